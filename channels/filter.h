@@ -1,0 +1,62 @@
+// What can be attached to a channel. Nothing here knows SQL, threads or clocks.
+#ifndef DQUOB_CHANNELS_FILTER_H_
+#define DQUOB_CHANNELS_FILTER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "dquob/item.h"
+
+namespace dquob {
+
+// A test that runs inside Publish, on the publisher's own verified bytes and under the channel's
+// lock. It keeps no state between events, does not allocate, calls no user code, and takes time
+// independent of the event's size. One thread calls it at a time.
+class Predicate {
+ public:
+  virtual ~Predicate() = default;
+
+  virtual bool Accepts(const uint8_t* record, const Envelope& envelope) = 0;
+
+  // Whether Accepts reads `time_ns`. If no predicate does, a rejected event costs no clock read.
+  virtual bool ReadsTime() const = 0;
+};
+
+// Where a filter puts its results. No call waits or fails.
+class Emitter {
+ public:
+  virtual ~Emitter() = default;
+
+  virtual void Emit(Item item) = 0;
+
+  // Enables or disables a rule, from the next event on.
+  virtual void Switch(std::string_view rule, bool enabled) = 0;
+
+  // Says that the work from here to EndAction belongs to an action and not to the query.
+  virtual void BeginAction() {}
+  virtual void EndAction() {}
+};
+
+// Turns one or more streams into one. It runs on a worker, on one thread at a time.
+//
+// It must take every item that it is given. It passes on every Gap, emits Progress that holds for
+// its own output, and emits End once: when every input has ended, or at the first that failed.
+class Filter {
+ public:
+  virtual ~Filter() = default;
+
+  virtual void Consume(size_t input, Item item, Emitter& out) = 0;
+
+  // Called, between events, on the filter that succeeds `previous` because only parameter values
+  // changed. Both come from the same text. Takes over whatever state it holds.
+  virtual void Inherit(Filter& /*previous*/) {}
+
+  // Called, between events, when the filter's rule is replaced or dropped. Emits a Gap for any
+  // result that it still owes.
+  virtual void Abandon(Emitter& /*out*/) {}
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_FILTER_H_

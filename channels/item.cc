@@ -1,0 +1,37 @@
+#include "dquob/item.h"
+
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+std::string_view Describe(Gap::Reason reason) {
+  switch (reason) {
+    case Gap::Reason::kSlowSubscriber:
+      return "a queue overflowed";
+    case Gap::Reason::kSuperseded:
+      return "newer events took their place";
+    case Gap::Reason::kMalformed:
+      return "malformed data was refused";
+    case Gap::Reason::kActionFailed:
+      return "an action or function failed";
+    case Gap::Reason::kProducerLost:
+      return "a producer was lost";
+    case Gap::Reason::kEvicted:
+      return "rows were evicted";
+    case Gap::Reason::kLate:
+      return "they came late";
+  }
+  return "for a reason that this version does not know";
+}
+
+}  // namespace
+
+std::string Gap::ToString() const {
+  const std::string amount = !count        ? "events may have been"
+                             : *count == 1 ? "1 event"
+                                           : Cat(*count, " events");
+  return Cat(amount, " lost: ", Describe(reason), detail.empty() ? "" : Cat(" (", detail, ")"));
+}
+
+}  // namespace dquob

@@ -1,0 +1,81 @@
+#ifndef DQUOB_SUBSCRIPTION_H_
+#define DQUOB_SUBSCRIPTION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "dquob/item.h"
+#include "dquob/parameter.h"
+#include "dquob/schema.h"
+
+namespace dquob {
+
+// Where a query runs.
+enum class Placement : uint8_t {
+  kAuto,
+  kSource,  // As near the channel's origin as it can, through any relays.
+  kRelay,   // On the node named in `from`.
+  kSink,    // On this node.
+};
+
+// What happens when a subscriber's queue is full.
+enum class OnSlow : uint8_t {
+  kDefault,  // kBlock where the producer allows it, else kDrop.
+  kBlock,    // The producer waits. Refused unless it allows that.
+  kDrop,     // The oldest events give way to a Gap.
+  kLatest,   // Only the newest event is kept, after a Gap.
+};
+
+struct SubscribeOptions {
+  // Endpoints at which to look for the query's channels. If empty: this node and its upstreams.
+  std::vector<std::string> from;
+  Parameters parameters;
+  Placement placement = Placement::kAuto;
+  OnSlow on_slow = OnSlow::kDefault;
+  // The bound on each queue. An empty queue admits one event of any size.
+  size_t queue_bytes = size_t{64} << 20;
+  // Whether Next gives Progress items too.
+  bool progress = false;
+  // How long to wait for the endpoints to answer and the channels to appear.
+  absl::Duration timeout = absl::Seconds(10);
+  // What errors call the query text, such as the name of its file.
+  std::string origin = "query";
+};
+
+// The results of a query. One thread at a time may call Next; the rest is safe from any thread.
+class Subscription {
+ public:
+  class Impl;
+
+  explicit Subscription(std::shared_ptr<Impl> impl);
+  Subscription(Subscription&&) noexcept;
+  Subscription& operator=(Subscription&&) noexcept;
+  ~Subscription();
+
+  // The next item, or DeadlineExceeded; Cancelled after Close. A stream that fails gives an End
+  // with the error, and End is given again by every later call.
+  absl::StatusOr<Item> Next(absl::Duration timeout = absl::InfiniteDuration());
+
+  // The type of the events.
+  const Schema& schema() const;
+
+  // Changes the named parameters, between two events. Whatever is published after it returns is
+  // judged by the new values. After an error the old values stay.
+  absl::Status SetParameters(const Parameters& parameters);
+
+  // Unsubscribes, and wakes a thread that waits in Next.
+  void Close();
+
+ private:
+  std::shared_ptr<Impl> impl_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_SUBSCRIPTION_H_

@@ -1,0 +1,74 @@
+project(
+  'dquob',
+  'cpp',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=0.61.0',
+  default_options: [
+    'buildtype=release',
+    'optimization=2',
+    'cpp_std=c++20',
+    'c_std=c11',
+    'warning_level=2',
+    'b_ndebug=if-release',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  cpp.get_supported_arguments(
+    '-fno-semantic-interposition',
+    # A fused multiply-add would make an answer depend on where the query runs.
+    '-ffp-contract=off',
+    # Options structs are meant to be initialised in part.
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'cpp',
+)
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  # GCC 12 reports these falsely inside std::string and std::optional.
+  add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
+endif
+
+absl_deps = []
+foreach name : ['status', 'statusor', 'strings', 'str_format', 'time', 'flat_hash_map', 'flat_hash_set']
+  absl_deps += dependency('absl_' + name, include_type: 'system')
+endforeach
+flatbuffers_dep = dependency('flatbuffers', include_type: 'system')
+zmq_deps = [
+  dependency('libzmq', include_type: 'system'),
+  dependency('cppzmq', include_type: 'system'),
+]
+simdjson_dep = dependency('simdjson', include_type: 'system')
+zlib_dep = dependency('zlib', include_type: 'system')
+hwy_dep = dependency('libhwy', include_type: 'system')
+threads_dep = dependency('threads')
+dl_dep = cpp.find_library('dl', required: false)
+flatc = find_program('flatc')
+
+includes = include_directories('.', 'include')
+library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, hwy_dep, threads_dep, dl_dep]
+
+# Each folder adds to `sources`, and may include only the folders before it.
+sources = []
+subdir('schemas')
+subdir('channels')
+subdir('query')
+
+dquob_lib = static_library(
+  'dquob',
+  sources,
+  include_directories: includes,
+  dependencies: library_deps,
+  cpp_pch: 'pch/library.h',
+)
+dquob_dep = declare_dependency(
+  link_with: dquob_lib,
+  include_directories: includes,
+  dependencies: library_deps,
+)
+
+if get_option('tests')
+  subdir('tests')
+endif

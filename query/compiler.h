@@ -1,0 +1,83 @@
+// Turns a parsed script into predicates and filters, ready to attach to channels.
+#ifndef DQUOB_QUERY_COMPILER_H_
+#define DQUOB_QUERY_COMPILER_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "channels/filter.h"
+#include "dquob/parameter.h"
+#include "dquob/schema.h"
+#include "query/script.h"
+
+namespace dquob {
+
+class Registry;
+
+// What a query can know about a channel.
+struct ChannelType {
+  std::string name;
+  Schema schema;
+  // The paths of the fields that `_time` and `_step` were declared to be, if any.
+  std::string time_field;
+  std::string step_field;
+};
+
+struct CompileOptions {
+  // Finds a channel that the script does not define. Its error is reported at the name's position.
+  std::function<absl::StatusOr<ChannelType>(std::string_view name)> find_channel;
+  const Registry* registry = nullptr;  // User functions and actions; may be null.
+  Parameters parameters;
+  bool optimise = true;
+};
+
+struct CompiledInput {
+  // As `find_channel` names it, or the name of an earlier rule of the same script.
+  std::string channel;
+  // The cheap terms on this input alone, or null. The filter does not test them again, and must be
+  // given only the events that pass.
+  std::unique_ptr<Predicate> predicate;
+  // A condition, with no alias or user function, that every useful event meets; may be empty. It
+  // can hold `$parameters`. Another node can apply it first without changing the answer.
+  std::string pushdown;
+  // Whether the filter's results depend on being told Progress.
+  bool needs_progress = false;
+};
+
+// One statement.
+struct CompiledRule {
+  // A bare SELECT gets a name that no query can spell.
+  ChannelType output;
+  bool named = false;    // By CREATE RULE or CREATE VIEW.
+  bool replace = false;  // OR REPLACE.
+  bool enabled = true;
+  bool is_last = false;  // The last statement of the text.
+  // Whether the filter keeps rows between events.
+  bool stateful = false;
+  std::string text;  // Canonical.
+  std::vector<CompiledInput> inputs;
+  // Null if the rule has one input and its results are just the events that pass the predicate.
+  std::unique_ptr<Filter> filter;
+  // The rules that it enables or disables: spelt as defined if the script defines them, and
+  // otherwise as written.
+  std::vector<std::string> switches;
+  // What the filter does, in order, a line for each step; then what the user should be warned of.
+  std::vector<std::string> steps;
+  std::vector<std::string> warnings;
+  // For each input, what its predicate tests, in order; empty if it has none.
+  std::vector<std::string> predicate_text;
+};
+
+// Every statement, each after those that it reads; or the first error, with its position. An unknown
+// function or action is Unimplemented, as another node may have it. Values of parameters are bound
+// as constants, so to change one, compile again; the types of the results do not depend on them.
+absl::StatusOr<std::vector<CompiledRule>> Compile(const Script& script,
+                                                  const CompileOptions& options);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUERY_COMPILER_H_

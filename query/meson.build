@@ -1,0 +1,3 @@
+subdir('syntax')
+subdir('expr')
+subdir('operators')

@@ -1,0 +1,21 @@
+// Looking names up as people type them.
+#ifndef DQUOB_SCHEMAS_NAMES_H_
+#define DQUOB_SCHEMAS_NAMES_H_
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace dquob {
+
+// The position of `name` among `known`: an exact match, or else the only one that differs in case.
+std::optional<size_t> FindName(std::string_view name, std::span<const std::string> known);
+
+// "; did you mean 'x'?" for the closest of `known`, or "" if none is close.
+std::string Suggestion(std::string_view name, std::span<const std::string> known);
+
+}  // namespace dquob
+
+#endif  // DQUOB_SCHEMAS_NAMES_H_
