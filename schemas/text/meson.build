@@ -1,1 +1,3 @@
-sources += files()
+sources += files(
+  'read_flags.cc',
+)
