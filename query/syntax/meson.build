@@ -1,1 +1,1 @@
-sources += files()
+sources += files('source.cc')
