@@ -1,3 +1,5 @@
 subdir('syntax')
+subdir('extensions')
 subdir('expr')
 subdir('operators')
+sources += files('registry.cc')
