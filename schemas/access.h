@@ -7,6 +7,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "schemas/model.h"
+
 namespace dquob {
 
 static_assert(std::endian::native == std::endian::little, "dquob needs a little-endian machine");
@@ -16,6 +18,33 @@ inline T Load(const uint8_t* at) {
   T value;
   std::memcpy(&value, at, sizeof(T));
   return value;
+}
+
+// An integer, bool (as 0 or 1) or union tag of `type`. A uint64 is given as its bits.
+inline int64_t LoadInteger(BaseType type, const uint8_t* at) {
+  switch (type) {
+    case BaseType::kBool:
+      return *at != 0 ? 1 : 0;
+    case BaseType::kInt8:
+      return Load<int8_t>(at);
+    case BaseType::kInt16:
+      return Load<int16_t>(at);
+    case BaseType::kUint16:
+      return Load<uint16_t>(at);
+    case BaseType::kInt32:
+      return Load<int32_t>(at);
+    case BaseType::kUint32:
+      return Load<uint32_t>(at);
+    case BaseType::kInt64:
+    case BaseType::kUint64:
+      return Load<int64_t>(at);
+    default:
+      return *at;
+  }
+}
+
+inline double LoadReal(BaseType type, const uint8_t* at) {
+  return type == BaseType::kFloat ? Load<float>(at) : Load<double>(at);
 }
 
 // Follows the offset stored at `at`. At the start of a record, that leads to the root table.

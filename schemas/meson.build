@@ -1,4 +1,9 @@
 sources += files(
+  'builder.cc',
+  'copy.cc',
+  'model.cc',
   'names.cc',
+  'number_text.cc',
+  'timestamp.cc',
 )
 subdir('text')

@@ -44,6 +44,20 @@ constexpr size_t ScalarSize(BaseType t) {
   return t <= BaseType::kUint32 || t == BaseType::kFloat ? 4 : 8;
 }
 
+// These take a uint64 as its bits.
+constexpr bool IntegerLess(BaseType t, int64_t a, int64_t b) {
+  return t == BaseType::kUint64 ? static_cast<uint64_t>(a) < static_cast<uint64_t>(b) : a < b;
+}
+
+constexpr bool IntegerFits(BaseType t, int64_t value) {
+  if (t == BaseType::kBool) return value == 0 || value == 1;
+  const size_t bits = 8 * ScalarSize(t);
+  if (bits == 64) return true;
+  const bool is_signed = t == BaseType::kInt8 || t == BaseType::kInt16 || t == BaseType::kInt32;
+  const int64_t least = is_signed ? -(int64_t{1} << (bits - 1)) : 0;
+  return value >= least && value < least + (int64_t{1} << bits);
+}
+
 struct Type {
   BaseType base = BaseType::kNone;
   BaseType element = BaseType::kNone;  // Of a vector or array.
@@ -66,11 +80,14 @@ struct Field {
   double default_real = 0;      // Already narrowed for a float.
   bool optional = false;        // A scalar that is NULL when absent.
   bool required = false;
-  bool deprecated = false;
+  bool deprecated = false;  // Not verified, so it must never be read.
   bool key = false;
   int32_t nested_root = -1;  // Into `objects`, for a [ubyte] marked `nested_flatbuffer`.
   std::string hash;          // The `hash` attribute, such as "fnv1_32".
 };
+
+// Where a union, or a vector of unions, has its `_type` field.
+inline uint16_t TagSlot(const Field& field) { return static_cast<uint16_t>(field.offset - 2); }
 
 // A table or struct.
 struct Object {
@@ -106,6 +123,25 @@ struct SchemaModel {
   const Object& root_table() const { return objects[root]; }
 };
 
+inline bool IsStruct(const SchemaModel& model, const Type& type) {
+  return type.base == BaseType::kObject && model.objects[type.index].is_struct;
+}
+
+// The room that a value takes in a table, struct or vector. For all but scalars, structs and
+// arrays, that is an offset.
+size_t InlineSize(const SchemaModel& model, const Type& type);
+size_t InlineAlignment(const SchemaModel& model, const Type& type);
+
+// The first of an enum's or union's values that equals `value`, or null. For validated models.
+const EnumValue* FindEnumValue(const Enum& type, int64_t value);
+
+// What a union holds under `tag`. Null for NONE and for a member that the schema does not know:
+// such a value is not verified, and must be read as NULL.
+const Type* UnionMember(const Enum& type, uint8_t tag);
+
+// `type` as a `.fbs` file spells it.
+std::string TypeName(const SchemaModel& model, const Type& type);
+
 // Appends `field` to a table, in the next free slot.
 inline void AppendField(Object& table, Field field) {
   field.offset = static_cast<uint16_t>(4 + 2 * table.fields.size());
@@ -113,7 +149,8 @@ inline void AppendField(Object& table, Field field) {
 }
 
 // Validates `model`. Names may be any text. Types that the root does not reach may be left out and
-// the others renumbered, so take indexes from ModelOf(result). The order of fields is kept.
+// the others renumbered, so take indexes from ModelOf(result). The order of fields is kept;
+// an enum's values are sorted. Of types that share a name, all but the first reached get a suffix.
 absl::StatusOr<Schema> MakeSchema(SchemaModel model);
 
 const SchemaModel& ModelOf(const Schema& schema);

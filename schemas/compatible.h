@@ -1,0 +1,20 @@
+// Whether one version of a schema can read the records of another.
+#ifndef DQUOB_SCHEMAS_COMPATIBLE_H_
+#define DQUOB_SCHEMAS_COMPATIBLE_H_
+
+#include "absl/status/status.h"
+#include "dquob/schema.h"
+
+namespace dquob {
+
+// OK if whatever is built with `writer` is valid for `reader`, and each field that `reader` has
+// keeps its meaning. The names of types do not matter. Otherwise FailedPrecondition, naming the
+// field.
+//
+// It is no licence to skip verification: bytes from a stranger that pass `writer` may hold anything
+// in the fields that only `reader` knows.
+absl::Status CheckReadableAs(const Schema& writer, const Schema& reader);
+
+}  // namespace dquob
+
+#endif  // DQUOB_SCHEMAS_COMPATIBLE_H_
