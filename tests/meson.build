@@ -6,6 +6,8 @@ test_deps = [
 
 # Each folder adds to `test_sources`. One program shares one precompiled header.
 test_sources = []
+# What the tests run besides, so that a sanitizer build can leave the rest out.
+test_parts = []
 subdir('schemas')
 subdir('text')
 subdir('expr')
@@ -20,3 +22,9 @@ unit_tests = executable(
   override_options: ['optimization=0'],
 )
 test('unit', unit_tests, args: ['--gtest_brief=1'], workdir: meson.project_source_root(), timeout: 900)
+test_parts += unit_tests
+
+python = find_program('python3')
+test('layers', python, args: ['-B', files('project/layers_test.py')])
+
+alias_target('test-parts', test_parts)
