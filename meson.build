@@ -31,15 +31,34 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
 endif
 
+# Each library comes from the system if it is there, and otherwise from its wrap in subprojects/.
 absl_deps = []
 foreach name : ['status', 'statusor', 'strings', 'str_format', 'time', 'flat_hash_map', 'flat_hash_set']
-  absl_deps += dependency('absl_' + name, include_type: 'system')
+  absl_deps += dependency('absl_' + name, fallback: ['abseil-cpp', 'absl_dep'], include_type: 'system')
 endforeach
 flatbuffers_dep = dependency('flatbuffers', include_type: 'system')
-zmq_deps = [
-  dependency('libzmq', include_type: 'system'),
-  dependency('cppzmq', include_type: 'system'),
-]
+libzmq_dep = dependency('libzmq', required: false, allow_fallback: false, include_type: 'system')
+if not libzmq_dep.found() or get_option('wrap_mode') == 'forcefallback'
+  # libzmq probes its platform at length, so it is built by its own CMake files.
+  cmake = import('cmake')
+  libzmq_options = cmake.subproject_options()
+  libzmq_options.add_cmake_defines({
+    'BUILD_SHARED': false,
+    'BUILD_TESTS': false,
+    'CMAKE_POLICY_VERSION_MINIMUM': '3.5',
+    'CMAKE_POSITION_INDEPENDENT_CODE': true,
+    'ENABLE_DRAFTS': false,
+    'ENABLE_PRECOMPILED': false,
+    'ENABLE_WS': false,
+    'WITH_DOCS': false,
+    'WITH_LIBBSD': false,
+  })
+  libzmq_options.set_override_option('werror', 'false')
+  libzmq_options.set_install(false)
+  libzmq = cmake.subproject('libzmq', options: libzmq_options)
+  libzmq_dep = libzmq.dependency('libzmq-static').as_system('system')
+endif
+zmq_deps = [libzmq_dep, dependency('cppzmq', include_type: 'system')]
 simdjson_dep = dependency('simdjson', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
 hwy_dep = dependency('libhwy', include_type: 'system')

@@ -1,7 +1,8 @@
+googletest = ['googletest', 'googletest_dep']
 test_deps = [
   dquob_dep,
-  dependency('gtest', main: true, include_type: 'system'),
-  dependency('gmock', include_type: 'system'),
+  dependency('gtest', main: true, fallback: googletest, include_type: 'system'),
+  dependency('gmock', fallback: googletest, include_type: 'system'),
 ]
 
 # Each folder adds to `test_sources`. One program shares one precompiled header.
