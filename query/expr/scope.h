@@ -1,0 +1,42 @@
+#ifndef DQUOB_QUERY_EXPR_SCOPE_H_
+#define DQUOB_QUERY_EXPR_SCOPE_H_
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "dquob/parameter.h"
+#include "query/compiler.h"
+#include "query/expr/tree.h"
+#include "query/syntax/ast.h"
+#include "query/syntax/source.h"
+
+namespace dquob::expr {
+
+inline constexpr size_t kMaxInputs = 64;
+
+struct ScopeInput {
+  std::string alias;  // The channel's name, if the query gives no other.
+  ChannelType channel;
+  bool optional = false;  // It may be absent, as the right side of a left join may.
+};
+
+// What the names in an expression can mean. Nothing that is bound or compiled refers back to it.
+struct Scope {
+  const Source* source = nullptr;  // What spans point into. Required.
+  std::vector<ScopeInput> inputs;  // With none, only constants can be bound.
+  const Parameters* parameters = nullptr;
+  const Registry* registry = nullptr;
+  bool optimise = true;
+
+  // If set, is offered each expression, outermost first, before it is bound. It gives null to
+  // decline, or the node to use. An aggregating operator answers its keys, aggregate calls and
+  // `window_start` with MakeSupplied. Without it, an aggregate call is an error.
+  std::function<absl::StatusOr<NodePtr>(const ast::Expr& syntax)> intercept;
+};
+
+}  // namespace dquob::expr
+
+#endif  // DQUOB_QUERY_EXPR_SCOPE_H_
