@@ -1,9 +1,22 @@
 sources += files(
+  'bfbs_read.cc',
+  'bfbs_write.cc',
   'builder.cc',
   'copy.cc',
+  'fbs_parse.cc',
+  'fbs_print.cc',
+  'fingerprint.cc',
   'model.cc',
   'names.cc',
   'number_text.cc',
+  'record.cc',
+  'schema.cc',
   'timestamp.cc',
+  'trusted_record.cc',
+  'validate.cc',
+  'verifier.cc',
+  'view.cc',
+  'output/escape.cc',
+  'output/json.cc',
 )
 subdir('text')

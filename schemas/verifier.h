@@ -1,0 +1,79 @@
+// Checks untrusted bytes against a type. FlatBuffers' own reflection verifier is not safe for that.
+#ifndef DQUOB_SCHEMAS_VERIFIER_H_
+#define DQUOB_SCHEMAS_VERIFIER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "dquob/buffer.h"
+#include "schemas/model.h"
+
+namespace dquob {
+
+// Immutable once made, and so safe to share between threads.
+//
+// In a record that passes, every field that is not deprecated, and every union member that the
+// model knows, lies within the bytes and is aligned relative to their start. Tables nest no deeper
+// than kMaxTableDepth, and a walk that visits shared parts once for each use does work bounded by a
+// multiple of the record's size.
+class Verifier {
+ public:
+  // `model` must be valid, and outlive the verifier.
+  explicit Verifier(const SchemaModel& model);
+
+  // InvalidArgument, with the path to the fault. Allocates nothing otherwise.
+  absl::Status Verify(Bytes bytes) const;
+
+ private:
+  class Walk;
+
+  // What an offset leads to.
+  enum class Target : uint8_t {
+    kNothing,
+    kString,
+    kTable,
+    kStruct,
+    kUnion,
+    kNestedBuffer,
+    kFlatVector,
+    kStringVector,
+    kTableVector,
+    kUnionVector,
+  };
+
+  // The bytes that a field takes inside its table.
+  struct Extent {
+    uint16_t slot = 0;
+    uint16_t alignment_mask = 0;
+    uint32_t size = 0;
+  };
+
+  // A field that is required or holds an offset, or a union's member.
+  struct Link {
+    uint16_t slot = 0;
+    Target target = Target::kNothing;
+    bool required = false;
+    uint32_t alignment_mask = 0;  // Of the struct, or of each element.
+    uint32_t size = 0;            // Likewise.
+    int32_t index = -1;           // Into `tables_` or `unions_`.
+  };
+
+  // Both lists are in slot order. `links` stops early for a short vtable, hence the last member.
+  struct TableProgram {
+    std::vector<Extent> extents;
+    std::vector<Link> links;
+    uint16_t last_required_slot = 0;
+  };
+
+  Link LinkTo(const Type& type) const;
+  TableProgram Compile(const Object& table) const;
+
+  const SchemaModel& model_;
+  std::vector<TableProgram> tables_;       // As `model_.objects`.
+  std::vector<std::vector<Link>> unions_;  // As `model_.enums`, then as their values.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_SCHEMAS_VERIFIER_H_
