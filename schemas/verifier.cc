@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t kOffsetBytes = sizeof(uint32_t);
 constexpr size_t kIdentifierBytes = 4;
+constexpr size_t kLeastRecordBytes = 12;  // A root offset, an empty table and its vtable.
 constexpr size_t kMaxPathBytes = 200;
 
 // Work is counted roughly as the bytes that a copy would take if nothing were shared. Sharing may
@@ -39,7 +40,8 @@ class Verifier::Walk {
         work_left_(WorkAllowed(bytes.size())) {}
 
   bool Root(int32_t index) {
-    return size_ >= kOffsetBytes ? Table(index, Load<uint32_t>(data_)) : Fail("it is too short");
+    return size_ >= kLeastRecordBytes ? Table(index, Load<uint32_t>(data_))
+                                      : Fail("it is too short");
   }
 
   std::string Fault() const {
@@ -125,7 +127,10 @@ class Verifier::Walk {
   bool UnionField(const Link& link, uint64_t table, uint16_t offset) {
     const uint8_t* tag = FieldAt(data_ + table, link.slot - 2);
     if (link.target == Target::kUnion) {
-      return offset == 0 || tag == nullptr || Member(link.index, *tag, table + offset);
+      if (offset == 0) return true;
+      // Whatever the tag, generated code works out this address.
+      return Leads(table + offset, 1, 0) &&
+             (tag == nullptr || Member(link.index, *tag, table + offset));
     }
     if ((offset == 0) != (tag == nullptr)) {
       return Fail("a vector of unions and its _type vector must come together");
@@ -152,11 +157,15 @@ class Verifier::Walk {
   }
 
   // In these, `from` is the position of an offset, which is known to be within the record.
+  bool Leads(uint64_t from, uint64_t size, uint32_t alignment_mask) {
+    const auto offset = Load<uint32_t>(data_ + from);
+    return offset != 0 ? Holds(from + offset, size, alignment_mask) : Fail("an offset is zero");
+  }
+
   bool Vector(uint64_t from, uint64_t size, uint32_t alignment_mask, uint64_t& first,
               uint32_t& count) {
+    if (!Leads(from, kOffsetBytes, kOffsetBytes - 1)) return false;
     const uint64_t at = from + Load<uint32_t>(data_ + from);
-    if (at == from) return Fail("an offset is zero");
-    if (!Holds(at, kOffsetBytes, kOffsetBytes - 1)) return false;
     count = Load<uint32_t>(data_ + at);
     first = at + kOffsetBytes;
     // FlatBuffers' builders do not align an empty vector for its elements.
@@ -197,9 +206,7 @@ class Verifier::Walk {
       case Target::kTable:
         return SubTable(link.index, from);
       case Target::kStruct:
-        first = from + Load<uint32_t>(data_ + from);
-        if (first == from) return Fail("an offset is zero");
-        return Holds(first, link.size, link.alignment_mask) && Spend(link.size);
+        return Leads(from, link.size, link.alignment_mask) && Spend(link.size);
       case Target::kNestedBuffer:
         return Vector(from, 1, 0, first, count) && NestedBuffer(link.index, first, count);
       case Target::kStringVector:

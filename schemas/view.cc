@@ -15,7 +15,7 @@ View Member(const Enum& type, uint8_t tag, const uint8_t* offset) {
 }
 
 View Absent(const Field& field) {
-  if (!IsScalar(field.type.base) || field.optional) return {field.type};
+  if (!IsScalar(field.type.base) || field.optional) return NullView(field);
   if (IsReal(field.type.base)) {
     return {field.type, reinterpret_cast<const uint8_t*>(&field.default_real), nullptr, true};
   }
@@ -40,11 +40,13 @@ View FieldView(const SchemaModel& model, const View& object, const Field& field)
   if (type.element == BaseType::kUnion) {
     return {type, Follow(at), VectorData(Follow(FieldAt(object.at, TagSlot(field))))};
   }
-  if (field.nested_root >= 0) {
-    return {{.base = BaseType::kObject, .index = field.nested_root},
-            Follow(VectorData(Follow(at)))};
-  }
+  if (field.nested_root >= 0) return {NullView(field).type, Follow(VectorData(Follow(at)))};
   return Stored(model, type, at);
+}
+
+View NullView(const Field& field) {
+  if (field.nested_root < 0) return {field.type};
+  return {{.base = BaseType::kObject, .index = field.nested_root}};
 }
 
 View ElementView(const SchemaModel& model, const View& series, size_t i) {

@@ -41,6 +41,9 @@ View RootView(const SchemaModel& model, Bytes record);
 // `field` of the table or struct `object`. It must not be deprecated.
 View FieldView(const SchemaModel& model, const View& object, const Field& field);
 
+// NULL, of the type that FieldView gives.
+View NullView(const Field& field);
+
 View ElementView(const SchemaModel& model, const View& series, size_t i);
 
 }  // namespace dquob

@@ -5,10 +5,12 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "dquob/buffer.h"
 #include "dquob/schema.h"
+#include "dquob/value_view.h"
 
 namespace dquob {
 
@@ -35,6 +37,10 @@ class Record {
     std::memcpy(&root, bytes_.data(), sizeof(root));
     return reinterpret_cast<const T*>(bytes_.data() + root);
   }
+
+  // The root table and its fields, for reading by name.
+  ValueView root() const;
+  ValueView operator[](std::string_view name) const { return root()[name]; }
 
   // One line of JSON.
   std::string ToJson() const;

@@ -46,6 +46,7 @@ class JsonPrinter {
       PrintScalar(value);
     } else if (value.type.base == BaseType::kString) {
       AppendJsonString(value.string().substr(0, stop_at_), out_);
+      if (value.string().size() > stop_at_) out_ += "...";
     } else if (value.is_series()) {
       PrintSeries(value);
     } else {

@@ -16,6 +16,8 @@ struct WriteOptions {
   OutputFormat format = OutputFormat::kJsonLines;
   // CSV: puts a ' before text that a spreadsheet would run as a formula.
   bool guard_formulas = true;
+  // CSV: escapes control characters, which a file keeps. The other formats always do.
+  bool to_terminal = false;
 };
 
 // Does no I/O: each call appends whole lines to `out`. One thread uses it at a time.

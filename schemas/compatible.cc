@@ -1,0 +1,173 @@
+#include "schemas/compatible.h"
+
+#include <bit>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "schemas/model.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+// Types are compared in pairs, of which two hostile schemas could make a great many.
+constexpr size_t kMaxComparisons = 2'000'000;
+
+template <typename... Pieces>
+absl::Status Breaks(const Pieces&... pieces) {
+  return absl::FailedPreconditionError(Cat(pieces...));
+}
+
+// Messages say what changed from the reader's type to the writer's.
+class Comparison {
+ public:
+  Comparison(const SchemaModel& writer, const SchemaModel& reader)
+      : writer_(writer), reader_(reader) {}
+
+  absl::Status Run() {
+    if (!reader_.file_identifier.empty() && reader_.file_identifier != writer_.file_identifier) {
+      return Breaks("the file_identifier is '", writer_.file_identifier, "' where the reader has '",
+                    reader_.file_identifier, "'");
+    }
+    Schedule(writer_.root, reader_.root);
+    for (; !pending_.empty(); pending_.pop_front()) {
+      const auto [written, read] = pending_.front();
+      DQUOB_RETURN_IF_ERROR(CompareObjects(writer_.objects[written], reader_.objects[read]));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  using Pair = std::pair<int32_t, int32_t>;
+
+  void Schedule(int32_t written, int32_t read) {
+    if (objects_seen_.insert({written, read}).second) pending_.emplace_back(written, read);
+  }
+
+  absl::Status Spend(size_t comparisons) {
+    comparisons_ += comparisons;
+    if (comparisons_ <= kMaxComparisons) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        Cat("comparing the schemas passes the limit of ", kMaxComparisons, " steps"));
+  }
+
+  absl::Status CompareObjects(const Object& written, const Object& read) {
+    DQUOB_RETURN_IF_ERROR(Spend(1 + written.fields.size() + read.fields.size()));
+    std::map<std::string_view, size_t> written_ids;
+    for (size_t id = 0; id < written.fields.size(); ++id) {
+      if (!written.fields[id].deprecated) written_ids[written.fields[id].name] = id;
+    }
+    for (size_t id = 0; id < read.fields.size(); ++id) {
+      const Field& field = read.fields[id];
+      const auto namesake = written_ids.find(field.name);
+      absl::Status status;
+      if (namesake != written_ids.end() && namesake->second != id && !field.deprecated) {
+        status = Breaks("it has id ", namesake->second, " where the reader has ", id);
+      } else if (id < written.fields.size()) {
+        status = CompareFields(written.fields[id], field);
+      } else if (field.required) {
+        status = Breaks("the reader requires it, and the writer lacks it");
+      }
+      if (!status.ok()) return Prefixed(Cat("field '", field.name, "' of ", read.name), status);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CompareFields(const Field& written, const Field& read) {
+    if (read.deprecated) return absl::OkStatus();
+    if (read.required && !written.required) {
+      return Breaks("the reader requires it, and the writer may leave it out");
+    }
+    if (written.deprecated) return absl::OkStatus();
+    // FlatBuffers allows a rename, but here names are what queries and outputs go by: the same
+    // position under another name is far more often another column.
+    if (written.name != read.name)
+      return Breaks("the writer has '", written.name, "' in its place");
+    DQUOB_RETURN_IF_ERROR(CompareTypes(written.type, read.type));
+    if (written.offset != read.offset) return Breaks("it lies elsewhere in the struct");
+    if (written.optional != read.optional) {
+      return Breaks("only the ", written.optional ? "writer" : "reader", " has it as optional");
+    }
+    if (written.default_integer != read.default_integer ||
+        std::bit_cast<uint64_t>(written.default_real) !=
+            std::bit_cast<uint64_t>(read.default_real)) {
+      return Breaks("its default differs");
+    }
+    if (read.nested_root >= 0) {
+      if (written.nested_root < 0) return Breaks("only the reader has it as a nested_flatbuffer");
+      Schedule(written.nested_root, read.nested_root);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CompareTypes(const Type& written, const Type& read) {
+    const bool is_object = read.base == BaseType::kObject || read.element == BaseType::kObject;
+    if (written.base != read.base || written.element != read.element ||
+        written.fixed_length != read.fixed_length || (written.index < 0) != (read.index < 0)) {
+      return Breaks("it has type ", TypeName(writer_, written), " where the reader has ",
+                    TypeName(reader_, read));
+    }
+    if (written.timestamp != read.timestamp) {
+      return Breaks("only the ", written.timestamp ? "writer" : "reader", " has it as a timestamp");
+    }
+    if (read.index < 0) return absl::OkStatus();
+    if (!is_object) return CompareEnums(written.index, read.index);
+
+    const Object& a = writer_.objects[written.index];
+    const Object& b = reader_.objects[read.index];
+    if (a.is_struct != b.is_struct)
+      return Breaks("it is a table for one and a struct for the other");
+    if (a.is_struct &&
+        (a.size != b.size || a.alignment != b.alignment || a.fields.size() != b.fields.size())) {
+      return Breaks("struct ", b.name, " has another layout; a struct can never change");
+    }
+    Schedule(written.index, read.index);
+    return absl::OkStatus();
+  }
+
+  // Either side may have values that the other lacks, but none may change its meaning.
+  absl::Status CompareEnums(int32_t written_index, int32_t read_index) {
+    if (!enums_seen_.insert({written_index, read_index}).second) return absl::OkStatus();
+    const Enum& written = writer_.enums[written_index];
+    const Enum& read = reader_.enums[read_index];
+    DQUOB_RETURN_IF_ERROR(Spend(1 + written.values.size() + read.values.size()));
+    if (written.is_union != read.is_union) return Breaks(read.name, " is a union for only one");
+    std::map<std::string_view, const EnumValue*> by_name;
+    for (const EnumValue& value : written.values) by_name[value.name] = &value;
+    for (const EnumValue& value : read.values) {
+      const auto namesake = by_name.find(value.name);
+      if (namesake != by_name.end() && namesake->second->value != value.value) {
+        return Breaks("'", value.name, "' of ", read.name, " has another number");
+      }
+      const EnumValue* other = FindEnumValue(written, value.value);
+      if (other == nullptr) continue;
+      if (namesake == by_name.end()) {
+        return Breaks("the writer has '", other->name, "' in place of '", value.name, "' of ",
+                      read.name);
+      }
+      const absl::Status status = CompareTypes(other->member, value.member);
+      if (!status.ok()) return Prefixed(Cat("member '", value.name, "' of ", read.name), status);
+    }
+    return absl::OkStatus();
+  }
+
+  const SchemaModel& writer_;
+  const SchemaModel& reader_;
+  std::deque<Pair> pending_;
+  std::set<Pair> objects_seen_;
+  std::set<Pair> enums_seen_;
+  size_t comparisons_ = 0;
+};
+
+}  // namespace
+
+absl::Status CheckReadableAs(const Schema& writer, const Schema& reader) {
+  return Comparison(ModelOf(writer), ModelOf(reader)).Run();
+}
+
+}  // namespace dquob

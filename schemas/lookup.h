@@ -1,0 +1,24 @@
+// Finding the parts of a type by their exact names. A miss is InvalidArgument, with a suggestion.
+#ifndef DQUOB_SCHEMAS_LOOKUP_H_
+#define DQUOB_SCHEMAS_LOOKUP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "schemas/model.h"
+
+namespace dquob {
+
+// The position of a field that is not deprecated. The search starts at `guess`.
+absl::StatusOr<size_t> LookUpField(const Object& object, std::string_view name, size_t guess = 0);
+
+absl::StatusOr<const EnumValue*> LookUpEnumValue(const Enum& type, std::string_view name);
+
+// The value of one name, or for bit flags of any number of them with spaces between.
+absl::StatusOr<int64_t> LookUpEnumNumber(const Enum& type, std::string_view names);
+
+}  // namespace dquob
+
+#endif  // DQUOB_SCHEMAS_LOOKUP_H_

@@ -1,0 +1,37 @@
+#include "dquob/record_builder.h"
+
+#include "schemas/convert.h"
+#include "schemas/record_draft.h"
+
+namespace dquob {
+
+ValueSlot ValueSlot::operator[](std::string_view name) const {
+  return {draft_, draft_->Child(place_, name)};
+}
+
+ValueSlot ValueSlot::Append() const { return {draft_, draft_->Append(place_)}; }
+
+void ValueSlot::SetNumber(internal::NumberType type, const void* value) const {
+  draft_->SetNumber(place_, BaseTypeOf(type), static_cast<const uint8_t*>(value));
+}
+
+void ValueSlot::SetNumbers(internal::NumberType type, const void* first, size_t count) const {
+  draft_->SetNumbers(place_, BaseTypeOf(type), static_cast<const uint8_t*>(first), count);
+}
+
+void ValueSlot::SetText(std::string_view text) const { draft_->SetText(place_, text); }
+void ValueSlot::SetTime(absl::Time time) const { draft_->SetTime(place_, time); }
+void ValueSlot::SetNull() const { draft_->SetNull(place_); }
+void ValueSlot::SetEmpty() const { draft_->SetEmpty(place_); }
+
+RecordBuilder::RecordBuilder(const Schema& schema)
+    : draft_(std::make_unique<RecordDraft>(schema)) {}
+RecordBuilder::RecordBuilder(RecordBuilder&& other) noexcept = default;
+RecordBuilder& RecordBuilder::operator=(RecordBuilder&& other) noexcept = default;
+RecordBuilder::~RecordBuilder() = default;
+
+ValueSlot RecordBuilder::root() { return {draft_.get(), draft_->root()}; }
+
+absl::StatusOr<Record> RecordBuilder::Finish() { return draft_->Finish(); }
+
+}  // namespace dquob
