@@ -16,13 +16,14 @@
 namespace dquob {
 namespace {
 
-constexpr std::array<ReadFlag, 6> kFlags = {{
+constexpr std::array<ReadFlag, 7> kFlags = {{
     {"input-format", "csv|json|binary", "The input's format"},
     {"encoding", "utf-8|utf-16le|utf-16be|windows-1252", "The encoding of its text"},
     {"delimiter", "CHAR|tab|space", "What separates CSV cells"},
     {"decimal", "point|comma", "The decimal mark of CSV numbers"},
     {"date-order", "dmy|mdy", "Whether 01/02/2024 gives the day or the month first"},
     {"header", "LINE|none", "The line, from 1, that names the CSV columns"},
+    {"extra-fields", "error|ignore", "What to do with columns and keys that its schema lacks"},
 }};
 
 // Stores `value` if `matches`, which it returns.
@@ -71,6 +72,10 @@ bool Set(std::string_view flag, std::string_view word, ReadOptions& options) {
   if (flag == "encoding") return SetEncoding(word, options.encoding);
   if (flag == "delimiter") return SetDelimiter(word, options);
   if (flag == "header") return SetHeader(word, options);
+  if (flag == "extra-fields") {
+    return SetIf(word == "error" || word == "ignore", options.ignore_extra_fields,
+                 word == "ignore");
+  }
   if (flag == "decimal") {
     return SetIf(word == "point" || word == ".", options.decimal_mark, '.') ||
            SetIf(word == "comma" || word == ",", options.decimal_mark, ',');

@@ -36,6 +36,8 @@ struct ReadOptions {
   std::optional<char> delimiter;        // --delimiter CHAR|tab|space. ' ' is any run of blanks.
   std::optional<char> decimal_mark;     // --decimal point|comma
   std::optional<uint64_t> header_line;  // --header LINE|none. From 1; 0 if there is no header.
+  // --extra-fields error|ignore. Whether to skip the columns and keys that the schema lacks.
+  bool ignore_extra_fields = false;
 
   // The most text or bytes that one record may take.
   uint64_t max_record_bytes = uint64_t{1} << 30;
