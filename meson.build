@@ -65,6 +65,8 @@ hwy_dep = dependency('libhwy', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 flatc = find_program('flatc')
+# Makes NAME_generated.h, and NAME_bfbs_generated.h, which holds the schema for Schema::FromBinary.
+flatc_with_schema = [flatc, '--cpp', '--bfbs-gen-embed', '--bfbs-builtins', '-o', '@OUTDIR@', '@INPUT@']
 
 includes = include_directories('.', 'include')
 library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, hwy_dep, threads_dep, dl_dep]
@@ -87,6 +89,10 @@ dquob_dep = declare_dependency(
   include_directories: includes,
   dependencies: library_deps,
 )
+
+subdir('cli')
+subdir('examples')
+alias_target('demo-parts', [dquob_tool] + example_actions)
 
 if get_option('tests')
   subdir('tests')

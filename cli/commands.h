@@ -1,0 +1,21 @@
+// The subcommands, each defined in the file of its name.
+#ifndef DQUOB_CLI_COMMANDS_H_
+#define DQUOB_CLI_COMMANDS_H_
+
+#include "cli/command.h"
+
+namespace dquob::cli {
+
+Command RunCommand();
+Command PubCommand();
+Command SubCommand();
+Command ServeCommand();
+Command RulesCommand();
+Command LsCommand();
+Command ExplainCommand();
+Command StatsCommand();
+Command DemoCommand();
+
+}  // namespace dquob::cli
+
+#endif  // DQUOB_CLI_COMMANDS_H_

@@ -1,0 +1,12 @@
+cli_sources += files(
+  'atmosphere.cc',
+  'placement_scene.cc',
+  'region_scene.cc',
+  'stage.cc',
+)
+cli_sources += custom_target(
+  'atmosphere_generated',
+  input: 'atmosphere.fbs',
+  output: ['atmosphere_generated.h', 'atmosphere_bfbs_generated.h'],
+  command: flatc_with_schema,
+)

@@ -1,0 +1,36 @@
+#include "cli/losses.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/format.h"
+#include "dquob/item.h"
+#include "schemas/status.h"
+
+namespace dquob::cli {
+
+void Losses::Add(const Gap& gap) {
+  ++gaps_;
+  (gap.reason == Gap::Reason::kLate ? late_ : lost_) += gap.count.value_or(0);
+  Merged& merged = unreported_[gap.reason];
+  if (merged.gaps++ == 0) {
+    merged.gap = gap;
+  } else if (merged.gap.count && gap.count) {
+    *merged.gap.count += *gap.count;
+  } else {
+    merged.gap.count = std::nullopt;
+  }
+}
+
+std::vector<std::string> Losses::TakeWarnings() {
+  std::vector<std::string> warnings;
+  for (const auto& [reason, merged] : unreported_) {
+    warnings.push_back(merged.gap.ToString());
+    if (merged.gaps > 1) warnings.back() += Cat(" (in ", Counted(merged.gaps, "gap"), ")");
+  }
+  unreported_.clear();
+  return warnings;
+}
+
+}  // namespace dquob::cli

@@ -1,0 +1,36 @@
+cli_sources = files(
+  'console.cc',
+  'demo.cc',
+  'explain.cc',
+  'feed.cc',
+  'format.cc',
+  'help.cc',
+  'input.cc',
+  'input_options.cc',
+  'interrupt.cc',
+  'losses.cc',
+  'ls.cc',
+  'main.cc',
+  'options.cc',
+  'pacer.cc',
+  'parser.cc',
+  'pub.cc',
+  'results.cc',
+  'rules.cc',
+  'run.cc',
+  'running_node.cc',
+  'serve.cc',
+  'stats.cc',
+  'sub.cc',
+  'values.cc',
+)
+subdir('demo')
+
+dquob_tool = executable(
+  'dquob',
+  cli_sources,
+  cpp_args: '-DDQUOB_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [dquob_dep, dependency('CLI11', include_type: 'system')],
+  cpp_pch: '../pch/library.h',
+  install: true,
+)

@@ -1,0 +1,176 @@
+#include "cli/options.h"
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "cli/command.h"
+#include "cli/values.h"
+#include "dquob/node.h"
+#include "dquob/rule.h"
+#include "dquob/subscription.h"
+#include "query/script.h"
+#include "schemas/status.h"
+
+namespace dquob::cli {
+namespace {
+
+// Far above what the parser takes. It only keeps a data file, named by mistake, out of memory.
+constexpr size_t kMaxQueryFileBytes = size_t{64} << 20;
+constexpr size_t kMaxWorkers = 1024;
+
+constexpr Choice<Scheduling> kSchedulers[] = {{"ejf", Scheduling::kEarliestJobFirst},
+                                              {"fcfs", Scheduling::kFirstComeFirstServed}};
+constexpr Choice<Placement> kPlacements[] = {{"source", Placement::kSource},
+                                             {"relay", Placement::kRelay},
+                                             {"sink", Placement::kSink},
+                                             {"auto", Placement::kAuto}};
+constexpr Choice<OnSlow> kSlowPolicies[] = {
+    {"block", OnSlow::kBlock}, {"drop", OnSlow::kDrop}, {"latest", OnSlow::kLatest}};
+
+absl::StatusOr<std::string> ReadQueryFile(const std::string& path) {
+  const auto close = [](FILE* file) {
+    if (file != stdin) std::fclose(file);
+  };
+  const std::unique_ptr<FILE, decltype(close)> file(path == "-" ? stdin
+                                                                : std::fopen(path.c_str(), "rb"));
+  if (!file) return Invalid(path, ": cannot open the query: ", std::strerror(errno));
+  std::string text;
+  std::array<char, 1 << 16> block;
+  while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    text.append(block.data(), size);
+    if (text.size() > kMaxQueryFileBytes) return Invalid(path, ": over 64 MiB, so not a query");
+  }
+  if (std::ferror(file.get())) {
+    return Invalid(path, ": cannot read the query: ", std::strerror(errno));
+  }
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+}  // namespace
+
+OptionGroup QueryGroup() {
+  return {"Query",
+          {{"-e", "TEXT", "The query: one or more statements"},
+           {"-f", "FILE", "A file that holds the query; - is standard input"},
+           {"--param", "NAME=VALUE", "The value of $NAME, typed by its context; never read as SQL",
+            /*repeats=*/true}}};
+}
+
+bool HasQuery(const Arguments& arguments) {
+  return arguments.Has("-e") || arguments.Has("-f") || arguments.Has("--param");
+}
+
+absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "-e", "-f"));
+  Query query;
+  if (const auto text = arguments.One("-e")) {
+    query = {.text = *text, .origin = "query"};
+  } else if (const auto path = arguments.One("-f")) {
+    DQUOB_ASSIGN_OR_RETURN(query.text, ReadQueryFile(*path));
+    query.origin = *path == "-" ? "query" : *path;
+  } else {
+    return Invalid("a query is needed: give -e TEXT or -f FILE");
+  }
+  for (std::string_view text : arguments.All("--param")) {
+    if (text.starts_with('$')) text.remove_prefix(1);
+    const auto named = SplitNamed(text);
+    if (!named) return Invalid("--param: expected NAME=VALUE, not '", text, "'");
+    if (!query.parameters.emplace(named->first, named->second).second) {
+      return Invalid("--param: ", named->first, " is given twice");
+    }
+  }
+  // A slip of the pen shows at once, and not after a long file has been scanned.
+  DQUOB_RETURN_IF_ERROR(Script::Parse(query.text, query.origin).status());
+  return query;
+}
+
+OptionGroup NodeGroup() {
+  return {"Node",
+          {{"--name", "NAME", "What peers, statistics and _source call it (default host:pid)"},
+           {"--actions", "DIR", "The one folder from which action plug-ins are linked"},
+           {"--scheduler", "ejf|fcfs", "Earliest job first (default), or first come first served"},
+           {"--workers", "N", "Threads that run rules (default: one for each core)"},
+           {"--queue", "SIZE", "The bound on each queue (default 64MiB)"},
+           {"--lease", "DURATION", "How long a silent peer is waited for (default 30s)"}}};
+}
+
+Option ListenOption() {
+  return {"--listen", "EP",
+          "Where to listen, such as tcp://127.0.0.1:7400 or ipc:///tmp/feed. A port of * takes "
+          "any free one, and prints the endpoint",
+          /*repeats=*/true};
+}
+
+Option InsecureOption() {
+  return {"--insecure", "", "Allow listening beyond loopback, where anyone can connect"};
+}
+
+absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
+  NodeOptions options = {.name = arguments.One("--name").value_or(""),
+                         .listen = arguments.All("--listen"),
+                         .insecure = arguments.Has("--insecure"),
+                         .actions_dir = arguments.One("--actions").value_or("")};
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--scheduler", kSchedulers, options.scheduling));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--workers", ParseCount, options.workers));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--lease", ParseDuration, options.lease));
+  if (options.workers > kMaxWorkers) return Invalid("--workers: the limit is ", kMaxWorkers);
+  if (options.lease == absl::ZeroDuration()) return Invalid("--lease: it must be above 0");
+  return options;
+}
+
+Option TimeoutOption() {
+  return {"--timeout", "DURATION", "How long to keep trying to connect (default 10s), or inf"};
+}
+
+OptionGroup SubscribeGroup() {
+  return {"Subscribing",
+          {{"--from", "EP", "A node that has the query's channels", /*repeats=*/true},
+           {"--at", "PLACE",
+            "Where the query runs: source, at the channel's origin; relay, on the node named in "
+            "--from; sink, here; or auto (default)"},
+           {"--on-slow", "POLICY",
+            "When a queue is full: block the producer, drop the oldest events, or keep only the "
+            "latest (default: block where the producer allows it, else drop)"},
+           TimeoutOption()}};
+}
+
+absl::StatusOr<SubscribeOptions> ReadSubscribeOptions(const Arguments& arguments,
+                                                      const Query& query) {
+  SubscribeOptions options = {
+      .from = arguments.All("--from"), .parameters = query.parameters, .origin = query.origin};
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--at", kPlacements, options.placement));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--on-slow", kSlowPolicies, options.on_slow));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, options.timeout));
+  return options;
+}
+
+Option JsonOption() { return {"--json", "", "Print JSON, for programs"}; }
+
+absl::StatusOr<Target> ReadTarget(const Arguments& arguments) {
+  if (arguments.words.empty() || arguments.words[0].find("://") == std::string::npos) {
+    return Invalid("the node's endpoint must come first, such as tcp://127.0.0.1:7400");
+  }
+  Target target = {.endpoint = arguments.words[0]};
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, target.timeout));
+  return target;
+}
+
+absl::Status CheckWordCount(const Arguments& arguments, size_t count) {
+  if (arguments.words.size() <= count) return absl::OkStatus();
+  return Invalid("unexpected argument '", arguments.words[count], "'");
+}
+
+}  // namespace dquob::cli

@@ -1,0 +1,78 @@
+#include <memory>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/feed.h"
+#include "cli/input_options.h"
+#include "cli/options.h"
+#include "cli/pacer.h"
+#include "cli/results.h"
+#include "dquob/node.h"
+#include "dquob/subscription.h"
+#include "schemas/status.h"
+
+namespace dquob::cli {
+namespace {
+
+absl::Status Answer(const Arguments& arguments, Results& results) {
+  DQUOB_ASSIGN_OR_RETURN(const std::unique_ptr<Feed> feed, Feed::Create(arguments));
+  DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
+  DQUOB_ASSIGN_OR_RETURN(SubscribeOptions subscribe, ReadSubscribeOptions(arguments, query));
+  DQUOB_ASSIGN_OR_RETURN(NodeOptions node_options, ReadNodeOptions(arguments));
+  // Neither threads nor the process's id may reach the answer.
+  node_options.workers = 0;
+  if (node_options.name.empty()) node_options.name = "run";
+  // Every channel that will ever exist is there already.
+  subscribe.timeout = absl::ZeroDuration();
+
+  DQUOB_ASSIGN_OR_RETURN(Node node, Node::Create(node_options));
+  DQUOB_RETURN_IF_ERROR(feed->Advertise(node, {.allow_blocking = true, .own_clock = true}));
+  absl::StatusOr<Subscription> subscription = node.Subscribe(query.text, subscribe);
+  if (!subscription.ok()) return feed->Annotated(subscription.status());
+
+  const auto take_results = [&]() -> absl::Status {
+    DQUOB_RETURN_IF_ERROR(results.TakeReady(*subscription));
+    return results.done() ? absl::CancelledError("no more is wanted") : absl::OkStatus();
+  };
+  absl::Status fed = take_results();
+  if (fed.ok()) {
+    fed = feed->PublishInOrder(
+        {.after_event = take_results, .on_tick = [&] { return results.Tick(); }});
+  }
+  if (results.done() && absl::IsCancelled(fed)) return absl::OkStatus();
+  DQUOB_RETURN_IF_ERROR(fed);
+  DQUOB_RETURN_IF_ERROR(feed->Close(absl::OkStatus()));
+  return results.TakeAll(*subscription);
+}
+
+absl::StatusOr<ExitCode> Run(const Arguments& arguments) {
+  DQUOB_ASSIGN_OR_RETURN(Results results, Results::Create(arguments));
+  return results.Finish(Answer(arguments, results));
+}
+
+}  // namespace
+
+Command RunCommand() {
+  return {
+      .name = "run",
+      .summary = "Query files, with no network",
+      .usage = {"NAME=FILE... (-e TEXT | -f FILE) [OPTION...]"},
+      .details =
+          "Each FILE becomes the channel NAME. It may be CSV, TSV, JSON Lines, JSON or binary "
+          "FlatBuffers, gzipped or not; - is standard input. Several files are merged by time, "
+          "which without --time is the row number. Everything runs on one thread, whatever "
+          "--workers says, so the same command always prints the same answer.",
+      .examples =
+          R"(dquob run flights=flights.csv.gz -e 'SELECT * FROM flights WHERE dep_delay > 60'
+dquob run grid=ozone.jsonl --schema grid=grid.fbs -f region.sql --param top=30
+tail -f log.jsonl | dquob run log=- -e "SELECT * FROM log WHERE level = 'error'")",
+      .takes_words = true,
+      .groups = {QueryGroup(), InputGroup(), TextGroup(), OutputGroup(), PaceGroup(), NodeGroup()},
+      .run = Run,
+  };
+}
+
+}  // namespace dquob::cli

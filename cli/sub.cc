@@ -1,0 +1,52 @@
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/options.h"
+#include "cli/results.h"
+#include "cli/running_node.h"
+#include "dquob/node.h"
+#include "dquob/subscription.h"
+#include "schemas/status.h"
+
+namespace dquob::cli {
+namespace {
+
+absl::Status Receive(const Arguments& arguments, Results& results) {
+  if (!arguments.Has("--from")) return Invalid("a node to subscribe to is needed: give --from EP");
+  DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
+  DQUOB_ASSIGN_OR_RETURN(const SubscribeOptions options, ReadSubscribeOptions(arguments, query));
+  DQUOB_ASSIGN_OR_RETURN(const NodeOptions node_options, ReadNodeOptions(arguments));
+
+  DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options));
+  DQUOB_ASSIGN_OR_RETURN(Subscription subscription, running->node().Subscribe(query.text, options));
+  const OnInterrupt unsubscribe([&] { subscription.Close(); });
+  return results.TakeAll(subscription);
+}
+
+absl::StatusOr<ExitCode> Sub(const Arguments& arguments) {
+  DQUOB_ASSIGN_OR_RETURN(Results results, Results::Create(arguments));
+  return results.Finish(Receive(arguments, results));
+}
+
+}  // namespace
+
+Command SubCommand() {
+  return {
+      .name = "sub",
+      .summary = "Subscribe with a query and print its results",
+      .usage = {"--from EP... (-e TEXT | -f FILE) [OPTION...]"},
+      .details =
+          "It may start before the publisher does, and exits at the end of the stream. Of several "
+          "statements, it prints the last one's results. Lost events are reported on standard "
+          "error, and make the exit code 3.",
+      .examples = R"(dquob sub --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air WHERE ppb > 70'
+dquob sub --from ipc:///tmp/imu -e 'SELECT ax, ay FROM imu' --on-slow latest
+dquob sub --from tcp://127.0.0.1:7400 -f region.sql --at sink --format csv)",
+      .groups = {QueryGroup(), SubscribeGroup(), OutputGroup(), NodeGroup()},
+      .run = Sub,
+  };
+}
+
+}  // namespace dquob::cli

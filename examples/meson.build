@@ -1,0 +1,17 @@
+reading_generated = custom_target(
+  'reading_generated',
+  input: 'reading.fbs',
+  output: ['reading_generated.h', 'reading_bfbs_generated.h'],
+  command: flatc_with_schema,
+)
+
+example_programs = []
+foreach role : ['producer', 'consumer']
+  example_programs += [
+    executable('generated_' + role, 'generated' / role + '.cc', reading_generated, dependencies: dquob_dep),
+    executable('by_name_' + role, 'by_name' / role + '.cc', dependencies: dquob_dep),
+  ]
+endforeach
+
+# The plug-ins, which the demo and the tests link at run time.
+example_actions = []
