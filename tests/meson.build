@@ -1,3 +1,4 @@
+python = find_program('python3')
 googletest = ['googletest', 'googletest_dep']
 test_deps = [
   dquob_dep,
@@ -13,6 +14,7 @@ subdir('schemas')
 subdir('text')
 subdir('expr')
 subdir('query')
+subdir('cli')
 
 unit_tests = executable(
   'unit_tests',
@@ -25,7 +27,6 @@ unit_tests = executable(
 test('unit', unit_tests, args: ['--gtest_brief=1'], workdir: meson.project_source_root(), timeout: 900)
 test_parts += unit_tests
 
-python = find_program('python3')
 test('layers', python, args: ['-B', files('project/layers_test.py')])
 
 alias_target('test-parts', test_parts)

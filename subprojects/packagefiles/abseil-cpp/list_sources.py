@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 
-sources = set()
+sources: set[Path] = set()
 for listing in ROOT.glob("absl/*/CMakeLists.txt"):
     for library in re.findall(r"^absl_cc_library\((.*?)^\s*\)", listing.read_text(), re.M | re.S):
         if "TESTONLY" not in library:

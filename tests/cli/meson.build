@@ -1,0 +1,22 @@
+test_sources += files(
+  '../../cli/format.cc',
+  '../../cli/losses.cc',
+  '../../cli/pacer.cc',
+  '../../cli/values.cc',
+  'parts_test.cc',
+)
+
+# Black-box tests of the built programs.
+tool_parts = [dquob_tool] + example_programs + example_actions
+test_parts += tool_parts
+foreach name : ['usage', 'run', 'pub_sub', 'serve', 'examples']
+  test(
+    'cli_' + name,
+    python,
+    args: ['-B', '-m', 'unittest', name + '_test'],
+    workdir: meson.current_source_dir(),
+    env: {'DQUOB_BUILD': meson.project_build_root()},
+    depends: tool_parts,
+    timeout: 600,
+  )
+endforeach
