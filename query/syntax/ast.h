@@ -80,7 +80,7 @@ enum class Kind : uint8_t {
 
   // The operands of a temporal operator are both kPeriod, or both kName (of inputs).
   kPeriod,    // (start, end). Only as such an operand.
-  kPrecedes,  // (left, right), or for names (left, right, within)
+  kPrecedes,  // (left, right), or for names perhaps (left, right, within)
   kMeets,     // (left, right)
   kOverlaps,  // (left, right); periods only.
   kContains,  // (left, right); periods only.
@@ -92,6 +92,7 @@ inline constexpr uint32_t kMaxHeight = 1000;
 struct Expr {
   Kind kind = Kind::kNull;
   bool negated = false;
+  uint16_t height = 1;  // The most nodes on a path from here to a leaf. Kept by the parser.
   // All of it, children included.
   Span span;
   // Its own word or symbol: the name of a kField or kCall, the type of a kCast, an operator.

@@ -1,1 +1,12 @@
-sources += files('source.cc')
+sources += files(
+  'cursor.cc',
+  'expression_parser.cc',
+  'expression_printer.cc',
+  'grammar.cc',
+  'lexer.cc',
+  'literals.cc',
+  'operand_parser.cc',
+  'parser.cc',
+  'printer.cc',
+  'source.cc',
+)

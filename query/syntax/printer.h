@@ -4,6 +4,7 @@
 #define DQUOB_QUERY_SYNTAX_PRINTER_H_
 
 #include <string>
+#include <string_view>
 
 #include "query/syntax/ast.h"
 
@@ -13,6 +14,11 @@ std::string Print(const ast::Expr& expr);
 std::string Print(const ast::Select& select);
 // With no semicolon.
 std::string Print(const ast::Statement& statement);
+std::string Print(const ast::Column& column);
+std::string Print(const ast::Action& action);
+
+// The name of a field or alias, quoted unless it is a word that is not reserved.
+std::string PrintName(std::string_view name);
 
 }  // namespace dquob
 

@@ -1,0 +1,105 @@
+#include "query/script.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "query/definitions.h"
+#include "query/syntax/ast.h"
+#include "query/syntax/parser.h"
+#include "query/syntax/printer.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+// Each name once, in the order first met.
+struct NameList {
+  void Add(const std::string& name) {
+    if (seen.insert(name).second) names.push_back(name);
+  }
+
+  std::vector<std::string> names;
+  absl::flat_hash_set<std::string> seen;
+};
+
+void AddParameters(const ast::Expr& expr, NameList& list) {
+  if (expr.kind == ast::Kind::kParameter) list.Add(expr.text);
+  for (const ast::Expr& child : expr.children) AddParameters(child, list);
+}
+
+void AddParameters(const std::optional<ast::Expr>& expr, NameList& list) {
+  if (expr) AddParameters(*expr, list);
+}
+
+void AddParameters(const std::vector<ast::Expr>& exprs, NameList& list) {
+  for (const ast::Expr& expr : exprs) AddParameters(expr, list);
+}
+
+void AddParameters(const ast::Select& select, NameList& list) {
+  for (const ast::Column& column : select.columns) AddParameters(column.value, list);
+  for (const ast::Input& input : select.inputs) {
+    if (input.window) {
+      AddParameters(input.window->size, list);
+      AddParameters(input.window->keys, list);
+    }
+    AddParameters(input.on, list);
+    AddParameters(input.within, list);
+  }
+  AddParameters(select.where, list);
+  if (select.group_window) {
+    AddParameters(select.group_window->size, list);
+    AddParameters(select.group_window->slide, list);
+  }
+  AddParameters(select.group_keys, list);
+  AddParameters(select.having, list);
+}
+
+}  // namespace
+
+absl::StatusOr<Script> Script::Parse(std::string_view text, std::string_view origin) {
+  auto tree = std::make_shared<ast::Script>();
+  tree->source = {.origin = std::string(origin), .text = std::string(text)};
+  DQUOB_ASSIGN_OR_RETURN(tree->statements, ParseStatements(tree->source));
+  Script script;
+  script.tree_ = std::move(tree);
+  return script;
+}
+
+std::string Script::Canonical() const {
+  std::string text;
+  for (const ast::Statement& statement : tree_->statements) {
+    if (!text.empty()) text += ";\n";
+    text += Print(statement);
+  }
+  return text;
+}
+
+std::vector<std::string> Script::Sources() const {
+  const Definitions definitions(*tree_);
+  NameList list;
+  for (size_t i = 0; i < tree_->statements.size(); ++i) {
+    for (const ast::Select& select : tree_->statements[i].selects) {
+      for (const ast::Input& input : select.inputs) {
+        if (!definitions.FindSource(input.channel.text, i)) list.Add(input.channel.text);
+      }
+    }
+  }
+  return std::move(list.names);
+}
+
+std::vector<std::string> Script::ParameterNames() const {
+  NameList list;
+  for (const ast::Statement& statement : tree_->statements) {
+    for (const ast::Select& select : statement.selects) AddParameters(select, list);
+    for (const ast::Action& action : statement.actions) AddParameters(action.arguments, list);
+  }
+  return std::move(list.names);
+}
+
+std::string QuoteName(std::string_view name) { return PrintName(name); }
+
+}  // namespace dquob

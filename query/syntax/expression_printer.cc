@@ -1,0 +1,197 @@
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "query/syntax/grammar.h"
+#include "query/syntax/lexer.h"
+#include "query/syntax/literals.h"
+#include "query/syntax/printer.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+using ast::Expr;
+using ast::Kind;
+
+bool IsNumber(const Expr& expr) {
+  return expr.kind == Kind::kInteger || expr.kind == Kind::kReal || expr.kind == Kind::kDuration;
+}
+
+Precedence PrecedenceOf(const Expr& expr) {
+  if (const Infix* infix = FindInfix(expr.kind)) return infix->precedence;
+  if (expr.kind == Kind::kNot) return Precedence::kNot;
+  if (expr.kind == Kind::kBitNot) return Precedence::kBits;
+  // Even without a sign, a number cannot be followed by a dot.
+  return expr.kind == Kind::kNegate || IsNumber(expr) ? Precedence::kSign : Precedence::kPrimary;
+}
+
+class ExpressionPrinter {
+ public:
+  explicit ExpressionPrinter(std::string& out) : out_(out) {}
+
+  // In parentheses if it binds more loosely than `loosest`.
+  void Write(const Expr& expr, Precedence loosest = Precedence::kOr) {
+    const bool enclose = PrecedenceOf(expr) < loosest;
+    if (enclose) out_ += '(';
+    if (const Infix* infix = FindInfix(expr.kind)) {
+      Operator(expr, *infix);
+    } else if (expr.children.empty()) {
+      out_ += Leaf(expr);
+    } else {
+      Compound(expr);
+    }
+    if (enclose) out_ += ')';
+  }
+
+ private:
+  static std::string Leaf(const Expr& expr) {
+    switch (expr.kind) {
+      case Kind::kNull:
+        return "NULL";
+      case Kind::kBool:
+        return expr.integer != 0 ? "TRUE" : "FALSE";
+      case Kind::kString:
+        return Quote(expr.text, '\'');
+      case Kind::kTimestamp:
+        return "TIMESTAMP " + Quote(expr.text, '\'');
+      case Kind::kDuration:
+        return PrintDuration(expr.integer);
+      case Kind::kParameter:
+        return "$" + expr.text;
+      case Kind::kList:
+        return "[]";
+      case Kind::kName:
+        return PrintName(expr.text);
+      case Kind::kStar:
+        return "*";
+      case Kind::kCall:
+        return absl::AsciiStrToLower(expr.text) + "()";
+      default:
+        return expr.text;
+    }
+  }
+
+  void Compound(const Expr& expr) {
+    const std::span<const Expr> children = expr.children;
+    switch (expr.kind) {
+      case Kind::kList:
+        List("[", children, "]");
+        break;
+      case Kind::kField:
+      case Kind::kStar:
+        Write(children[0], Precedence::kPrimary);
+        out_ += expr.kind == Kind::kStar ? ".*" : "." + PrintName(expr.text);
+        break;
+      case Kind::kIndex:
+        Write(children[0], Precedence::kPrimary);
+        List("[", children.subspan(1), "]");
+        break;
+      case Kind::kSlice:
+        Slice(children);
+        break;
+      case Kind::kCall:
+        out_ += absl::AsciiStrToLower(expr.text);
+        List("(", children, ")");
+        break;
+      case Kind::kPeriod:
+        List("PERIOD(", children, ")");
+        break;
+      case Kind::kCast:
+        After("CAST(", children[0]);
+        out_ += Cat(" AS ", expr.text, ")");
+        break;
+      case Kind::kNegate:
+        After("-", children[0], Precedence::kPrimary);
+        break;
+      case Kind::kBitNot:
+        After("~", children[0], Precedence::kSign);
+        break;
+      case Kind::kNot:
+        After("NOT ", children[0], Precedence::kNot);
+        break;
+      default:
+        Case(expr);
+    }
+  }
+
+  void Operator(const Expr& expr, const Infix& infix) {
+    const std::span<const Expr> children = expr.children;
+    const Precedence tighter = Tighter(infix.precedence);
+    const bool chains = infix.precedence >= Precedence::kBits || infix.precedence < Precedence::kIs;
+    Write(children[0], chains ? infix.precedence : tighter);
+    if (infix.precedence == Precedence::kIs) {
+      out_ += expr.negated ? " IS NOT " : " IS ";
+      if (expr.kind == Kind::kIsNull) out_ += "NULL";
+      if (expr.kind == Kind::kIsTrue) out_ += "TRUE";
+      if (expr.kind == Kind::kIsFalse) out_ += "FALSE";
+      if (expr.kind == Kind::kIsDistinct) After("DISTINCT FROM ", children[1], tighter);
+      return;
+    }
+    std::string separator = Cat(expr.negated ? " NOT " : " ", infix.spelling, " ");
+    if (expr.kind == Kind::kIn) {
+      List(separator + "(", children.subspan(1), ")");
+      return;
+    }
+    for (const Expr& operand : children.subspan(1)) {
+      After(separator, operand, tighter);
+      if (expr.kind == Kind::kBetween) separator = " AND ";
+      if (expr.kind == Kind::kLike || expr.kind == Kind::kIlike) separator = " ESCAPE ";
+      if (expr.kind == Kind::kPrecedes) separator = " WITHIN ";
+    }
+  }
+
+  void Slice(std::span<const Expr> bounds) {
+    Write(bounds[0]);
+    After(":", bounds[1]);
+    if (bounds[2].kind == Kind::kOmitted) return;
+    const size_t colon = out_.size();
+    After(":", bounds[2]);
+    // `a::long` would be a cast.
+    const std::string_view step = std::string_view(out_).substr(colon + 1);
+    const std::string_view word = step.substr(0, step.find_first_of(" .[("));
+    if (bounds[1].kind == Kind::kOmitted && IsTypeName(word)) out_.insert(colon, " ");
+  }
+
+  void Case(const Expr& expr) {
+    const std::span<const Expr> children = expr.children;
+    size_t next = 0;
+    out_ += "CASE";
+    if (expr.kind == Kind::kCaseOf) After(" ", children[next++]);
+    for (; next + 1 < children.size(); next += 2) {
+      After(" WHEN ", children[next]);
+      After(" THEN ", children[next + 1]);
+    }
+    if (children.back().kind != Kind::kNull) After(" ELSE ", children.back());
+    out_ += " END";
+  }
+
+  void After(std::string_view text, const Expr& expr, Precedence loosest = Precedence::kOr) {
+    out_ += text;
+    Write(expr, loosest);
+  }
+
+  void List(std::string_view open, std::span<const Expr> items, std::string_view close) {
+    out_ += open;
+    for (size_t i = 0; i < items.size(); ++i) After(i == 0 ? "" : ", ", items[i]);
+    out_ += close;
+  }
+
+  std::string& out_;
+};
+
+}  // namespace
+
+std::string Print(const ast::Expr& expr) {
+  std::string text;
+  ExpressionPrinter(text).Write(expr);
+  return text;
+}
+
+std::string PrintName(std::string_view name) {
+  return IsWord(name) && !IsReserved(name) ? std::string(name) : Quote(name, '"');
+}
+
+}  // namespace dquob
