@@ -7,8 +7,9 @@ ROOT = Path(__file__).resolve().parent
 
 sources: set[Path] = set()
 for listing in ROOT.glob("absl/*/CMakeLists.txt"):
-    for library in re.findall(r"^absl_cc_library\((.*?)^\s*\)", listing.read_text(), re.M | re.S):
-        if "TESTONLY" not in library:
-            names = re.findall(r'\s"?([\w/]+\.cc)\b', library)
+    text = re.sub(r"#.*", "", listing.read_text())
+    for call in re.split(r"\babsl_cc_", text):
+        if call.startswith("library(") and "TESTONLY" not in call:
+            names = re.findall(r'\s"?([\w/]+\.cc)\b', call)
             sources.update((listing.parent / name).relative_to(ROOT) for name in names)
 print(*sorted(sources), sep="\n")
