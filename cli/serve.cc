@@ -31,7 +31,7 @@ absl::StatusOr<ExitCode> Serve(const Arguments& arguments) {
     const DeployOptions deploy = {.target = {.timeout = absl::InfiniteDuration()},
                                   .parameters = rules->parameters,
                                   .origin = rules->origin};
-    const absl::Status deployed = running->node().Deploy(rules->text, deploy).status();
+    absl::Status deployed = running->node().Deploy(rules->text, deploy).status();
     if (!deployed.ok() && !Interrupted()) return deployed;
   }
   // A signal is the one way to end a service, so it is no failure.
