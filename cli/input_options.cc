@@ -133,7 +133,7 @@ OptionGroup InputGroup() {
 }
 
 OptionGroup TextGroup() {
-  OptionGroup group = {"What is otherwise detected", {}};
+  OptionGroup group = {"Reading (most of this is otherwise detected)", {}};
   for (const ReadFlag& flag : ReadFlags()) {
     group.options.push_back({Cat("--", flag.name), Cat("NAME=", flag.values),
                              std::string(flag.help), /*repeats=*/true});

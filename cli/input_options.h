@@ -28,7 +28,7 @@ struct InputOptions {
 };
 
 OptionGroup InputGroup();
-// Overrides what would be detected.
+// The flags of the readers themselves.
 OptionGroup TextGroup();
 Option RetainOption();
 

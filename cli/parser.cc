@@ -79,6 +79,10 @@ absl::StatusOr<Arguments> ParseArguments(const Command& command,
   try {
     return ParseOrThrow(command, words);
   } catch (const CLI::ParseError& error) {
+    for (const Option& option : OptionsOf(command)) {
+      if (option.value.empty() || option.name != words.back()) continue;
+      return Invalid(option.name, " needs a value: ", option.value);
+    }
     return Invalid(error.what());
   }
 }

@@ -45,7 +45,7 @@ class UsageTest(ToolTest):
             ("only once", ("run", "a=-", "b=-", *ALL)),
             ("only once", (*run, *ALL)),
             ("not both", (*run, "-f", "q.sql")),
-            ("--count", (*run, "--count")),
+            ("--count needs a value", (*run, "--count")),
             ("--count", (*run, "--count", "-1")),
             ("jsonl|csv|table", (*run, "--format", "xml")),
             ("--queue", (*run, "--queue", "lots")),
