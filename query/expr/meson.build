@@ -1,1 +1,28 @@
-sources += files()
+subdir('array')
+subdir('functions')
+sources += files(
+  'arithmetic.cc',
+  'assembler.cc',
+  'bind.cc',
+  'binder.cc',
+  'binder_forms.cc',
+  'casts.cc',
+  'coercion.cc',
+  'columns.cc',
+  'comparison.cc',
+  'compiled.cc',
+  'constants.cc',
+  'field_filter.cc',
+  'kernel.cc',
+  'like.cc',
+  'names.cc',
+  'optimiser.cc',
+  'paths.cc',
+  'program.cc',
+  'projection.cc',
+  'spelling.cc',
+  'step.cc',
+  'tree.cc',
+  'type.cc',
+  'unicode.cc',
+)

@@ -90,12 +90,15 @@ struct Facts {
 };
 
 struct Node {
+  Kind kind() const { return type.kind; }
+
   Op op = Op::kConstant;
   ValueType type;
   Nodes children;
   Span span;
   // Set it for the node alone; Make adds in the children.
   Facts facts;
+  Facts own_facts;       // What Make was given.
   bool nullable = true;  // False only if it is never NULL.
 
   Value constant;
@@ -103,7 +106,7 @@ struct Node {
   size_t index = 0;
   const Field* field = nullptr;  // In the schema of the child's type.
   Comparison comparison = Comparison::kEqual;
-  std::string name;
+  std::string name;  // For a constant, that of the parameter that it came from.
 
   Kernel kernel = nullptr;
   bool strict = true;  // A NULL child makes it NULL, and the kernel is not called.
@@ -117,6 +120,8 @@ struct Node {
 NodePtr Make(Node node);
 // `node` with other children, of the same types.
 NodePtr WithChildren(const Node& node, Nodes children);
+// `node` as another type whose values are held alike, such as a timestamp as an integer.
+NodePtr WithType(const NodePtr& node, const ValueType& type);
 
 // `value` must be NULL or comparable. Text is copied.
 NodePtr MakeConstant(const ValueType& type, Value value, Span span = {});

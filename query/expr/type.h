@@ -56,9 +56,10 @@ struct ValueType {
   bool operator==(const ValueType& other) const;
 
   Kind kind = Kind::kNull;
-  Type stored;        // What a column of this type is.
-  Schema schema;      // What `stored.index` refers to, if it is not -1.
-  uint32_t rank = 0;  // The number of dimensions of a kVector or kArray.
+  Type stored;               // What a column of this type is.
+  Schema schema;             // What `stored.index` refers to, if it is not -1.
+  uint32_t rank = 0;         // The number of dimensions of a kVector or kArray.
+  int32_t nested_root = -1;  // As in Field.
 };
 
 }  // namespace dquob::expr

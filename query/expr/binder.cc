@@ -1,0 +1,323 @@
+// The walk over the syntax, and the forms that are one operator each. The rest are in
+// binder_forms.cc.
+#include "query/expr/binder.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "query/expr/arithmetic.h"
+#include "query/expr/array/hooks.h"
+#include "query/expr/casts.h"
+#include "query/expr/comparison.h"
+#include "query/expr/constants.h"
+#include "query/expr/functions/functions.h"
+#include "query/expr/like.h"
+#include "query/expr/names.h"
+#include "query/expr/paths.h"
+#include "query/expr/spelling.h"
+#include "schemas/names.h"
+
+namespace dquob::expr {
+namespace {
+
+using Syntax = ast::Kind;
+
+std::optional<Arithmetic> ArithmeticOf(Syntax kind) {
+  constexpr std::pair<Syntax, Arithmetic> kOperators[] = {
+      {Syntax::kAdd, Arithmetic::kAdd},
+      {Syntax::kSubtract, Arithmetic::kSubtract},
+      {Syntax::kMultiply, Arithmetic::kMultiply},
+      {Syntax::kDivide, Arithmetic::kDivide},
+      {Syntax::kIntegerDivide, Arithmetic::kIntegerDivide},
+      {Syntax::kModulo, Arithmetic::kModulo},
+      {Syntax::kBitAnd, Arithmetic::kBitAnd},
+      {Syntax::kBitOr, Arithmetic::kBitOr},
+      {Syntax::kShiftLeft, Arithmetic::kShiftLeft},
+      {Syntax::kShiftRight, Arithmetic::kShiftRight},
+  };
+  for (const auto& [syntax, op] : kOperators) {
+    if (syntax == kind) return op;
+  }
+  return std::nullopt;
+}
+
+std::optional<Comparison> ComparisonOf(Syntax kind) {
+  constexpr std::pair<Syntax, Comparison> kComparisons[] = {
+      {Syntax::kEqual, Comparison::kEqual},     {Syntax::kNotEqual, Comparison::kNotEqual},
+      {Syntax::kLess, Comparison::kLess},       {Syntax::kLessEqual, Comparison::kLessEqual},
+      {Syntax::kGreater, Comparison::kGreater}, {Syntax::kGreaterEqual, Comparison::kGreaterEqual},
+  };
+  for (const auto& [syntax, comparison] : kComparisons) {
+    if (syntax == kind) return comparison;
+  }
+  return std::nullopt;
+}
+
+// The kinds that take `negated`.
+bool IsTest(Syntax kind) { return kind >= Syntax::kBetween && kind <= Syntax::kIsDistinct; }
+
+// Whether its type is the same whatever those of its children are.
+bool HasFixedType(Syntax kind) {
+  return IsTest(kind) || ComparisonOf(kind) || kind == Syntax::kCast || kind == Syntax::kNot ||
+         kind == Syntax::kAnd || kind == Syntax::kOr;
+}
+
+Bound BindLiteral(const ast::Expr& syntax, const Context& context) {
+  const Span span = syntax.span;
+  switch (syntax.kind) {
+    case Syntax::kBool:
+      return MakeLiteral(Kind::kBool, Value::Bool(syntax.integer != 0), span);
+    case Syntax::kInteger:
+    case Syntax::kReal: {
+      const std::optional<Number> number = ParseNumber(syntax.text);
+      if (!number) return context.Error(span, "this number is too large for a double");
+      return MakeLiteral(number->kind, number->value, span, syntax.text);
+    }
+    case Syntax::kString:
+      return MakeLiteral(Kind::kText, Value::Text(syntax.text), span);
+    case Syntax::kTimestamp:
+      return LiteralBeside(context, MakeLiteral(Kind::kText, Value::Text(syntax.text), span),
+                           ValueType::Of(Kind::kTimestamp));
+    case Syntax::kDuration:
+      return MakeLiteral(Kind::kDuration, Value::Int(syntax.integer), span);
+    default:
+      return MakeLiteral(Kind::kNull, Value(), span);
+  }
+}
+
+Bound BindCast(const ast::Expr& syntax, const Context& context, const NodePtr& operand) {
+  const absl::StatusOr<Kind> kind = KindOfTypeName(syntax.text);
+  if (!kind.ok()) return context.source->At(syntax.token, kind.status());
+  return ForEachMember(operand, [&](NodePtr value) -> Bound {
+    if (value->op == Op::kParameter) {
+      // One that cannot be read as the type is cast as text, and so gives NULL.
+      Bound read = Beside(context.Freed(), value, ValueType::Of(*kind));
+      DQUOB_ASSIGN_OR_RETURN(value, read.ok() ? read : Settle({context.source}, value));
+    }
+    if (IsSequence(value->kind())) {
+      return BindArrayCast(context, value, syntax.text, syntax.span);
+    }
+    if (CanConvert(value->kind(), *kind)) return MakeCast(value, syntax.text, syntax.span);
+    const bool from_seconds = IsFloating(value->kind()) && *kind == Kind::kTimestamp;
+    return context.Error(syntax.span, "cannot cast ", value->type.Describe(), " to ", syntax.text,
+                         from_seconds ? "; use to_timestamp(seconds)" : "");
+  });
+}
+
+Bound BindIsNull(const Context& context, const NodePtr& operand, Span span) {
+  if (operand->op != Op::kAnyMember) {
+    DQUOB_ASSIGN_OR_RETURN(NodePtr value, Settle(context, operand));
+    return MakeLogic(Op::kIsNull, {std::move(value)}, span);
+  }
+  Nodes tests;
+  for (const NodePtr& member : operand->children) {
+    tests.push_back(MakeLogic(Op::kIsNull, {member}, span));
+  }
+  return MakeLogic(Op::kAnd, std::move(tests), span);
+}
+
+Bound BindSubscripts(const Context& context, const NodePtr& base,
+                     const std::vector<Subscript>& subscripts, Span span) {
+  if (!IsSequence(base->kind())) {
+    return context.Error(span, base->type.Describe(), " has no elements",
+                         base->kind() == Kind::kText ? "; use substring(text, start, length)" : "");
+  }
+  const NodePtr& first = subscripts[0].value;
+  if (base->kind() != Kind::kVector || subscripts.size() > 1 || first == nullptr ||
+      IsSequence(first->kind())) {
+    return BindArraySubscript(context, base, subscripts, span);
+  }
+  DQUOB_ASSIGN_OR_RETURN(NodePtr position, Expect(context, first, Kind::kInt, "an index"));
+  return MakeElement(base, std::move(position), span);
+}
+
+}  // namespace
+
+Bound Binder::BindValue(const ast::Expr& syntax) {
+  const Context context{scope_.source};
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr value, Bind(syntax, context));
+  return Counted(Settle(context, value));
+}
+
+Bound Binder::BindCondition(const ast::Expr& syntax) {
+  const Context context{scope_.source, true};
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr value, Bind(syntax, context));
+  return Counted(Expect(context, value, Kind::kBool, "this clause"));
+}
+
+// Kept small, as it is on the stack once for each level of the syntax.
+Bound Binder::Bind(const ast::Expr& syntax, const Context& context) {
+  if (++visited_ > kMaxBoundNodes) return TooLarge(syntax.span);
+  Bound result = BindSpecial(syntax, context);
+  if (result.ok() && *result == nullptr) {
+    Nodes children;
+    children.reserve(syntax.children.size());
+    const Context inner = HasFixedType(syntax.kind) ? context.Freed() : context;
+    for (const ast::Expr& child : syntax.children) {
+      result = Bind(child, inner);
+      if (!result.ok()) return result;
+      children.push_back(*std::move(result));
+    }
+    result = Combine(syntax, context, children);
+  }
+  if (result.ok() && (*result)->facts.nodes > kMaxBoundNodes) return TooLarge(syntax.span);
+  return result;
+}
+
+Bound Binder::BindSpecial(const ast::Expr& syntax, const Context& context) {
+  if (scope_.intercept) {
+    Bound replaced = scope_.intercept(syntax);
+    if (!replaced.ok() || *replaced != nullptr) return replaced;
+  }
+  switch (syntax.kind) {
+    case Syntax::kField:
+      if (const auto input = Qualifier(scope_, syntax)) return BindInInput(scope_, *input, syntax);
+      break;
+    case Syntax::kIndex:
+      return BindIndex(syntax, context);
+    case Syntax::kCall:
+      DQUOB_RETURN_IF_ERROR(CheckFunctionName(scope_, syntax));
+      break;
+    case Syntax::kPrecedes:
+    case Syntax::kMeets:
+    case Syntax::kOverlaps:
+    case Syntax::kContains:
+      return syntax.children[0].kind == Syntax::kPeriod
+                 ? BindPeriodRelation(syntax, context.Freed())
+                 : BindInputRelation(syntax, context.Freed());
+    case Syntax::kStar:
+      return context.Error(syntax.span, "'*' can only be a whole column");
+    default:
+      break;
+  }
+  return NodePtr();
+}
+
+Bound Binder::Combine(const ast::Expr& syntax, const Context& context, Nodes& children) {
+  const Span span = syntax.span;
+  if (syntax.kind <= Syntax::kDuration) return BindLiteral(syntax, context);
+  if (const auto op = ArithmeticOf(syntax.kind)) {
+    return BindArithmetic(context, *op, children[0], children[1], span);
+  }
+  if (const auto comparison = ComparisonOf(syntax.kind)) {
+    return BindComparison(context, *comparison, children[0], children[1], span);
+  }
+  if (IsTest(syntax.kind)) {
+    DQUOB_ASSIGN_OR_RETURN(NodePtr test, CombineTest(syntax, context.Freed(), children));
+    return syntax.negated ? BindNot(context, test, span) : test;
+  }
+  switch (syntax.kind) {
+    case Syntax::kParameter:
+      return BindParameter(syntax);
+    case Syntax::kList:
+      return BindArrayList(context, children, span);
+    case Syntax::kName:
+      return BindName(scope_, syntax);
+    case Syntax::kField:
+      return BindField(context, children[0], syntax);
+    case Syntax::kCall:
+      return BindCall(syntax, context, children);
+    case Syntax::kCast:
+      return BindCast(syntax, context, children[0]);
+    case Syntax::kNegate:
+      return BindNegate(context, children[0], span);
+    case Syntax::kBitNot:
+      return BindBitNot(context, children[0], span);
+    case Syntax::kNot:
+      return BindNot(context, children[0], span);
+    case Syntax::kAnd:
+      return BindJunction(context, Op::kAnd, std::move(children), span);
+    case Syntax::kOr:
+      return BindJunction(context, Op::kOr, std::move(children), span);
+    case Syntax::kConcat:
+      return BindConcatenation(context, children, span);
+    case Syntax::kCase:
+      return BindCase(context, std::move(children), span);
+    case Syntax::kCaseOf:
+      return BindCaseOf(context, children, span);
+    default:
+      return context.Error(span, "this is not a value");
+  }
+}
+
+Bound Binder::CombineTest(const ast::Expr& syntax, const Context& context, Nodes& children) {
+  const Span span = syntax.span;
+  switch (syntax.kind) {
+    case Syntax::kBetween:
+      return BindBetween(context, children, span);
+    case Syntax::kIn:
+      return BindIn(context, children, span);
+    case Syntax::kLike:
+    case Syntax::kIlike:
+      return BindLike(context, std::move(children), syntax.kind == Syntax::kIlike, span);
+    case Syntax::kIsNull:
+      return BindIsNull(context, children[0], span);
+    case Syntax::kIsDistinct:
+      return BindDistinct(context, children[0], children[1], span);
+    default: {
+      const bool truth = syntax.kind == Syntax::kIsTrue;
+      DQUOB_ASSIGN_OR_RETURN(
+          NodePtr term, Expect(context, children[0], Kind::kBool, truth ? "IS TRUE" : "IS FALSE"));
+      return MakeLogic(Op::kIsTrue, {truth ? term : MakeLogic(Op::kNot, {term}, span)}, span);
+    }
+  }
+}
+
+Bound Binder::BindParameter(const ast::Expr& syntax) const {
+  std::vector<std::string> known;
+  if (scope_.parameters != nullptr) {
+    const auto found = scope_.parameters->find(syntax.text);
+    if (found != scope_.parameters->end()) {
+      return MakeParameter(syntax.text, found->second, syntax.span);
+    }
+    for (const auto& entry : *scope_.parameters) known.push_back(entry.first);
+  }
+  return scope_.source->Error(syntax.span, "the parameter $", syntax.text, " has no value",
+                              Suggestion(syntax.text, known));
+}
+
+Bound Binder::BindIndex(const ast::Expr& syntax, const Context& context) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr base, Bind(syntax.children[0], context));
+  bool repeatable = true;
+  const auto bind = [&](const ast::Expr& part) -> Bound {
+    if (part.kind == Syntax::kOmitted) return NodePtr();
+    Bound value = Bind(part, context.Freed());
+    repeatable = repeatable && value.ok() && (*value)->facts.pure;
+    return value;
+  };
+  std::vector<Subscript> subscripts;
+  for (const ast::Expr& item : std::span(syntax.children).subspan(1)) {
+    Subscript& subscript = subscripts.emplace_back(Subscript{.span = item.span});
+    if (item.kind != Syntax::kSlice) {
+      DQUOB_ASSIGN_OR_RETURN(subscript.value, bind(item));
+      continue;
+    }
+    for (size_t i = 0; i < subscript.slice.size(); ++i) {
+      DQUOB_ASSIGN_OR_RETURN(subscript.slice[i], bind(item.children[i]));
+    }
+  }
+  if (!repeatable && base->op == Op::kAnyMember) {
+    return context.Error(syntax.span,
+                         "this would call an impure function once for each member of "
+                         "the union; name the member");
+  }
+  return ForEachMember(base, [&](const NodePtr& value) {
+    return BindSubscripts(context, value, subscripts, syntax.span);
+  });
+}
+
+absl::Status Binder::TooLarge(Span span) const {
+  return scope_.source->At(
+      span, absl::ResourceExhaustedError(Cat("this passes the limit of ", kMaxBoundNodes,
+                                             " operators and operands in one clause")));
+}
+
+Bound Binder::Counted(Bound node) {
+  if (!node.ok()) return node;
+  made_ += (*node)->facts.nodes;
+  if (made_ > kMaxBoundNodes) return TooLarge((*node)->span);
+  return node;
+}
+
+}  // namespace dquob::expr

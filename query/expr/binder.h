@@ -1,0 +1,68 @@
+#ifndef DQUOB_QUERY_EXPR_BINDER_H_
+#define DQUOB_QUERY_EXPR_BINDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "query/expr/coercion.h"
+#include "query/expr/scope.h"
+#include "query/expr/tree.h"
+#include "query/syntax/ast.h"
+
+namespace dquob::expr {
+
+// The most nodes in what one Binder makes, counting a shared node each time it is used.
+inline constexpr uint64_t kMaxBoundNodes = 1'000'000;
+
+// Resolves names and types. It does not optimise. For errors see bind.h.
+class Binder {
+ public:
+  explicit Binder(const Scope& scope) : scope_(scope) {}
+
+  // The result may be open.
+  Bound Bind(const ast::Expr& syntax, const Context& context);
+  // The result is not.
+  Bound BindValue(const ast::Expr& syntax);
+  // The result is of Kind::kBool.
+  Bound BindCondition(const ast::Expr& syntax);
+
+ private:
+  using Body = std::function<Bound(const NodePtr& value)>;
+
+  // For the kinds whose children are not all plain values; null for the rest.
+  Bound BindSpecial(const ast::Expr& syntax, const Context& context);
+  // For the rest, given their bound children.
+  Bound Combine(const ast::Expr& syntax, const Context& context, Nodes& children);
+  Bound CombineTest(const ast::Expr& syntax, const Context& context, Nodes& children);
+
+  Bound BindParameter(const ast::Expr& syntax) const;
+  Bound BindIndex(const ast::Expr& syntax, const Context& context);
+  Bound BindCall(const ast::Expr& syntax, const Context& context, Nodes& arguments);
+  Bound BindBetween(const Context& context, const Nodes& children, Span span);
+  Bound BindIn(const Context& context, const Nodes& children, Span span);
+  Bound BindCaseOf(const Context& context, const Nodes& children, Span span);
+  Bound BindNullIf(const Context& context, const Nodes& arguments, Span span);
+  Bound BindInputRelation(const ast::Expr& syntax, const Context& context);
+  Bound BindPeriodRelation(const ast::Expr& syntax, const Context& context);
+
+  // What `body` makes of `value`, which it may use often although it is computed once.
+  Bound Share(const Context& context, const NodePtr& value, const Body& body);
+  absl::Status TooLarge(Span span) const;
+  Bound Counted(Bound node);
+
+  const Scope& scope_;
+  size_t locals_ = 0;
+  uint64_t visited_ = 0;  // Nodes of syntax.
+  uint64_t made_ = 0;     // Nodes in finished results.
+};
+
+// NOT, AND and OR of what may be open, or an array.
+Bound BindNot(const Context& context, const NodePtr& term, Span span);
+Bound BindJunction(const Context& context, Op op, Nodes terms, Span span);
+// (when, then, ..., else)
+Bound BindCase(const Context& context, Nodes children, Span span);
+
+}  // namespace dquob::expr
+
+#endif  // DQUOB_QUERY_EXPR_BINDER_H_

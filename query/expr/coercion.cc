@@ -1,0 +1,221 @@
+#include "query/expr/coercion.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "query/expr/casts.h"
+#include "query/expr/constants.h"
+#include "query/expr/numbers.h"
+
+namespace dquob::expr {
+namespace {
+
+NodePtr MakeCoalesce(Nodes values, const ValueType& type, Span span) {
+  if (values.size() == 1) return values[0];
+  return Make({.op = Op::kCoalesce, .type = type, .children = std::move(values), .span = span});
+}
+
+// The comparable kind that can hold values of both, if there is one.
+std::optional<Kind> CommonKind(Kind a, Kind b) {
+  if (a > b) std::swap(a, b);
+  if (!IsComparable(b)) return std::nullopt;
+  if (a == b || a == Kind::kNull) return b;
+  if (IsNumber(b) || (IsTemporal(b) && IsIntegral(a))) return b;
+  return std::nullopt;
+}
+
+// The alternatives of a kAnyMember that can stand for `wanted`, as one value; or null.
+NodePtr PickMembers(const Node& any, Kind wanted) {
+  Nodes picked;
+  Kind kind = Kind::kNull;
+  for (const NodePtr& member : any.children) {
+    const Kind own = member->kind();
+    if (own != wanted && !(IsNumber(own) && IsNumber(wanted))) continue;
+    if (!IsComparable(own) && !picked.empty() && picked[0]->type != member->type) continue;
+    // Only a double comes near to holding every number of two kinds.
+    kind = picked.empty() || kind == own ? own : Kind::kDouble;
+    picked.push_back(member);
+  }
+  if (picked.empty()) return nullptr;
+  const ValueType first = picked[0]->type;
+  if (std::ranges::all_of(picked, [&](const NodePtr& n) { return n->type == first; })) {
+    return MakeCoalesce(std::move(picked), first, any.span);
+  }
+  for (NodePtr& member : picked) member = MakeConversion(member, kind);
+  return MakeCoalesce(std::move(picked), ValueType::Of(kind), any.span);
+}
+
+NodePtr SettleMembers(const Node& any, Kind preferred) {
+  for (const Kind kind : {preferred, Kind::kDouble, Kind::kText}) {
+    if (NodePtr picked = PickMembers(any, kind)) return picked;
+  }
+  return PickMembers(any, any.children[0]->kind());
+}
+
+// Whether it takes its type from the others that it is unified with.
+bool Adapts(const Node& node) {
+  return node.literal || node.kind() == Kind::kNull || node.op == Op::kParameter;
+}
+
+// The type that can hold all of `nodes` that `counts` accepts; NULL's if there are none.
+template <typename Filter>
+absl::StatusOr<ValueType> CommonType(const Context& context, const Nodes& nodes,
+                                     std::string_view who, Filter counts) {
+  ValueType common = ValueType::Of(Kind::kNull);
+  bool all_unsigned = true;
+  for (const NodePtr& node : nodes) {
+    if (node->kind() == Kind::kNull || !counts(*node)) continue;
+    all_unsigned &= CountsAsUnsigned(*node);
+    if (common.kind == Kind::kNull || common == node->type) {
+      common = node->type;
+      continue;
+    }
+    std::optional<Kind> kind = CommonKind(common.kind, node->kind());
+    if ((common.kind == Kind::kText && node->type.enumeration() != nullptr) ||
+        (node->kind() == Kind::kText && common.enumeration() != nullptr)) {
+      kind = Kind::kText;
+    }
+    if (!kind) {
+      return context.Error(node->span, who, " cannot mix ", node->type.Describe(), " with ",
+                           common.Describe(), "; use CAST to give them one type");
+    }
+    common = ValueType::Of(kind == Kind::kUint && !all_unsigned ? Kind::kInt : *kind);
+  }
+  return common;
+}
+
+}  // namespace
+
+NodePtr MakeAnyMember(Nodes alternatives, Span span) {
+  Nodes flat;
+  for (NodePtr& node : alternatives) {
+    if (node->op == Op::kAnyMember) {
+      flat.insert(flat.end(), node->children.begin(), node->children.end());
+    } else {
+      flat.push_back(std::move(node));
+    }
+  }
+  const ValueType first = flat[0]->type;
+  if (std::ranges::all_of(flat, [&](const NodePtr& n) { return n->type == first; })) {
+    return MakeCoalesce(std::move(flat), first, span);
+  }
+  return Make({.op = Op::kAnyMember,
+               .type = {.kind = Kind::kOpen},
+               .children = std::move(flat),
+               .span = span});
+}
+
+Bound ForEachMember(const NodePtr& node, const std::function<Bound(const NodePtr&)>& apply) {
+  if (node->op != Op::kAnyMember) return apply(node);
+  Nodes results;
+  absl::Status first_error;
+  for (const NodePtr& member : node->children) {
+    Bound result = apply(member);
+    first_error.Update(result.status());
+    if (result.ok()) results.push_back(*std::move(result));
+  }
+  if (results.empty()) return first_error;
+  const Span span = results[0]->span;
+  return MakeAnyMember(std::move(results), span);
+}
+
+Bound Settle(const Context& context, const NodePtr& node) {
+  if (node->op == Op::kAnyMember) return SettleMembers(*node, Kind::kDouble);
+  if (node->op != Op::kParameter) return node;
+  return ParameterBeside(context, *node,
+                         ValueType::Of(context.free ? NaturalKind(*node) : Kind::kText));
+}
+
+Bound Beside(const Context& context, const NodePtr& node, const ValueType& other) {
+  if (other.kind == Kind::kNull || other.kind == Kind::kOpen) return Settle(context, node);
+  if (node->op == Op::kAnyMember) return SettleMembers(*node, other.kind);
+  if (node->op == Op::kParameter) return ParameterBeside(context, *node, other);
+  if (node->kind() == Kind::kNull) return MakeConstant(other, Value(), node->span);
+  return node->literal ? LiteralBeside(context, node, other) : node;
+}
+
+absl::Status Adapt(const Context& context, NodePtr& left, NodePtr& right) {
+  // The one that is surer of its type goes first.
+  const auto doubt = [](const Node& node) {
+    if (node.op == Op::kParameter) return NaturalKind(node) == Kind::kText ? 3 : 4;
+    if (node.op == Op::kAnyMember) return 2;
+    return Adapts(node) ? 1 : 0;
+  };
+  const bool left_leads = doubt(*left) <= doubt(*right);
+  NodePtr& first = left_leads ? left : right;
+  NodePtr& second = left_leads ? right : left;
+  DQUOB_ASSIGN_OR_RETURN(first, Settle(context, first));
+  DQUOB_ASSIGN_OR_RETURN(second, Beside(context, second, first->type));
+  DQUOB_ASSIGN_OR_RETURN(first, Beside(context, first, second->type));
+  return absl::OkStatus();
+}
+
+std::optional<int> Distance(const NodePtr& node, Kind wanted) {
+  if (node->op == Op::kAnyMember) return Distance(SettleMembers(*node, wanted), wanted);
+  const Kind kind = node->kind();
+  if (kind == wanted) return 0;
+  if (kind == Kind::kNull || kind == Kind::kOpen) {
+    return wanted == Kind::kDouble || wanted == Kind::kText ? 0 : 1;
+  }
+  if (wanted == Kind::kDouble && IsNumber(kind)) return 2;
+  if (IsIntegral(kind) && (IsIntegral(wanted) || IsTemporal(wanted))) return 3;
+  if (wanted == Kind::kText && node->type.enumeration() != nullptr) return 3;
+  if (wanted == Kind::kBool && IsNumber(kind)) return 4;
+  if (node->literal && kind == Kind::kText && (IsTemporal(wanted) || wanted == Kind::kBool)) {
+    return wanted == Kind::kTimestamp ? 3 : 4;
+  }
+  return std::nullopt;
+}
+
+Bound Expect(const Context& context, const NodePtr& node, Kind wanted, std::string_view who) {
+  const ValueType type = ValueType::Of(wanted);
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr value, Beside({context.source}, node, type));
+  if (Distance(value, wanted)) return MakeConversion(value, wanted);
+  std::string noun = type.Describe();
+  if (wanted == Kind::kDouble) noun = "a number";
+  if (wanted == Kind::kBool) noun = "a condition";
+  return context.Error(value->span, who, " needs ", noun, ", but this is ", value->type.Describe());
+}
+
+Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who) {
+  return ForEachMember(node, [&](const NodePtr& value) -> Bound {
+    if (IsComparable(value->kind())) return MakeConversion(value, Kind::kText);
+    return Expect(context, value, Kind::kText, who);
+  });
+}
+
+absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::string_view who) {
+  // What the others adapt to: the values of fixed type, or else the literals.
+  const auto is_fixed = [](const Node& n) { return !Adapts(n) && n.kind() != Kind::kOpen; };
+  const auto is_closed = [](const Node& n) { return n.kind() != Kind::kOpen; };
+  DQUOB_ASSIGN_OR_RETURN(ValueType guide, CommonType(context, nodes, who, is_fixed));
+  if (guide.kind == Kind::kNull) {
+    DQUOB_ASSIGN_OR_RETURN(guide, CommonType(context, nodes, who, is_closed));
+  }
+  // Here a string need not name a value of the enum.
+  const bool guided_by_enum = guide.enumeration() != nullptr;
+  for (NodePtr& node : nodes) {
+    if (guided_by_enum && node->op == Op::kParameter) {
+      DQUOB_ASSIGN_OR_RETURN(node, Settle(context, node));
+    } else if (node->kind() != Kind::kNull && !(guided_by_enum && node->literal)) {
+      DQUOB_ASSIGN_OR_RETURN(node, Beside(context, node, guide));
+    }
+  }
+  DQUOB_ASSIGN_OR_RETURN(const ValueType common, CommonType(context, nodes, who, is_closed));
+  for (NodePtr& node : nodes) {
+    if (node->type == common) continue;
+    node = node->kind() == Kind::kNull ? MakeConstant(common, Value(), node->span)
+                                       : MakeConversion(node, common.kind);
+  }
+  return common;
+}
+
+bool CountsAsUnsigned(const Node& node) {
+  if (node.kind() != Kind::kInt) return node.kind() == Kind::kUint;
+  if (!node.literal) return !IsSigned(node.type.stored.base);
+  // A parameter counts whatever its value, since no type may depend on that.
+  return !node.name.empty() || node.constant.integer() >= 0;
+}
+
+}  // namespace dquob::expr

@@ -1,0 +1,84 @@
+#include "query/expr/compiled.h"
+
+#include <bit>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "query/expr/program.h"
+#include "query/expr/step.h"
+#include "schemas/access.h"
+
+namespace dquob::expr {
+namespace {
+
+// For a program that only tests scalars of the root table.
+class FusedPredicate final : public Predicate {
+ public:
+  explicit FusedPredicate(std::unique_ptr<Program> program)
+      : entry_(program->entry()), program_(std::move(program)) {}
+
+  bool Accepts(const uint8_t* record, const Envelope& /*envelope*/) override {
+    const TableView table(Follow(record));
+    for (const Step* step = entry_;; step = step->absent) {
+      while (table.Lists(*step)) step = table.Test(*step);
+      if (step->action <= Action::kAccept) return step->action == Action::kAccept;
+    }
+  }
+
+  bool ReadsTime() const override { return false; }
+
+ private:
+  const Step* entry_;
+  std::unique_ptr<Program> program_;
+};
+
+class GeneralPredicate final : public Predicate {
+ public:
+  GeneralPredicate(std::unique_ptr<Program> program, const Facts& facts)
+      : program_(std::move(program)),
+        inputs_(std::bit_width(facts.inputs | 1)),
+        reads_time_(facts.reads_time) {}
+
+  bool Accepts(const uint8_t* record, const Envelope& envelope) override {
+    inputs_.back() = {record, &envelope};
+    return program_->Run({.inputs = inputs_});
+  }
+
+  bool ReadsTime() const override { return reads_time_; }
+
+ private:
+  std::unique_ptr<Program> program_;
+  std::vector<RowInput> inputs_;  // The last is the one that it reads.
+  bool reads_time_;
+};
+
+}  // namespace
+
+Condition::Condition(const NodePtr& condition) : program_(std::make_unique<Program>(condition)) {}
+Condition::Condition(Condition&&) noexcept = default;
+Condition& Condition::operator=(Condition&&) noexcept = default;
+Condition::~Condition() = default;
+
+bool Condition::Test(const Row& row) { return program_->Run(row); }
+
+const absl::Status& Condition::error() const { return program_->error(); }
+
+std::unique_ptr<Predicate> MakePredicate(const NodePtr& condition) {
+  auto program = std::make_unique<Program>(condition);
+  if (program->IsFused()) return std::make_unique<FusedPredicate>(std::move(program));
+  return std::make_unique<GeneralPredicate>(std::move(program), condition->facts);
+}
+
+Values::Values(std::span<const NodePtr> values) : program_(std::make_unique<Program>(values)) {}
+Values::Values(Values&&) noexcept = default;
+Values& Values::operator=(Values&&) noexcept = default;
+Values::~Values() = default;
+
+std::span<const Value> Values::Evaluate(const Row& row) {
+  return program_->Run(row) ? program_->outputs() : std::span<const Value>();
+}
+
+const absl::Status& Values::error() const { return program_->error(); }
+
+}  // namespace dquob::expr

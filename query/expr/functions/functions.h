@@ -1,0 +1,31 @@
+// Binding calls of built-in and user functions. A built-in one hides a user's of the same name.
+#ifndef DQUOB_QUERY_EXPR_FUNCTIONS_FUNCTIONS_H_
+#define DQUOB_QUERY_EXPR_FUNCTIONS_FUNCTIONS_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "query/expr/coercion.h"
+#include "query/expr/scope.h"
+#include "query/syntax/ast.h"
+
+namespace dquob::expr {
+
+// In lower case and in order.
+std::vector<std::string> BuiltinFunctionNames();
+
+// Whether `call` names a function that can be used here.
+absl::Status CheckFunctionName(const Scope& scope, const ast::Expr& call);
+
+// `name` is in lower case, and has passed that check.
+Bound BindFunction(const Scope& scope, const Context& context, std::string_view name,
+                   Nodes arguments, Span span);
+
+// `left || right`
+Bound BindConcatenation(const Context& context, Nodes operands, Span span);
+
+}  // namespace dquob::expr
+
+#endif  // DQUOB_QUERY_EXPR_FUNCTIONS_FUNCTIONS_H_

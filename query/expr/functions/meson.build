@@ -1,0 +1,8 @@
+sources += files(
+  'functions.cc',
+  'maths.cc',
+  'text.cc',
+  'time_format.cc',
+  'times.cc',
+  'user.cc',
+)

@@ -1,0 +1,73 @@
+#include "query/expr/kernel.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "schemas/status.h"
+
+namespace dquob::expr {
+namespace {
+
+constexpr size_t kFirstBlockBytes = 256;
+// One huge event must not pin memory for the life of the query.
+constexpr size_t kMaxKeptBytes = size_t{4} << 20;
+
+}  // namespace
+
+Value Frame::Fail(absl::Status error) {
+  if (error_.ok()) error_ = std::move(error);
+  return {};
+}
+
+bool Frame::HasRoom(uint64_t bytes) {
+  if (bytes <= limits_.bytes - bytes_) return true;
+  Fail(absl::ResourceExhaustedError(
+      Cat("the query passed the limit of ", limits_.bytes, " bytes of computed text for one row")));
+  return false;
+}
+
+Value Frame::Keep(std::string_view text) {
+  if (text.empty()) return Value::Text("");
+  if (!HasRoom(text.size())) return {};
+  const size_t last = blocks_.empty() ? 0 : blocks_.back().size;
+  if (text.size() > last - used_) {
+    const size_t size = std::max({kFirstBlockBytes, 2 * last, text.size()});
+    blocks_.push_back({std::make_unique_for_overwrite<char[]>(size), size});
+    used_ = 0;
+  }
+  char* copy = blocks_.back().memory.get() + used_;
+  std::copy(text.begin(), text.end(), copy);
+  used_ += text.size();
+  bytes_ += text.size();
+  return Value::Text({copy, text.size()});
+}
+
+void Frame::Reset() {
+  error_ = absl::OkStatus();
+  bytes_ = 0;
+  used_ = 0;
+  if (blocks_.size() > 1) blocks_.erase(blocks_.begin(), blocks_.end() - 1);
+  if (!blocks_.empty() && blocks_.back().size > kMaxKeptBytes) blocks_.clear();
+  if (scratch_.capacity() > kMaxKeptBytes) std::string().swap(scratch_);
+}
+
+bool Frame::FailForWork() {
+  Fail(absl::ResourceExhaustedError(
+      Cat("the query passed the limit of ", limits_.steps, " steps of work for one row")));
+  return false;
+}
+
+NodePtr MakeCall(std::string_view name, Kind result, Kernel kernel, Nodes arguments, Span span,
+                 Facts facts) {
+  return Make({.op = Op::kCall,
+               .type = ValueType::Of(result),
+               .children = std::move(arguments),
+               .span = span,
+               .facts = facts,
+               .name = std::string(name),
+               .kernel = kernel});
+}
+
+}  // namespace dquob::expr
