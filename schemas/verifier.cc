@@ -1,7 +1,10 @@
 #include "schemas/verifier.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +18,7 @@ namespace dquob {
 namespace {
 
 constexpr size_t kOffsetBytes = sizeof(uint32_t);
+constexpr size_t kVtableHeaderBytes = 4;
 constexpr size_t kIdentifierBytes = 4;
 constexpr size_t kLeastRecordBytes = 12;  // A root offset, an empty table and its vtable.
 constexpr size_t kMaxPathBytes = 200;
@@ -27,10 +31,21 @@ int64_t WorkAllowed(size_t size) {
       std::min(128 * size + (size_t{64} << 10), 16 * size + (size_t{1} << 30)));
 }
 
+[[gnu::cold, gnu::noinline]] absl::Status Refuse(const SchemaModel& model, std::string_view why) {
+  return Invalid("not a valid ", model.root_table().name, ": ", why);
+}
+
+[[gnu::cold, gnu::noinline]] absl::Status RefuseIdentifier(const SchemaModel& model) {
+  return Refuse(model, Cat("it lacks the schema's file identifier \"",
+                           absl::CHexEscape(model.file_identifier),
+                           "\"; it is of another type, or was finished without one"));
+}
+
 }  // namespace
 
 // One pass over one record. Positions count from `data_`; being 64 bits wide, sums of them and of
-// 32-bit values cannot wrap.
+// 32-bit values cannot wrap. The inlining attributes keep a table of scalars, strings and vectors
+// of scalars to one small function.
 class Verifier::Walk {
  public:
   Walk(const Verifier& verifier, Bytes bytes)
@@ -44,7 +59,7 @@ class Verifier::Walk {
                                       : Fail("it is too short");
   }
 
-  std::string Fault() const {
+  [[gnu::cold, gnu::noinline]] std::string Fault() const {
     std::string_view path = path_;
     if (path.starts_with('.')) path.remove_prefix(1);
     return path.empty() ? problem_ : Cat("at ", path, ", ", problem_);
@@ -68,7 +83,7 @@ class Verifier::Walk {
     return false;
   }
 
-  bool Holds(uint64_t at, uint64_t size, uint32_t alignment_mask) {
+  bool Holds(uint64_t at, uint64_t size, uint64_t alignment_mask) {
     if (at + size > size_) return Fail("an offset or length leads outside the record");
     return (at & alignment_mask) == 0 || Fail("a value is misaligned");
   }
@@ -90,17 +105,10 @@ class Verifier::Walk {
     if (!Holds(vtable_at + vtable_size, 0, 1)) return false;
 
     const TableProgram& program = verifier_.tables_[index];
-    uint64_t work = kWorkPerTable + std::min<size_t>(vtable_size / 2, program.extents.size());
-    for (const Extent& extent : program.extents) {
-      if (extent.slot >= vtable_size) break;
-      const auto offset = Load<uint16_t>(vtable + extent.slot);
-      if (offset == 0) continue;
-      if (!Holds(table + offset, extent.size, extent.alignment_mask)) {
-        return InField(index, extent.slot);
-      }
-      work += extent.size;
-    }
-    if (!Spend(work)) return false;
+    const size_t entries = std::min<size_t>(std::max(vtable_size / 2, 2U) - 2, program.field_count);
+    if (!Spend(kWorkPerTable + entries)) return false;
+    if (!SurelyFit(program, table, vtable_at, entries) && !Fit(index, table, vtable, entries))
+      return false;
 
     if (++depth_ > kMaxTableDepth) return Fail("tables nest deeper than the limit of 128");
     static_assert(kMaxTableDepth == 128);
@@ -115,7 +123,43 @@ class Verifier::Walk {
     return true;
   }
 
-  bool LinkedField(const Link& link, uint64_t table, uint16_t offset) {
+  // Whether the first `entries` fields of a table are aligned and within the record.
+  [[gnu::noinline]] bool Fit(int32_t index, uint64_t table, const uint8_t* vtable, size_t entries) {
+    const SchemaModel& model = verifier_.model_;
+    for (const Field& field : std::span(model.objects[index].fields).first(entries)) {
+      const auto offset = Load<uint16_t>(vtable + field.offset);
+      if (offset == 0 || field.deprecated) continue;
+      if (!Holds(table + offset, InlineSize(model, field.type),
+                 InlineAlignment(model, field.type) - 1)) {
+        return InField(index, field.offset);
+      }
+    }
+    return true;
+  }
+
+  // The same, eight fields at a time. It works in 16 bits and reads whole blocks, so it also says
+  // no to a table of over 32 KiB and to a vtable at the very end of the record.
+  [[gnu::always_inline]] bool SurelyFit(const TableProgram& program, uint64_t table,
+                                        uint64_t vtable, size_t entries) const {
+    const size_t blocks = (entries + kLanes - 1) / kLanes;
+    const uint64_t first = vtable + kVtableHeaderBytes;
+    if (first + blocks * sizeof(Lanes) > size_) return false;
+    const auto room = static_cast<int16_t>(std::min<uint64_t>(size_ - table, INT16_MAX));
+    const auto misalignment = static_cast<int16_t>(table % kMaxAlignment);
+    Lanes left = static_cast<int16_t>(entries) - Lanes{0, 1, 2, 3, 4, 5, 6, 7};
+    Lanes doubt = {};
+    for (size_t i = 0; i < blocks; ++i, left -= int16_t{kLanes}) {
+      const FieldBlock& block = program.blocks[i];
+      const Lanes offsets = Load<Lanes>(data_ + first + i * sizeof(Lanes)) & (left > 0);
+      const Lanes misaligned =
+          ((offsets & block.alignment_masks) + misalignment) & block.alignment_masks;
+      doubt |= (offsets != 0) & (misaligned | (offsets < 0) | (offsets > room - block.sizes));
+    }
+    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(doubt);
+    return (halves[0] | halves[1]) == 0;
+  }
+
+  [[gnu::always_inline]] bool LinkedField(const Link& link, uint64_t table, uint16_t offset) {
     if (offset == 0 && link.required) return Fail("a required field is missing");
     if (link.target == Target::kUnion || link.target == Target::kUnionVector) {
       return UnionField(link, table, offset);
@@ -124,7 +168,7 @@ class Verifier::Walk {
   }
 
   // The tag's own field comes first, and so is verified by now.
-  bool UnionField(const Link& link, uint64_t table, uint16_t offset) {
+  [[gnu::noinline]] bool UnionField(const Link& link, uint64_t table, uint16_t offset) {
     const uint8_t* tag = FieldAt(data_ + table, link.slot - 2);
     if (link.target == Target::kUnion) {
       if (offset == 0) return true;
@@ -157,13 +201,13 @@ class Verifier::Walk {
   }
 
   // In these, `from` is the position of an offset, which is known to be within the record.
-  bool Leads(uint64_t from, uint64_t size, uint32_t alignment_mask) {
+  [[gnu::always_inline]] bool Leads(uint64_t from, uint64_t size, uint32_t alignment_mask) {
     const auto offset = Load<uint32_t>(data_ + from);
     return offset != 0 ? Holds(from + offset, size, alignment_mask) : Fail("an offset is zero");
   }
 
-  bool Vector(uint64_t from, uint64_t size, uint32_t alignment_mask, uint64_t& first,
-              uint32_t& count) {
+  [[gnu::always_inline]] bool Vector(uint64_t from, uint64_t size, uint32_t alignment_mask,
+                                     uint64_t& first, uint32_t& count) {
     if (!Leads(from, kOffsetBytes, kOffsetBytes - 1)) return false;
     const uint64_t at = from + Load<uint32_t>(data_ + from);
     count = Load<uint32_t>(data_ + at);
@@ -173,7 +217,7 @@ class Verifier::Walk {
            Spend(kOffsetBytes + count * size);
   }
 
-  bool String(uint64_t from) {
+  [[gnu::always_inline]] bool String(uint64_t from) {
     uint64_t first = 0;
     uint32_t length = 0;
     if (!Vector(from, 1, 0, first, length)) return false;
@@ -186,7 +230,7 @@ class Verifier::Walk {
     return offset != 0 ? Table(index, from + offset) : Fail("an offset is zero");
   }
 
-  bool NestedBuffer(int32_t index, uint64_t first, uint32_t size) {
+  [[gnu::noinline]] bool NestedBuffer(int32_t index, uint64_t first, uint32_t size) {
     const uint8_t* outer_data = std::exchange(data_, data_ + first);
     const uint64_t outer_size = std::exchange(size_, size);
     const bool valid = Root(index);
@@ -195,7 +239,7 @@ class Verifier::Walk {
     return valid;
   }
 
-  bool Pointee(const Link& link, uint64_t from) {
+  [[gnu::always_inline]] bool Pointee(const Link& link, uint64_t from) {
     uint64_t first = 0;
     uint32_t count = 0;
     switch (link.target) {
@@ -207,6 +251,8 @@ class Verifier::Walk {
         return SubTable(link.index, from);
       case Target::kStruct:
         return Leads(from, link.size, link.alignment_mask) && Spend(link.size);
+      case Target::kInlineStruct:
+        return Spend(link.size);
       case Target::kNestedBuffer:
         return Vector(from, 1, 0, first, count) && NestedBuffer(link.index, first, count);
       case Target::kStringVector:
@@ -217,7 +263,7 @@ class Verifier::Walk {
     }
   }
 
-  bool OffsetVector(const Link& link, uint64_t from) {
+  [[gnu::noinline]] bool OffsetVector(const Link& link, uint64_t from) {
     uint64_t first = 0;
     uint32_t count = 0;
     if (!Vector(from, kOffsetBytes, kOffsetBytes - 1, first, count)) return false;
@@ -271,42 +317,43 @@ Verifier::Link Verifier::LinkTo(const Type& type) const {
 }
 
 Verifier::TableProgram Verifier::Compile(const Object& table) const {
-  TableProgram program;
-  for (const Field& field : table.fields) {
+  TableProgram program{.field_count = table.fields.size()};
+  program.blocks.resize((table.fields.size() + kLanes - 1) / kLanes);
+  for (size_t id = 0; id < table.fields.size(); ++id) {
+    const Field& field = table.fields[id];
     if (field.deprecated) continue;
-    program.extents.push_back(
-        {.slot = field.offset,
-         .alignment_mask = static_cast<uint16_t>(InlineAlignment(model_, field.type) - 1),
-         .size = static_cast<uint32_t>(InlineSize(model_, field.type))});
+    FieldBlock& block = program.blocks[id / kLanes];
+    block.sizes[id % kLanes] =
+        static_cast<int16_t>(std::min<size_t>(InlineSize(model_, field.type), INT16_MAX));
+    block.alignment_masks[id % kLanes] =
+        static_cast<int16_t>(InlineAlignment(model_, field.type) - 1);
+
     Link link = LinkTo(field.type);
     link.slot = field.offset;
     link.required = field.required;
-    if (link.target == Target::kStruct) link.target = Target::kNothing;  // In a table it is inline.
+    if (link.target == Target::kStruct) link.target = Target::kInlineStruct;
     if (field.nested_root >= 0) {
       link.target = Target::kNestedBuffer;
       link.index = field.nested_root;
     }
     if (link.required) program.last_required_slot = link.slot;
-    if (link.required || link.target != Target::kNothing) program.links.push_back(link);
+    if (link.target != Target::kNothing) program.links.push_back(link);
   }
   return program;
 }
 
 absl::Status Verifier::Verify(Bytes bytes) const {
-  const auto refuse = [&](std::string_view why) {
-    return Invalid("not a valid ", model_.root_table().name, ": ", why);
-  };
-  if (bytes.size() > kMaxRecordBytes) return refuse("it passes FlatBuffers' limit of 2 GiB");
+  if (bytes.size() > kMaxRecordBytes)
+    return Refuse(model_, "it passes FlatBuffers' limit of 2 GiB");
   const std::string& identifier = model_.file_identifier;
   if (!identifier.empty()) {
-    if (bytes.size() < kOffsetBytes + kIdentifierBytes) return refuse("it is too short");
+    if (bytes.size() < kOffsetBytes + kIdentifierBytes) return Refuse(model_, "it is too short");
     if (std::memcmp(&bytes[kOffsetBytes], identifier.data(), kIdentifierBytes) != 0) {
-      return refuse(Cat("it lacks the schema's file identifier \"", absl::CHexEscape(identifier),
-                        "\"; it is of another type, or was finished without one"));
+      return RefuseIdentifier(model_);
     }
   }
   Walk walk(*this, bytes);
-  return walk.Root(model_.root) ? absl::OkStatus() : refuse(walk.Fault());
+  return walk.Root(model_.root) ? absl::OkStatus() : Refuse(model_, walk.Fault());
 }
 
 }  // namespace dquob

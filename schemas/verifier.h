@@ -2,6 +2,7 @@
 #ifndef DQUOB_SCHEMAS_VERIFIER_H_
 #define DQUOB_SCHEMAS_VERIFIER_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -34,6 +35,7 @@ class Verifier {
     kString,
     kTable,
     kStruct,
+    kInlineStruct,  // No offset, but it may be required, and counts as work.
     kUnion,
     kNestedBuffer,
     kFlatVector,
@@ -42,14 +44,16 @@ class Verifier {
     kUnionVector,
   };
 
-  // The bytes that a field takes inside its table.
-  struct Extent {
-    uint16_t slot = 0;
-    uint16_t alignment_mask = 0;
-    uint32_t size = 0;
+  static constexpr size_t kLanes = 8;
+  using Lanes [[gnu::vector_size(kLanes * sizeof(int16_t))]] = int16_t;
+
+  // The room that consecutive fields take inside their table.
+  struct FieldBlock {
+    Lanes sizes = {};
+    Lanes alignment_masks = {};
   };
 
-  // A field that is required or holds an offset, or a union's member.
+  // A field that is not a scalar, or a union's member.
   struct Link {
     uint16_t slot = 0;
     Target target = Target::kNothing;
@@ -59,10 +63,10 @@ class Verifier {
     int32_t index = -1;           // Into `tables_` or `unions_`.
   };
 
-  // Both lists are in slot order. `links` stops early for a short vtable, hence the last member.
   struct TableProgram {
-    std::vector<Extent> extents;
-    std::vector<Link> links;
+    size_t field_count = 0;
+    std::vector<FieldBlock> blocks;
+    std::vector<Link> links;  // In slot order.
     uint16_t last_required_slot = 0;
   };
 

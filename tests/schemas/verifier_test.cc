@@ -75,6 +75,17 @@ TEST(Verifier, RefusesEveryTruncation) {
   }
 }
 
+TEST(Verifier, ChecksTheFieldsOfAVeryLargeTable) {
+  const Schema schema =
+      Must(Schema::Parse("struct S { a: [long:5000]; } table T { s: S; b: int; }"));
+  RecordBuilder builder(schema);
+  builder.Set("b", 1)["s"].Set("a", std::vector<int64_t>(5000));
+  const Record record = Must(builder.Finish());
+  const Bytes bytes = record.bytes();
+  EXPECT_TRUE(FailsWith(schema.Verify(bytes.first(bytes.size() - 8)), kInvalid, "at b, an offset"));
+  EXPECT_TRUE(FailsWith(schema.Verify(bytes.first(36'000)), kInvalid, "at s, an offset"));
+}
+
 TEST(Verifier, JudgesAlignmentFromTheStartAndShareCopiesOnlyWhatIsMisaligned) {
   const Record record = EncodeWithFlatBuffers(ZooSchema(), FullAnimalJson());
   std::vector<uint8_t> shifted(1);
