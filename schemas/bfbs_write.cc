@@ -28,6 +28,12 @@ std::vector<int32_t> SortedPositions(const std::vector<Named>& items) {
   return positions;
 }
 
+// FlatBuffers reads a binary schema only if its nested roots are named from within their namespace.
+std::string_view RelativeName(std::string_view name, std::string_view from) {
+  const std::string_view space = from.substr(0, from.rfind('.') + 1);
+  return name.starts_with(space) ? name.substr(space.size()) : name;
+}
+
 class ModelWriter {
  public:
   explicit ModelWriter(const SchemaModel& model)
@@ -90,7 +96,7 @@ class ModelWriter {
     return out_.EndTable(table);
   }
 
-  Ref WriteAttributes(const Field& field) {
+  Ref WriteAttributes(const Object& object, const Field& field) {
     std::vector<Ref> sorted;
     const int32_t nested = field.nested_root;
     if (nested >= 0)
@@ -98,7 +104,8 @@ class ModelWriter {
     if (!field.hash.empty()) sorted.push_back(WriteAttribute("hash", field.hash));
     // Many fields can name one type, so a long name is not written once the limit is passed.
     if (nested >= 0 && out_.size() <= kMaxSchemaBytes) {
-      sorted.push_back(WriteAttribute("nested_flatbuffer", model_.objects[nested].name));
+      sorted.push_back(WriteAttribute("nested_flatbuffer",
+                                      RelativeName(model_.objects[nested].name, object.name)));
     }
     if (field.type.timestamp) sorted.push_back(WriteAttribute("timestamp"));
     return sorted.empty() ? Ref{} : out_.RefVector(sorted);
@@ -116,7 +123,7 @@ class ModelWriter {
     AddUnlessZero(kFieldDeprecated, field.deprecated);
     AddUnlessZero(kFieldRequired, field.required);
     AddUnlessZero(kFieldKey, field.key);
-    out_.AddRef(kFieldAttributes, WriteAttributes(field));
+    out_.AddRef(kFieldAttributes, WriteAttributes(object, field));
     if (object.is_struct) {
       const size_t next =
           id + 1 < object.fields.size() ? object.fields[id + 1].offset : object.size;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -55,7 +56,9 @@ bool IsUnion(const Type& type) {
 
 class Printer {
  public:
-  explicit Printer(const SchemaModel& model) : model_(model), printed_(model.objects.size()) {}
+  explicit Printer(const SchemaModel& model) : model_(model), printed_(model.objects.size()) {
+    for (const Object& object : model.objects) ++uses_of_name_[Split(object.name).name];
+  }
 
   // Only tables may be used before they are declared.
   std::string Print() {
@@ -89,8 +92,12 @@ class Printer {
 
   std::string Reference(const std::string& qualified) const {
     const QualifiedName split = Split(qualified);
-    return split.space == space_ || split.space.empty() ? split.name
-                                                        : Cat(split.space, ".", split.name);
+    // The parser binds a short name that is not yet declared to the next table so called, in
+    // whichever namespace.
+    const auto uses = uses_of_name_.find(split.name);
+    const bool is_shared = uses != uses_of_name_.end() && uses->second > 1;
+    if (split.space.empty() || (split.space == space_ && !is_shared)) return split.name;
+    return Cat(split.space, ".", split.name);
   }
 
   std::string TypeText(const Type& type) const {
@@ -191,6 +198,7 @@ class Printer {
 
   const SchemaModel& model_;
   std::vector<bool> printed_;
+  std::map<std::string, int> uses_of_name_;  // Without namespaces.
   std::string space_;
   bool has_timestamps_ = false;
   std::string out_;

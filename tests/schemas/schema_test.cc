@@ -10,6 +10,7 @@
 #include <string>
 
 #include "dquob/record_builder.h"
+#include "flatbuffers/idl.h"
 #include "flatbuffers/reflection_generated.h"
 #include "schemas/limits.h"
 #include "schemas/model.h"
@@ -39,10 +40,16 @@ TEST(Schema, IsTheSameFromTextFromFlatcsBinaryAndFromItsOwnForms) {
   ExpectRoundTrips(ZooSchema());
 }
 
-TEST(Schema, WritesABinaryThatFlatBuffersCanSearch) {
+TEST(Schema, TextTellsApartTablesOfOneNameInTwoNamespaces) {
+  ExpectRoundTrips(Must(Schema::Parse(
+      "namespace b; table T {} namespace a; union U { T, b.T } table T { u: U; } root_type T;")));
+}
+
+TEST(Schema, WritesABinaryThatFlatBuffersCanReadAndSearch) {
   const Bytes binary = ZooSchema().binary();
   flatbuffers::Verifier verifier(binary.data(), binary.size());
   ASSERT_TRUE(reflection::VerifySchemaBuffer(verifier));
+  EXPECT_TRUE(flatbuffers::Parser().Deserialize(binary.data(), binary.size()));
   const reflection::Schema* schema = reflection::GetSchema(binary.data());
   const reflection::Field* diet = schema->root_table()->fields()->LookupByKey("diet");
   ASSERT_NE(diet, nullptr);
