@@ -65,7 +65,8 @@ absl::StatusOr<Results> Results::Create(const Arguments& arguments) {
   Results results;
   results.write_options_ = {
       .format = OutputIsTerminal() ? OutputFormat::kTable : OutputFormat::kJsonLines,
-      .guard_formulas = !arguments.Has("--raw-formulas")};
+      .guard_formulas = !arguments.Has("--raw-formulas"),
+      .to_terminal = OutputIsTerminal()};
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--format", kFormats, results.write_options_.format));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--count", ParseCount, results.limit_));
   results.summary_path_ = arguments.One("--summary");
