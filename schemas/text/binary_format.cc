@@ -86,19 +86,26 @@ class Binary final : public Format {
       return Invalid("it is cut short: ", data.size() - kWord, " of its ", size,
                      " bytes are there");
     }
-    // Some writers put a size before a finished buffer. FlatBuffers itself aligns fields with the
-    // prefix counted, so the prefix stays, and the root's offset and the identifier move up into
-    // it.
-    Copy(data.substr(kWord));
-    if (!Check().ok()) {
-      Copy(data);
-      const uint32_t root = WordAt(data, 1) + kWord;
-      std::memcpy(record_.data(), &root, kWord);
-      std::memcpy(record_.data() + kWord, record_.data() + 2 * kWord, kWord);
-      DQUOB_RETURN_IF_ERROR(Check());
+    // Records of one file are aligned alike, so the way that worked last is tried first.
+    absl::Status status = Unprefix(data);
+    if (!status.ok()) {
+      aligned_with_prefix_ = !aligned_with_prefix_;
+      if (!Unprefix(data).ok()) return status;
     }
     input_->Consume(data.size());
     return absl::OkStatus();
+  }
+
+  // FlatBuffers aligns fields with the prefix counted, so its room is kept, and the root's offset
+  // and the identifier move up into it. Other writers put a size before a finished buffer.
+  absl::Status Unprefix(std::string_view data) {
+    Copy(aligned_with_prefix_ ? data : data.substr(kWord));
+    if (aligned_with_prefix_) {
+      const uint32_t root = WordAt(data, 1) + kWord;
+      std::memcpy(record_.data(), &root, kWord);
+      std::memcpy(record_.data() + kWord, record_.data() + 2 * kWord, kWord);
+    }
+    return Check();
   }
 
   void Copy(std::string_view data) {
@@ -128,6 +135,7 @@ class Binary final : public Format {
   InputBuffer* input_ = nullptr;
   Schema schema_;
   uint64_t count_ = 0;
+  bool aligned_with_prefix_ = true;
   std::vector<uint8_t> storage_;
   std::span<uint8_t> record_;  // Aligned, in `storage_`.
 };

@@ -33,6 +33,17 @@ struct Tally {
   }
 };
 
+// As in "$5.20" or "12 %".
+bool HasUnitSign(std::string_view text) {
+  for (const std::string_view sign : {"$", "€", "£", "¥", "%"}) {
+    if (!text.starts_with(sign) && !text.ends_with(sign)) continue;
+    const std::string_view amount =
+        Trimmed(text.substr(text.starts_with(sign) ? sign.size() : 0, text.size() - sign.size()));
+    return !amount.empty() && amount.find_first_not_of("0123456789.,- ") == std::string_view::npos;
+  }
+  return false;
+}
+
 // What the file as a whole suggests.
 struct Evidence {
   bool points = false;
@@ -46,14 +57,11 @@ class ColumnStudy {
       : context_(context), layout_(layout), order_(context.options.date_order) {}
 
   void See(const Cell& cell, uint64_t line) {
-    const std::string_view text = cell.quoted ? Trimmed(cell.text) : cell.text;
-    if (text.empty() || IsListed(text, context_.options.nulls)) {
-      has_null_ = true;
-    } else if (int64_t value = 0; ParseShortInteger(text, value)) {
-      numbers_.Add(text, line);
-      has_negative_ |= value < 0;
+    if (int64_t value = 0; counts_integers_ && ParseSmallInteger(cell, value)) {
+      ++numbers_.count;
+      has_negative_ |= cell.text.front() == '-';
     } else if (!plainly_text_) {
-      SeeOther(text, line);
+      SeeOther(cell.quoted ? Trimmed(cell.text) : cell.text, line);
     }
   }
 
@@ -91,12 +99,15 @@ class ColumnStudy {
 
  private:
   void SeeOther(std::string_view text, uint64_t line) {
-    if (IsNullMarker(text)) {
+    if (text.empty() || IsListed(text, context_.options.nulls)) {
+      has_null_ = true;
+    } else if (IsNullMarker(text)) {
       has_null_ = has_marker_ = true;
     } else if (dates_.count > 0 && order_.See(text, line)) {  // First, for speed.
       ++dates_.count;
     } else if (SeeNumber(text, line)) {
       numbers_.Add(text, line);
+      if (numbers_.count == 1) counts_integers_ = !ListsNumber(context_.options.nulls);
     } else if (ParseBoolean(text)) {
       booleans_.Add(text, line);
     } else if (order_.See(text, line)) {
@@ -109,6 +120,11 @@ class ColumnStudy {
   }
 
   bool SeeNumber(std::string_view text, uint64_t line) {
+    // Most columns of numbers soon prove a decimal point, and need no more than this.
+    if (only_point_.count > 0 && FitsOf(text) == (kIsNumber | kFitsDouble)) {
+      point_fits_ &= kIsNumber | kFitsDouble;
+      return true;
+    }
     const auto fits_with = [&](char mark) -> NumberFits {
       if (context_.options.decimal_mark.value_or(mark) != mark) return 0;
       const std::optional<std::string_view> plain = Delocalized(text, mark, scratch_);
@@ -126,7 +142,7 @@ class ColumnStudy {
     }
     point_fits_ &= point;
     comma_fits_ &= comma;
-    if (NumberType(point | comma) != BaseType::kDouble) wide_.Add(text, line);
+    if (((point | comma) & kFitsDouble) == 0) wide_.Add(text, line);
     return true;
   }
 
@@ -134,7 +150,13 @@ class ColumnStudy {
   bool IsMixed(CsvColumn& column) const {
     const std::array<const Tally*, 4> sorts = {&numbers_, &dates_, &booleans_, &others_};
     const Tally* most = *std::ranges::max_element(sorts, {}, &Tally::count);
-    if (most == &others_) return true;
+    if (most == &others_) {
+      if (HasUnitSign(others_.first)) {
+        StayText(others_.first_line,
+                 Cat(Shown(others_.first), " has a unit; remove it to read numbers"), column);
+      }
+      return true;
+    }
     const Tally* odd = nullptr;
     for (const Tally* sort : sorts) {
       if (sort == most || sort->count == 0) continue;
@@ -155,7 +177,9 @@ class ColumnStudy {
   char SharedMark(const Evidence& evidence) const {
     if (context_.options.decimal_mark) return *context_.options.decimal_mark;
     if (evidence.points == evidence.commas) return 0;
-    return evidence.points ? '.' : ',';
+    if (evidence.points) return '.';
+    // Between commas, a decimal comma is too odd to say anything of other columns.
+    return layout_.delimiter == ',' ? 0 : ',';
   }
 
   void DecideNumbers(const Evidence& evidence, CsvColumn& column) const {
@@ -178,6 +202,11 @@ class ColumnStudy {
         return;
       }
       mark = ',';
+      if (layout_.delimiter == ',' || layout_.delimiter == kNoDelimiter) {
+        column.warning =
+            Cat(context_.Place(only_comma_.first_line), ": ", Shown(only_comma_.first),
+                " is read with a decimal comma; if that is wrong, give --decimal or --delimiter");
+      }
     }
     if (mark == 0 && either_.count > 0) mark = GuessMark(column);
     if (mark == 0 && either_.count > 0) return;
@@ -210,6 +239,7 @@ class ColumnStudy {
 
   const InputContext& context_;
   const CsvLayout& layout_;
+  bool counts_integers_ = false;  // A small integer need only be counted.
   bool has_null_ = false;
   bool has_marker_ = false;
   bool has_negative_ = false;
@@ -224,7 +254,7 @@ class ColumnStudy {
   Tally only_point_;
   Tally only_comma_;
   Tally either_;
-  Tally wide_;  // Long integers.
+  Tally wide_;  // Too long for a double.
   NumberFits point_fits_ = kFitsAll;
   NumberFits comma_fits_ = kFitsAll;
   DateGuess order_;
@@ -266,8 +296,10 @@ absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayo
   std::vector<ColumnStudy> studies(layout.names.size(), ColumnStudy(context, layout));
   uint64_t total_line = 0;
   for (;;) {
-    DQUOB_ASSIGN_OR_RETURN(const bool more, rows.Next());
-    if (!more) break;
+    const absl::StatusOr<bool> more = rows.Next();
+    // A fault in a sample is met again, once the rows before it have been delivered.
+    if (!more.ok() && whole) return more.status();
+    if (!more.value_or(false)) break;
     const std::span<const Cell> cells = rows.cells();
     for (size_t i = 0; i < cells.size(); ++i) studies[i].See(cells[i], rows.line());
     total_line = IsTotal(cells.front().text) ? rows.line() : 0;

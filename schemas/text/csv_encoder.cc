@@ -9,6 +9,7 @@
 #include "schemas/text/csv_cells.h"
 #include "schemas/text/numbers.h"
 #include "schemas/text/scalars.h"
+#include "schemas/timestamp.h"
 
 namespace dquob {
 namespace {
@@ -70,14 +71,25 @@ absl::Status CsvEncoder::Bind(std::span<const CsvColumn> columns) {
       continue;
     }
     DQUOB_ASSIGN_OR_RETURN(target.field, Place(target.name, model_.root, root_, i));
-    if (target.field == nullptr) continue;
-    target.plain_integer = IsInteger(target.field->type.base) && !target.field->type.timestamp;
   }
   if (std::ranges::any_of(root_.children, [](const Branch& b) { return !IsFlat(*b.field); })) {
     nested_ = std::make_unique<JsonEncoder>(schema_, ScalarRules{.date_order = date_order},
                                             context_.options.ignore_extra_fields);
   }
+  if (nested_ == nullptr && !ListsNumber(context_.options.nulls)) AllowSmallIntegers();
   return CheckOmitted();
+}
+
+void CsvEncoder::AllowSmallIntegers() {
+  for (Target& target : targets_) {
+    if (target.field == nullptr || target.field->type.timestamp) continue;
+    const BaseType type = target.field->type.base;
+    target.small_integers = IsInteger(type);
+    const bool is_signed = type != BaseType::kUint64 && IntegerFits(type, -1);
+    const size_t bits = 8 * std::min<size_t>(ScalarSize(type), 4) - static_cast<size_t>(is_signed);
+    target.most = (int64_t{1} << bits) - 1;
+    target.least = is_signed ? -target.most - 1 : 0;
+  }
 }
 
 // Finds the field of `object` that `name` leads to, and records the way there below `parent`.
@@ -139,19 +151,9 @@ absl::StatusOr<Bytes> CsvEncoder::Encode(std::span<const Cell> cells) {
   const Builder::Table table = builder_.StartTable();
   for (size_t i = 0; i < cells.size(); ++i) {
     Target& target = targets_[i];
-    const std::string_view text = cells[i].text;
-    if (target.field == nullptr) {
-      if (!target.must_be_empty || text.empty() || IsNullMarker(text) ||
-          IsListed(text, context_.options.nulls)) {
-        continue;
-      }
-      return Invalid(Shown(text), " is in a column with no name (--extra-fields ignore skips it)");
-    }
-    if (nested_ != nullptr) continue;
-    if (int64_t value = 0; target.plain_integer && ParseShortInteger(text, value) &&
-                           (value >= 0 || target.field->type.base != BaseType::kUint64) &&
-                           IntegerFits(target.field->type.base, value) &&
-                           !IsListed(text, context_.options.nulls)) {
+    int64_t value = 0;
+    if (target.small_integers && ParseSmallInteger(cells[i], value) && value >= target.least &&
+        value <= target.most) {
       builder_.AddInteger(*target.field, value);
     } else if (const absl::Status status = AddCell(cells[i], target); !status.ok()) {
       return InColumn(target.name, status);
@@ -165,7 +167,7 @@ bool CsvEncoder::IsNull(const Cell& cell, const Field& field) const {
   const std::string_view text = cell.quoted ? Trimmed(cell.text) : cell.text;
   if (IsListed(text, context_.options.nulls)) return true;
   if (field.type.base == BaseType::kString) {
-    return cell.text.empty() && (!cell.quoted || layout_.quotes_everything);
+    return cell.text.empty() && (!cell.quoted || layout_.quotes_everything || targets_.size() == 1);
   }
   if (!IsNullMarker(text)) return text.empty();
   // An enum may have a value called NA.
@@ -204,6 +206,14 @@ absl::StatusOr<std::string_view> CsvEncoder::PlainNumber(std::string_view text, 
 }
 
 absl::Status CsvEncoder::AddCell(const Cell& cell, Target& target) {
+  if (target.field == nullptr) {
+    const bool empty =
+        cell.text.empty() || IsNullMarker(cell.text) || IsListed(cell.text, context_.options.nulls);
+    if (empty || !target.must_be_empty) return absl::OkStatus();
+    return Invalid("it has no name, but holds ", Shown(cell.text),
+                   " (--extra-fields ignore skips it)");
+  }
+  if (nested_ != nullptr) return absl::OkStatus();
   const Field& field = *target.field;
   if (IsNull(cell, field)) {
     if (field.required) return Invalid("it is required, but has no value");
@@ -211,7 +221,11 @@ absl::Status CsvEncoder::AddCell(const Cell& cell, Target& target) {
     return Invalid("the field ", kNotOptional);
   }
   if (field.type.base == BaseType::kString) {
-    builder_.AddRef(field.offset, builder_.String(cell.text));
+    builder_.AddRef(field.offset, builder_.String(Unguarded(cell.text)));
+    return absl::OkStatus();
+  }
+  if (const auto time = field.type.timestamp ? ParseTimestamp(cell.text) : std::nullopt) {
+    builder_.AddInteger(field, *time);
     return absl::OkStatus();
   }
   DQUOB_ASSIGN_OR_RETURN(const std::string_view text, PlainNumber(Trimmed(cell.text), target));
@@ -279,7 +293,7 @@ absl::StatusOr<bool> CsvEncoder::AddValue(const Cell& cell, Target& target) {
     // A union's member may be a string.
     if (type != BaseType::kUnion) return parsed;
   }
-  AddText(JsonKind::kString, cell.text);
+  AddText(JsonKind::kString, Unguarded(cell.text));
   return true;
 }
 

@@ -45,7 +45,10 @@ class CsvEncoder {
     std::string name;
     const Field* field = nullptr;  // Null if the column is skipped.
     bool must_be_empty = false;
-    bool plain_integer = false;
+    // A small integer from `least` to `most` can be stored with no more ado.
+    bool small_integers = false;
+    int64_t least = 0;
+    int64_t most = 0;
     char decimal_mark = 0;
     ScalarRules rules;
   };
@@ -61,6 +64,7 @@ class CsvEncoder {
   absl::StatusOr<const Field*> Place(std::string_view name, int32_t object, Branch& parent,
                                      size_t column);
   absl::Status CheckOmitted() const;
+  void AllowSmallIntegers();
 
   bool IsNull(const Cell& cell, const Field& field) const;
   absl::StatusOr<std::string_view> PlainNumber(std::string_view text, Target& target);

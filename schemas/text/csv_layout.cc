@@ -10,14 +10,14 @@
 #include "schemas/status.h"
 #include "schemas/text/csv_sample.h"
 #include "schemas/text/csv_splitter.h"
+#include "schemas/text/input_buffer.h"
 
 namespace dquob {
 namespace {
 
 // In order of preference: the earlier ones are less likely to be part of a cell.
 constexpr std::array<char, 5> kDelimiters = {'\t', ';', ',', '|', ' '};
-// Occurs in no text, so that each line is one cell.
-constexpr char kNoDelimiter = '\xFF';
+
 constexpr double kRegular = 0.9;
 
 // Takes one line, without its end. Nothing if it has not all arrived.
@@ -33,7 +33,7 @@ std::optional<std::string_view> TakeLine(SampleText& text) {
 bool IsUnit(std::string_view cell) {
   constexpr std::string_view kUnits =
       " - % s ms us µs ns min h d m cm mm km ft kg g mg t l L ml K C F V mV A mA W kW kWh Hz kHz "
-      "Pa hPa kPa bar mbar N J rad deg degC ppm ppb dB ";
+      "Pa hPa kPa bar mbar N J rad deg degC ppm ppb dB $ € £ ¥  ";
   return (cell.starts_with('(') && cell.ends_with(')')) ||
          (cell.starts_with('[') && cell.ends_with(']')) || cell.starts_with("°") ||
          kUnits.find(Cat(" ", cell.substr(0, cell.find('/')), " ")) != std::string_view::npos;
@@ -56,6 +56,7 @@ class LayoutDetector {
     const CsvSample sample = delimiter ? Sample(text_, *delimiter) : ChooseDelimiter();
     layout_.delimiter = sample.delimiter();
     layout_.first_column_typed = sample.typed(0);
+    layout_.has_typed_column = sample.has_typed_column();
     layout_.data_offset = text_.offset;
     layout_.data_line = text_.line;
     if (options_.header_line == 0) {
@@ -89,9 +90,10 @@ class LayoutDetector {
 
   // Passes the comments and blank lines at the top, and keeps the last comment with words in it.
   void TakeComments(bool only_one) {
+    const SampleText start = text_;
     SampleText after = text_;
     while (const std::optional<std::string_view> line = TakeLine(after)) {
-      const std::string_view words = Trimmed(*line);
+      const std::string_view words = line->starts_with(kCodeFence) ? "" : Trimmed(*line);
       if (!words.empty() && !words.starts_with('#')) return;
       if (words.find_first_not_of("#-=*,; \t") != std::string_view::npos) {
         comment_ = words;
@@ -100,6 +102,12 @@ class LayoutDetector {
       layout_.has_comments |= !words.empty();
       text_ = after;
       if (only_one) return;
+    }
+    // If lines such as "#ff0000" are all that there is, they are the table.
+    if (text_.last && comment_line_ > start.line && !comment_.starts_with("# ")) {
+      text_ = start;
+      comment_ = {};
+      layout_.has_comments = false;
     }
   }
 
@@ -131,7 +139,7 @@ class LayoutDetector {
         comment_.size() > 1 && comment_[1] == table.delimiter() && comment_[1] != ' ';
     const size_t start = std::min(comment_.find_first_not_of('#'), comment_.size());
     const std::string line(named ? comment_ : Trimmed(comment_.substr(start)));
-    const std::string ended = line + "\n";
+    const std::string ended = line + std::string(InputBuffer::kPadding, '\n');
     for (const char delimiter : {table.delimiter(), ' '}) {
       const CsvSample split =
           Sample({.whole = {ended.data(), line.size()}, .last = true}, delimiter);
@@ -159,9 +167,10 @@ class LayoutDetector {
     if (sample.delimiter() == ' ') {
       const bool other_kind = context_.Extension() == "csv" || context_.Extension() == "tsv";
       return splits_first && sample.width() > 1 && !single.typed(0) &&
-             sample.regularity() >= kRegular && !other_kind;
+             sample.regularity() >= (sample.has_typed_column() ? 0.5 : kRegular) && !other_kind;
     }
-    if (splits_first) return sample.width() > 1 || sample.regular_rows() < single.rows().size();
+    // A header that is wider than all of the rows is a fault, unless it is a name like "a || b".
+    if (splits_first) return sample.delimiter() != '|' || sample.regularity() > 0.5;
     // Numbers with decimal commas, or dates such as "May 1, 2024".
     return sample.width() > 1 && sample.regularity() > 0.5 && !single.typed(0) &&
            sample.regular_rows() > 1;
@@ -174,11 +183,16 @@ class LayoutDetector {
       const size_t at = comment_.find_first_of("\t;,|");
       return Sample(text_, at == std::string_view::npos ? ' ' : comment_[at]);
     }
+    if (fields_ != nullptr && single.width() == 1 &&
+        fields_->Find(single.rows().front().cells[0])) {
+      return single;
+    }
     std::optional<CsvSample> best;
     const auto score = [](const CsvSample& s) { return s.width() > 1 ? s.regular_rows() : 0; };
     for (const char delimiter : kDelimiters) {
       if (text_.whole.find(delimiter, text_.offset) == std::string_view::npos) continue;
       CsvSample sample = Sample(text_, delimiter);
+      if (sample.rows().empty() && !sample.full() && text_.last) return sample;  // Only delimiters.
       // "event time" above "2024-05-01 13:00" is one column.
       if (Convinces(sample) && !(delimiter == ' ' && single.typed(0))) return sample;
       if (IsPlausible(sample, single) &&
@@ -251,8 +265,7 @@ class LayoutDetector {
           (row.kinds[i] != CellKind::kText || sample.KindOf(i) != CellKind::kDate)) {
         return false;
       }
-      any |= sample.KindOf(i) == CellKind::kNumber && row.kinds[i] == CellKind::kText &&
-             row.cells[i] != "-";
+      any |= sample.KindOf(i) == CellKind::kNumber && row.kinds[i] == CellKind::kText;
     }
     return any;
   }

@@ -25,10 +25,7 @@ absl::StatusOr<bool> CsvRows::Next() {
     DQUOB_ASSIGN_OR_RETURN(const bool more, Split());
     if (!more) return false;
     cells_ = splitter_.cells();
-    // In a table of one column, "" is the only way to write an empty text.
-    const bool lone_text =
-        layout_.names.size() == 1 && cells_[0].quoted && !layout_.quotes_everything;
-    if ((AllEmpty(cells_) && !lone_text) || RepeatsHeader()) continue;
+    if (IsEmpty() || RepeatsHeader()) continue;
     if (cells_.size() == layout_.names.size()) return true;
     if (cells_[0].text.starts_with('#') && !cells_[0].quoted &&
         (layout_.has_comments || cells_.size() == 1)) {
@@ -52,7 +49,7 @@ absl::StatusOr<bool> CsvRows::Split() {
         input_.Consume(std::min(text.size(), kByteOrderMark.size()));
         continue;
       }
-      if (text.front() == '#' && SkipComment(text)) continue;
+      if ((text.front() == '#' || text.front() == '`') && SkipComment(text)) continue;
       const CsvSplitter::Outcome outcome = splitter_.Split(text, input_.ended());
       if (outcome == CsvSplitter::Outcome::kRow) {
         row_line_ = std::exchange(line_, line_ + splitter_.lines());
@@ -73,18 +70,27 @@ absl::StatusOr<bool> CsvRows::Split() {
 
 // Where the first column is text, a line such as "#ff0000,red" is data.
 bool CsvRows::SkipComment(std::string_view text) {
-  if (!layout_.first_column_typed || (!layout_.has_comments && !text.starts_with("# ")))
-    return false;
+  const bool comment =
+      layout_.first_column_typed && text.starts_with(layout_.has_comments ? "#" : "# ");
   const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+  if (!comment && text.substr(0, end) != kCodeFence) return false;
   if (end == text.size() && !input_.ended()) return false;
-  if (IsNullMarker(text.substr(0, std::min(end, text.find(layout_.delimiter))))) return false;
+  if (IsNullMarker(text.substr(0, std::min(end, text.substr(0, end).find(layout_.delimiter)))))
+    return false;
   // The line end is left, to be counted as an empty row.
   input_.Consume(end);
   return true;
 }
 
+// "" is a value, unless every cell is in quotes.
+bool CsvRows::IsEmpty() const {
+  return AllEmpty(cells_) &&
+         (layout_.quotes_everything || std::ranges::none_of(cells_, &Cell::quoted));
+}
+
+// As where files were joined. In a table of nothing but text, such a row may be data.
 bool CsvRows::RepeatsHeader() const {
-  if (layout_.header_line == 0 || (cells_.size() == 1 && !layout_.first_column_typed)) return false;
+  if (layout_.header_line == 0 || !layout_.has_typed_column) return false;
   return std::ranges::equal(cells_, layout_.names, [](const Cell& cell, const std::string& name) {
     return cell.text == name;
   });

@@ -34,6 +34,7 @@ class CsvRows {
  private:
   absl::StatusOr<bool> Split();
   bool SkipComment(std::string_view text);
+  bool IsEmpty() const;
   bool RepeatsHeader() const;
   absl::Status FitWidth();
 

@@ -9,6 +9,7 @@
 #include "schemas/text/csv_cells.h"
 #include "schemas/text/csv_splitter.h"
 #include "schemas/text/dates.h"
+#include "schemas/text/input.h"
 #include "schemas/text/numbers.h"
 
 namespace dquob {
@@ -53,13 +54,13 @@ CsvSample::CsvSample(const SampleText& text, char delimiter, std::span<const std
     row.end = at;
     row.line = std::exchange(line, line + splitter.lines());
     row.next_line = line;
-    if (!rows_.empty() && rest.starts_with("# ")) continue;
+    if (!rows_.empty() && (rest.starts_with("# ") || rest.starts_with(kCodeFence))) continue;
     if (AllEmpty(splitter.cells())) {
       row.after_blank = true;
       continue;
     }
     for (const Cell& cell : splitter.cells()) {
-      row.cells.emplace_back(Trimmed(cell.text));
+      row.cells.emplace_back(Trimmed(Unguarded(cell.text)));
       row.kinds.push_back(KindOfCell(cell.text, nulls));
       row.filled += static_cast<size_t>(!cell.text.empty());
       row.all_quoted &= cell.quoted;
@@ -163,10 +164,8 @@ bool CsvSample::NamesYears(size_t index) const {
 std::optional<size_t> CsvSample::FindHeader() const {
   if (rows_.empty()) return std::nullopt;
   if (!has_typed_column()) return FindHeaderOfText();
-  const size_t limit = std::min(rows_.size(), kLongestPreamble);
   size_t data = 0;
   while (data < rows_.size() && !IsData(rows_[data])) ++data;
-  if (data < rows_.size() && NamesYears(data)) return data;
 
   std::optional<size_t> best;
   const auto rank = [&](size_t i) { return std::tuple(Spans(rows_[i]), NamesIn(rows_[i])); };
@@ -176,16 +175,22 @@ std::optional<size_t> CsvSample::FindHeader() const {
       best = i;
     }
   }
-  if (best && IsClearHeader(rows_[*best]) && *best + 1 == data && rows_[data].filled > 2)
-    return best;
-  // Metadata such as "Station,42" can pass for data, but a blank line sets it off from a table that
-  // is longer than it.
-  for (size_t i = data + 1; i < limit && 2 * i <= rows_.size() + 1; ++i) {
-    const bool repeats = best && rows_[i].cells == rows_[*best].cells;
-    const bool double_spaced = i > 1 && rows_[i - 1].after_blank;
-    if (rows_[i].after_blank && IsClearHeader(rows_[i]) && !repeats && !double_spaced) return i;
+  if (data == rows_.size()) return best;
+  const std::optional<size_t> later = FindHeaderBelowMetadata(data);
+  if (later && (!best || rows_[*later].cells != rows_[*best].cells)) return later;
+  return (!best || !IsClearHeader(rows_[*best])) && NamesYears(data) ? data : best;
+}
+
+// Lines such as "Station,42" can pass for data. But each is a label and a value, and a blank line
+// sets them off from a table that is no shorter.
+std::optional<size_t> CsvSample::FindHeaderBelowMetadata(size_t first) const {
+  for (size_t i = first + 1; i < kLongestPreamble && 2 * i <= rows_.size(); ++i) {
+    const SampleRow& above = rows_[i - 1];
+    if (above.filled > 2 || above.kinds.front() != CellKind::kText) break;
+    const bool double_spaced = i > 1 && above.after_blank;
+    if (rows_[i].after_blank && !double_spaced && IsClearHeader(rows_[i])) return i;
   }
-  return best;
+  return std::nullopt;
 }
 
 // With no types to go by, only a line far emptier than the table, or set off from it, is a title.

@@ -30,7 +30,7 @@ struct SampleRow {
 
 // A part of a sample, with its place in the whole.
 struct SampleText {
-  std::string_view whole;  // Followed in memory by a newline.
+  std::string_view whole;  // Padded as an InputBuffer's data is.
   bool last = false;       // No text follows.
   size_t offset = 0;
   uint64_t line = 1;
@@ -71,6 +71,7 @@ class CsvSample {
   size_t NamesIn(const SampleRow& row) const;
   bool Spans(const SampleRow& row) const;
   bool NamesYears(size_t index) const;
+  std::optional<size_t> FindHeaderBelowMetadata(size_t first) const;
   std::optional<size_t> FindHeaderOfText() const;
 
   char delimiter_;

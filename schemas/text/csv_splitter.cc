@@ -1,21 +1,57 @@
 #include "schemas/text/csv_splitter.h"
 
+#include <bit>
+
 #include "schemas/text/input.h"
+#include "schemas/text/input_buffer.h"
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
 
 namespace dquob {
 namespace {
-
-// What a byte does in a plain row. kDelimiter is 1 so that it can be added to a count.
-constexpr uint8_t kDelimiter = 1;
-constexpr uint8_t kStop = 2;
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 bool IsLineEnd(char c) { return c == '\n' || c == '\r'; }
 
-// True of blanks and, where char is signed or not, of every byte beyond ASCII.
-bool MayBePadding(char c) { return static_cast<int8_t>(c) <= ' '; }
+constexpr size_t kBlock = 64;
+static_assert(kBlock <= InputBuffer::kPadding);
+
+// One bit for each byte of a block.
+struct Marks {
+  uint64_t delimiters = 0;
+  uint64_t stops = 0;    // Line ends and quotes.
+  uint64_t padding = 0;  // Blanks and bytes beyond ASCII, among others.
+};
+
+Marks MarksOf(const char* block, char delimiter) {
+  Marks marks;
+#if defined(__SSE2__)
+  // NOLINTBEGIN(portability-simd-intrinsics): the other branch is the portable one.
+  for (size_t at = 0; at < kBlock; at += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
+    const auto is = [&](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
+    const auto bits = [&](__m128i flags) {
+      return static_cast<uint64_t>(_mm_movemask_epi8(flags)) << at;
+    };
+    marks.delimiters |= bits(is(delimiter));
+    marks.stops |= bits(_mm_or_si128(_mm_or_si128(is('\n'), is('\r')), is('"')));
+    marks.padding |= bits(_mm_cmplt_epi8(bytes, _mm_set1_epi8('!')));
+  }
+  // NOLINTEND(portability-simd-intrinsics)
+#else
+  for (size_t at = 0; at < kBlock; ++at) {
+    const char c = block[at];
+    marks.delimiters |= static_cast<uint64_t>(c == delimiter) << at;
+    marks.stops |= static_cast<uint64_t>(IsLineEnd(c) || c == '"') << at;
+    marks.padding |= static_cast<uint64_t>(static_cast<int8_t>(c) < '!') << at;
+  }
+#endif
+  return marks;
+}
 
 }  // namespace
 
@@ -27,11 +63,6 @@ std::string_view Trimmed(std::string_view text) {
     text.remove_suffix(IsBlank(text.back()) ? 1 : kNoBreakSpace.size());
   }
   return text;
-}
-
-CsvSplitter::CsvSplitter(char delimiter) : delimiter_(delimiter), ends_(1) {
-  roles_[static_cast<uint8_t>(delimiter)] = kDelimiter;
-  roles_['\n'] = roles_['\r'] = roles_['"'] = kStop;
 }
 
 CsvSplitter::Outcome CsvSplitter::Split(std::string_view text, bool last) {
@@ -50,33 +81,33 @@ CsvSplitter::Outcome CsvSplitter::Split(std::string_view text, bool last) {
   return Outcome::kRow;
 }
 
-// A row with no quotes, and no more cells than an earlier one. Cells are too short for a branch at
-// the end of each to be predicted, so their ends are collected without one.
+// A row with no quotes. Cells are too short for a search for each to pay, so it finds all the
+// delimiters in a block at once.
 bool CsvSplitter::SplitPlain(std::string_view text, size_t& at) {
-  const char* const bytes = text.data();
-  uint32_t* const ends = ends_.data();
-  const size_t room = cells_.size();
+  const char* block = text.data();
+  const char* start = block;
   size_t count = 0;
-  uint32_t end = 0;
-  for (; count < room; ++end) {
-    const uint8_t role = roles_[static_cast<uint8_t>(bytes[end])];
-    ends[count] = end;
-    if (role == kStop) break;
-    count += role;
-  }
-  if (count == room || bytes[end] == '"') return false;
-
-  Cell* const cells = cells_.data();
-  uint32_t start = 0;
-  for (size_t i = 0; i <= count; start = ends[i++] + 1) {
-    std::string_view cell(bytes + start, ends[i] - start);
-    if (!cell.empty() && (MayBePadding(cell.front()) || MayBePadding(cell.back()))) {
-      cell = Trimmed(cell);
+  bool padded = false;
+  Marks marks;
+  for (;; block += kBlock) {
+    if (cells_.size() <= count + kBlock) cells_.resize(2 * (count + kBlock));
+    Cell* const cells = cells_.data();
+    marks = MarksOf(block, delimiter_);
+    const uint64_t in_row = ~marks.stops & (marks.stops - 1);
+    padded |= (marks.padding & ~marks.delimiters & in_row) != 0;
+    for (uint64_t bits = marks.delimiters & in_row; bits != 0; bits &= bits - 1) {
+      const char* const end = block + std::countr_zero(bits);
+      cells[count++] = {{start, end}, false};
+      start = end + 1;
     }
-    cells[i] = {cell, false};
+    if (marks.stops != 0) break;
   }
+  const char* const end = block + std::countr_zero(marks.stops);
+  if (*end == '"') return false;
+  cells_[count] = {{start, end}, false};
   count_ = count + 1;
-  at = end;
+  for (size_t i = 0; padded && i < count_; ++i) cells_[i].text = Trimmed(cells_[i].text);
+  at = static_cast<size_t>(end - text.data());
   return true;
 }
 
@@ -158,10 +189,7 @@ bool CsvSplitter::EndsCell(char c) const {
 }
 
 void CsvSplitter::Add(Cell cell) {
-  if (count_ == cells_.size()) {
-    cells_.emplace_back();
-    ends_.emplace_back();
-  }
+  if (count_ == cells_.size()) cells_.emplace_back();
   cells_[count_++] = cell;
 }
 

@@ -2,7 +2,6 @@
 #ifndef DQUOB_SCHEMAS_TEXT_CSV_SPLITTER_H_
 #define DQUOB_SCHEMAS_TEXT_CSV_SPLITTER_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -30,9 +29,9 @@ class CsvSplitter {
   };
 
   // A space stands for any run of spaces and tabs.
-  explicit CsvSplitter(char delimiter);
+  explicit CsvSplitter(char delimiter) : delimiter_(delimiter) {}
 
-  // Splits the first row of `text`, which must be followed in memory by a newline. `last` says
+  // Splits the first row of `text`, which is padded as an InputBuffer's data is. `last` says
   // that no more text will come. A row ends at LF, CRLF or CR.
   Outcome Split(std::string_view text, bool last);
 
@@ -52,8 +51,7 @@ class CsvSplitter {
   void Add(Cell cell);
 
   char delimiter_;
-  std::array<uint8_t, 256> roles_ = {};
-  std::vector<uint32_t> ends_;
+
   std::vector<Cell> cells_;  // Only grows; `count_` are in use.
   size_t count_ = 0;
   size_t length_ = 0;

@@ -10,6 +10,8 @@
 namespace dquob {
 namespace {
 
+constexpr size_t kLongestGuess = 200;
+
 std::string Folded(std::string_view name) {
   std::string folded;
   for (const char c : name) {
@@ -41,7 +43,8 @@ absl::Status FieldNames::Unknown(std::string_view name) const {
   std::vector<std::string> known;
   known.reserve(object_->fields.size());
   for (const Field& field : object_->fields) known.push_back(field.name);
-  return Invalid(object_->name, " has no field ", Shown(name), Suggestion(name, known),
+  return Invalid(object_->name, " has no field ", Shown(name),
+                 Suggestion(name.substr(0, kLongestGuess), known),
                  " (--extra-fields ignore skips such values)");
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
+#include "schemas/output/escape.h"
 #include "schemas/status.h"
 #include "schemas/text/encoding.h"
 #include "schemas/text/gzip.h"
@@ -52,7 +52,8 @@ bool LooksBinary(std::string_view start) {
 // Decided by the first thing that is not blank. Nothing if `text` is too short to tell.
 std::optional<InputFormat> FormatOfText(std::string_view text) {
   constexpr std::string_view kBlank = " \t\r\n\x1e";
-  const size_t first = text.find_first_not_of(kBlank);
+  const size_t start = text.starts_with(kCodeFence) ? text.find_first_of("\r\n") : 0;
+  const size_t first = text.find_first_not_of(kBlank, start);
   if (first == std::string_view::npos) return std::nullopt;
   if (text[first] == '{') return InputFormat::kJson;
   if (text[first] != '[' && text[first] != '/') return InputFormat::kCsv;
@@ -155,20 +156,7 @@ std::string Shown(std::string_view text) {
   constexpr size_t kLongest = 60;
   size_t length = std::min(text.size(), kLongest);
   while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
-  std::string shown = "'";
-  for (size_t at = 0; at < length; ++at) {
-    auto byte = static_cast<uint8_t>(text[at]);
-    // U+0080 to U+009F are controls too.
-    const bool high_control =
-        byte == 0xC2 && at + 1 < length && static_cast<uint8_t>(text[at + 1]) < 0xA0;
-    if (high_control) byte = static_cast<uint8_t>(text[++at]);
-    if (high_control || byte < ' ' || byte == 0x7F) {
-      absl::StrAppend(&shown, "\\x", absl::Hex(byte, absl::kZeroPad2));
-    } else {
-      shown += text[at];
-    }
-  }
-  return shown + (length < text.size() ? "...'" : "'");
+  return Cat("'", Printable(text.substr(0, length)), length < text.size() ? "...'" : "'");
 }
 
 }  // namespace dquob

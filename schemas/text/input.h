@@ -14,6 +14,9 @@
 
 namespace dquob {
 
+// Starts the lines that Markdown puts around text. They are skipped.
+inline constexpr std::string_view kCodeFence = "```";
+
 // What the reader of each format is told about its input.
 struct InputContext {
   std::string name;  // For messages.

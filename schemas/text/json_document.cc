@@ -1,25 +1,12 @@
 #include "schemas/text/json_document.h"
 
-#include "absl/strings/str_cat.h"
+#include "schemas/output/escape.h"
 
 namespace dquob {
 
-void AppendQuoted(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    if (static_cast<uint8_t>(c) < ' ') {
-      absl::StrAppend(&out, "\\u", absl::Hex(c, absl::kZeroPad4));
-    } else {
-      out += c;
-    }
-  }
-  out += '"';
-}
-
 void AppendCompact(const JsonValue& value, std::string& out) {
   if (value.kind == JsonKind::kString) {
-    AppendQuoted(value.text(), out);
+    AppendJsonString(value.text(), out);
     return;
   }
   if (!value.is_container()) {

@@ -60,9 +60,6 @@ absl::Status ForEachMember(const JsonValue& object, Visit visit) {
   return absl::OkStatus();
 }
 
-// Appends `text` as a JSON string.
-void AppendQuoted(std::string_view text, std::string& out);
-
 // Appends `value` as compact JSON.
 void AppendCompact(const JsonValue& value, std::string& out);
 

@@ -110,7 +110,7 @@ absl::StatusOr<bool> JsonRecords::SkipSeparator(std::string_view rest) {
     length = rest.find("*/", 2);
     if (length == kNone) return false;
     length += 2;
-  } else if (rest == "/" || rest.starts_with("//") || c == '#') {
+  } else if (rest == "/" || rest.starts_with("//") || c == '#' || rest.starts_with(kCodeFence)) {
     length = std::min(rest.find_first_of("\r\n"), rest.size());
     if (rest == "/" || (length == rest.size() && !input_.ended())) return false;
   } else if (c == '[' && array_ == Array::kOutside) {

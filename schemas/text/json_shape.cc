@@ -129,9 +129,11 @@ absl::StatusOr<std::unique_ptr<JsonShape>> ShapeOf(JsonRecords& records,
   ShapeMerger merger(records, context);
   std::unique_ptr<JsonShape> root = merger.NewShape();
   for (;;) {
-    DQUOB_ASSIGN_OR_RETURN(const JsonValue* object, records.Next());
-    if (object == nullptr) return root;
-    DQUOB_RETURN_IF_ERROR(merger.Merge(*object, *root, 0));
+    const absl::StatusOr<const JsonValue*> object = records.Next();
+    // A fault in a sample is met again, once the records before it have been delivered.
+    if (!object.ok() && (context.regular || root->values == 0)) return object.status();
+    if (object.value_or(nullptr) == nullptr) return root;
+    DQUOB_RETURN_IF_ERROR(merger.Merge(**object, *root, 0));
   }
 }
 

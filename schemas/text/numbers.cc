@@ -15,6 +15,7 @@ namespace {
 constexpr __int128_t kBeyond64Bits = __int128_t{1} << 70;
 constexpr size_t kDigitsInAnyDouble = 15;
 constexpr size_t kShortestTelephoneNumber = 8;
+constexpr std::string_view kFullWidthLead = "\xEF\xBC";
 constexpr std::string_view kMinusSign = "−";
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
@@ -124,6 +125,28 @@ std::optional<double> ParseMagnitude(std::string_view text) {
   return places <= 0 ? std::optional(0.0) : std::nullopt;
 }
 
+// Accountants write (3.50) or 3.50- for a loss. With no fraction, (3) or 3- is more often a label.
+bool TakeLedgerMinus(std::string_view& text, char mark) {
+  const bool brackets = text.starts_with('(') && text.ends_with(')');
+  if ((!brackets && !text.ends_with('-')) || text.find(mark) == std::string_view::npos)
+    return false;
+  text.remove_suffix(1);
+  if (brackets) text.remove_prefix(1);
+  return true;
+}
+
+// Replaces the full-width signs, marks and digits of East Asian keyboards, U+FF0B to U+FF19.
+std::string Narrowed(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const auto last = static_cast<uint8_t>(text.size() >= 3 ? text[2] : 0);
+    const bool wide = text.starts_with(kFullWidthLead) && last >= 0x8B && last <= 0x99;
+    narrow += wide ? static_cast<char>('+' + (last - 0x8B)) : text.front();
+    text.remove_prefix(wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 // Moves the groups of three that follow the first digits of a number to `out`.
 bool TakeGroups(std::string_view& text, char mark, std::string& out) {
   // Digits with plain spaces between them and no fraction are more often a code.
@@ -194,10 +217,14 @@ std::optional<std::string_view> Delocalized(std::string_view text, char mark,
   const auto foreign = [&](char c) {
     return c == ',' || c == other || c == '\'' || static_cast<int8_t>(c) <= ' ';
   };
-  if (std::ranges::none_of(text, foreign)) return text;
+  const bool in_ledger = TakeLedgerMinus(text, mark);
+  if (!in_ledger && std::ranges::none_of(text, foreign)) return text;
+  const std::string narrow =
+      text.find(kFullWidthLead) != std::string_view::npos ? Narrowed(text) : "";
+  if (!narrow.empty()) text = narrow;
 
   scratch.clear();
-  if (Take(text, kMinusSign) || TakeSign(text)) scratch += '-';
+  if (in_ledger || Take(text, kMinusSign) || TakeSign(text)) scratch += '-';
   const std::string_view first = TakeDigits(text);
   scratch += first;
   const bool may_be_grouped = !first.empty() && first.size() <= 3 && first.front() != '0';

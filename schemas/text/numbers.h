@@ -27,8 +27,7 @@ NumberFits FitsOf(std::string_view text);
 // The first of int64, uint64 and double that `fits` allows, or else kString.
 BaseType NumberType(NumberFits fits);
 
-// An integer of up to 15 digits with no leading zero, which every number type holds. Most cells
-// are of this kind.
+// An integer of up to 15 digits with no leading zero, which is quick to read.
 inline bool ParseShortInteger(std::string_view text, int64_t& value) {
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
@@ -51,9 +50,9 @@ std::optional<__int128_t> ParseWhole(std::string_view text);
 // The nearest float or double, by `type`, rounded once. Nothing if it is too large for that type.
 std::optional<double> ParseReal(std::string_view text, BaseType type);
 
-// Rewrites a number whose decimal mark is `mark`, such as "−1.234,5", as "-1234.5". Text without
-// marks comes back as it is. Nothing if the marks are out of place. The result may lie in
-// `scratch`.
+// Rewrites a number whose decimal mark is `mark`, such as "−1.234,5" or "(1.234,5)", as "-1234.5".
+// Text without marks comes back as it is. Nothing if the marks are out of place. The result may lie
+// in `scratch`.
 std::optional<std::string_view> Delocalized(std::string_view text, char mark, std::string& scratch);
 
 // "true" or "false", in any case.

@@ -24,6 +24,7 @@ struct Function {
   double (*apply)(double);
 };
 
+constexpr size_t kLongestGuess = 200;
 constexpr int kDeepestCall = 16;
 constexpr std::array<Function, 8> kFunctions = {{
     {"deg(", [](double x) { return x / std::numbers::pi * 180; }},
@@ -86,7 +87,8 @@ absl::StatusOr<int64_t> FindValue(std::string_view word, const Enum& type) {
   if (const auto index = FindName(qualified ? word.substr(dot + 1) : word, names)) {
     return type.values[*index].value;
   }
-  return Invalid(type.name, " has no value ", Shown(word), Suggestion(word, names));
+  return Invalid(type.name, " has no value ", Shown(word),
+                 Suggestion(word.substr(0, kLongestGuess), names));
 }
 
 // Names, with spaces between those of bit flags.
