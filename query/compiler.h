@@ -2,12 +2,14 @@
 #ifndef DQUOB_QUERY_COMPILER_H_
 #define DQUOB_QUERY_COMPILER_H_
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "channels/filter.h"
 #include "dquob/parameter.h"
@@ -33,6 +35,9 @@ struct CompileOptions {
   const Registry* registry = nullptr;  // User functions and actions; may be null.
   Parameters parameters;
   bool optimise = true;
+  // If set, checks a rule that the script enables or disables and does not define. Its error is
+  // reported at the name's position.
+  std::function<absl::Status(std::string_view name)> check_switch;
 };
 
 struct CompiledInput {
@@ -56,6 +61,7 @@ struct CompiledRule {
   bool replace = false;  // OR REPLACE.
   bool enabled = true;
   bool is_last = false;  // The last statement of the text.
+  size_t position = 0;   // Among the statements of the text, from 0.
   // Whether the filter keeps rows between events.
   bool stateful = false;
   std::string text;  // Canonical.
@@ -72,9 +78,10 @@ struct CompiledRule {
   std::vector<std::string> predicate_text;
 };
 
-// Every statement, each after those that it reads; or the first error, with its position. An unknown
-// function or action is Unimplemented, as another node may have it. Values of parameters are bound
-// as constants, so to change one, compile again; the types of the results do not depend on them.
+// Every statement, each after those that it reads; or the first error, with its position. An
+// unknown function or action is Unimplemented, as another node may have it. Values of parameters
+// are bound as constants, so to change one, compile again; the types of the results do not depend
+// on them.
 absl::StatusOr<std::vector<CompiledRule>> Compile(const Script& script,
                                                   const CompileOptions& options);
 

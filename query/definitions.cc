@@ -2,8 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -11,8 +14,8 @@ namespace dquob {
 Definitions::Definitions(const ast::Script& script) {
   for (size_t i = 0; i < script.statements.size(); ++i) {
     const std::string& name = script.statements[i].name.text;
-    if (name.empty() || !exact_.emplace(name, i).second) continue;
     names_.push_back(name);
+    if (name.empty() || !exact_.emplace(name, i).second) continue;
     const auto [entry, is_new] = loose_.emplace(absl::AsciiStrToLower(name), i);
     if (!is_new) entry->second.reset();
   }
@@ -27,6 +30,14 @@ std::optional<size_t> Definitions::Find(std::string_view name) const {
 std::optional<size_t> Definitions::FindSource(std::string_view name, size_t reader) const {
   const std::optional<size_t> found = Find(name);
   return found == reader && !exact_.contains(ToAbsl(name)) ? std::nullopt : found;
+}
+
+absl::Status Definitions::Suggesting(std::string_view name, const absl::Status& status) const {
+  if (!absl::IsNotFound(status) || absl::StrContains(status.message(), "did you mean"))
+    return status;
+  std::vector<std::string> named = names_;
+  std::erase(named, "");
+  return absl::NotFoundError(Cat(status.message(), Suggestion(name, named)));
 }
 
 }  // namespace dquob

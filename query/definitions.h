@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "query/syntax/ast.h"
 
 namespace dquob {
@@ -25,10 +26,13 @@ class Definitions {
   // ozone` reads another channel, not itself.
   std::optional<size_t> FindSource(std::string_view name, size_t reader) const;
 
-  const std::vector<std::string>& names() const { return names_; }
+  const std::string& NameAt(size_t position) const { return names_[position]; }
+
+  // `status` of looking for `name` elsewhere. If that is NotFound, it suggests a close name here.
+  absl::Status Suggesting(std::string_view name, const absl::Status& status) const;
 
  private:
-  std::vector<std::string> names_;
+  std::vector<std::string> names_;  // By statement; empty for a bare SELECT.
   absl::flat_hash_map<std::string, size_t> exact_;
   // By name in lower case; nothing where several share one.
   absl::flat_hash_map<std::string, std::optional<size_t>> loose_;

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('actions.cc', 'project.cc', 'select.cc', 'union_all.cc')

@@ -1,0 +1,113 @@
+#include "query/operators/union_all.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "query/operators/inner_emitter.h"
+
+namespace dquob {
+namespace {
+
+class UnionAll final : public Filter {
+ public:
+  explicit UnionAll(std::vector<UnionBranch> branches) {
+    for (size_t branch = 0; branch < branches.size(); ++branch) {
+      for (size_t input = 0; input < branches[branch].inputs; ++input) {
+        routes_.push_back({.branch = branch, .input = input});
+      }
+      filters_.push_back(std::move(branches[branch].filter));
+    }
+    state_.branches.resize(branches.size());
+    state_.open = branches.size();
+  }
+
+  void Consume(size_t input, Item item, Emitter& out) override {
+    const Route route = routes_[input];
+    Filter* filter = filters_[route.branch].get();
+    if (state_.open == 0 || state_.branches[route.branch].ended) return;
+    if (filter == nullptr) {
+      Merge(route.branch, std::move(item), out);
+      return;
+    }
+    InnerEmitter inner(out, [&](Item&& result) { Merge(route.branch, std::move(result), out); });
+    filter->Consume(route.input, std::move(item), inner);
+  }
+
+  void Inherit(Filter& previous) override {
+    auto* before = dynamic_cast<UnionAll*>(&previous);
+    if (before == nullptr) return;
+    state_ = before->state_;
+    for (size_t i = 0; i < filters_.size(); ++i) {
+      if (filters_[i] && before->filters_[i]) filters_[i]->Inherit(*before->filters_[i]);
+    }
+  }
+
+  void Abandon(Emitter& out) override {
+    for (size_t i = 0; state_.open > 0 && i < filters_.size(); ++i) {
+      if (filters_[i] && !state_.branches[i].ended) filters_[i]->Abandon(out);
+    }
+  }
+
+ private:
+  struct Route {
+    size_t branch;
+    size_t input;  // Among the branch's own.
+  };
+  struct BranchState {
+    Progress progress;
+    bool ended = false;
+  };
+  struct State {
+    std::vector<BranchState> branches;
+    size_t open = 0;  // 0 once End has been emitted.
+    Progress emitted;
+  };
+
+  void Merge(size_t index, Item&& item, Emitter& out) {
+    BranchState& branch = state_.branches[index];
+    if (const Progress* progress = item.progress()) {
+      branch.progress.time_ns = std::max(branch.progress.time_ns, progress->time_ns);
+      branch.progress.step = std::max(branch.progress.step, progress->step);
+      Advance(out);
+    } else if (const End* end = item.end()) {
+      branch.ended = true;
+      state_.open = end->status.ok() ? state_.open - 1 : 0;
+      if (state_.open == 0) {
+        out.Emit(std::move(item));
+      } else {
+        Advance(out);
+      }
+    } else {
+      out.Emit(std::move(item));
+    }
+  }
+
+  void Advance(Emitter& out) {
+    constexpr int64_t kLatest = std::numeric_limits<int64_t>::max();
+    Progress least{.time_ns = kLatest, .step = kLatest};
+    for (const BranchState& branch : state_.branches) {
+      if (branch.ended) continue;
+      least.time_ns = std::min(least.time_ns, branch.progress.time_ns);
+      least.step = std::min(least.step, branch.progress.step);
+    }
+    if (least == state_.emitted) return;
+    state_.emitted = least;
+    out.Emit(least);
+  }
+
+  std::vector<std::unique_ptr<Filter>> filters_;  // By branch.
+  std::vector<Route> routes_;                     // By input.
+  State state_;
+};
+
+}  // namespace
+
+std::unique_ptr<Filter> MakeUnionAll(std::vector<UnionBranch> branches) {
+  return std::make_unique<UnionAll>(std::move(branches));
+}
+
+}  // namespace dquob

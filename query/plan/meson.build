@@ -1,0 +1,1 @@
+sources += files('aliases.cc', 'order.cc', 'output.cc', 'rule.cc', 'select.cc', 'union_all.cc')
