@@ -14,7 +14,7 @@
 #include "schemas/status.h"
 #include "schemas/text/format.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kWord = sizeof(uint32_t);
@@ -146,4 +146,4 @@ std::unique_ptr<Format> BinaryFormat(const InputContext& context) {
   return std::make_unique<Binary>(context);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -12,7 +12,7 @@
 
 #include "schemas/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr std::chrono::milliseconds kProgressInterval{100};
@@ -89,4 +89,4 @@ std::unique_ptr<ByteSource> InputFile::Read(Progress on_progress) const {
   return std::make_unique<Source>(*this, std::move(on_progress));
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -14,7 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 class ByteSource {
  public:
@@ -54,6 +54,6 @@ class InputFile {
   std::optional<uint64_t> size_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_BYTE_SOURCE_H_

@@ -13,7 +13,7 @@
 #include "schemas/text/csv_splitter.h"
 #include "schemas/text/numbers.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // Whether `text` means NULL in a column that is otherwise not text.
 inline bool IsNullMarker(std::string_view text) {
@@ -69,6 +69,6 @@ inline bool AllEmpty(std::span<const Cell> cells) {
   return std::ranges::all_of(cells, [](const Cell& cell) { return cell.text.empty(); });
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_CELLS_H_

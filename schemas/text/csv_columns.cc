@@ -14,7 +14,7 @@
 #include "schemas/text/dates.h"
 #include "schemas/text/numbers.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 // After so many cells of text, and fewer of anything else, a column is no longer examined.
@@ -321,4 +321,4 @@ absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayo
   return columns;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

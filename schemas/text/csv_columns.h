@@ -13,7 +13,7 @@
 #include "schemas/text/input.h"
 #include "schemas/text/reader.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 struct CsvColumn {
   std::string name;  // Unique, and never empty.
@@ -38,6 +38,6 @@ char CustomaryMark(std::string_view number, char delimiter);
 inline constexpr std::string_view kAmbiguousNumber =
     "is ambiguous, as its mark may set off thousands or decimals; give --decimal point or comma";
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_COLUMNS_H_

@@ -11,7 +11,7 @@
 #include "schemas/text/scalars.h"
 #include "schemas/timestamp.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 bool IsFlat(const Field& field) {
@@ -302,4 +302,4 @@ void CsvEncoder::AddText(JsonKind kind, std::string_view text) {
       {.characters = text.data(), .size = static_cast<uint32_t>(text.size()), .kind = kind});
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

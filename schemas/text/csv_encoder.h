@@ -24,7 +24,7 @@
 #include "schemas/text/json_document.h"
 #include "schemas/text/json_encoder.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // Builds records of one schema from CSV rows. A column named with dots, such as `pos.x`, fills a
 // nested field, and a cell for a table, struct, union or vector holds JSON.
@@ -93,6 +93,6 @@ class CsvEncoder {
   std::deque<std::string> numbers_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_ENCODER_H_

@@ -12,7 +12,7 @@
 #include "schemas/text/format.h"
 #include "schemas/text/scalars.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kFileSampleBytes = size_t{256} << 10;
@@ -123,4 +123,4 @@ std::unique_ptr<Format> CsvFormat(const InputContext& context) {
   return std::make_unique<Csv>(context);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -12,7 +12,7 @@
 #include "schemas/text/csv_splitter.h"
 #include "schemas/text/input_buffer.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 // In order of preference: the earlier ones are less likely to be part of a cell.
@@ -305,4 +305,4 @@ CsvLayout DetectLayout(std::string_view sample, bool last, const InputContext& c
   return LayoutDetector({.whole = sample, .last = last}, context, fields).Detect();
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

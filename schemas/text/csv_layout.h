@@ -11,7 +11,7 @@
 #include "schemas/text/field_names.h"
 #include "schemas/text/input.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // Occurs in no text, so that each line is one cell.
 inline constexpr char kNoDelimiter = '\xFF';
@@ -40,6 +40,6 @@ struct CsvLayout {
 CsvLayout DetectLayout(std::string_view sample, bool last, const InputContext& context,
                        const FieldNames* fields);
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_LAYOUT_H_

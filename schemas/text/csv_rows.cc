@@ -8,7 +8,7 @@
 #include "schemas/text/csv_cells.h"
 #include "schemas/text/encoding.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 CsvRows::CsvRows(InputBuffer& input, const CsvLayout& layout, const InputContext& context)
     : input_(input),
@@ -119,4 +119,4 @@ absl::Status CsvRows::FitWidth() {
                  ", or give --delimiter or --header");
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

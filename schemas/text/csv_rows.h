@@ -13,7 +13,7 @@
 #include "schemas/text/input.h"
 #include "schemas/text/input_buffer.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // The rows of data in a CSV text: not the empty ones, the comments or a repeat of the header.
 class CsvRows {
@@ -50,6 +50,6 @@ class CsvRows {
   std::vector<Cell> padded_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_ROWS_H_

@@ -12,7 +12,7 @@
 #include "schemas/text/input.h"
 #include "schemas/text/numbers.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kLongestPreamble = 50;
@@ -207,4 +207,4 @@ std::optional<size_t> CsvSample::FindHeaderOfText() const {
              : 0;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dquob {
+namespace dquob::reading {
 
 enum class CellKind : uint8_t { kMissing, kNumber, kDate, kBoolean, kText };
 
@@ -83,6 +83,6 @@ class CsvSample {
   std::vector<CellKind> kinds_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_SAMPLE_H_

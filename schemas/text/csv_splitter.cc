@@ -9,7 +9,7 @@
 #include <emmintrin.h>
 #endif
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
@@ -193,4 +193,4 @@ void CsvSplitter::Add(Cell cell) {
   cells_[count_++] = cell;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

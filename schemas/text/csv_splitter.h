@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dquob {
+namespace dquob::reading {
 
 struct Cell {
   std::string_view text;  // Without its padding, or else without its quotes.
@@ -60,6 +60,6 @@ class CsvSplitter {
   std::string undoubled_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_CSV_SPLITTER_H_

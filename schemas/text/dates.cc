@@ -10,7 +10,7 @@
 #include "schemas/text/input.h"
 #include "schemas/timestamp.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kShortestDate = 6;
@@ -200,4 +200,4 @@ DateOrder DateEvidence::order() const {
   return day_first_ ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

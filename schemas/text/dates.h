@@ -9,7 +9,7 @@
 
 #include "schemas/text/reader.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // What a text means, in nanoseconds since 1970, under each order of day and month.
 struct DateReadings {
@@ -76,6 +76,6 @@ class DateEvidence {
   bool month_first_ = false;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_DATES_H_

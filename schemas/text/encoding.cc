@@ -10,7 +10,7 @@
 #include "schemas/access.h"
 #include "schemas/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 // What Windows-1252 puts at 0x80 to 0x9F; 0 where it puts nothing. The rest is as in Unicode.
@@ -199,4 +199,4 @@ size_t WriteUtf8(char32_t code, char* out) {
   return length;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

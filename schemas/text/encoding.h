@@ -11,7 +11,7 @@
 #include "schemas/text/input_buffer.h"
 #include "schemas/text/reader.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
@@ -31,6 +31,6 @@ constexpr char32_t JoinSurrogates(char32_t high, char32_t low) {
   return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_ENCODING_H_

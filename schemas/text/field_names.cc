@@ -7,7 +7,7 @@
 #include "schemas/status.h"
 #include "schemas/text/input.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kLongestGuess = 200;
@@ -48,4 +48,4 @@ absl::Status FieldNames::Unknown(std::string_view name) const {
                  " (--extra-fields ignore skips such values)");
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

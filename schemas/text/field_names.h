@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "schemas/model.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // Finds the fields of a table or struct by the names that a file gives them.
 class FieldNames {
@@ -30,6 +30,6 @@ class FieldNames {
   absl::flat_hash_map<std::string, std::optional<size_t>> loose_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_FIELD_NAMES_H_

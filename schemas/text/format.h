@@ -16,7 +16,7 @@
 #include "schemas/text/input_buffer.h"
 #include "schemas/text/reader.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // So many 8-byte fields fit the 64 KiB of one FlatBuffers table.
 inline constexpr size_t kMaxInferredFields = 8000;
@@ -50,6 +50,6 @@ std::unique_ptr<Format> CsvFormat(const InputContext& context);
 std::unique_ptr<Format> JsonFormat(const InputContext& context);
 std::unique_ptr<Format> BinaryFormat(const InputContext& context);
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_FORMAT_H_

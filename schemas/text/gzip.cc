@@ -8,7 +8,7 @@
 
 #include "schemas/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 class GzipSource final : public ByteSource {
@@ -75,4 +75,4 @@ std::unique_ptr<ByteSource> Gunzip(InputBuffer compressed) {
   return std::make_unique<GzipSource>(std::move(compressed));
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -7,13 +7,13 @@
 #include "schemas/text/byte_source.h"
 #include "schemas/text/input_buffer.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 inline constexpr std::string_view kGzipMagic = "\x1f\x8b\x08";
 
 // The content of one gzip member, or of several in a row. One that is cut short is a fault.
 std::unique_ptr<ByteSource> Gunzip(InputBuffer compressed);
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_GZIP_H_

@@ -11,7 +11,7 @@
 #include "schemas/text/encoding.h"
 #include "schemas/text/gzip.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 using std::string_view_literals::operator""sv;
@@ -159,4 +159,4 @@ std::string Shown(std::string_view text) {
   return Cat("'", Printable(text.substr(0, length)), length < text.size() ? "...'" : "'");
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -12,7 +12,7 @@
 #include "schemas/text/input_buffer.h"
 #include "schemas/text/reader.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // Starts the lines that Markdown puts around text. They are skipped.
 inline constexpr std::string_view kCodeFence = "```";
@@ -46,6 +46,6 @@ absl::Status FillText(InputBuffer& buffer, const InputContext& context, uint64_t
 // `text` in quotes for a message: shortened, and with control characters escaped.
 std::string Shown(std::string_view text);
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_INPUT_H_

@@ -6,7 +6,7 @@
 
 #include "schemas/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{64} << 10;
@@ -65,4 +65,4 @@ void InputBuffer::ReadOnce() {
   storage_[end_] = '\n';
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -13,7 +13,7 @@
 #include "absl/status/status.h"
 #include "schemas/text/byte_source.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // The bytes of a source that have arrived and are not yet consumed.
 class InputBuffer {
@@ -59,6 +59,6 @@ class InputBuffer {
   absl::Status fault_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_INPUT_BUFFER_H_

@@ -2,7 +2,7 @@
 
 #include "schemas/output/escape.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 void AppendCompact(const JsonValue& value, std::string& out) {
   if (value.kind == JsonKind::kString) {
@@ -23,4 +23,4 @@ void AppendCompact(const JsonValue& value, std::string& out) {
   out += object ? '}' : ']';
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -12,7 +12,7 @@
 
 #include "absl/status/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 inline constexpr int kMaxJsonDepth = 256;
 
@@ -91,6 +91,6 @@ class StrictJsonParser {
   std::unique_ptr<Walker> walker_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_JSON_DOCUMENT_H_

@@ -7,7 +7,7 @@
 #include "schemas/text/input.h"
 #include "schemas/text/numbers.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 // Tables nested deeper than this are left to the verifier, which owns the limit.
@@ -269,4 +269,4 @@ absl::Status JsonEncoder::Within(std::string_view step, absl::Status status) {
   return status;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

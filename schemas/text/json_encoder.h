@@ -18,7 +18,7 @@
 #include "schemas/text/json_document.h"
 #include "schemas/text/scalars.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // A vector cannot hold a vector or NULL, so inference boxes such elements in a table whose name
 // holds this, and whose one field is the element.
@@ -83,6 +83,6 @@ class JsonEncoder {
   std::string fault_path_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_JSON_ENCODER_H_

@@ -9,7 +9,7 @@
 #include "schemas/status.h"
 #include "schemas/text/json_encoder.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 absl::StatusOr<Ref> JsonEncoder::Vector(const JsonValue& value, const JsonValue* tags,
                                         const Field& field) {
@@ -117,4 +117,4 @@ std::vector<size_t> JsonEncoder::SortedOrder(const std::vector<SortKey>& keys, B
   return order;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -8,7 +8,7 @@
 #include "schemas/text/json_shape.h"
 #include "schemas/text/scalars.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 class Json final : public Format {
@@ -64,4 +64,4 @@ std::unique_ptr<Format> JsonFormat(const InputContext& context) {
   return std::make_unique<Json>(context);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

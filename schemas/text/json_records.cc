@@ -6,7 +6,7 @@
 #include "schemas/status.h"
 #include "schemas/text/encoding.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
@@ -180,4 +180,4 @@ bool JsonRecords::PassMark(std::string_view text, Scan& scan) {
   return false;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -12,7 +12,7 @@
 #include "schemas/text/input_buffer.h"
 #include "schemas/text/json_document.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // The objects of a JSON text, one at a time: JSON Lines, the elements of an array, or objects laid
 // out in any way one after another.
@@ -63,6 +63,6 @@ class JsonRecords {
   JsonTree tree_;
 };
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_JSON_RECORDS_H_

@@ -14,7 +14,7 @@
 #include "schemas/text/input.h"
 #include "schemas/text/json_document.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 bool InWord(char c) {
@@ -214,4 +214,4 @@ absl::Status ParseRelaxedJson(std::string_view source, JsonTree& tree) {
   return RelaxedParser(source, tree).Parse();
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

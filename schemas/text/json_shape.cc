@@ -5,7 +5,7 @@
 
 #include "schemas/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr int kDeepestShape = 32;
@@ -137,4 +137,4 @@ absl::StatusOr<std::unique_ptr<JsonShape>> ShapeOf(JsonRecords& records,
   }
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

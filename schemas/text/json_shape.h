@@ -18,7 +18,7 @@
 #include "schemas/text/json_records.h"
 #include "schemas/text/numbers.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // All that has been seen at one path into the records.
 struct JsonShape {
@@ -56,6 +56,6 @@ absl::StatusOr<std::unique_ptr<JsonShape>> ShapeOf(JsonRecords& records,
 // The schema that holds those objects, and the order of day and month in their dates.
 Inference TypeOfShape(const JsonShape& root, const InputContext& context, DateOrder& date_order);
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_JSON_SHAPE_H_

@@ -8,7 +8,7 @@
 #include "schemas/text/input_buffer.h"
 #include "schemas/text/json_document.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 namespace ondemand = simdjson::ondemand;
 
@@ -125,4 +125,4 @@ bool StrictJsonParser::Parse(std::string_view source, JsonTree& tree) {
   return walker_->Parse(source, tree);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -8,7 +8,7 @@
 #include "schemas/text/json_encoder.h"
 #include "schemas/text/json_shape.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr Type kText = {.base = BaseType::kString};
@@ -139,4 +139,4 @@ Inference TypeOfShape(const JsonShape& root, const InputContext& context, DateOr
   return TypeChooser(context, dates).Choose(root);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

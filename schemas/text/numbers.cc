@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "schemas/status.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 constexpr __int128_t kBeyond64Bits = __int128_t{1} << 70;
@@ -241,4 +241,4 @@ std::optional<bool> ParseBoolean(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

@@ -9,7 +9,7 @@
 
 #include "schemas/model.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 // The types that hold a number without loss. The AND of several tells what holds them all.
 using NumberFits = uint8_t;
@@ -58,6 +58,6 @@ std::optional<std::string_view> Delocalized(std::string_view text, char mark, st
 // "true" or "false", in any case.
 std::optional<bool> ParseBoolean(std::string_view text);
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_NUMBERS_H_

@@ -12,6 +12,12 @@
 namespace dquob {
 namespace {
 
+using reading::Format;
+using reading::Input;
+using reading::InputBuffer;
+using reading::InputContext;
+using reading::InputFile;
+
 std::unique_ptr<Format> MakeFormat(InputFormat format, const InputContext& context) {
   if (format == InputFormat::kCsv) return CsvFormat(context);
   return format == InputFormat::kBinary ? BinaryFormat(context) : JsonFormat(context);
@@ -67,7 +73,7 @@ class FileReader final : public RecordReader {
 
   absl::Status Infer() {
     DQUOB_RETURN_IF_ERROR(OpenPass());
-    DQUOB_ASSIGN_OR_RETURN(Inference inference, format_->Infer(*input_));
+    DQUOB_ASSIGN_OR_RETURN(reading::Inference inference, format_->Infer(*input_));
     if (repeatable()) input_.reset();
     text_columns_ = std::move(inference.text_columns);
     absl::StatusOr<Schema> schema = MakeSchema(std::move(inference.model));

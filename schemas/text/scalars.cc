@@ -16,7 +16,7 @@
 #include "schemas/text/input.h"
 #include "schemas/text/numbers.h"
 
-namespace dquob {
+namespace dquob::reading {
 namespace {
 
 struct Function {
@@ -202,4 +202,4 @@ bool ScalarLess(BaseType type, uint64_t a, uint64_t b) {
   return std::isnan(real(b)) ? !std::isnan(real(a)) : real(a) < real(b);
 }
 
-}  // namespace dquob
+}  // namespace dquob::reading

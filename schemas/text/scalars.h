@@ -11,7 +11,7 @@
 #include "schemas/model.h"
 #include "schemas/text/reader.h"
 
-namespace dquob {
+namespace dquob::reading {
 
 struct ScalarRules {
   DateOrder date_order = DateOrder::kDetect;
@@ -45,6 +45,6 @@ inline constexpr std::string_view kInferredEarly =
 inline constexpr std::string_view kNotOptional =
     "cannot be NULL; give it a value, or declare it with `= null`";
 
-}  // namespace dquob
+}  // namespace dquob::reading
 
 #endif  // DQUOB_SCHEMAS_TEXT_SCALARS_H_
