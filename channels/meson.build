@@ -1,3 +1,32 @@
+sources += custom_target(
+  'wire_headers',
+  input: '../schemas/wire.fbs',
+  output: ['wire_generated.h', 'wire_bfbs_generated.h'],
+  command: [flatc, '--cpp', '--scoped-enums', '--gen-object-api', '-b', '--schema', '--bfbs-gen-embed', '-o', '@OUTDIR@', '@INPUT@'],
+)
+
 sources += files(
+  'channel.cc',
+  'channel_taps.cc',
   'item.cc',
+  'queue.cc',
+  'retained.cc',
+  'sink.cc',
+  'thread.cc',
+  'net/connection.cc',
+  'net/dialer.cc',
+  'net/doorbell.cc',
+  'net/endpoint.cc',
+  'net/flusher.cc',
+  'net/inbound.cc',
+  'net/listener.cc',
+  'net/loop.cc',
+  'net/outbound.cc',
+  'net/pump.cc',
+  'net/session.cc',
+  'net/socket.cc',
+  'wire/control.cc',
+  'wire/decoder.cc',
+  'wire/receiver.cc',
+  'wire/sender.cc',
 )

@@ -1,0 +1,170 @@
+#include "channels/net/connection.h"
+
+#include <utility>
+
+#include "schemas/status.h"
+
+namespace dquob {
+
+absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(Network& network, std::string endpoint,
+                                                             Observer observer) {
+  auto connection = std::make_shared<Connection>(network, std::move(endpoint), std::move(observer));
+  DQUOB_RETURN_IF_ERROR(connection->Dial());
+  return connection;
+}
+
+Connection::Connection(Network& network, std::string endpoint, Observer observer)
+    : network_(network), endpoint_(std::move(endpoint)), observer_(std::move(observer)) {}
+
+Connection::~Connection() {
+  if (dialer_ != nullptr) dialer_->Close(absl::CancelledError("the connection was closed"));
+}
+
+absl::Status Connection::Dial() {
+  DQUOB_ASSIGN_OR_RETURN(
+      dialer_, Dialer::Dial(network_, endpoint_, IfAlive(weak_from_this(), &Connection::Refresh)));
+  UpdateWatch();
+  return absl::OkStatus();
+}
+
+void Connection::Refresh() {
+  const std::shared_ptr<Dialer> dialer = dialer_;
+  dialer->ReadAll();
+  while (const std::unique_ptr<wire::MessageT> message = dialer->TakeMessage()) Handle(*message);
+}
+
+void Connection::Handle(wire::MessageT& message) {
+  if (message.welcome) {
+    OnWelcome(*message.welcome);
+  } else if (message.catalog) {
+    ready_ = ready_ || message.catalog->whole;
+    UpdateWatch();
+    observer_.on_catalog(*message.catalog);
+  } else if (message.reply && message.reply->error && message.reply->error->code != 0) {
+    Finish(message.reply->id, FromWire(*message.reply->error));
+  } else if (message.reply) {
+    Finish(message.reply->id, message.reply.get());
+  } else if (message.bye) {
+    Restart(absl::UnavailableError(Cat(endpoint_, " has gone: ", message.bye->message)));
+  }
+}
+
+void Connection::OnWelcome(const wire::WelcomeT& welcome) {
+  if (welcome.min_version > kProtocolVersion || welcome.max_version < kProtocolVersion) {
+    refusal_ = absl::UnavailableError(Cat(endpoint_, " speaks protocol versions ",
+                                          welcome.min_version, " to ", welcome.max_version,
+                                          ", and this node version ", kProtocolVersion));
+    observer_.on_lost();
+    return;
+  }
+  if (session_token_ != 0 && session_token_ != welcome.session) {
+    Restart(absl::UnavailableError(Cat(endpoint_, " has restarted, or gave up waiting for us")));
+    return;
+  }
+  const bool first = std::exchange(session_token_, welcome.session) == 0;
+  refusal_ = absl::OkStatus();
+  peer_name_ = welcome.node_name;
+  Session& session = dialer_->session();
+  session.SetPeerLease(welcome.lease_ms);
+
+  wire::MessageT message;
+  message.hello = std::make_unique<wire::HelloT>();
+  message.hello->version = kProtocolVersion;
+  message.hello->node_name = network_.node_name;
+  message.hello->lease_ms = static_cast<uint64_t>(network_.lease / std::chrono::milliseconds(1));
+  message.hello->streams = session.streams();
+  session.Send(message);
+  session.Resume();
+  for (const auto& [id, pending] : pending_) session.Send(pending.message);
+  if (first) SchedulePing();
+}
+
+void Connection::SchedulePing() {
+  network_.loop.At(
+      dialer_->session().NextPing(),
+      IfAlive(weak_from_this(), [token = session_token_](Connection& self) { self.Ping(token); }));
+}
+
+void Connection::Ping(uint64_t session_token) {
+  Refresh();  // If nobody has been reading, the peer's own pings are waiting.
+  if (session_token != session_token_) return;
+  if (dialer_->session().KeepAlive()) return SchedulePing();
+  Restart(absl::UnavailableError(Cat(endpoint_, " has been silent for ",
+                                     absl::FormatDuration(absl::FromChrono(network_.lease)))));
+}
+
+void Connection::Restart(const absl::Status& why) {
+  const bool leaving = on_goodbye_ != nullptr;
+  Close(why);
+  if (leaving) return;
+  closed_ = false;
+  refusal_ = Dial();
+}
+
+void Connection::Close(const absl::Status& status) {
+  if (std::exchange(closed_, true)) return;
+  dialer_->Close(status);
+  ready_ = false;
+  session_token_ = 0;
+  for (const auto& [id, pending] : pending_) {
+    network_.loop.Post([handler = pending.handler, status] { handler(status); });
+  }
+  pending_.clear();
+  observer_.on_lost();
+  if (on_goodbye_) std::exchange(on_goodbye_, nullptr)();
+}
+
+void Connection::Leave(std::function<void()> done) {
+  Refresh();
+  wire::MessageT message;
+  message.bye = ToWire(absl::OkStatus());
+  if (closed_ || session_token_ == 0 || !dialer_->session().Send(message)) return done();
+  on_goodbye_ = std::move(done);
+  UpdateWatch();
+}
+
+void Connection::CloseStream(uint32_t stream) {
+  Session& session = dialer_->session();
+  if (!session.Has(stream)) return;
+  session.Forget(stream);
+  wire::MessageT message;
+  message.close_stream = stream;
+  session.Send(message);
+}
+
+void Connection::Call(wire::RequestT request, Instant deadline, ReplyHandler handler) {
+  const uint64_t id = ++last_request_;
+  Pending& pending = pending_[id];
+  request.id = id;
+  request.oldest_awaited = pending_.begin()->first;
+  pending.message.request = std::make_unique<wire::RequestT>(std::move(request));
+  pending.handler = std::move(handler);
+  if (session_token_ != 0) dialer_->session().Send(pending.message);
+  UpdateWatch();
+  network_.loop.At(deadline, IfAlive(weak_from_this(), [id](Connection& self) {
+                     self.Finish(id,
+                                 absl::UnavailableError(Cat("no answer from ", self.endpoint_)));
+                   }));
+}
+
+void Connection::Finish(uint64_t request, const absl::StatusOr<const wire::ReplyT*>& result) {
+  const auto pending = pending_.extract(request);
+  if (pending.empty()) return;
+  UpdateWatch();
+  pending.mapped().handler(result);
+}
+
+std::shared_ptr<void> Connection::Watch() {
+  ++watchers_;
+  UpdateWatch();
+  return {nullptr, IfAlive(weak_from_this(), [](Connection& self, void* /*unused*/) {
+            --self.watchers_;
+            self.UpdateWatch();
+          })};
+}
+
+void Connection::UpdateWatch() {
+  dialer_->SetWatched(!ready_ || watchers_ > 0 || !pending_.empty() || on_goodbye_ != nullptr);
+}
+
+}  // namespace dquob

@@ -1,0 +1,54 @@
+#include "channels/net/flusher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "channels/net/outbound.h"
+
+namespace dquob {
+namespace {
+
+constexpr Nanos kFirstLook = std::chrono::microseconds(200);
+// Streams that fill their own batches are looked at less and less often, as each look costs a wake.
+constexpr Nanos kLaziestLook = std::chrono::microseconds(1600);
+
+}  // namespace
+
+void Flusher::Remember(std::weak_ptr<Outbound> stream) {
+  MutexLock lock(mutex_);
+  streams_.push_back(std::move(stream));
+  any_.store(true, std::memory_order_relaxed);
+  if (std::exchange(timer_is_set_, true)) return;
+  loop_.At(Now() + kFirstLook, [this] { OnTimer(kFirstLook); });
+}
+
+std::vector<std::weak_ptr<Outbound>> Flusher::TakeAll() {
+  MutexLock lock(mutex_);
+  any_.store(false, std::memory_order_relaxed);
+  return std::exchange(streams_, {});
+}
+
+void Flusher::FlushNow() {
+  if (!any_.load(std::memory_order_relaxed)) return;
+  for (const std::weak_ptr<Outbound>& entry : TakeAll()) {
+    if (const std::shared_ptr<Outbound> stream = entry.lock()) stream->Flush();
+  }
+}
+
+void Flusher::OnTimer(Nanos period) {
+  std::vector<std::weak_ptr<Outbound>> busy = TakeAll();
+  const size_t flushed = std::erase_if(busy, [](const std::weak_ptr<Outbound>& entry) {
+    const std::shared_ptr<Outbound> stream = entry.lock();
+    return stream == nullptr || stream->FlushUnlessBusy();
+  });
+  MutexLock lock(mutex_);
+  const bool all_busy = flushed == 0 && streams_.empty();
+  streams_.insert(streams_.end(), busy.begin(), busy.end());
+  timer_is_set_ = !streams_.empty();
+  if (!timer_is_set_) return;
+  any_.store(true, std::memory_order_relaxed);
+  const Nanos next = all_busy ? std::min(2 * period, kLaziestLook) : kFirstLook;
+  loop_.At(Now() + next, [this, next] { OnTimer(next); });
+}
+
+}  // namespace dquob

@@ -1,0 +1,150 @@
+#include "channels/net/listener.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+// So that a busy socket does not keep timers and other sockets waiting.
+constexpr int kFramesPerTurn = 256;
+
+}  // namespace
+
+void Client::Reply(wire::ReplyT reply) {
+  const auto kept = replies_.find(reply.id);
+  if (kept == replies_.end()) return;
+  wire::MessageT message;
+  message.reply = std::make_unique<wire::ReplyT>(std::move(reply));
+  const Frame& frame = kept->second.emplace(EncodeControl(message));
+  socket_->Send(address_, {&frame, 1});
+}
+
+void Listener::Start() {
+  const auto read = IfAlive(weak_from_this(), &Listener::Read);
+  socket_->OnUnsignalledInput([&loop = network_.loop, read] { loop.Post(read); });
+  network_.loop.Watch(socket_->fd(), read);
+  network_.loop.Post(read);
+}
+
+void Listener::Stop() {
+  while (!clients_.empty()) {
+    const std::shared_ptr<Client> client = clients_.begin()->second;
+    Dismiss(client, absl::CancelledError("the node has stopped"));
+  }
+  network_.loop.Unwatch(socket_->fd());
+  socket_->Close();
+}
+
+void Listener::Read() {
+  for (int frames = 0; frames < kFramesPerTurn; ++frames) {
+    std::optional<Socket::Arrival> arrival = socket_->Receive();
+    if (!arrival) return;
+    OnArrival(*std::move(arrival));
+  }
+  network_.loop.Post(IfAlive(weak_from_this(), &Listener::Read));
+}
+
+void Listener::OnArrival(Socket::Arrival arrival) {
+  const bool opens_connection = arrival.frame.size() == 0;
+  auto known = clients_.find(arrival.peer);
+  if (known == clients_.end()) {
+    // A client whose session has expired learns that from the Welcome that its next ping gets.
+    if (!opens_connection && DecodeControl(arrival.frame) == nullptr) {
+      const auto prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+      const bool stale = prefix && prefix->magic == FramePrefix::kMagic &&
+                         prefix->kind >= FrameKind::kEvents && prefix->kind <= FrameKind::kAck;
+      if (!stale) ++network_.malformed_frames;
+      return;
+    }
+    const auto client = std::make_shared<Client>(network_, socket_, arrival.peer);
+    clients_.emplace(arrival.peer, client);
+    SchedulePing(client);
+    return Welcome(*client);
+  }
+
+  const std::shared_ptr<Client> client = known->second;
+  if (opens_connection) return Welcome(*client);
+  const std::unique_ptr<wire::MessageT> message = client->session_.Dispatch(std::move(arrival));
+  if (message == nullptr) return;
+  if (message->hello) return OnHello(client, *message->hello);
+  if (message->bye) return Dismiss(client, absl::OkStatus());
+  if (!client->greeted_) return;
+  if (message->request) return OnRequest(client, *message->request);
+  if (message->close_stream != 0) CloseStream(*client, message->close_stream);
+}
+
+void Listener::Welcome(Client& client) {
+  wire::MessageT message;
+  message.welcome = std::make_unique<wire::WelcomeT>();
+  message.welcome->min_version = kProtocolVersion;
+  message.welcome->max_version = kProtocolVersion;
+  message.welcome->session = client.token_;
+  message.welcome->node_name = network_.node_name;
+  message.welcome->lease_ms = static_cast<uint64_t>(network_.lease / std::chrono::milliseconds(1));
+  client.session_.Send(message);
+}
+
+void Listener::OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello) {
+  if (hello.version != kProtocolVersion) {
+    return Dismiss(client, absl::FailedPreconditionError(
+                               Cat("it does not speak protocol version ", hello.version)));
+  }
+  client->greeted_ = true;
+  client->name_ = hello.node_name;
+  client->session_.SetPeerLease(hello.lease_ms);
+  client->session_.Resume();
+  std::vector<uint32_t> alive = hello.streams;
+  std::ranges::sort(alive);
+  for (const uint32_t stream : client->session_.streams()) {
+    if (!std::ranges::binary_search(alive, stream)) CloseStream(*client, stream);
+  }
+  handler_.OnHello(client);
+  SchedulePing(client);  // The client's lease may be shorter than the first ping was planned for.
+}
+
+void Listener::OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) {
+  client->oldest_awaited_ = std::max(client->oldest_awaited_, request.oldest_awaited);
+  auto& replies = client->replies_;
+  replies.erase(replies.begin(), replies.lower_bound(client->oldest_awaited_));
+  if (request.id < client->oldest_awaited_) return;
+  const auto [reply, is_new] = replies.try_emplace(request.id);
+  if (is_new) return handler_.OnRequest(client, request);
+  if (const std::optional<Frame>& kept = reply->second)
+    socket_->Send(client->address_, {&*kept, 1});
+}
+
+void Listener::CloseStream(Client& client, uint32_t stream) {
+  handler_.OnStreamClosed(client, stream);
+  client.session_.Forget(stream);
+}
+
+void Listener::SchedulePing(const std::shared_ptr<Client>& client) {
+  client->next_ping_ = client->session_.NextPing();
+  const auto ping = [weak = std::weak_ptr(client), due = client->next_ping_](Listener& self) {
+    const std::shared_ptr<Client> client = weak.lock();
+    if (client == nullptr || client->next_ping_ != due) return;
+    if (client->session_.KeepAlive()) return self.SchedulePing(client);
+    self.Dismiss(client, absl::UnavailableError(
+                             Cat("'", client->name_, "' has been silent for ",
+                                 absl::FormatDuration(absl::FromChrono(self.network_.lease)))));
+  };
+  network_.loop.At(client->next_ping_, IfAlive(weak_from_this(), ping));
+}
+
+void Listener::Dismiss(const std::shared_ptr<Client>& client, const absl::Status& status) {
+  wire::MessageT message;
+  message.bye = ToWire(status);
+  client->session_.Send(message);
+  client->next_ping_ = kNever;
+  client->replies_.clear();
+  clients_.erase(client->address_);
+  client->session_.Fail(status.ok() ? absl::UnavailableError(Cat("'", client->name_, "' left"))
+                                    : status);
+  handler_.OnLeft(*client, status);
+}
+
+}  // namespace dquob

@@ -1,0 +1,30 @@
+#ifndef DQUOB_CHANNELS_NET_NETWORK_H_
+#define DQUOB_CHANNELS_NET_NETWORK_H_
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "channels/net/flusher.h"
+#include "channels/net/loop.h"
+
+namespace dquob {
+
+// What all the connections of one node share. It outlives them.
+struct Network {
+  Network(uint64_t id, std::string name, Nanos lease)
+      : node_id(id), node_name(std::move(name)), lease(lease) {}
+
+  const uint64_t node_id;
+  const std::string node_name;
+  const Nanos lease;  // How long a silent peer is waited for.
+
+  Loop loop;
+  Flusher flusher{loop};
+  std::atomic<uint64_t> malformed_frames = 0;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_NET_NETWORK_H_

@@ -1,0 +1,56 @@
+#ifndef DQUOB_CHANNELS_NET_OUTBOUND_H_
+#define DQUOB_CHANNELS_NET_OUTBOUND_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "channels/net/network.h"
+#include "channels/net/socket.h"
+#include "channels/sink.h"
+#include "channels/sync.h"
+#include "channels/wire/sender.h"
+
+namespace dquob {
+
+// A sink for a reader on another node. It drives a Sender, on whichever thread has news for it.
+class Outbound final : public Sink, public std::enable_shared_from_this<Outbound> {
+ public:
+  // `on_finished` runs on the loop, once the peer has acknowledged the End.
+  Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer, uint32_t stream,
+           QueueLimits limits, std::function<void()> on_finished);
+
+  void PutEvent(Offer& event) override;
+  void PutMark(const Item& mark) override;
+  QueueLevel level() const override;
+
+  // False if the acknowledgement is impossible.
+  bool OnAck(const Ack& ack);
+
+  // For the Flusher, which forgets the stream unless the second returns false. A stream is busy if
+  // it has sent something by itself since the last look.
+  void Flush();
+  bool FlushUnlessBusy();
+
+ private:
+  bool InBurst() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  Network& network_;
+  const std::shared_ptr<Socket> socket_;
+  const std::string peer_;
+
+  mutable Mutex mutex_;
+  Sender sender_ ABSL_GUARDED_BY(mutex_);
+  Sender::Outbox outbox_ ABSL_GUARDED_BY(mutex_);
+  std::function<void()> on_finished_ ABSL_GUARDED_BY(mutex_);
+  // When the frames sent so far would have left, at the pace that single frames can keep up.
+  Instant caught_up_at_ ABSL_GUARDED_BY(mutex_);
+  bool flusher_knows_ ABSL_GUARDED_BY(mutex_) = false;
+  uint64_t sent_at_last_look_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_NET_OUTBOUND_H_

@@ -1,0 +1,59 @@
+#include "channels/net/pump.h"
+
+#include <utility>
+
+namespace dquob {
+namespace {
+
+// So that one stream does not keep the loop from the others.
+constexpr int kFramesPerTurn = 16;
+
+}  // namespace
+
+std::shared_ptr<Pump> Pump::Start(Network& network, std::shared_ptr<Inbound> from, Schema schema,
+                                  std::shared_ptr<Channel> to, MarkHandler on_mark) {
+  auto pump = std::make_shared<Pump>(network, std::move(from), std::move(schema), std::move(to),
+                                     std::move(on_mark));
+  pump->from_->SetListener(pump->Waker(&Pump::Run));
+  return pump;
+}
+
+Pump::Pump(Network& network, std::shared_ptr<Inbound> from, Schema schema,
+           std::shared_ptr<Channel> to, MarkHandler on_mark)
+    : network_(network),
+      from_(std::move(from)),
+      to_(std::move(to)),
+      on_mark_(std::move(on_mark)),
+      decoder_(std::move(schema)) {}
+
+std::function<void()> Pump::Waker(void (Pump::*method)()) {
+  return [&loop = network_.loop, work = IfAlive(weak_from_this(), method)] { loop.Post(work); };
+}
+
+void Pump::Resume() {
+  stalled_ = !to_->HasRoom(Waker(&Pump::Resume));
+  Run();
+}
+
+void Pump::Run() {
+  for (int frames = 0; !stalled_;) {
+    const Decoder::Found found = decoder_.Next();
+    bool has_room = true;
+    if (found == Decoder::Found::kEvent) {
+      Offer event = decoder_.OfferedEvent();
+      has_room = to_->Forward(event);
+    } else if (found != Decoder::Found::kNothing) {
+      if (found == Decoder::Found::kMalformed) to_->CountRefused();
+      has_room = on_mark_(decoder_.TakeMark());
+    } else if (++frames > kFramesPerTurn) {
+      return Waker(&Pump::Run)();
+    } else if (std::optional<ReceivedFrame> frame = from_->Take()) {
+      decoder_.Start(*std::move(frame));
+    } else {
+      return;
+    }
+    stalled_ = !has_room && !to_->HasRoom(Waker(&Pump::Resume));
+  }
+}
+
+}  // namespace dquob

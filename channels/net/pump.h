@@ -1,0 +1,41 @@
+#ifndef DQUOB_CHANNELS_NET_PUMP_H_
+#define DQUOB_CHANNELS_NET_PUMP_H_
+
+#include <functional>
+#include <memory>
+
+#include "channels/channel.h"
+#include "channels/net/inbound.h"
+#include "channels/net/network.h"
+#include "channels/wire/decoder.h"
+
+namespace dquob {
+
+// Moves a stream from another node into a channel here, on the loop. While a blocking tap is full
+// it stops, and so returns no credit. It runs until it is destroyed.
+class Pump : public std::enable_shared_from_this<Pump> {
+ public:
+  // Gets each Progress, Gap and End, to pass on as it sees fit. Its result is Channel::Forward's.
+  using MarkHandler = std::function<bool(const Item&)>;
+
+  static std::shared_ptr<Pump> Start(Network& network, std::shared_ptr<Inbound> from, Schema schema,
+                                     std::shared_ptr<Channel> to, MarkHandler on_mark);
+  Pump(Network& network, std::shared_ptr<Inbound> from, Schema schema, std::shared_ptr<Channel> to,
+       MarkHandler on_mark);
+
+ private:
+  std::function<void()> Waker(void (Pump::*method)());
+  void Resume();
+  void Run();
+
+  Network& network_;
+  const std::shared_ptr<Inbound> from_;
+  const std::shared_ptr<Channel> to_;
+  const MarkHandler on_mark_;
+  Decoder decoder_;
+  bool stalled_ = false;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_NET_PUMP_H_

@@ -1,0 +1,137 @@
+#include "channels/net/session.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dquob {
+namespace {
+
+constexpr int kPingsPerLease = 5;
+constexpr Nanos kShortestPingPeriod = std::chrono::milliseconds(10);
+constexpr Nanos kLongestPingPeriod = std::chrono::milliseconds(500);
+
+}  // namespace
+
+Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string peer)
+    : network_(network),
+      socket_(std::move(socket)),
+      peer_(std::move(peer)),
+      last_heard_(Now()),
+      shortest_lease_(network.lease) {}
+
+std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
+                                                std::function<void()> on_finished) {
+  auto out =
+      std::make_shared<Outbound>(network_, socket_, peer_, stream, limits, std::move(on_finished));
+  MutexLock lock(mutex_);
+  streams_[stream] = {.out = out};
+  return out;
+}
+
+std::shared_ptr<Inbound> Session::OpenInbound(uint32_t stream, QueueLimits limits) {
+  auto in = std::make_shared<Inbound>(socket_, peer_, stream, WindowFor(limits));
+  MutexLock lock(mutex_);
+  streams_[stream] = {.in = in};
+  return in;
+}
+
+void Session::Forget(uint32_t stream) {
+  if (const std::shared_ptr<Inbound> in = Find(stream).in) {
+    in->Fail(absl::CancelledError("the stream was closed"));
+  }
+  MutexLock lock(mutex_);
+  streams_.erase(stream);
+}
+
+bool Session::Has(uint32_t stream) const {
+  MutexLock lock(mutex_);
+  return streams_.contains(stream);
+}
+
+std::vector<uint32_t> Session::streams() const {
+  MutexLock lock(mutex_);
+  std::vector<uint32_t> ids;
+  ids.reserve(streams_.size());
+  for (const auto& [id, stream] : streams_) ids.push_back(id);
+  return ids;
+}
+
+Session::Stream Session::Find(uint32_t stream) const {
+  MutexLock lock(mutex_);
+  const auto found = streams_.find(stream);
+  return found == streams_.end() ? Stream() : found->second;
+}
+
+std::vector<std::shared_ptr<Inbound>> Session::Inbounds() const {
+  MutexLock lock(mutex_);
+  std::vector<std::shared_ptr<Inbound>> all;
+  for (const auto& [id, stream] : streams_) {
+    if (stream.in != nullptr) all.push_back(stream.in);
+  }
+  return all;
+}
+
+std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
+  const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+  std::unique_ptr<wire::MessageT> message;
+  bool valid = prefix && prefix->magic == FramePrefix::kMagic && !arrival.too_many_parts;
+  if (valid && prefix->kind == FrameKind::kControl) {
+    message = DecodeControl(arrival.frame);
+    valid = message != nullptr;
+  } else if (valid) {
+    valid = DispatchToStream(*prefix, std::move(arrival.frame));
+  }
+  if (valid) {
+    heard_.store(true, std::memory_order_relaxed);
+  } else {
+    ++network_.malformed_frames;
+  }
+  return message;
+}
+
+bool Session::DispatchToStream(const FramePrefix& prefix, Frame frame) {
+  // A stream that is unknown was closed here while the frame was on its way.
+  const Stream stream = Find(prefix.stream);
+  if (prefix.kind == FrameKind::kAck) {
+    const std::optional<Ack> ack = ReadHeader<Ack>(frame.head.bytes());
+    return ack && (stream.out == nullptr || stream.out->OnAck(*ack));
+  }
+  const std::optional<ItemsHeader> header = ReadHeader<ItemsHeader>(frame.head.bytes());
+  if (!header || prefix.kind < FrameKind::kEvents || prefix.kind > FrameKind::kEnd) return false;
+  return stream.in == nullptr || stream.in->OnFrame(*header, std::move(frame));
+}
+
+bool Session::Send(const wire::MessageT& message) {
+  const Frame frame = EncodeControl(message);
+  return socket_->Send(peer_, {&frame, 1});
+}
+
+void Session::Resume() {
+  for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Resume();
+}
+
+void Session::Fail(const absl::Status& status) {
+  for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Fail(status);
+  MutexLock lock(mutex_);
+  streams_.clear();
+}
+
+void Session::SetPeerLease(uint64_t lease_ms) {
+  const auto capped = static_cast<int64_t>(std::min<uint64_t>(lease_ms, UINT32_MAX));
+  shortest_lease_ = std::min(network_.lease, Nanos(std::chrono::milliseconds(capped)));
+}
+
+Instant Session::NextPing() const {
+  return Now() +
+         std::clamp(shortest_lease_ / kPingsPerLease, kShortestPingPeriod, kLongestPingPeriod);
+}
+
+bool Session::KeepAlive() {
+  if (heard_.exchange(false)) last_heard_ = Now();
+  if (Now() - last_heard_ > network_.lease) return false;
+  for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
+  Send({});
+  return true;
+}
+
+}  // namespace dquob

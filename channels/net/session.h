@@ -1,0 +1,73 @@
+#ifndef DQUOB_CHANNELS_NET_SESSION_H_
+#define DQUOB_CHANNELS_NET_SESSION_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "channels/net/inbound.h"
+#include "channels/net/network.h"
+#include "channels/net/outbound.h"
+#include "channels/wire/control.h"
+
+namespace dquob {
+
+// The streams between this node and one peer, the same at either end. It outlasts cut connections,
+// for as long as the lease. Dispatch and Send are for any thread, and the rest for the loop.
+class Session {
+ public:
+  Session(Network& network, std::shared_ptr<Socket> socket, std::string peer);
+
+  std::shared_ptr<Outbound> OpenOutbound(uint32_t stream, QueueLimits limits,
+                                         std::function<void()> on_finished);
+  std::shared_ptr<Inbound> OpenInbound(uint32_t stream, QueueLimits limits);
+  void Forget(uint32_t stream);
+  bool Has(uint32_t stream) const;
+  std::vector<uint32_t> streams() const;
+
+  // Hands data and acknowledgements to their streams, and returns a control message. A malformed
+  // frame is counted and goes no further.
+  std::unique_ptr<wire::MessageT> Dispatch(Socket::Arrival arrival);
+  // False if the peer is not connected just now.
+  bool Send(const wire::MessageT& message);
+
+  // Asks the peer for whatever a cut connection lost.
+  void Resume();
+  // Ends every stream from the peer with `status`, and forgets all streams.
+  void Fail(const absl::Status& status);
+
+  void SetPeerLease(uint64_t lease_ms);
+  // When KeepAlive is next due.
+  Instant NextPing() const;
+  // Pings and acknowledges. False if the peer has been silent for the whole lease.
+  bool KeepAlive();
+
+ private:
+  struct Stream {
+    std::shared_ptr<Inbound> in;
+    std::shared_ptr<Outbound> out;
+  };
+
+  Stream Find(uint32_t stream) const;
+  std::vector<std::shared_ptr<Inbound>> Inbounds() const;
+  bool DispatchToStream(const FramePrefix& prefix, Frame frame);
+
+  Network& network_;
+  const std::shared_ptr<Socket> socket_;
+  const std::string peer_;
+
+  mutable Mutex mutex_;
+  std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);
+
+  std::atomic<bool> heard_ = true;
+  Instant last_heard_;
+  Nanos shortest_lease_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_NET_SESSION_H_

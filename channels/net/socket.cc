@@ -1,0 +1,244 @@
+#include "channels/net/socket.h"
+
+#include <cerrno>
+#include <random>
+#include <utility>
+#include <zmq.hpp>
+
+#include "channels/net/endpoint.h"
+#include "channels/sync.h"
+#include "schemas/status.h"
+
+#if defined(__SANITIZE_THREAD__)
+#define DQUOB_THREAD_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define DQUOB_THREAD_SANITIZER
+#endif
+#endif
+
+#ifdef DQUOB_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
+namespace dquob {
+namespace {
+
+constexpr int kLingerMs = 250;
+constexpr int kReconnectMs = 25;
+constexpr int kMaxReconnectMs = 250;
+// A FlatBuffer is smaller than this.
+constexpr int64_t kMaxPartBytes = int64_t{1} << 31;
+// Below this, copying a part is cheaper than sharing it.
+constexpr size_t kSharedPartBytes = 1024;
+// Smaller parts lie, mostly misaligned, within a larger buffer of ZeroMQ's that they would pin.
+constexpr size_t kOwnBufferBytes = size_t{8} << 10;
+
+// ZeroMQ orders these hand-overs between threads with atomics that ThreadSanitizer cannot see.
+#ifdef DQUOB_THREAD_SANITIZER
+char handovers;
+void HandOver() { __tsan_release(&handovers); }
+void TakeOver() { __tsan_acquire(&handovers); }
+#else
+void HandOver() {}
+void TakeOver() {}
+#endif
+
+// One for the whole process, since inproc:// works only within a context.
+std::shared_ptr<zmq::context_t> SharedContext() {
+  static auto* const mutex = new Mutex;
+  static auto* const current = new std::weak_ptr<zmq::context_t>;
+  MutexLock lock(*mutex);
+  std::shared_ptr<zmq::context_t> context = current->lock();
+  if (context == nullptr) *current = context = std::make_shared<zmq::context_t>();
+  return context;
+}
+
+zmq::message_t ToPart(const Buffer& buffer) {
+  const Bytes bytes = buffer.bytes();
+  if (bytes.size() < kSharedPartBytes) return {bytes.data(), bytes.size()};
+  const auto release = [](void* /*data*/, void* hint) {
+    TakeOver();
+    delete static_cast<Buffer*>(hint);
+  };
+  return {const_cast<uint8_t*>(bytes.data()), bytes.size(), release, new Buffer(buffer)};
+}
+
+Buffer FromPart(zmq::message_t& part) {
+  const Bytes bytes(part.data<uint8_t>(), part.size());
+  if (bytes.size() <= kOwnBufferBytes || reinterpret_cast<uintptr_t>(bytes.data()) % 8 != 0) {
+    return Chunk::CopyOf(bytes);
+  }
+  struct Held {
+    explicit Held(zmq::message_t& part) : message(std::move(part)) {}
+    ~Held() { HandOver(); }
+    zmq::message_t message;
+  };
+  return {std::make_shared<Held>(part), bytes};
+}
+
+class ZmqSocket final : public Socket {
+ public:
+  explicit ZmqSocket(zmq::socket_type type)
+      : routes_(type == zmq::socket_type::router),
+        context_(SharedContext()),
+        socket_(*context_, type),
+        fd_(socket_.get(zmq::sockopt::fd)) {
+    // Credit bounds what is sent. A high-water mark would count messages, and drop them.
+    socket_.set(zmq::sockopt::sndhwm, 0);
+    socket_.set(zmq::sockopt::maxmsgsize, kMaxPartBytes);
+    socket_.set(zmq::sockopt::linger, kLingerMs);
+  }
+
+  void Bind(std::string& endpoint) {
+    MutexLock lock(mutex_);
+    socket_.set(zmq::sockopt::router_mandatory, true);
+    socket_.set(zmq::sockopt::router_handover, true);
+    socket_.set(zmq::sockopt::backlog, 1024);
+    socket_.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
+    socket_.bind(endpoint);
+    endpoint = socket_.get(zmq::sockopt::last_endpoint);
+  }
+
+  void Connect(const std::string& endpoint) {
+    MutexLock lock(mutex_);
+    // The same on every reconnection, which is how the listener finds the session.
+    socket_.set(zmq::sockopt::routing_id, Cat(absl::Hex(RandomId()), absl::Hex(RandomId())));
+    socket_.set(zmq::sockopt::probe_router, true);
+    // Nothing queues while the link is down, so nothing stale precedes a new handshake.
+    socket_.set(zmq::sockopt::immediate, true);
+    socket_.set(zmq::sockopt::rcvhwm, 0);
+    socket_.set(zmq::sockopt::reconnect_ivl, kReconnectMs);
+    socket_.set(zmq::sockopt::reconnect_ivl_max, kMaxReconnectMs);
+    socket_.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
+    socket_.connect(endpoint);
+  }
+
+  int fd() const override { return fd_; }
+
+  void OnUnsignalledInput(std::function<void()> notify) override {
+    MutexLock lock(mutex_);
+    notify_ = std::move(notify);
+  }
+
+  bool Send(const std::string& peer, std::span<const Frame> frames) override {
+    MutexLock lock(mutex_);
+    if (!socket_) return false;
+    bool sent = true;
+    for (const Frame& frame : frames) {
+      const bool has_tail = !frame.tail.bytes().empty();
+      sent = sent && (!routes_ || SendPart({peer.data(), peer.size()}, true)) &&
+             SendPart(ToPart(frame.head), has_tail) &&
+             (!has_tail || SendPart(ToPart(frame.tail), false));
+    }
+    if (notify_ && HasInput()) notify_();
+    return sent;
+  }
+
+  std::optional<Arrival> Receive() override {
+    MutexLock lock(mutex_);
+    zmq::message_t part;
+    if (!socket_ || !ReceivePart(part)) return std::nullopt;
+    Arrival arrival;
+    if (routes_) {
+      arrival.peer = part.to_string();
+      if (!ReceivePart(part)) return std::nullopt;
+    }
+    for (int index = 0;; ++index) {
+      const bool more = part.more();
+      if (index == 0) arrival.frame.head = FromPart(part);
+      if (index == 1) arrival.frame.tail = FromPart(part);
+      arrival.too_many_parts = index > 1;
+      if (!more || !ReceivePart(part)) return arrival;
+    }
+  }
+
+  void Close() override {
+    std::shared_ptr<zmq::context_t> context;  // Ending it waits for sockets that linger.
+    MutexLock lock(mutex_);
+    socket_.close();
+    context.swap(context_);
+    notify_ = nullptr;
+  }
+
+ private:
+  // The C calls report a full or absent peer without an exception, and signals are retried.
+  template <typename Call>
+  static bool Retrying(Call call) {
+    while (call() < 0) {
+      if (zmq_errno() != EINTR) return false;
+    }
+    return true;
+  }
+
+  bool SendPart(zmq::message_t part, bool more) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    HandOver();
+    void* const socket = socket_.handle();
+    const int flags = ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0);
+    return Retrying([&] { return zmq_msg_send(part.handle(), socket, flags); });
+  }
+
+  bool ReceivePart(zmq::message_t& part) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    void* const socket = socket_.handle();
+    const bool got = Retrying([&] { return zmq_msg_recv(part.handle(), socket, ZMQ_DONTWAIT); });
+    TakeOver();
+    return got;
+  }
+
+  bool HasInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    void* const socket = socket_.handle();
+    int events = 0;
+    size_t size = sizeof(events);
+    Retrying([&] { return zmq_getsockopt(socket, ZMQ_EVENTS, &events, &size); });
+    return (events & ZMQ_POLLIN) != 0;
+  }
+
+  const bool routes_;
+  Mutex mutex_;
+  std::shared_ptr<zmq::context_t> context_ ABSL_GUARDED_BY(mutex_);
+  zmq::socket_t socket_ ABSL_GUARDED_BY(mutex_);
+  std::function<void()> notify_ ABSL_GUARDED_BY(mutex_);
+  const int fd_;
+};
+
+absl::Status Failure(std::string_view what, const zmq::error_t& error) {
+  const bool mistyped = error.num() == EINVAL || error.num() == ENODEV;
+  return {mistyped ? absl::StatusCode::kInvalidArgument : absl::StatusCode::kUnavailable,
+          Cat(what, ": ", error.what())};
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Socket>> Socket::Listen(std::span<std::string> endpoints,
+                                                       bool insecure) {
+  std::string attempt = "cannot open a socket";
+  try {
+    auto socket = std::make_shared<ZmqSocket>(zmq::socket_type::router);
+    for (std::string& endpoint : endpoints) {
+      attempt = Cat("cannot listen on ", endpoint);
+      DQUOB_ASSIGN_OR_RETURN(endpoint, EndpointToBind(endpoint, insecure));
+      socket->Bind(endpoint);
+    }
+    return socket;
+  } catch (const zmq::error_t& error) {
+    return Failure(attempt, error);
+  }
+}
+
+absl::StatusOr<std::shared_ptr<Socket>> Socket::Dial(const std::string& endpoint) {
+  DQUOB_ASSIGN_OR_RETURN(const std::string address, EndpointToDial(endpoint));
+  try {
+    auto socket = std::make_shared<ZmqSocket>(zmq::socket_type::dealer);
+    socket->Connect(address);
+    return socket;
+  } catch (const zmq::error_t& error) {
+    return Failure(Cat("cannot connect to ", endpoint), error);
+  }
+}
+
+uint64_t RandomId() {
+  std::random_device device;
+  return (uint64_t{device()} << 32 | device()) | 1;
+}
+
+}  // namespace dquob

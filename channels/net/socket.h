@@ -1,0 +1,52 @@
+#ifndef DQUOB_CHANNELS_NET_SOCKET_H_
+#define DQUOB_CHANNELS_NET_SOCKET_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "channels/wire/frame.h"
+
+namespace dquob {
+
+// A ZeroMQ ROUTER or DEALER that any thread may use, so that a publisher sends, and a subscriber
+// receives, with no hand-off to another of our threads. No call waits.
+class Socket {
+ public:
+  struct Arrival {
+    std::string peer;  // Empty on a DEALER.
+    Frame frame;
+    bool too_many_parts = false;
+  };
+
+  // `endpoints` is updated with the ports that were chosen.
+  static absl::StatusOr<std::shared_ptr<Socket>> Listen(std::span<std::string> endpoints,
+                                                        bool insecure);
+  // Connects in the background, again whenever the link is cut, and opens each connection with an
+  // empty frame.
+  static absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint);
+
+  virtual ~Socket() = default;
+
+  // Becomes readable when input may have arrived, provided that the last Receive gave nothing.
+  virtual int fd() const = 0;
+  // Sending can swallow that signal. `notify` is then called instead, with locks held.
+  virtual void OnUnsignalledInput(std::function<void()> notify) = 0;
+
+  // False if the peer is not connected just now; the frames are then lost.
+  virtual bool Send(const std::string& peer, std::span<const Frame> frames) = 0;
+  virtual std::optional<Arrival> Receive() = 0;
+
+  // Later calls send and receive nothing.
+  virtual void Close() = 0;
+};
+
+// A random number that differs between processes, and is never zero.
+uint64_t RandomId();
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_NET_SOCKET_H_

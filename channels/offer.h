@@ -1,0 +1,50 @@
+#ifndef DQUOB_CHANNELS_OFFER_H_
+#define DQUOB_CHANNELS_OFFER_H_
+
+#include <utility>
+
+#include "channels/clock.h"
+#include "dquob/item.h"
+#include "schemas/trusted_record.h"
+
+namespace dquob {
+
+// A verified event on its way through a channel. It becomes a Record, which may cost a copy, only
+// when a reader asks, and then once for all of them. What it is made from must outlive it.
+class Offer {
+ public:
+  Offer(const Schema& schema, Bytes borrowed) : schema_(&schema), bytes_(borrowed) {}
+  Offer(const Schema& schema, const Buffer& shared)
+      : schema_(&schema), bytes_(shared.bytes()), shared_(&shared) {}
+  explicit Offer(Record record) : bytes_(record.bytes()), record_(std::move(record)) {}
+
+  Bytes bytes() const { return bytes_; }
+
+  const Record& record() {
+    if (!record_) {
+      record_ = shared_ != nullptr ? TrustedRecord::Share(*schema_, *shared_)
+                                   : TrustedRecord::Copy(*schema_, bytes_);
+    }
+    return record_;
+  }
+
+  // When the event, or the one that a rule made it from, reached this node.
+  Instant arrival() {
+    if (arrival_ == Instant()) arrival_ = Now();
+    return arrival_;
+  }
+  void set_arrival(Instant arrival) { arrival_ = arrival; }
+
+  Envelope envelope;
+
+ private:
+  const Schema* schema_ = nullptr;
+  Bytes bytes_;
+  const Buffer* shared_ = nullptr;
+  Record record_;
+  Instant arrival_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_OFFER_H_

@@ -1,0 +1,66 @@
+// What a full queue does, and how it remembers what it gave up.
+#ifndef DQUOB_CHANNELS_OVERFLOW_H_
+#define DQUOB_CHANNELS_OVERFLOW_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "dquob/item.h"
+
+namespace dquob {
+
+enum class Overflow : uint8_t { kBlock, kDrop, kLatest };
+
+inline const char* NameOf(Overflow overflow) {
+  if (overflow == Overflow::kBlock) return "block";
+  return overflow == Overflow::kDrop ? "drop" : "latest";
+}
+
+struct QueueLimits {
+  Overflow overflow = Overflow::kBlock;
+  size_t bytes = 0;
+};
+
+// What a queue holds now, and what it has dropped.
+struct QueueLevel {
+  uint64_t events = 0;
+  uint64_t bytes = 0;
+  uint64_t lost = 0;
+};
+
+// The gaps at one place in a stream. It keeps one for each reason, so it cannot grow.
+class Losses {
+ public:
+  void Add(Gap gap) {
+    for (Gap& known : gaps_) {
+      if (known.reason != gap.reason) continue;
+      known.count =
+          known.count && gap.count ? std::optional(*known.count + *gap.count) : std::nullopt;
+      return;
+    }
+    gaps_.push_back(std::move(gap));
+  }
+
+  void AddDropped(Overflow overflow, uint64_t count) {
+    const bool latest = overflow == Overflow::kLatest;
+    Add({.reason = latest ? Gap::Reason::kSuperseded : Gap::Reason::kSlowSubscriber,
+         .count = count});
+  }
+
+  bool empty() const { return gaps_.empty(); }
+
+  Gap Take() {
+    Gap first = std::move(gaps_.front());
+    gaps_.erase(gaps_.begin());
+    return first;
+  }
+
+ private:
+  std::vector<Gap> gaps_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_OVERFLOW_H_

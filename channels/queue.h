@@ -1,0 +1,76 @@
+#ifndef DQUOB_CHANNELS_QUEUE_H_
+#define DQUOB_CHANNELS_QUEUE_H_
+
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "channels/sink.h"
+#include "channels/sync.h"
+
+namespace dquob {
+
+// A sink for a reader in this process: a rule or a subscription. Events are shared, not copied.
+class Queue final : public Sink {
+ public:
+  struct Entry {
+    Item item;
+    Instant arrival;
+  };
+
+  // Told of an entry that found the queue empty, or with null of a seal. It is called with locks
+  // held, and must not call back.
+  using Listener = std::function<void(const Entry*)>;
+
+  explicit Queue(QueueLimits limits, Listener listener = nullptr)
+      : Sink(limits), listener_(std::move(listener)) {}
+
+  void PutEvent(Offer& event) override;
+  void PutMark(const Item& mark) override;
+  void Seal() override;
+  QueueLevel level() const override;
+
+  // The reader's side, for one thread at a time.
+  //
+  // The oldest entry, or null. It stays in place until Pop.
+  Entry* Front() {
+    if (next_ == taken_.size() && !Refill()) return nullptr;
+    return &taken_[next_];
+  }
+  Entry Pop() { return std::move(taken_[next_++]); }
+  // Whether it is sealed, and everything has been read.
+  bool Exhausted();
+  // After Front gave null: waits for an entry or a seal. False at the deadline.
+  bool Wait(Instant deadline);
+
+ private:
+  void Append(Entry entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Entry RemoveOldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void MakeRoom(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool Refill();
+
+  const Listener listener_;
+
+  mutable Mutex mutex_;
+  CondVar changed_;
+  // What was dropped comes first: the gaps, then the last progress among them.
+  Losses losses_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Progress> overtaken_progress_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  QueueLevel level_ ABSL_GUARDED_BY(mutex_);
+  bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
+  bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
+  // Lets a reader with many inputs look at an empty one without the lock.
+  std::atomic<bool> occupied_ = false;
+
+  // The reader takes a few entries at a time, so that it seldom meets the producer at the lock.
+  std::vector<Entry> taken_;
+  size_t next_ = 0;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_QUEUE_H_

@@ -1,0 +1,63 @@
+#ifndef DQUOB_CHANNELS_SINK_H_
+#define DQUOB_CHANNELS_SINK_H_
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+
+#include "channels/offer.h"
+#include "channels/overflow.h"
+#include "dquob/item.h"
+
+namespace dquob {
+
+class Channel;
+
+// The bounded queue behind a tap. It belongs to one channel, which calls it under its own lock.
+class Sink {
+ public:
+  explicit Sink(QueueLimits limits) : limits_(limits) {}
+  virtual ~Sink() = default;
+
+  // These never wait and never refuse. Only the caller's use of HasRoom bounds a blocking sink.
+  virtual void PutEvent(Offer& event) = 0;
+  virtual void PutMark(const Item& mark) = 0;  // Progress, Gap or End.
+
+  // Says that nothing more will be put, although the stream has not ended.
+  virtual void Seal() {}
+
+  virtual QueueLevel level() const = 0;
+
+  // After a false, the channel is told when there is room.
+  bool HasRoom(size_t bytes) {
+    if (limits_.overflow != Overflow::kBlock || Fits(bytes)) return true;
+    room_wanted_.store(true);
+    return Fits(bytes);
+  }
+
+ protected:
+  const QueueLimits& limits() const { return limits_; }
+
+  // Called under the subclass's lock.
+  void Filled(size_t bytes) { filled_.store(bytes, std::memory_order_relaxed); }
+  void Emptied(size_t bytes) { filled_.store(bytes); }
+  // Called after Emptied, with no lock held.
+  void AnnounceRoom();
+
+ private:
+  friend class Channel;
+
+  bool Fits(size_t bytes) const {
+    const size_t filled = filled_.load();
+    return filled == 0 || filled + bytes <= limits_.bytes;
+  }
+
+  const QueueLimits limits_;
+  std::atomic<size_t> filled_ = 0;
+  std::atomic<bool> room_wanted_ = false;
+  std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SINK_H_

@@ -1,0 +1,23 @@
+// Control messages, which schemas/wire.fbs defines.
+#ifndef DQUOB_CHANNELS_WIRE_CONTROL_H_
+#define DQUOB_CHANNELS_WIRE_CONTROL_H_
+
+#include <memory>
+
+#include "absl/status/status.h"
+#include "channels/wire/frame.h"
+#include "channels/wire_generated.h"
+
+namespace dquob {
+
+Frame EncodeControl(const wire::MessageT& message);
+
+// The message in a kControl frame; null if it is malformed.
+std::unique_ptr<wire::MessageT> DecodeControl(const Frame& frame);
+
+std::unique_ptr<wire::StatusT> ToWire(const absl::Status& status);
+absl::Status FromWire(const wire::StatusT& status);
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_WIRE_CONTROL_H_

@@ -1,0 +1,112 @@
+#include "channels/wire/decoder.h"
+
+#include <optional>
+#include <string_view>
+
+#include "channels/stamping.h"
+#include "channels/wire/marks.h"
+#include "schemas/model.h"
+
+namespace dquob {
+
+Decoder::Decoder(Schema schema) : schema_(std::move(schema)), alignment_(AlignmentOf(schema_)) {}
+
+void Decoder::Start(ReceivedFrame frame) {
+  current_ = std::move(frame);
+  items_left_ = current_.header.count;
+  rest_ = items_left_ > 0 ? current_.frame.head.bytes().subspan(sizeof(ItemsHeader)) : Bytes();
+}
+
+Decoder::Found Decoder::Next() {
+  const FrameKind kind = current_.header.prefix.kind;
+  if (items_left_ > 0 && kind == FrameKind::kEvents) return NextEvent();
+  if (items_left_ > 0 && kind == FrameKind::kGap) return NextMark();
+  const Progress before = progress_;
+  Raise(progress_, current_.header.progress);
+  if (progress_ != before) {
+    mark_ = progress_;
+    return Found::kMark;
+  }
+  if (items_left_ > 0) return NextMark();
+  if (!current_.failure.ok()) {
+    mark_ = End{std::exchange(current_.failure, absl::OkStatus())};
+    return Found::kMark;
+  }
+  current_.frame = {};
+  anchor_.reset();
+  return Found::kNothing;
+}
+
+Decoder::Found Decoder::NextEvent() {
+  const std::optional<EventHeader> header = ReadHeader<EventHeader>(rest_);
+  if (!header) return Refuse(items_left_, "a frame is cut short");
+  const bool names_producer = (header->flags & EventHeader::kNewProducer) != 0;
+  payload_is_tail_ = (header->flags & EventHeader::kInTail) != 0;
+  const size_t payload_at =
+      sizeof(EventHeader) + (names_producer ? sizeof(uint64_t) + Padded(header->name_size) : 0);
+  const size_t size = payload_at + (payload_is_tail_ ? 0 : Padded(header->size));
+  if (size > rest_.size()) return Refuse(items_left_, "a frame is cut short");
+  // Many events that shared one tail would multiply what the frame's credit paid for.
+  if (payload_is_tail_ &&
+      (items_left_ != 1 || header->size != current_.frame.tail.bytes().size())) {
+    return Refuse(items_left_, "a frame's parts do not agree");
+  }
+
+  if (names_producer) {
+    const uint8_t* producer = rest_.data() + sizeof(EventHeader);
+    const auto* name = reinterpret_cast<const char*>(producer + sizeof(uint64_t));
+    envelope_.producer = Producer({name, header->name_size}, Load<uint64_t>(producer));
+  }
+  envelope_.time_ns = header->time_ns;
+  envelope_.step = header->step;
+  envelope_.sequence = header->sequence;
+  envelope_.late_time = (header->flags & EventHeader::kLateTime) != 0;
+  envelope_.late_step = (header->flags & EventHeader::kLateStep) != 0;
+  payload_ =
+      payload_is_tail_ ? current_.frame.tail.bytes() : rest_.subspan(payload_at, header->size);
+  rest_ = rest_.subspan(size);
+
+  if (const absl::Status verdict = schema_.Verify(payload_); !verdict.ok()) {
+    return Refuse(1, std::string(verdict.message()));
+  }
+  --items_left_;
+  return Found::kEvent;
+}
+
+Decoder::Found Decoder::NextMark() {
+  items_left_ = 0;
+  const FrameKind kind = current_.header.prefix.kind;
+  if (std::optional<Item> mark = DecodeMark(kind, rest_)) {
+    mark_ = *std::move(mark);
+    return Found::kMark;
+  }
+  if (kind == FrameKind::kEnd) {
+    mark_ = End{absl::DataLossError("the stream's end is malformed")};
+  } else {
+    mark_ = Gap{.reason = Gap::Reason::kMalformed, .detail = "a gap is malformed"};
+  }
+  return Found::kMalformed;
+}
+
+Decoder::Found Decoder::Refuse(uint32_t count, std::string detail) {
+  items_left_ -= count;
+  mark_ = Gap{.reason = Gap::Reason::kMalformed, .count = count, .detail = std::move(detail)};
+  return Found::kMalformed;
+}
+
+Event Decoder::SharedEvent() {
+  if (payload_is_tail_) return {envelope_, TrustedRecord::Share(schema_, current_.frame.tail)};
+  if ((reinterpret_cast<uintptr_t>(payload_.data()) & (alignment_ - 1)) != 0) {
+    return {envelope_, TrustedRecord::Copy(schema_, payload_)};
+  }
+  if (anchor_ == nullptr) anchor_ = TrustedRecord::Anchor(schema_, current_.frame.head.owner());
+  return {envelope_, TrustedRecord::Within(anchor_, payload_)};
+}
+
+Offer Decoder::OfferedEvent() const {
+  Offer offer = payload_is_tail_ ? Offer(schema_, current_.frame.tail) : Offer(schema_, payload_);
+  offer.envelope = envelope_;
+  return offer;
+}
+
+}  // namespace dquob

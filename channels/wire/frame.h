@@ -1,0 +1,130 @@
+// The layout of frames, which docs/protocol.md describes. Everything is little-endian.
+#ifndef DQUOB_CHANNELS_WIRE_FRAME_H_
+#define DQUOB_CHANNELS_WIRE_FRAME_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "dquob/buffer.h"
+#include "dquob/item.h"
+#include "schemas/access.h"
+
+namespace dquob {
+
+inline constexpr uint32_t kProtocolVersion = 1;
+
+// One ZeroMQ message. Only a large event has a `tail`, which is its payload.
+struct Frame {
+  Buffer head;
+  Buffer tail;
+
+  size_t size() const { return head.bytes().size() + tail.bytes().size(); }
+};
+
+enum class FrameKind : uint8_t { kControl = 1, kEvents = 2, kGap = 3, kEnd = 4, kAck = 5 };
+
+struct FramePrefix {
+  static constexpr uint16_t kMagic = 0x5164;  // "dQ"
+
+  uint16_t magic = kMagic;
+  FrameKind kind = FrameKind::kControl;
+  uint8_t flags = 0;
+  uint32_t stream = 0;
+};
+
+// Begins a kEvents, kGap or kEnd frame.
+struct ItemsHeader {
+  FramePrefix prefix;
+  uint64_t first = 0;  // The number of its first item within the stream.
+  uint32_t count = 0;  // With none, the frame only carries progress.
+  uint32_t reserved = 0;
+  Progress progress;  // Holds after its last item.
+};
+
+struct EventHeader {
+  static constexpr uint8_t kLateTime = 1;
+  static constexpr uint8_t kLateStep = 2;
+  static constexpr uint8_t kNewProducer = 4;  // An epoch and a padded name follow the header.
+  static constexpr uint8_t kInTail = 8;
+
+  uint32_t size = 0;
+  uint8_t flags = 0;
+  uint8_t name_size = 0;
+  uint16_t reserved = 0;
+  int64_t time_ns = 0;
+  int64_t step = 0;
+  uint64_t sequence = 0;
+};
+
+struct Ack {
+  static constexpr uint8_t kResume = 1;  // The link was cut: send again from `received`.
+
+  FramePrefix prefix{.kind = FrameKind::kAck};
+  uint64_t received = 0;  // Items.
+  uint64_t limit = 0;     // A frame may be sent while the charges of all before it are below this.
+};
+
+static_assert(sizeof(FramePrefix) == 8 && sizeof(ItemsHeader) == 40 && sizeof(EventHeader) == 32 &&
+              sizeof(Ack) == 24);
+
+constexpr size_t Padded(size_t bytes) { return (bytes + 7) & ~size_t{7}; }
+
+// What a frame costs in credit. The constant stands for the bookkeeping that it needs.
+constexpr size_t ChargeFor(size_t frame_bytes) { return frame_bytes + 128; }
+
+// The header at the start of `bytes`, if they are long enough.
+template <typename Header>
+std::optional<Header> ReadHeader(Bytes bytes) {
+  if (bytes.size() < sizeof(Header)) return std::nullopt;
+  return Load<Header>(bytes.data());
+}
+
+// Uninitialised bytes, aligned to 8, which are filled and then shared.
+class Chunk {
+ public:
+  Chunk() = default;
+  explicit Chunk(size_t capacity)
+      : data_(std::make_shared_for_overwrite<Block[]>(capacity / sizeof(Block) + 1)),
+        capacity_(capacity) {}
+
+  static Buffer CopyOf(Bytes bytes) {
+    Chunk chunk(bytes.size());
+    chunk.Append(bytes.data(), bytes.size());
+    return std::move(chunk).Finish();
+  }
+
+  uint8_t* data() { return reinterpret_cast<uint8_t*>(data_.get()); }
+  size_t size() const { return size_; }
+  size_t spare() const { return capacity_ - size_; }
+
+  // The caller has checked `spare`.
+  void Append(const void* bytes, size_t count) {
+    if (count > 0) std::memcpy(data() + size_, bytes, count);
+    size_ += count;
+  }
+  void AppendPadded(const void* bytes, size_t count) {
+    if (count % 8 != 0) std::memset(data() + size_ + Padded(count) - 8, 0, 8);
+    Append(bytes, count);
+    size_ += Padded(count) - count;
+  }
+
+  Buffer Finish() && {
+    const Bytes bytes(data(), size_);
+    return {std::move(data_), bytes};
+  }
+
+ private:
+  using Block = uint64_t;
+
+  std::shared_ptr<Block[]> data_;
+  size_t capacity_ = 0;
+  size_t size_ = 0;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_WIRE_FRAME_H_

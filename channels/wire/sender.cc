@@ -1,0 +1,205 @@
+#include "channels/wire/sender.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "channels/wire/marks.h"
+
+namespace dquob {
+namespace {
+
+constexpr size_t kBatchBytes = size_t{120} << 10;
+// From this size a payload is cheaper to send as a part of its own than to copy into a batch.
+constexpr size_t kLargeEventBytes = size_t{16} << 10;
+constexpr size_t kUsualWindowBytes = size_t{8} << 20;
+// Whatever is in flight is stale by the time a `latest` reader gets it.
+constexpr size_t kLatestWindowBytes = size_t{64} << 10;
+constexpr size_t kMaxEventHeaderBytes =
+    sizeof(EventHeader) + sizeof(uint64_t) + Padded(Producer::kMaxNameBytes);
+
+void AppendEventHeader(Chunk& head, const Offer& event, uint8_t flags) {
+  const Envelope& envelope = event.envelope;
+  const std::string_view name = envelope.producer.name();
+  if (envelope.late_time) flags |= EventHeader::kLateTime;
+  if (envelope.late_step) flags |= EventHeader::kLateStep;
+  const bool names_producer = (flags & EventHeader::kNewProducer) != 0;
+  const EventHeader header{.size = static_cast<uint32_t>(event.bytes().size()),
+                           .flags = flags,
+                           .name_size = static_cast<uint8_t>(names_producer ? name.size() : 0),
+                           .time_ns = envelope.time_ns,
+                           .step = envelope.step,
+                           .sequence = envelope.sequence};
+  head.Append(&header, sizeof(header));
+  if (!names_producer) return;
+  const uint64_t epoch = envelope.producer.epoch();
+  head.Append(&epoch, sizeof(epoch));
+  head.AppendPadded(name.data(), name.size());
+}
+
+}  // namespace
+
+size_t WindowFor(QueueLimits limits) {
+  const size_t half = std::max<size_t>(limits.bytes / 2, 1);
+  if (limits.overflow == Overflow::kLatest) return std::min(half, kLatestWindowBytes);
+  return std::max(limits.bytes / 8, std::min(half, kUsualWindowBytes));
+}
+
+size_t BacklogFor(QueueLimits limits) {
+  const size_t window = WindowFor(limits);
+  return limits.bytes > window ? limits.bytes - window : 1;
+}
+
+Sender::Sender(uint32_t stream, QueueLimits limits)
+    : stream_(stream),
+      overflow_(limits.overflow),
+      window_bytes_(WindowFor(limits)),
+      backlog_bytes_(BacklogFor(limits)),
+      // A batch is dropped whole, so it must be a small part of the queue.
+      batch_bytes_(overflow_ == Overflow::kLatest ? 0 : std::min(kBatchBytes, backlog_bytes_ / 8)),
+      limit_(window_bytes_) {}
+
+void Sender::AddEvent(Offer& event, bool hold, Outbox& out) {
+  const Bytes bytes = event.bytes();
+  const bool large = bytes.size() >= kLargeEventBytes;
+  const size_t needed = kMaxEventHeaderBytes + (large ? 0 : Padded(bytes.size()));
+  const bool joins_batch = !large && !unsent_.empty() && unsent_.back().head.spare() >= needed;
+  const bool batches = !large && (hold || !HasCredit()) && needed < batch_bytes_;
+  if (!joins_batch) StartBatch(batches ? batch_bytes_ : needed);
+
+  Unsent& batch = unsent_.back();
+  const size_t charge_before = batch.charge();
+  const uint64_t epoch = event.envelope.producer.epoch();
+  uint8_t flags = large ? EventHeader::kInTail : 0;
+  if (batch.count == 0 || batch.last_epoch != epoch) flags |= EventHeader::kNewProducer;
+  AppendEventHeader(batch.head, event, flags);
+  if (large) {
+    batch.tail = TrustedRecord::ToBuffer(event.record());
+  } else {
+    batch.head.AppendPadded(bytes.data(), bytes.size());
+  }
+  batch.last_epoch = epoch;
+  ++batch.count;
+  ++level_.events;
+  level_.bytes += batch.charge() - charge_before;
+
+  batch_is_held_ = hold && (joins_batch || batches);
+  if (!joins_batch || !batch_is_held_) Transmit(out);
+  if (overflow_ != Overflow::kBlock) Trim();
+}
+
+void Sender::StartBatch(size_t capacity) {
+  Chunk head(sizeof(ItemsHeader) + capacity);
+  const ItemsHeader blank;
+  head.Append(&blank, sizeof(blank));
+  Enqueue({.head = std::move(head)});
+}
+
+void Sender::AddMark(const Item& mark, Outbox& out) {
+  if (const Progress* progress = mark.progress()) {
+    progress_ = *progress;
+    if (unsent_.empty()) {
+      progress_is_held_ = true;
+    } else {
+      unsent_.back().progress = progress_;
+    }
+    return;
+  }
+  ended_ = mark.end() != nullptr;
+  Enqueue({.kind = ended_ ? FrameKind::kEnd : FrameKind::kGap,
+           .head = EncodeMark(mark),
+           .count = 1,
+           .gap = ended_ ? std::nullopt : std::optional(*mark.gap())});
+  batch_is_held_ = false;
+  Transmit(out);
+  if (overflow_ != Overflow::kBlock && !ended_) Trim();
+}
+
+void Sender::Enqueue(Unsent frame) {
+  frame.progress = progress_;
+  progress_is_held_ = false;
+  level_.bytes += frame.charge();
+  unsent_.push_back(std::move(frame));
+}
+
+Sender::Unsent Sender::Dequeue() {
+  Unsent frame = std::move(unsent_.front());
+  unsent_.pop_front();
+  level_.bytes -= frame.charge();
+  if (frame.kind == FrameKind::kEvents) level_.events -= frame.count;
+  return frame;
+}
+
+void Sender::Trim() {
+  while (unsent_.size() > 1 &&
+         (level_.bytes > backlog_bytes_ || (overflow_ == Overflow::kLatest && level_.events > 1))) {
+    Unsent oldest = Dequeue();
+    if (oldest.gap) {
+      losses_.Add(*std::move(oldest.gap));
+    } else {
+      losses_.AddDropped(overflow_, oldest.count);
+      level_.lost += oldest.count;
+    }
+  }
+}
+
+void Sender::Flush(Outbox& out) {
+  batch_is_held_ = false;
+  Transmit(out);
+  if (!progress_is_held_) return;
+  progress_is_held_ = false;
+  Send({.head = Chunk(sizeof(ItemsHeader)), .progress = progress_}, out);
+}
+
+void Sender::Transmit(Outbox& out) {
+  while (!unsent_.empty()) {
+    const bool is_free = losses_.empty() && unsent_.front().kind == FrameKind::kEnd;
+    if (!HasCredit() && !is_free) return;
+    if (!losses_.empty()) {
+      Send({.kind = FrameKind::kGap, .head = EncodeMark(losses_.Take()), .count = 1}, out);
+    } else if (unsent_.size() == 1 && batch_is_held_) {
+      return;
+    } else {
+      Send(Dequeue(), out);
+    }
+  }
+}
+
+void Sender::Send(Unsent frame, Outbox& out) {
+  const ItemsHeader header{.prefix = {.kind = frame.kind, .stream = stream_},
+                           .first = next_item_,
+                           .count = frame.count,
+                           .progress = frame.progress};
+  if (frame.count == 0) {
+    frame.head.Append(&header, sizeof(header));
+    out.push_back({.head = std::move(frame.head).Finish()});
+    return;
+  }
+  std::memcpy(frame.head.data(), &header, sizeof(header));
+  charged_ += frame.charge();
+  next_item_ += frame.count;
+  // Credit counts the bytes used, so a batch that is mostly empty must not keep its whole chunk.
+  const bool sparse = frame.head.spare() > std::max(frame.head.size(), kMaxEventHeaderBytes);
+  Buffer head = sparse ? Chunk::CopyOf({frame.head.data(), frame.head.size()})
+                       : std::move(frame.head).Finish();
+  out.push_back({std::move(head), std::move(frame.tail)});
+  unacknowledged_.push_back({out.back(), next_item_});
+}
+
+bool Sender::OnAck(const Ack& ack, Outbox& out) {
+  if (ack.received > next_item_) return false;
+  while (!unacknowledged_.empty() && unacknowledged_.front().end <= ack.received) {
+    acknowledged_charge_ += ChargeFor(unacknowledged_.front().frame.size());
+    unacknowledged_.pop_front();
+  }
+  if ((ack.prefix.flags & Ack::kResume) != 0) {
+    for (const Sent& sent : unacknowledged_) out.push_back(sent.frame);
+    progress_is_held_ = unsent_.empty() && !ended_ && progress_ != Progress();
+  }
+  // Frames are kept until they are acknowledged, so credit that runs ahead of that is not taken.
+  limit_ = std::max(limit_, std::min(ack.limit, acknowledged_charge_ + window_bytes_));
+  Transmit(out);
+  return true;
+}
+
+}  // namespace dquob

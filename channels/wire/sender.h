@@ -1,0 +1,96 @@
+#ifndef DQUOB_CHANNELS_WIRE_SENDER_H_
+#define DQUOB_CHANNELS_WIRE_SENDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "channels/offer.h"
+#include "channels/overflow.h"
+#include "channels/wire/frame.h"
+
+namespace dquob {
+
+// A stream's queue is split between its two ends. The receiver's part is the credit window.
+size_t WindowFor(QueueLimits limits);
+size_t BacklogFor(QueueLimits limits);
+
+// The sending half of a stream, as a state machine with no socket, lock or clock. It packs items
+// into frames, numbers them, spends credit, applies the overflow policy to what has to wait, and
+// keeps what was sent until it is acknowledged. Each call appends the frames to send to `out`.
+class Sender {
+ public:
+  using Outbox = std::vector<Frame>;
+
+  Sender(uint32_t stream, QueueLimits limits);
+
+  // With `hold`, a small event stays in an open batch until that fills or Flush is called.
+  void AddEvent(Offer& event, bool hold, Outbox& out);
+  // Progress is always held. Nothing may follow an End.
+  void AddMark(const Item& mark, Outbox& out);
+  void Flush(Outbox& out);
+
+  // False if it acknowledges what was never sent.
+  bool OnAck(const Ack& ack, Outbox& out);
+
+  // Whether something waits only for Flush.
+  bool holding() const { return batch_is_held_ || progress_is_held_; }
+  // Whether the next small event would join others, however it is added.
+  bool has_backlog() const { return !unsent_.empty(); }
+  // Whether End was acknowledged.
+  bool finished() const { return ended_ && unsent_.empty() && unacknowledged_.empty(); }
+  uint64_t items_sent() const { return next_item_; }
+  // Of what is not yet sent.
+  const QueueLevel& level() const { return level_; }
+
+ private:
+  struct Unsent {
+    FrameKind kind = FrameKind::kEvents;
+    Chunk head;
+    Buffer tail;
+    uint32_t count = 0;
+    Progress progress;
+    uint64_t last_epoch = 0;
+    std::optional<Gap> gap;
+
+    size_t charge() const { return ChargeFor(head.size() + tail.bytes().size()); }
+  };
+  struct Sent {
+    Frame frame;
+    uint64_t end = 0;  // One past the number of its last item.
+  };
+
+  bool HasCredit() const { return charged_ < limit_; }
+  void StartBatch(size_t capacity);
+  void Enqueue(Unsent frame);
+  Unsent Dequeue();
+  void Transmit(Outbox& out);
+  void Send(Unsent frame, Outbox& out);
+  void Trim();
+
+  const uint32_t stream_;
+  const Overflow overflow_;
+  const size_t window_bytes_;
+  const size_t backlog_bytes_;
+  const size_t batch_bytes_;
+
+  Losses losses_;  // They come before `unsent_`.
+  std::deque<Unsent> unsent_;
+  QueueLevel level_;
+  bool batch_is_held_ = false;  // The last of `unsent_`.
+  Progress progress_;
+  bool progress_is_held_ = false;
+  bool ended_ = false;
+
+  std::deque<Sent> unacknowledged_;
+  uint64_t next_item_ = 0;
+  uint64_t charged_ = 0;
+  uint64_t acknowledged_charge_ = 0;
+  uint64_t limit_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_WIRE_SENDER_H_
