@@ -1,0 +1,6 @@
+sources += files(
+  'ready_queue.cc',
+  'scheduler.cc',
+  'strand.cc',
+  'task.cc',
+)

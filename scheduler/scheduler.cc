@@ -1,0 +1,121 @@
+#include "scheduler/scheduler.h"
+
+#include <utility>
+
+#include "channels/thread.h"
+#include "schemas/status.h"
+
+namespace dquob {
+
+absl::Status Scheduler::StartWorkers(size_t count) {
+  while (workers_.size() < count) {
+    DQUOB_ASSIGN_OR_RETURN(std::thread worker, StartThread("dquob-worker", [this] { Work(); }));
+    workers_.push_back(std::move(worker));
+  }
+  return absl::OkStatus();
+}
+
+void Scheduler::Stop() {
+  {
+    MutexLock lock(mutex_);
+    stopped_ = true;
+  }
+  work_.NotifyAll();
+  for (std::thread& worker : std::exchange(workers_, {})) worker.join();
+  MutexLock turn(caller_turn_);
+  // Destroyed outside the lock, since a destructor may wake a job.
+  absl::flat_hash_map<uint64_t, std::shared_ptr<Job>> jobs;
+  std::vector<std::vector<std::function<void()>>> commands;
+  MutexLock lock(mutex_);
+  jobs.swap(jobs_);
+  for (const auto& [id, job] : jobs) commands.push_back(std::exchange(job->commands_, {}));
+}
+
+void Scheduler::Post(const std::shared_ptr<Job>& job, std::function<void()> command) {
+  MutexLock lock(mutex_);
+  if (stopped_) return;
+  if (job->id_ == 0) {
+    job->id_ = ++last_id_;
+    jobs_.emplace(job->id_, job);
+  }
+  job->commands_.push_back(std::move(command));
+  WakeLocked(*job, Head());
+}
+
+void Scheduler::Wake(Job& job, const Head& head) {
+  MutexLock lock(mutex_);
+  if (job.id_ != 0 && !stopped_) WakeLocked(job, head);
+}
+
+void Scheduler::WakeLocked(Job& job, const Head& head) {
+  if (job.state_ == Job::State::kRunning) {
+    if (!job.woken_by_ || policy_.Rank(head) < policy_.Rank(*job.woken_by_)) job.woken_by_ = head;
+    return;
+  }
+  const bool was_waiting = std::exchange(job.state_, Job::State::kReady) == Job::State::kWaiting;
+  ready_.Offer(job.id_, head, clock_());
+  if (was_waiting && wakes_under_way_ < sleepers_) {
+    ++wakes_under_way_;
+    work_.NotifyOne();
+  }
+}
+
+bool Scheduler::TakeTurn() {
+  if (stopped_ || ready_.empty()) return false;
+  Instant now = clock_();
+  std::shared_ptr<Job> job = jobs_.at(ready_.Take(now).value_or(0));
+  job->state_ = Job::State::kRunning;
+  std::vector<std::function<void()>> commands = std::exchange(job->commands_, {});
+  mutex_.Unlock();
+
+  // A turn that was won by a command says nothing of how urgent the job's events are.
+  const bool steps = commands.empty();
+  const Instant turn_ends = now + policy_.turn;
+  for (const std::function<void()>& command : std::exchange(commands, {})) command();
+  std::optional<Head> head = job->Peek(now);
+  for (bool more = steps; head && more; more = now < turn_ends) {
+    now = job->Step(now);
+    head = job->Peek(now);
+  }
+  const bool idle_for_good = !head && job->idle_for_good();
+
+  mutex_.Lock();
+  const std::optional<Head> woken_by = std::exchange(job->woken_by_, std::nullopt);
+  job->state_ = head || woken_by ? Job::State::kReady : Job::State::kWaiting;
+  if (job->state_ == Job::State::kReady) {
+    if (head) ready_.Offer(job->id_, *head, now);
+    if (woken_by) ready_.Offer(job->id_, *woken_by, now);
+  } else if (idle_for_good) {
+    jobs_.erase(std::exchange(job->id_, 0));
+    mutex_.Unlock();
+    job.reset();
+    mutex_.Lock();
+  }
+  return true;
+}
+
+void Scheduler::Work() {
+  MutexLock lock(mutex_);
+  while (!stopped_) {
+    if (TakeTurn()) continue;
+    ++sleepers_;
+    work_.Wait(mutex_);
+    --sleepers_;
+    if (wakes_under_way_ > 0) --wakes_under_way_;
+  }
+}
+
+bool Scheduler::RunOneTurn() {
+  MutexLock turn(caller_turn_);
+  MutexLock lock(mutex_);
+  return TakeTurn();
+}
+
+void Scheduler::RunUntilIdle() {
+  MutexLock turn(caller_turn_);
+  MutexLock lock(mutex_);
+  while (TakeTurn()) {
+  }
+}
+
+}  // namespace dquob

@@ -1,0 +1,90 @@
+#ifndef DQUOB_SCHEDULER_SCHEDULER_H_
+#define DQUOB_SCHEDULER_SCHEDULER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "channels/sync.h"
+#include "scheduler/ready_queue.h"
+
+namespace dquob {
+
+// Work that runs on one thread at a time, an item at a step.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // What Step would handle next; nothing if the job cannot run. It must wake itself when it can.
+  virtual std::optional<Head> Peek(Instant now) = 0;
+  // Follows a Peek that gave a head. Returns the time at which it finished.
+  virtual Instant Step(Instant now) = 0;
+  // Whether the scheduler may let go of it, until it is next posted a command.
+  virtual bool idle_for_good() const = 0;
+
+ private:
+  friend class Scheduler;
+  enum class State : uint8_t { kWaiting, kReady, kRunning };
+
+  // Guarded by the scheduler's lock.
+  uint64_t id_ = 0;
+  State state_ = State::kWaiting;
+  std::optional<Head> woken_by_;  // While it runs.
+  std::vector<std::function<void()>> commands_;
+};
+
+// Runs jobs on a pool of workers, in the order of a Policy. Thread-safe.
+class Scheduler {
+ public:
+  using Clock = Instant (*)();
+
+  explicit Scheduler(Policy policy, Clock clock = &Now)
+      : policy_(policy), clock_(clock), ready_(policy) {}
+  ~Scheduler() { Stop(); }
+
+  absl::Status StartWorkers(size_t count);
+  // Joins the workers and lets go of every job.
+  void Stop();
+
+  // Runs `command` on the job's turn, between two of its steps. The first one adds the job.
+  void Post(const std::shared_ptr<Job>& job, std::function<void()> command);
+  // Says that the job may have work, of which `head` is the most urgent that is new.
+  void Wake(Job& job, const Head& head);
+
+  // For a scheduler without workers: runs on the caller's thread, for one turn of one job or until
+  // no job can run. The first returns whether there was one.
+  bool RunOneTurn();
+  void RunUntilIdle();
+
+  const Policy& policy() const { return policy_; }
+  Instant now() const { return clock_(); }
+
+ private:
+  void WakeLocked(Job& job, const Head& head) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool TakeTurn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Work();
+
+  const Policy policy_;
+  const Clock clock_;
+  std::vector<std::thread> workers_;
+  Mutex caller_turn_;
+
+  Mutex mutex_;
+  CondVar work_;
+  ReadyQueue ready_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<uint64_t, std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);
+  uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t sleepers_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t wakes_under_way_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_SCHEDULER_SCHEDULER_H_

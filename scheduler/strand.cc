@@ -1,0 +1,69 @@
+#include "scheduler/strand.h"
+
+#include <algorithm>
+
+namespace dquob {
+
+void Strand::Adopt(const std::shared_ptr<Task>& task, const std::shared_ptr<Strand>& from) {
+  const std::shared_ptr<Strand> self = shared_from_this();
+  if (from == nullptr) {
+    // Commands run before the strand's next step, so no wake that follows this can be missed.
+    scheduler_.Post(self, [self, task] { self->tasks_.push_back(task); });
+    task->RunOn(self);
+    scheduler_.Wake(*this, Head());
+    return;
+  }
+  scheduler_.Post(from, [self, task, from] {
+    if (std::erase(from->tasks_, task) > 0) {
+      self->Adopt(task);
+    } else if (!task->finished()) {
+      self->Adopt(task, from);  // It is still on its way there from a third strand.
+    }
+  });
+}
+
+std::optional<Head> Strand::Peek(Instant now) {
+  std::optional<Head> head = ChooseTask(now);
+  // While one pass looked at the queues, an earlier event may have reached one already seen. Any
+  // that was published before the chosen event is visible to the next pass.
+  for (bool settled = tasks_.size() == 1; head && !settled;) {
+    const Task* before = chosen_;
+    const Instant arrival = head->arrival;
+    head = ChooseTask(now);
+    settled = head && chosen_ == before && head->arrival == arrival;
+  }
+  if (head) chosen_arrival_ = head->arrival;
+  return head;
+}
+
+std::optional<Head> Strand::ChooseTask(Instant now) {
+  std::optional<Head> best;
+  Instant earliest_stalled = kNever;
+  bool any_finished = false;
+  for (const std::shared_ptr<Task>& task : tasks_) {
+    const std::optional<Task::Next> next = task->Peek(now, /*by_arrival=*/tasks_.size() > 1);
+    any_finished |= task->finished();
+    if (!next) continue;
+    if (next->stalled) {
+      earliest_stalled = std::min(earliest_stalled, next->head.arrival);
+    } else if (!best || next->head.arrival < best->arrival) {
+      best = next->head;
+      chosen_ = task.get();
+    }
+  }
+  if (any_finished) std::erase_if(tasks_, [](const auto& task) { return task->finished(); });
+  // Nothing overtakes a stalled task, except results already made, which may be what stalls it.
+  if (best && best->arrival > std::max(earliest_stalled, latest_served_)) return std::nullopt;
+  return best;
+}
+
+Instant Strand::Step(Instant now) {
+  if (tasks_.size() > 1) {
+    // Keeps the log short for a rule that is switched far more often than it gets events.
+    for (const std::shared_ptr<Task>& task : tasks_) task->switches().EnabledAt(chosen_arrival_);
+  }
+  latest_served_ = std::max(latest_served_, chosen_arrival_);
+  return chosen_->Step(now);
+}
+
+}  // namespace dquob

@@ -1,0 +1,194 @@
+#include "scheduler/task.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "channels/if_alive.h"
+
+namespace dquob {
+namespace {
+
+// Marks carry no timestamp, and cost little, so they go first.
+Head HeadOf(const Queue::Entry& entry) {
+  const Event* event = entry.item.event();
+  return {event != nullptr ? event->envelope.time_ns : Progress::kNone, entry.arrival};
+}
+
+}  // namespace
+
+std::shared_ptr<Queue> Task::NewInput(QueueLimits limits) {
+  return std::make_shared<Queue>(
+      limits, IfAlive(weak_from_this(), [](Task& task, const Queue::Entry* entry) {
+        task.Wake(entry != nullptr ? HeadOf(*entry) : Head());
+      }));
+}
+
+void Task::Append(Generation generation) {
+  {
+    MutexLock lock(mutex_);
+    appended_.push_back(std::move(generation));
+    changed_ = true;
+  }
+  Wake(Head());
+}
+
+void Task::Interject(std::function<void()> work) {
+  {
+    MutexLock lock(mutex_);
+    interjected_.push_back(std::move(work));
+    changed_ = true;
+  }
+  Wake(Head());
+}
+
+void Task::Cancel() {
+  {
+    MutexLock lock(mutex_);
+    cancelled_ = true;
+    changed_ = true;
+  }
+  Wake(Head());
+}
+
+void Task::RunOn(std::weak_ptr<Job> job) {
+  MutexLock lock(mutex_);
+  job_ = std::move(job);
+}
+
+void Task::Wake(const Head& head) {
+  std::shared_ptr<Job> job;
+  {
+    MutexLock lock(mutex_);
+    job = job_.lock();
+  }
+  if (job != nullptr) scheduler_.Wake(*job, head);
+}
+
+void Task::ApplyChanges() {
+  std::vector<std::function<void()>> interjected;
+  {
+    MutexLock lock(mutex_);
+    interjected.swap(interjected_);
+    changed_ = false;
+    finished_ = finished_ || cancelled_;
+    for (Generation& generation : appended_) successors_.push_back(std::move(generation));
+    appended_.clear();
+  }
+  for (const std::function<void()>& work : interjected) work();
+  if (!finished_) return;
+  current_ = {};
+  successors_.clear();
+}
+
+std::optional<Task::Next> Task::Peek(Instant now, bool by_arrival) {
+  if (changed_) ApplyChanges();
+  if (stalled_ && room_freed_.exchange(false)) AwaitRoom();
+  do {
+    if (const std::optional<Head> head = ChooseInput(now, by_arrival)) return Next{*head, stalled_};
+  } while (Succeed());
+  return std::nullopt;
+}
+
+std::optional<Head> Task::ChooseInput(Instant now, bool by_arrival) {
+  const Policy& policy = scheduler_.policy();
+  std::optional<Head> best;
+  std::tuple<bool, int64_t, Instant> best_rank;
+  for (size_t input = 0; input < current_.inputs.size(); ++input) {
+    const Queue::Entry* entry = current_.inputs[input]->Front();
+    if (entry == nullptr) continue;
+    const Head head = HeadOf(*entry);
+    Instant& since = passed_over_since_[input];
+    since = std::min(since, now);
+    const bool by_time = policy.earliest_job_first && !by_arrival;
+    const bool can_wait = by_time && now - since < policy.age_limit;
+    const std::tuple rank(can_wait, can_wait ? head.time_ns : 0, head.arrival);
+    if (best && rank >= best_rank) continue;
+    best = head;
+    best_rank = rank;
+    chosen_ = input;
+  }
+  return best;
+}
+
+bool Task::Succeed() {
+  if (successors_.empty()) return false;
+  if (!std::ranges::all_of(current_.inputs, &Queue::Exhausted)) return false;
+  Generation next = std::move(successors_.front());
+  successors_.pop_front();
+  if (current_.filter != nullptr) {
+    if (next.inherits && next.filter != nullptr) {
+      next.filter->Inherit(*current_.filter);
+    } else {
+      current_.filter->Abandon(*this);
+    }
+  }
+  if (next.farewell) {
+    Emit(End{*next.farewell});
+    finished_ = true;
+    next = {};
+  }
+  for (const std::function<void()>& work : std::exchange(next.on_start, {})) work();
+  current_ = std::move(next);
+  passed_over_since_.assign(current_.inputs.size(), kNever);
+  if (stalled_) AwaitRoom();
+  return true;
+}
+
+Instant Task::Step(Instant now) {
+  Queue::Entry entry = current_.inputs[chosen_]->Pop();
+  passed_over_since_[chosen_] = kNever;
+  cause_ = entry.arrival;
+  const Event* event = entry.item.event();
+  const bool is_event = event != nullptr;
+  if (is_event && !switches_.EnabledAt(entry.arrival)) {
+    meter_.Skipped(event->record.bytes().size());
+    return scheduler_.now();
+  }
+  // Only the failures of this rule's own actions are counted, not gaps that pass through.
+  forwards_gap_ = entry.item.gap() != nullptr;
+  if (current_.filter != nullptr) {
+    current_.filter->Consume(chosen_, std::move(entry.item), *this);
+  } else {
+    Emit(std::move(entry.item));
+  }
+  if (stalled_) AwaitRoom();
+  const Instant ended = scheduler_.now();
+  if (is_event) meter_.Served(cause_, now, ended);
+  return ended;
+}
+
+void Task::AwaitRoom() {
+  const auto resume = IfAlive(weak_from_this(), [](Task& task) {
+    task.room_freed_ = true;
+    task.Wake(Head());
+  });
+  stalled_ = !std::ranges::all_of(current_.outputs,
+                                  [&](const auto& output) { return output->HasRoom(resume); });
+}
+
+void Task::Emit(Item item) {
+  if (Event* event = item.event()) {
+    meter_.Emitted(event->record.bytes().size());
+    Offer offer(std::move(event->record));
+    offer.envelope = event->envelope;
+    offer.set_arrival(cause_);
+    for (const auto& output : current_.outputs) stalled_ |= !output->Forward(offer);
+    return;
+  }
+  const Gap* gap = item.gap();
+  if (gap != nullptr && gap->reason == Gap::Reason::kActionFailed && !forwards_gap_) {
+    meter_.Failed();
+  }
+  for (const auto& output : current_.outputs) stalled_ |= !output->Forward(item);
+}
+
+void Task::Switch(std::string_view rule, bool enabled) {
+  if (current_.on_switch) current_.on_switch(rule, enabled, cause_);
+}
+
+void Task::BeginAction() { action_began_ = scheduler_.now(); }
+
+void Task::EndAction() { meter_.Acted(action_began_, scheduler_.now()); }
+
+}  // namespace dquob

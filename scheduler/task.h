@@ -1,0 +1,106 @@
+#ifndef DQUOB_SCHEDULER_TASK_H_
+#define DQUOB_SCHEDULER_TASK_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "channels/channel.h"
+#include "channels/filter.h"
+#include "channels/queue.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/switch_log.h"
+#include "scheduler/task_meter.h"
+
+namespace dquob {
+
+// One version of a rule: what it reads, does and writes.
+struct Generation {
+  // Its successor starts when all of these are sealed and empty.
+  std::vector<std::shared_ptr<Queue>> inputs;
+  std::unique_ptr<Filter> filter;                 // Null forwards the only input.
+  std::vector<std::shared_ptr<Channel>> outputs;  // Each gets every result.
+  // Run after the predecessor's last result, and before this generation's first.
+  std::vector<std::function<void()>> on_start;
+  // Whether the filter takes over its predecessor's state.
+  bool inherits = false;
+  // Carries out Emitter::Switch, for the event that arrived at the given time.
+  std::function<void(std::string_view rule, bool enabled, Instant cause)> on_switch;
+  // If set, there is no filter: the outputs end with this status, and so does the task.
+  std::optional<absl::Status> farewell;
+};
+
+// A running rule. It moves items from its queues through its filter to its channels, and is simply
+// not runnable while one of those is full. A Strand runs it.
+class Task final : public std::enable_shared_from_this<Task>, private Emitter {
+ public:
+  Task(Scheduler& scheduler, bool enabled) : scheduler_(scheduler), switches_(enabled) {}
+
+  // For any thread.
+  //
+  // A queue that wakes this task.
+  std::shared_ptr<Queue> NewInput(QueueLimits limits);
+  // Takes over after the last event of the generation before.
+  void Append(Generation generation);
+  // Runs `work` between two events.
+  void Interject(std::function<void()> work);
+  // Stops at once, and says nothing to the outputs.
+  void Cancel();
+  void RunOn(std::weak_ptr<Job> job);
+  bool finished() const { return finished_; }
+  SwitchLog& switches() { return switches_; }
+  TaskTotals totals() const { return meter_.totals(); }
+
+  // For the strand that has the task's turn.
+  struct Next {
+    Head head;
+    bool stalled = false;  // An output is full.
+  };
+  std::optional<Next> Peek(Instant now, bool by_arrival);
+  Instant Step(Instant now);
+
+ private:
+  void Emit(Item item) override;
+  void Switch(std::string_view rule, bool enabled) override;
+  void BeginAction() override;
+  void EndAction() override;
+
+  void Wake(const Head& head);
+  void ApplyChanges();
+  bool Succeed();
+  void AwaitRoom();
+  std::optional<Head> ChooseInput(Instant now, bool by_arrival);
+
+  Scheduler& scheduler_;
+  SwitchLog switches_;
+  TaskMeter meter_;
+
+  Mutex mutex_;
+  std::weak_ptr<Job> job_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Generation> appended_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::function<void()>> interjected_ ABSL_GUARDED_BY(mutex_);
+  bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
+  std::atomic<bool> changed_ = false;
+  std::atomic<bool> room_freed_ = false;
+  std::atomic<bool> finished_ = false;
+
+  // The rest belongs to whichever thread has the task's turn.
+  Generation current_;
+  std::deque<Generation> successors_;
+  std::vector<Instant> passed_over_since_;  // For each input; kNever if it is not waiting.
+  size_t chosen_ = 0;
+  Instant cause_;  // The arrival of the item in hand.
+  Instant action_began_;
+  bool stalled_ = false;
+  bool forwards_gap_ = false;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_SCHEDULER_TASK_H_
