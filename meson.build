@@ -76,6 +76,8 @@ sources = []
 subdir('schemas')
 subdir('channels')
 subdir('query')
+subdir('scheduler')
+subdir('quoblet')
 
 dquob_lib = static_library(
   'dquob',

@@ -49,7 +49,8 @@ class Rule {
   absl::Status Enable();
   absl::Status Disable();
 
-  // Ends the rule's channel. Refused while another deployed rule reads or switches it.
+  // Ends the rule's channel with an error, after the results that are due. Refused while another
+  // deployed rule reads it.
   absl::Status Remove();
 
  private:

@@ -1,0 +1,181 @@
+#include "quoblet/core.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "quoblet/query.h"
+#include "quoblet/rule_book.h"
+#include "quoblet/server.h"
+#include "quoblet/upstream.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+constexpr Nanos kIdleConnectionLife = std::chrono::seconds(5);
+// Closing a socket with unread input resets the link, which can lose our last acknowledgement.
+constexpr Nanos kGoodbyeWait = std::chrono::milliseconds(500);
+
+NodeOptions WithDefaults(NodeOptions options) {
+  if (options.name.empty()) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    const std::string_view name = host.data();
+    // Short enough for the process id to survive in an envelope.
+    options.name = Cat(name.substr(0, std::min<size_t>(name.find('.'), 28)), ":", getpid());
+  }
+  if (!options.workers) options.workers = std::max(1U, std::thread::hardware_concurrency());
+  return options;
+}
+
+Policy PolicyFor(const NodeOptions& options) {
+  const bool earliest = options.scheduling == Scheduling::kEarliestJobFirst;
+  return options.workers == 0 ? Policy::Deterministic(earliest) : Policy{earliest};
+}
+
+}  // namespace
+
+Core::Core(NodeOptions options)
+    : options_(WithDefaults(std::move(options))),
+      network_(RandomId(), options_.name, ToNanos(options_.lease)),
+      scheduler_(PolicyFor(options_)),
+      rules_(std::make_unique<RuleBook>(*this)) {}
+
+Core::~Core() = default;
+
+absl::Status Core::Start() {
+  constexpr size_t kMaxWorkers = 1024;
+  if (options_.lease <= absl::ZeroDuration()) return Invalid("the lease must be more than zero");
+  if (options_.workers > kMaxWorkers) return Invalid("at most ", kMaxWorkers, " workers can run");
+  if (!options_.actions_dir.empty()) {
+    DQUOB_RETURN_IF_ERROR(registry_.LoadPlugins(options_.actions_dir));
+  }
+  // With no network, only a caller's own thread gives work, and the loop must keep out of its way.
+  DQUOB_RETURN_IF_ERROR(loop().Start([this] {
+    if (networked_) RunInlineWork();
+  }));
+  started_ = true;
+  DQUOB_RETURN_IF_ERROR(scheduler_.StartWorkers(options_.workers.value_or(1)));
+  return Ask<>([this](const Done<>& done) { done(OpenSockets()); });
+}
+
+absl::Status Core::OpenSockets() {
+  for (const std::string& endpoint : options_.upstreams) {
+    DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Upstream> upstream, Connect(endpoint));
+    directory_.AddUpstream(std::move(upstream));
+  }
+  if (options_.listen.empty()) return absl::OkStatus();
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
+                         Socket::Listen(options_.listen, options_.insecure));
+  networked_ = true;
+  server_ = Server::Start(*this, std::move(socket));
+  return absl::OkStatus();
+}
+
+void Core::RunAndWait(const std::function<void(const std::function<void()>&)>& work) {
+  bool finished = false;
+  const auto release = [this, &finished] {
+    RunInlineWork();
+    MutexLock lock(mutex_);
+    finished = true;
+    answered_.NotifyAll();
+  };
+  // The caller is released only once `work`, and whatever gave the result, have returned.
+  loop().Post([this, &work, &release] {
+    if (!torn_down_) work([this, &release] { loop().Post(release); });
+  });
+  MutexLock lock(mutex_);
+  while (!finished && !stopped_) answered_.Wait(mutex_);
+}
+
+absl::StatusOr<std::shared_ptr<Upstream>> Core::Connect(const std::string& endpoint) {
+  auto known = connections_.find(endpoint);
+  if (known == connections_.end()) {
+    DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Upstream> upstream, Upstream::Open(*this, endpoint));
+    known = connections_.emplace(endpoint, std::move(upstream)).first;
+  }
+  networked_ = true;
+  if (!std::exchange(sweep_is_set_, true)) {
+    loop().At(Now() + kIdleConnectionLife, [this] { CloseIdleConnections(); });
+  }
+  known->second->connection().Refresh();
+  return known->second;
+}
+
+void Core::CloseIdleConnections() {
+  std::erase_if(connections_, [](const auto& entry) {
+    if (entry.second.use_count() > 1) return false;
+    entry.second->connection().Leave([] {});
+    return true;
+  });
+  sweep_is_set_ = !connections_.empty();
+  if (sweep_is_set_) loop().At(Now() + kIdleConnectionLife, [this] { CloseIdleConnections(); });
+}
+
+void Core::ChannelsChanged() {
+  waits_.Changed();
+  if (server_ != nullptr) server_->ChannelsChanged();
+}
+
+void Core::AbortChannels() {
+  const Item end = End{absl::CancelledError(Cat("'", options_.name, "' was shut down"))};
+  for (const std::shared_ptr<Feed>& feed : directory_.AllFeeds()) {
+    if (feed->stage() == nullptr) feed->channel()->Forward(end);
+  }
+  for (const auto& [id, query] : queries_) query->AbortStreams(end);
+}
+
+void Core::Drain(Instant deadline, const Done<>& done) {
+  const auto drained = [this] {
+    return std::ranges::none_of(pushes_, &Feed::Finishing) &&
+           std::ranges::none_of(
+               queries_, [](const auto& entry) { return entry.second->AwaitsAcknowledgement(); });
+  };
+  waits_.Until(drained, deadline, [this, done](bool held) {
+    done(held ? std::exchange(lost_subscriber_, absl::OkStatus())
+              : absl::DeadlineExceededError("a subscriber has not yet received everything"));
+  });
+}
+
+void Core::TearDown(const Done<>& done) {
+  torn_down_ = true;
+  AbortChannels();
+  waits_.Clear();
+  pushes_.clear();
+  if (server_ != nullptr) std::exchange(server_, nullptr)->Stop();
+  queries_.clear();
+  rules_->Clear();
+  directory_.Clear();
+
+  const auto leaving = std::make_shared<size_t>(connections_.size());
+  for (const auto& [endpoint, upstream] : connections_) {
+    upstream->connection().Leave([this, leaving] {
+      --*leaving;
+      waits_.Changed();
+    });
+  }
+  waits_.Until([leaving] { return *leaving == 0; }, Now() + kGoodbyeWait,
+               [this, done](bool) {
+                 for (const auto& [endpoint, upstream] : std::exchange(connections_, {})) {
+                   upstream->connection().Close(absl::CancelledError("the node has stopped"));
+                 }
+                 done(absl::OkStatus());
+               });
+}
+
+void Core::Stop() {
+  MutexLock stopping(stopping_);
+  if (std::exchange(started_, false)) {
+    Ask<>([this](const Done<>& done) { TearDown(done); }).IgnoreError();
+  }
+  loop().Stop();
+  scheduler_.Stop();
+  MutexLock lock(mutex_);
+  stopped_ = true;
+  answered_.NotifyAll();
+}
+
+}  // namespace dquob

@@ -1,0 +1,163 @@
+#include "quoblet/deployment.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "quoblet/core.h"
+#include "quoblet/upstream.h"
+#include "schemas/compatible.h"
+#include "schemas/names.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+std::vector<std::string> NamesOf(const Stages& stages) {
+  std::vector<std::string> names;
+  names.reserve(stages.size());
+  for (const auto& [name, stage] : stages) names.push_back(name);
+  return names;
+}
+
+// Gives a lone bare SELECT the name of the rule that it replaces.
+absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const Stages& deployed,
+                                                       const DeployRequest& request,
+                                                       Sources& sources) {
+  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
+                         CompileAt(core, request.text, {}, sources));
+  if (request.replaces.empty()) return rules;
+  DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(deployed, request.replaces));
+  if (rules.size() == 1 && !rules[0].named) {
+    const std::string_view state = deployed.at(name)->enabled() ? "" : " DISABLED";
+    QueryText named{.parameters = request.text.parameters};
+    DQUOB_ASSIGN_OR_RETURN(
+        named.script,
+        Script::Parse(Cat("CREATE RULE ", QuoteName(name), state, " IF ", rules[0].text), "query"));
+    DQUOB_ASSIGN_OR_RETURN(rules, CompileAt(core, named, {}, sources));
+  }
+  if (rules.size() != 1 || !FindName(rules[0].output.name, {&name, 1})) {
+    return Invalid("the text must be one SELECT, or one statement that creates '", name, "'");
+  }
+  rules[0].replace = true;
+  return rules;
+}
+
+absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, CompiledRule rule) {
+  if (!rule.named) {
+    return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
+  }
+  std::string name = rule.output.name;
+  DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
+  const absl::StatusOr<Source> known = core.directory().Find(name);
+  if (!known.ok()) return PlannedRule{std::move(rule), std::move(name)};
+  name = known->spec->type.name;
+  const auto stage = deployed.find(name);
+  if (stage == deployed.end()) {
+    return absl::AlreadyExistsError(Cat("there is already a channel named '", name, "'"));
+  }
+  if (!rule.replace) {
+    return absl::AlreadyExistsError(
+        Cat("there is already a rule named '", name, "'; use CREATE OR REPLACE"));
+  }
+  return PlannedRule{std::move(rule), std::move(name), stage->second};
+}
+
+absl::Status CheckSwitches(const Stages& deployed, const std::vector<PlannedRule>& rules) {
+  if (std::ranges::all_of(rules, [](const auto& each) { return each.rule.switches.empty(); })) {
+    return absl::OkStatus();
+  }
+  std::vector<std::string> names = NamesOf(deployed);
+  for (const PlannedRule& planned : rules) {
+    if (planned.replaced == nullptr) names.push_back(planned.name);
+  }
+  for (const PlannedRule& planned : rules) {
+    for (const std::string& target : planned.rule.switches) {
+      if (FindName(target, names)) continue;
+      return absl::NotFoundError(Cat("'", planned.name, "' switches '", target,
+                                     "', but there is no such rule", Suggestion(target, names)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The compiler has refused a cycle within the text. One can also close through deployed rules.
+absl::Status CheckForCycles(const Stages& deployed, const std::vector<PlannedRule>& rules) {
+  std::map<std::string, std::string> spelling;
+  for (const PlannedRule& planned : rules) spelling[planned.rule.output.name] = planned.name;
+  std::map<std::string, std::vector<std::string>> planned_inputs;
+  for (const PlannedRule& planned : rules) {
+    for (const CompiledInput& input : planned.rule.inputs) {
+      const auto own = spelling.find(input.channel);
+      planned_inputs[planned.name].push_back(own != spelling.end() ? own->second : input.channel);
+    }
+  }
+  for (const PlannedRule& planned : rules) {
+    if (planned.replaced == nullptr) continue;
+    std::vector<std::string> frontier = planned_inputs[planned.name];
+    for (std::set<std::string> seen; !frontier.empty();) {
+      const std::string name = std::move(frontier.back());
+      frontier.pop_back();
+      if (name == planned.name) {
+        return Invalid("'", name, "' would read its own results: a cycle of channels is refused");
+      }
+      if (!seen.insert(name).second) continue;
+      if (const auto inputs = planned_inputs.find(name); inputs != planned_inputs.end()) {
+        frontier.insert(frontier.end(), inputs->second.begin(), inputs->second.end());
+      } else if (const auto stage = deployed.find(name); stage != deployed.end()) {
+        for (const Reader& reader : stage->second->readers())
+          frontier.push_back(reader.feed->name());
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Readers that the same text replaces do not count: they are compiled against the new type.
+absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& rules) {
+  for (const std::shared_ptr<Feed>& output : planned.replaced->outputs()) {
+    size_t leaving = 0;
+    for (const PlannedRule& other : rules) {
+      if (other.replaced == nullptr) continue;
+      leaving += std::ranges::count(other.replaced->readers(), output, &Reader::feed);
+    }
+    if (output->channel()->ended() || output->channel()->tap_count() <= leaving) continue;
+    DQUOB_RETURN_IF_ERROR(
+        Prefixed(Cat("the new '", planned.name, "' would break its current readers"),
+                 CheckReadableAs(planned.rule.output.schema, output->spec()->type.schema)));
+    planned.still_read.push_back(output);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> FindRuleName(const Stages& deployed, std::string_view name) {
+  const std::vector<std::string> names = NamesOf(deployed);
+  if (const std::optional<size_t> match = FindName(name, names)) return names[*match];
+  return absl::NotFoundError(Cat("there is no rule '", name, "'", Suggestion(name, names)));
+}
+
+absl::StatusOr<Deployment> PlanDeployment(Core& core, const Stages& deployed,
+                                          const DeployRequest& request) {
+  Deployment plan;
+  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
+                         CompileRules(core, deployed, request, plan.sources));
+  for (CompiledRule& rule : rules) {
+    DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(), PlaceRule(core, deployed, std::move(rule)));
+  }
+  DQUOB_RETURN_IF_ERROR(CheckSwitches(deployed, plan.rules));
+  DQUOB_RETURN_IF_ERROR(CheckForCycles(deployed, plan.rules));
+  for (PlannedRule& planned : plan.rules) {
+    if (planned.replaced != nullptr) DQUOB_RETURN_IF_ERROR(KeepReaders(planned, plan.rules));
+  }
+  for (const auto& [name, source] : plan.sources) {
+    plan.feeds[name] = source.local;
+    if (source.local != nullptr) continue;
+    DQUOB_ASSIGN_OR_RETURN(plan.feeds[name], source.upstream->SharedMirror(source.spec));
+  }
+  return plan;
+}
+
+}  // namespace dquob

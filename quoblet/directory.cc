@@ -1,0 +1,135 @@
+#include "quoblet/directory.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "quoblet/upstream.h"
+#include "schemas/names.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+constexpr size_t kMaxNameBytes = 255;
+constexpr size_t kMaxNamesListed = 20;
+
+const Upstream* FirstSilent(const Upstreams& upstreams) {
+  const auto silent = std::ranges::find_if_not(upstreams, &Upstream::ready);
+  return silent == upstreams.end() ? nullptr : silent->get();
+}
+
+std::string Listing(std::vector<std::string> names) {
+  if (names.empty()) return "There are no channels";
+  const size_t more = names.size() - std::min(names.size(), kMaxNamesListed);
+  names.resize(names.size() - more);
+  return Cat("The channels are: ", absl::StrJoin(names, ", "),
+             more > 0 ? Cat(" and ", more, " more") : "");
+}
+
+}  // namespace
+
+absl::Status CheckChannelName(std::string_view name) {
+  if (name.empty() || name.size() > kMaxNameBytes) {
+    return Invalid("a channel's name must have 1 to ", kMaxNameBytes, " bytes");
+  }
+  if (std::ranges::any_of(name, absl::ascii_iscntrl)) {
+    return Invalid("a channel's name cannot hold control characters");
+  }
+  if (absl::StartsWithIgnoreCase(ToAbsl(name), "sys.")) {
+    return Invalid("'", name, "' cannot be used: names that begin with 'sys.' are the node's own");
+  }
+  return absl::OkStatus();
+}
+
+void Directory::AddUpstream(std::shared_ptr<Upstream> upstream) {
+  watches_.push_back(upstream->connection().Watch());
+  upstreams_.push_back(std::move(upstream));
+}
+
+void Directory::Add(std::shared_ptr<Feed> feed) {
+  std::shared_ptr<Feed>& entry = local_[feed->name()];
+  entry = std::move(feed);
+}
+
+void Directory::Remove(const std::string& name) { local_.erase(name); }
+
+void Directory::Clear() {
+  local_.clear();
+  watches_.clear();
+  upstreams_.clear();
+}
+
+std::shared_ptr<Feed> Directory::Local(std::string_view name) const {
+  const auto found = local_.find(name);
+  return found == local_.end() ? nullptr : found->second;
+}
+
+std::optional<Source> Directory::FindExactly(std::string_view name, const Upstreams& from) const {
+  const std::shared_ptr<Feed> local = Local(name);
+  if (local == nullptr || !from.empty()) {
+    for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
+      const auto found = upstream->catalog().find(name);
+      if (found != upstream->catalog().end()) return Source{found->second, nullptr, upstream};
+    }
+  }
+  // A node that has not answered might have a better claim to the name.
+  if (local == nullptr || FirstSilent(from) != nullptr) return std::nullopt;
+  return Source{local->spec(), local, nullptr};
+}
+
+std::optional<Source> Directory::FindLoosely(std::string_view name, const Upstreams& from) const {
+  if (std::optional<Source> exact = FindExactly(name, from)) return exact;
+  if (FirstSilent(from) != nullptr) return std::nullopt;
+  const std::vector<std::string> names = Names(from);
+  const std::optional<size_t> match = FindName(name, names);
+  return match ? FindExactly(names[*match], from) : std::nullopt;
+}
+
+absl::StatusOr<Source> Directory::Find(std::string_view name, const Upstreams& from) const {
+  if (std::optional<Source> source = FindLoosely(name, from)) return *std::move(source);
+  if (const Upstream* silent = FirstSilent(from)) return silent->Unreachable();
+  std::vector<std::string> names = Names(from);
+  std::string problem = Cat("there is no channel '", name, "'", Suggestion(name, names));
+  const Upstream* silent = from.empty() ? FirstSilent(upstreams_) : nullptr;
+  return absl::NotFoundError(
+      Cat(problem, problem.ends_with('?') ? " " : ". ", Listing(std::move(names)),
+          silent != nullptr ? Cat("; ", silent->Unreachable().message()) : ""));
+}
+
+bool Directory::HasSourcesOf(const Script& script, const Upstreams& from) const {
+  return std::ranges::all_of(script.Sources(), [&](const std::string& name) {
+    return FindLoosely(name, from).has_value();
+  });
+}
+
+std::vector<std::string> Directory::Names(const Upstreams& from) const {
+  std::set<std::string> names;
+  for (const auto& [name, feed] : local_) names.insert(name);
+  for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
+    for (const auto& [name, spec] : upstream->catalog()) names.insert(name);
+  }
+  return {names.begin(), names.end()};
+}
+
+Catalog Directory::Offered() const {
+  Catalog offered;
+  for (const auto& [name, feed] : local_) offered.emplace(name, feed->spec());
+  for (const std::shared_ptr<Upstream>& upstream : upstreams_) {
+    offered.insert(upstream->catalog().begin(), upstream->catalog().end());
+  }
+  return offered;
+}
+
+std::vector<std::shared_ptr<Feed>> Directory::AllFeeds() const {
+  std::vector<std::shared_ptr<Feed>> feeds;
+  feeds.reserve(local_.size());
+  for (const auto& [name, feed] : local_) feeds.push_back(feed);
+  for (const std::shared_ptr<Upstream>& upstream : upstreams_) upstream->AppendSharedMirrors(feeds);
+  return feeds;
+}
+
+}  // namespace dquob

@@ -1,0 +1,62 @@
+#ifndef DQUOB_QUOBLET_DIRECTORY_H_
+#define DQUOB_QUOBLET_DIRECTORY_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "quoblet/feed.h"
+#include "quoblet/request.h"
+
+namespace dquob {
+
+using Catalog = std::map<std::string, std::shared_ptr<const FeedSpec>, std::less<>>;
+
+// Where a channel is to be had: here, or from another node.
+struct Source {
+  std::shared_ptr<const FeedSpec> spec;
+  std::shared_ptr<Feed> local;
+  std::shared_ptr<Upstream> upstream;
+};
+
+// Finds channels by name. For the loop's thread only.
+class Directory {
+ public:
+  void AddUpstream(std::shared_ptr<Upstream> upstream);
+  // Replaces one of the same name.
+  void Add(std::shared_ptr<Feed> feed);
+  void Remove(const std::string& name);
+  void Clear();
+
+  // Looks at `from` and then here; with no `from`, here and then at the node's upstreams. NotFound
+  // lists the channels that there are; Unavailable means that a node has not answered.
+  absl::StatusOr<Source> Find(std::string_view name, const Upstreams& from = {}) const;
+  // Whether Find would succeed for all that `script` reads.
+  bool HasSourcesOf(const Script& script, const Upstreams& from) const;
+
+  // By its exact name; null if there is none.
+  std::shared_ptr<Feed> Local(std::string_view name) const;
+  // What this node offers to others.
+  Catalog Offered() const;
+  // Its own channels, and its shared copies of its upstreams'.
+  std::vector<std::shared_ptr<Feed>> AllFeeds() const;
+
+ private:
+  std::optional<Source> FindExactly(std::string_view name, const Upstreams& from) const;
+  std::optional<Source> FindLoosely(std::string_view name, const Upstreams& from) const;
+  std::vector<std::string> Names(const Upstreams& from) const;
+
+  std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;
+  Upstreams upstreams_;
+  std::vector<std::shared_ptr<void>> watches_;
+};
+
+// Refuses what cannot name a user's channel or rule.
+absl::Status CheckChannelName(std::string_view name);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_DIRECTORY_H_

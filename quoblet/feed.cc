@@ -1,0 +1,47 @@
+#include "quoblet/feed.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "quoblet/stage.h"
+#include "schemas/field_key.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+constexpr size_t kMaxRetainedBytes = size_t{256} << 20;
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Channel>> NewChannel(const FeedSpec& spec,
+                                                    std::optional<Stamping> stamping) {
+  if (!spec.retain) return std::make_shared<Channel>(stamping);
+  Retained::KeyOf key_of;
+  if (!spec.retain_key.empty()) {
+    DQUOB_ASSIGN_OR_RETURN(FieldKey key, FieldKey::Resolve(spec.type.schema, spec.retain_key));
+    key_of = [key = std::move(key)](Bytes record) { return key.Of(record); };
+  }
+  return std::make_shared<Channel>(stamping, Retained(std::move(key_of), kMaxRetainedBytes));
+}
+
+std::vector<const Feed*> Feed::Lineage() const {
+  std::vector<const Feed*> lineage = {this};
+  absl::flat_hash_set<const Feed*> seen = {this};
+  for (size_t i = 0; i < lineage.size(); ++i) {
+    const std::shared_ptr<Stage> rule = lineage[i]->stage();
+    if (rule == nullptr) continue;
+    for (const Reader& reader : rule->readers()) {
+      if (seen.insert(reader.feed.get()).second) lineage.push_back(reader.feed.get());
+    }
+  }
+  return lineage;
+}
+
+bool Feed::Finishing() const {
+  return channel_->ended() || std::ranges::all_of(Lineage(), [](const Feed* feed) {
+           return feed->stage() != nullptr || feed->channel_->ended();
+         });
+}
+
+}  // namespace dquob

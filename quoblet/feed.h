@@ -1,0 +1,71 @@
+#ifndef DQUOB_QUOBLET_FEED_H_
+#define DQUOB_QUOBLET_FEED_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "channels/channel.h"
+#include "query/compiler.h"
+
+namespace dquob {
+
+class Stage;
+class StreamBatch;
+
+// What a node tells others about a channel.
+struct FeedSpec {
+  ChannelType type;
+  bool allow_blocking = false;
+  bool retain = false;
+  std::string retain_key;
+  bool is_rule = false;
+  std::string origin;          // The name of the node where its events enter.
+  std::vector<uint64_t> path;  // The ids of the nodes that it came through; empty if it is ours.
+};
+
+// A channel that retains events as `spec` says.
+absl::StatusOr<std::shared_ptr<Channel>> NewChannel(const FeedSpec& spec,
+                                                    std::optional<Stamping> stamping = {});
+
+// A channel and whatever feeds it: a publisher, other nodes or a rule. Only the channel itself may
+// be used off the loop's thread.
+class Feed : public std::enable_shared_from_this<Feed> {
+ public:
+  Feed(std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel)
+      : spec_(std::move(spec)), channel_(std::move(channel)) {}
+  virtual ~Feed() = default;
+
+  const std::shared_ptr<const FeedSpec>& spec() const { return spec_; }
+  const std::string& name() const { return spec_->type.name; }
+  const std::shared_ptr<Channel>& channel() const { return channel_; }
+
+  // Progress costs wakes and frames, so it flows only once some reader has asked for it.
+  virtual void WantProgress() {}
+
+  // Keeps events coming while the result lives. They are on their way once `batch` is done.
+  virtual std::shared_ptr<void> Demand(StreamBatch& /*batch*/) { return nullptr; }
+
+  // The rule whose results these are, if any.
+  virtual std::shared_ptr<Stage> stage() const { return nullptr; }
+
+  // This and all that it is made from.
+  std::vector<const Feed*> Lineage() const;
+  // Whether it has ended, or will end with no more input from outside the node.
+  bool Finishing() const;
+
+ private:
+  const std::shared_ptr<const FeedSpec> spec_;
+  const std::shared_ptr<Channel> channel_;
+};
+
+using Feeds = std::map<std::string, std::shared_ptr<Feed>>;
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_FEED_H_

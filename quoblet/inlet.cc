@@ -1,0 +1,86 @@
+#include "quoblet/inlet.h"
+
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "quoblet/core.h"
+#include "quoblet/remote_stream.h"
+
+namespace dquob {
+namespace {
+
+absl::Status Closed() { return absl::CancelledError("the subscription is closed"); }
+
+// It has no message, which spares a caller that polls an allocation.
+absl::Status NothingYet() { return absl::DeadlineExceededError(""); }
+
+class QueueInlet final : public Inlet {
+ public:
+  QueueInlet(Core& core, std::shared_ptr<Queue> queue) : core_(core), queue_(std::move(queue)) {}
+
+  absl::StatusOr<Item> Next(absl::Duration timeout) override {
+    if (queue_->Front() == nullptr) core_.RunInlineWork();
+    if (queue_->Front() == nullptr && timeout > absl::ZeroDuration()) {
+      core_.network().flusher.FlushNow();
+      queue_->Wait(DeadlineAfter(timeout));
+    }
+    if (queue_->Front() != nullptr) return queue_->Pop().item;
+    return queue_->Exhausted() ? Closed() : NothingYet();
+  }
+
+  void Cancel() override { queue_->Seal(); }
+
+ private:
+  Core& core_;
+  const std::shared_ptr<Queue> queue_;
+};
+
+class StreamInlet final : public Inlet {
+ public:
+  StreamInlet(Core& core, const RemoteStream& stream)
+      : network_(core.network()),
+        dialer_(stream.dialer()),
+        inbound_(stream.inbound()),
+        decoder_(stream.schema()) {}
+
+  absl::StatusOr<Item> Next(absl::Duration timeout) override {
+    while (true) {
+      const Decoder::Found found = decoder_.Next();
+      if (found == Decoder::Found::kEvent) return decoder_.SharedEvent();
+      if (found == Decoder::Found::kMalformed) ++network_.malformed_frames;
+      if (found != Decoder::Found::kNothing) return decoder_.TakeMark();
+      if (!inbound_->has_frames()) {
+        if (timeout > absl::ZeroDuration()) network_.flusher.FlushNow();
+        if (!dialer_->Await(*inbound_, cancelled_, DeadlineAfter(timeout))) {
+          return cancelled_ ? Closed() : NothingYet();
+        }
+      }
+      if (std::optional<ReceivedFrame> frame = inbound_->Take()) decoder_.Start(*std::move(frame));
+    }
+  }
+
+  void Cancel() override {
+    cancelled_ = true;
+    dialer_->Interrupt();
+  }
+
+ private:
+  Network& network_;
+  const std::shared_ptr<Dialer> dialer_;
+  const std::shared_ptr<Inbound> inbound_;
+  Decoder decoder_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Inlet> Inlet::FromQueue(Core& core, std::shared_ptr<Queue> queue) {
+  return std::make_unique<QueueInlet>(core, std::move(queue));
+}
+
+std::unique_ptr<Inlet> Inlet::FromStream(Core& core, const RemoteStream& stream) {
+  return std::make_unique<StreamInlet>(core, stream);
+}
+
+}  // namespace dquob

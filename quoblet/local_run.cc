@@ -1,0 +1,121 @@
+#include "quoblet/local_run.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dquob {
+
+LocalRun::LocalRun(Scheduler& scheduler, Feeds sources, QueueLimits limits,
+                   std::shared_ptr<Sink> sink)
+    : scheduler_(scheduler),
+      sources_(std::move(sources)),
+      limits_(limits),
+      sink_(std::move(sink)) {}
+
+LocalRun::~LocalRun() {
+  if (result_.feed != nullptr) result_.feed->channel()->Detach(result_.tap);
+}
+
+void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch) {
+  const bool first = result_.feed == nullptr;
+  Rewiring rewiring;
+  // A plain filter needs no worker: its predicate guards the sink itself.
+  if (rules.size() == 1 && rules[0].filter == nullptr && rules[0].enabled) {
+    CompiledInput& input = rules[0].inputs[0];
+    ReadResult(sources_.at(input.channel), std::move(input.predicate), rewiring);
+  } else {
+    InstallStages(rules, rewiring);
+  }
+  if (progress) WantProgress();
+  Stage::Link(stages_);
+  if (first) {
+    // Even a disabled rule has to hear of the end.
+    for (const auto& [name, feed] : sources_) demands_.push_back(feed->Demand(batch));
+  }
+  for (const auto& [name, stage] : stages_) stage->Listen(batch);
+  std::move(rewiring).Commit();
+}
+
+void LocalRun::InstallStages(std::vector<CompiledRule>& rules, Rewiring& rewiring) {
+  const auto is_read = [&](const std::string& name) {
+    return std::ranges::any_of(rules, [&](const CompiledRule& rule) {
+      return std::ranges::count(rule.inputs, name, &CompiledInput::channel) > 0;
+    });
+  };
+  // The subscriber's policy applies where events come in and where results go out. In between,
+  // nothing is lost.
+  const bool blocks = limits_.overflow == Overflow::kBlock;
+  const QueueLimits at_entry{blocks ? Overflow::kBlock : Overflow::kDrop, limits_.bytes};
+  const QueueLimits within{Overflow::kBlock, limits_.bytes};
+
+  // The channels between statements are made anew with each set of values, which keeps the events
+  // that met the old ones apart from the rest.
+  Feeds views;
+  std::shared_ptr<Feed> new_result;
+  for (CompiledRule& rule : rules) {
+    std::shared_ptr<Stage>& stage = stages_[rule.output.name];
+    const bool inherits = stage != nullptr;
+    if (!inherits) stage = std::make_shared<Stage>(scheduler_, rule.enabled);
+
+    std::vector<Stage::Input> inputs;
+    for (const CompiledInput& input : rule.inputs) {
+      const auto view = views.find(input.channel);
+      inputs.push_back(view != views.end() ? Stage::Input{view->second, within}
+                                           : Stage::Input{sources_.at(input.channel), at_entry});
+    }
+    std::vector<std::shared_ptr<Feed>> outputs;
+    if (!rule.is_last || is_read(rule.output.name)) {
+      outputs.push_back(views[rule.output.name] = stage->NewOutput({.type = rule.output}));
+    }
+    if (rule.is_last && !inherits) new_result = stage->NewOutput({.type = rule.output});
+    if (rule.is_last) outputs.push_back(inherits ? result_.feed : new_result);
+    stage->Install(rule, inputs, std::move(outputs), inherits, rewiring);
+  }
+  if (new_result != nullptr) ReadResult(std::move(new_result), nullptr, rewiring);
+}
+
+void LocalRun::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
+                          Rewiring& rewiring) {
+  std::vector<Reader> before;
+  if (result_.feed != nullptr) {
+    const TapStats seen = result_.feed->channel()->StatsOf(*result_.tap);
+    earlier_.offered += seen.offered;
+    earlier_.passed += seen.passed;
+    earlier_.predicate_ns += seen.predicate_ns;
+    before.push_back(result_);
+  }
+  result_.feed = std::move(feed);
+  result_.tap = std::make_shared<Tap>(std::move(predicate), sink_, result_.mode);
+  rewiring.Replace(before, {result_});
+}
+
+void LocalRun::WantProgress() { FollowProgress(result_); }
+
+Counters LocalRun::counters() const {
+  Counters counters;
+  const TapStats result = result_.feed->channel()->StatsOf(*result_.tap);
+  AddTapStats(result, counters);
+  AddTapStats(earlier_, counters);
+  counters.events_out = result.passed.events + earlier_.passed.events;
+  counters.bytes_out = result.passed.bytes + earlier_.passed.bytes;
+  if (!stages_.empty()) counters.events_in = counters.bytes_in = 0;
+  for (const auto& [name, stage] : stages_) {
+    const Counters own = stage->counters();
+    const bool reads_a_source = std::ranges::any_of(stage->readers(), [&](const Reader& reader) {
+      return !stages_.contains(reader.feed->name());
+    });
+    counters.events_in += reads_a_source ? own.events_in : 0;
+    counters.bytes_in += reads_a_source ? own.bytes_in : 0;
+    counters.query_ns += own.query_ns;
+    counters.action_ns += own.action_ns;
+    counters.mean_service_ns = std::max(counters.mean_service_ns, own.mean_service_ns);
+    counters.queued_events += own.queued_events;
+    counters.queued_bytes += own.queued_bytes;
+    counters.lost += own.lost;
+    counters.errors += own.errors;
+  }
+  SetPassProbability(counters);
+  return counters;
+}
+
+}  // namespace dquob

@@ -1,0 +1,51 @@
+#ifndef DQUOB_QUOBLET_LOCAL_RUN_H_
+#define DQUOB_QUOBLET_LOCAL_RUN_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "quoblet/route.h"
+#include "quoblet/stage.h"
+
+namespace dquob {
+
+// A subscription's statements running on this node, from their channels to one sink. Destroying it
+// stops them and seals the sink. For the loop's thread only.
+class LocalRun {
+ public:
+  LocalRun(Scheduler& scheduler, Feeds sources, QueueLimits limits, std::shared_ptr<Sink> sink);
+  LocalRun(const LocalRun&) = delete;
+  LocalRun& operator=(const LocalRun&) = delete;
+  ~LocalRun();
+
+  // The first call starts the rules. A later one takes the same text compiled with other parameter
+  // values: each event then meets the old values in every statement, or the new.
+  void Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch);
+  void WantProgress();
+
+  const Feeds& sources() const { return sources_; }
+  // What the sink reads.
+  const Feed& result() const { return *result_.feed; }
+  Counters counters() const;
+
+ private:
+  void InstallStages(std::vector<CompiledRule>& rules, Rewiring& rewiring);
+  void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
+                  Rewiring& rewiring);
+
+  Scheduler& scheduler_;
+  const Feeds sources_;
+  const QueueLimits limits_;
+  const std::shared_ptr<Sink> sink_;
+
+  std::vector<std::shared_ptr<void>> demands_;
+  Stages stages_;
+  Reader result_;
+  TapStats earlier_;  // From the taps that `result_` has replaced.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_LOCAL_RUN_H_

@@ -1,0 +1,140 @@
+#include "dquob/node.h"
+
+#include <utility>
+
+#include "dquob/extension.h"
+#include "quoblet/core.h"
+#include "quoblet/handles.h"
+#include "quoblet/messages.h"
+#include "quoblet/query.h"
+#include "quoblet/stats.h"
+#include "quoblet/upstream.h"
+#include "schemas/status.h"
+
+namespace dquob {
+
+class Node::Impl : public Core {
+ public:
+  using Core::Core;
+};
+
+namespace {
+
+std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_one_asked) {
+  std::vector<ChannelInfo> channels;
+  channels.reserve(catalog.size());
+  for (const auto& [name, spec] : catalog) {
+    channels.push_back({.name = name,
+                        .schema = spec->type.schema,
+                        .origin = spec->origin,
+                        .hops = static_cast<uint32_t>(spec->path.size() - nodes_past_the_one_asked),
+                        .allow_blocking = spec->allow_blocking,
+                        .is_rule = spec->is_rule});
+  }
+  return channels;
+}
+
+}  // namespace
+
+absl::StatusOr<Node> Node::Create(const NodeOptions& options) {
+  Node node(std::make_shared<Impl>(options));
+  DQUOB_RETURN_IF_ERROR(node.impl_->Start());
+  return node;
+}
+
+Node::Node(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
+
+Node::Node(Node&&) noexcept = default;
+
+Node& Node::operator=(Node&& other) noexcept {
+  const Node abandoned(std::exchange(impl_, std::move(other.impl_)));
+  return *this;
+}
+
+Node::~Node() {
+  if (impl_ != nullptr) impl_->Stop();
+}
+
+const std::vector<std::string>& Node::endpoints() const { return impl_->endpoints(); }
+
+absl::StatusOr<Publisher> Node::Advertise(std::string_view channel, const Schema& schema,
+                                          const ChannelOptions& options) {
+  return OpenPublisher(impl_, channel, schema, options);
+}
+
+absl::StatusOr<Subscription> Node::Subscribe(std::string_view sql,
+                                             const SubscribeOptions& options) {
+  return OpenSubscription(impl_, sql, options);
+}
+
+absl::StatusOr<Subscription> Node::Subscribe(std::string_view endpoint, std::string_view sql) {
+  return Subscribe(sql, SubscribeOptions{.from = {std::string(endpoint)}});
+}
+
+absl::StatusOr<Plan> Node::Explain(std::string_view sql, const SubscribeOptions& options) {
+  return ExplainSubscription(*impl_, sql, options);
+}
+
+absl::StatusOr<std::vector<Rule>> Node::Deploy(std::string_view text,
+                                               const DeployOptions& options) {
+  return DeployRules(impl_, text, options);
+}
+
+absl::StatusOr<Rule> Node::FindRule(std::string_view name, const Target& target) {
+  return OpenRule(impl_, name, target);
+}
+
+absl::Status Node::Register(Function function) {
+  return impl_->registry().Add(std::move(function));
+}
+
+absl::Status Node::Register(Action action) { return impl_->registry().Add(std::move(action)); }
+
+absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
+  return impl_->Ask<absl::StatusOr<std::vector<ChannelInfo>>>([&](const auto& done) {
+    if (target.endpoint.empty()) return done(Describe(impl_->directory().Offered(), 0));
+    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->Connect(target.endpoint);
+    if (!node.ok()) return done(node.status());
+    wire::RequestT request;
+    request.catalog = true;
+    (*node)->Call(std::move(request), DeadlineAfter(target.timeout),
+                  [node = *node, done](const auto& reply) {
+                    if (!reply.ok()) return done(reply.status());
+                    done(Describe(node->catalog(), 1));
+                  });
+  });
+}
+
+absl::StatusOr<NodeStats> Node::Stats(const Target& target) {
+  return impl_->Ask<absl::StatusOr<NodeStats>>([&](const auto& done) {
+    if (target.endpoint.empty()) return done(CollectStats(*impl_));
+    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->Connect(target.endpoint);
+    if (!node.ok()) return done(node.status());
+    wire::RequestT request;
+    request.stats = true;
+    (*node)->Call(std::move(request), DeadlineAfter(target.timeout), [done](const auto& reply) {
+      done(reply.ok() ? FromWire((*reply)->stats.get()) : reply.status());
+    });
+  });
+}
+
+absl::Status Node::WaitForSubscribers(size_t count, absl::Duration timeout) {
+  return impl_->Ask<>([&](const Done<>& done) {
+    AwaitSubscribers(*impl_, nullptr, count, DeadlineAfter(timeout), done);
+  });
+}
+
+absl::Status Node::Drain(absl::Duration timeout) {
+  return impl_->Ask<>([&](const Done<>& done) { impl_->Drain(DeadlineAfter(timeout), done); });
+}
+
+absl::Status Node::Shutdown(absl::Duration timeout) {
+  absl::Status drained = impl_->Ask<>([&](const Done<>& done) {
+    impl_->AbortChannels();
+    impl_->Drain(DeadlineAfter(timeout), done);
+  });
+  impl_->Stop();
+  return drained;
+}
+
+}  // namespace dquob

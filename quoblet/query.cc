@@ -1,0 +1,202 @@
+#include "quoblet/query.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "quoblet/core.h"
+#include "quoblet/mirror.h"
+#include "schemas/names.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+// Empty if one has been erased meanwhile.
+std::vector<Query*> FindAll(Core& core, const std::vector<uint64_t>& ids) {
+  std::vector<Query*> queries;
+  for (const uint64_t id : ids) {
+    const auto found = core.queries().find(id);
+    if (found == core.queries().end()) return {};
+    queries.push_back(found->second.get());
+  }
+  return queries;
+}
+
+}  // namespace
+
+Query::Query(Core& core, QueryRequest request, SinkMaker make_sink, std::string peer,
+             uint64_t subscriber)
+    : core_(core),
+      request_(std::move(request)),
+      make_sink_(std::move(make_sink)),
+      peer_(std::move(peer)),
+      subscriber_(subscriber) {}
+
+Query::~Query() { core_.waits().Changed(); }
+
+void Query::Start(Core& core, const std::vector<uint64_t>& ids, Instant deadline,
+                  const Done<>& done) {
+  Attempt(core, ids, /*may_ship=*/true, deadline, [&core, ids, done](const absl::Status& status) {
+    if (!status.ok()) {
+      for (const uint64_t id : ids) core.queries().erase(id);
+    }
+    done(status);
+  });
+}
+
+void Query::Attempt(Core& core, const std::vector<uint64_t>& ids, bool may_ship, Instant deadline,
+                    const Done<>& done) {
+  StreamBatch batch;
+  for (Query* query : FindAll(core, ids)) {
+    const absl::Status status = query->Install(may_ship, batch);
+    if (status.ok()) continue;
+    // What the others have begun is answered first, as a relay's other readers may wait for it.
+    return std::move(batch).Send(deadline, [done, status](const absl::Status&) { done(status); });
+  }
+  std::move(batch).Send(deadline,
+                        [&core, ids, may_ship, deadline, done](const absl::Status& status) {
+                          const std::vector<Query*> queries = FindAll(core, ids);
+                          if (queries.empty()) return done(absl::CancelledError("unsubscribed"));
+                          // The other node lacks a function or action, which this one may have.
+                          if (absl::IsUnimplemented(status) && may_ship)
+                            return Attempt(core, ids, false, deadline, done);
+                          if (status.ok()) std::ranges::for_each(queries, &Query::Complete);
+                          done(status);
+                        });
+}
+
+absl::Status Query::Install(bool may_ship, StreamBatch& batch) {
+  if (run_ != nullptr) return absl::OkStatus();
+  shipped_.reset();
+  DQUOB_ASSIGN_OR_RETURN(Route route, PlanRoute(core_, request_, may_ship));
+  limits_ = route.limits;
+  if (route.ship_to == nullptr) return RunHere(std::move(route), batch);
+  shipped_ = std::make_shared<RemoteStream>(core_.network(), route.ship_to,
+                                            ShippedRequest(request_, route));
+  batch.Need(shipped_);
+  return absl::OkStatus();
+}
+
+absl::Status Query::RunHere(Route route, StreamBatch& batch) {
+  Feeds feeds;
+  for (const auto& [name, source] : route.sources) {
+    const auto fetch = route.fetches.find(name);
+    if (source.local != nullptr) {
+      feeds[name] = source.local;
+    } else if (fetch == route.fetches.end()) {
+      DQUOB_ASSIGN_OR_RETURN(feeds[name], source.upstream->SharedMirror(source.spec));
+    } else {
+      private_channels_.push_back(std::make_shared<Channel>());
+      feeds[name] = std::make_shared<Mirror>(core_, source.upstream, source.spec,
+                                             private_channels_.back(), fetch->second);
+    }
+  }
+  schema_ = std::ranges::find_if(route.rules, &CompiledRule::is_last)->output.schema;
+  run_ =
+      std::make_unique<LocalRun>(core_.scheduler(), std::move(feeds), limits_, make_sink_(limits_));
+  run_->Install(std::move(route.rules), request_.progress, batch);
+  return absl::OkStatus();
+}
+
+void Query::Complete() {
+  in_place_ = true;
+  core_.waits().Changed();
+  if (shipped_ == nullptr) return;
+  schema_ = shipped_->schema();
+  // `latest` needs its events taken as they come, to keep the newest.
+  if (!request_.for_peer && limits_.overflow != Overflow::kLatest) return;
+
+  const auto spec = std::make_shared<const FeedSpec>(FeedSpec{.type = {.schema = schema_}});
+  const auto channel = private_channels_.emplace_back(std::make_shared<Channel>());
+  run_ = std::make_unique<LocalRun>(core_.scheduler(),
+                                    Feeds{{"", std::make_shared<Feed>(spec, channel)}}, limits_,
+                                    make_sink_(limits_));
+  std::vector<CompiledRule> forward(1);
+  forward[0].inputs.resize(1);
+  StreamBatch nothing_to_ask;
+  run_->Install(std::move(forward), request_.progress, nothing_to_ask);
+  shipped_->PumpInto(channel, schema_);
+}
+
+void Query::SetParameters(const Parameters& changes, const Done<>& done) {
+  const Script& script = request_.text.script;
+  if (absl::Status known = CheckParameterNames(script, changes); !known.ok()) return done(known);
+  if (changes.empty()) return done(absl::OkStatus());
+  if (shipped_ != nullptr) return shipped_->SetParameters(changes, done);
+
+  Parameters values = changes;
+  std::vector<std::string> changed;
+  for (const auto& [name, value] : changes) changed.push_back(name);
+  for (const auto& [name, value] : request_.text.parameters) {
+    if (!FindName(name, changed)) values.emplace(name, value);
+  }
+  // The channels are those that it already reads, whatever now goes by their names.
+  std::vector<std::string> names;
+  for (const auto& [name, feed] : run_->sources()) names.push_back(name);
+  const auto find = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
+    const std::optional<size_t> match = FindName(name, names);
+    if (!match) return absl::NotFoundError(Cat("there is no channel '", name, "'"));
+    return run_->sources().at(names[*match])->spec()->type;
+  };
+  absl::StatusOr<std::vector<CompiledRule>> rules =
+      Compile(script, {.find_channel = find, .registry = &core_.registry(), .parameters = values});
+  if (!rules.ok()) return done(rules.status());
+  // An action is bound with its arguments, and may choose its type by them.
+  for (const CompiledRule& rule : *rules) {
+    if (rule.is_last && rule.output.schema.fingerprint() != schema_.fingerprint()) {
+      return done(absl::FailedPreconditionError("these values would change the results' type"));
+    }
+  }
+  request_.text.parameters = std::move(values);
+  StreamBatch nothing_to_ask;
+  run_->Install(*std::move(rules), request_.progress, nothing_to_ask);
+  done(absl::OkStatus());
+}
+
+void Query::WantProgress() {
+  request_.progress = true;
+  if (run_ != nullptr) run_->WantProgress();
+  if (shipped_ != nullptr) shipped_->WantProgress();
+}
+
+bool Query::Reads(const Feed& feed) const {
+  return run_ != nullptr && std::ranges::any_of(run_->sources(), [&](const auto& source) {
+           return std::ranges::count(source.second->Lineage(), &feed) > 0;
+         });
+}
+
+bool Query::AwaitsAcknowledgement() const {
+  return request_.for_peer && run_ != nullptr && run_->result().Finishing();
+}
+
+void Query::AbortStreams(const Item& end) {
+  for (const std::shared_ptr<Channel>& channel : private_channels_) channel->Forward(end);
+}
+
+SubscriberStats Query::Stats() const {
+  return {.peer = peer_,
+          .text = request_.text.script.Canonical(),
+          .on_slow = NameOf(limits_.overflow),
+          .counters = run_ != nullptr ? run_->counters() : Counters()};
+}
+
+void AwaitSubscribers(Core& core, std::shared_ptr<Feed> feed, size_t count, Instant deadline,
+                      const Done<>& done) {
+  const auto enough = [&core, feed = std::move(feed), count] {
+    if (core.queries().size() < count) return false;
+    absl::flat_hash_set<uint64_t> subscribers;
+    for (const auto& [id, query] : core.queries()) {
+      // What this node reads from others does not wait for its own channels.
+      if (!query->in_place() || query->direct() != nullptr) continue;
+      if (feed == nullptr || query->Reads(*feed)) subscribers.insert(query->subscriber());
+    }
+    return subscribers.size() >= count;
+  };
+  core.waits().Until(enough, deadline, [done, count](bool held) {
+    done(held ? absl::OkStatus()
+              : absl::DeadlineExceededError(Cat("there are fewer than ", count, " subscribers")));
+  });
+}
+
+}  // namespace dquob

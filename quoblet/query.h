@@ -1,0 +1,77 @@
+#ifndef DQUOB_QUOBLET_QUERY_H_
+#define DQUOB_QUOBLET_QUERY_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "quoblet/local_run.h"
+#include "quoblet/remote_stream.h"
+
+namespace dquob {
+
+// This node's part in one subscription: it runs the query, or has another node run it. It lives in
+// Core::queries, and erasing it from there unsubscribes. For the loop's thread only.
+class Query {
+ public:
+  // Called at most once, when the policy is known.
+  using SinkMaker = std::function<std::shared_ptr<Sink>(QueueLimits)>;
+
+  // Queries that are started together share a `subscriber` id.
+  Query(Core& core, QueryRequest request, SinkMaker make_sink, std::string peer,
+        uint64_t subscriber);
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query();
+
+  // Puts the queries with these ids in place, on other nodes too. If any fails, all are erased.
+  static void Start(Core& core, const std::vector<uint64_t>& ids, Instant deadline,
+                    const Done<>& done);
+
+  // The rest is for a query that is in place.
+  bool in_place() const { return in_place_; }
+  uint64_t subscriber() const { return subscriber_; }
+  const Schema& schema() const { return schema_; }
+  // If not null, there is no sink: the subscriber takes the results straight from the socket.
+  const RemoteStream* direct() const { return run_ == nullptr ? shipped_.get() : nullptr; }
+
+  void SetParameters(const Parameters& changes, const Done<>& done);
+  void WantProgress();
+
+  bool Reads(const Feed& feed) const;
+  // Whether it serves a peer, and has ended or is about to.
+  bool AwaitsAcknowledgement() const;
+  // Ends the streams from other nodes that it has to itself.
+  void AbortStreams(const Item& end);
+  SubscriberStats Stats() const;
+
+ private:
+  static void Attempt(Core& core, const std::vector<uint64_t>& ids, bool may_ship, Instant deadline,
+                      const Done<>& done);
+  absl::Status Install(bool may_ship, StreamBatch& batch);
+  absl::Status RunHere(Route route, StreamBatch& batch);
+  void Complete();
+
+  Core& core_;
+  QueryRequest request_;
+  const SinkMaker make_sink_;
+  const std::string peer_;
+  const uint64_t subscriber_;
+
+  QueueLimits limits_;
+  Schema schema_;
+  bool in_place_ = false;
+  std::shared_ptr<RemoteStream> shipped_;
+  std::vector<std::shared_ptr<Channel>> private_channels_;
+  std::unique_ptr<LocalRun> run_;
+};
+
+// Waits until `count` subscribers are in place; with a `feed`, only those that read it count.
+void AwaitSubscribers(Core& core, std::shared_ptr<Feed> feed, size_t count, Instant deadline,
+                      const Done<>& done);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_QUERY_H_

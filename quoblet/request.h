@@ -1,0 +1,44 @@
+#ifndef DQUOB_QUOBLET_REQUEST_H_
+#define DQUOB_QUOBLET_REQUEST_H_
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "channels/overflow.h"
+#include "dquob/parameter.h"
+#include "dquob/subscription.h"
+#include "query/script.h"
+
+namespace dquob {
+
+class Upstream;
+
+using Upstreams = std::vector<std::shared_ptr<Upstream>>;
+
+// Gets the result of work on the loop: once, unless the node stops first.
+template <typename Result = absl::Status>
+using Done = std::function<void(Result)>;
+
+struct QueryText {
+  Script script;
+  Parameters parameters;
+};
+
+// A subscription, as asked for by a peer or through the API.
+struct QueryRequest {
+  QueryText text;
+  Placement placement = Placement::kAuto;
+  std::optional<Overflow> overflow;  // By default, the best that the producers allow.
+  size_t queue_bytes = 0;
+  bool progress = false;
+  Upstreams from;  // If empty, this node and its own upstreams.
+  bool for_peer = false;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_REQUEST_H_

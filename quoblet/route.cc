@@ -1,0 +1,167 @@
+#include "quoblet/route.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "quoblet/core.h"
+#include "quoblet/mirror.h"
+#include "schemas/names.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+absl::StatusOr<Overflow> ChooseOverflow(const QueryRequest& request, const Sources& sources) {
+  for (const auto& [name, source] : sources) {
+    if (source.spec->allow_blocking) continue;
+    if (request.overflow != Overflow::kBlock) return request.overflow.value_or(Overflow::kDrop);
+    return absl::FailedPreconditionError(
+        Cat("the producer of '", name, "' does not allow blocking; ask for drop or latest"));
+  }
+  return request.overflow.value_or(Overflow::kBlock);
+}
+
+absl::Status CheckSwitchesArePrivate(const std::vector<CompiledRule>& rules) {
+  std::vector<std::string> names;
+  names.reserve(rules.size());
+  for (const CompiledRule& rule : rules) names.push_back(rule.output.name);
+  for (const CompiledRule& rule : rules) {
+    for (const std::string& target : rule.switches) {
+      if (FindName(target, names)) continue;
+      return Invalid("a subscription can switch only its own rules, and it defines no '", target,
+                     "'", Suggestion(target, names));
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::shared_ptr<Upstream> SoleUpstream(const Sources& sources) {
+  if (sources.empty()) return nullptr;
+  const std::shared_ptr<Upstream>& first = sources.begin()->second.upstream;
+  const auto is_there = [&](const auto& entry) { return entry.second.upstream == first; };
+  return std::ranges::all_of(sources, is_there) ? first : nullptr;
+}
+
+// Whether the query is to run on this node as a relay, on the copies that all its readers share.
+bool StaysOnRelay(const QueryRequest& request, const std::vector<CompiledRule>& rules) {
+  if (!request.for_peer) return request.from.empty() && request.placement == Placement::kRelay;
+  const bool takes_all =
+      rules.size() == 1 && rules[0].filter == nullptr && rules[0].inputs[0].predicate == nullptr;
+  return request.placement != Placement::kSource || takes_all;
+}
+
+// A condition that every event of `channel` which the rules need meets; empty if there is none.
+std::string Pushdown(const std::vector<CompiledRule>& rules, const std::string& channel) {
+  std::vector<std::string> alternatives;
+  for (const CompiledRule& rule : rules) {
+    for (const CompiledInput& input : rule.inputs) {
+      if (input.channel != channel) continue;
+      if (input.pushdown.empty()) return "";
+      alternatives.push_back(Cat("(", input.pushdown, ")"));
+    }
+  }
+  return absl::StrJoin(alternatives, " OR ");
+}
+
+absl::StatusOr<QueryRequest> PlanFetch(const QueryRequest& request, const Route& route,
+                                       const std::string& channel) {
+  // Which event is the latest can be known only after the query.
+  QueryRequest fetch{
+      .placement = Placement::kRelay,
+      .overflow = route.limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
+      .queue_bytes = route.limits.bytes};
+  if (request.placement != Placement::kSink) {
+    absl::StatusOr<Script> narrow = SelectAllFrom(channel, Pushdown(route.rules, channel));
+    // A parameter could not be changed at the same event on both nodes.
+    if (narrow.ok() && narrow->ParameterNames().empty()) {
+      fetch.text.script = *std::move(narrow);
+      fetch.placement = request.placement;
+      return fetch;
+    }
+  }
+  DQUOB_ASSIGN_OR_RETURN(fetch.text.script, SelectAllFrom(channel));
+  return fetch;
+}
+
+}  // namespace
+
+void AwaitSources(Core& core, const Script& script, const Upstreams& from, Instant deadline,
+                  std::function<void()> done) {
+  if (!core.IsOpenToTheWorld()) return done();
+  std::vector<std::shared_ptr<void>> watches;
+  for (const auto& upstream : from) watches.push_back(upstream->connection().Watch());
+  const auto settled = [&core, script, from, watches] {
+    const auto refuses = [](const auto& upstream) {
+      return !upstream->connection().refusal().ok();
+    };
+    return core.directory().HasSourcesOf(script, from) || std::ranges::any_of(from, refuses);
+  };
+  core.waits().Until(settled, deadline, [done = std::move(done)](bool /*held*/) { done(); });
+}
+
+absl::Status CheckParameterNames(const Script& script, const Parameters& parameters) {
+  const std::vector<std::string> names = script.ParameterNames();
+  for (const auto& [name, value] : parameters) {
+    if (FindName(name, names)) continue;
+    return Invalid("the query has no parameter $", name, Suggestion(name, names));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText& text,
+                                                    const Upstreams& from, Sources& sources) {
+  absl::Status missing;
+  for (const std::string& name : text.script.Sources()) {
+    absl::StatusOr<Source> source = core.directory().Find(name, from);
+    // That a node does not answer is not the query's fault, so the error has no place in its text.
+    if (absl::IsUnavailable(source.status())) return source.status();
+    missing.Update(source.status());
+    if (source.ok()) sources.emplace(source->spec->type.name, *source);
+  }
+  const auto find = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
+    DQUOB_ASSIGN_OR_RETURN(const Source source, core.directory().Find(name, from));
+    return source.spec->type;
+  };
+  absl::StatusOr<std::vector<CompiledRule>> rules =
+      Compile(text.script,
+              {.find_channel = find, .registry = &core.registry(), .parameters = text.parameters});
+  if (absl::IsUnimplemented(rules.status())) DQUOB_RETURN_IF_ERROR(missing);
+  if (rules.ok()) DQUOB_RETURN_IF_ERROR(CheckParameterNames(text.script, text.parameters));
+  return rules;
+}
+
+absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool may_ship) {
+  Route route;
+  absl::StatusOr<std::vector<CompiledRule>> rules =
+      CompileAt(core, request.text, request.from, route.sources);
+  if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return rules.status();
+  if (rules.ok()) route.rules = std::move(*rules);
+  DQUOB_RETURN_IF_ERROR(CheckSwitchesArePrivate(route.rules));
+  DQUOB_ASSIGN_OR_RETURN(route.limits.overflow, ChooseOverflow(request, route.sources));
+  route.limits.bytes = request.queue_bytes;
+
+  // Under `auto`, a relay that lacks a function lets the nodes before it try.
+  const bool passes_on = !rules.ok() && request.placement == Placement::kAuto;
+  const bool stays = StaysOnRelay(request, route.rules) && !passes_on;
+  if (may_ship && !stays && request.placement != Placement::kSink) {
+    route.ship_to = SoleUpstream(route.sources);
+    if (route.ship_to != nullptr) return route;
+  }
+  DQUOB_RETURN_IF_ERROR(rules.status());
+  for (const auto& [name, source] : route.sources) {
+    if (source.upstream == nullptr || stays) continue;
+    DQUOB_ASSIGN_OR_RETURN(route.fetches[name], PlanFetch(request, route, name));
+  }
+  return route;
+}
+
+QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {
+  return {.text = request.text,
+          .placement = request.placement,
+          .overflow = route.limits.overflow,
+          .queue_bytes = route.limits.bytes,
+          .progress = request.progress};
+}
+
+}  // namespace dquob

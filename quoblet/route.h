@@ -1,0 +1,52 @@
+// Deciding where a subscription's query runs. For the loop's thread only.
+#ifndef DQUOB_QUOBLET_ROUTE_H_
+#define DQUOB_QUOBLET_ROUTE_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "quoblet/directory.h"
+#include "quoblet/request.h"
+
+namespace dquob {
+
+class Core;
+
+// By the channels' own spelling.
+using Sources = std::map<std::string, Source>;
+
+struct Route {
+  Sources sources;
+  QueueLimits limits;
+
+  // The node that is to run the whole query, or null for this one.
+  std::shared_ptr<Upstream> ship_to;
+  // Empty only if the query is shipped and calls something that this node lacks.
+  std::vector<CompiledRule> rules;
+
+  // If it runs here: what to ask other nodes for, by channel. A remote channel that is not listed
+  // is read from the relay's shared copy.
+  std::map<std::string, QueryRequest> fetches;
+};
+
+// Calls `done` when all that `script` reads can be found, or at the deadline.
+void AwaitSources(Core& core, const Script& script, const Upstreams& from, Instant deadline,
+                  std::function<void()> done);
+
+absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool may_ship);
+
+// What to send to `route.ship_to`.
+QueryRequest ShippedRequest(const QueryRequest& request, const Route& route);
+
+// Compiles against the channels that `from` leads to, and adds those that it finds to `sources`.
+absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText& text,
+                                                    const Upstreams& from, Sources& sources);
+
+// Refuses a value for a parameter that the script does not have.
+absl::Status CheckParameterNames(const Script& script, const Parameters& parameters);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_ROUTE_H_

@@ -1,0 +1,86 @@
+#ifndef DQUOB_QUOBLET_STAGE_H_
+#define DQUOB_QUOBLET_STAGE_H_
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dquob/report.h"
+#include "quoblet/feed.h"
+#include "quoblet/rewiring.h"
+#include "scheduler/strand.h"
+
+namespace dquob {
+
+class Switchboard;
+
+using Stages = std::map<std::string, std::shared_ptr<Stage>>;
+
+// A rule in place on this node, deployed or private to a subscription: its task, its taps and its
+// results. It stays the same object when the rule is replaced. For the loop's thread only.
+class Stage : public std::enable_shared_from_this<Stage> {
+ public:
+  struct Input {
+    std::shared_ptr<Feed> feed;
+    QueueLimits limits;
+  };
+
+  Stage(Scheduler& scheduler, bool enabled);
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  // Stops at once, unless it has been retired.
+  ~Stage();
+
+  // A channel for this rule's results.
+  std::shared_ptr<Feed> NewOutput(FeedSpec spec);
+
+  // Starts `rule`, whose filter and predicates it takes, or has it succeed the one before. The
+  // first output is the one for new readers.
+  void Install(CompiledRule& rule, std::span<const Input> inputs,
+               std::vector<std::shared_ptr<Feed>> outputs, bool inherits, Rewiring& rewiring);
+  // Finishes the events that it has queued, then ends its results with `status`.
+  void Retire(const absl::Status& status);
+
+  // Connects the ENABLE and DISABLE actions of `stages` to their targets, and puts the rules that
+  // this ties together on one strand. Call it before the Rewiring is committed.
+  static void Link(const Stages& stages);
+
+  // Takes effect with the next event to arrive, once Listen has been called.
+  void SetEnabled(bool enabled);
+  // Reads its inputs, and demands them of other nodes, only if it may need their events. A rule
+  // that others switch always may, since it must be ready for the very next one.
+  void Listen(StreamBatch& batch);
+  void WantProgress();
+
+  const std::shared_ptr<Task>& task() const { return task_; }
+  const std::vector<Reader>& readers() const { return readers_; }
+  const std::vector<std::shared_ptr<Feed>>& outputs() const { return outputs_; }
+  bool enabled() const { return task_->switches().enabled(); }
+  Counters counters() const;
+
+ private:
+  void MoveTo(std::shared_ptr<Strand> strand);
+
+  Scheduler& scheduler_;
+  const std::shared_ptr<Task> task_;
+  const std::shared_ptr<Switchboard> switchboard_;
+  std::shared_ptr<Strand> strand_;
+  std::vector<Reader> readers_;
+  std::vector<std::shared_ptr<Feed>> outputs_;
+  std::vector<std::string> switches_;
+  bool is_switched_ = false;
+  bool progress_is_wanted_ = false;
+  bool retired_ = false;
+  Counters earlier_;  // From the taps of the rules that this one replaced.
+};
+
+// Adds what a tap has seen to a reader's counters.
+void AddTapStats(const TapStats& tap, Counters& counters);
+// Works it out from the events in and out.
+void SetPassProbability(Counters& counters);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_STAGE_H_

@@ -1,0 +1,160 @@
+#include "dquob/subscription.h"
+
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "quoblet/core.h"
+#include "quoblet/explain.h"
+#include "quoblet/handles.h"
+#include "quoblet/inlet.h"
+#include "quoblet/query.h"
+#include "schemas/status.h"
+
+namespace dquob {
+
+class Subscription::Impl {
+ public:
+  // What Next gives once the stream is over.
+  absl::StatusOr<Item> Afterwards() const {
+    if (closed || !end) return absl::CancelledError("the subscription is closed");
+    return *end;
+  }
+
+  std::shared_ptr<Core> core;
+  uint64_t query = 0;
+  Schema schema;
+  std::unique_ptr<Inlet> inlet;
+  std::optional<End> end;
+  std::atomic<bool> closed = false;
+};
+
+namespace {
+
+std::optional<Overflow> OverflowFor(OnSlow on_slow) {
+  if (on_slow == OnSlow::kDefault) return std::nullopt;
+  if (on_slow == OnSlow::kBlock) return Overflow::kBlock;
+  return on_slow == OnSlow::kDrop ? Overflow::kDrop : Overflow::kLatest;
+}
+
+// On the loop. Connects, waits for the query's channels, and hands the request to `then`.
+void Prepare(Core& core, const Script& script, const SubscribeOptions& options, Instant deadline,
+             const Done<absl::StatusOr<QueryRequest>>& then) {
+  QueryRequest request{.text = {script, options.parameters},
+                       .placement = options.placement,
+                       .overflow = OverflowFor(options.on_slow),
+                       .queue_bytes = options.queue_bytes,
+                       .progress = options.progress};
+  for (const std::string& endpoint : options.from) {
+    absl::StatusOr<std::shared_ptr<Upstream>> upstream = core.Connect(endpoint);
+    if (!upstream.ok()) return then(upstream.status());
+    request.from.push_back(*std::move(upstream));
+  }
+  AwaitSources(core, script, request.from, deadline, [request, then] { then(request); });
+}
+
+// On the loop. Fills in `impl`.
+void Start(Core& core, QueryRequest request, Instant deadline, Subscription::Impl& impl,
+           const Done<>& done) {
+  const auto make_queue = [&core, &impl](QueueLimits limits) {
+    auto queue = std::make_shared<Queue>(limits);
+    impl.inlet = Inlet::FromQueue(core, queue);
+    return queue;
+  };
+  impl.query = core.NewId();
+  core.queries()[impl.query] = std::make_shared<Query>(core, std::move(request), make_queue,
+                                                       core.options().name, impl.query);
+  Query::Start(core, {impl.query}, deadline, [&core, &impl, done](absl::Status status) {
+    if (status.ok()) {
+      const Query& query = *core.queries().at(impl.query);
+      impl.schema = query.schema();
+      if (query.direct() != nullptr) impl.inlet = Inlet::FromStream(core, *query.direct());
+    }
+    done(std::move(status));
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
+                                              std::string_view sql,
+                                              const SubscribeOptions& options) {
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, options.origin));
+  const Instant deadline = DeadlineAfter(options.timeout);
+  auto impl = std::make_shared<Subscription::Impl>();
+  impl->core = core;
+  absl::Status status;
+  // A node that goes away in the middle of the handshake may be back before the deadline.
+  constexpr int kMaxAttempts = 3;
+  for (int attempt = 1; attempt <= kMaxAttempts; ++attempt) {
+    status = core->Ask<>([&](const Done<>& done) {
+      Prepare(*core, script, options, deadline, [&, done](absl::StatusOr<QueryRequest> request) {
+        if (!request.ok()) return done(request.status());
+        Start(*core, *std::move(request), deadline, *impl, done);
+      });
+    });
+    if (!absl::IsUnavailable(status) || Now() >= deadline) break;
+  }
+  DQUOB_RETURN_IF_ERROR(status);
+  return Subscription(std::move(impl));
+}
+
+absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
+                                         const SubscribeOptions& options) {
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, options.origin));
+  const Instant deadline = DeadlineAfter(options.timeout);
+  return core.Ask<absl::StatusOr<Plan>>([&](const auto& done) {
+    Prepare(core, script, options, deadline,
+            [&, done](const absl::StatusOr<QueryRequest>& request) {
+              if (!request.ok()) return done(request.status());
+              ExplainQuery(core, *request, deadline, done);
+            });
+  });
+}
+
+Subscription::Subscription(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
+
+Subscription::Subscription(Subscription&&) noexcept = default;
+
+Subscription& Subscription::operator=(Subscription&& other) noexcept {
+  const Subscription abandoned(std::exchange(impl_, std::move(other.impl_)));
+  return *this;
+}
+
+Subscription::~Subscription() {
+  if (impl_ != nullptr) Close();
+}
+
+absl::StatusOr<Item> Subscription::Next(absl::Duration timeout) {
+  Impl& impl = *impl_;
+  const bool is_open = !impl.closed.load(std::memory_order_relaxed);
+  absl::StatusOr<Item> item = is_open && !impl.end ? impl.inlet->Next(timeout) : impl.Afterwards();
+  if (item.ok() && item->end() != nullptr) {
+    impl.end = *item->end();
+    if (impl.closed) item = impl.Afterwards();  // Closing is what ended the stream.
+  }
+  return item;
+}
+
+const Schema& Subscription::schema() const { return impl_->schema; }
+
+absl::Status Subscription::SetParameters(const Parameters& parameters) {
+  Core& core = *impl_->core;
+  return core.Ask<>([&](const Done<>& done) {
+    const auto query = core.queries().find(impl_->query);
+    if (query == core.queries().end()) {
+      return done(absl::CancelledError("the subscription is closed"));
+    }
+    query->second->SetParameters(parameters, done);
+  });
+}
+
+void Subscription::Close() {
+  if (impl_->closed.exchange(true)) return;
+  impl_->inlet->Cancel();
+  // Not awaited: an action may close a subscription, and the loop may be running that action.
+  Core& core = *impl_->core;
+  core.loop().Post([&core, query = impl_->query] { core.queries().erase(query); });
+}
+
+}  // namespace dquob

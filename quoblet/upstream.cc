@@ -1,0 +1,102 @@
+#include "quoblet/upstream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "quoblet/core.h"
+#include "quoblet/messages.h"
+#include "quoblet/mirror.h"
+#include "schemas/status.h"
+
+namespace dquob {
+
+Instant ReplyDeadline(Instant deadline) {
+  constexpr Nanos kGrace = std::chrono::seconds(5);
+  return deadline == kNever ? kNever : std::max(deadline, Now()) + kGrace;
+}
+
+absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Core& core, const std::string& endpoint) {
+  auto upstream = std::make_shared<Upstream>(core);
+  const std::weak_ptr<Upstream> weak = upstream;
+  DQUOB_ASSIGN_OR_RETURN(upstream->connection_,
+                         Connection::Open(core.network(), endpoint,
+                                          {.on_catalog = IfAlive(weak, &Upstream::OnCatalog),
+                                           .on_lost = IfAlive(weak, &Upstream::OnLost)}));
+  return upstream;
+}
+
+absl::Status Upstream::Unreachable() const {
+  if (!connection_->refusal().ok()) return connection_->refusal();
+  return absl::UnavailableError(Cat("no node answers at ", connection_->endpoint()));
+}
+
+void Upstream::OnCatalog(const wire::CatalogT& changes) {
+  if (changes.whole) catalog_.clear();
+  for (const std::string& name : changes.removed) catalog_.erase(name);
+  for (const std::unique_ptr<wire::ChannelEntryT>& entry : changes.added) {
+    catalog_.erase(entry->name);
+    absl::StatusOr<FeedSpec> spec = FromWire(*entry);
+    if (!spec.ok()) {
+      ++core_.network().malformed_frames;
+    } else if (spec->path.size() == 1 ||
+               std::ranges::count(spec->path, core_.network().node_id) == 0) {
+      // Otherwise it is our own offer, come back round a ring of relays.
+      catalog_[entry->name] = std::make_shared<const FeedSpec>(*std::move(spec));
+    }
+  }
+  core_.ChannelsChanged();
+}
+
+void Upstream::OnLost() {
+  catalog_.clear();
+  shared_mirrors_.clear();
+  core_.ChannelsChanged();
+}
+
+void Upstream::WhenReady(Instant deadline, const Done<>& done) {
+  const std::shared_ptr<Upstream> self = shared_from_this();
+  core_.waits().Until(
+      [self] { return self->ready() || !self->connection_->refusal().ok(); }, deadline,
+      [self, done](bool) { done(self->ready() ? absl::OkStatus() : self->Unreachable()); });
+}
+
+void Upstream::Call(wire::RequestT request, Instant deadline,
+                    const Connection::ReplyHandler& handler) {
+  WhenReady(deadline, [self = shared_from_this(), deadline, handler,
+                       request = std::make_shared<wire::RequestT>(std::move(request))](
+                          const absl::Status& status) {
+    if (!status.ok()) return handler(status);
+    if (request->deploy) {
+      request->deploy->timeout_ms = absl::ToInt64Milliseconds(TimeLeft(deadline));
+    }
+    // `self` keeps the connection from being closed as idle.
+    self->connection_->Call(std::move(*request), ReplyDeadline(deadline),
+                            [self, handler](const auto& reply) { handler(reply); });
+  });
+}
+
+absl::StatusOr<std::shared_ptr<Feed>> Upstream::SharedMirror(
+    const std::shared_ptr<const FeedSpec>& spec) {
+  std::weak_ptr<Feed>& entry = shared_mirrors_[spec->type.name];
+  std::shared_ptr<Feed> mirror = entry.lock();
+  if (mirror != nullptr && !mirror->channel()->ended() &&
+      mirror->spec()->type.schema.fingerprint() == spec->type.schema.fingerprint()) {
+    return mirror;
+  }
+  QueryRequest request{.placement = Placement::kRelay,
+                       .overflow = spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
+                       .queue_bytes = core_.options().queue_bytes};
+  DQUOB_ASSIGN_OR_RETURN(request.text.script, SelectAllFrom(spec->type.name));
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(*spec));
+  mirror = std::make_shared<Mirror>(core_, shared_from_this(), spec, channel, std::move(request));
+  entry = mirror;
+  return mirror;
+}
+
+void Upstream::AppendSharedMirrors(std::vector<std::shared_ptr<Feed>>& feeds) const {
+  for (const auto& [name, entry] : shared_mirrors_) {
+    if (std::shared_ptr<Feed> mirror = entry.lock()) feeds.push_back(std::move(mirror));
+  }
+}
+
+}  // namespace dquob
