@@ -59,7 +59,7 @@ absl::Status Core::Start() {
   }));
   started_ = true;
   DQUOB_RETURN_IF_ERROR(scheduler_.StartWorkers(options_.workers.value_or(1)));
-  return Ask<>([this](const Done<>& done) { done(OpenSockets()); });
+  return Ask([this](const Done<>& done) { done(OpenSockets()); });
 }
 
 absl::Status Core::OpenSockets() {
@@ -169,7 +169,7 @@ void Core::TearDown(const Done<>& done) {
 void Core::Stop() {
   MutexLock stopping(stopping_);
   if (std::exchange(started_, false)) {
-    Ask<>([this](const Done<>& done) { TearDown(done); }).IgnoreError();
+    Ask([this](const Done<>& done) { TearDown(done); }).IgnoreError();
   }
   loop().Stop();
   scheduler_.Stop();

@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -40,7 +41,7 @@ class Core {
   // Runs `work` on the loop and waits for its result; Cancelled if the node stops first. `work` may
   // refer to the caller's variables until it has given the result.
   template <typename Result = absl::Status>
-  Result Ask(const std::function<void(Done<Result>)>& work) {
+  Result Ask(const std::type_identity_t<std::function<void(Done<Result>)>>& work) {
     Result result = absl::CancelledError("the node has stopped");
     RunAndWait([&](const std::function<void()>& finish) {
       work([&result, finish](Result given) {

@@ -119,17 +119,17 @@ absl::StatusOr<NodeStats> Node::Stats(const Target& target) {
 }
 
 absl::Status Node::WaitForSubscribers(size_t count, absl::Duration timeout) {
-  return impl_->Ask<>([&](const Done<>& done) {
+  return impl_->Ask([&](const Done<>& done) {
     AwaitSubscribers(*impl_, nullptr, count, DeadlineAfter(timeout), done);
   });
 }
 
 absl::Status Node::Drain(absl::Duration timeout) {
-  return impl_->Ask<>([&](const Done<>& done) { impl_->Drain(DeadlineAfter(timeout), done); });
+  return impl_->Ask([&](const Done<>& done) { impl_->Drain(DeadlineAfter(timeout), done); });
 }
 
 absl::Status Node::Shutdown(absl::Duration timeout) {
-  absl::Status drained = impl_->Ask<>([&](const Done<>& done) {
+  absl::Status drained = impl_->Ask([&](const Done<>& done) {
     impl_->AbortChannels();
     impl_->Drain(DeadlineAfter(timeout), done);
   });

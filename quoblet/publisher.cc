@@ -133,7 +133,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   impl->takes_time = impl->time == nullptr && options.own_clock;
   impl->is_pushed = !options.to.empty();
   DQUOB_RETURN_IF_ERROR(
-      core->Ask<>([&](const Done<>& done) { AddToNode(*core, impl->feed, options, done); }));
+      core->Ask([&](const Done<>& done) { AddToNode(*core, impl->feed, options, done); }));
   return Publisher(std::move(impl));
 }
 
@@ -185,7 +185,7 @@ absl::Status Publisher::Advance(Progress progress) {
 }
 
 absl::Status Publisher::WaitForSubscribers(size_t count, absl::Duration timeout) {
-  return impl_->core->Ask<>([&](const Done<>& done) {
+  return impl_->core->Ask([&](const Done<>& done) {
     AwaitSubscribers(*impl_->core, impl_->feed, count, DeadlineAfter(timeout), done);
   });
 }
@@ -193,7 +193,7 @@ absl::Status Publisher::WaitForSubscribers(size_t count, absl::Duration timeout)
 absl::Status Publisher::Close(const absl::Status& status, absl::Duration timeout) {
   impl_->Send(End{status});
   if (!impl_->is_pushed) return absl::OkStatus();
-  return impl_->core->Ask<>(
+  return impl_->core->Ask(
       [&](const Done<>& done) { impl_->feed->AwaitPush(DeadlineAfter(timeout), done); });
 }
 

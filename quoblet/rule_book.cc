@@ -67,21 +67,18 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
 void RuleBook::Commit(Deployment deployment, Instant deadline,
                       const Done<absl::StatusOr<Texts>>& done) {
   Rewiring rewiring;
-  std::map<size_t, std::string> names;
+  Texts names;
   for (PlannedRule& planned : deployment.rules) {
     const std::shared_ptr<Feed> output = Install(planned, deployment.feeds, rewiring);
     deployment.feeds[planned.rule.output.name] = output;
     core_.directory().Add(output);
-    names[planned.rule.position] = planned.name;
+    names.push_back(planned.name);
   }
   StreamBatch batch;
   Relink(batch);
   std::move(rewiring).Commit();
   core_.ChannelsChanged();
-
-  Texts in_order;
-  for (auto& [position, name] : names) in_order.push_back(std::move(name));
-  FinishWith(std::move(batch), deadline, std::move(in_order), done);
+  FinishWith(std::move(batch), deadline, std::move(names), done);
 }
 
 std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Feeds& feeds,

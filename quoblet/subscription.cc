@@ -87,7 +87,7 @@ absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
   // A node that goes away in the middle of the handshake may be back before the deadline.
   constexpr int kMaxAttempts = 3;
   for (int attempt = 1; attempt <= kMaxAttempts; ++attempt) {
-    status = core->Ask<>([&](const Done<>& done) {
+    status = core->Ask([&](const Done<>& done) {
       Prepare(*core, script, options, deadline, [&, done](absl::StatusOr<QueryRequest> request) {
         if (!request.ok()) return done(request.status());
         Start(*core, *std::move(request), deadline, *impl, done);
@@ -140,7 +140,7 @@ const Schema& Subscription::schema() const { return impl_->schema; }
 
 absl::Status Subscription::SetParameters(const Parameters& parameters) {
   Core& core = *impl_->core;
-  return core.Ask<>([&](const Done<>& done) {
+  return core.Ask([&](const Done<>& done) {
     const auto query = core.queries().find(impl_->query);
     if (query == core.queries().end()) {
       return done(absl::CancelledError("the subscription is closed"));
