@@ -1,25 +1,18 @@
 // Plans as text and as Graphviz input. Their steps hold users' text, and may come from a peer.
-#include <algorithm>
 #include <map>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "dquob/report.h"
 #include "schemas/model.h"
+#include "schemas/output/escape.h"
 #include "schemas/status.h"
 
 namespace dquob {
 namespace {
-
-std::string Printable(std::string_view text) {
-  std::string shown;
-  for (const char c : text) {
-    shown += absl::ascii_iscntrl(c) ? absl::StrFormat("\\x%02x", c) : std::string(1, c);
-  }
-  return shown;
-}
 
 std::string DotString(std::string_view text) {
   std::string quoted = "\"";
