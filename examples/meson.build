@@ -13,5 +13,4 @@ foreach role : ['producer', 'consumer']
   ]
 endforeach
 
-# The plug-ins, which the demo and the tests link at run time.
-example_actions = []
+subdir('actions')

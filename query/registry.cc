@@ -9,6 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "query/extensions/guard.h"
+#include "query/extensions/loader.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -55,7 +56,8 @@ absl::Status Registry::Add(Function function) { return AddAll({std::move(functio
 absl::Status Registry::Add(Action action) { return AddAll({}, {std::move(action)}); }
 
 absl::Status Registry::LoadPlugins(const std::string& folder) {
-  return absl::UnimplementedError(Cat(folder, ": plug-ins are not supported"));
+  DQUOB_ASSIGN_OR_RETURN(Extensions linked, LinkPlugins(folder));
+  return Prefixed(folder, AddAll(std::move(linked.functions), std::move(linked.actions)));
 }
 
 absl::Status Registry::AddAll(std::vector<Function> functions, std::vector<Action> actions) {

@@ -1,1 +1,1 @@
-sources += files('guard.cc')
+sources += files('adapters.cc', 'guard.cc', 'host.cc', 'loader.cc', 'places.cc', 'values.cc')
