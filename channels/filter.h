@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "channels/clock.h"
 #include "dquob/item.h"
 
 namespace dquob {
@@ -47,6 +48,10 @@ class Filter {
   virtual ~Filter() = default;
 
   virtual void Consume(size_t input, Item item, Emitter& out) = 0;
+
+  // Called, between events and every few tens of milliseconds, on a filter that keeps state. It is
+  // the filter's only knowledge of the clock.
+  virtual void Tick(Instant /*now*/, Emitter& /*out*/) {}
 
   // Called, between events, on the filter that succeeds `previous` because only parameter values
   // changed. Both come from the same text. Takes over whatever state it holds.

@@ -5,12 +5,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "channels/clock.h"
 #include "channels/filter.h"
 #include "dquob/parameter.h"
 #include "dquob/schema.h"
@@ -18,7 +20,9 @@
 
 namespace dquob {
 
+class MemoryBudget;
 class Registry;
+class WindowGauge;
 
 // What a query can know about a channel.
 struct ChannelType {
@@ -38,6 +42,13 @@ struct CompileOptions {
   // If set, checks a rule that the script enables or disables and does not define. Its error is
   // reported at the name's position.
   std::function<absl::Status(std::string_view name)> check_switch;
+  // Limits what joins and aggregates hold. With none, there is no limit.
+  std::shared_ptr<MemoryBudget> memory;
+  // If set, a join input with no window of its own is sized for this horizon, and held to that.
+  std::optional<Nanos> window_horizon;
+  // How long ASOF and NEAREST wait for an idle input, by Filter::Tick. If it is not set they wait
+  // for progress alone, and no clock affects their answer.
+  std::optional<Nanos> max_wait;
 };
 
 struct CompiledInput {
@@ -76,6 +87,8 @@ struct CompiledRule {
   std::vector<std::string> warnings;
   // For each input, what its predicate tests, in order; empty if it has none.
   std::vector<std::string> predicate_text;
+  // One for each input of each join, shared with the filter.
+  std::vector<std::shared_ptr<WindowGauge>> windows;
 };
 
 // Every statement, each after those that it reads; or the first error, with its position. An

@@ -1,6 +1,7 @@
 subdir('syntax')
 subdir('extensions')
 subdir('expr')
+subdir('state')
 subdir('operators')
 subdir('plan')
 sources += files('compiler.cc', 'definitions.cc', 'registry.cc', 'script.cc', 'stamp.cc')

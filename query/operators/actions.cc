@@ -25,6 +25,12 @@ class Actions final : public Filter {
     query_->Consume(input, std::move(item), inner);
   }
 
+  void Tick(Instant now, Emitter& out) override {
+    if (query_ == nullptr) return;
+    InnerEmitter inner(out, [&](Item&& result) { Take(std::move(result), out); });
+    query_->Tick(now, inner);
+  }
+
   // An action whose arguments are unchanged goes on with whatever state it keeps.
   void Inherit(Filter& previous) override {
     auto* before = dynamic_cast<Actions*>(&previous);

@@ -37,6 +37,14 @@ class UnionAll final : public Filter {
     filter->Consume(route.input, std::move(item), inner);
   }
 
+  void Tick(Instant now, Emitter& out) override {
+    for (size_t i = 0; state_.open > 0 && i < filters_.size(); ++i) {
+      if (filters_[i] == nullptr || state_.branches[i].ended) continue;
+      InnerEmitter inner(out, [&](Item&& result) { Merge(i, std::move(result), out); });
+      filters_[i]->Tick(now, inner);
+    }
+  }
+
   void Inherit(Filter& previous) override {
     auto* before = dynamic_cast<UnionAll*>(&previous);
     if (before == nullptr) return;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "query/operators/union_all.h"
+#include "query/state/window_gauge.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -59,6 +60,8 @@ absl::StatusOr<CompiledRule> PlanUnionAll(std::vector<BoundSelect> selects) {
 
     branches.push_back({.filter = std::move(branch.filter), .inputs = branch.inputs.size()});
     rule.stateful |= branch.stateful;
+    for (const auto& window : branch.windows) window->ShiftInput(rule.inputs.size());
+    MoveAll(branch.windows, rule.windows);
     MoveAll(branch.inputs, rule.inputs);
     MoveAll(branch.predicate_text, rule.predicate_text);
     MoveAll(branch.warnings, rule.warnings);

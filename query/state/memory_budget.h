@@ -1,0 +1,72 @@
+// The limit on what a node's joins and aggregates hold between events: `--join-memory`.
+#ifndef DQUOB_QUERY_STATE_MEMORY_BUDGET_H_
+#define DQUOB_QUERY_STATE_MEMORY_BUDGET_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+namespace dquob {
+
+// Safe to use from several threads. Operators draw on it through a MemoryAccount.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(uint64_t limit_bytes) : limit_(limit_bytes) {}
+
+  uint64_t limit() const { return limit_; }
+  // Includes the little that each account keeps in hand.
+  uint64_t used() const { return used_.load(std::memory_order_relaxed); }
+  // How often an account has been refused. When it changes, the memory has been spent, and windows
+  // give up the rows that they hold beyond their size.
+  uint64_t refusals() const { return refusals_.load(std::memory_order_relaxed); }
+
+ private:
+  friend class MemoryAccount;
+
+  const uint64_t limit_;
+  std::atomic<uint64_t> used_ = 0;
+  std::atomic<uint64_t> refusals_ = 0;
+};
+
+// One operator's share of a budget, which it returns when it dies. It draws in blocks, so most
+// calls touch nothing that threads share. One thread uses it at a time.
+class MemoryAccount {
+ public:
+  // With no budget it only counts.
+  explicit MemoryAccount(std::shared_ptr<MemoryBudget> budget = nullptr);
+  MemoryAccount(MemoryAccount&& other) noexcept;
+  MemoryAccount& operator=(MemoryAccount&& other) noexcept;
+  ~MemoryAccount();
+
+  // Takes `bytes`; or takes nothing and gives false, if that would pass the limit.
+  [[nodiscard]] bool TryTake(uint64_t bytes) {
+    if (held_ + bytes > drawn_ && !Draw(held_ + bytes - drawn_)) return false;
+    held_ += bytes;
+    return true;
+  }
+
+  // Takes `bytes` whatever the limit, for state that is bounded and cannot be given up.
+  void Take(uint64_t bytes);
+
+  // `bytes` were taken before.
+  void Release(uint64_t bytes) {
+    held_ -= bytes;
+    if (drawn_ - held_ > 2 * block_) Return(drawn_ - held_ - block_);
+  }
+
+  uint64_t held() const { return held_; }
+  const MemoryBudget* budget() const { return budget_.get(); }  // May be null.
+
+ private:
+  bool Draw(uint64_t needed);
+  void Return(uint64_t bytes);
+
+  std::shared_ptr<MemoryBudget> budget_;
+  uint64_t block_;
+  uint64_t held_ = 0;
+  uint64_t drawn_ = 0;  // At least `held_`.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUERY_STATE_MEMORY_BUDGET_H_

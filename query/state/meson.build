@@ -1,0 +1,1 @@
+sources += files('memory_budget.cc', 'window_gauge.cc')
