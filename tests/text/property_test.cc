@@ -20,6 +20,7 @@
 #include "schemas/text/encoding.h"
 #include "schemas/text/format.h"
 #include "schemas/text/gzip.h"
+#include "schemas/text/json_document.h"
 #include "schemas/timestamp.h"
 #include "tests/support/status_matchers.h"
 #include "tests/text/support.h"
@@ -290,6 +291,28 @@ TEST(TextProperty, DamagedInputGivesValidRecordsOrAPlacedFault) {
   }
   EXPECT_GT(faults, kTrials / 4);
   EXPECT_LT(faults, kTrials);
+}
+
+TEST(TextProperty, WhateverTheStrictParserTakesTheRelaxedOneReadsAlike) {
+  StrictJsonParser strict;
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    Generator random(seed);
+    const bool intact = seed % 10 == 0;
+    const std::string row = random.Row(true);
+    const std::string text = intact ? row : random.Mutated(row);
+    const std::string padded = text + std::string(InputBuffer::kPadding, '\n');
+    JsonTree fast;
+    if (!strict.Parse({padded.data(), text.size()}, fast)) {
+      ASSERT_FALSE(intact) << text;
+      continue;
+    }
+    JsonTree simple;
+    ASSERT_OK(ParseRelaxedJson(text, simple)) << text;
+    ASSERT_TRUE(std::ranges::equal(fast.values, simple.values, [](const auto& a, const auto& b) {
+      return a.kind == b.kind && a.size == b.size && a.extent == b.extent && a.offset == b.offset &&
+             (a.is_container() || a.text() == b.text());
+    })) << text;
+  }
 }
 
 TEST(TextProperty, TheWordWideIntegerParserAgreesWithTheSimpleOne) {
