@@ -127,7 +127,7 @@ class Binary final : public Format {
       }
     }
     const absl::Status status = schema_.Verify(record_);
-    if (status.ok()) return status;
+    if (status.ok()) return absl::OkStatus();
     return Invalid(status.message(), "; check --schema");
   }
 

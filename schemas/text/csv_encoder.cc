@@ -284,7 +284,7 @@ absl::StatusOr<bool> CsvEncoder::AddValue(const Cell& cell, Target& target) {
   }
   if (type != BaseType::kString) {
     JsonTree& tree = cell_trees_.emplace_back();
-    const absl::Status parsed = ParseRelaxedJson(text, tree);
+    absl::Status parsed = ParseRelaxedJson(text, tree);
     if (parsed.ok() &&
         (type != BaseType::kUnion || tree.values.front().kind >= JsonKind::kString)) {
       values_.insert(values_.end(), tree.values.begin(), tree.values.end());

@@ -146,7 +146,7 @@ uint64_t CountLineEnds(std::string_view text) {
 
 absl::Status FillText(InputBuffer& buffer, const InputContext& context, uint64_t line) {
   const absl::Status status = buffer.Fill();
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   // A fault in the bytes lies just after those that were delivered.
   if (absl::IsInvalidArgument(status)) line += CountLineEnds(buffer.data());
   return Prefixed(context.Place(line), status);

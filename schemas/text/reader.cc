@@ -77,7 +77,7 @@ class FileReader final : public RecordReader {
     if (repeatable()) input_.reset();
     text_columns_ = std::move(inference.text_columns);
     absl::StatusOr<Schema> schema = MakeSchema(std::move(inference.model));
-    if (schema.ok()) schema_ = *std::move(schema);
+    if (schema.ok()) schema_ = *schema;
     return Prefixed(context_.name, schema.status());
   }
 
