@@ -303,6 +303,7 @@ Bound BindNegate(const Context& context, NodePtr value, Span span) {
 }
 
 Bound BindBitNot(const Context& context, NodePtr value, Span span) {
+  if (IsSequence(value->kind())) return BindArrayBitNot(context, value, span);
   const Kind kind = value->kind() == Kind::kUint ? Kind::kUint : Kind::kInt;
   DQUOB_ASSIGN_OR_RETURN(value, Expect(context, value, kind, "'~'"));
   const Kernel invert = [](const Call& call) { return Value::Uint(~call[0].bits()); };

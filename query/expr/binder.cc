@@ -303,7 +303,7 @@ Bound Binder::BindIndex(const ast::Expr& syntax, const Context& context) {
                          "the union; name the member");
   }
   return ForEachMember(base, [&](const NodePtr& value) {
-    return BindSubscripts(context, value, subscripts, syntax.span);
+    return BindSubscripts(context, AsSubarray(value), subscripts, syntax.span);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "query/expr/array/hooks.h"
 #include "query/expr/casts.h"
 #include "query/expr/constants.h"
 #include "query/expr/numbers.h"
@@ -175,7 +176,9 @@ Bound Expect(const Context& context, const NodePtr& node, Kind wanted, std::stri
   std::string noun = type.Describe();
   if (wanted == Kind::kDouble) noun = "a number";
   if (wanted == Kind::kBool) noun = "a condition";
-  return context.Error(value->span, who, " needs ", noun, ", but this is ", value->type.Describe());
+  const bool is_mask = IsSequence(value->kind()) && value->type.stored.element == BaseType::kBool;
+  return context.Error(value->span, who, " needs ", noun, ", but this is ", value->type.Describe(),
+                       is_mask && wanted == Kind::kBool ? "; use array_any() or array_all()" : "");
 }
 
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who) {
@@ -186,6 +189,7 @@ Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_v
 }
 
 absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::string_view who) {
+  UnifySequences(context, nodes);
   // What the others adapt to: the values of fixed type, or else the literals.
   const auto is_fixed = [](const Node& n) { return !Adapts(n) && n.kind() != Kind::kOpen; };
   const auto is_closed = [](const Node& n) { return n.kind() != Kind::kOpen; };

@@ -44,7 +44,18 @@ Value Frame::Keep(std::string_view text) {
   return Value::Text({copy, text.size()});
 }
 
+uint8_t* Frame::Allocate(size_t count, size_t element_size) {
+  if (count <= limits_.array_bytes / element_size &&
+      arena_.used() + Arena::Footprint(count * element_size) <= limits_.array_bytes) {
+    return arena_.Allocate(count * element_size);
+  }
+  Fail(absl::ResourceExhaustedError(Cat("the query passed the limit of ", limits_.array_bytes,
+                                        " bytes of computed arrays for one row")));
+  return nullptr;
+}
+
 void Frame::Reset() {
+  arena_.Reset();
   error_ = absl::OkStatus();
   bytes_ = 0;
   used_ = 0;

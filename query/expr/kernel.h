@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "query/expr/array/arena.h"
 #include "query/expr/tree.h"
 #include "query/expr/value.h"
 
@@ -19,6 +20,7 @@ namespace dquob::expr {
 struct WorkLimits {
   uint64_t steps = uint64_t{1} << 31;  // A step is looking at a byte or an element.
   uint64_t bytes = uint64_t{1} << 28;  // Of computed text.
+  uint64_t array_bytes = uint64_t{1} << 30;
 };
 
 // The state of one evaluation. Its memory is reused by the next.
@@ -30,7 +32,7 @@ class Frame {
   void Start(const Row& row) {
     row_ = &row;
     steps_ = 0;
-    if (bytes_ != 0 || !error_.ok()) Reset();
+    if ((bytes_ | arena_.used()) != 0 || !error_.ok()) Reset();
   }
   const Row& row() const { return *row_; }
 
@@ -54,6 +56,10 @@ class Frame {
   // A copy of `text` that lasts until the next Start. NULL if there is no room.
   Value Keep(std::string_view text);
 
+  // Room for an array, as Arena gives it, until the next Start. Past the limit it fails, and gives
+  // null.
+  uint8_t* Allocate(size_t count, size_t element_size);
+
  private:
   struct Block {
     std::unique_ptr<char[]> memory;
@@ -71,6 +77,7 @@ class Frame {
   std::string scratch_;
   std::vector<Block> blocks_;  // Each at least twice the one before.
   size_t used_ = 0;            // Of the last block.
+  Arena arena_;
 };
 
 struct Call {

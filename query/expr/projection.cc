@@ -130,7 +130,7 @@ class TableProjection final : public Projection {
         builder_.AddRef(field.offset, CopyVector(type, field, value));
         break;
       case Kind::kArray:
-        builder_.AddRef(field.offset, WriteArray(type, value, builder_, copier_));
+        builder_.AddRef(field.offset, arrays_.Write(type, value));
         break;
       default:
         builder_.AddInteger(field, value.integer());
@@ -174,6 +174,7 @@ class TableProjection final : public Projection {
   std::vector<Output> outputs_;
   Builder builder_;
   Copier copier_{builder_};
+  ArrayWriter arrays_{builder_, copier_};
 };
 
 }  // namespace

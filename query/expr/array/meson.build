@@ -1,1 +1,17 @@
-sources += files('hooks.cc')
+sources += files(
+  'arena.cc',
+  'array.cc',
+  'blocks.cc',
+  'elementwise.cc',
+  'hooks.cc',
+  'maths.cc',
+  'nodes.cc',
+  'operators.cc',
+  'reductions.cc',
+  'scalar_form.cc',
+  'selection.cc',
+  'shapes.cc',
+  'simd_elementwise.cc',
+  'simd_reduce.cc',
+  'subscripts.cc',
+)

@@ -1,0 +1,81 @@
+#include "query/expr/array/blocks.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "schemas/access.h"
+
+namespace dquob::expr {
+namespace {
+
+bool IsAligned(const void* data, size_t size) {
+  return (reinterpret_cast<uintptr_t>(data) & (size - 1)) == 0;
+}
+
+}  // namespace
+
+BlockReader::BlockReader(const Array& array, BaseType type, BaseType lane, bool exact)
+    : cursor_(array), size_(array.element_size) {
+  if (type == lane) return;
+  if (type != BaseType::kUint64 || lane != BaseType::kInt64)
+    convert_ = ConversionKernel(type, lane);
+  if (!exact || (type != BaseType::kInt64 && type != BaseType::kUint64)) return;
+  constexpr uint64_t kExactInDouble = uint64_t{1} << 53;
+  if (lane == BaseType::kInt64) excess_ = uint64_t{1} << 63;
+  if (lane == BaseType::kDouble) {
+    bias_ = type == BaseType::kInt64 ? kExactInDouble : 0;
+    excess_ = ~(kExactInDouble + bias_ - 1);
+  }
+}
+
+const void* BlockReader::Next(size_t count) {
+  const uint8_t* elements = Gather(count);
+  if (!Fits(elements, count)) return nullptr;
+  if (convert_ == nullptr) return elements;
+  convert_(elements, nullptr, converted_, WholeGranules(count));
+  return converted_;
+}
+
+const uint8_t* BlockReader::Gather(size_t count) {
+  const uint8_t* adjacent = cursor_.TakeAdjacent(count);
+  if (adjacent == nullptr) {
+    cursor_.Copy(count, gathered_);
+  } else if (count % kGranule == 0 && IsAligned(adjacent, size_)) {
+    return adjacent;
+  } else {
+    std::memcpy(gathered_, adjacent, count * size_);
+  }
+  for (size_t i = count; i < WholeGranules(count); ++i) {
+    std::memcpy(gathered_ + i * size_, gathered_, size_);
+  }
+  return gathered_;
+}
+
+bool BlockReader::Fits(const uint8_t* elements, size_t count) const {
+  return excess_ == 0 || (CombinedBits(elements, count, bias_) & excess_) == 0;
+}
+
+void ForEachBlock(const Array& array, BaseType type, BaseType lane,
+                  absl::FunctionRef<void(const void* data, size_t count)> visit) {
+  const size_t count = array.Count();
+  if (count == 0) return;
+  if (type == lane && array.IsContiguous() && IsAligned(array.data, array.element_size)) {
+    visit(array.data, count);
+    return;
+  }
+  BlockReader reader(array, type, lane);
+  for (size_t done = 0; done < count; done += kBlock) {
+    const size_t size = std::min(kBlock, count - done);
+    visit(reader.Next(size), size);
+  }
+}
+
+uint64_t CombinedBits(const void* words, size_t count, uint64_t bias) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < count; ++i) {
+    bits |= Load<uint64_t>(static_cast<const uint8_t*>(words) + i * sizeof(uint64_t)) + bias;
+  }
+  return bits;
+}
+
+}  // namespace dquob::expr

@@ -1,0 +1,41 @@
+// The node that computes each element from those at the same place in its operands.
+#ifndef DQUOB_QUERY_EXPR_ARRAY_ELEMENTWISE_H_
+#define DQUOB_QUERY_EXPR_ARRAY_ELEMENTWISE_H_
+
+#include <optional>
+#include <string>
+
+#include "query/expr/array/scalar_form.h"
+#include "query/expr/array/simd.h"
+#include "query/expr/coercion.h"
+#include "query/expr/tree.h"
+
+namespace dquob::expr {
+
+// How to compute the elements: by `kernel` where there is one and it has every result, otherwise
+// by `form`, and failing that the whole array is NULL.
+struct Elementwise {
+  ValueType result;  // Of an element.
+
+  BlockKernel kernel = nullptr;
+  BaseType lane = BaseType::kNone;  // What `kernel` takes its one or two operands as.
+  bool exact = false;               // It is not given a 64-bit integer that `lane` would change.
+
+  std::optional<ScalarForm> form;
+  Value if_null;  // What an element is where `form` gives NULL.
+};
+
+// Each of `operands` is a scalar or of Kind::kArray, at least one is an array, and no two are known
+// to differ in rank. With a `form`, they are its own. `name` is as for ArrayCall.
+NodePtr MakeElementwise(std::string name, Elementwise how, Nodes operands, Span span);
+
+// The same, with an error if the ranks differ.
+Bound BindElementwise(const Context& context, std::string name, Elementwise how, Nodes operands,
+                      Span span);
+
+// How the elements of an array, or a scalar, are held at run time.
+BaseType HeldAs(const Node& operand);
+
+}  // namespace dquob::expr
+
+#endif  // DQUOB_QUERY_EXPR_ARRAY_ELEMENTWISE_H_

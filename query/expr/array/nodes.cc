@@ -1,0 +1,78 @@
+#include "query/expr/array/nodes.h"
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "query/expr/array/hooks.h"
+#include "query/expr/paths.h"
+
+namespace dquob::expr {
+namespace {
+
+// The node's `index` is the size of an element.
+Value DescribeVector(const Call& call) {
+  Result(call) = Array::Flat(call[0].address(), call[0].length(), call.node->index);
+  return Value::At(&Result(call));
+}
+
+}  // namespace
+
+ValueType ArrayType(const ValueType& element, uint32_t rank) {
+  const Type& held = element.stored;
+  return {.kind = Kind::kArray,
+          .stored = {.base = BaseType::kVector,
+                     .element = held.base,
+                     .index = held.index,
+                     .timestamp = held.timestamp},
+          .schema = element.schema,
+          .rank = rank};
+}
+
+ValueType ScalarType(BaseType type) { return ValueType::Stored({}, {.base = type}); }
+
+bool HoldsReferences(const ValueType& sequence) {
+  const BaseType element = sequence.stored.element;
+  return element == BaseType::kString ||
+         (element == BaseType::kObject && !sequence.object().is_struct);
+}
+
+Node ArrayCall(std::string name, const ValueType& type, Kernel kernel, Nodes children, Span span,
+               Facts facts) {
+  return {.op = Op::kCall,
+          .type = type,
+          .children = std::move(children),
+          .span = span,
+          .facts = facts,
+          .name = std::move(name),
+          .kernel = kernel,
+          .make_state = [] { return std::make_shared<Array>(); }};
+}
+
+Bound ExpectArray(const Context& context, const NodePtr& node, std::string_view who) {
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr value, Settle(context, AsSubarray(node)));
+  if (value->kind() == Kind::kArray) return value;
+  if (value->kind() != Kind::kVector) {
+    return context.Error(value->span, who, " needs a vector or an array, but this is ",
+                         value->type.Describe());
+  }
+  if (ElementOf(*value) == BaseType::kUnion) {
+    return context.Error(value->span, who,
+                         " does not apply to a vector of unions; use v[i] or len(v)");
+  }
+  Node array = ArrayCall("array", ArrayType(value->type.element(), 1), DescribeVector, {value},
+                         value->span, {.cost = 1});
+  array.index = ElementSize(value->type);
+  return Make(std::move(array));
+}
+
+Bound ExpectScalars(const Context& context, const NodePtr& node, std::string_view who) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, node, who));
+  if (IsScalar(ElementOf(*array))) return array;
+  return context.Error(array->span, who, " needs an array of numbers, but each element here is ",
+                       array->type.element().Describe());
+}
+
+bool IsWholeVector(const Node& array) { return array.kernel == DescribeVector; }
+
+}  // namespace dquob::expr

@@ -1,0 +1,246 @@
+// reshape(), view(), shape(), len() and lists: what makes or tells an array's shape.
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "query/expr/array/hooks.h"
+#include "query/expr/array/nodes.h"
+#include "query/expr/paths.h"
+#include "schemas/builder.h"
+#include "schemas/names.h"
+#include "schemas/status.h"
+
+namespace dquob::expr {
+namespace {
+
+// No vector is longer, so only an empty array could have a longer axis.
+constexpr int64_t kMaxLength = std::numeric_limits<int32_t>::max();
+
+// Gives `array` the `lengths`, of which one may be -1. False if they do not fit its elements.
+bool SetLengths(std::span<const int64_t> lengths, Array& array) {
+  const size_t count = array.Count();
+  size_t product = 1;  // Once past every count, it grows no further.
+  Axis* inferred = nullptr;
+  array.rank = 0;
+  for (const int64_t length : lengths) {
+    if (length == -1 && inferred == nullptr) {
+      inferred = &array.axes[array.rank++];
+      continue;
+    }
+    if (length < 0 || length > kMaxLength) return false;
+    array.AddAxis({static_cast<size_t>(length)});
+    product = std::min<size_t>(product * static_cast<size_t>(length), kMaxLength + 1);
+  }
+  if (inferred == nullptr) return product == count;
+  if (product == 0 || count % product != 0) return false;
+  inferred->length = count / product;
+  return true;
+}
+
+Value Reshape(const Call& call) {
+  std::array<int64_t, kMaxRank> lengths{};
+  size_t rank = call.size - 1;
+  if (call.kind(1) == Kind::kArray) {
+    const Array& given = ArrayOf(call[1]);
+    rank = given.Count();
+    if (given.rank != 1 || rank == 0 || rank > kMaxRank) return {};
+    const BaseType type = ElementOf(*call.node->children[1]);
+    Cursor cursor(given);
+    for (size_t i = 0; i < rank; ++i) {
+      lengths[i] = LoadScalar(type, cursor.Next()).integer();
+      if (type == BaseType::kUint64 && lengths[i] < 0) return {};
+    }
+  } else {
+    for (size_t i = 0; i < rank; ++i) lengths[i] = call[i + 1].integer();
+  }
+  Array& array = Result(call) = ArrayOf(call[0]).Merged();
+  // Only evenly spaced elements can take any shape where they lie.
+  if (array.rank > 1) {
+    if (!MakeContiguous(array, HoldsReferences(call.node->children[0]->type), *call.frame)) {
+      return {};
+    }
+  }
+  const ptrdiff_t stride = array.axes[array.rank - 1].stride;
+  if (!SetLengths(std::span(lengths).first(rank), array)) return {};
+  array.LayOut(stride);
+  return Value::At(&array);
+}
+
+// The node's `index` is the size of a new element.
+Value View(const Call& call) {
+  Array& array = Result(call) = ArrayOf(call[0]);
+  const size_t size = call.node->index;
+  if (array.rank == 0 || array.axes[array.rank - 1].length % size != 0) return {};
+  Axis& row = array.axes[array.rank - 1];
+  if (row.stride != 1 && row.length > 1 && array.Count() != 0 &&
+      !MakeContiguous(array, false, *call.frame)) {
+    return {};
+  }
+  row = {row.length / size, static_cast<ptrdiff_t>(size)};
+  array.element_size = size;
+  return Value::At(&array);
+}
+
+struct ShapeState {
+  Array array;
+  std::array<int64_t, kMaxRank> lengths{};
+};
+
+Value Shape(const Call& call) {
+  auto& state = *static_cast<ShapeState*>(call.state);
+  const Array& array = ArrayOf(call[0]);
+  for (uint32_t i = 0; i < array.rank; ++i) {
+    state.lengths[i] = static_cast<int64_t>(array.axes[i].length);
+  }
+  state.array = Array::Flat(reinterpret_cast<const uint8_t*>(state.lengths.data()), array.rank,
+                            sizeof(int64_t));
+  return Value::At(&state.array);
+}
+
+Value Len(const Call& call) {
+  const Array& array = ArrayOf(call[0]);
+  return array.rank == 0 ? Value() : Value::Uint(array.axes[0].length);
+}
+
+struct ListState {
+  Array array;
+  std::vector<uint64_t> memory;
+};
+
+// The node's `index` is the BaseType of an element.
+Value List(const Call& call) {
+  auto& state = *static_cast<ListState*>(call.state);
+  const auto type = static_cast<BaseType>(call.node->index);
+  auto* data = reinterpret_cast<uint8_t*>(state.memory.data());
+  for (size_t i = 0; i < call.size; ++i) {
+    uint8_t* at = data + i * ScalarSize(type);
+    if (IsReal(type)) {
+      StoreReal(type, call[i].real(), at);
+    } else {
+      StoreInteger(type, call[i].integer(), at);
+    }
+  }
+  state.array = Array::Flat(data, call.size, ScalarSize(type));
+  return Value::At(&state.array);
+}
+
+// The length of `vector` if it is the same for every event; otherwise kUnknownRank.
+size_t FixedLength(const Node& vector) {
+  if (vector.kernel == List) return vector.children.size();
+  if (vector.kernel == Shape) return vector.children[0]->type.rank;
+  return IsWholeVector(vector) ? vector.children[0]->type.stored.fixed_length : kUnknownRank;
+}
+
+struct ViewType {
+  std::string_view name;  // As NumPy has it.
+  std::string_view schema_name;
+  BaseType type;
+};
+
+constexpr ViewType kViewTypes[] = {
+    {"bool", "bool", BaseType::kBool},        {"int8", "byte", BaseType::kInt8},
+    {"uint8", "ubyte", BaseType::kUint8},     {"int16", "short", BaseType::kInt16},
+    {"uint16", "ushort", BaseType::kUint16},  {"int32", "int", BaseType::kInt32},
+    {"uint32", "uint", BaseType::kUint32},    {"int64", "long", BaseType::kInt64},
+    {"uint64", "ulong", BaseType::kUint64},   {"float32", "float", BaseType::kFloat},
+    {"float64", "double", BaseType::kDouble},
+};
+
+absl::StatusOr<BaseType> ViewTypeOf(const Context& context, const Node& argument) {
+  if (!argument.literal || argument.kind() != Kind::kText) {
+    return context.Error(argument.span, "view() needs the name of a type, such as 'float32'");
+  }
+  const std::string name = absl::AsciiStrToLower(ToAbsl(argument.constant.text()));
+  std::string known;
+  for (const ViewType& type : kViewTypes) {
+    if (name == type.name || name == type.schema_name) return type.type;
+    known += Cat(known.empty() ? "" : ", ", type.name);
+  }
+  return context.Error(argument.span, "view() knows no such type; it has ", known);
+}
+
+}  // namespace
+
+Bound BindReshape(const Context& context, std::string_view name, const Nodes& arguments,
+                  Span span) {
+  Nodes children = arguments;
+  DQUOB_ASSIGN_OR_RETURN(children[0], ExpectArray(context, arguments[0], "reshape()"));
+  size_t rank = arguments.size() - 1;
+  if (rank == 1 && IsSequence(arguments[1]->kind())) {
+    DQUOB_ASSIGN_OR_RETURN(children[1], ExpectArray(context, arguments[1], "reshape()"));
+    if (!IsInteger(ElementOf(*children[1])) || children[1]->type.rank > 1) {
+      return context.Error(arguments[1]->span,
+                           "reshape() needs its dimensions as integers, or one vector of them");
+    }
+    rank = FixedLength(*children[1]);
+  } else {
+    for (NodePtr& length : std::span(children).subspan(1)) {
+      DQUOB_ASSIGN_OR_RETURN(length, Expect(context, length, Kind::kInt, "a dimension"));
+    }
+  }
+  if (rank > kMaxRank) {
+    return context.source->At(span, absl::ResourceExhaustedError(
+                                        Cat("this passes the limit of ", kMaxRank, " dimensions")));
+  }
+  const ValueType type = ArrayType(children[0]->type.element(), static_cast<uint32_t>(rank));
+  const bool never_copies = children[0]->type.rank == 1 || IsReshaped(*children[0]);
+  return Make(ArrayCall(std::string(name), type, Reshape, std::move(children), span,
+                        never_copies ? kViewFacts : kScanFacts));
+}
+
+bool IsReshaped(const Node& array) { return array.kernel == Reshape; }
+
+Bound BindView(const Context& context, std::string_view name, const Nodes& arguments, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr bytes, ExpectArray(context, arguments[0], "view()"));
+  if (ElementOf(*bytes) != BaseType::kUint8 && ElementOf(*bytes) != BaseType::kInt8) {
+    return context.Error(bytes->span,
+                         "view() needs a vector of ubyte or byte; to convert numbers, use CAST");
+  }
+  DQUOB_ASSIGN_OR_RETURN(const BaseType element, ViewTypeOf(context, *arguments[1]));
+  const ValueType type = ArrayType(ScalarType(element), bytes->type.rank);
+  const bool never_copies = IsWholeVector(*bytes) || IsPlainSlice(*bytes);
+  Node node = ArrayCall(std::string(name), type, View, {std::move(bytes)}, span,
+                        never_copies ? kViewFacts : kScanFacts);
+  node.index = ScalarSize(element);
+  return Make(std::move(node));
+}
+
+Bound BindShape(const Context& context, std::string_view name, const Nodes& arguments, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, arguments[0], "shape()"));
+  Node node = ArrayCall(std::string(name), ArrayType(ValueType::Of(Kind::kInt), 1), Shape,
+                        {std::move(array)}, span, kViewFacts);
+  node.make_state = [] { return std::make_shared<ShapeState>(); };
+  return Make(std::move(node));
+}
+
+Bound BindLen(const Context& context, std::string_view name, const Nodes& arguments, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, arguments[0], "len()"));
+  return MakeCall(name, Kind::kInt, Len, {std::move(array)}, span);
+}
+
+Bound BindArrayList(const Context& context, const Nodes& elements, Span span) {
+  if (elements.empty()) return context.Error(span, "an empty list has no type; write v[:0]");
+  Nodes values = elements;
+  DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify(context, values, "a list"));
+  if (!IsScalar(type.stored.base)) {
+    return context.Error(span, "a list holds numbers, booleans or timestamps, not ",
+                         type.Describe(),
+                         IsSequence(type.kind) ? "; use reshape() for more dimensions"
+                                               : "; CAST a parameter to give it a type");
+  }
+  const size_t count = values.size();
+  Node node = ArrayCall("list", ArrayType(type, 1), List, std::move(values), span, {.cost = count});
+  node.index = static_cast<size_t>(type.stored.base);
+  node.make_state = [count] {
+    return std::make_shared<ListState>(ListState{.memory = std::vector<uint64_t>(count)});
+  };
+  return Make(std::move(node));
+}
+
+}  // namespace dquob::expr
