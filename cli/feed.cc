@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -21,8 +22,10 @@
 #include "cli/input_options.h"
 #include "cli/interrupt.h"
 #include "cli/pacer.h"
+#include "cli/standing_channels.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -73,6 +76,15 @@ absl::Status Feed::Advertise(Node& node, const ChannelOptions& options) {
   return absl::OkStatus();
 }
 
+void Feed::PutStandingInputsFirst(std::string_view text) {
+  std::vector<std::string> names;
+  names.reserve(inputs_.size());
+  for (const Input& input : inputs_) names.push_back(input.name());
+  for (const std::string& channel : StandingChannels(text)) {
+    if (const std::optional<size_t> at = FindName(channel, names)) standing_.insert(&inputs_[*at]);
+  }
+}
+
 bool Feed::OnProgress(size_t input, uint64_t done, std::optional<uint64_t> total) {
   // Only live inputs get threads of their own, so the extents need no lock.
   if (total && !inputs_[input].live()) {
@@ -116,6 +128,7 @@ absl::Status Feed::Merge(std::span<Input* const> inputs) {
     DQUOB_ASSIGN_OR_RETURN(const bool more, input->Advance());
     if (more) heads.push_back({input, input->Time()});
   }
+  std::ranges::stable_partition(heads, [&](const Head& head) { return standing_.contains(head.input); });
   Pacer pacer(pace_);
   while (!heads.empty()) {
     const auto head = std::ranges::min_element(heads, {}, &Head::time);
@@ -124,6 +137,10 @@ absl::Status Feed::Merge(std::span<Input* const> inputs) {
     if (hooks_.after_event) DQUOB_RETURN_IF_ERROR(hooks_.after_event());
     DQUOB_ASSIGN_OR_RETURN(const bool more, head->input->Advance());
     if (!more) {
+      const bool others_go_on = heads.size() > 1 || inputs.size() < inputs_.size();
+      if (others_go_on && !head->input->live()) {
+        DQUOB_RETURN_IF_ERROR(head->input->Close(absl::OkStatus()));
+      }
       heads.erase(head);
     } else if (needs_time) {
       head->time = head->input->Time();

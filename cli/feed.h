@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -38,7 +39,12 @@ class Feed {
   // Opens each input and gives it a channel; see Input::Advertise.
   absl::Status Advertise(Node& node, const ChannelOptions& options);
 
-  // Merges the inputs by time; on a tie, the one named first goes first.
+  // Lets the inputs that the query `text` reads as [LATEST] win ties, so that a standing request is
+  // in force for the events of its own time.
+  void PutStandingInputsFirst(std::string_view text);
+
+  // Merges the inputs by time; on any other tie, the one named first goes first. A file's channel
+  // ends when the file does, so that a join keeps no rows on its account.
   absl::Status PublishInOrder(Hooks hooks);
   // Likewise, but a live input that has no time to merge by is published as it arrives, beside the
   // others.
@@ -66,6 +72,7 @@ class Feed {
   const Pacer::Options pace_;
   std::vector<Input> inputs_;
   std::vector<Extent> extents_;  // For each input.
+  std::set<const Input*> standing_;
   std::string_view activity_;    // What the progress bar calls a pass over one input.
   Hooks hooks_;
   absl::Status tick_error_;

@@ -20,6 +20,7 @@ cli_sources = files(
   'run.cc',
   'running_node.cc',
   'serve.cc',
+  'standing_channels.cc',
   'stats.cc',
   'sub.cc',
   'values.cc',

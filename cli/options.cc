@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/rule.h"
@@ -102,6 +103,11 @@ OptionGroup NodeGroup() {
            {"--scheduler", "ejf|fcfs", "Earliest job first (default), or first come first served"},
            {"--workers", "N", "Threads that run rules (default: one for each core)"},
            {"--queue", "SIZE", "The bound on each queue (default 64MiB)"},
+           {"--join-memory", "SIZE", "The limit on what joins and aggregates hold (default 1GiB)"},
+           {"--window-horizon", "DURATION",
+            "Hold each join input that has no window of its own to this much time's worth of rows"},
+           {"--max-wait", "DURATION",
+            "How long ASOF and NEAREST wait for an idle live input (default 1s), or inf"},
            {"--lease", "DURATION", "How long a silent peer is waited for (default 30s)"}}};
 }
 
@@ -120,11 +126,18 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
   NodeOptions options = {.name = arguments.One("--name").value_or(""),
                          .listen = arguments.All("--listen"),
                          .insecure = arguments.Has("--insecure"),
-                         .actions_dir = arguments.One("--actions").value_or("")};
+                         .actions_dir = arguments.One("--actions").value_or(""),
+                         .on_warning = Warn};
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--scheduler", kSchedulers, options.scheduling));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--workers", ParseCount, options.workers));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--lease", ParseDuration, options.lease));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--join-memory", ParseSize, options.join_memory_bytes));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--window-horizon", ParseDuration, options.window_horizon));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--max-wait", ParseTimeout, options.max_wait));
+  if (options.window_horizon == absl::ZeroDuration()) {
+    return Invalid("--window-horizon: it must be above 0");
+  }
   if (options.workers > kMaxWorkers) return Invalid("--workers: the limit is ", kMaxWorkers);
   if (options.lease == absl::ZeroDuration()) return Invalid("--lease: it must be above 0");
   return options;

@@ -16,6 +16,7 @@
 #include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
+#include "dquob/report.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -27,6 +28,9 @@ absl::Status Publish(Feed& feed, Node& node, const ChannelOptions& channel, uint
     Inform(Cat("waiting for ", Counted(wait, "subscriber")));
     DQUOB_RETURN_IF_ERROR(node.WaitForSubscribers(wait));
   }
+  DQUOB_ASSIGN_OR_RETURN(const NodeStats stats, node.Stats());
+  for (const SubscriberStats& one : stats.subscribers) feed.PutStandingInputsFirst(one.text);
+  for (const RuleStats& rule : stats.rules) feed.PutStandingInputsFirst(rule.text);
   return feed.PublishAsReady();
 }
 

@@ -32,6 +32,7 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
   DQUOB_RETURN_IF_ERROR(feed->Advertise(node, {.allow_blocking = true, .own_clock = true}));
   absl::StatusOr<Subscription> subscription = node.Subscribe(query.text, subscribe);
   if (!subscription.ok()) return feed->Annotated(subscription.status());
+  feed->PutStandingInputsFirst(query.text);
 
   const auto take_results = [&]() -> absl::Status {
     DQUOB_RETURN_IF_ERROR(results.TakeReady(*subscription));

@@ -6,6 +6,8 @@
 #include <array>
 #include <thread>
 
+#include "query/state/memory_budget.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/query.h"
 #include "quoblet/rule_book.h"
 #include "quoblet/server.h"
@@ -42,7 +44,9 @@ Core::Core(NodeOptions options)
     : options_(WithDefaults(std::move(options))),
       network_(RandomId(), options_.name, ToNanos(options_.lease)),
       scheduler_(PolicyFor(options_)),
-      rules_(std::make_unique<RuleBook>(*this)) {}
+      join_memory_(std::make_shared<MemoryBudget>(options_.join_memory_bytes)),
+      rules_(std::make_unique<RuleBook>(*this)),
+      housekeeping_(std::make_unique<Housekeeping>(*this)) {}
 
 Core::~Core() = default;
 
@@ -50,6 +54,11 @@ absl::Status Core::Start() {
   constexpr size_t kMaxWorkers = 1024;
   if (options_.lease <= absl::ZeroDuration()) return Invalid("the lease must be more than zero");
   if (options_.workers > kMaxWorkers) return Invalid("at most ", kMaxWorkers, " workers can run");
+  if (options_.join_memory_bytes == 0) return Invalid("the join memory must be more than zero");
+  if (options_.window_horizon && *options_.window_horizon < absl::Nanoseconds(1)) {
+    return Invalid("the window horizon must be more than zero");
+  }
+  if (options_.max_wait < absl::ZeroDuration()) return Invalid("max_wait cannot be negative");
   if (!options_.actions_dir.empty()) {
     DQUOB_RETURN_IF_ERROR(registry_.LoadPlugins(options_.actions_dir));
   }
@@ -73,6 +82,15 @@ absl::Status Core::OpenSockets() {
   networked_ = true;
   server_ = Server::Start(*this, std::move(socket));
   return absl::OkStatus();
+}
+
+CompileOptions Core::NewCompileOptions() {
+  CompileOptions compile{.registry = &registry_, .memory = join_memory_};
+  if (options_.window_horizon) compile.window_horizon = ToNanos(*options_.window_horizon);
+  if (IsOpenToTheWorld() && options_.max_wait != absl::InfiniteDuration()) {
+    compile.max_wait = ToNanos(options_.max_wait);
+  }
+  return compile;
 }
 
 void Core::RunAndWait(const std::function<void(const std::function<void()>&)>& work) {

@@ -21,6 +21,7 @@
 
 namespace dquob {
 
+class Housekeeping;
 class Query;
 class RuleBook;
 class Server;
@@ -69,6 +70,10 @@ class Core {
   Waits& waits() { return waits_; }
   Directory& directory() { return directory_; }
   RuleBook& rules() { return *rules_; }
+  Housekeeping& housekeeping() { return *housekeeping_; }
+  // What every query that runs here is compiled with, but for its channels and parameters.
+  CompileOptions NewCompileOptions();
+  const MemoryBudget& join_memory() const { return *join_memory_; }
   // Every subscription that runs here, in whole or part, by id.
   std::map<uint64_t, std::shared_ptr<Query>>& queries() { return queries_; }
   uint64_t NewId() { return ++last_id_; }
@@ -98,11 +103,13 @@ class Core {
   Network network_;
   Scheduler scheduler_;
   Registry registry_;
+  const std::shared_ptr<MemoryBudget> join_memory_;
 
   Waits waits_{network_.loop};
   Directory directory_;
   std::map<std::string, std::shared_ptr<Upstream>> connections_;
   std::unique_ptr<RuleBook> rules_;
+  std::unique_ptr<Housekeeping> housekeeping_;
   std::map<uint64_t, std::shared_ptr<Query>> queries_;
   std::shared_ptr<Server> server_;
   uint64_t last_id_ = 0;

@@ -26,6 +26,7 @@ class LocalRun {
   void WantProgress();
 
   const Feeds& sources() const { return sources_; }
+  const Stages& stages() const { return stages_; }
   // What the sink reads.
   const Feed& result() const { return *result_.feed; }
   Counters counters() const;

@@ -5,6 +5,7 @@ sources += files(
   'explain.cc',
   'feed.cc',
   'hosted_feed.cc',
+  'housekeeping.cc',
   'inlet.cc',
   'local_run.cc',
   'messages.cc',
@@ -25,6 +26,7 @@ sources += files(
   'stage_links.cc',
   'stats.cc',
   'subscription.cc',
+  'ticker.cc',
   'upstream.cc',
   'waits.cc',
 )

@@ -62,6 +62,32 @@ To CopyCounters(const From& from) {
   return to;
 }
 
+template <typename To, typename From>
+To CopyWindow(const From& from) {
+  To to;
+  to.id = from.id;
+  to.rule_name = from.rule_name;
+  to.channel = from.channel;
+  to.alias = from.alias;
+  to.kind = from.kind;
+  if (from.horizon_ns) to.horizon_ns = *from.horizon_ns;
+  to.rate = from.rate;
+  if (from.size) to.size = *from.size;
+  to.held = from.held;
+  to.bytes = from.bytes;
+  to.received = from.received;
+  to.matched = from.matched;
+  to.unmatched = from.unmatched;
+  to.late = from.late;
+  to.evicted = from.evicted;
+  if (from.progress_ns) to.progress_ns = *from.progress_ns;
+  to.ended = from.ended;
+  to.holds_back = from.holds_back;
+  to.miss_probability = from.miss_probability;
+  to.warning = from.warning;
+  return to;
+}
+
 template <typename Row>
 Row& AddRow(std::vector<std::unique_ptr<Row>>& rows, const Counters& counters) {
   Row& row = *rows.emplace_back(std::make_unique<Row>());
@@ -213,6 +239,12 @@ std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
     row.text = subscriber.text;
     row.on_slow = subscriber.on_slow;
   }
+  for (const WindowStats& window : stats.windows) {
+    result->windows.push_back(
+        std::make_unique<wire::WindowStatsT>(CopyWindow<wire::WindowStatsT>(window)));
+  }
+  result->join_memory_bytes = stats.join_memory_bytes;
+  result->join_memory_limit = stats.join_memory_limit;
   return result;
 }
 
@@ -228,6 +260,9 @@ absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
   for (const auto& row : stats->subscribers) {
     result.subscribers.push_back({row->peer, row->text, row->on_slow, FromWire(row->counters)});
   }
+  for (const auto& row : stats->windows) result.windows.push_back(CopyWindow<WindowStats>(*row));
+  result.join_memory_bytes = stats->join_memory_bytes;
+  result.join_memory_limit = stats->join_memory_limit;
   return result;
 }
 

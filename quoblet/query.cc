@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "quoblet/core.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/mirror.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
@@ -96,6 +97,7 @@ absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   run_ =
       std::make_unique<LocalRun>(core_.scheduler(), std::move(feeds), limits_, make_sink_(limits_));
   run_->Install(std::move(route.rules), request_.progress, batch);
+  core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
   return absl::OkStatus();
 }
 
@@ -134,13 +136,14 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
   // The channels are those that it already reads, whatever now goes by their names.
   std::vector<std::string> names;
   for (const auto& [name, feed] : run_->sources()) names.push_back(name);
-  const auto find = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
+  CompileOptions options = core_.NewCompileOptions();
+  options.parameters = values;
+  options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
     const std::optional<size_t> match = FindName(name, names);
     if (!match) return absl::NotFoundError(Cat("there is no channel '", name, "'"));
     return run_->sources().at(names[*match])->spec()->type;
   };
-  absl::StatusOr<std::vector<CompiledRule>> rules =
-      Compile(script, {.find_channel = find, .registry = &core_.registry(), .parameters = values});
+  absl::StatusOr<std::vector<CompiledRule>> rules = Compile(script, options);
   if (!rules.ok()) return done(rules.status());
   // An action is bound with its arguments, and may choose its type by them.
   for (const CompiledRule& rule : *rules) {
@@ -151,6 +154,7 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
   request_.text.parameters = std::move(values);
   StreamBatch nothing_to_ask;
   run_->Install(*std::move(rules), request_.progress, nothing_to_ask);
+  core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
   done(absl::OkStatus());
 }
 

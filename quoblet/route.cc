@@ -119,13 +119,13 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
     missing.Update(source.status());
     if (source.ok()) sources.emplace(source->spec->type.name, *source);
   }
-  const auto find = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
+  CompileOptions options = core.NewCompileOptions();
+  options.parameters = text.parameters;
+  options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
     DQUOB_ASSIGN_OR_RETURN(const Source source, core.directory().Find(name, from));
     return source.spec->type;
   };
-  absl::StatusOr<std::vector<CompiledRule>> rules =
-      Compile(text.script,
-              {.find_channel = find, .registry = &core.registry(), .parameters = text.parameters});
+  absl::StatusOr<std::vector<CompiledRule>> rules = Compile(text.script, options);
   if (absl::IsUnimplemented(rules.status())) DQUOB_RETURN_IF_ERROR(missing);
   if (rules.ok()) DQUOB_RETURN_IF_ERROR(CheckParameterNames(text.script, text.parameters));
   return rules;

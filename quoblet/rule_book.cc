@@ -5,6 +5,7 @@
 
 #include "quoblet/core.h"
 #include "quoblet/explain.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/remote_stream.h"
 #include "schemas/status.h"
 
@@ -107,6 +108,7 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Feeds& feeds
     if (old != outputs.front()) outputs.push_back(old);
   }
   stage->Install(rule, inputs, std::move(outputs), /*inherits=*/false, rewiring);
+  core_.housekeeping().WatchRule(planned.name, stage);
   return stage->outputs().front();
 }
 

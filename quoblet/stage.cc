@@ -88,6 +88,9 @@ void Stage::Install(CompiledRule& rule, std::span<const Input> inputs,
   readers_ = std::move(readers);
   outputs_ = std::move(outputs);
   switches_ = rule.switches;
+  windows_ = rule.windows;
+  named_ = rule.named;
+  stateful_ = rule.stateful;
 }
 
 void Stage::Retire(const absl::Status& status) {

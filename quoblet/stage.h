@@ -57,6 +57,10 @@ class Stage : public std::enable_shared_from_this<Stage> {
   const std::shared_ptr<Task>& task() const { return task_; }
   const std::vector<Reader>& readers() const { return readers_; }
   const std::vector<std::shared_ptr<Feed>>& outputs() const { return outputs_; }
+  // These three are as CompiledRule says.
+  bool named() const { return named_; }
+  bool stateful() const { return stateful_; }
+  const std::vector<std::shared_ptr<WindowGauge>>& windows() const { return windows_; }
   bool enabled() const { return task_->switches().enabled(); }
   Counters counters() const;
 
@@ -70,6 +74,9 @@ class Stage : public std::enable_shared_from_this<Stage> {
   std::vector<Reader> readers_;
   std::vector<std::shared_ptr<Feed>> outputs_;
   std::vector<std::string> switches_;
+  std::vector<std::shared_ptr<WindowGauge>> windows_;
+  bool named_ = false;
+  bool stateful_ = false;
   bool is_switched_ = false;
   bool progress_is_wanted_ = false;
   bool retired_ = false;

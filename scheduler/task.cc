@@ -42,6 +42,23 @@ void Task::Interject(std::function<void()> work) {
   Wake(Head());
 }
 
+void Task::Tick() {
+  if (!tick_is_due_.exchange(true)) Interject([this] { TickFilter(); });
+}
+
+void Task::TickFilter() {
+  tick_is_due_ = false;
+  const Instant now = scheduler_.now();
+  if (!last_tick_) filter_clock_ = now;
+  const Instant before = std::exchange(last_tick_, now).value_or(now);
+  if (stalled_) return meter_.Stalled(before, now);
+  filter_clock_ += now - before;
+  if (finished_ || current_.filter == nullptr) return;
+  forwards_gap_ = false;
+  current_.filter->Tick(filter_clock_, *this);
+  if (stalled_) AwaitRoom();
+}
+
 void Task::Cancel() {
   {
     MutexLock lock(mutex_);

@@ -50,6 +50,9 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   void Append(Generation generation);
   // Runs `work` between two events.
   void Interject(std::function<void()> work);
+  // Calls Filter::Tick between two events. The filter's clock stands still while an output is full,
+  // since an input that is not being read is not idle.
+  void Tick();
   // Stops at once, and says nothing to the outputs.
   void Cancel();
   void RunOn(std::weak_ptr<Job> job);
@@ -75,6 +78,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   void ApplyChanges();
   bool Succeed();
   void AwaitRoom();
+  void TickFilter();
   std::optional<Head> ChooseInput(Instant now, bool by_arrival);
 
   Scheduler& scheduler_;
@@ -89,6 +93,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   std::atomic<bool> changed_ = false;
   std::atomic<bool> room_freed_ = false;
   std::atomic<bool> finished_ = false;
+  std::atomic<bool> tick_is_due_ = false;
 
   // The rest belongs to whichever thread has the task's turn.
   Generation current_;
@@ -97,6 +102,8 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   size_t chosen_ = 0;
   Instant cause_;  // The arrival of the item in hand.
   Instant action_began_;
+  std::optional<Instant> last_tick_;
+  Instant filter_clock_;
   bool stalled_ = false;
   bool forwards_gap_ = false;
 };

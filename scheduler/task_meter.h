@@ -18,6 +18,7 @@ struct TaskTotals {
   uint64_t action_ns = 0;
   double service_ns = 0;  // Summed over the events served.
   uint64_t failures = 0;
+  uint64_t stalled_ns = 0;  // Spent waiting for a full output, as far as ticks have seen.
 };
 
 // A task's counters, which one thread at a time writes and any may read.
@@ -37,6 +38,7 @@ class TaskMeter {
     Add(bytes_out_, uint64_t{bytes});
   }
   void Acted(Instant began, Instant ended) { Add(action_ns_, Between(began, ended)); }
+  void Stalled(Instant began, Instant ended) { Add(stalled_ns_, Between(began, ended)); }
   void Failed() { Add(failures_, uint64_t{1}); }
 
   TaskTotals totals() const {
@@ -46,7 +48,8 @@ class TaskMeter {
             .busy_ns = busy_ns_,
             .action_ns = action_ns_,
             .service_ns = service_ns_,
-            .failures = failures_};
+            .failures = failures_,
+            .stalled_ns = stalled_ns_};
   }
 
  private:
@@ -69,6 +72,7 @@ class TaskMeter {
   std::atomic<uint64_t> action_ns_ = 0;
   std::atomic<double> service_ns_ = 0;
   std::atomic<uint64_t> failures_ = 0;
+  std::atomic<uint64_t> stalled_ns_ = 0;
 };
 
 }  // namespace dquob

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -52,6 +53,18 @@ struct NodeOptions {
   size_t max_peer_queue_bytes = size_t{1} << 30;
   // How long a silent peer is waited for.
   absl::Duration lease = absl::Seconds(30);
+
+  // The limit on what all joins and aggregates hold between events.
+  size_t join_memory_bytes = size_t{1} << 30;
+  // If set, a join input with no window of its own is treated as [AUTO window_horizon].
+  std::optional<absl::Duration> window_horizon;
+  // How long ASOF and NEAREST wait for an idle input. A node with neither workers nor a network
+  // lets no clock affect its answers: it waits for progress alone, and sizes no windows.
+  absl::Duration max_wait = absl::Seconds(1);
+
+  // Told of what the node's operator should know, such as a horizon that is likely to miss matches.
+  // It runs on the node's own thread, so it must neither wait nor call the node.
+  std::function<void(std::string_view message)> on_warning;
 };
 
 // A quoblet: it hosts channels, runs queries and talks to other nodes. Safe to use from several

@@ -3,6 +3,7 @@
 #define DQUOB_REPORT_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,12 +57,41 @@ struct SubscriberStats {
   Counters counters;
 };
 
+// One input of one join. The counts run from the start of the rule.
+struct WindowStats {
+  uint64_t id = 0;        // `window_id` in the housekeeping channels.
+  std::string rule_name;  // In a subscription it begins with "subscription" and a number.
+  std::string channel;
+  std::string alias;
+  std::string kind;  // "default", "auto", "rows", "range" or "latest".
+  std::optional<int64_t> horizon_ns;
+  double rate = 0;               // Events a second, lately.
+  std::optional<uint64_t> size;  // Rows allowed, once that is known.
+  uint64_t held = 0;             // Rows.
+  uint64_t bytes = 0;
+  uint64_t received = 0;
+  uint64_t matched = 0;                // Rows that have been part of a match.
+  uint64_t unmatched = 0;              // Rows that are done with and never were.
+  uint64_t late = 0;                   // Events that came too late to count.
+  uint64_t evicted = 0;                // Rows given up while they could still have matched.
+  std::optional<int64_t> progress_ns;  // No later event of the input has an earlier timestamp.
+  bool ended = false;
+  // Whether it is the input furthest behind, and the join keeps rows on its account.
+  bool holds_back = false;
+  // The estimated chance that a row is gone by the time that its match arrives.
+  double miss_probability = 0;
+  std::string warning;  // Empty unless its horizon is likely to miss matches.
+};
+
 struct NodeStats {
   std::string name;
   uint64_t malformed_frames = 0;
   std::vector<ChannelStats> channels;
   std::vector<RuleStats> rules;
   std::vector<SubscriberStats> subscribers;
+  std::vector<WindowStats> windows;
+  uint64_t join_memory_bytes = 0;  // In use by joins and aggregates.
+  uint64_t join_memory_limit = 0;
 };
 
 // How a query would run: a graph, with each step after those that feed it.
