@@ -94,6 +94,7 @@ dquob_dep = declare_dependency(
 
 subdir('cli')
 subdir('examples')
+subdir('bench')
 alias_target('demo-parts', [dquob_tool] + example_actions)
 
 if get_option('tests')

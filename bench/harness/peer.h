@@ -1,0 +1,54 @@
+// The other half of a side, and a link to it that is apart from whatever is being measured.
+#ifndef DQUOB_BENCH_HARNESS_PEER_H_
+#define DQUOB_BENCH_HARNESS_PEER_H_
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <thread>
+
+namespace dquob::bench {
+
+// Listens on loopback, at a port that the system chooses.
+inline constexpr const char* kAnyLoopbackPort = "tcp://127.0.0.1:*";
+
+// One end of a pair of sockets that carry short messages. If the other end dies, the run fails.
+class Link {
+ public:
+  Link() = default;
+  explicit Link(int socket) : socket_(socket) {}
+
+  void Send(std::string_view message) const;
+  std::string Receive() const;
+
+ private:
+  friend class Peer;
+  int socket_ = -1;
+};
+
+class Peer {
+ public:
+  enum class In { kProcess, kThread };
+
+  // Starts `body`. A process must be started before any thread is.
+  Peer(In where, const std::function<void(const Link& link)>& body);
+  Peer(const Peer&) = delete;
+  Peer& operator=(const Peer&) = delete;
+  ~Peer() { Join(); }
+
+  const Link& link() const { return link_; }
+
+  // Waits for `body` to return, and fails the run if it did not.
+  void Join();
+
+ private:
+  Link link_;
+  pid_t process_ = 0;
+  std::thread thread_;
+};
+
+}  // namespace dquob::bench
+
+#endif  // DQUOB_BENCH_HARNESS_PEER_H_

@@ -1,0 +1,43 @@
+// What the product's sides have in common.
+#ifndef DQUOB_BENCH_HARNESS_PRODUCT_H_
+#define DQUOB_BENCH_HARNESS_PRODUCT_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "bench/harness/events.h"
+#include "bench/harness/side.h"
+#include "dquob/item.h"
+#include "dquob/node.h"
+#include "schemas/status.h"
+
+namespace dquob::bench {
+
+inline Publisher AdvertiseBlocks(Node& node, std::string_view channel) {
+  return Must(node.Advertise(channel, BlockSchema(), {.allow_blocking = true}));
+}
+
+inline std::string SelectPassing(std::string_view channel, size_t pass_percent) {
+  return Cat("SELECT * FROM ", channel, " WHERE ticket < ", pass_percent);
+}
+
+// The event that Subscription::Next gave. Anything else fails the run.
+inline const Event& MustBeEvent(const absl::StatusOr<Item>& item) {
+  Must(item.status());
+  if (item->event() != nullptr) return *item->event();
+  if (item->gap() != nullptr) Fail(item->gap()->ToString());
+  Fail(item->end() != nullptr ? Cat("the stream ended early: ", item->end()->status.ToString())
+                              : "progress came unasked");
+}
+
+inline void MustEnd(Subscription& subscription) {
+  const Item item = Must(subscription.Next());
+  if (item.end() == nullptr) Fail("the stream went on after its last event");
+  Must(item.end()->status);
+}
+
+}  // namespace dquob::bench
+
+#endif  // DQUOB_BENCH_HARNESS_PRODUCT_H_

@@ -1,0 +1,98 @@
+"""Runs sides, and works out ratios and curves from their figures."""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from model import Case, Curve, Metric, Ratio, Side
+
+# What a run may take beyond its own length before it counts as hung.
+GRACE_SECONDS = 120
+
+Figures = dict[str, float]
+Points = list[tuple[float, float]]
+
+
+class SideError(Exception):
+    """A side gave wrong results, failed or hung."""
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    case: Case
+    over: Side
+    rounds: list[float]  # The ratio in each.
+    side_figure: float
+    over_figure: float
+
+    @property
+    def value(self) -> float:
+        return median(self.rounds)
+
+
+@dataclass(frozen=True)
+class RatioResult:
+    ratio: Ratio
+    cases: list[CaseResult]
+
+    @property
+    def worst(self) -> CaseResult:
+        return min(self.cases, key=lambda case: self.ratio.target.margin(case.value))
+
+
+class Bench:
+    def __init__(self, program: Path, rounds: int, scale: float, verbose: bool) -> None:
+        """Every run's length is multiplied by `scale`."""
+        self._program = program
+        self._rounds = rounds
+        self._scale = scale
+        self._verbose = verbose
+        self._history: dict[Side, list[Figures]] = defaultdict(list)
+
+    def ratio(self, ratio: Ratio) -> RatioResult:
+        return RatioResult(ratio, [self._case(ratio, case) for case in ratio.cases])
+
+    def curve(self, curve: Curve) -> dict[str, Points]:
+        return {
+            name: [(x, self._point(side, curve.metric, curve.seconds)) for x, side in sides.items()]
+            for name, sides in curve.series.items()
+        }
+
+    def _case(self, ratio: Ratio, case: Case) -> CaseResult:
+        sides = [case.side, *case.over]
+        figures: dict[Side, list[float]] = {side: [] for side in sides}
+        for _ in range(self._rounds):
+            for side in sides:
+                figures[side].append(self._run(side, ratio.seconds)[ratio.metric.key])
+        best = max if ratio.metric.more_is_better else min
+        over = best(case.over, key=lambda side: median(figures[side]))
+        rounds = [a / b for a, b in zip(figures[case.side], figures[over], strict=True)]
+        return CaseResult(case, over, rounds, median(figures[case.side]), median(figures[over]))
+
+    def _point(self, side: Side, metric: Metric, seconds: float) -> float:
+        """Runs the side only if nothing has yet."""
+        if not self._history[side]:
+            self._run(side, seconds)
+        return median(figures[metric.key] for figures in self._history[side])
+
+    def _run(self, side: Side, seconds: float) -> Figures:
+        seconds *= self._scale
+        command = [str(self._program), *side.arguments, f"seconds={seconds:g}"]
+        spelt = " ".join(command)
+        try:
+            done = subprocess.run(
+                command, stdout=subprocess.PIPE, timeout=seconds + GRACE_SECONDS, check=False
+            )
+        except subprocess.TimeoutExpired as error:
+            raise SideError(f"no end after {error.timeout:.0f} s: {spelt}") from error
+        if done.returncode != 0:
+            raise SideError(f"exit status {done.returncode}: {spelt}")
+        if self._verbose:
+            print(f"{spelt}\n  {done.stdout.decode().strip()}", file=sys.stderr)
+        figures: Figures = json.loads(done.stdout)
+        self._history[side].append(figures)
+        return figures

@@ -1,0 +1,27 @@
+bench_sources = files(
+  'harness/events.cc',
+  'harness/main.cc',
+  'harness/peer.cc',
+  'harness/stream.cc',
+  'sides/arrays.cc',
+  'sides/channel.cc',
+  'sides/predicate.cc',
+  'sides/rules.cc',
+  'sides/tcp.cc',
+  'sides/workers.cc',
+  'sides/zeromq.cc',
+)
+bench_sources += custom_target(
+  'event_generated',
+  input: 'event.fbs',
+  output: ['event_generated.h', 'event_bfbs_generated.h'],
+  command: flatc_with_schema,
+)
+
+executable(
+  'dquob_bench',
+  bench_sources,
+  dependencies: dquob_dep,
+  cpp_pch: '../pch/library.h',
+  build_by_default: false,
+)

@@ -1,0 +1,98 @@
+"""What a group of benchmarks is made of. The groups themselves are in groups/."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# The papers' sizes in bytes, as in harness/events.h.
+SMALL = 612
+MEDIUM = 304_084
+LARGE = 2_730_084
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One of the figures that a side prints."""
+
+    key: str
+    unit: str
+    more_is_better: bool
+
+
+EVENT_RATE = Metric("events_per_s", "events/s", more_is_better=True)
+BYTE_RATE = Metric("bytes_per_s", "B/s", more_is_better=True)
+EVENT_TIME = Metric("ns_per_event", "ns/event", more_is_better=False)
+MEDIAN_TIME = Metric("median_ns", "ns", more_is_better=False)
+
+
+@dataclass(frozen=True)
+class Side:
+    """The arguments of one run of dquob_bench, but for its length."""
+
+    arguments: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join(self.arguments)
+
+
+def side(name: str, **settings: int) -> Side:
+    return Side((name, *(f"{key}={value}" for key, value in sorted(settings.items()))))
+
+
+@dataclass(frozen=True)
+class Case:
+    """A side, over whichever of some others does best."""
+
+    side: Side
+    over: Sequence[Side]
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Target:
+    bound: float
+    is_floor: bool
+
+    def margin(self, value: float) -> float:
+        """Negative for a value that misses."""
+        return value - self.bound if self.is_floor else self.bound - value
+
+    def __str__(self) -> str:
+        return f"{'>=' if self.is_floor else '<='} {self.bound:g}"
+
+
+def at_least(bound: float) -> Target:
+    return Target(bound, is_floor=True)
+
+
+def at_most(bound: float) -> Target:
+    return Target(bound, is_floor=False)
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Its value is that of its worst case."""
+
+    name: str
+    metric: Metric
+    target: Target
+    cases: Sequence[Case]
+    seconds: float = 0.5  # Of each side in each round.
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A chart. Each series has a name, and a side for each value of x."""
+
+    name: str
+    title: str
+    x_label: str
+    metric: Metric
+    series: dict[str, dict[int, Side]]
+    seconds: float = 0.25  # Of each point.
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    ratios: Sequence[Ratio]
+    curves: Sequence[Curve] = ()

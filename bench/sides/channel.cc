@@ -1,0 +1,92 @@
+// A filtered channel between two nodes.
+#include <cstddef>
+
+#include "bench/harness/events.h"
+#include "bench/harness/peer.h"
+#include "bench/harness/product.h"
+#include "bench/harness/side.h"
+#include "bench/harness/stream.h"
+#include "dquob/node.h"
+
+namespace dquob::bench {
+namespace {
+
+Numbers Stream(const Settings& settings) {
+  const size_t pass = settings["pass"];
+  Peer peer(Peer::In::kProcess, [&](const Link& link) {
+    Node node = Must(Node::Create());
+    Subscription blocks = Must(node.Subscribe(link.Receive(), SelectPassing("blocks", pass)));
+    link.Send("subscribed");
+    for (Consumer consumer(link); !consumer.done();) {
+      consumer.Take(*MustBeEvent(blocks.Next()).As<Block>());
+    }
+    MustEnd(blocks);
+    Must(node.Shutdown());
+  });
+
+  const Pool pool = Pool::ForStream(settings["bytes"], pass);
+  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Publisher blocks = AdvertiseBlocks(node, "blocks");
+  peer.link().Send(node.endpoints().front());
+  peer.link().Receive();
+  Numbers figures = Produce(
+      settings, pool, pass, peer.link(), [&](const Buffer& event) { Must(blocks.Publish(event)); },
+      [] {});
+  Must(blocks.Close());
+  peer.Join();
+  return figures;
+}
+
+// One end of a round trip: it publishes one channel, and subscribes to the other end's.
+struct Terminal {
+  Terminal(const Link& link, const char* writes, const char* reads)
+      : node(Must(Node::Create({.listen = {kAnyLoopbackPort}}))),
+        out(AdvertiseBlocks(node, writes)),
+        in(Meet(link, reads)) {
+    Must(out.WaitForSubscribers(1));
+  }
+
+  Subscription Meet(const Link& link, const char* reads) {
+    link.Send(node.endpoints().front());
+    return Must(node.Subscribe(link.Receive(), SelectPassing(reads, 100)));
+  }
+
+  Node node;
+  Publisher out;
+  Subscription in;
+};
+
+Numbers RoundTrip(const Settings& settings) {
+  Peer peer(Peer::In::kProcess, [](const Link& link) {
+    Terminal echo(link, "pong", "ping");
+    for (bool last = false; !last;) {
+      const absl::StatusOr<Item> item = echo.in.Next();
+      const Event& event = MustBeEvent(item);
+      Must(echo.out.Publish(event.record));
+      last = IsLast(*event.As<Block>());
+    }
+    link.Receive();
+  });
+
+  const Pool pool = Pool::ForStream(settings["bytes"]);
+  Terminal origin(peer.link(), "ping", "pong");
+  Numbers figures = Ping(settings, pool, [&](const Buffer& event) {
+    Must(origin.out.Publish(event));
+    return Digest(*MustBeEvent(origin.in.Next()).As<Block>());
+  });
+  peer.link().Send("done");
+  peer.Join();
+  return figures;
+}
+
+const Registration kStream({"dquob",
+                            "A channel, with a query that `pass` percent of the events meet",
+                            {{"bytes", kSmallBytes}, {"pass", 100}},
+                            Stream});
+const Registration kRoundTrip({"dquob_round_trip",
+                               "An event there and back, through a query each way",
+                               {{"bytes", kSmallBytes}},
+                               RoundTrip});
+
+}  // namespace
+}  // namespace dquob::bench

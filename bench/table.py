@@ -1,0 +1,67 @@
+"""Results as text for a terminal, and as Markdown."""
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from measure import CaseResult, RatioResult
+
+HEADINGS = ["Ratio", "Value", "Spread", "Target", "Verdict", "Measured", "Over", "Which is"]
+PREFIXES = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
+
+
+def short(value: float) -> str:
+    """Three significant digits, and a prefix for the thousands."""
+    value = float(f"{value:.3g}")
+    scale, prefix = next((entry for entry in PREFIXES if value >= entry[0]), (1, ""))
+    return f"{value / scale:.3g}{prefix}"
+
+
+def quantity(value: float, unit: str) -> str:
+    if unit.startswith("ns") and value >= 1000:
+        return f"{short(value / 1000)} us{unit.removeprefix('ns')}"
+    return f"{short(value)} {unit}"
+
+
+def row(name: str, result: RatioResult, case: CaseResult, code: str) -> list[str]:
+    target, unit = result.ratio.target, result.ratio.metric.unit
+    return [
+        name,
+        f"{case.value:.2f}",
+        f"{min(case.rounds):.2f} to {max(case.rounds):.2f}",
+        str(target),
+        "met" if target.margin(case.value) >= 0 else "missed",
+        quantity(case.side_figure, unit),
+        quantity(case.over_figure, unit),
+        f"{code}{case.over}{code}",
+    ]
+
+
+def rows(results: Sequence[RatioResult], code: str = "") -> list[list[str]]:
+    """A row for each ratio, and one under it for each of its cases if it has several."""
+    table = []
+    for result in results:
+        table.append(row(f"{code}{result.ratio.name}{code}", result, result.worst, code))
+        if len(result.cases) > 1:
+            table += [row(f"- {case.case.label}", result, case, code) for case in result.cases]
+    return table
+
+
+def as_text(results: Sequence[RatioResult]) -> str:
+    table = [HEADINGS, *rows(results)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table)
+
+
+def machine() -> str:
+    model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    processor = model[1] if model else platform.machine()
+    return f"{len(os.sched_getaffinity(0))} cores of {processor}, Linux {platform.release()}"
+
+
+def as_markdown(results: Sequence[RatioResult], command: str) -> str:
+    table = [HEADINGS, ["---"] * len(HEADINGS), *rows(results, code="`")]
+    lines = [f"| {' | '.join(cells)} |" for cells in table]
+    return "\n".join([f"`{command}` on {machine()}:", "", *lines, ""])
