@@ -58,6 +58,17 @@ Record TrustedRecord::Share(const Schema& schema, const Buffer& buffer) {
   return Within(Anchor(schema, buffer.owner()), bytes);
 }
 
+void TrustedRecord::Unbatch(Record& record) {
+  // A larger record travels in a frame of its own.
+  constexpr size_t kMaxBatchedBytes = size_t{16} << 10;
+  // Copy puts the bytes straight after the schema, but for the rest of its block and padding.
+  constexpr uintptr_t kMaxLead = 64;
+  const uintptr_t lead = reinterpret_cast<uintptr_t>(record.bytes_.data()) -
+                         reinterpret_cast<uintptr_t>(record.schema_.get());
+  if (lead <= kMaxLead || record.bytes_.size() > kMaxBatchedBytes) return;
+  record = Copy(record.schema(), record.bytes_);
+}
+
 std::shared_ptr<const Schema> TrustedRecord::Anchor(const Schema& schema,
                                                     std::shared_ptr<const void> owner) {
   auto both =

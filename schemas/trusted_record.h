@@ -29,6 +29,9 @@ class TrustedRecord {
     return record;
   }
 
+  // For a record that will be kept long: copies it if it may be one of many that share a block.
+  static void Unbatch(Record& record);
+
   static Buffer ToBuffer(const Record& record) { return {record.schema_, record.bytes_}; }
 };
 

@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "query/expr/compiled.h"
+#include "query/join/join.h"
+#include "query/join/planner.h"
+#include "query/operators/row_sink.h"
 #include "query/operators/select.h"
 #include "query/plan/aliases.h"
 #include "query/plan/output.h"
@@ -36,10 +39,8 @@ std::optional<Span> FindAggregation(const ast::Select& select) {
 // Refuses what no operator runs.
 absl::Status CheckSupported(const ast::Select& select, const Source& source) {
   if (select.inputs.size() > 1) {
-    return source.Error(select.inputs[1].span,
-                        "joins are not supported; a SELECT reads one channel");
-  }
-  if (const std::optional<ast::Window>& window = select.inputs[0].window) {
+    DQUOB_RETURN_IF_ERROR(join::CheckInputs(select, source));
+  } else if (const std::optional<ast::Window>& window = select.inputs[0].window) {
     return source.Error(window->span, "a window applies only to an input of a join");
   }
   if (const std::optional<Span> span = FindAggregation(select)) {
@@ -74,6 +75,18 @@ void PlanSingleInput(BoundSelect& select, Output output, CompiledRule& rule) {
   }
 }
 
+absl::StatusOr<CompiledRule> PlanSeveralInputs(const BoundSelect& select,
+                                               const join::BoundJoin& bound) {
+  CompiledRule rule;
+  DQUOB_ASSIGN_OR_RETURN(join::JoinPlan plan,
+                         join::PlanJoin(bound, select.scope, select.forwarded, rule));
+  DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, plan.lead));
+  rule.output = std::move(output.type);
+  rule.steps.push_back(std::move(output.step));
+  rule.filter = join::MakeJoin(std::move(plan), MakeProjectSink(std::move(output.project)));
+  return rule;
+}
+
 }  // namespace
 
 absl::StatusOr<BoundSelect> BindSelect(const ast::Select& select, const PlanContext& context) {
@@ -81,8 +94,9 @@ absl::StatusOr<BoundSelect> BindSelect(const ast::Select& select, const PlanCont
   BoundSelect bound{.span = select.span, .scope = context.NewScope()};
   for (const ast::Input& input : select.inputs) {
     DQUOB_ASSIGN_OR_RETURN(ChannelType channel, context.find_channel(input.channel));
-    bound.scope.inputs.push_back(
-        {.alias = input.alias.value_or(input.channel).text, .channel = std::move(channel)});
+    bound.scope.inputs.push_back({.alias = input.alias.value_or(input.channel).text,
+                                  .channel = std::move(channel),
+                                  .optional = input.left});
   }
 
   DQUOB_ASSIGN_OR_RETURN(const ast::Select expanded, ExpandAliases(select, bound.scope));
@@ -90,7 +104,9 @@ absl::StatusOr<BoundSelect> BindSelect(const ast::Select& select, const PlanCont
   if (!bound.forwarded) {
     DQUOB_ASSIGN_OR_RETURN(bound.columns, expr::BindColumns(expanded.columns, bound.scope));
   }
-  if (expanded.where) {
+  if (select.inputs.size() > 1) {
+    DQUOB_ASSIGN_OR_RETURN(bound.join, join::BindJoin(expanded, bound.scope, context.options));
+  } else if (expanded.where) {
     DQUOB_ASSIGN_OR_RETURN(bound.where, expr::BindTerms(*expanded.where, bound.scope));
   }
   return bound;
@@ -110,6 +126,7 @@ absl::Status ListForwardedFields(BoundSelect& select) {
 }
 
 absl::StatusOr<CompiledRule> PlanSelect(BoundSelect select) {
+  if (select.join) return PlanSeveralInputs(select, *select.join);
   DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, /*envelope_input=*/0));
   CompiledRule rule;
   PlanSingleInput(select, std::move(output), rule);

@@ -12,6 +12,7 @@
 #include "query/expr/bind.h"
 #include "query/expr/columns.h"
 #include "query/expr/scope.h"
+#include "query/join/bind.h"
 #include "query/plan/context.h"
 #include "query/syntax/ast.h"
 
@@ -20,7 +21,9 @@ namespace dquob {
 struct BoundSelect {
   Span span;
   expr::Scope scope;
+  // Its rows are the events of one input that meet `where`, or else those of `join`.
   std::vector<expr::Term> where;
+  std::optional<join::BoundJoin> join;
   // Its results are the records of one input, or else are made of `columns`.
   std::optional<size_t> forwarded;
   std::vector<expr::Column> columns;

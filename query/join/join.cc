@@ -1,0 +1,297 @@
+#include "query/join/join.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "query/join/limiter.h"
+#include "query/join/stage.h"
+#include "query/join/workspace.h"
+#include "query/operators/project.h"
+
+namespace dquob::join {
+namespace {
+
+// Under steady loss there is a Gap for each this many events, besides those at progress and ticks.
+constexpr uint64_t kEventsPerGap = 1024;
+
+class Join final : public Filter, private Successor {
+ public:
+  Join(JoinPlan plan, std::unique_ptr<RowSink> sink)
+      : plan_(std::move(plan)),
+        sink_(std::move(sink)),
+        work_(plan_.inputs.size()),
+        limiter_(plan_, work_),
+        frontier_(2 * plan_.inputs.size()) {
+    for (const InputPlan& input : plan_.inputs) {
+      work_.windows.push_back(std::make_unique<Window>(input.gauge));
+      inlets_.push_back({.filter = CompileTest(input.filter),
+                         .standing_key = {input.window.keys, KeyReader::Unknown::kMatchesItself}});
+    }
+    BuildStages();
+  }
+
+  void Consume(size_t input, Item item, Emitter& out) override {
+    if (finished_ || work_.windows[input]->ended()) return;
+    out_ = &out;
+    if (Event* event = item.event()) {
+      TakeEvent(input, std::move(*event));
+    } else if (const Progress* progress = item.progress()) {
+      work_.windows[input]->Advance(*progress);
+      Settle();
+    } else if (const End* end = item.end()) {
+      TakeEnd(input, *end);
+    } else {
+      sink_->TakeMark(std::move(item), out);
+    }
+  }
+
+  void Tick(Instant now, Emitter& out) override {
+    if (finished_) return;
+    out_ = &out;
+    if (plan_.max_wait) {
+      for (const auto& stage : stages_) stage->Tick(now, *plan_.max_wait);
+    }
+    Settle();
+    ReportLosses();
+  }
+
+  void Inherit(Filter& previous) override {
+    auto* before = dynamic_cast<Join*>(&previous);
+    if (before == nullptr) return;
+    work_.windows = std::move(before->work_.windows);
+    work_.losses = std::move(before->work_.losses);
+    for (size_t i = 0; i < plan_.inputs.size(); ++i)
+      work_.windows[i]->MoveTo(plan_.inputs[i].gauge);
+    for (size_t i = 0; i < stages_.size(); ++i) stages_[i]->Inherit(*before->stages_[i]);
+    limiter_.Inherit(before->limiter_);
+    sink_->Inherit(*before->sink_);
+    emitted_ = before->emitted_;
+    finished_ = std::exchange(before->finished_, true);
+    // A window may have been made smaller.
+    unsettled_ = true;
+  }
+
+  void Abandon(Emitter& out) override {
+    if (finished_) return;
+    out_ = &out;
+    for (const auto& stage : stages_) {
+      if (const uint64_t owed = stage->Owed()) work_.Lose(Loss::kAbandoned, plan_.first, owed);
+    }
+    ReportLosses();
+    sink_->Abandon(out);
+  }
+
+ private:
+  struct Inlet {
+    Test filter;
+    KeyReader standing_key;
+    Stage* stage = nullptr;  // The one whose right side it is.
+  };
+
+  void BuildStages() {
+    std::vector<size_t> left_inputs = {plan_.first};
+    for (const StagePlan& stage : plan_.stages) left_inputs.push_back(stage.input);
+    stages_.resize(plan_.stages.size());
+    Successor* next = this;
+    for (size_t i = stages_.size(); i-- > 0;) {
+      const StagePlan& plan = plan_.stages[i];
+      left_inputs.pop_back();
+      const Stage::Setting setting{plan, work_, *next, left_inputs};
+      stages_[i] = plan.pick == Pick::kAll ? MakeMatchStage(setting) : MakePickStage(setting);
+      next = inlets_[plan.input].stage = stages_[i].get();
+    }
+  }
+
+  // A row of the whole join.
+  void AddLeft() override {
+    ReportIfDue();
+    const Tuple& tuple = work_.tuple;
+    sink_->TakeRow(tuple.row(), tuple.events(), tuple[plan_.lead]->event.envelope, *out_);
+  }
+
+  void TakeEvent(size_t input, Event&& event) {
+    if (unsettled_) Settle();
+    Window& window = *work_.windows[input];
+    window.gauge().cells().received.Add();
+    ++events_since_gap_;
+    if (IsLate(input, event.envelope)) {
+      work_.Lose(Loss::kLate, input);
+    } else {
+      // A size that has just been set applies before the event can match what it evicts.
+      if (sizes_can_change_) limiter_.Enforce();
+      window.gauge().Sample(event.envelope.time_ns);
+      Place(input, window.Admit(std::move(event)));
+      limiter_.Enforce();
+    }
+    ReportIfDue();
+  }
+
+  bool IsLate(size_t input, const Envelope& envelope) const {
+    const InputPlan& plan = plan_.inputs[input];
+    const Progress progress = work_.windows[input]->progress();
+    return (plan.by_time && (envelope.late_time || envelope.time_ns < progress.time_ns)) ||
+           (plan.by_step && (envelope.late_step || envelope.step < progress.step));
+  }
+
+  void Place(size_t input, Row& row) {
+    Window& window = *row.window;
+    Inlet& inlet = inlets_[input];
+    const WindowPlan& plan = plan_.inputs[input].window;
+    work_.tuple.Set(input, &row);
+    const std::optional<std::string_view> key =
+        plan.standing() ? work_.KeyOf(inlet.standing_key) : std::nullopt;
+    if (Row* superseded = key ? window.Standing(*key) : nullptr) StandDown(*superseded, inlet);
+
+    if ((plan.standing() && !key) || !work_.Passes(inlet.filter)) {
+      row.counted = true;
+    } else if (inlet.stage != nullptr) {
+      inlet.stage->AddRight();
+    } else {
+      stages_.front()->AddLeft();
+    }
+    if (row.uses != nullptr) {
+      window.Hold(row);
+      if (key) window.Stand(*key, row);
+      if (window.held() == 1) FindLaggard();
+    }
+    window.Release(row);
+    if (plan.info.kind == WindowInfo::Kind::kRows) Slide(input);
+  }
+
+  // The tuples that a request is already part of keep it.
+  static void StandDown(Row& row, const Inlet& inlet) {
+    row.window->StandDown(row);
+    for (const Use* use = row.uses; use != nullptr; use = use->next) {
+      if (&use->entry->store->stage() != inlet.stage) continue;
+      inlet.stage->Dismiss(*use->entry);
+      return;
+    }
+  }
+
+  // Dismisses the rows that have left a [ROWS] or [RANGE] window.
+  void Slide(size_t input) {
+    const WindowPlan& plan = plan_.inputs[input].window;
+    Window& window = *work_.windows[input];
+    const auto has_left = [&](const Row& row) {
+      if (plan.info.kind == WindowInfo::Kind::kRows) {
+        return window.admitted() - row.ordinal > static_cast<uint64_t>(plan.extent);
+      }
+      return plan.info.kind == WindowInfo::Kind::kRange &&
+             Wide{row.event.envelope.time_ns} + plan.extent < window.progress().time_ns;
+    };
+    for (Row* row = window.oldest(); row != nullptr && has_left(*row); row = window.oldest()) {
+      ++row->references;
+      while (row->uses != nullptr) row->uses->entry->store->stage().Dismiss(*row->uses->entry);
+      window.Release(*row);
+    }
+  }
+
+  void TakeEnd(size_t input, const End& end) {
+    if (end.status.ok()) {
+      work_.windows[input]->End();
+      Settle();
+      for (size_t i = 0; i < plan_.inputs.size(); ++i) {
+        if (!work_.windows[i]->ended() && !plan_.inputs[i].window.standing()) return;
+      }
+    }
+    ReportLosses();
+    finished_ = true;
+    // A rule can outlive its stream, and its memory belongs to the node.
+    for (const auto& stage : stages_) stage->Clear();
+    limiter_.Enforce();
+    FindLaggard();
+    sink_->TakeMark(end, *out_);
+  }
+
+  void Settle() {
+    unsettled_ = false;
+    for (size_t position = 0; position < frontier_.size(); ++position) {
+      const Clock clock = Clock::At(position);
+      frontier_[position] = work_.windows[clock.input]->Reached(clock);
+    }
+    for (const auto& stage : stages_) stage->Settle(frontier_);
+    for (size_t input = 0; input < plan_.inputs.size(); ++input) Slide(input);
+    limiter_.Enforce();
+    FindLaggard();
+    EmitProgress();
+    ReportIfDue();
+  }
+
+  void EmitProgress() {
+    // With its lead finished the join has no more results, but some input has yet to end.
+    const Progress last = work_.windows[plan_.lead]->progress();
+    const auto reached = [&](bool step, int64_t if_ended) {
+      const Wide least = frontier_[Clock{plan_.lead, step}.position()];
+      return least == kEnded ? if_ended : static_cast<int64_t>(least);
+    };
+    const Progress progress{.time_ns = std::max(emitted_.time_ns, reached(false, last.time_ns)),
+                            .step = std::max(emitted_.step, reached(true, last.step))};
+    if (progress == emitted_) return;
+    emitted_ = progress;
+    ReportLosses();
+    sink_->TakeMark(progress, *out_);
+  }
+
+  void FindLaggard() {
+    const auto reached = [&](size_t input) {
+      const InputPlan& plan = plan_.inputs[input];
+      if (plan.window.standing()) return kEnded;
+      return work_.windows[input]->Reached({input, plan.by_step && !plan.by_time});
+    };
+    uint64_t held = 0;
+    Wide least = kEnded;
+    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
+      if (!plan_.inputs[i].window.standing()) held += work_.windows[i]->held();
+      least = std::min(least, reached(i));
+    }
+    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
+      Window& window = *work_.windows[i];
+      window.gauge().cells().holds_back.Set(least != kEnded && reached(i) == least &&
+                                            held > window.held());
+    }
+  }
+
+  void ReportIfDue() {
+    if (!work_.failures.empty() || (!work_.losses.empty() && events_since_gap_ >= kEventsPerGap)) {
+      ReportLosses();
+    }
+  }
+
+  void ReportLosses() {
+    for (const absl::Status& failure : std::exchange(work_.failures, {})) {
+      sink_->TakeMark(FailureGap(failure), *out_);
+    }
+    if (work_.losses.empty()) return;
+    for (Gap& gap : work_.losses.Take()) sink_->TakeMark(std::move(gap), *out_);
+    events_since_gap_ = 0;
+  }
+
+  const JoinPlan plan_;
+  const bool sizes_can_change_ = std::ranges::any_of(
+      plan_.inputs, [](const InputPlan& input) { return input.window.info.enforced; });
+  std::unique_ptr<RowSink> sink_;
+  Workspace work_;
+  Limiter limiter_;
+  std::vector<Inlet> inlets_;  // By input.
+  std::vector<std::unique_ptr<Stage>> stages_;
+  Frontier frontier_;
+  Emitter* out_ = nullptr;  // That of the current call.
+  Progress emitted_;
+  uint64_t events_since_gap_ = kEventsPerGap;  // So that the first loss is reported at once.
+  bool unsettled_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Filter> MakeJoin(JoinPlan plan, std::unique_ptr<RowSink> sink) {
+  return std::make_unique<Join>(std::move(plan), std::move(sink));
+}
+
+}  // namespace dquob::join

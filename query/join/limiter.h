@@ -1,0 +1,43 @@
+#ifndef DQUOB_QUERY_JOIN_LIMITER_H_
+#define DQUOB_QUERY_JOIN_LIMITER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "query/join/losses.h"
+#include "query/join/plan.h"
+#include "query/join/workspace.h"
+#include "query/state/memory_budget.h"
+
+namespace dquob::join {
+
+// Keeps a join's windows to their sizes and to the node's budget, by evicting their oldest rows.
+class Limiter {
+ public:
+  // Both outlive it.
+  Limiter(const JoinPlan& plan, Workspace& work);
+
+  // Called between events, when no result is half made.
+  void Enforce();
+
+  void Inherit(Limiter& previous);
+
+ private:
+  void ShrinkToSize(size_t input, Loss why);
+  void ShrinkIfSpent();
+  // Whether the budget covers what the windows hold, which it tries to arrange.
+  bool Cover();
+  uint64_t Bytes() const;
+  std::optional<size_t> ChooseVictim() const;
+  void EvictOldest(size_t input, Loss why);
+
+  const JoinPlan& plan_;
+  Workspace& work_;
+  MemoryAccount account_;
+  uint64_t refusals_seen_;
+};
+
+}  // namespace dquob::join
+
+#endif  // DQUOB_QUERY_JOIN_LIMITER_H_

@@ -1,0 +1,60 @@
+#include "query/join/losses.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/time/time.h"
+#include "schemas/status.h"
+
+namespace dquob::join {
+namespace {
+
+std::string Explain(Loss loss, const WindowInfo& window) {
+  const std::string name =
+      window.alias == window.channel ? window.channel : Cat(window.channel, " ", window.alias);
+  switch (loss) {
+    case Loss::kLate:
+      return Cat("a join dropped late events of ", name, "; allow for more --lateness");
+    case Loss::kOverdue:
+      return Cat("events of ", name, " came too late for results that had stopped waiting; raise ",
+                 "--max-wait");
+    case Loss::kMemory:
+      return Cat("join memory is spent, and rows of ", name,
+                 " could still have matched; bound the ", "join in time, or raise --join-memory");
+    case Loss::kHorizon:
+      return Cat("the window of ", name, " is sized for a horizon of ",
+                 absl::FormatDuration(absl::FromChrono(window.horizon.value_or(Nanos()))),
+                 ", and older rows could still have matched; state a longer horizon");
+    case Loss::kWithheld:
+      return Cat("rows of ", name, " have no result, as an evicted row may have been their match");
+    case Loss::kAbandoned:
+      return Cat("the rule was replaced or dropped while rows of ", name, " waited for a match");
+  }
+  return "";
+}
+
+}  // namespace
+
+void Losses::Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count) {
+  const bool late = loss == Loss::kLate || loss == Loss::kOverdue;
+  (late ? gauge.cells().late : gauge.cells().evicted).Add(count);
+  const auto same = std::ranges::find_if(
+      pending_, [&](const Pending& other) { return other.loss == loss && other.input == input; });
+  if (same != pending_.end()) {
+    same->gap.count = same->gap.count.value_or(0) + count;
+    return;
+  }
+  const Gap::Reason reason = late ? Gap::Reason::kLate : Gap::Reason::kEvicted;
+  pending_.push_back({loss, input, {reason, count, Explain(loss, gauge.info())}});
+}
+
+std::vector<Gap> Losses::Take() {
+  std::vector<Gap> gaps;
+  gaps.reserve(pending_.size());
+  for (Pending& pending : pending_) gaps.push_back(std::move(pending.gap));
+  pending_.clear();
+  return gaps;
+}
+
+}  // namespace dquob::join

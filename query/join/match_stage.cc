@@ -1,0 +1,112 @@
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "query/join/stage.h"
+
+namespace dquob::join {
+namespace {
+
+class MatchStage final : public Stage {
+ public:
+  explicit MatchStage(const Setting& setting) : Stage(setting) {}
+
+  void AddLeft() override {
+    const std::optional<std::string_view> key = LeftKey();
+    if (!key) {
+      PassOnUnmatched();
+      return;
+    }
+    if (!plan_.standing) SampleSkewOfLeft();
+    const bool stays = !plan_.standing && !LeftIsDone(work_.tuple[plan_.left_expiry.left]);
+    Bucket* bucket = stays ? &buckets_.Make(*key, left_window()) : buckets_.Find(*key);
+    const bool matched = bucket != nullptr && MatchWithRight(*bucket);
+    if (stays) {
+      left_.Add(work_.tuple, bucket).matched = matched;
+    } else if (!matched) {
+      ConcludeUnmatched();
+    }
+  }
+
+  void AddRight() override {
+    const std::optional<std::string_view> key = RightKey();
+    if (!key) return;
+    if (!plan_.standing) SampleSkewOfRight();
+    const bool stays =
+        plan_.standing || !RightIsDone(work_.tuple[plan_.right_expiry.right], LeastLeft());
+    Bucket* bucket = stays ? &buckets_.Make(*key, right_window()) : buckets_.Find(*key);
+    if (bucket != nullptr) MatchWithLeft(*bucket);
+    if (stays) right_.Add(work_.tuple, bucket);
+  }
+
+  void Dismiss(Entry& entry) override {
+    if (entry.store == &left_ && plan_.outer && !entry.matched) {
+      left_.Load(entry, work_.tuple);
+      if (entry.bucket != nullptr) {
+        ConcludeUnmatched();
+      } else {
+        PassOnUnmatched();
+      }
+    }
+    entry.store->Remove(entry);
+  }
+
+ private:
+  void Expire() override {
+    if (plan_.standing) return;
+    while (const Link* oldest = left_.all().first()) {
+      if (!LeftIsDone(oldest->value)) break;
+      Dismiss(*oldest->entry);
+    }
+    ExpireRight(LeastLeft());
+  }
+
+  Wide LeastLeft() const { return frontier_[plan_.right_expiry.left.position()]; }
+
+  // Strictly less: more events may still come at the very time of the progress.
+  bool LeftIsDone(int64_t left) const {
+    return left + plan_.left_expiry.high < right_window().Reached(plan_.left_expiry.right);
+  }
+
+  bool MatchWithRight(const Bucket& bucket) {
+    const int64_t left = work_.tuple[plan_.index.left];
+    bool matched = false;
+    for (Link* link = bucket.right.FirstAtLeast(left + plan_.index.low);
+         link != nullptr && link->value <= left + plan_.index.high; link = link->Next()) {
+      right_.Load(*link->entry, work_.tuple);
+      if (!Matches()) continue;
+      matched = true;
+      PassOnMatch();
+    }
+    return matched;
+  }
+
+  void MatchWithLeft(const Bucket& bucket) {
+    const int64_t right = work_.tuple[plan_.index.right];
+    for (Link* link = bucket.left.FirstAtLeast(right - plan_.index.high);
+         link != nullptr && link->value <= right - plan_.index.low; link = link->Next()) {
+      left_.Load(*link->entry, work_.tuple);
+      if (!Matches()) continue;
+      link->entry->matched = true;
+      PassOnMatch();
+    }
+  }
+
+  void ConcludeUnmatched() {
+    if (!plan_.outer) return;
+    const int64_t left = work_.tuple[plan_.index.left];
+    if (MayHaveEvicted(left + plan_.index.low, left + plan_.index.high)) {
+      Withhold();
+    } else {
+      PassOnUnmatched();
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> MakeMatchStage(const Stage::Setting& setting) {
+  return std::make_unique<MatchStage>(setting);
+}
+
+}  // namespace dquob::join

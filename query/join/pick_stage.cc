@@ -1,0 +1,290 @@
+// A left tuple waits on the agenda for the progress at which its pick may become certain. Right
+// rows of a backward ASOF wait on theirs until they make the earlier rows of their key useless.
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "query/join/stage.h"
+
+namespace dquob::join {
+namespace {
+
+int64_t Narrow(Wide value) {
+  using Limits = std::numeric_limits<int64_t>;
+  return static_cast<int64_t>(std::clamp<Wide>(value, Limits::min(), Limits::max()));
+}
+
+class PickStage final : public Stage {
+ public:
+  explicit PickStage(const Setting& setting) : Stage(setting), band_(plan_.index) {}
+
+  void AddLeft() override {
+    const std::optional<std::string_view> key = LeftKey();
+    if (!key) {
+      PassOnUnmatched();
+      return;
+    }
+    SampleSkewOfLeft();
+    int64_t when = FirstLook(work_.tuple[band_.left]);
+    if (when <= Reached()) {
+      const Choice choice = Choose(buckets_.Find(*key));
+      when = Narrow(choice.certain_at);
+      if (when <= Reached()) {
+        Conclude(choice);
+        return;
+      }
+    }
+    left_.Schedule(left_.Add(work_.tuple, &buckets_.Make(*key, left_window())), when);
+  }
+
+  void AddRight() override {
+    const std::optional<std::string_view> key = RightKey();
+    if (!key) return;
+    SampleSkewOfRight();
+    const int64_t right = work_.tuple[band_.right];
+    // It is still the best there is for the tuples to come.
+    if (right < wait_.given_up_before) work_.Lose(Loss::kOverdue, plan_.input);
+    const Clock clock = plan_.right_expiry.left;
+    if (RightIsDone(work_.tuple[plan_.right_expiry.right], LeastLeft(clock))) return;
+    Bucket& bucket = buckets_.Make(*key, right_window());
+    Adopt(right_.Add(work_.tuple, &bucket));
+    if (plan_.pick != Pick::kLast) Hasten(bucket, right);
+  }
+
+  void Dismiss(Entry& entry) override {
+    if (entry.store == &left_) {
+      ConcludeNow(entry);
+      return;
+    }
+    if (entry.bucket != nullptr) ConcludeThoseThatNeed(entry);
+    right_.Remove(entry);
+  }
+
+  void Tick(Instant now, Nanos max_wait) override {
+    const uint64_t activity = right_window().activity();
+    if (!wait_.idle_since || wait_.activity != activity) {
+      wait_.activity = activity;
+      wait_.idle_since = now;
+    }
+    std::deque<Sighting>& seen = wait_.sightings;
+    if (left_.all().empty()) {
+      seen.clear();
+      return;
+    }
+    const int64_t newest = left_.all().last()->value;
+    if (seen.empty() || seen.back().newest < newest) seen.push_back({now, newest});
+    while (seen.size() > 1 && now - seen[1].when >= max_wait) seen.pop_front();
+    if (now - *wait_.idle_since < max_wait || now - seen.front().when < max_wait) return;
+
+    while (!left_.all().empty() && left_.all().first()->value <= seen.front().newest) {
+      const int64_t left = left_.all().first()->value;
+      const Wide wanted = ConcludeNow(*left_.all().first()->entry);
+      // With no bound ahead, every row to come would count as overdue.
+      const Wide before = wanted < kUnbounded / 2 ? wanted : Wide{FirstLook(left)} + 1;
+      wait_.given_up_before = std::max(wait_.given_up_before, before);
+    }
+    seen.pop_front();
+  }
+
+  void Inherit(Stage& previous) override {
+    Stage::Inherit(previous);
+    wait_ = std::move(dynamic_cast<PickStage&>(previous).wait_);
+  }
+
+ private:
+  // The best right row so far, for one left tuple.
+  struct Choice {
+    Link* best = nullptr;
+    Wide certain_at = 0;  // The progress after which no better one can come.
+    // Where a better one, or one as good, would lie.
+    Wide low = 0;
+    Wide high = 0;
+  };
+  // At that tick, no waiting tuple was later than `newest`.
+  struct Sighting {
+    Instant when;
+    int64_t newest;
+  };
+  struct Wait {
+    uint64_t activity = 0;
+    std::optional<Instant> idle_since;
+    std::deque<Sighting> sightings;
+    Wide given_up_before = -kEnded;
+  };
+
+  Wide Reached() const { return right_window().Reached(band_.right); }
+
+  Wide LeastLeft(Clock clock) const {
+    return std::min(frontier_[clock.position()], left_.Least(clock));
+  }
+
+  // Where the perfect match lies, from the left tuple.
+  Wide Ideal() const {
+    if (plan_.pick == Pick::kNearest) return 0;
+    return plan_.pick == Pick::kLast ? band_.high : band_.low;
+  }
+
+  // The least progress that could make a choice certain.
+  int64_t FirstLook(int64_t left) const {
+    return Narrow(left + Ideal() + (plan_.pick == Pick::kLast ? 1 : 0));
+  }
+
+  void Adopt(Entry& entry) override {
+    if (entry.store == &left_) {
+      left_.Schedule(entry, entry.bucket ? FirstLook(entry.in_bucket.value) : Progress::kNone);
+    } else if (plan_.supersedes && entry.bucket != nullptr) {
+      right_.Schedule(entry, entry.in_bucket.value);
+    }
+  }
+
+  void Expire() override {
+    while (const Link* due = left_.agenda().first()) {
+      if (due->value > Reached()) break;
+      Entry& entry = *due->entry;
+      left_.Load(entry, work_.tuple);
+      if (entry.bucket == nullptr) {
+        PassOnUnmatched();
+      } else if (const Choice choice = Choose(entry.bucket);
+                 Narrow(choice.certain_at) > Reached()) {
+        left_.Schedule(entry, Narrow(choice.certain_at));
+        continue;
+      } else {
+        Conclude(choice);
+      }
+      left_.Remove(entry);
+    }
+    ExpireRight(LeastLeft(plan_.right_expiry.left));
+    if (plan_.supersedes) DropSuperseded();
+  }
+
+  // Of the rows of one key that are early enough for every left tuple, only the last is wanted.
+  void DropSuperseded() {
+    const Wide early = LeastLeft(band_.left) + band_.high;
+    while (const Link* due = right_.agenda().first()) {
+      if (due->value > early) break;
+      const Ordered& rows = due->entry->bucket->right;
+      Link* last = rows.LastAtMost(early);
+      right_.Unschedule(*last->entry);
+      while (rows.first() != last) right_.Remove(*rows.first()->entry);
+    }
+  }
+
+  // Tuples that have found nothing need not wait beyond a new row at `right`.
+  void Hasten(const Bucket& bucket, int64_t right) {
+    for (Link* link = bucket.left.LastAtMost(std::min<Wide>(right, Reached()) - Ideal());
+         link != nullptr && left_.InAgenda(*link->entry).value > right; link = link->Previous()) {
+      left_.Schedule(*link->entry, right);
+    }
+  }
+
+  bool Suits(const Link& link) {
+    right_.Load(*link.entry, work_.tuple);
+    return Matches();
+  }
+
+  Link* FirstWithin(const Bucket* bucket, Wide low, Wide high) {
+    for (Link* link = bucket != nullptr ? bucket->right.FirstAtLeast(low) : nullptr;
+         link != nullptr && link->value <= high; link = link->Next()) {
+      if (Suits(*link)) return link;
+    }
+    return nullptr;
+  }
+
+  Link* LastWithin(const Bucket* bucket, Wide low, Wide high) {
+    for (Link* link = bucket != nullptr ? bucket->right.LastAtMost(high) : nullptr;
+         link != nullptr && link->value >= low; link = link->Previous()) {
+      if (Suits(*link)) return link;
+    }
+    return nullptr;
+  }
+
+  // For the workspace's left tuple. `bucket` may be null.
+  Choice Choose(const Bucket* bucket) {
+    const Wide left = work_.tuple[band_.left];
+    Choice choice{.low = left + band_.low, .high = left + band_.high};
+    if (plan_.pick == Pick::kLast) {
+      choice.best = LastWithin(bucket, choice.low, choice.high);
+      if (choice.best != nullptr) choice.low = choice.best->value;
+    } else if (plan_.pick == Pick::kFirst) {
+      choice.best = FirstWithin(bucket, choice.low, choice.high);
+      if (choice.best != nullptr) choice.high = choice.best->value;
+    } else {
+      ChooseNearest(bucket, left, choice);
+    }
+    // Only the last of several wins a tie, and so has to see the rest.
+    const bool wins_ties = choice.best != nullptr && plan_.pick != Pick::kLast;
+    choice.certain_at = choice.high + (wins_ties ? 0 : 1);
+    return choice;
+  }
+
+  void ChooseNearest(const Bucket* bucket, Wide left, Choice& choice) {
+    Link* before = LastWithin(bucket, choice.low, left);
+    Wide reach = choice.high;
+    if (before != nullptr) {
+      const Link* twin = before->Previous();
+      if (twin != nullptr && twin->value == before->value) {
+        if (Link* first = FirstWithin(bucket, before->value, before->value)) before = first;
+      }
+      reach = std::min(reach, 2 * left - before->value - 1);
+    }
+    Link* after = FirstWithin(bucket, std::max(left + 1, choice.low), reach);
+    choice.best = after != nullptr ? after : before;
+    if (choice.best == nullptr) return;
+    const Wide distance = after != nullptr ? after->value - left : left - choice.best->value;
+    choice.low = std::max(choice.low, left - distance);
+    choice.high = std::min(choice.high, left + distance);
+  }
+
+  void Conclude(const Choice& choice) {
+    if (MayHaveEvicted(choice.low, choice.high) && (choice.best != nullptr || plan_.outer)) {
+      Withhold();
+    } else if (choice.best == nullptr) {
+      PassOnUnmatched();
+    } else {
+      right_.Load(*choice.best->entry, work_.tuple);
+      PassOnMatch();
+    }
+  }
+
+  // Gives a waiting tuple the best so far. Returns the progress that it was waiting for.
+  Wide ConcludeNow(Entry& entry) {
+    left_.Load(entry, work_.tuple);
+    Choice choice{.certain_at = -kEnded};
+    if (entry.bucket == nullptr) {
+      PassOnUnmatched();
+    } else {
+      choice = Choose(entry.bucket);
+      Conclude(choice);
+    }
+    left_.Remove(entry);
+    return choice.certain_at;
+  }
+
+  // Before a right row leaves its window, concludes the tuples whose pick it may be.
+  void ConcludeThoseThatNeed(Entry& leaving) {
+    const int64_t right = leaving.in_bucket.value;
+    Wide last = right - band_.low;
+    if (const Link* next = leaving.in_bucket.Next()) {
+      last = std::min(last, next->value - Ideal() - 1);
+    }
+    while (const Link* link = leaving.bucket->left.FirstAtLeast(right - band_.high)) {
+      if (link->value > last) break;
+      ConcludeNow(*link->entry);
+    }
+  }
+
+  const Band& band_;
+  Wait wait_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> MakePickStage(const Stage::Setting& setting) {
+  return std::make_unique<PickStage>(setting);
+}
+
+}  // namespace dquob::join

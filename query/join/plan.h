@@ -1,0 +1,113 @@
+// What the planner hands to the operator.
+//
+// A join is a chain of stages. The first pairs the rows of two inputs, and each later one pairs the
+// tuples of the stage before it (its left side) with the rows of one more input (its right side).
+#ifndef DQUOB_QUERY_JOIN_PLAN_H_
+#define DQUOB_QUERY_JOIN_PLAN_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "channels/clock.h"
+#include "dquob/item.h"
+#include "query/expr/numbers.h"
+#include "query/expr/tree.h"
+#include "query/state/memory_budget.h"
+#include "query/state/window_gauge.h"
+
+namespace dquob::join {
+
+// Times and their differences are added without a thought for overflow.
+using expr::Wide;
+
+// Further than any two times are apart.
+inline constexpr Wide kUnbounded = Wide{1} << 80;
+// The progress of a stream that has ended: beyond any time plus kUnbounded.
+inline constexpr Wide kEnded = Wide{1} << 100;
+
+// The `_time` or `_step` of one input.
+struct Clock {
+  static Clock At(size_t position) { return {position / 2, position % 2 == 1}; }
+  // Among the clocks of all inputs.
+  size_t position() const { return 2 * input + (step ? 1 : 0); }
+  int64_t Of(const Envelope& envelope) const { return step ? envelope.step : envelope.time_ns; }
+  bool operator==(const Clock&) const = default;
+
+  size_t input = 0;
+  bool step = false;
+};
+
+// Every match has `low <= right - left <= high`.
+struct Band {
+  bool has_low() const { return low > -kUnbounded; }
+  bool has_high() const { return high < kUnbounded; }
+
+  Clock left;
+  Clock right;
+  Wide low = -kUnbounded;
+  Wide high = kUnbounded;
+};
+
+// What an input holds, beyond what WindowInfo says.
+struct WindowPlan {
+  bool standing() const { return info.kind == WindowInfo::Kind::kLatest; }
+
+  WindowInfo info;
+  int64_t extent = 0;  // The rows of kRows, or the nanoseconds of kRange.
+  expr::Nodes keys;    // LATEST BY.
+};
+
+// Here and below, a null condition is always true.
+struct InputPlan {
+  WindowPlan window;
+  std::shared_ptr<WindowGauge> gauge;
+  // An event that fails it takes its place in the window, but matches nothing.
+  expr::NodePtr filter;
+  // Whether the join goes by that clock, and so drops the events that are late by it.
+  bool by_time = false;
+  bool by_step = false;
+};
+
+// Which of a left tuple's matches a stage wants.
+enum class Pick : uint8_t { kAll, kLast, kFirst, kNearest };
+
+struct StagePlan {
+  size_t input = 0;  // The right side.
+  Pick pick = Pick::kAll;
+  bool outer = false;     // A left tuple with no match is passed on.
+  bool standing = false;  // The right side is [LATEST].
+
+  // Equal, pair by pair, in every match.
+  expr::Nodes left_keys;
+  expr::Nodes right_keys;
+  // The rows of one key are in order of the clocks of `index`. The `high` of `left_expiry` tells
+  // when a left tuple is done with, and the `low` of `right_expiry` when a right row is. Mostly the
+  // three are the same.
+  Band index;
+  Band left_expiry;
+  Band right_expiry;
+
+  expr::NodePtr gate;       // A left tuple that fails it has no match.
+  expr::NodePtr condition;  // Holds for a match.
+  expr::NodePtr after;      // Holds for what is passed on, matched or not.
+  // For kLast: whether a right row suits any left tuple that an earlier row of its key would.
+  bool supersedes = false;
+  // The clocks whose progress, among this stage's results, is needed further on.
+  std::vector<Clock> watched;
+};
+
+struct JoinPlan {
+  std::vector<InputPlan> inputs;  // As in FROM.
+  size_t first = 0;               // The left side of the first stage.
+  std::vector<StagePlan> stages;
+  size_t lead = 0;  // The input whose envelope each result keeps. It is never absent.
+  std::shared_ptr<MemoryBudget> memory;
+  std::optional<Nanos> max_wait;
+};
+
+}  // namespace dquob::join
+
+#endif  // DQUOB_QUERY_JOIN_PLAN_H_

@@ -1,0 +1,120 @@
+#include "query/join/planner.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "query/expr/compiled.h"
+#include "query/expr/optimiser.h"
+#include "query/join/explain.h"
+#include "query/join/placement.h"
+#include "query/join/stage_planner.h"
+#include "schemas/status.h"
+
+namespace dquob::join {
+namespace {
+
+using Kind = WindowInfo::Kind;
+
+void Optimise(Terms& terms) {
+  for (expr::Term& term : terms) term.condition = expr::Optimise(term.condition);
+  expr::SortByCost(terms, [](const expr::Term& t) -> const expr::Facts& { return t.facts(); });
+}
+
+InputPlan PlanInput(const WindowPlan& window, Terms& alone, CompiledRule& rule) {
+  CompiledInput& input = rule.inputs.emplace_back();
+  input.channel = window.info.channel;
+  input.needs_progress = !window.standing();
+  Terms cheap;
+  // An event that fails the terms must still take its place in a window that the query bounds.
+  if (window.info.sized()) {
+    input.pushdown = expr::PushdownOf(alone);
+    cheap = expr::TakeInlineTerms(alone, window.info.input);
+    if (!cheap.empty()) input.predicate = expr::MakePredicate(expr::AllOf(cheap));
+  }
+  rule.predicate_text.push_back(expr::TextOf(cheap));
+  if (std::string step = DescribeWindow(window); !step.empty()) {
+    rule.steps.push_back(std::move(step));
+  }
+  if (!alone.empty()) rule.steps.push_back("select " + expr::TextOf(alone));
+
+  auto gauge = std::make_shared<WindowGauge>(window.info);
+  if (window.info.kind == Kind::kRows) gauge->cells().size.Set(window.extent);
+  if (window.standing() && window.keys.empty()) gauge->cells().size.Set(1);
+  rule.windows.push_back(gauge);
+  return {.window = window,
+          .gauge = std::move(gauge),
+          .filter = ConditionOf(alone),
+          .by_time = window.info.kind == Kind::kRange};
+}
+
+void NoteClocksInUse(JoinPlan& plan) {
+  std::vector<Clock> watched = {{plan.lead, false}, {plan.lead, true}};
+  for (size_t i = plan.stages.size(); i-- > 0;) {
+    StagePlan& stage = plan.stages[i];
+    stage.watched = watched;
+    std::erase_if(watched, [&](Clock clock) { return clock.input == stage.input; });
+    for (const Band* band : {&stage.index, &stage.left_expiry, &stage.right_expiry}) {
+      if (std::ranges::count(watched, band->left) == 0) watched.push_back(band->left);
+      if (!band->has_low() && !band->has_high()) continue;
+      for (const Clock clock : {band->left, band->right}) {
+        InputPlan& input = plan.inputs[clock.input];
+        (clock.step ? input.by_step : input.by_time) = true;
+      }
+    }
+  }
+}
+
+// A forwarded record keeps its own envelope, unless it may be kept for ever, which would stop the
+// progress of the results.
+size_t ChooseLead(const BoundJoin& join, const std::vector<Position>& positions,
+                  std::optional<size_t> forwarded) {
+  const auto leads = [&](const Position& position) {
+    return position.input == forwarded && position.inner() &&
+           !join.inputs[position.input].window.standing();
+  };
+  const auto lead = std::ranges::find_if(positions, leads);
+  return (lead != positions.end() ? *lead : positions[0]).input;
+}
+
+}  // namespace
+
+absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scope,
+                                  std::optional<size_t> forwarded, CompiledRule& rule) {
+  DQUOB_ASSIGN_OR_RETURN(std::vector<Position> positions, Place(join, scope));
+  for (Position& position : positions) {
+    for (Terms* terms : {&position.alone, &position.match, &position.after}) {
+      if (scope.optimise) Optimise(*terms);
+    }
+  }
+  JoinPlan plan{.first = positions[0].input,
+                .lead = ChooseLead(join, positions, forwarded),
+                .memory = join.memory,
+                .max_wait = join.max_wait};
+  for (size_t input = 0; input < join.inputs.size(); ++input) {
+    Position& position = *std::ranges::find(positions, input, &Position::input);
+    plan.inputs.push_back(PlanInput(join.inputs[input].window, position.alone, rule));
+  }
+
+  DQUOB_ASSIGN_OR_RETURN(std::vector<PlannedStage> stages, PlanStages(join, positions, scope));
+  std::vector<size_t> left = {plan.first};
+  for (PlannedStage& stage : stages) {
+    rule.steps.push_back(DescribeStage(stage, left, scope));
+    if (const Terms& after = positions[left.size()].after; !after.empty()) {
+      rule.steps.push_back("select " + expr::TextOf(after));
+    }
+    if (std::string warning = WarnOfGrowth(stage.plan, left, plan.inputs, scope);
+        !warning.empty()) {
+      rule.warnings.push_back(std::move(warning));
+    }
+    left.push_back(stage.plan.input);
+    plan.stages.push_back(std::move(stage.plan));
+  }
+  NoteClocksInUse(plan);
+  rule.stateful = true;
+  return plan;
+}
+
+}  // namespace dquob::join

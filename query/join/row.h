@@ -1,0 +1,80 @@
+// What a join holds. A row lives for as long as some entry uses it.
+#ifndef DQUOB_QUERY_JOIN_ROW_H_
+#define DQUOB_QUERY_JOIN_ROW_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dquob/item.h"
+#include "query/expr/value.h"
+#include "query/join/ordered.h"
+#include "query/join/plan.h"
+
+namespace dquob::join {
+
+class Store;
+class Window;
+struct Bucket;
+struct Use;
+
+// One event of one input.
+struct Row {
+  Event event;
+  Window* window = nullptr;
+  uint64_t ordinal = 0;     // Among the events of its input.
+  uint32_t references = 1;  // Its uses, and whoever is working on it.
+  bool held = false;        // Whether it is in its window's list.
+  bool counted = false;     // As matched or evicted.
+  Use* uses = nullptr;
+  Row* older = nullptr;
+  Row* newer = nullptr;
+  const std::string* standing_key = nullptr;  // If it is the [LATEST] of that key.
+};
+
+// An entry's use of a row, in that row's list of them.
+struct Use {
+  Row* row = nullptr;  // Null for the absent side of a left join.
+  Entry* entry = nullptr;
+  Use* previous = nullptr;
+  Use* next = nullptr;
+};
+
+// A tuple of rows that waits on one side of a stage. Its store lays out its links and uses.
+struct Entry {
+  Store* store = nullptr;
+  Bucket* bucket = nullptr;  // Null if nothing can match it.
+  Link in_bucket;
+  bool matched = false;
+};
+
+// The rows being worked on, one for each input, in the forms that expressions and results want.
+class Tuple {
+ public:
+  explicit Tuple(size_t inputs) : rows_(inputs), events_(inputs), inputs_(inputs) {}
+
+  // Null makes the input absent.
+  void Set(size_t input, Row* row) {
+    rows_[input] = row;
+    events_[input] = row != nullptr ? &row->event : nullptr;
+    inputs_[input] = row != nullptr ? expr::RowInput::Of(row->event) : expr::RowInput();
+  }
+
+  Row* operator[](size_t input) const { return rows_[input]; }
+  // The clock's input must be present.
+  int64_t operator[](Clock clock) const { return clock.Of(rows_[clock.input]->event.envelope); }
+
+  expr::Row row() const { return {.inputs = inputs_}; }
+  std::span<const Event* const> events() const { return events_; }
+
+ private:
+  std::vector<Row*> rows_;
+  std::vector<const Event*> events_;
+  std::vector<expr::RowInput> inputs_;
+};
+
+}  // namespace dquob::join
+
+#endif  // DQUOB_QUERY_JOIN_ROW_H_

@@ -1,0 +1,179 @@
+#include "query/join/stage.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace dquob::join {
+namespace {
+
+// `clocks`, and those that the stage must report on for these inputs, each once.
+Store::Layout Watching(Store::Layout layout, const StagePlan& plan) {
+  std::vector<Clock> wanted = std::exchange(layout.clocks, {});
+  wanted.insert(wanted.end(), plan.watched.begin(), plan.watched.end());
+  for (const Clock clock : wanted) {
+    if (std::ranges::count(layout.inputs, clock.input) > 0 &&
+        std::ranges::count(layout.clocks, clock) == 0) {
+      layout.clocks.push_back(clock);
+    }
+  }
+  return layout;
+}
+
+Store::Layout LeftLayout(const Stage::Setting& setting) {
+  const StagePlan& plan = setting.plan;
+  Store::Layout layout{.side = &Bucket::left,
+                       .inputs = setting.left_inputs,
+                       .index = plan.index.left,
+                       .clocks = {plan.left_expiry.left},
+                       .has_agenda = plan.pick != Pick::kAll};
+  // A tuple that waits for its pick still needs the rows that it might be given.
+  if (plan.pick != Pick::kAll) layout.clocks.push_back(plan.right_expiry.left);
+  return Watching(std::move(layout), plan);
+}
+
+Store::Layout RightLayout(const StagePlan& plan) {
+  return Watching({.side = &Bucket::right,
+                   .inputs = {plan.input},
+                   .index = plan.index.right,
+                   .clocks = {plan.right_expiry.right},
+                   .has_agenda = plan.supersedes},
+                  plan);
+}
+
+void CountAsMatched(Row* row) {
+  if (row == nullptr || row->counted) return;
+  row->counted = true;
+  row->window->gauge().cells().matched.Add();
+}
+
+void AddSkew(Window& window, Wide partner_time) {
+  const Wide skew = window.newest_time_ns() - partner_time;
+  window.gauge().AddSkew(
+      static_cast<int64_t>(std::clamp<Wide>(skew, 0, std::numeric_limits<int64_t>::max())));
+}
+
+}  // namespace
+
+Stage::Stage(const Setting& setting)
+    : plan_(setting.plan),
+      work_(setting.work),
+      left_(*this, buckets_, LeftLayout(setting)),
+      right_(*this, buckets_, RightLayout(plan_)),
+      frontier_(2 * work_.windows.size(), Progress::kNone),
+      next_(setting.next),
+      left_key_(plan_.left_keys, KeyReader::Unknown::kMatchesNothing),
+      right_key_(plan_.right_keys, KeyReader::Unknown::kMatchesNothing),
+      gate_(CompileTest(plan_.gate)),
+      condition_(CompileTest(plan_.condition)),
+      after_(CompileTest(plan_.after)) {}
+
+void Stage::Settle(Frontier& frontier) {
+  frontier_ = frontier;
+  Expire();
+  for (const Clock clock : plan_.watched) {
+    Wide& least = frontier[clock.position()];
+    least = std::min(least, (clock.input == plan_.input ? right_ : left_).Least(clock));
+  }
+}
+
+void Stage::ExpireRight(Wide least_left) {
+  while (const Link* oldest = right_.all().first()) {
+    if (!RightIsDone(oldest->value, least_left)) break;
+    right_.Remove(*oldest->entry);
+  }
+}
+
+void Stage::Evict(Entry& entry) {
+  if (entry.store == &right_ && entry.bucket != nullptr) {
+    evicted_low_ = std::min<Wide>(evicted_low_, entry.in_bucket.value);
+    evicted_high_ = std::max<Wide>(evicted_high_, entry.in_bucket.value);
+  }
+  entry.store->Remove(entry);
+}
+
+uint64_t Stage::Owed() const {
+  if (plan_.pick == Pick::kAll && !plan_.outer) return 0;
+  uint64_t owed = 0;
+  for (Link* link = left_.all().first(); link != nullptr; link = link->Next()) {
+    if (!link->entry->matched) ++owed;
+  }
+  return owed;
+}
+
+// Keys and bands may hold parameters, so each entry is filed afresh.
+void Stage::Inherit(Stage& previous) {
+  const auto take = [&](Store& from, Store& to) {
+    while (const Link* oldest = from.all().first()) {
+      Entry& old = *oldest->entry;
+      from.Load(old, work_.tuple);
+      const std::optional<std::string_view> key = &to == &left_ ? LeftKey() : RightKey();
+      Window& payer = &to == &left_ ? left_window() : right_window();
+      Entry& entry = to.Add(work_.tuple, key ? &buckets_.Make(*key, payer) : nullptr);
+      entry.matched = old.matched;
+      Adopt(entry);
+      from.Remove(old);
+    }
+  };
+  take(previous.left_, left_);
+  take(previous.right_, right_);
+  evicted_low_ = previous.evicted_low_;
+  evicted_high_ = previous.evicted_high_;
+  if (evicted_low_ <= evicted_high_ && plan_.index.right != previous.plan_.index.right) {
+    evicted_low_ = -kEnded;
+    evicted_high_ = kEnded;
+  }
+}
+
+std::optional<std::string_view> Stage::LeftKey() {
+  // A band's clock is one that a comparison reads, and with NULL that is never true.
+  for (const Band* band : {&plan_.index, &plan_.left_expiry, &plan_.right_expiry}) {
+    if (work_.tuple[band->left.input] == nullptr) return std::nullopt;
+  }
+  return work_.Passes(gate_) ? work_.KeyOf(left_key_) : std::nullopt;
+}
+
+void Stage::PassOn() {
+  if (work_.Passes(after_)) next_.AddLeft();
+}
+
+void Stage::PassOnMatch() {
+  for (const size_t input : left_.layout().inputs) CountAsMatched(work_.tuple[input]);
+  CountAsMatched(work_.tuple[plan_.input]);
+  PassOn();
+}
+
+void Stage::PassOnUnmatched() {
+  if (!plan_.outer) return;
+  work_.tuple.Set(plan_.input, nullptr);
+  PassOn();
+}
+
+void Stage::Withhold() {
+  const size_t input = left_.layout().inputs[0];
+  work_.tuple[input]->counted = true;
+  work_.Lose(Loss::kWithheld, input);
+}
+
+// Matches lie all over a band, so the samples go round it, in steps of the golden ratio.
+Wide Stage::NextOffset(uint32_t& phase) const {
+  const Band& band = plan_.index;
+  if (band.left.step || band.right.step || band.low > band.high) return 0;
+  if (plan_.pick != Pick::kAll || !band.has_low() || !band.has_high()) {
+    return std::clamp<Wide>(0, band.low, band.high);
+  }
+  phase += 0x9e3779b9;
+  return band.low + ((band.high - band.low + 1) * phase >> 32);
+}
+
+void Stage::SampleSkewOfLeft() {
+  const Clock time{plan_.index.left.input};
+  AddSkew(right_window(), work_.tuple[time] + NextOffset(left_phase_));
+}
+
+void Stage::SampleSkewOfRight() {
+  const Clock time{plan_.input};
+  AddSkew(*work_.windows[plan_.index.left.input], work_.tuple[time] - NextOffset(right_phase_));
+}
+
+}  // namespace dquob::join

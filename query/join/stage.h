@@ -1,0 +1,141 @@
+#ifndef DQUOB_QUERY_JOIN_STAGE_H_
+#define DQUOB_QUERY_JOIN_STAGE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "channels/clock.h"
+#include "query/join/buckets.h"
+#include "query/join/key.h"
+#include "query/join/plan.h"
+#include "query/join/store.h"
+#include "query/join/workspace.h"
+
+namespace dquob::join {
+
+// For each clock, by position, the least value that a tuple still to come can have.
+using Frontier = std::vector<Wide>;
+
+// What follows a stage: another, or the join's results.
+class Successor {
+ public:
+  virtual ~Successor() = default;
+
+  // Takes the workspace's tuple. It changes no row that is already set there, and removes no
+  // entry, so the caller may be in the middle of a search.
+  virtual void AddLeft() = 0;
+};
+
+// One link of the chain that plan.h describes.
+class Stage : public Successor {
+ public:
+  struct Setting {
+    const StagePlan& plan;  // Outlives the stage, as do the two below.
+    Workspace& work;
+    Successor& next;
+    std::vector<size_t> left_inputs;  // The first is never absent.
+  };
+
+  // Takes the row of its input that is in the workspace's tuple.
+  virtual void AddRight() = 0;
+
+  // Gives every result that progress has made certain, and drops what can no longer match.
+  // `frontier` holds for its two sides on entry, and for its results on return.
+  void Settle(Frontier& frontier);
+
+  // Removes an entry because one of its rows leaves an explicit window. A left tuple gets the
+  // result that it has earned so far.
+  virtual void Dismiss(Entry& entry) = 0;
+  // Removes an entry that could still have matched. No result that depends on it will be given.
+  void Evict(Entry& entry);
+
+  // Removes every entry, with no result.
+  void Clear() {
+    left_.Clear();
+    right_.Clear();
+  }
+
+  // Stops waiting for a right side that has been idle for `max_wait`.
+  virtual void Tick(Instant /*now*/, Nanos /*max_wait*/) {}
+
+  // How many left tuples are certain to have a result, or may be, that has not been given.
+  uint64_t Owed() const;
+
+  // Takes over the entries of the same stage of a plan that differs in its parameters. The
+  // workspace already has the windows of their rows.
+  virtual void Inherit(Stage& previous);
+
+ protected:
+  explicit Stage(const Setting& setting);
+
+  virtual void Expire() = 0;
+  // Called on each entry that is inherited.
+  virtual void Adopt(Entry& /*entry*/) {}
+
+  // These apply to the workspace's tuple.
+
+  // Nothing if no row can match it.
+  std::optional<std::string_view> LeftKey();
+  std::optional<std::string_view> RightKey() { return work_.KeyOf(right_key_); }
+  // Whether the two sides match, given that their keys do and they lie within the index's band.
+  bool Matches() { return work_.Passes(condition_); }
+  void PassOnMatch();
+  // If the stage is an outer one.
+  void PassOnUnmatched();
+  // In place of a result that an evicted row might have changed.
+  void Withhold();
+  // Tells the gauge of the other side where the row lies that this side's would match.
+  void SampleSkewOfLeft();
+  void SampleSkewOfRight();
+
+  // Whether a right row was evicted whose index may lie in that range, ends included.
+  bool MayHaveEvicted(Wide low, Wide high) const {
+    return evicted_low_ <= high && low <= evicted_high_;
+  }
+  // Whether no left tuple from `least_left` on can match a right row at `right`.
+  bool RightIsDone(int64_t right, Wide least_left) const {
+    return right - plan_.right_expiry.low < least_left;
+  }
+  void ExpireRight(Wide least_left);
+
+  Window& left_window() const { return *work_.windows[left_.layout().inputs[0]]; }
+  Window& right_window() const { return *work_.windows[plan_.input]; }
+
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): the two kinds of stage work on them.
+  const StagePlan& plan_;
+  Workspace& work_;
+  Buckets buckets_;
+  Store left_;
+  Store right_;
+  Frontier frontier_;  // Of the left side, as of the last Settle.
+                       // NOLINTEND(misc-non-private-member-variables-in-classes)
+
+ private:
+  // How far from a left tuple, in time, the next sample takes its match to be.
+  Wide NextOffset(uint32_t& phase) const;
+  void PassOn();
+
+  Successor& next_;
+  KeyReader left_key_;
+  KeyReader right_key_;
+  Test gate_;
+  Test condition_;
+  Test after_;
+  Wide evicted_low_ = kEnded;
+  Wide evicted_high_ = -kEnded;
+  uint32_t left_phase_ = 0;
+  uint32_t right_phase_ = 0;
+};
+
+// Inner and left joins, which pass on every match as soon as both its sides are there.
+std::unique_ptr<Stage> MakeMatchStage(const Stage::Setting& setting);
+// ASOF and NEAREST, which pass on one match once progress shows that it is the best.
+std::unique_ptr<Stage> MakePickStage(const Stage::Setting& setting);
+
+}  // namespace dquob::join
+
+#endif  // DQUOB_QUERY_JOIN_STAGE_H_

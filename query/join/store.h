@@ -1,0 +1,72 @@
+#ifndef DQUOB_QUERY_JOIN_STORE_H_
+#define DQUOB_QUERY_JOIN_STORE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "query/join/buckets.h"
+#include "query/join/ordered.h"
+#include "query/join/plan.h"
+#include "query/join/pool.h"
+#include "query/join/row.h"
+
+namespace dquob::join {
+
+class Stage;
+
+// The entries on one side of a stage: by key and then by one clock, to find matches; and by each
+// of a few clocks, to expire them and to know the least that a result could still hold.
+class Store {
+ public:
+  struct Layout {
+    Ordered Bucket::*side = nullptr;
+    std::vector<size_t> inputs;  // The first is never absent, and pays for the entries.
+    Clock index;
+    std::vector<Clock> clocks;  // Distinct. Entries expire by the first.
+    bool has_agenda = false;
+  };
+
+  Store(Stage& stage, Buckets& buckets, Layout layout);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  Stage& stage() const { return stage_; }
+  const Layout& layout() const { return layout_; }
+
+  Entry& Add(const Tuple& tuple, Bucket* bucket);
+  void Remove(Entry& entry);
+  void Clear();
+  // Puts the entry's rows in `tuple`.
+  void Load(Entry& entry, Tuple& tuple) const;
+
+  // Every entry, by the clock that they expire by.
+  const Ordered& all() const { return by_clock_[0]; }
+  // The least value of one of the layout's clocks; kEnded if no entry has one.
+  Wide Least(Clock clock) const;
+
+  // The entries that the stage means to look at again, by when.
+  const Ordered& agenda() const { return by_clock_.back(); }
+  Link& InAgenda(Entry& entry) const { return LinksOf(entry)[by_clock_.size() - 1]; }
+  void Schedule(Entry& entry, int64_t when);
+  void Unschedule(Entry& entry);
+
+ private:
+  static Link* LinksOf(Entry& entry) { return reinterpret_cast<Link*>(&entry + 1); }
+  Use* UsesOf(Entry& entry) const {
+    return reinterpret_cast<Use*>(LinksOf(entry) + by_clock_.size());
+  }
+  uint64_t NextPriority();
+
+  Stage& stage_;
+  Buckets& buckets_;
+  const Layout layout_;
+  std::vector<Ordered> by_clock_;  // And last the agenda, if there is one.
+  Pool pool_;
+  uint64_t random_ = 0x9e3779b97f4a7c15;
+};
+
+}  // namespace dquob::join
+
+#endif  // DQUOB_QUERY_JOIN_STORE_H_
