@@ -59,12 +59,14 @@ class DeliveryTest(ToolTest):
 
     def test_dropped_events_are_counted_and_make_the_exit_code_3(self):
         sent = 5000
-        ns = self.events_file("ns", ({"n": n, "pad": "x" * 200} for n in range(sent)))
-        _, endpoint = self.listen("pub", ns)
+        self.write("ns.fbs", "table Row { n: long; pad: string; }")
+        publisher, endpoint = self.listen("pub", "ns=-", "--schema", "ns.fbs")
         options = ("--on-slow", "drop", "--queue", "8KiB", "--summary", "s.json")
         subscriber = self.subscribe(endpoint, "SELECT * FROM ns", *options)
         # Its output is left unread until everything has been published.
-        self.stats_when(endpoint, lambda stats: any(c["ended"] for c in stats["channels"]))
+        publisher.feed(*({"n": n, "pad": "x" * 200} for n in range(sent)))
+        self.stats_when(endpoint, lambda stats: stats["channels"][0]["events_in"] == sent)
+        publisher.end_input()
         got = subscriber.finish(3).column("n")
         summary = self.read_json("s.json")
         self.assertEqual((summary["received"], summary["lost"]), (len(got), sent - len(got)))
