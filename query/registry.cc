@@ -57,7 +57,9 @@ absl::Status Registry::Add(Action action) { return AddAll({}, {std::move(action)
 
 absl::Status Registry::LoadPlugins(const std::string& folder) {
   DQUOB_ASSIGN_OR_RETURN(Extensions linked, LinkPlugins(folder));
-  return Prefixed(folder, AddAll(std::move(linked.functions), std::move(linked.actions)));
+  const absl::Status added = AddAll(std::move(linked.functions), std::move(linked.actions));
+  if (added.ok()) linked.KeepLinked();
+  return Prefixed(folder, added);
 }
 
 absl::Status Registry::AddAll(std::vector<Function> functions, std::vector<Action> actions) {

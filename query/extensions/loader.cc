@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <string>
 #include <system_error>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -81,15 +82,21 @@ absl::Status Link(const std::filesystem::path& path, Extensions& into) {
     const char* reason = dlerror();  // NOLINT(concurrency-mt-unsafe): each thread has its own.
     return Invalid("cannot link it: ", reason == nullptr ? "no reason is given" : reason);
   }
+  into.libraries.emplace_back(library);
   auto* entry = reinterpret_cast<decltype(dquob_get_plugin)*>(dlsym(library, "dquob_get_plugin"));
   if (entry == nullptr) {
-    dlclose(library);
     return Invalid("it is not a plug-in, as it defines no dquob_get_plugin; move it elsewhere");
   }
   return ReadPlugin(entry(), into);
 }
 
 }  // namespace
+
+void Extensions::Unlink::operator()(void* library) const { dlclose(library); }
+
+void Extensions::KeepLinked() {
+  for (auto& library : libraries) std::ignore = library.release();
+}
 
 absl::Status ReadPlugin(const dquob_plugin* plugin, Extensions& into) {
   if (plugin == nullptr) return Invalid("its dquob_get_plugin gave null");
