@@ -7,13 +7,17 @@ test_deps = [
 ]
 
 # Each folder adds to `test_sources`. One program shares one precompiled header.
-test_sources = []
+node_support = files('support/nodes.cc', 'support/samples.cc')
+test_sources = [node_support]
 # What the tests run besides, so that a sanitizer build can leave the rest out.
 test_parts = []
 subdir('schemas')
 subdir('text')
+subdir('channels')
 subdir('expr')
 subdir('query')
+subdir('scheduler')
+subdir('quoblet')
 subdir('cli')
 
 unit_tests = executable(
@@ -26,6 +30,16 @@ unit_tests = executable(
 )
 test('unit', unit_tests, args: ['--gtest_brief=1'], workdir: meson.project_source_root(), timeout: 900)
 test_parts += unit_tests
+
+allocation_test = executable(
+  'allocation_test',
+  'quoblet/allocation_test.cc',
+  objects: unit_tests.extract_objects(node_support),
+  dependencies: test_deps,
+  override_options: ['optimization=0'],
+)
+test('allocation', allocation_test, timeout: 300)
+test_parts += allocation_test
 
 test('layers', python, args: ['-B', files('project/layers_test.py')])
 

@@ -1,0 +1,5 @@
+test_sources += files(
+  'channel_test.cc',
+  'endpoint_test.cc',
+  'stream_test.cc',
+)

@@ -1,0 +1,93 @@
+// A program of its own, because it replaces the allocator.
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <vector>
+
+#include "dquob/node.h"
+#include "tests/support/nodes.h"
+#include "tests/support/samples.h"
+#include "tests/support/status_matchers.h"
+
+namespace {
+
+thread_local size_t allocations = 0;
+thread_local size_t bytes_allocated = 0;
+
+}  // namespace
+
+void* operator new(size_t size) {
+  ++allocations;
+  bytes_allocated += size;
+  void* memory = std::malloc(size == 0 ? 1 : size);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+
+namespace dquob {
+namespace {
+
+constexpr size_t kPayloadBytes = size_t{3} << 20;
+
+class Cost : public testing::Test {
+ protected:
+  // A filter, a projection and a rule here, and the same from another node.
+  Cost() {
+    for (const char* sql : {"SELECT * FROM s WHERE n > 100 AND key IN (1, 2)",
+                            "SELECT n, pad[5] AS p FROM s WHERE n BETWEEN 100 AND 200 OR _time < 0",
+                            "CREATE RULE r IF SELECT * FROM s WHERE len(pad) > 5 AND n > 100"}) {
+      subscriptions_.push_back(Must(source_.Subscribe(sql)));
+      subscriptions_.push_back(Must(sink_.Subscribe(EndpointOf(source_), sql)));
+    }
+  }
+
+  Node source_ = Listening();
+  Publisher publisher_ = Samples(source_);
+  Node sink_ = Must(Node::Create());
+  std::vector<Subscription> subscriptions_;
+};
+
+TEST_F(Cost, ARejectedEventIsNotAllocatedForOrCopied) {
+  const Record record = Sample(1, kPayloadBytes);
+  const size_t size = record.bytes().size();
+  auto* const guarded = static_cast<uint8_t*>(
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::memcpy(guarded, record.bytes().data(), size);
+  // To read the middle of the payload is now a crash.
+  constexpr size_t kMargin = size_t{64} << 10;
+  ASSERT_EQ(mprotect(guarded + kMargin, kPayloadBytes - 2 * kMargin, PROT_NONE), 0);
+  const Buffer shared(nullptr, Bytes(guarded, size));
+
+  allocations = 0;
+  int published = 0;
+  for (int i = 0; i < 1000; ++i) {
+    published += publisher_.Publish(Bytes(guarded, size)).ok() ? 1 : 0;
+    published += publisher_.Publish(shared).ok() ? 1 : 0;
+    published += publisher_.Publish(record).ok() ? 1 : 0;
+  }
+  EXPECT_EQ(allocations, 0);
+  EXPECT_EQ(published, 3000);
+  munmap(guarded, size);
+}
+
+TEST_F(Cost, BorrowedBytesAreCopiedOnceForAllReadersAndSharedOnesNever) {
+  const Record record = Sample(101, kPayloadBytes);
+  bytes_allocated = 0;
+  ASSERT_OK(publisher_.Publish(record.bytes()));
+  EXPECT_EQ(bytes_allocated / kPayloadBytes, 1);
+  bytes_allocated = 0;
+  ASSERT_OK(publisher_.Publish(record));
+  EXPECT_EQ(bytes_allocated / kPayloadBytes, 0);
+  for (Subscription& subscription : subscriptions_) EXPECT_EQ(NextItem(subscription), "101");
+}
+
+}  // namespace
+}  // namespace dquob

@@ -1,0 +1,6 @@
+test_sources += files(
+  'protocol_test.cc',
+  'relay_test.cc',
+  'rules_test.cc',
+  'subscription_test.cc',
+)

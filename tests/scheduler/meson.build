@@ -1,0 +1,3 @@
+test_sources += files(
+  'scheduler_test.cc',
+)
