@@ -125,7 +125,7 @@ absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& r
     if (output->channel()->ended() || output->channel()->tap_count() <= leaving) continue;
     DQUOB_RETURN_IF_ERROR(
         Prefixed(Cat("the new '", planned.name, "' would break its current readers"),
-                 CheckReadableAs(planned.rule.output.schema, output->spec()->type.schema)));
+                 CheckExtends(planned.rule.output.schema, output->spec()->type.schema)));
     planned.still_read.push_back(output);
   }
   return absl::OkStatus();

@@ -26,8 +26,8 @@ absl::Status Breaks(const Pieces&... pieces) {
 // Messages say what changed from the reader's type to the writer's.
 class Comparison {
  public:
-  Comparison(const SchemaModel& writer, const SchemaModel& reader)
-      : writer_(writer), reader_(reader) {}
+  Comparison(const SchemaModel& writer, const SchemaModel& reader, bool needs_every_field)
+      : writer_(writer), reader_(reader), needs_every_field_(needs_every_field) {}
 
   absl::Status Run() {
     if (!reader_.file_identifier.empty() && reader_.file_identifier != writer_.file_identifier) {
@@ -68,6 +68,8 @@ class Comparison {
       absl::Status status;
       if (namesake != written_ids.end() && namesake->second != id && !field.deprecated) {
         status = Breaks("it has id ", namesake->second, " where the reader has ", id);
+      } else if (needs_every_field_ && namesake == written_ids.end() && !field.deprecated) {
+        status = Breaks("the reader has it, and the writer lacks it");
       } else if (id < written.fields.size()) {
         status = CompareFields(written.fields[id], field);
       } else if (field.required) {
@@ -158,6 +160,7 @@ class Comparison {
 
   const SchemaModel& writer_;
   const SchemaModel& reader_;
+  const bool needs_every_field_;
   std::deque<Pair> pending_;
   std::set<Pair> objects_seen_;
   std::set<Pair> enums_seen_;
@@ -167,7 +170,11 @@ class Comparison {
 }  // namespace
 
 absl::Status CheckReadableAs(const Schema& writer, const Schema& reader) {
-  return Comparison(ModelOf(writer), ModelOf(reader)).Run();
+  return Comparison(ModelOf(writer), ModelOf(reader), /*needs_every_field=*/false).Run();
+}
+
+absl::Status CheckExtends(const Schema& writer, const Schema& reader) {
+  return Comparison(ModelOf(writer), ModelOf(reader), /*needs_every_field=*/true).Run();
 }
 
 }  // namespace dquob

@@ -15,6 +15,9 @@ namespace dquob {
 // in the fields that only `reader` knows.
 absl::Status CheckReadableAs(const Schema& writer, const Schema& reader);
 
+// The same, but a field that the writer lacks is refused too, although it would read as absent.
+absl::Status CheckExtends(const Schema& writer, const Schema& reader);
+
 }  // namespace dquob
 
 #endif  // DQUOB_SCHEMAS_COMPATIBLE_H_

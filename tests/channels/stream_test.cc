@@ -237,7 +237,9 @@ TEST(Stream, ADamagedFrameGivesOnlyValidRecordsAndGaps) {
     uint64_t accounted = 0;
     while (link.ReadItem()) {
       const Item& item = link.items.back();
-      if (item.event() != nullptr) ASSERT_OK(SampleSchema().Verify(item.event()->record.bytes()));
+      if (item.event() != nullptr) {
+        ASSERT_OK(SampleSchema().Verify(item.event()->record.bytes()));
+      }
       accounted += item.gap() != nullptr ? item.gap()->count.value_or(0) : 1;
       refused += item.gap() != nullptr ? 1 : 0;
     }

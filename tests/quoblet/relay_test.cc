@@ -121,9 +121,9 @@ TEST_F(Chain, ARelayReadsEachEventOnceAndOnlyWhileItIsNeeded) {
 TEST_F(Chain, AQueryRunsAsNearTheSourceAsItsFunctionIs) {
   const std::string sql = "SELECT twice(n) AS n FROM s WHERE n < 2";
   ASSERT_OK(sink_.Register(Twice()));
-  EXPECT_EQ(WhoRuns(sql, Placement::kSource, "twice"), "sink viewer");
+  EXPECT_EQ(WhoRuns(sql, Placement::kSource, "project"), "sink viewer");
   ASSERT_OK(far_.Register(Twice()));
-  EXPECT_EQ(WhoRuns(sql, Placement::kSource, "twice"), "relay far");
+  EXPECT_EQ(WhoRuns(sql, Placement::kSource, "project"), "relay far");
 
   Subscription subscription = Must(sink_.Subscribe(sql, At(Placement::kSource)));
   PublishRange(publisher_, 0, 10);
