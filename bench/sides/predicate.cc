@@ -23,10 +23,10 @@ namespace {
 struct ThreeTerms {
   static constexpr std::string_view kSql = "level_min >= 10 AND lat_min < 30 AND species <> 3";
 
-  static bool Branching(const Block& b) {
+  [[gnu::always_inline]] static bool Branching(const Block& b) {
     return b.level_min() >= 10 && b.lat_min() < 30 && b.species() != 3;
   }
-  static bool Branchless(const Block& b) {
+  [[gnu::always_inline]] static bool Branchless(const Block& b) {
     return (int{b.level_min() >= 10} & int{b.lat_min() < 30} & int{b.species() != 3}) != 0;
   }
 };
@@ -37,12 +37,12 @@ struct TwelveTerms {
       " AND level_min <= 30 AND level_max >= 8 AND lat_min < 70 AND lat_max > -70"
       " AND (lon_min < -60 OR lon_max > 0) AND (quality > 0.25 OR ticket < 50)";
 
-  static bool Branching(const Block& b) {
+  [[gnu::always_inline]] static bool Branching(const Block& b) {
     return b.timestep() >= 50 && b.timestep() < 950 && b.species() != 3 && b.ticket() != 7 &&
            b.level_min() <= 30 && b.level_max() >= 8 && b.lat_min() < 70 && b.lat_max() > -70 &&
            (b.lon_min() < -60 || b.lon_max() > 0) && (b.quality() > 0.25F || b.ticket() < 50);
   }
-  static bool Branchless(const Block& b) {
+  [[gnu::always_inline]] static bool Branchless(const Block& b) {
     return (int{b.timestep() >= 50} & int{b.timestep() < 950} & int{b.species() != 3} &
             int{b.ticket() != 7} & int{b.level_min() <= 30} & int{b.level_max() >= 8} &
             int{b.lat_min() < 70} & int{b.lat_max() > -70} &
