@@ -31,6 +31,10 @@ std::vector<Part> MergeTerms(const Nodes& terms, bool truth, bool both) {
   return parts;
 }
 
+bool MayBeNull(const Node& node) {
+  return node.op == Op::kConstant ? node.constant.null() : node.nullable;
+}
+
 }  // namespace
 
 Assembler::Assembler(Program& program) : program_(program) {
@@ -127,6 +131,12 @@ Assembler::Label Assembler::Compute(const Node& node, Value* result, Label next)
   if (const Value* source = Place(node)) {
     return Add({.action = Action::kMove, .result = result, .source = source}, {next});
   }
+  if (const auto field = RootScalar::Of(node); field && field->type != BaseType::kBool) {
+    Step step = Step::Read(*field);
+    step.result = result;
+    step.source = &program_.registers_.emplace_back(field->absent);
+    return Add(step, {next});
+  }
   switch (node.op) {
     case Op::kAnd:
     case Op::kOr:
@@ -180,19 +190,26 @@ Assembler::Label Assembler::CallKernel(const Node& node, Action action, Value* r
                                        Exits exits) {
   std::vector<const Value*>& arguments = program_.argument_lists_.emplace_back(ArgumentCount(node));
   void* state = node.make_state ? program_.states_.emplace_back(node.make_state()).get() : nullptr;
-  const Call& call = program_.calls_.emplace_back(
-      Call{&node, &program_.frame_, arguments.data(), arguments.size(), state});
+  std::vector<const Value*>& guards = program_.argument_lists_.emplace_back();
+  std::vector<Value*> registers(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Node& child = *node.children[i];
+    arguments[i] = Place(child);
+    if (arguments[i] == nullptr) arguments[i] = registers[i] = NewRegister();
+    if (node.strict && MayBeNull(child)) guards.push_back(arguments[i]);
+  }
   const bool reads_text =
       !node.own_facts.inline_safe &&
       std::ranges::any_of(node.children, [](const NodePtr& n) { return n->kind() == Kind::kText; });
-  Label next =
-      Add({.action = action, .reads_text = reads_text, .result = result, .call = &call}, exits);
+  Label next = Add({.action = action,
+                    .reads_text = reads_text,
+                    .result = result,
+                    .kernel = node.kernel,
+                    .call = {&node, &program_.frame_, arguments.data(), arguments.size(), state},
+                    .guards = guards},
+                   exits);
   for (size_t i = arguments.size(); i-- > 0;) {
-    arguments[i] = Place(*node.children[i]);
-    if (arguments[i] != nullptr) continue;
-    Value* argument = NewRegister();
-    arguments[i] = argument;
-    next = Compute(*node.children[i], argument, next);
+    if (registers[i] != nullptr) next = Compute(*node.children[i], registers[i], next);
   }
   return next;
 }

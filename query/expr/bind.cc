@@ -145,8 +145,12 @@ absl::StatusOr<std::vector<Term>> BindTerms(const ast::Expr& condition, const Sc
     movable = term.movable;
     if (!scope.optimise || !IsAlwaysTrue(term)) terms.push_back(std::move(term));
   }
-  if (scope.optimise) SortByCost(terms, [](const Term& t) -> const Facts& { return t.facts(); });
-  return terms;
+  if (!scope.optimise) return terms;
+  Nodes conditions;
+  for (const Term& term : terms) conditions.push_back(term.condition);
+  std::vector<Term> ordered;
+  for (const size_t i : CheapFirst(conditions)) ordered.push_back(std::move(terms[i]));
+  return ordered;
 }
 
 std::vector<Term> TakeInlineTerms(std::vector<Term>& terms, size_t input) {

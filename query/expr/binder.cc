@@ -161,7 +161,10 @@ Bound Binder::Bind(const ast::Expr& syntax, const Context& context) {
     }
     result = Combine(syntax, context, children);
   }
-  if (result.ok() && (*result)->facts.nodes > kMaxBoundNodes) return TooLarge(syntax.span);
+  if (!result.ok()) return result;
+  const uint64_t nodes = (*result)->facts.nodes;
+  if ((*result)->kind() == Kind::kOpen) visited_ += nodes;
+  if (nodes > kMaxBoundNodes) return TooLarge(syntax.span);
   return result;
 }
 
@@ -197,6 +200,12 @@ Bound Binder::BindSpecial(const ast::Expr& syntax, const Context& context) {
 Bound Binder::Combine(const ast::Expr& syntax, const Context& context, Nodes& children) {
   const Span span = syntax.span;
   if (syntax.kind <= Syntax::kDuration) return BindLiteral(syntax, context);
+  // These bind an open value afresh for each choice.
+  if ((syntax.kind == Syntax::kIn || syntax.kind == Syntax::kCaseOf) &&
+      children[0]->kind() == Kind::kOpen) {
+    visited_ += children[0]->facts.nodes * children.size();
+    if (visited_ > kMaxBoundNodes) return TooLarge(span);
+  }
   if (const auto op = ArithmeticOf(syntax.kind)) {
     return BindArithmetic(context, *op, children[0], children[1], span);
   }

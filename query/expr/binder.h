@@ -53,7 +53,7 @@ class Binder {
 
   const Scope& scope_;
   size_t locals_ = 0;
-  uint64_t visited_ = 0;  // Nodes of syntax.
+  uint64_t visited_ = 0;  // Nodes of syntax, and of the open values that they stand for.
   uint64_t made_ = 0;     // Nodes in finished results.
 };
 

@@ -169,7 +169,7 @@ bool MayRepeat(const Node& node) {
   constexpr uint64_t kSmall = 16;
   if (node.facts.calls_user) return false;
   const bool cheap = node.facts.nodes <= kSmall && node.facts.cost <= kSmall;
-  return cheap || node.op == Op::kAnyMember || node.op == Op::kConstant;
+  return cheap || node.kind() == Kind::kOpen || node.op == Op::kConstant;
 }
 
 NodePtr MakeComparison(Comparison comparison, NodePtr left, NodePtr right, Span span) {

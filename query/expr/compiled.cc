@@ -5,33 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "query/expr/fused_predicate.h"
 #include "query/expr/program.h"
-#include "query/expr/step.h"
-#include "schemas/access.h"
 
 namespace dquob::expr {
 namespace {
-
-// For a program that only tests scalars of the root table.
-class FusedPredicate final : public Predicate {
- public:
-  explicit FusedPredicate(std::unique_ptr<Program> program)
-      : entry_(program->entry()), program_(std::move(program)) {}
-
-  bool Accepts(const uint8_t* record, const Envelope& /*envelope*/) override {
-    const TableView table(Follow(record));
-    for (const Step* step = entry_;; step = step->absent) {
-      while (table.Lists(*step)) step = table.Test(*step);
-      if (step->action <= Action::kAccept) return step->action == Action::kAccept;
-    }
-  }
-
-  bool ReadsTime() const override { return false; }
-
- private:
-  const Step* entry_;
-  std::unique_ptr<Program> program_;
-};
 
 class GeneralPredicate final : public Predicate {
  public:
@@ -66,7 +44,7 @@ const absl::Status& Condition::error() const { return program_->error(); }
 
 std::unique_ptr<Predicate> MakePredicate(const NodePtr& condition) {
   auto program = std::make_unique<Program>(condition);
-  if (program->IsFused()) return std::make_unique<FusedPredicate>(std::move(program));
+  if (auto fused = MakeFusedPredicate(*program)) return fused;
   return std::make_unique<GeneralPredicate>(std::move(program), condition->facts);
 }
 

@@ -138,9 +138,13 @@ NodePtr MakeLiteral(Kind kind, Value value, Span span, std::string_view spelling
 }
 
 NodePtr MakeParameter(std::string name, const Parameter& value, Span span) {
+  // Each use copies the text, so a long one counts as many nodes.
+  constexpr size_t kBytesPerNode = 64;
+  const auto* text = std::get_if<std::string>(&value);
   return Make({.op = Op::kParameter,
                .type = {.kind = Kind::kOpen},
                .span = span,
+               .facts = {.nodes = 1 + (text != nullptr ? text->size() / kBytesPerNode : 0)},
                .name = std::move(name),
                .data = std::make_shared<const Parameter>(value)});
 }

@@ -13,6 +13,7 @@ sources += files(
   'compiled.cc',
   'constants.cc',
   'field_filter.cc',
+  'fused_predicate.cc',
   'kernel.cc',
   'like.cc',
   'names.cc',

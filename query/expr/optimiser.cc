@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "query/expr/comparison.h"
+#include "query/expr/field_filter.h"
 #include "query/expr/kernel.h"
 
 namespace dquob::expr {
@@ -23,6 +25,16 @@ bool Is(const NodePtr& node, bool truth) {
 }
 
 NodePtr Folded(const Node& node, Value value) { return MakeConstant(node.type, value, node.span); }
+
+// Whether it is a few tests of root scalars, which need no kernel.
+bool IsFused(const NodePtr& term) {
+  constexpr uint64_t kFewNodes = 32;
+  if (term->facts.nodes > kFewNodes) return false;
+  if (term->op == Op::kAnd || term->op == Op::kOr || term->op == Op::kNot) {
+    return std::ranges::all_of(term->children, IsFused);
+  }
+  return RemainderFilter::Of(*term) || FieldFilter::Of(*term, true);
+}
 
 // The rules below take children that are already optimised.
 
@@ -45,8 +57,10 @@ NodePtr Junction(Op op, const Nodes& children, Span span) {
     terms.push_back(std::move(constant));
   }
   if (terms.size() > 1 && std::ranges::all_of(terms, IsNull)) return terms[0];
-  SortByCost(terms, [](const NodePtr& term) -> const Facts& { return term->facts; });
-  return MakeLogic(op, std::move(terms), span);
+  Nodes ordered;
+  ordered.reserve(terms.size());
+  for (const size_t i : CheapFirst(terms)) ordered.push_back(terms[i]);
+  return MakeLogic(op, std::move(ordered), span);
 }
 
 NodePtr Negation(const NodePtr& term, Span span) {
@@ -164,7 +178,9 @@ class Optimiser {
       children.push_back(Rewrite(child));
       if (node->op == Op::kLet && IsConstant(children[0])) {
         constants_[node->index] = children[0];
-        return WithType(Rewrite(node->children[1]), node->type);
+        const NodePtr body = Rewrite(node->children[1]);
+        constants_.erase(node->index);
+        return WithType(body, node->type);
       }
     }
     return WithType(Simplify(node, std::move(children)), node->type);
@@ -175,6 +191,23 @@ class Optimiser {
 };
 
 }  // namespace
+
+std::vector<size_t> CheapFirst(const Nodes& terms) {
+  std::vector<std::tuple<size_t, uint64_t, size_t>> keys;  // Run, cost and position.
+  keys.reserve(terms.size());
+  size_t run = 0;
+  for (const NodePtr& term : terms) {
+    // An impure term is a run of its own.
+    const size_t barrier = IsPure(term) ? 0 : 1;
+    keys.emplace_back(run + barrier, IsFused(term) ? 0 : term->facts.cost, keys.size());
+    run += 2 * barrier;
+  }
+  std::ranges::sort(keys);
+  std::vector<size_t> order;
+  order.reserve(keys.size());
+  for (const auto& key : keys) order.push_back(std::get<2>(key));
+  return order;
+}
 
 NodePtr Optimise(const NodePtr& node) { return Optimiser().Rewrite(node); }
 

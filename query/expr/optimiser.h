@@ -1,7 +1,8 @@
 #ifndef DQUOB_QUERY_EXPR_OPTIMISER_H_
 #define DQUOB_QUERY_EXPR_OPTIMISER_H_
 
-#include <algorithm>
+#include <cstddef>
+#include <vector>
 
 #include "query/expr/tree.h"
 
@@ -13,16 +14,10 @@ namespace dquob::expr {
 // No user function is called. One that is impure is called on just the rows that it was before.
 NodePtr Optimise(const NodePtr& node);
 
-// Puts cheap items first, but moves none across one that is impure. `facts` gives an item's Facts.
-template <typename Items, typename FactsOf>
-void SortByCost(Items& items, FactsOf facts) {
-  for (auto run = items.begin(); run != items.end();) {
-    const auto end = std::find_if(run, items.end(), [&](const auto& i) { return !facts(i).pure; });
-    std::stable_sort(run, end,
-                     [&](const auto& a, const auto& b) { return facts(a).cost < facts(b).cost; });
-    run = end == items.end() ? end : end + 1;
-  }
-}
+// The positions of `terms` in the order in which to test them: cheap ones first, but none moved
+// across one that is impure. The cheapest, which test one root scalar in one step, keep the order
+// in which they were written, since their author may know which of them rejects most.
+std::vector<size_t> CheapFirst(const Nodes& terms);
 
 }  // namespace dquob::expr
 

@@ -1,6 +1,6 @@
 #include "query/expr/program.h"
 
-#include <algorithm>
+#include <new>
 
 #include "query/expr/assembler.h"
 #include "schemas/access.h"
@@ -15,8 +15,19 @@ const Step* Branch(const Step& step, const Value& value) {
 
 const Step* TestField(const Step& step, const uint8_t* record) {
   if (record == nullptr) return step.null;
-  const TableView table(Follow(record));
-  return table.Lists(step) ? table.Test(step) : step.absent;
+  const uint8_t* at = FieldAt(Follow(record), step.slot);
+  if (at == nullptr) return step.absent;
+  return step.Passes(Load<uint64_t>(at + step.shift)) ? step.yes : step.no;
+}
+
+void ReadField(const Step& step, const uint8_t* record) {
+  if (record == nullptr) {
+    *step.result = Value();
+  } else if (const uint8_t* at = FieldAt(Follow(record), step.slot)) {
+    new (step.result) Value(step.Extract(Load<uint64_t>(at + step.shift)));
+  } else {
+    *step.result = *step.source;
+  }
 }
 
 }  // namespace
@@ -30,19 +41,21 @@ Program::Program(std::span<const NodePtr> values)
   Assembler(*this).AssembleValues(values);
 }
 
-bool Program::IsFused() const {
-  return std::ranges::all_of(steps_, [](const Step& s) { return s.action <= Action::kRemainder; });
-}
-
-inline bool Program::RunCall(const Step& step) {
-  const Call& call = *step.call;
-  if (step.reads_text) {
-    for (size_t i = 0; i < call.size; ++i) {
-      if (!frame_.Spend(call[i].length())) return false;
+[[gnu::always_inline]] inline bool Program::RunCall(const Step& step) {
+  for (const Value* guard : step.guards) {
+    if (guard->null()) {
+      *step.result = Value();
+      return true;
     }
   }
-  *step.result = Invoke(call);
-  return !step.result->null() || frame_.error().ok();
+  if (step.reads_text) [[unlikely]] {
+    for (size_t i = 0; i < step.call.size; ++i) {
+      if (!frame_.Spend(step.call[i].length())) return false;
+    }
+  }
+  // Made in place: to copy a value whose parts were just stored would stall the processor.
+  const Value* result = new (step.result) Value(step.kernel(step.call));
+  return !result->null() || frame_.error().ok();
 }
 
 bool Program::Run(const Row& row) {
@@ -51,33 +64,26 @@ bool Program::Run(const Row& row) {
     const uint8_t* record = row.inputs[root.input].record;
     *root.table = record != nullptr ? Value::At(Follow(record)) : Value();
   }
-  for (const Step* step = entry_;;) {
-    switch (step->action) {
-      case Action::kReject:
-        return false;
-      case Action::kAccept:
-        return true;
-      case Action::kRange:
-      case Action::kRemainder:
-        step = TestField(*step, row.inputs[step->input].record);
-        break;
-      case Action::kMove:
-        *step->result = *step->source;
-        step = step->yes;
-        break;
-      case Action::kCall:
-        if (!RunCall(*step)) return false;
-        step = step->yes;
-        break;
-      case Action::kBranch:
-        step = Branch(*step, *step->source);
-        break;
-      case Action::kCallAndBranch:
-        if (!RunCall(*step)) return false;
-        step = Branch(*step, *step->result);
-        break;
+  // Not a switch: a jump through a table is mispredicted far more often than these branches are.
+  const Step* step = entry_;
+  while (step->action > Action::kAccept) {
+    const Action action = step->action;
+    if (action <= Action::kRemainder) {
+      step = TestField(*step, row.inputs[step->input].record);
+    } else if (action <= Action::kReadFloat) {
+      ReadField(*step, row.inputs[step->input].record);
+      step = step->yes;
+    } else if (step->kernel != nullptr) {
+      if (!RunCall(*step)) return false;
+      step = action == Action::kCall ? step->yes : Branch(*step, *step->result);
+    } else if (action == Action::kMove) {
+      *step->result = *step->source;
+      step = step->yes;
+    } else {
+      step = Branch(*step, *step->source);
     }
   }
+  return step->action == Action::kAccept;
 }
 
 }  // namespace dquob::expr

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_EXPR_PROGRAM_H_
 #define DQUOB_QUERY_EXPR_PROGRAM_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <memory>
@@ -31,9 +32,8 @@ class Program {
   std::span<const Value> outputs() const { return outputs_; }
   const absl::Status& error() const { return frame_.error(); }
 
-  const Step* entry() const { return entry_; }
-  // Whether every step loads a field itself or ends the program, so that none needs Run.
-  bool IsFused() const;
+  // In order from the first that runs, without the two that end it.
+  std::span<const Step> steps() const { return {entry_, std::max(entry_, &steps_.back() - 1)}; }
 
  private:
   friend class Assembler;
@@ -55,7 +55,6 @@ class Program {
   Nodes trees_;
   std::vector<Step> steps_;
   std::deque<Value> registers_;
-  std::deque<Call> calls_;
   std::deque<std::vector<const Value*>> argument_lists_;
   std::vector<std::shared_ptr<void>> states_;
 };

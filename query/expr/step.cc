@@ -33,8 +33,23 @@ uint64_t Inverse(uint64_t odd) {
 
 Step Step::Range(const RootScalar& field, KeyRange range) {
   Step step = Loading(Action::kRange, field, range.first);
-  step.mask = IsReal(field.type) ? ~kTopBit : 0;
   step.span = ((range.last - range.first + 1) << SpareBits(field)) - 1;
+  if (!IsReal(field.type)) return step;
+  // Reals of one sign lie together as they are, the negative ones in reverse.
+  const uint64_t zero = field.KeyOf(Value::Real(0.0));
+  if (range.first > range.last || (range.first < zero && range.last >= zero)) {
+    step.mask = ~kTopBit;
+  } else if (range.last < zero) {
+    step.low = InOrder(step.low + step.span, ~kTopBit);
+  }
+  return step;
+}
+
+Step Step::Read(const RootScalar& field) {
+  Step step =
+      Loading(field.type == BaseType::kFloat ? Action::kReadFloat : Action::kRead, field, 0);
+  step.rotation = static_cast<uint8_t>(SpareBits(field));
+  step.mask = IsSigned(field.type) ? ~uint64_t{0} : field.LastKey();
   return step;
 }
 

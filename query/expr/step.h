@@ -5,12 +5,11 @@
 
 #include <bit>
 #include <cstdint>
-#include <limits>
+#include <span>
 
 #include "query/expr/field_filter.h"
 #include "query/expr/kernel.h"
 #include "query/expr/value.h"
-#include "schemas/access.h"
 
 namespace dquob::expr {
 
@@ -21,6 +20,8 @@ enum class Action : uint8_t {
   kRange,
   kRemainder,
   // These go to `yes`.
+  kRead,  // *result = a RootScalar that is no bool or float; *source if it is absent.
+  kReadFloat,
   kMove,  // *result = *source
   kCall,  // *result = what `call` gives
   // These go to `yes`, `no` or `null`.
@@ -28,29 +29,40 @@ enum class Action : uint8_t {
   kCallAndBranch,
 };
 
+// With a mask of all but the top bit, turns a real's sign and magnitude into two's complement. With
+// none, leaves an integer alone.
+inline uint64_t InOrder(uint64_t bits, uint64_t mask) {
+  return bits ^ (static_cast<uint64_t>(static_cast<int64_t>(bits) >> 63) & mask);
+}
+
+// Divides by `odd << twos`, given the inverse of `odd`. That is exact for a multiple, and sends any
+// other number above every quotient.
+inline uint64_t Quotient(uint64_t n, uint64_t inverse, int twos) {
+  return std::rotr(n * inverse, twos);
+}
+
 // One test serves every scalar type. It loads the 8 bytes that end with the field, which lie within
 // the record, since the root offset and the table's own first 4 bytes come before any field. That
 // leaves the field in the top bits, where unsigned wrap-around orders signed values too; and the
 // bytes below it cannot change the outcome.
 struct Step {
-  // Make the tests of a kRange or kRemainder. A range may wrap around.
+  // Make the steps that load a field, all but their exits and registers. A range may wrap around.
   static Step Range(const RootScalar& field, KeyRange range);
   static Step Remainder(const RemainderFilter& filter);
+  static Step Read(const RootScalar& field);
 
-  bool InRange(uint64_t bits) const {
-    // Turns a real's sign and magnitude into two's complement.
-    bits ^= static_cast<uint64_t>(static_cast<int64_t>(bits) >> 63) & mask;
-    return bits - low <= span;
+  bool Passes(uint64_t bits) const {
+    if (action == Action::kRange) return InOrder(bits, mask) - low <= span;
+    return Quotient((bits & mask) - low, inverse, rotation) <= span;
   }
 
-  // Multiplying by the inverse of the stride's odd part divides just its multiples exactly, and
-  // sends every other number above any quotient.
-  bool HasRemainder(uint64_t bits) const {
-    return std::rotr(((bits & mask) - low) * inverse, rotation) <= span;
+  Value Extract(uint64_t bits) const {
+    const uint64_t field = static_cast<uint64_t>(static_cast<int64_t>(bits) >> rotation) & mask;
+    if (action == Action::kRead) return Value::Uint(field);
+    return Value::Real(std::bit_cast<float>(static_cast<uint32_t>(field)));
   }
 
-  // Beyond any vtable, for a step that loads no field.
-  uint32_t slot = std::numeric_limits<uint32_t>::max();
+  uint16_t slot = 0;
   int32_t shift = 0;  // From the start of the slot's value to the 8 bytes.
   Action action = Action::kReject;
   uint8_t rotation = 0;
@@ -67,39 +79,10 @@ struct Step {
 
   Value* result = nullptr;
   const Value* source = nullptr;
-  const Call* call = nullptr;
-};
-
-// A table with its vtable found.
-class TableView {
- public:
-  explicit TableView(const uint8_t* table)
-      : table_(table),
-        vtable_(table - Load<int32_t>(table)),
-        vtable_size_(Load<uint16_t>(vtable_)) {}
-
-  // Whether the vtable has an entry for the step's field. It has none for a step with no field.
-  bool Lists(const Step& step) const { return step.slot < vtable_size_; }
-
-  // Runs a kRange or kRemainder that it lists.
-  const Step* Test(const Step& step) const {
-    const auto offset = Load<uint16_t>(vtable_ + step.slot);
-    if (offset == 0) [[unlikely]] {
-      return step.absent;
-    }
-    const auto bits = Load<uint64_t>(table_ + offset + step.shift);
-    if (step.action == Action::kRange ? step.InRange(bits) : step.HasRemainder(bits)) {
-      // Keeps this a branch. A conditional move would make each step wait for the one before.
-      asm volatile("");
-      return step.yes;
-    }
-    return step.no;
-  }
-
- private:
-  const uint8_t* table_;
-  const uint8_t* vtable_;
-  uint32_t vtable_size_;
+  Kernel kernel = nullptr;
+  Call call;
+  // Those of the call's arguments that make it NULL if they are.
+  std::span<const Value* const> guards;
 };
 
 }  // namespace dquob::expr
