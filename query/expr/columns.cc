@@ -39,8 +39,11 @@ std::optional<std::string> TagName(const Column& column) {
 
 // What an index or a cast is applied to.
 const ast::Expr& Stem(const ast::Expr& syntax) {
-  const bool wraps = syntax.kind == ast::Kind::kIndex || syntax.kind == ast::Kind::kCast;
-  return wraps ? Stem(syntax.children[0]) : syntax;
+  const ast::Expr* stem = &syntax;
+  while (stem->kind == ast::Kind::kIndex || stem->kind == ast::Kind::kCast) {
+    stem = stem->children.data();
+  }
+  return *stem;
 }
 
 // The last name of a path as its schema spells it, or `typed` if `value` is no such path.
