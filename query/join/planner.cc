@@ -19,8 +19,14 @@ namespace {
 using Kind = WindowInfo::Kind;
 
 void Optimise(Terms& terms) {
-  for (expr::Term& term : terms) term.condition = expr::Optimise(term.condition);
-  expr::SortByCost(terms, [](const expr::Term& t) -> const expr::Facts& { return t.facts(); });
+  expr::Nodes conditions;
+  for (expr::Term& term : terms) {
+    term.condition = expr::Optimise(term.condition);
+    conditions.push_back(term.condition);
+  }
+  Terms ordered;
+  for (const size_t i : expr::CheapFirst(conditions)) ordered.push_back(std::move(terms[i]));
+  terms = std::move(ordered);
 }
 
 InputPlan PlanInput(const WindowPlan& window, Terms& alone, CompiledRule& rule) {
