@@ -59,6 +59,7 @@ class Join final : public Filter, private Successor {
     }
     Settle();
     ReportLosses();
+    sink_->Tick(out);
   }
 
   void Inherit(Filter& previous) override {

@@ -1,1 +1,1 @@
-sources += files('actions.cc', 'project.cc', 'row_sink.cc', 'select.cc', 'union_all.cc')
+sources += files('actions.cc', 'project.cc', 'row_sink.cc', 'scan.cc', 'select.cc', 'union_all.cc')

@@ -26,6 +26,7 @@ class RowSink {
   virtual void TakeMark(Item mark, Emitter& out) = 0;
 
   // As for a Filter.
+  virtual void Tick(Emitter& /*out*/) {}
   virtual void Inherit(RowSink& /*previous*/) {}
   virtual void Abandon(Emitter& /*out*/) {}
 };

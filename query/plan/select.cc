@@ -1,14 +1,17 @@
 #include "query/plan/select.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "query/aggregate/aggregate.h"
 #include "query/expr/compiled.h"
 #include "query/join/join.h"
 #include "query/join/planner.h"
 #include "query/operators/row_sink.h"
+#include "query/operators/scan.h"
 #include "query/operators/select.h"
 #include "query/plan/aliases.h"
 #include "query/plan/output.h"
@@ -17,34 +20,12 @@
 namespace dquob {
 namespace {
 
-const ast::Expr* FindAggregate(const ast::Expr& syntax) {
-  if (syntax.kind == ast::Kind::kCall && expr::IsAggregateName(syntax.text)) return &syntax;
-  for (const ast::Expr& child : syntax.children) {
-    if (const ast::Expr* found = FindAggregate(child)) return found;
-  }
-  return nullptr;
-}
-
-// The first thing that makes `select` an aggregate, if any does.
-std::optional<Span> FindAggregation(const ast::Select& select) {
-  for (const ast::Column& column : select.columns) {
-    if (const ast::Expr* call = FindAggregate(column.value)) return call->span;
-  }
-  if (select.group_window) return select.group_window->span;
-  if (!select.group_keys.empty()) return select.group_keys[0].span;
-  if (select.having) return select.having->span;
-  return std::nullopt;
-}
-
 // Refuses what no operator runs.
 absl::Status CheckSupported(const ast::Select& select, const Source& source) {
   if (select.inputs.size() > 1) {
     DQUOB_RETURN_IF_ERROR(join::CheckInputs(select, source));
   } else if (const std::optional<ast::Window>& window = select.inputs[0].window) {
     return source.Error(window->span, "a window applies only to an input of a join");
-  }
-  if (const std::optional<Span> span = FindAggregation(select)) {
-    return source.Error(*span, "aggregates, GROUP BY and HAVING are not supported");
   }
   return absl::OkStatus();
 }
@@ -60,19 +41,47 @@ void AddInput(const expr::Scope& scope, size_t index, std::vector<expr::Term>& t
   rule.predicate_text.push_back(cheap.empty() ? "" : expr::TextOf(cheap));
 }
 
-// The operator for a select whose rows are the events of one input.
-void PlanSingleInput(BoundSelect& select, Output output, CompiledRule& rule) {
+// Adds the only input to `rule`, and gives what its predicate leaves to be tested.
+std::optional<expr::Condition> PlanWhere(BoundSelect& select, CompiledRule& rule) {
   AddInput(select.scope, 0, select.where, rule);
-  std::optional<expr::Condition> condition;
-  if (!select.where.empty()) {
-    condition.emplace(expr::AllOf(select.where));
-    rule.steps.push_back("select " + expr::TextOf(select.where));
+  if (select.where.empty()) return std::nullopt;
+  rule.steps.push_back("select " + expr::TextOf(select.where));
+  return expr::Condition(expr::AllOf(select.where));
+}
+
+// What makes results of the rows, each of which has the envelope of input `lead`.
+absl::StatusOr<std::unique_ptr<RowSink>> PlanSink(const BoundSelect& select, size_t lead,
+                                                  CompiledRule& rule) {
+  const std::optional<aggregate::BoundAggregate>& groups = select.aggregate;
+  DQUOB_ASSIGN_OR_RETURN(Output output,
+                         PlanOutput(select, groups ? std::nullopt : std::optional(lead)));
+  rule.output = std::move(output.type);
+  if (groups) rule.steps.insert(rule.steps.end(), groups->steps.begin(), groups->steps.end());
+  rule.steps.push_back(std::move(output.step));
+  if (!groups) return MakeProjectSink(std::move(output.project));
+
+  aggregate::DeclareWindowStart(groups->plan, select.columns, rule.output);
+  rule.inputs[lead].needs_progress |= groups->plan.grid.has_value();
+  rule.stateful = true;
+  return aggregate::MakeAggregate(groups->plan, std::move(output.project));
+}
+
+// The operator for a select whose rows are the events of one input.
+absl::StatusOr<CompiledRule> PlanSingleInput(BoundSelect& select) {
+  CompiledRule rule;
+  std::optional<expr::Condition> condition = PlanWhere(select, rule);
+  if (select.aggregate) {
+    DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RowSink> sink, PlanSink(select, /*lead=*/0, rule));
+    rule.filter = MakeScan(std::move(condition), std::move(sink));
+    return rule;
   }
+  DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, /*envelope_input=*/0));
   rule.output = std::move(output.type);
   if (!output.project.forwards()) rule.steps.push_back(std::move(output.step));
   if (condition || !output.project.forwards()) {
     rule.filter = MakeSelect(std::move(condition), std::move(output.project));
   }
+  return rule;
 }
 
 absl::StatusOr<CompiledRule> PlanSeveralInputs(const BoundSelect& select,
@@ -80,10 +89,8 @@ absl::StatusOr<CompiledRule> PlanSeveralInputs(const BoundSelect& select,
   CompiledRule rule;
   DQUOB_ASSIGN_OR_RETURN(join::JoinPlan plan,
                          join::PlanJoin(bound, select.scope, select.forwarded, rule));
-  DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, plan.lead));
-  rule.output = std::move(output.type);
-  rule.steps.push_back(std::move(output.step));
-  rule.filter = join::MakeJoin(std::move(plan), MakeProjectSink(std::move(output.project)));
+  DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RowSink> sink, PlanSink(select, plan.lead, rule));
+  rule.filter = join::MakeJoin(std::move(plan), std::move(sink));
   return rule;
 }
 
@@ -100,8 +107,14 @@ absl::StatusOr<BoundSelect> BindSelect(const ast::Select& select, const PlanCont
   }
 
   DQUOB_ASSIGN_OR_RETURN(const ast::Select expanded, ExpandAliases(select, bound.scope));
-  bound.forwarded = expr::ForwardedInput(expanded.columns, bound.scope);
-  if (!bound.forwarded) {
+  if (aggregate::Aggregates(expanded)) {
+    DQUOB_ASSIGN_OR_RETURN(
+        bound.aggregate,
+        aggregate::BindAggregate(expanded, bound.scope, context.options, bound.columns));
+  } else if (const std::optional<size_t> input =
+                 expr::ForwardedInput(expanded.columns, bound.scope)) {
+    bound.forwarded = input;
+  } else {
     DQUOB_ASSIGN_OR_RETURN(bound.columns, expr::BindColumns(expanded.columns, bound.scope));
   }
   if (select.inputs.size() > 1) {
@@ -126,11 +139,7 @@ absl::Status ListForwardedFields(BoundSelect& select) {
 }
 
 absl::StatusOr<CompiledRule> PlanSelect(BoundSelect select) {
-  if (select.join) return PlanSeveralInputs(select, *select.join);
-  DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, /*envelope_input=*/0));
-  CompiledRule rule;
-  PlanSingleInput(select, std::move(output), rule);
-  return rule;
+  return select.join ? PlanSeveralInputs(select, *select.join) : PlanSingleInput(select);
 }
 
 }  // namespace dquob

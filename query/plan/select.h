@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "query/aggregate/bind.h"
 #include "query/compiler.h"
 #include "query/expr/bind.h"
 #include "query/expr/columns.h"
@@ -24,6 +25,8 @@ struct BoundSelect {
   // Its rows are the events of one input that meet `where`, or else those of `join`.
   std::vector<expr::Term> where;
   std::optional<join::BoundJoin> join;
+  // If it is set, `columns` are computed for each group of rows.
+  std::optional<aggregate::BoundAggregate> aggregate;
   // Its results are the records of one input, or else are made of `columns`.
   std::optional<size_t> forwarded;
   std::vector<expr::Column> columns;

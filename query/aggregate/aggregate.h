@@ -1,0 +1,23 @@
+#ifndef DQUOB_QUERY_AGGREGATE_AGGREGATE_H_
+#define DQUOB_QUERY_AGGREGATE_AGGREGATE_H_
+
+#include <memory>
+
+#include "query/aggregate/plan.h"
+#include "query/operators/project.h"
+#include "query/operators/row_sink.h"
+
+namespace dquob::aggregate {
+
+// Groups rows, and emits `project` of each group once progress has passed its window, or at a clean
+// end. Results are in order of window, and then of key.
+//
+//   Windows    `_time` of a result              `_step`
+//   by time    window_start                     the window's number
+//   by step    the earliest in the window       window_start
+//   none       the earliest of all rows         0
+std::unique_ptr<RowSink> MakeAggregate(Plan plan, Project project);
+
+}  // namespace dquob::aggregate
+
+#endif  // DQUOB_QUERY_AGGREGATE_AGGREGATE_H_

@@ -1,0 +1,120 @@
+#include "query/aggregate/group_table.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "schemas/status.h"
+
+namespace dquob::aggregate {
+namespace {
+
+// Its nodes in the two trees, with the allocator's overhead.
+constexpr uint64_t kWindowBytes = 192;
+// A hash table that has just grown is about half full.
+constexpr uint64_t kSlotsPerGroup = 2;
+
+}  // namespace
+
+GroupTable::GroupTable(const Plan& plan)
+    : layout_(plan.calls), global_(plan.global()), account_(plan.memory) {}
+
+uint64_t GroupTable::Add(WindowRange windows, std::string_view key, const Contribution& row,
+                         RowTime time) {
+  uint64_t lost = 0;
+  auto place = windows_.lower_bound(windows.first);
+  for (Wide number = windows.first; number <= windows.last; ++number) {
+    if ((place == windows_.end() || place->first != number) && !Open(number, place)) {
+      lost = std::max<uint64_t>(lost, 1);
+      continue;
+    }
+    Window& window = (place++)->second;
+    if (time < window.earliest) {
+      earliest_.erase(earliest_.find(window.earliest));
+      earliest_.insert(time);
+      window.earliest = time;
+    }
+    lost = std::max(lost, AddToWindow(window, key, row));
+  }
+  return lost;
+}
+
+bool GroupTable::Open(Wide number, Windows::iterator& place) {
+  if (refused_.Contains(number)) return false;
+  uint64_t bytes = 0;
+  if (!Charge(bytes, kWindowBytes)) {
+    if (refused_.empty()) refused_ = {number, number};
+    refused_ = {std::min(refused_.first, number), std::max(refused_.last, number)};
+    return false;
+  }
+  place = windows_.try_emplace(place, number);
+  earliest_.insert(place->second.earliest);
+  return true;
+}
+
+uint64_t GroupTable::AddToWindow(Window& window, std::string_view key, const Contribution& row) {
+  auto found = window.groups.find(ToAbsl(key));
+  if (found == window.groups.end()) {
+    if (window.sealed) return 1;
+    found = window.groups.try_emplace(std::string(key), layout_).first;
+  }
+  Entry& entry = found->second;
+  entry.group.Add(layout_, row);
+  if (entry.group.rows() > 1 && !layout_.grows) return 0;
+  const uint64_t bytes = kSlotsPerGroup * sizeof(*found) + key.size() + entry.group.ExtraBytes();
+  if (Charge(entry.bytes, bytes)) return 0;
+
+  const uint64_t lost = entry.group.rows();
+  account_.Release(entry.bytes);
+  window.groups.erase(found);
+  window.sealed = true;
+  return lost;
+}
+
+bool GroupTable::Charge(uint64_t& bytes, uint64_t wanted) {
+  if (wanted <= bytes) {
+    account_.Release(bytes - wanted);
+  } else if (global_) {
+    // One group is bounded by the size of the events.
+    account_.Take(wanted - bytes);
+  } else if (!account_.TryTake(wanted - bytes)) {
+    return false;
+  }
+  bytes = wanted;
+  return true;
+}
+
+void GroupTable::Close(std::optional<Wide> first_open,
+                       absl::FunctionRef<void(const Closed&)> take) {
+  std::vector<std::pair<std::string_view, const Group*>> sorted;
+  while (!windows_.empty() && (!first_open || windows_.begin()->first < *first_open)) {
+    const auto& [number, window] = *windows_.begin();
+    sorted.clear();
+    for (const auto& [key, entry] : window.groups) sorted.emplace_back(key, &entry.group);
+    std::ranges::sort(sorted, {}, [](const auto& item) { return item.first; });
+    for (const auto& [key, group] : sorted) take({number, window.earliest, key, *group});
+    ForgetOldest();
+  }
+  if (first_open) refused_.first = std::max(refused_.first, *first_open);
+}
+
+uint64_t GroupTable::Clear() {
+  uint64_t groups = 0;
+  while (!windows_.empty()) {
+    groups += windows_.begin()->second.groups.size();
+    ForgetOldest();
+  }
+  refused_ = {};
+  return groups;
+}
+
+void GroupTable::ForgetOldest() {
+  const Window& window = windows_.begin()->second;
+  uint64_t bytes = kWindowBytes;
+  for (const auto& [key, entry] : window.groups) bytes += entry.bytes;
+  account_.Release(bytes);
+  earliest_.erase(earliest_.find(window.earliest));
+  windows_.erase(windows_.begin());
+}
+
+}  // namespace dquob::aggregate

@@ -1,0 +1,92 @@
+#ifndef DQUOB_QUERY_AGGREGATE_GROUP_TABLE_H_
+#define DQUOB_QUERY_AGGREGATE_GROUP_TABLE_H_
+
+#include <compare>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "query/aggregate/grid.h"
+#include "query/aggregate/group.h"
+#include "query/aggregate/plan.h"
+#include "query/state/memory_budget.h"
+
+namespace dquob::aggregate {
+
+// The `_time` of a row. One that is late counts as after any that is not.
+struct RowTime {
+  std::strong_ordering operator<=>(const RowTime&) const = default;
+
+  bool late = true;
+  int64_t ns = std::numeric_limits<int64_t>::max();
+};
+
+// The open groups of one operator, by window and key, within the memory budget.
+//
+// Every group that it holds has had all of its rows. So once a window has lost a row for want of
+// memory, it starts no new group: that row might have belonged to it.
+class GroupTable {
+ public:
+  struct Closed {
+    Wide window;
+    RowTime earliest;  // Among the window's rows.
+    std::string_view key;
+    const Group& group;
+  };
+
+  explicit GroupTable(const Plan& plan);
+
+  // Adds the row to its group in each of `windows`. Gives the number of rows that will now be
+  // missing from some result, as memory is spent.
+  uint64_t Add(WindowRange windows, std::string_view key, const Contribution& row, RowTime time);
+
+  // Hands over and forgets the groups of the windows before `first_open`, or of all, in order of
+  // window and then of key.
+  void Close(std::optional<Wide> first_open, absl::FunctionRef<void(const Closed&)> take);
+
+  // Forgets every group, and gives their number.
+  uint64_t Clear();
+
+  // The least `earliest` of the open windows.
+  RowTime earliest() const { return earliest_.empty() ? RowTime() : *earliest_.begin(); }
+  const Layout& layout() const { return layout_; }
+
+ private:
+  struct Entry {
+    explicit Entry(const Layout& layout) : group(layout) {}
+
+    Group group;
+    uint64_t bytes = 0;  // What the account has been charged for it.
+  };
+  struct Window {
+    absl::flat_hash_map<std::string, Entry> groups;
+    RowTime earliest;
+    bool sealed = false;
+  };
+  using Windows = std::map<Wide, Window>;
+
+  // Gives false if it cannot be opened. Otherwise moves `place`, its successor, to it.
+  bool Open(Wide number, Windows::iterator& place);
+  uint64_t AddToWindow(Window& window, std::string_view key, const Contribution& row);
+  // Makes what is charged for something, `bytes`, be `wanted`; or gives false.
+  bool Charge(uint64_t& bytes, uint64_t wanted);
+  void ForgetOldest();
+
+  Layout layout_;
+  bool global_;
+  MemoryAccount account_;
+  Windows windows_;
+  std::multiset<RowTime> earliest_;  // One for each window.
+  // Covers the windows that there was no memory to open. A list of them would itself need memory.
+  WindowRange refused_;
+};
+
+}  // namespace dquob::aggregate
+
+#endif  // DQUOB_QUERY_AGGREGATE_GROUP_TABLE_H_
