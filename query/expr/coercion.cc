@@ -97,6 +97,7 @@ NodePtr MakeAnyMember(Nodes alternatives, Span span) {
       flat.push_back(std::move(node));
     }
   }
+  if (flat[0]->kind() == Kind::kArray) UnifySequences(flat);
   const ValueType first = flat[0]->type;
   if (std::ranges::all_of(flat, [&](const NodePtr& n) { return n->type == first; })) {
     return MakeCoalesce(std::move(flat), first, span);
@@ -189,7 +190,7 @@ Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_v
 }
 
 absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::string_view who) {
-  UnifySequences(context, nodes);
+  UnifySequences(nodes);
   // What the others adapt to: the values of fixed type, or else the literals.
   const auto is_fixed = [](const Node& n) { return !Adapts(n) && n.kind() != Kind::kOpen; };
   const auto is_closed = [](const Node& n) { return n.kind() != Kind::kOpen; };

@@ -9,8 +9,10 @@
 namespace dquob::expr {
 namespace {
 
-inline void Gather(const Run& run, size_t size, uint8_t* out) {
+// By value, or the compiler must read `run` again after each store of bytes.
+inline void Gather(Run run, size_t size, uint8_t* out) {
   ptrdiff_t offset = 0;
+#pragma GCC unroll 4
   for (size_t i = 0; i < run.count; ++i, offset += run.stride) {
     std::memcpy(out + i * size, run.first + offset, size);
   }

@@ -34,9 +34,9 @@ Value AsVector(const Call& call) {
   return Value::Vector(array.data, static_cast<uint32_t>(array.Count()));
 }
 
-// What holds the numbers of both types, by the rules of arithmetic.
+// What comes nearest to holding the numbers of two different types.
 BaseType CommonNumber(BaseType a, BaseType b) {
-  if (IsReal(a) || IsReal(b)) return std::max(a, b);
+  if (IsReal(a) || IsReal(b)) return BaseType::kDouble;
   const bool is_unsigned = !IsSigned(a) && !IsSigned(b) && std::max(a, b) == BaseType::kUint64;
   return is_unsigned ? BaseType::kUint64 : BaseType::kInt64;
 }
@@ -83,7 +83,7 @@ Bound BindArrayArgument(const Context& context, const NodePtr& value, BaseType e
                .kernel = AsVector});
 }
 
-void UnifySequences(const Context& context, Nodes& nodes) {
+void UnifySequences(Nodes& nodes) {
   const Node* first = nullptr;
   ValueType element;
   uint32_t rank = kUnknownRank;
@@ -106,7 +106,7 @@ void UnifySequences(const Context& context, Nodes& nodes) {
   if (!differ) return;
   for (NodePtr& node : nodes) {
     if (node->kind() == Kind::kNull) continue;
-    node = ExpectArray(context, node, "").value();
+    node = AsArray(node);
     if (node->type.element() != element) node = ConvertArray(node, element.stored.base, node->span);
     node = WithType(node, ArrayType(element, rank));
   }

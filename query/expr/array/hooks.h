@@ -63,7 +63,7 @@ Bound BindArrayCall(const Context& context, std::string_view name, const Nodes& 
 Bound BindArrayArgument(const Context& context, const NodePtr& value, BaseType element);
 
 // If `nodes` are sequences or NULL, and one type of array can hold them all, converts them to that.
-void UnifySequences(const Context& context, Nodes& nodes);
+void UnifySequences(Nodes& nodes);
 
 // Copies arrays into a record, a run of elements at a time.
 class ArrayWriter {

@@ -49,10 +49,17 @@ Node ArrayCall(std::string name, const ValueType& type, Kernel kernel, Nodes chi
           .make_state = [] { return std::make_shared<Array>(); }};
 }
 
+NodePtr AsArray(const NodePtr& sequence) {
+  if (sequence->kind() == Kind::kArray) return sequence;
+  Node array = ArrayCall("array", ArrayType(sequence->type.element(), 1), DescribeVector,
+                         {sequence}, sequence->span, {.cost = 1});
+  array.index = ElementSize(sequence->type);
+  return Make(std::move(array));
+}
+
 Bound ExpectArray(const Context& context, const NodePtr& node, std::string_view who) {
   DQUOB_ASSIGN_OR_RETURN(const NodePtr value, Settle(context, AsSubarray(node)));
-  if (value->kind() == Kind::kArray) return value;
-  if (value->kind() != Kind::kVector) {
+  if (!IsSequence(value->kind())) {
     return context.Error(value->span, who, " needs a vector or an array, but this is ",
                          value->type.Describe());
   }
@@ -60,10 +67,7 @@ Bound ExpectArray(const Context& context, const NodePtr& node, std::string_view 
     return context.Error(value->span, who,
                          " does not apply to a vector of unions; use v[i] or len(v)");
   }
-  Node array = ArrayCall("array", ArrayType(value->type.element(), 1), DescribeVector, {value},
-                         value->span, {.cost = 1});
-  array.index = ElementSize(value->type);
-  return Make(std::move(array));
+  return AsArray(value);
 }
 
 Bound ExpectScalars(const Context& context, const NodePtr& node, std::string_view who) {

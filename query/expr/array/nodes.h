@@ -34,11 +34,13 @@ Node ArrayCall(std::string name, const ValueType& type, Kernel kernel, Nodes chi
                Facts facts);
 inline Array& Result(const Call& call) { return *static_cast<Array*>(call.state); }
 
-// `node` as a value of Kind::kArray. The error begins with `who`.
+// A sequence of anything but unions, as a value of Kind::kArray.
+NodePtr AsArray(const NodePtr& sequence);
+// The same of any node. The error begins with `who`.
 Bound ExpectArray(const Context& context, const NodePtr& node, std::string_view who);
 // The same, of numbers, bools or timestamps.
 Bound ExpectScalars(const Context& context, const NodePtr& node, std::string_view who);
-// Whether `array` is a whole vector, made into an array by ExpectArray.
+// Whether `array` is a whole vector, made into an array by AsArray.
 bool IsWholeVector(const Node& array);
 
 // subscripts.cc: whether `array` is `v[a:b]` of a whole vector.
