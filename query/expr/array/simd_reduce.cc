@@ -26,7 +26,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <bool kGreatest, typename D>
 HWY_INLINE hn::Vec<D> Better(D d, const hn::TFromD<D>* at, hn::Vec<D> best) {
   const auto x = hn::LoadU(d, at);
-  if constexpr (std::is_floating_point_v<hn::TFromD<D>>) {
+  // Highway leaves NaN to the target. x86's instructions give their second operand, as we need.
+  if constexpr (std::is_floating_point_v<hn::TFromD<D>> && HWY_TARGET != HWY_AVX2) {
     return hn::IfThenElse(kGreatest ? hn::Lt(best, x) : hn::Lt(x, best), x, best);
   } else {
     return kGreatest ? hn::Max(x, best) : hn::Min(x, best);
