@@ -1,4 +1,7 @@
 test_sources += files(
+  'array_model.cc',
+  'array_property_test.cc',
+  'arrays_test.cc',
   'functions_test.cc',
   'paths_test.cc',
   'projection_test.cc',
