@@ -1,0 +1,320 @@
+// Random chains of joins, on random streams, against nested loops.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <random>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "query/state/memory_budget.h"
+#include "schemas/status.h"
+#include "tests/join/rig.h"
+
+namespace dquob {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : engine_(seed) {}
+  // Both ends included.
+  int64_t Between(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(engine_() % static_cast<uint64_t>(high - low + 1));
+  }
+  bool OneIn(int64_t n) { return Between(1, n) == 1; }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+using Stream = std::vector<Sample>;
+using Combination = std::vector<const Sample*>;  // Null for an absent side.
+
+enum class Way : uint8_t { kInner, kBackward, kForward, kNearest };
+
+// How one input is joined to those before it.
+struct Clause {
+  int64_t Distance(const Sample& left, const Sample& right) const {
+    return by_step ? right.s - left.s : right.t - left.t;
+  }
+
+  bool Matches(const Combination& lefts, const Sample& right) const {
+    const Sample* left = lefts[partner];
+    const Sample* owner = lefts[key_partner];
+    if (left == nullptr && (low || high || unequal)) return false;
+    if (keyed && (owner == nullptr || !owner->k || owner->k != right.k)) return false;
+    if ((picky && right.v == 0) || (unequal && left->v == right.v)) return false;
+    return (!low || Distance(*left, right) >= *low) && (!high || Distance(*left, right) <= *high);
+  }
+
+  // Whether `later`, which arrived after `earlier`, is the better pick.
+  bool Beats(const Sample& left, const Sample& later, const Sample& earlier) const {
+    const int64_t a = Distance(left, later);
+    const int64_t b = Distance(left, earlier);
+    if (way == Way::kNearest) return std::pair(std::abs(a), a) < std::pair(std::abs(b), b);
+    return way == Way::kBackward ? a >= b : a < b;
+  }
+
+  char channel = 'A';
+  Way way = Way::kInner;
+  bool outer = false;
+  size_t partner = 0;
+  size_t key_partner = 0;
+  bool keyed = false;
+  bool by_step = false;
+  std::optional<int64_t> low;
+  std::optional<int64_t> high;
+  bool picky = false;    // A term on this input alone.
+  bool unequal = false;  // A term on both that is neither key nor bound.
+};
+
+Clause RandomClause(Dice& dice, size_t position) {
+  const auto earlier = [&] { return static_cast<size_t>(dice.Between(0, position - 1)); };
+  Clause clause{.channel = static_cast<char>('A' + dice.Between(0, 2)),
+                .way = dice.OneIn(2) ? Way::kInner : static_cast<Way>(dice.Between(1, 3)),
+                .outer = dice.OneIn(2),
+                .partner = earlier(),
+                .key_partner = earlier(),
+                .keyed = !dice.OneIn(3),
+                .by_step = dice.OneIn(4),
+                .picky = dice.OneIn(4),
+                .unequal = dice.OneIn(4)};
+  const int64_t reach = dice.Between(0, 12);
+  if (clause.way == Way::kNearest) {
+    clause.partner = 0;
+    clause.by_step = false;
+    clause.low = -reach;
+    clause.high = reach;
+  } else if (clause.way == Way::kBackward) {
+    clause.high = -dice.Between(0, 1);
+    if (dice.OneIn(3)) clause.low = -reach - 2;
+  } else if (clause.way == Way::kForward) {
+    clause.low = dice.Between(0, 1);
+    if (dice.OneIn(3)) clause.high = reach + 2;
+  } else {
+    const int64_t low = dice.Between(-10, 4);
+    if (!dice.OneIn(8)) clause.low = low;
+    if (!dice.OneIn(8)) clause.high = low + reach;
+    clause.keyed |= !clause.low || !clause.high;
+  }
+  return clause;
+}
+
+// `large - small >= least`, in one of several spellings.
+std::string Spell(Dice& dice, const std::string& small, const std::string& large, int64_t least) {
+  switch (dice.Between(0, 3)) {
+    case 0:
+      return Cat(large, " - ", small, " >= ", least);
+    case 1:
+      return Cat(small, " + (", least - 1, ") < ", large);
+    case 2:
+      return Cat("NOT ", large, " < ", small, " + (", least, ")");
+    default:
+      return Cat(1 - least, " > ", small, " - ", large);
+  }
+}
+
+std::string SqlOf(Dice& dice, const Clause& clause, size_t position) {
+  constexpr const char* kWords[] = {" ", " ASOF ", " ASOF ", " NEAREST "};
+  const auto clock = [&](size_t input) {
+    if (dice.OneIn(2)) return Cat("x", input, clause.by_step ? ".s" : ".t");
+    return Cat("x", input, clause.by_step ? "._step" : "._time");
+  };
+  const std::string me = Cat("x", position);
+  std::string sql = Cat(kWords[static_cast<size_t>(clause.way)], clause.outer ? "LEFT " : "",
+                        "JOIN ", std::string(1, clause.channel), " ", me, " ON $p > 0");
+  if (clause.keyed) sql += Cat(" AND x", clause.key_partner, ".k = ", me, ".k");
+  if (clause.picky) sql += Cat(" AND ", me, ".v <> 0");
+  if (clause.unequal) sql += Cat(" AND ", me, ".v <> x", clause.partner, ".v");
+  if (clause.way == Way::kNearest) return Cat(sql, " WITHIN ", clause.high.value_or(0), "ns");
+  const std::string left = clock(clause.partner);
+  const std::string right = clock(position);
+  if (clause.low) sql += " AND " + Spell(dice, left, right, *clause.low);
+  if (clause.high) sql += " AND " + Spell(dice, right, left, -*clause.high);
+  return sql;
+}
+
+std::vector<Combination> JoinByLoops(const std::vector<Combination>& lefts, const Clause& clause,
+                                     const Stream& rights) {
+  std::vector<Combination> results;
+  for (const Combination& left : lefts) {
+    std::vector<const Sample*> matches;
+    for (const Sample& right : rights) {
+      if (!clause.Matches(left, right)) continue;
+      if (clause.way == Way::kInner || matches.empty()) {
+        matches.push_back(&right);
+      } else if (clause.Beats(*left[clause.partner], right, *matches[0])) {
+        matches[0] = &right;
+      }
+    }
+    if (matches.empty() && clause.outer) matches.push_back(nullptr);
+    for (const Sample* match : matches) results.emplace_back(left).push_back(match);
+  }
+  return results;
+}
+
+// Each at its own rate, and out of order by its own amount.
+Stream RandomStream(Dice& dice) {
+  const int64_t period = dice.Between(1, 8);
+  const int64_t disorder = dice.OneIn(2) ? 0 : dice.Between(1, 40);
+  Stream stream;
+  for (int64_t now = dice.Between(-20, 10); now < 70; now += dice.Between(0, 2 * period)) {
+    Sample& sample = stream.emplace_back();
+    sample = {.id = static_cast<int64_t>(stream.size()),
+              .t = now - dice.Between(0, disorder),
+              .s = (now - dice.Between(0, disorder)) / 2,
+              .k = dice.Between(0, 2),
+              .v = dice.Between(0, 3)};
+    if (dice.OneIn(15)) sample.k.reset();
+  }
+  return stream;
+}
+
+class Trial {
+ public:
+  explicit Trial(uint64_t seed) : dice_(seed) {
+    for (Stream& stream : streams_) stream = RandomStream(dice_);
+    std::vector<Combination> rows;
+    for (const Sample& sample : streams_[0]) rows.push_back({&sample});
+    std::string columns = "SELECT x0.id";
+    std::string from = " FROM A x0";
+    const auto inputs = static_cast<size_t>(dice_.OneIn(8) ? 4 : dice_.Between(2, 3));
+    for (size_t position = 1; position < inputs; ++position) {
+      const Clause clause = RandomClause(dice_, position);
+      columns += Cat(", x", position, ".id");
+      from += SqlOf(dice_, clause, position);
+      rows = JoinByLoops(rows, clause, streams_[clause.channel - 'A']);
+    }
+    sql_ = columns + from + RandomWhere(inputs, rows);
+    for (const Combination& row : rows) {
+      std::string& text = expected_.emplace_back();
+      for (const Sample* sample : row) {
+        text += Cat(text.empty() ? "" : " ", sample != nullptr ? Cat(sample->id) : "null");
+      }
+    }
+    std::ranges::sort(expected_);
+  }
+
+  // Gives whether there was a Gap.
+  bool Run(bool squeezed) {
+    SCOPED_TRACE(sql_);
+    CompileOptions options{.parameters = {{"p", int64_t{1}}}, .optimise = !dice_.OneIn(4)};
+    const bool by_horizon = squeezed && dice_.OneIn(2);
+    if (by_horizon) options.window_horizon = Nanos(10);
+    const int64_t limit = squeezed && !by_horizon ? dice_.Between(3'000, 30'000) : 1 << 30;
+    options.memory = std::make_shared<MemoryBudget>(limit);
+    JoinRig rig(sql_, options);
+    Feed(rig, *options.memory);
+
+    std::vector<std::string> rows = rig.TakeRows();
+    std::ranges::sort(rows);
+    if (rig.gaps().empty()) {
+      EXPECT_EQ(rows, expected_);
+    } else {
+      EXPECT_TRUE(squeezed) << rig.gaps()[0].ToString();
+      EXPECT_TRUE(std::ranges::includes(expected_, rows));
+    }
+    EXPECT_EQ(rig.end(), absl::OkStatus());
+    for (size_t input = 0; input < rig.rule().windows.size(); ++input) {
+      EXPECT_EQ(rig.figures(input).bytes, 0);
+    }
+    return !rig.gaps().empty();
+  }
+
+  size_t expected_rows() const { return expected_.size(); }
+
+ private:
+  std::string RandomWhere(size_t inputs, std::vector<Combination>& rows) {
+    const auto any = [&] { return static_cast<size_t>(dice_.Between(0, inputs - 1)); };
+    const size_t i = any();
+    const size_t j = any();
+    switch (dice_.Between(0, 5)) {
+      case 0:
+        std::erase_if(rows, [&](const Combination& r) { return !r[i] || r[i]->v == 1; });
+        return Cat(" WHERE x", i, ".v <> 1");
+      case 1:
+        std::erase_if(rows, [&](const Combination& r) { return r[i] && r[i]->k; });
+        return Cat(" WHERE x", i, ".k IS NULL");
+      case 2:
+        std::erase_if(rows, [&](const Combination& r) {
+          return !r[i] || !r[j] || std::abs(r[i]->t - r[j]->t) > 5;
+        });
+        return Cat(" WHERE abs(x", i, "._time - x", j, "._time) <= 5ns");
+      default:
+        return "";
+    }
+  }
+
+  // The channels take turns in bursts, so that each runs far ahead at times.
+  void Feed(JoinRig& rig, const MemoryBudget& memory) {
+    std::array<size_t, 3> sent{};
+    const int64_t burst = dice_.Between(1, 20);
+    for (size_t open = streams_.size(); open > 0;) {
+      const auto index = static_cast<size_t>(dice_.Between(0, 2));
+      const Stream& stream = streams_[index];
+      const auto channel = static_cast<char>('A' + index);
+      for (int64_t n = dice_.Between(1, burst); n > 0 && sent[index] <= stream.size(); --n) {
+        const size_t next = sent[index]++;
+        if (next == stream.size()) {
+          rig.Close(channel);
+          --open;
+          break;
+        }
+        if (dice_.OneIn(2)) {
+          const auto rest = std::span(stream).subspan(next);
+          rig.Advance(channel, std::ranges::min(rest, {}, &Sample::t).t,
+                      std::ranges::min(rest, {}, &Sample::s).s);
+        }
+        rig.Push(channel, stream[next]);
+        Meddle(rig);
+        EXPECT_LE(memory.used(), memory.limit());
+      }
+    }
+  }
+
+  void Meddle(JoinRig& rig) {
+    if (dice_.OneIn(60)) rig.SetParameters({{"p", dice_.Between(1, 9)}});
+    if (dice_.OneIn(20)) rig.Tick(dice_.Between(0, 10'000));
+    if (dice_.OneIn(10)) {
+      rig.gauge(dice_.Between(0, rig.rule().windows.size() - 1)).SetSize(dice_.Between(0, 20));
+    }
+  }
+
+  Dice dice_;
+  std::array<Stream, 3> streams_;
+  std::string sql_;
+  std::vector<std::string> expected_;
+};
+
+constexpr uint64_t kTrials = 200;
+
+TEST(JoinProperty, EqualsNestedLoopsWhateverTheSizesAndOrder) {
+  size_t rows = 0;
+  for (uint64_t seed = 0; seed < kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Trial trial(seed);
+    trial.Run(/*squeezed=*/false);
+    rows += trial.expected_rows();
+  }
+  EXPECT_GT(rows, 10 * kTrials);
+}
+
+TEST(JoinProperty, GivesASubsetAndAGapWhenSqueezed) {
+  uint64_t with_gaps = 0;
+  for (uint64_t seed = 0; seed < kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    with_gaps += Trial(~seed).Run(/*squeezed=*/true) ? 1 : 0;
+  }
+  EXPECT_GT(with_gaps, kTrials / 4);
+  EXPECT_LT(with_gaps, kTrials * 9 / 10);
+}
+
+}  // namespace
+}  // namespace dquob
