@@ -15,6 +15,8 @@ constexpr size_t kMaxSlotsPerBucket = 8;
 constexpr size_t kSmallTable = 1024;
 // What a bucket is charged for the table, which is usually between half and seven eighths full.
 constexpr size_t kTableBytes = 3 * sizeof(Bucket*);
+// Every std::string holds this many without allocating.
+constexpr size_t kInlineKeyBytes = 15;
 
 }  // namespace
 
@@ -23,8 +25,8 @@ Buckets::Probe Buckets::ProbeFor(std::string_view key) {
 }
 
 size_t Buckets::CostOf(const Bucket& bucket) const {
-  const bool key_is_inline = bucket.key.capacity() == std::string().capacity();
-  return pool_.cost() + kTableBytes + (key_is_inline ? 0 : bucket.key.capacity() + kBlockOverhead);
+  const size_t length = bucket.key.size();
+  return pool_.cost() + kTableBytes + (length <= kInlineKeyBytes ? 0 : length + kBlockOverhead);
 }
 
 Bucket* Buckets::Find(std::string_view key) const {
@@ -35,8 +37,7 @@ Bucket* Buckets::Find(std::string_view key) const {
 Bucket& Buckets::Make(std::string_view key, Window& payer) {
   const Probe probe = ProbeFor(key);
   return **buckets_.lazy_emplace(probe, [&](const auto& construct) {
-    auto* bucket =
-        new (pool_.Take()) Bucket{.key = std::string(key), .hash = probe.hash, .payer = &payer};
+    auto* bucket = new (pool_.Take()) Bucket(key, probe.hash, payer);
     payer.Charge(CostOf(*bucket));
     construct(bucket);
   });

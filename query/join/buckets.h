@@ -15,9 +15,11 @@ class Window;
 
 // The entries that share a key, on both sides of a stage.
 struct Bucket {
+  Bucket(std::string_view key, size_t hash, Window& payer) : key(key), hash(hash), payer(&payer) {}
+
   std::string key;
-  size_t hash = 0;
-  Window* payer = nullptr;
+  size_t hash;
+  Window* payer;
   Ordered left;
   Ordered right;
 };

@@ -22,7 +22,8 @@ class MatchStage final : public Stage {
     Bucket* bucket = stays ? &buckets_.Make(*key, left_window()) : buckets_.Find(*key);
     const bool matched = bucket != nullptr && MatchWithRight(*bucket);
     if (stays) {
-      left_.Add(work_.tuple, bucket).matched = matched;
+      Entry& entry = left_.Add(work_.tuple, bucket);
+      if (matched) left_.MarkMatched(entry);
     } else if (!matched) {
       ConcludeUnmatched();
     }
@@ -87,7 +88,7 @@ class MatchStage final : public Stage {
          link != nullptr && link->value <= right - plan_.index.low; link = link->Next()) {
       left_.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
-      link->entry->matched = true;
+      left_.MarkMatched(*link->entry);
       PassOnMatch();
     }
   }

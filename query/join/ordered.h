@@ -9,14 +9,14 @@ namespace dquob::join {
 
 struct Entry;
 
-// A place in an Ordered.
+// A place in an Ordered or a Timeline.
 struct Link {
-  // Null at either end.
+  // Within an Ordered. Null at either end.
   Link* Next();
   Link* Previous();
 
   int64_t value = 0;
-  Entry* entry = nullptr;  // Null while it is in no Ordered.
+  Entry* entry = nullptr;  // Null while it is in neither.
   Link* parent = nullptr;
   Link* lower = nullptr;
   Link* higher = nullptr;
@@ -25,9 +25,8 @@ struct Link {
 
 // Entries in order of a value, and in order of insertion among equals.
 //
-// It is a treap whose links lie within the entries, so it allocates nothing. Appending and erasing,
-// which is all that a stream in order asks for, take constant time on average; searching, and
-// inserting elsewhere, take logarithmic time.
+// It is a treap whose links lie within the entries, so it allocates nothing. Appending and erasing
+// take constant time on average; searching, and inserting elsewhere, take logarithmic time.
 class Ordered {
  public:
   bool empty() const { return root_ == nullptr; }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dquob/item.h"
@@ -22,9 +23,12 @@ struct Use;
 
 // One event of one input.
 struct Row {
+  Row(Event&& event, Window& window, uint64_t ordinal)
+      : event(std::move(event)), window(&window), ordinal(ordinal) {}
+
   Event event;
-  Window* window = nullptr;
-  uint64_t ordinal = 0;     // Among the events of its input.
+  Window* window;
+  uint64_t ordinal;         // Among the events of its input.
   uint32_t references = 1;  // Its uses, and whoever is working on it.
   bool held = false;        // Whether it is in its window's list.
   bool counted = false;     // As matched or evicted.

@@ -93,12 +93,7 @@ void Stage::Evict(Entry& entry) {
 }
 
 uint64_t Stage::Owed() const {
-  if (plan_.pick == Pick::kAll && !plan_.outer) return 0;
-  uint64_t owed = 0;
-  for (Link* link = left_.all().first(); link != nullptr; link = link->Next()) {
-    if (!link->entry->matched) ++owed;
-  }
-  return owed;
+  return plan_.pick != Pick::kAll || plan_.outer ? left_.unmatched() : 0;
 }
 
 // Keys and bands may hold parameters, so each entry is filed afresh.
@@ -110,7 +105,7 @@ void Stage::Inherit(Stage& previous) {
       const std::optional<std::string_view> key = &to == &left_ ? LeftKey() : RightKey();
       Window& payer = &to == &left_ ? left_window() : right_window();
       Entry& entry = to.Add(work_.tuple, key ? &buckets_.Make(*key, payer) : nullptr);
-      entry.matched = old.matched;
+      if (old.matched) to.MarkMatched(entry);
       Adopt(entry);
       from.Remove(old);
     }

@@ -19,6 +19,14 @@ bool IsOn(const Bound& bound, const Band& band) {
          (bound.from == band.right && bound.to == band.left);
 }
 
+// Whether a bound can be NULL where the envelopes meet it: the field that a clock was declared to
+// be may be absent, and unsigned arithmetic may fall below zero.
+bool MayBeNull(const expr::Node& node) {
+  if (!expr::PathOf(node).empty()) return node.nullable;
+  if (node.op == expr::Op::kSubtract && node.kind() == expr::Kind::kUint) return true;
+  return std::ranges::any_of(node.children, [](const auto& child) { return MayBeNull(*child); });
+}
+
 // Less is better: both ends known, then no width at all, then time before steps, then narrow.
 auto RankOf(const Band& band) {
   return std::tuple(!band.has_low() || !band.has_high(), band.low < band.high,
@@ -173,8 +181,7 @@ class StagePlanner {
     plan.supersedes = plan.pick == Pick::kLast;
     for (const expr::Term& term : position.match) {
       if (IndexCovers(term, plan)) {
-        // The envelope has a time even where the field that it was declared to be is NULL.
-        condition.push_back(term);
+        if (MayBeNull(*term.condition)) condition.push_back(term);
       } else if (term.movable && TakeKey(*term.condition, position, plan)) {
         keys.push_back(term);
       } else if (term.movable && (term.facts().inputs & BitOf(position.input)) == 0) {

@@ -23,7 +23,7 @@ void Store::Clear() {
   while (!all().empty()) Remove(*all().first()->entry);
 }
 
-// Marsaglia's xorshift.
+// Marsaglia's xorshift, which never gives 0.
 uint64_t Store::NextPriority() {
   random_ ^= random_ << 13;
   random_ ^= random_ >> 7;
@@ -31,7 +31,9 @@ uint64_t Store::NextPriority() {
 }
 
 Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
-  Entry& entry = *new (pool_.Take()) Entry{.store = this, .bucket = bucket};
+  Entry& entry = *new (pool_.Take()) Entry;
+  entry.store = this;
+  entry.bucket = bucket;
   const uint64_t priority = NextPriority();
   if (bucket != nullptr) {
     (bucket->*layout_.side).Insert(entry.in_bucket, entry, tuple[layout_.index], priority);
@@ -54,10 +56,12 @@ Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
     ++row->references;
   }
   UsesOf(entry)->row->window->Charge(pool_.cost());
+  ++unmatched_;
   return entry;
 }
 
 void Store::Remove(Entry& entry) {
+  if (!entry.matched) --unmatched_;
   if (entry.bucket != nullptr) {
     (entry.bucket->*layout_.side).Erase(entry.in_bucket);
     buckets_.DropIfEmpty(*entry.bucket);

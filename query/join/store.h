@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "query/join/buckets.h"
@@ -10,6 +11,7 @@
 #include "query/join/plan.h"
 #include "query/join/pool.h"
 #include "query/join/row.h"
+#include "query/join/timeline.h"
 
 namespace dquob::join {
 
@@ -41,13 +43,16 @@ class Store {
   // Puts the entry's rows in `tuple`.
   void Load(Entry& entry, Tuple& tuple) const;
 
+  void MarkMatched(Entry& entry) { unmatched_ -= std::exchange(entry.matched, true) ? 0 : 1; }
+  uint64_t unmatched() const { return unmatched_; }
+
   // Every entry, by the clock that they expire by.
-  const Ordered& all() const { return by_clock_[0]; }
+  const Timeline& all() const { return by_clock_[0]; }
   // The least value of one of the layout's clocks; kEnded if no entry has one.
   Wide Least(Clock clock) const;
 
   // The entries that the stage means to look at again, by when.
-  const Ordered& agenda() const { return by_clock_.back(); }
+  const Timeline& agenda() const { return by_clock_.back(); }
   Link& InAgenda(Entry& entry) const { return LinksOf(entry)[by_clock_.size() - 1]; }
   void Schedule(Entry& entry, int64_t when);
   void Unschedule(Entry& entry);
@@ -62,8 +67,9 @@ class Store {
   Stage& stage_;
   Buckets& buckets_;
   const Layout layout_;
-  std::vector<Ordered> by_clock_;  // And last the agenda, if there is one.
+  std::vector<Timeline> by_clock_;  // And last the agenda, if there is one.
   Pool pool_;
+  uint64_t unmatched_ = 0;
   uint64_t random_ = 0x9e3779b97f4a7c15;
 };
 

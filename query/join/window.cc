@@ -28,7 +28,7 @@ void Window::MoveTo(std::shared_ptr<WindowGauge> gauge) {
 
 Row& Window::Admit(Event&& event) {
   newest_time_ns_ = std::max(newest_time_ns_, event.envelope.time_ns);
-  return *new (pool_.Take()) Row{.event = std::move(event), .window = this, .ordinal = admitted_++};
+  return *new (pool_.Take()) Row(std::move(event), *this, admitted_++);
 }
 
 void Window::Hold(Row& row) {
