@@ -50,7 +50,7 @@ void Group::Results(const Layout& layout, std::span<expr::Value> results) const 
 }
 
 size_t Group::ExtraBytes() const {
-  size_t bytes = (first_ ? first_->Bytes() : 0) + (last_ ? last_->Bytes() : 0);
+  size_t bytes = (first_ ? first_->HeldBytes() : 0) + (last_ ? last_->HeldBytes() : 0);
   for (const Accumulator& accumulator : accumulators_) {
     bytes += sizeof(accumulator) + accumulator.ExtraBytes();
   }

@@ -1,11 +1,32 @@
 #include "query/aggregate/kept_row.h"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "query/aggregate/key.h"
+#include "schemas/trusted_record.h"
 
 namespace dquob::aggregate {
+namespace {
+
+using expr::Value;
+
+// `value` as it lies in `to`, a copy of `from`; or unchanged, if it is not in `from`.
+Value Moved(const Value& value, expr::Kind kind, Bytes from, Bytes to) {
+  // Nothing lies at a record's first byte, but an empty vector can lie at its end.
+  const std::less<> before;
+  if (!before(from.data(), value.address()) || before(from.data() + from.size(), value.address())) {
+    return value;
+  }
+  const auto move = [&](const uint8_t* at) { return to.data() + (at - from.data()); };
+  if (kind == expr::Kind::kObject) return Value::At(move(value.address()));
+  if (kind == expr::Kind::kUnion) return Value::Union(value.tag(), move(value.address()));
+  return Value::Vector(move(value.address()), value.length(),
+                       value.tags() != nullptr ? move(value.tags()) : nullptr);
+}
+
+}  // namespace
 
 KeptRow::Place KeptRow::Place::Of(const Event* event) {
   if (event == nullptr) return {};
@@ -35,8 +56,8 @@ std::strong_ordering KeptRow::Compare(const Picks& picks, const Contribution& ro
   }
   for (size_t i = 0; std::is_eq(order) && i < records_.size(); ++i) {
     if (row.events[i] == nullptr) continue;
-    const std::span<const uint8_t> a = row.events[i]->record.bytes();
-    const std::span<const uint8_t> b = records_[i].bytes();
+    const Bytes a = row.events[i]->record.bytes();
+    const Bytes b = records_[i].bytes();
     order = std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end());
   }
   return order;
@@ -44,23 +65,34 @@ std::strong_ordering KeptRow::Compare(const Picks& picks, const Contribution& ro
 
 void KeptRow::Keep(const Picks& picks, const Contribution& row) {
   places_.resize(row.events.size());
-  records_.resize(picks.in_place ? row.events.size() : 0);
-  for (size_t i = 0; i < row.events.size(); ++i) {
-    const Event* event = row.events[i];
-    places_[i] = Place::Of(event);
-    if (picks.in_place) records_[i] = event != nullptr ? event->record : Record();
-  }
+  for (size_t i = 0; i < places_.size(); ++i) places_[i] = Place::Of(row.events[i]);
   values_.resize(picks.picks.size());
   for (size_t i = 0; i < values_.size(); ++i) {
     values_[i] = row.arguments[picks.picks[i].call];
     if (picks.picks[i].kind != expr::Kind::kText || values_[i].null()) continue;
     texts_.resize(values_.size());
     texts_[i] = values_[i].text();
-    values_[i] = expr::Value::Text(texts_[i]);
+    values_[i] = Value::Text(texts_[i]);
+  }
+  if (picks.in_place) KeepRecords(picks, row);
+}
+
+void KeptRow::KeepRecords(const Picks& picks, const Contribution& row) {
+  records_.assign(row.events.size(), Record());
+  for (size_t input = 0; input < records_.size(); ++input) {
+    if (row.events[input] == nullptr) continue;
+    const Record& original = row.events[input]->record;
+    Record& kept = records_[input] = original;
+    // One small record could otherwise keep alive a whole batch, which no budget has counted.
+    TrustedRecord::Unbatch(kept);
+    for (size_t i = 0; i < values_.size(); ++i) {
+      const expr::Kind kind = picks.picks[i].kind;
+      if (!IsComparable(kind)) values_[i] = Moved(values_[i], kind, original.bytes(), kept.bytes());
+    }
   }
 }
 
-size_t KeptRow::Bytes() const {
+size_t KeptRow::HeldBytes() const {
   size_t bytes = sizeof(*this) + places_.size() * sizeof(Place) + values().size_bytes();
   for (const std::string& text : texts_) bytes += sizeof(std::string) + text.capacity();
   for (const Record& record : records_) {

@@ -50,7 +50,7 @@ class KeptRow {
   // By pick. Valid until the next Offer.
   std::span<const expr::Value> values() const { return values_; }
   // With itself.
-  size_t Bytes() const;
+  size_t HeldBytes() const;
 
  private:
   struct Place {
@@ -66,6 +66,7 @@ class KeptRow {
   // Where `row` stands, beside the one that is kept.
   std::strong_ordering Compare(const Picks& picks, const Contribution& row) const;
   void Keep(const Picks& picks, const Contribution& row);
+  void KeepRecords(const Picks& picks, const Contribution& row);
 
   std::vector<Place> places_;  // By input.
   std::vector<expr::Value> values_;
