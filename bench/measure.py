@@ -24,6 +24,7 @@ class SideError(Exception):
 @dataclass(frozen=True)
 class CaseResult:
     case: Case
+    metric: Metric
     over: Side
     rounds: list[float]  # The ratio in each.
     side_figure: float
@@ -38,6 +39,7 @@ class CaseResult:
 class RatioResult:
     ratio: Ratio
     cases: list[CaseResult]
+    asides: list[CaseResult]
 
     @property
     def worst(self) -> CaseResult:
@@ -54,7 +56,9 @@ class Bench:
         self._history: dict[Side, list[Figures]] = defaultdict(list)
 
     def ratio(self, ratio: Ratio) -> RatioResult:
-        return RatioResult(ratio, [self._case(ratio, case) for case in ratio.cases])
+        cases = [self._case(case, ratio.metric, ratio.seconds) for case in ratio.cases]
+        asides = [self._case(aside.case, aside.metric, ratio.seconds) for aside in ratio.asides]
+        return RatioResult(ratio, cases, asides)
 
     def curve(self, curve: Curve) -> dict[str, Points]:
         return {
@@ -62,16 +66,18 @@ class Bench:
             for name, sides in curve.series.items()
         }
 
-    def _case(self, ratio: Ratio, case: Case) -> CaseResult:
+    def _case(self, case: Case, metric: Metric, seconds: float) -> CaseResult:
         sides = [case.side, *case.over]
         figures: dict[Side, list[float]] = {side: [] for side in sides}
         for _ in range(self._rounds):
             for side in sides:
-                figures[side].append(self._run(side, ratio.seconds)[ratio.metric.key])
-        best = max if ratio.metric.more_is_better else min
+                figures[side].append(self._run(side, seconds)[metric.key])
+        best = max if metric.more_is_better else min
         over = best(case.over, key=lambda side: median(figures[side]))
         rounds = [a / b for a, b in zip(figures[case.side], figures[over], strict=True)]
-        return CaseResult(case, over, rounds, median(figures[case.side]), median(figures[over]))
+        return CaseResult(
+            case, metric, over, rounds, median(figures[case.side]), median(figures[over])
+        )
 
     def _point(self, side: Side, metric: Metric, seconds: float) -> float:
         """Runs the side only if nothing has yet."""

@@ -5,6 +5,9 @@ bench_sources = files(
   'harness/stream.cc',
   'sides/arrays.cc',
   'sides/channel.cc',
+  'sides/join_memory.cc',
+  'sides/join_service.cc',
+  'sides/join_speed.cc',
   'sides/predicate.cc',
   'sides/rules.cc',
   'sides/tcp.cc',
@@ -16,6 +19,12 @@ bench_sources += custom_target(
   input: 'event.fbs',
   output: ['event_generated.h', 'event_bfbs_generated.h'],
   command: flatc_with_schema,
+)
+bench_sources += custom_target(
+  'pair_generated',
+  input: 'pair.fbs',
+  output: 'pair_generated.h',
+  command: [flatc, '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
 )
 
 executable(

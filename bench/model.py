@@ -69,6 +69,14 @@ def at_most(bound: float) -> Target:
 
 
 @dataclass(frozen=True)
+class Aside:
+    """A case that helps to explain a ratio. It has no target, and no part in the ratio's value."""
+
+    metric: Metric
+    case: Case
+
+
+@dataclass(frozen=True)
 class Ratio:
     """Its value is that of its worst case."""
 
@@ -77,6 +85,7 @@ class Ratio:
     target: Target
     cases: Sequence[Case]
     seconds: float = 0.5  # Of each side in each round.
+    asides: Sequence[Aside] = ()
 
 
 @dataclass(frozen=True)

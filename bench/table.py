@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from measure import CaseResult, RatioResult
+from model import Target
 
 HEADINGS = ["Ratio", "Value", "Spread", "Target", "Verdict", "Measured", "Over", "Which is"]
 PREFIXES = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
@@ -25,14 +26,14 @@ def quantity(value: float, unit: str) -> str:
     return f"{short(value)} {unit}"
 
 
-def row(name: str, result: RatioResult, case: CaseResult, code: str) -> list[str]:
-    target, unit = result.ratio.target, result.ratio.metric.unit
+def row(name: str, target: Target | None, case: CaseResult, code: str) -> list[str]:
+    unit = case.metric.unit
     return [
         name,
         f"{case.value:.2f}",
         f"{min(case.rounds):.2f} to {max(case.rounds):.2f}",
-        str(target),
-        "met" if target.margin(case.value) >= 0 else "missed",
+        "" if target is None else str(target),
+        "" if target is None else "met" if target.margin(case.value) >= 0 else "missed",
         quantity(case.side_figure, unit),
         quantity(case.over_figure, unit),
         f"{code}{case.over}{code}",
@@ -40,12 +41,14 @@ def row(name: str, result: RatioResult, case: CaseResult, code: str) -> list[str
 
 
 def rows(results: Sequence[RatioResult], code: str = "") -> list[list[str]]:
-    """A row for each ratio, and one under it for each of its cases if it has several."""
+    """A row for each ratio, and under it for its cases if it has several, and for its asides."""
     table = []
     for result in results:
-        table.append(row(f"{code}{result.ratio.name}{code}", result, result.worst, code))
+        target = result.ratio.target
+        table.append(row(f"{code}{result.ratio.name}{code}", target, result.worst, code))
         if len(result.cases) > 1:
-            table += [row(f"- {case.case.label}", result, case, code) for case in result.cases]
+            table += [row(f"- {case.case.label}", target, case, code) for case in result.cases]
+        table += [row(f"- {aside.case.label}", None, aside, code) for aside in result.asides]
     return table
 
 
