@@ -1,0 +1,1 @@
+test_sources += files('property_test.cc', 'stream_test.cc')
