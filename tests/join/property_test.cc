@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -11,9 +12,11 @@
 #include <random>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "query/state/memory_budget.h"
 #include "schemas/status.h"
 #include "tests/join/rig.h"
@@ -121,7 +124,20 @@ std::string Spell(Dice& dice, const std::string& small, const std::string& large
   }
 }
 
-std::string SqlOf(Dice& dice, const Clause& clause, size_t position) {
+std::string RandomWindow(Dice& dice, bool may_stand) {
+  switch (dice.Between(0, may_stand ? 4 : 2)) {
+    case 0:
+      return "";
+    case 1:
+      return " [ROWS $p]";
+    case 2:
+      return Cat(" [RANGE ", dice.Between(0, 20), "ns]");
+    default:
+      return dice.OneIn(2) ? " [LATEST]" : " [LATEST BY v]";
+  }
+}
+
+std::string SqlOf(Dice& dice, const Clause& clause, size_t position, std::string_view window) {
   constexpr const char* kWords[] = {" ", " ASOF ", " ASOF ", " NEAREST "};
   const auto clock = [&](size_t input) {
     if (dice.OneIn(2)) return Cat("x", input, clause.by_step ? ".s" : ".t");
@@ -129,7 +145,7 @@ std::string SqlOf(Dice& dice, const Clause& clause, size_t position) {
   };
   const std::string me = Cat("x", position);
   std::string sql = Cat(kWords[static_cast<size_t>(clause.way)], clause.outer ? "LEFT " : "",
-                        "JOIN ", std::string(1, clause.channel), " ", me, " ON $p > 0");
+                        "JOIN ", std::string(1, clause.channel), window, " ", me, " ON $p > 0");
   if (clause.keyed) sql += Cat(" AND x", clause.key_partner, ".k = ", me, ".k");
   if (clause.picky) sql += Cat(" AND ", me, ".v <> 0");
   if (clause.unequal) sql += Cat(" AND ", me, ".v <> x", clause.partner, ".v");
@@ -179,17 +195,18 @@ Stream RandomStream(Dice& dice) {
 
 class Trial {
  public:
-  explicit Trial(uint64_t seed) : dice_(seed) {
+  explicit Trial(uint64_t seed, bool windows = false) : dice_(seed) {
     for (Stream& stream : streams_) stream = RandomStream(dice_);
     std::vector<Combination> rows;
     for (const Sample& sample : streams_[0]) rows.push_back({&sample});
     std::string columns = "SELECT x0.id";
-    std::string from = " FROM A x0";
+    std::string from = Cat(" FROM A", windows ? RandomWindow(dice_, false) : "", " x0");
     const auto inputs = static_cast<size_t>(dice_.OneIn(8) ? 4 : dice_.Between(2, 3));
     for (size_t position = 1; position < inputs; ++position) {
       const Clause clause = RandomClause(dice_, position);
       columns += Cat(", x", position, ".id");
-      from += SqlOf(dice_, clause, position);
+      from += SqlOf(dice_, clause, position,
+                    windows ? RandomWindow(dice_, clause.way == Way::kInner) : "");
       rows = JoinByLoops(rows, clause, streams_[clause.channel - 'A']);
     }
     sql_ = columns + from + RandomWhere(inputs, rows);
@@ -226,6 +243,25 @@ class Trial {
       EXPECT_EQ(rig.figures(input).bytes, 0);
     }
     return !rig.gaps().empty();
+  }
+
+  // For where the answer depends on the order of arrival. The rig checks progress and the end.
+  void RunForItsPromises() {
+    SCOPED_TRACE(sql_);
+    const auto memory = std::make_shared<MemoryBudget>(dice_.Between(6'000, 40'000));
+    const absl::StatusOr<CompiledRule> rule =
+        CompileOverSamples(sql_, {.parameters = {{"p", int64_t{4}}}});
+    // An ASOF cannot go by the time of a standing request.
+    if (!rule.ok() && absl::StrContains(rule.status().message(), "needs an inequality")) return;
+    JoinRig rig(sql_, {.parameters = {{"p", int64_t{4}}},
+                       .memory = memory,
+                       .max_wait = std::chrono::milliseconds(500)});
+    Feed(rig, *memory);
+    std::vector<std::string> rows = rig.TakeRows();
+    std::ranges::sort(rows);
+    EXPECT_EQ(std::ranges::adjacent_find(rows), rows.end());
+    EXPECT_EQ(rig.end(), absl::OkStatus());
+    EXPECT_LE(memory->used(), memory->limit() / 100);
   }
 
   size_t expected_rows() const { return expected_.size(); }
@@ -281,13 +317,14 @@ class Trial {
 
   void Meddle(JoinRig& rig) {
     if (dice_.OneIn(60)) rig.SetParameters({{"p", dice_.Between(1, 9)}});
-    if (dice_.OneIn(20)) rig.Tick(dice_.Between(0, 10'000));
+    if (dice_.OneIn(20)) rig.Tick(now_ms_ += dice_.Between(0, 1000));
     if (dice_.OneIn(10)) {
       rig.gauge(dice_.Between(0, rig.rule().windows.size() - 1)).SetSize(dice_.Between(0, 20));
     }
   }
 
   Dice dice_;
+  int64_t now_ms_ = 0;
   std::array<Stream, 3> streams_;
   std::string sql_;
   std::vector<std::string> expected_;
@@ -314,6 +351,44 @@ TEST(JoinProperty, GivesASubsetAndAGapWhenSqueezed) {
   }
   EXPECT_GT(with_gaps, kTrials / 4);
   EXPECT_LT(with_gaps, kTrials * 9 / 10);
+}
+
+TEST(JoinProperty, ExplicitWindowsAndMaxWaitKeepThePromisesOfAStream) {
+  for (uint64_t seed = 0; seed < kTrials / 2 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Trial(seed, /*windows=*/true).RunForItsPromises();
+  }
+}
+
+TEST(JoinProperty, AnEventMatchesWhatTheOtherWindowsHoldWhenItArrives) {
+  Dice dice(7);
+  JoinRig rig(
+      "SELECT a.id, b.id, c.id FROM A [ROWS 3] a, B [ROWS 5] b, C [LATEST BY v] c "
+      "WHERE a.k = b.k AND a.v > 0 AND c.k <> b.k");
+  std::array<Stream, 3> held;
+  size_t total = 0;
+  for (int64_t id = 0; id < 1000; ++id) {
+    const auto input = static_cast<size_t>(dice.Between(0, 2));
+    const Sample sample{.id = id, .t = id, .k = dice.Between(0, 1), .v = dice.Between(0, 2)};
+    Stream& window = held[input];
+    if (input == 2) std::erase_if(window, [&](const Sample& old) { return old.v == sample.v; });
+    window.push_back(sample);
+    if (input < 2 && window.size() > (input == 0 ? 3 : 5)) window.erase(window.begin());
+
+    std::vector<std::string> expected;
+    for (const Sample& a : held[0]) {
+      for (const Sample& b : held[1]) {
+        if ((a.id != id && b.id != id) || a.k != b.k || a.v == 0) continue;
+        for (const Sample& c : held[2]) {
+          if (c.k != b.k) expected.push_back(Cat(a.id, " ", b.id, " ", c.id));
+        }
+      }
+    }
+    rig.Push(static_cast<char>('A' + input), sample);
+    ASSERT_THAT(rig.TakeRows(), testing::UnorderedElementsAreArray(expected));
+    total += expected.size();
+  }
+  EXPECT_GT(total, 500);
 }
 
 }  // namespace
