@@ -22,7 +22,8 @@ struct Sum {
   void Add(const Sum& other, int sign) {
     constant += sign * other.constant;
     for (const auto& [position, times] : other.clocks) {
-      if ((clocks[position] += sign * times) == 0) clocks.erase(position);
+      clocks[position] += sign * times;
+      if (clocks[position] == 0) clocks.erase(position);
     }
   }
 
