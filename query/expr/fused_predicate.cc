@@ -1,11 +1,15 @@
-// A loop that runs one step at a time spends more on finding the next step than on the test, and
-// gives the branch predictor one branch for all of them. So here each run of up to three steps is a
-// block of straight code, specialised for their forms, and the first block is the virtual call.
+// A mispredicted branch costs as much as ten tests, and a test's outcome is rarely predictable. So
+// each run of up to four steps is a block of straight code, specialised for their forms, which
+// makes all its tests and looks their outcomes up in a truth table. Evaluation is cut short after a
+// block once that has settled the answer several times running, since the branch then pays. The
+// first block is the virtual call.
 #include "query/expr/fused_predicate.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -16,110 +20,145 @@
 namespace dquob::expr {
 namespace {
 
-constexpr size_t kBlockSize = 3;
+constexpr size_t kBlockSize = 4;
+constexpr size_t kOutcomes = size_t{1} << kBlockSize;
 // Blocks call each other in tail position, which an unoptimised build does not turn into a jump.
 constexpr size_t kMaxSteps = 1024;
 
+enum class Verdict : uint8_t { kReject, kAccept, kGoOn };
 enum class Form : uint8_t { kInteger, kReal, kRemainder };
 
-struct Test;
-using Block = bool (*)(const Test* first, const uint8_t* table, const uint8_t* vtable,
-                       uint64_t vtable_size);
+Form FormOf(const Step& step) {
+  if (step.action == Action::kRemainder) return Form::kRemainder;
+  return step.mask == 0 ? Form::kInteger : Form::kReal;
+}
 
-// Another test, or else the answer.
-struct Exit {
-  const Test* test = nullptr;
-  bool accepts = false;
-};
-
-// A Step, turned so that passing leads to the test after it wherever either outcome does.
 struct Test {
   uint64_t slot = 0;
   int64_t shift = 0;
   uint64_t low = 0;
   uint64_t span = 0;
-  uint64_t mask = 0;
-  Exit fail;
-  bool is_last = false;  // Passing accepts and failing rejects.
-  Form form = Form::kInteger;
+};
+
+// What a test seldom needs.
+struct Extra {
+  bool passes_absent = false;
   uint8_t rotation = 0;
-  Block block = nullptr;  // The one that starts here.
-  Exit pass;
-  Exit absent;
-  uint64_t first_multiple = 0;
+  uint64_t mask = 0;
   uint64_t inverse = 0;
 };
 
+// An outcome is the verdict of the blocks before, and then a bit for each test that failed.
+struct Block {
+  using Code = bool (*)(Block& block, const uint8_t* table, const uint8_t* vtable, uint64_t before);
+
+  uint16_t last_slot = 0;
+  bool is_final = true;
+  uint8_t history = 0;  // A bit for each of the last events, set if its answer was still open.
+  std::array<Verdict, 3 * kOutcomes> verdicts{};
+  Code code = nullptr;
+  Block* sole_next = nullptr;
+  std::array<Test, kBlockSize> tests;
+  std::array<Block*, kOutcomes> next{};
+  std::array<Extra, kBlockSize> extras;
+};
+
+// Appends the test's bit to `outcome`.
 template <Form kForm>
-bool Passes(const Test& test, uint64_t bits) {
+[[gnu::always_inline]] inline void Run(const Block& block, size_t i, const uint8_t* table,
+                                       uint64_t offset, uint64_t& outcome) {
+  const Test& test = block.tests[i];
+  offset += test.shift;
+  asm("" : "+r"(offset));  // Leaves the addition of `table` to the load.
+  auto bits = Load<uint64_t>(table + static_cast<int64_t>(offset));
   if constexpr (kForm == Form::kReal) bits = InOrder(bits, ~uint64_t{0} >> 1);
   if constexpr (kForm == Form::kRemainder) {
-    bits = Quotient((bits & test.mask) - test.first_multiple, test.inverse, test.rotation);
+    const Extra& extra = block.extras[i];
+    bits = Quotient((bits & extra.mask) - test.low, extra.inverse, extra.rotation);
+  } else {
+    bits -= test.low;
   }
-  return bits - test.low <= test.span;
+#ifdef __x86_64__
+  // Compilers spend four instructions on this.
+  asm("cmpq %2, %1\n\tadcq %0, %0" : "+r"(outcome) : "m"(test.span), "r"(bits) : "cc");
+#else
+  outcome += outcome + (test.span < bits ? 1 : 0);
+#endif
 }
 
-template <Form kForm, Form... kRest>
-[[gnu::always_inline]] inline bool RunTests(const Test* test, const uint8_t* table,
-                                            const uint8_t* vtable, uint64_t vtable_size) {
-  const auto leave = [&](const Exit& exit) __attribute__((always_inline)) {
-    if (exit.test == nullptr) [[likely]] {
-      return exit.accepts;
+template <size_t kTests>
+[[gnu::always_inline]] inline bool Conclude(Block& block, uint64_t outcome, const uint8_t* table,
+                                            const uint8_t* vtable) {
+  const Verdict verdict = block.verdicts[outcome];
+  if (block.is_final) [[likely]] {
+    return std::bit_cast<bool>(verdict);
+  }
+  block.history += block.history + (static_cast<uint8_t>(verdict) >> 1);
+  if (block.history == 0) return std::bit_cast<bool>(verdict);
+  // A sole successor can start its loads without waiting for this block's outcome.
+  if (Block* next = block.sole_next) [[likely]] {
+    return next->code(*next, table, vtable, static_cast<uint64_t>(verdict));
+  }
+  if (verdict != Verdict::kGoOn) return std::bit_cast<bool>(verdict);
+  Block& next = *block.next[outcome % (1 << kTests)];
+  return next.code(next, table, vtable, static_cast<uint64_t>(verdict));
+}
+
+// For a record that lacks one of the block's fields.
+template <Form... kForms>
+[[gnu::noinline]] bool RunSparse(Block& block, const uint8_t* table, const uint8_t* vtable,
+                                 uint64_t outcome) {
+  size_t i = 0;
+  const auto run = [&]<Form kForm>() __attribute__((always_inline)) {
+    const uint64_t slot = block.tests[i].slot;
+    const uint64_t offset = slot < Load<uint16_t>(vtable) ? Load<uint16_t>(vtable + slot) : 0;
+    if (offset != 0) {
+      Run<kForm>(block, i, table, offset, outcome);
+    } else {
+      outcome += outcome + (block.extras[i].passes_absent ? 0 : 1);
     }
-    return exit.test->block(exit.test, table, vtable, vtable_size);
+    ++i;
   };
-  if (test->slot >= vtable_size) [[unlikely]] {
-    return leave(test->absent);
-  }
-  const auto offset = Load<uint16_t>(vtable + test->slot);
-  if (offset == 0) [[unlikely]] {
-    return leave(test->absent);
-  }
-  const bool passes = Passes<kForm>(*test, Load<uint64_t>(table + test->shift + offset));
-  if constexpr (sizeof...(kRest) > 0) {
-    // Not a forecast: it keeps the block in one straight line.
-    if (!passes) [[unlikely]] {
-      return leave(test->fail);
-    }
-    return RunTests<kRest...>(test + 1, table, vtable, vtable_size);
-  } else {
-    // No branch on the outcome, and so none to mispredict.
-    if (test->is_last) [[likely]] {
-      return passes;
-    }
-    if (!passes) [[unlikely]] {
-      return leave(test->fail);
-    }
-    const Test* next = test->pass.test;
-    if (next == nullptr) [[unlikely]] {
-      return test->pass.accepts;
-    }
-    return next->block(next, table, vtable, vtable_size);
-  }
+  (run.template operator()<kForms>(), ...);
+  return Conclude<sizeof...(kForms)>(block, outcome, table, vtable);
 }
 
 template <Form... kForms>
-bool RunBlock(const Test* first, const uint8_t* table, const uint8_t* vtable,
-              uint64_t vtable_size) {
-  return RunTests<kForms...>(first, table, vtable, vtable_size);
+[[gnu::always_inline]] inline bool RunBlock(Block& block, const uint8_t* table,
+                                            const uint8_t* vtable, uint64_t before) {
+  uint64_t outcome = before;
+  size_t i = 0;
+  const auto run = [&]<Form kForm>() __attribute__((always_inline)) {
+    const uint64_t offset = Load<uint16_t>(vtable + block.tests[i].slot);
+    if (offset == 0) [[unlikely]] {
+      return false;
+    }
+    Run<kForm>(block, i++, table, offset, outcome);
+    return true;
+  };
+  if (block.last_slot < Load<uint16_t>(vtable) && (run.template operator()<kForms>() && ...))
+      [[likely]] {
+    return Conclude<sizeof...(kForms)>(block, outcome, table, vtable);
+  }
+  return RunSparse<kForms...>(block, table, vtable, before);
 }
 
 class FusedBase : public Predicate {
  public:
-  // Moving a vector leaves its elements where they are, so the exits stay valid.
-  void Adopt(std::vector<Test> tests) {
-    tests_ = std::move(tests);
-    std::copy_n(tests_.begin(), std::min(tests_.size(), kBlockSize), first_.begin());
+  // Moving a deque leaves its elements where they are, so the links stay valid.
+  void Adopt(std::deque<Block> blocks) {
+    first_ = blocks.front();
+    if (blocks.size() > 1) blocks_ = std::make_unique<std::deque<Block>>(std::move(blocks));
   }
 
   bool ReadsTime() const final { return false; }
 
  protected:
-  const Test* first() const { return first_.data(); }
+  Block& first() { return first_; }
 
  private:
-  std::array<Test, kBlockSize> first_;  // A copy, which saves following a pointer.
-  std::vector<Test> tests_;
+  Block first_;  // A copy, which saves following a pointer.
+  std::unique_ptr<std::deque<Block>> blocks_;
 };
 
 template <Form... kForms>
@@ -127,78 +166,115 @@ class FusedPredicate final : public FusedBase {
  public:
   bool Accepts(const uint8_t* record, const Envelope& /*envelope*/) override {
     const uint8_t* table = Follow(record);
-    const uint8_t* vtable = table - Load<int32_t>(table);
-    return RunTests<kForms...>(first(), table, vtable, Load<uint16_t>(vtable));
+    return RunBlock<kForms...>(first(), table, table - Load<int32_t>(table),
+                               static_cast<uint64_t>(Verdict::kGoOn));
   }
 };
 
-struct Code {
-  Block block = nullptr;
+struct Specialisation {
+  Block::Code code = nullptr;
   FusedBase* (*make)() = nullptr;
 };
 
-// The code for the block that starts at `test`, given the forms of those before it in the block.
-template <Form... kBefore>
-Code Specialise(const Test* test) {
-  const auto with = [&]<Form kForm>() -> Code {
-    if constexpr (sizeof...(kBefore) + 1 < kBlockSize) {
-      if (test->pass.test == test + 1) return Specialise<kBefore..., kForm>(test + 1);
+// The code for the forms `kChosen` and then those of `steps`. Steps are in order of form, none less
+// than `kLeast`, which keeps the number of instantiations down.
+template <Form kLeast, Form... kChosen>
+Specialisation Specialise(std::span<const Step* const> steps) {
+  if constexpr (sizeof...(kChosen) < kBlockSize) {
+    if (!steps.empty() && FormOf(*steps.front()) == kLeast) {
+      return Specialise<kLeast, kChosen..., kLeast>(steps.subspan(1));
     }
-    return {RunBlock<kBefore..., kForm>,
-            []() -> FusedBase* { return new FusedPredicate<kBefore..., kForm>(); }};
-  };
-  if (test->form == Form::kInteger) return with.template operator()<Form::kInteger>();
-  if (test->form == Form::kReal) return with.template operator()<Form::kReal>();
-  return with.template operator()<Form::kRemainder>();
+    if constexpr (kLeast != Form::kRemainder) {
+      constexpr auto kNext = static_cast<Form>(static_cast<int>(kLeast) + 1);
+      if (!steps.empty()) return Specialise<kNext, kChosen...>(steps);
+    }
+  }
+  if constexpr (sizeof...(kChosen) > 0) {
+    return {RunBlock<kChosen...>, []() -> FusedBase* { return new FusedPredicate<kChosen...>(); }};
+  }
+  return {};
 }
 
-// `tests[i]` stands for `first[i]`.
-Test ToTest(const Step& step, const Step* first, const Test* tests) {
-  const auto exit = [&](const Step* to) {
-    return to->action <= Action::kAccept ? Exit{nullptr, to->action == Action::kAccept}
-                                         : Exit{tests + (to - first)};
-  };
-  Test test{.slot = step.slot,
-            .shift = step.shift,
-            .low = step.low,
-            .span = step.span,
-            .mask = step.mask,
-            .fail = exit(step.no),
-            .form = step.mask == 0 ? Form::kInteger : Form::kReal,
-            .rotation = step.rotation,
-            .pass = exit(step.yes),
-            .absent = exit(step.absent),
-            .inverse = step.inverse};
-  if (step.action == Action::kRemainder) {
-    test.form = Form::kRemainder;
-    test.first_multiple = std::exchange(test.low, 0);
+bool IsAnswer(const Step* step) { return step->action <= Action::kAccept; }
+
+Verdict VerdictAt(const Step* step) {
+  if (!IsAnswer(step)) return Verdict::kGoOn;
+  return step->action == Action::kAccept ? Verdict::kAccept : Verdict::kReject;
+}
+
+// The steps of the block that starts at `entry`: as many as lead on to only one other block, so
+// that the jump to it is predictable.
+std::vector<const Step*> BlockFrom(const Step* entry, const Step* end) {
+  std::vector<const Step*> steps;
+  std::set<const Step*> exits = {entry};
+  size_t size = 0;
+  for (const Step* step = entry; step != end && exits.contains(step); ++step) {
+    exits.erase(step);
+    for (const Step* to : {step->yes, step->no}) {
+      if (!IsAnswer(to)) exits.insert(to);
+    }
+    steps.push_back(step);
+    if (exits.size() <= 1) size = steps.size();
+    if (steps.size() == kBlockSize) break;
   }
-  // What lies outside a range that may wrap around is such a range too, unless it is nothing.
-  const bool better_turned = test.fail.test != nullptr
-                                 ? step.no == &step + 1
-                                 : test.pass.test == nullptr && test.fail.accepts;
-  if (better_turned && test.span != ~uint64_t{0}) {
-    test.low += test.span + 1;
-    test.span = ~test.span - 1;
-    std::swap(test.pass, test.fail);
+  if (size > 0) steps.resize(size);
+  std::ranges::stable_sort(steps, {}, [](const Step* step) { return FormOf(*step); });
+  return steps;
+}
+
+// The first step outside `steps` that the program comes to from `entry`.
+const Step* Leaves(const Step* entry, std::span<const Step* const> steps, size_t outcome) {
+  for (auto at = std::ranges::find(steps, entry); at != steps.end();) {
+    entry = ((outcome >> (steps.end() - at - 1)) & 1) != 0 ? entry->no : entry->yes;
+    at = std::ranges::find(steps, entry);
   }
-  test.is_last = test.pass.accepts && test.fail.test == nullptr && !test.fail.accepts;
-  return test;
+  return entry;
 }
 
 }  // namespace
 
 std::unique_ptr<Predicate> MakeFusedPredicate(const Program& program) {
-  const std::span<const Step> steps = program.steps();
-  const auto is_fused = [](const Step& step) { return step.action <= Action::kRemainder; };
-  if (steps.empty() || steps.size() > kMaxSteps || !std::ranges::all_of(steps, is_fused)) {
-    return nullptr;
+  const std::span<const Step> all = program.steps();
+  const auto is_fused = [](const Step& step) {
+    return step.action <= Action::kRemainder && (step.absent == step.yes || step.absent == step.no);
+  };
+  if (all.empty() || all.size() > kMaxSteps || !std::ranges::all_of(all, is_fused)) return nullptr;
+
+  std::deque<Block> blocks(1);
+  std::vector<const Step*> entries = {all.data()};
+  std::unique_ptr<FusedBase> predicate;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const std::vector<const Step*> steps = BlockFrom(entries[index], all.data() + all.size());
+    const Specialisation special = Specialise<Form::kInteger>(steps);
+    if (index == 0) predicate.reset(special.make());
+    Block& block = blocks[index];
+    block.code = special.code;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const Step& step = *steps[i];
+      block.last_slot = std::max(block.last_slot, step.slot);
+      block.tests[i] = {step.slot, step.shift, step.low, step.span};
+      block.extras[i] = {step.absent == step.yes, step.rotation, step.mask, step.inverse};
+    }
+    const size_t outcomes = size_t{1} << steps.size();
+    std::set<Block*> successors;
+    for (size_t outcome = 0; outcome < outcomes; ++outcome) {
+      const Step* exit = Leaves(entries[index], steps, outcome);
+      // An answer that an earlier block has given stands.
+      block.verdicts[outcome] = Verdict::kReject;
+      block.verdicts[outcomes + outcome] = Verdict::kAccept;
+      block.verdicts[2 * outcomes + outcome] = VerdictAt(exit);
+      if (IsAnswer(exit)) continue;
+      const size_t next = std::ranges::find(entries, exit) - entries.begin();
+      if (next == entries.size()) {
+        entries.push_back(exit);
+        blocks.emplace_back();
+      }
+      successors.insert(block.next[outcome] = &blocks[next]);
+    }
+    block.is_final = successors.empty();
+    if (successors.size() == 1) block.sole_next = *successors.begin();
   }
-  std::vector<Test> tests(steps.size());
-  for (size_t i = 0; i < steps.size(); ++i) tests[i] = ToTest(steps[i], steps.data(), tests.data());
-  for (Test& test : tests) test.block = Specialise(&test).block;
-  std::unique_ptr<FusedBase> predicate(Specialise(tests.data()).make());
-  predicate->Adopt(std::move(tests));
+  predicate->Adopt(std::move(blocks));
   return predicate;
 }
 
