@@ -1,6 +1,7 @@
 #include "channels/net/socket.h"
 
 #include <cerrno>
+#include <cstdlib>
 #include <random>
 #include <utility>
 #include <zmq.hpp>
@@ -44,13 +45,25 @@ void HandOver() {}
 void TakeOver() {}
 #endif
 
+// ZeroMQ allocates each large message that it receives. By default glibc hands such memory back to
+// the kernel at once, and faulting it in again costs more than receiving it. Having once freed a
+// block of this size, glibc keeps up to twice as much. Unlike mallopt, this overrides no setting of
+// the host program's.
+void LetTheAllocatorKeepMessages() {
+  constexpr size_t kBlockBytes = size_t{31} << 20;
+  void* volatile block = std::malloc(kBlockBytes);
+  std::free(block);
+}
+
 // One for the whole process, since inproc:// works only within a context.
 std::shared_ptr<zmq::context_t> SharedContext() {
   static auto* const mutex = new Mutex;
   static auto* const current = new std::weak_ptr<zmq::context_t>;
   MutexLock lock(*mutex);
   std::shared_ptr<zmq::context_t> context = current->lock();
-  if (context == nullptr) *current = context = std::make_shared<zmq::context_t>();
+  if (context != nullptr) return context;
+  LetTheAllocatorKeepMessages();
+  *current = context = std::make_shared<zmq::context_t>();
   return context;
 }
 
