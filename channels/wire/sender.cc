@@ -37,6 +37,15 @@ void AppendEventHeader(Chunk& head, const Offer& event, uint8_t flags) {
   head.AppendPadded(name.data(), name.size());
 }
 
+// Under a deep backlog a batch is out of the cache, and the next lock would wait for its stores.
+void PrefetchForNext(Chunk& head, size_t bytes) {
+  constexpr size_t kLineBytes = 64;
+  const size_t ahead = std::min({bytes, head.spare(), size_t{1024}});
+  for (size_t at = kLineBytes; at < ahead; at += kLineBytes) {
+    __builtin_prefetch(head.data() + head.size() + at, /*rw=*/1);
+  }
+}
+
 }  // namespace
 
 size_t WindowFor(QueueLimits limits) {
@@ -77,6 +86,7 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out) {
     batch.tail = TrustedRecord::ToBuffer(event.record());
   } else {
     batch.head.AppendPadded(bytes.data(), bytes.size());
+    PrefetchForNext(batch.head, needed);
   }
   batch.last_epoch = epoch;
   ++batch.count;

@@ -48,17 +48,20 @@ T Extreme(const T* data, size_t count, T best) {
   const size_t n = hn::Lanes(d);
   size_t i = 0;
   if (count >= 4 * n) {
-    // Four chains, so that no step waits for the one before.
+    // Four chains, so that no step waits for the one before. Each has a quarter of the array, which
+    // keeps four times as many loads from memory in flight.
     auto v0 = hn::Set(d, best);
     auto v1 = v0;
     auto v2 = v0;
     auto v3 = v0;
-    for (; i + 4 * n <= count; i += 4 * n) {
+    const size_t quarter = count / (4 * n) * n;
+    for (; i < quarter; i += n) {
       v0 = Better<kGreatest>(d, data + i, v0);
-      v1 = Better<kGreatest>(d, data + i + n, v1);
-      v2 = Better<kGreatest>(d, data + i + 2 * n, v2);
-      v3 = Better<kGreatest>(d, data + i + 3 * n, v3);
+      v1 = Better<kGreatest>(d, data + quarter + i, v1);
+      v2 = Better<kGreatest>(d, data + 2 * quarter + i, v2);
+      v3 = Better<kGreatest>(d, data + 3 * quarter + i, v3);
     }
+    i = 4 * quarter;
     T lanes[32];
     for (const auto& other : {v1, v2, v3}) {
       hn::StoreU(other, d, lanes);
