@@ -69,7 +69,8 @@ bool Channel::Forward(Offer& event) {
   event.envelope.late_step |= event.envelope.step < progress_.step;
   Match(event);
   Deliver(event);
-  return MatchedHaveRoom(1);
+  last_event_bytes_ = event.bytes().size();
+  return MatchedHaveRoom(last_event_bytes_);
 }
 
 bool Channel::Forward(const Item& mark) {
@@ -157,7 +158,7 @@ bool Channel::HasRoom(std::function<void()> notify) {
   MutexLock lock(mutex_);
   if (end_) return true;
   for (const std::shared_ptr<Tap>& tap : taps_) {
-    if (!tap->sink_->HasRoom(1)) {
+    if (!tap->sink_->HasRoom(last_event_bytes_)) {
       room_waiters_.push_back(std::move(notify));
       return false;
     }

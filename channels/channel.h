@@ -99,6 +99,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   std::vector<Tap*> listening_ ABSL_GUARDED_BY(mutex_);
   std::vector<Tap*> following_progress_ ABSL_GUARDED_BY(mutex_);
   std::vector<Tap*> matched_ ABSL_GUARDED_BY(mutex_);
+  size_t last_event_bytes_ ABSL_GUARDED_BY(mutex_) = 1;  // Forwarded; a guess at the next one's.
   bool predicates_read_time_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::optional<Retained> retained_ ABSL_GUARDED_BY(mutex_);

@@ -7,15 +7,17 @@
 namespace dquob {
 namespace {
 
-// Waking a producer for each small event would cost more than the events do.
-constexpr size_t kRoomWorthWakingFor = size_t{1} << 20;
+// Waking a producer for each event would cost more than the events do.
+constexpr size_t kBytesWorthWakingFor = size_t{1} << 20;
+constexpr size_t kEventsWorthWakingFor = 16;
 
 }  // namespace
 
 void Sink::AnnounceRoom() {
-  if (!room_wanted_.load()) return;
-  if (!Fits(std::min(limits_.bytes / 2, kRoomWorthWakingFor))) return;
-  if (!room_wanted_.exchange(false)) return;
+  const size_t wanted = room_wanted_.load();
+  if (wanted == 0) return;
+  const size_t worth_it = std::max(kBytesWorthWakingFor, kEventsWorthWakingFor * wanted);
+  if (!Fits(std::min(limits_.bytes / 2, worth_it)) || room_wanted_.exchange(0) == 0) return;
   if (const std::shared_ptr<Channel> channel = channel_.lock()) channel->RoomFreed();
 }
 

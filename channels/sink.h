@@ -1,6 +1,7 @@
 #ifndef DQUOB_CHANNELS_SINK_H_
 #define DQUOB_CHANNELS_SINK_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -31,7 +32,7 @@ class Sink {
   // After a false, the channel is told when there is room.
   bool HasRoom(size_t bytes) {
     if (limits_.overflow != Overflow::kBlock || Fits(bytes)) return true;
-    room_wanted_.store(true);
+    room_wanted_.store(std::max<size_t>(bytes, 1));
     return Fits(bytes);
   }
 
@@ -54,7 +55,7 @@ class Sink {
 
   const QueueLimits limits_;
   std::atomic<size_t> filled_ = 0;
-  std::atomic<bool> room_wanted_ = false;
+  std::atomic<size_t> room_wanted_ = 0;
   std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
 };
 

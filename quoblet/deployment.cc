@@ -50,8 +50,8 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, Compil
   }
   std::string name = rule.output.name;
   DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
-  const absl::StatusOr<Source> known = core.directory().Find(name);
-  if (!known.ok()) return PlannedRule{std::move(rule), std::move(name)};
+  const std::optional<Source> known = core.directory().FindLoosely(name);
+  if (!known) return PlannedRule{std::move(rule), std::move(name)};
   name = known->spec->type.name;
   const auto stage = deployed.find(name);
   if (stage == deployed.end()) {

@@ -34,6 +34,8 @@ class Directory {
   // Looks at `from` and then here; with no `from`, here and then at the node's upstreams. NotFound
   // lists the channels that there are; Unavailable means that a node has not answered.
   absl::StatusOr<Source> Find(std::string_view name, const Upstreams& from = {}) const;
+  // The same, with no explanation.
+  std::optional<Source> FindLoosely(std::string_view name, const Upstreams& from = {}) const;
   // Whether Find would succeed for all that `script` reads.
   bool HasSourcesOf(const Script& script, const Upstreams& from) const;
 
@@ -46,7 +48,6 @@ class Directory {
 
  private:
   std::optional<Source> FindExactly(std::string_view name, const Upstreams& from) const;
-  std::optional<Source> FindLoosely(std::string_view name, const Upstreams& from) const;
   std::vector<std::string> Names(const Upstreams& from) const;
 
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;

@@ -1,6 +1,8 @@
 #include "channels/net/flusher.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
 #include <utility>
 
 #include "channels/net/outbound.h"
@@ -11,6 +13,8 @@ namespace {
 constexpr Nanos kFirstLook = std::chrono::microseconds(200);
 // Streams that fill their own batches are looked at less and less often, as each look costs a wake.
 constexpr Nanos kLaziestLook = std::chrono::microseconds(1600);
+// When many streams are behind, they take turns, and so each fills a larger batch.
+constexpr size_t kStreamsPerLook = 16;
 
 }  // namespace
 
@@ -22,21 +26,24 @@ void Flusher::Remember(std::weak_ptr<Outbound> stream) {
   loop_.At(Now() + kFirstLook, [this] { OnTimer(kFirstLook); });
 }
 
-std::vector<std::weak_ptr<Outbound>> Flusher::TakeAll() {
+std::vector<std::weak_ptr<Outbound>> Flusher::TakeOldest(size_t most) {
   MutexLock lock(mutex_);
-  any_.store(false, std::memory_order_relaxed);
-  return std::exchange(streams_, {});
+  const auto end = streams_.begin() + static_cast<ptrdiff_t>(std::min(most, streams_.size()));
+  std::vector oldest(std::move_iterator(streams_.begin()), std::move_iterator(end));
+  streams_.erase(streams_.begin(), end);
+  any_.store(!streams_.empty(), std::memory_order_relaxed);
+  return oldest;
 }
 
 void Flusher::FlushNow() {
   if (!any_.load(std::memory_order_relaxed)) return;
-  for (const std::weak_ptr<Outbound>& entry : TakeAll()) {
+  for (const std::weak_ptr<Outbound>& entry : TakeOldest(SIZE_MAX)) {
     if (const std::shared_ptr<Outbound> stream = entry.lock()) stream->Flush();
   }
 }
 
 void Flusher::OnTimer(Nanos period) {
-  std::vector<std::weak_ptr<Outbound>> busy = TakeAll();
+  std::vector<std::weak_ptr<Outbound>> busy = TakeOldest(kStreamsPerLook);
   const size_t flushed = std::erase_if(busy, [](const std::weak_ptr<Outbound>& entry) {
     const std::shared_ptr<Outbound> stream = entry.lock();
     return stream == nullptr || stream->FlushUnlessBusy();

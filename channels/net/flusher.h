@@ -2,6 +2,8 @@
 #define DQUOB_CHANNELS_NET_FLUSHER_H_
 
 #include <atomic>
+#include <cstddef>
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -24,13 +26,13 @@ class Flusher {
   void FlushNow();
 
  private:
-  std::vector<std::weak_ptr<Outbound>> TakeAll();
+  std::vector<std::weak_ptr<Outbound>> TakeOldest(size_t most);
   void OnTimer(Nanos period);
 
   Loop& loop_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;
-  std::vector<std::weak_ptr<Outbound>> streams_ ABSL_GUARDED_BY(mutex_);
+  std::deque<std::weak_ptr<Outbound>> streams_ ABSL_GUARDED_BY(mutex_);
   bool timer_is_set_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -1,39 +1,25 @@
 #include "channels/net/outbound.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace dquob {
-namespace {
-
-// A frame costs the two ends about this much in system calls and wakes. Events that come faster,
-// for more than a few in a row, are a backlog.
-constexpr Nanos kFrameCost = std::chrono::microseconds(40);
-constexpr int kFramesBeforeBacklog = 4;
-
-}  // namespace
 
 Outbound::Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer,
-                   uint32_t stream, QueueLimits limits, std::function<void()> on_finished)
+                   std::shared_ptr<Pace> pace, uint32_t stream, QueueLimits limits,
+                   std::function<void()> on_finished)
     : Sink({limits.overflow, BacklogFor(limits)}),
       network_(network),
       socket_(std::move(socket)),
       peer_(std::move(peer)),
+      pace_(std::move(pace)),
       sender_(stream, limits),
       on_finished_(std::move(on_finished)) {}
 
 void Outbound::PutEvent(Offer& event) {
   MutexLock lock(mutex_);
-  sender_.AddEvent(event, /*hold=*/sender_.has_backlog() || InBurst(), outbox_);
+  sender_.AddEvent(event, /*hold=*/sender_.has_backlog() || !pace_->TakeFrame(Now()), outbox_);
   Settle();
   Filled(sender_.level().bytes);
-}
-
-bool Outbound::InBurst() {
-  const Instant now = Now();
-  if (caught_up_at_ > now + kFramesBeforeBacklog * kFrameCost) return true;
-  caught_up_at_ = std::max(caught_up_at_, now) + kFrameCost;
-  return false;
 }
 
 void Outbound::PutMark(const Item& mark) {

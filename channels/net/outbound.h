@@ -7,6 +7,7 @@
 #include <string>
 
 #include "channels/net/network.h"
+#include "channels/net/pace.h"
 #include "channels/net/socket.h"
 #include "channels/sink.h"
 #include "channels/sync.h"
@@ -18,8 +19,9 @@ namespace dquob {
 class Outbound final : public Sink, public std::enable_shared_from_this<Outbound> {
  public:
   // `on_finished` runs on the loop, once the peer has acknowledged the End.
-  Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer, uint32_t stream,
-           QueueLimits limits, std::function<void()> on_finished);
+  Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer,
+           std::shared_ptr<Pace> pace, uint32_t stream, QueueLimits limits,
+           std::function<void()> on_finished);
 
   void PutEvent(Offer& event) override;
   void PutMark(const Item& mark) override;
@@ -34,19 +36,17 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   bool FlushUnlessBusy();
 
  private:
-  bool InBurst() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Network& network_;
   const std::shared_ptr<Socket> socket_;
   const std::string peer_;
+  const std::shared_ptr<Pace> pace_;
 
   mutable Mutex mutex_;
   Sender sender_ ABSL_GUARDED_BY(mutex_);
   Sender::Outbox outbox_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> on_finished_ ABSL_GUARDED_BY(mutex_);
-  // When the frames sent so far would have left, at the pace that single frames can keep up.
-  Instant caught_up_at_ ABSL_GUARDED_BY(mutex_);
   bool flusher_knows_ ABSL_GUARDED_BY(mutex_) = false;
   uint64_t sent_at_last_look_ ABSL_GUARDED_BY(mutex_) = 0;
 };

@@ -59,6 +59,7 @@ class Session {
   Network& network_;
   const std::shared_ptr<Socket> socket_;
   const std::string peer_;
+  const std::shared_ptr<Pace> pace_ = std::make_shared<Pace>();
 
   mutable Mutex mutex_;
   std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);

@@ -74,7 +74,7 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out) {
   const size_t needed = kMaxEventHeaderBytes + (large ? 0 : Padded(bytes.size()));
   const bool joins_batch = !large && !unsent_.empty() && unsent_.back().head.spare() >= needed;
   const bool batches = !large && (hold || !HasCredit()) && needed < batch_bytes_;
-  if (!joins_batch) StartBatch(batches ? batch_bytes_ : needed);
+  if (!joins_batch) StartBatch(batches ? NextBatchBytes(needed) : needed);
 
   Unsent& batch = unsent_.back();
   const size_t charge_before = batch.charge();
@@ -96,6 +96,11 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out) {
   batch_is_held_ = hold && (joins_batch || batches);
   if (!joins_batch || !batch_is_held_) Transmit(out);
   if (overflow_ != Overflow::kBlock) Trim();
+}
+
+size_t Sender::NextBatchBytes(size_t needed) const {
+  const size_t last = unsent_.empty() ? last_batch_bytes_ : unsent_.back().head.size();
+  return std::min(std::max(8 * needed, 2 * last), batch_bytes_);
 }
 
 void Sender::StartBatch(size_t capacity) {
@@ -188,8 +193,9 @@ void Sender::Send(Unsent frame, Outbox& out) {
   std::memcpy(frame.head.data(), &header, sizeof(header));
   charged_ += frame.charge();
   next_item_ += frame.count;
+  if (frame.count > 1) last_batch_bytes_ = frame.head.size();
   // Credit counts the bytes used, so a batch that is mostly empty must not keep its whole chunk.
-  const bool sparse = frame.head.spare() > std::max(frame.head.size(), kMaxEventHeaderBytes);
+  const bool sparse = frame.head.spare() > 3 * frame.head.size();
   Buffer head = sparse ? Chunk::CopyOf({frame.head.data(), frame.head.size()})
                        : std::move(frame.head).Finish();
   out.push_back({std::move(head), std::move(frame.tail)});

@@ -63,6 +63,8 @@ class Sender {
   };
 
   bool HasCredit() const { return charged_ < limit_; }
+  // Room for twice what the last batch held, so that a stream takes what it needs.
+  size_t NextBatchBytes(size_t needed) const;
   void StartBatch(size_t capacity);
   void Enqueue(Unsent frame);
   Unsent Dequeue();
@@ -80,6 +82,7 @@ class Sender {
   std::deque<Unsent> unsent_;
   QueueLevel level_;
   bool batch_is_held_ = false;  // The last of `unsent_`.
+  size_t last_batch_bytes_ = 0;
   Progress progress_;
   bool progress_is_held_ = false;
   bool ended_ = false;

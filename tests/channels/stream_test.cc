@@ -100,11 +100,11 @@ TEST(Stream, AnEventGoesAtOnceUnlessItIsHeld) {
   Link link(kRoomy);
   link.Add(Sample(0));
   EXPECT_THAT(link.frames, SizeIs(1));
-  for (int n = 1; n < 50; ++n) link.Add(Sample(n), /*hold=*/true);
+  for (int n = 1; n < 8; ++n) link.Add(Sample(n), /*hold=*/true);
   EXPECT_THAT(link.frames, SizeIs(1));
   link.sender.AddMark(End{}, link.frames);
   EXPECT_THAT(link.frames, SizeIs(3));
-  EXPECT_EQ(link.Settle(), NumbersThenEnd(0, 50));
+  EXPECT_EQ(link.Settle(), NumbersThenEnd(0, 8));
   EXPECT_TRUE(link.sender.finished());
 }
 
