@@ -1,13 +1,11 @@
 #include "channels/queue.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace dquob {
 namespace {
 
 constexpr size_t kMaxTakenEntries = 64;
-constexpr size_t kMaxTakenBytes = size_t{256} << 10;
 
 // Progress is free because it is coalesced, and End because it comes once.
 size_t Charge(const Item& item) {
@@ -19,22 +17,32 @@ size_t Charge(const Item& item) {
 }  // namespace
 
 void Queue::PutEvent(Offer& event) {
-  Entry entry{Event{event.envelope, event.record()}, event.arrival()};
-  MutexLock lock(mutex_);
-  Append(std::move(entry));
+  Put({Event{event.envelope, event.record()}, event.arrival()}, event.envelope.time_ns);
 }
 
-void Queue::PutMark(const Item& mark) {
-  MutexLock lock(mutex_);
-  if (mark.progress() != nullptr && !entries_.empty() && entries_.back().item.progress()) {
-    entries_.back().item = mark;
+void Queue::PutMark(const Item& mark) { Put({mark, Now()}, Progress::kNone); }
+
+void Queue::Put(Entry&& entry, int64_t time_ns) {
+  const Instant arrival = entry.arrival;
+  bool reader_waits = false;
+  {
+    MutexLock lock(mutex_);
+    if (sealed_) return;
+    Append(std::move(entry));
+    if (occupied_.load(std::memory_order_relaxed)) return;
+    occupied_.store(true);
+    reader_waits = std::exchange(reader_waits_, false);
+  }
+  // Woken with the lock held, the reader would only have to sleep again.
+  if (reader_waits) changed_.NotifyOne();
+  if (listener_) listener_(time_ns, arrival);
+}
+
+void Queue::Append(Entry&& entry) {
+  if (entry.item.progress() && !entries_.empty() && entries_.back().item.progress()) {
+    entries_.back().item = std::move(entry.item);
     return;
   }
-  Append({mark, Now()});
-}
-
-void Queue::Append(Entry entry) {
-  if (sealed_) return;
   const size_t charge = Charge(entry.item);
   if (limits().overflow != Overflow::kBlock && charge > 0) {
     // Under `latest` only an event supersedes an event.
@@ -45,10 +53,6 @@ void Queue::Append(Entry entry) {
   level_.bytes += charge;
   Filled(level_.bytes);
   entries_.push_back(std::move(entry));
-  if (occupied_.load(std::memory_order_relaxed)) return;
-  occupied_.store(true);
-  if (reader_waits_) changed_.NotifyOne();
-  if (listener_) listener_(&entries_.back());
 }
 
 void Queue::MakeRoom(size_t bytes) {
@@ -85,7 +89,7 @@ bool Queue::Refill() {
     overtaken_progress_.reset();
 
     const size_t before = level_.bytes;
-    const size_t share = std::min(kMaxTakenBytes, limits().bytes / 8);
+    const size_t share = limits().bytes / 8;
     do {
       taken_.push_back(RemoveOldest());
     } while (!entries_.empty() && taken_.size() < kMaxTakenEntries &&
@@ -101,7 +105,7 @@ void Queue::Seal() {
   MutexLock lock(mutex_);
   sealed_ = true;
   changed_.NotifyAll();
-  if (listener_) listener_(nullptr);
+  if (listener_) listener_(Progress::kNone, Instant::min());
 }
 
 bool Queue::Exhausted() {
@@ -112,8 +116,9 @@ bool Queue::Exhausted() {
 
 bool Queue::Wait(Instant deadline) {
   MutexLock lock(mutex_);
-  reader_waits_ = true;
-  while (entries_.empty() && !sealed_ && changed_.Wait(mutex_, deadline)) {
+  while (entries_.empty() && !sealed_) {
+    reader_waits_ = true;
+    if (!changed_.Wait(mutex_, deadline)) break;
   }
   reader_waits_ = false;
   return !entries_.empty() || sealed_;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -21,9 +22,9 @@ class Queue final : public Sink {
     Instant arrival;
   };
 
-  // Told of an entry that found the queue empty, or with null of a seal. It is called with locks
-  // held, and must not call back.
-  using Listener = std::function<void(const Entry*)>;
+  // Told of an item that found the queue empty, and of a seal. Only an event has a `time_ns`. It is
+  // called with locks held, and must not call back.
+  using Listener = std::function<void(int64_t time_ns, Instant arrival)>;
 
   explicit Queue(QueueLimits limits, Listener listener = nullptr)
       : Sink(limits), listener_(std::move(listener)) {}
@@ -47,7 +48,8 @@ class Queue final : public Sink {
   bool Wait(Instant deadline);
 
  private:
-  void Append(Entry entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Put(Entry&& entry, int64_t time_ns);
+  void Append(Entry&& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry RemoveOldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MakeRoom(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Refill();

@@ -39,25 +39,27 @@ void Scheduler::Post(const std::shared_ptr<Job>& job, std::function<void()> comm
     jobs_.emplace(job->id_, job);
   }
   job->commands_.push_back(std::move(command));
-  WakeLocked(*job, Head());
+  if (MakeReady(*job, Head())) work_.NotifyOne();
 }
 
 void Scheduler::Wake(Job& job, const Head& head) {
-  MutexLock lock(mutex_);
-  if (job.id_ != 0 && !stopped_) WakeLocked(job, head);
+  {
+    MutexLock lock(mutex_);
+    if (job.id_ == 0 || stopped_ || !MakeReady(job, head)) return;
+  }
+  work_.NotifyOne();
 }
 
-void Scheduler::WakeLocked(Job& job, const Head& head) {
+bool Scheduler::MakeReady(Job& job, const Head& head) {
   if (job.state_ == Job::State::kRunning) {
     if (!job.woken_by_ || policy_.Rank(head) < policy_.Rank(*job.woken_by_)) job.woken_by_ = head;
-    return;
+    return false;
   }
   const bool was_waiting = std::exchange(job.state_, Job::State::kReady) == Job::State::kWaiting;
   ready_.Offer(job.id_, head, clock_());
-  if (was_waiting && wakes_under_way_ < sleepers_) {
-    ++wakes_under_way_;
-    work_.NotifyOne();
-  }
+  if (!was_waiting || wakes_under_way_ >= sleepers_) return false;
+  ++wakes_under_way_;
+  return true;
 }
 
 bool Scheduler::TakeTurn() {

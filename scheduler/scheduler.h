@@ -66,7 +66,8 @@ class Scheduler {
   Instant now() const { return clock_(); }
 
  private:
-  void WakeLocked(Job& job, const Head& head) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // True if a worker is to be woken for it.
+  bool MakeReady(Job& job, const Head& head) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool TakeTurn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Work();
 

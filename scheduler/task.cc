@@ -19,8 +19,8 @@ Head HeadOf(const Queue::Entry& entry) {
 
 std::shared_ptr<Queue> Task::NewInput(QueueLimits limits) {
   return std::make_shared<Queue>(
-      limits, IfAlive(weak_from_this(), [](Task& task, const Queue::Entry* entry) {
-        task.Wake(entry != nullptr ? HeadOf(*entry) : Head());
+      limits, IfAlive(weak_from_this(), [](Task& task, int64_t time_ns, Instant arrival) {
+        task.Wake({time_ns, arrival});
       }));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "channels/net/outbound.h"
@@ -14,7 +15,7 @@ constexpr Nanos kFirstLook = std::chrono::microseconds(200);
 // Streams that fill their own batches are looked at less and less often, as each look costs a wake.
 constexpr Nanos kLaziestLook = std::chrono::microseconds(1600);
 // When many streams are behind, they take turns, and so each fills a larger batch.
-constexpr size_t kStreamsPerLook = 16;
+constexpr size_t kStreamsPerLook = 32;
 
 }  // namespace
 
@@ -44,10 +45,14 @@ void Flusher::FlushNow() {
 
 void Flusher::OnTimer(Nanos period) {
   std::vector<std::weak_ptr<Outbound>> busy = TakeOldest(kStreamsPerLook);
-  const size_t flushed = std::erase_if(busy, [](const std::weak_ptr<Outbound>& entry) {
+  std::set<std::shared_ptr<Socket>> corked;
+  const size_t flushed = std::erase_if(busy, [&](const std::weak_ptr<Outbound>& entry) {
     const std::shared_ptr<Outbound> stream = entry.lock();
-    return stream == nullptr || stream->FlushUnlessBusy();
+    if (stream == nullptr) return true;
+    if (corked.insert(stream->socket()).second) stream->socket()->Cork();
+    return stream->FlushUnlessBusy();
   });
+  for (const std::shared_ptr<Socket>& socket : corked) socket->Uncork();
   MutexLock lock(mutex_);
   const bool all_busy = flushed == 0 && streams_.empty();
   streams_.insert(streams_.end(), busy.begin(), busy.end());

@@ -34,6 +34,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   // it has sent something by itself since the last look.
   void Flush();
   bool FlushUnlessBusy();
+  const std::shared_ptr<Socket>& socket() const { return socket_; }
 
  private:
   void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

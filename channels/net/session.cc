@@ -74,7 +74,7 @@ std::vector<std::shared_ptr<Inbound>> Session::Inbounds() const {
 std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
   const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
   std::unique_ptr<wire::MessageT> message;
-  bool valid = prefix && prefix->magic == FramePrefix::kMagic && !arrival.too_many_parts;
+  bool valid = prefix && prefix->magic == FramePrefix::kMagic;
   if (valid && prefix->kind == FrameKind::kControl) {
     message = DecodeControl(arrival.frame);
     valid = message != nullptr;
@@ -129,8 +129,10 @@ Instant Session::NextPing() const {
 bool Session::KeepAlive() {
   if (heard_.exchange(false)) last_heard_ = Now();
   if (Now() - last_heard_ > network_.lease) return false;
+  socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
   Send({});
+  socket_->Uncork();
   return true;
 }
 

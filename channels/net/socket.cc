@@ -2,8 +2,10 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <map>
 #include <random>
 #include <utility>
+#include <vector>
 #include <zmq.hpp>
 
 #include "channels/net/endpoint.h"
@@ -137,33 +139,46 @@ class ZmqSocket final : public Socket {
   bool Send(const std::string& peer, std::span<const Frame> frames) override {
     MutexLock lock(mutex_);
     if (!socket_) return false;
-    bool sent = true;
-    for (const Frame& frame : frames) {
-      const bool has_tail = !frame.tail.bytes().empty();
-      sent = sent && (!routes_ || SendPart({peer.data(), peer.size()}, true)) &&
-             SendPart(ToPart(frame.head), has_tail) &&
-             (!has_tail || SendPart(ToPart(frame.tail), false));
+    if (corks_ > 0) {
+      std::vector<Frame>& gathered = gathered_[peer];
+      gathered.insert(gathered.end(), frames.begin(), frames.end());
+      return true;
     }
-    if (notify_ && HasInput()) notify_();
+    // A message is delivered only when it is whole, so a large frame must not wait for the next.
+    bool sent = true;
+    for (const Frame& frame : frames) sent = sent && SendMessage(peer, {&frame, 1});
+    NoticeInput();
     return sent;
+  }
+
+  void Cork() override {
+    MutexLock lock(mutex_);
+    ++corks_;
+  }
+
+  void Uncork() override {
+    MutexLock lock(mutex_);
+    if (--corks_ > 0 || gathered_.empty()) return;
+    for (const auto& [peer, frames] : std::exchange(gathered_, {})) {
+      if (socket_) SendMessage(peer, frames);
+    }
+    NoticeInput();
   }
 
   std::optional<Arrival> Receive() override {
     MutexLock lock(mutex_);
     zmq::message_t part;
-    if (!socket_ || !ReceivePart(part)) return std::nullopt;
-    Arrival arrival;
-    if (routes_) {
-      arrival.peer = part.to_string();
+    if (!socket_) return std::nullopt;
+    if (routes_ && !within_message_) {
       if (!ReceivePart(part)) return std::nullopt;
+      sender_ = part.to_string();
     }
-    for (int index = 0;; ++index) {
-      const bool more = part.more();
-      if (index == 0) arrival.frame.head = FromPart(part);
-      if (index == 1) arrival.frame.tail = FromPart(part);
-      arrival.too_many_parts = index > 1;
-      if (!more || !ReceivePart(part)) return arrival;
-    }
+    if (!ReceivePart(part)) return std::nullopt;
+    Arrival arrival{sender_, {.head = FromPart(part)}};
+    const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+    const bool has_tail = prefix && (prefix->flags & FramePrefix::kHasTail) != 0;
+    if (has_tail && within_message_ && ReceivePart(part)) arrival.frame.tail = FromPart(part);
+    return arrival;
   }
 
   void Close() override {
@@ -184,6 +199,18 @@ class ZmqSocket final : public Socket {
     return true;
   }
 
+  bool SendMessage(const std::string& peer, std::span<const Frame> frames)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (routes_ && !SendPart({peer.data(), peer.size()}, true)) return false;
+    for (const Frame& frame : frames) {
+      const bool has_tail = !frame.tail.bytes().empty();
+      const bool more = &frame != &frames.back();
+      if (!SendPart(ToPart(frame.head), has_tail || more)) return false;
+      if (has_tail && !SendPart(ToPart(frame.tail), more)) return false;
+    }
+    return true;
+  }
+
   bool SendPart(zmq::message_t part, bool more) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     HandOver();
     void* const socket = socket_.handle();
@@ -195,15 +222,17 @@ class ZmqSocket final : public Socket {
     void* const socket = socket_.handle();
     const bool got = Retrying([&] { return zmq_msg_recv(part.handle(), socket, ZMQ_DONTWAIT); });
     TakeOver();
+    within_message_ = got && part.more();
     return got;
   }
 
-  bool HasInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+  void NoticeInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (!notify_) return;
     void* const socket = socket_.handle();
     int events = 0;
     size_t size = sizeof(events);
     Retrying([&] { return zmq_getsockopt(socket, ZMQ_EVENTS, &events, &size); });
-    return (events & ZMQ_POLLIN) != 0;
+    if ((events & ZMQ_POLLIN) != 0) notify_();
   }
 
   const bool routes_;
@@ -211,6 +240,10 @@ class ZmqSocket final : public Socket {
   std::shared_ptr<zmq::context_t> context_ ABSL_GUARDED_BY(mutex_);
   zmq::socket_t socket_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> notify_ ABSL_GUARDED_BY(mutex_);
+  int corks_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<std::string, std::vector<Frame>> gathered_ ABSL_GUARDED_BY(mutex_);
+  bool within_message_ ABSL_GUARDED_BY(mutex_) = false;
+  std::string sender_ ABSL_GUARDED_BY(mutex_);  // Of the message being read.
   const int fd_;
 };
 

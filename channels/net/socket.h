@@ -19,7 +19,6 @@ class Socket {
   struct Arrival {
     std::string peer;  // Empty on a DEALER.
     Frame frame;
-    bool too_many_parts = false;
   };
 
   // `endpoints` is updated with the ports that were chosen.
@@ -39,6 +38,12 @@ class Socket {
   // False if the peer is not connected just now; the frames are then lost.
   virtual bool Send(const std::string& peer, std::span<const Frame> frames) = 0;
   virtual std::optional<Arrival> Receive() = 0;
+
+  // Between these, what any thread sends is gathered, and Send says true. It then goes in one
+  // message for each peer, which costs one wake and one system call where each frame would. They
+  // may nest.
+  virtual void Cork() = 0;
+  virtual void Uncork() = 0;
 
   // Later calls send and receive nothing.
   virtual void Close() = 0;

@@ -17,7 +17,7 @@ namespace dquob {
 
 inline constexpr uint32_t kProtocolVersion = 1;
 
-// One ZeroMQ message. Only a large event has a `tail`, which is its payload.
+// One part of a ZeroMQ message, or two: a large event has a `tail`, which is its payload.
 struct Frame {
   Buffer head;
   Buffer tail;
@@ -29,6 +29,7 @@ enum class FrameKind : uint8_t { kControl = 1, kEvents = 2, kGap = 3, kEnd = 4, 
 
 struct FramePrefix {
   static constexpr uint16_t kMagic = 0x5164;  // "dQ"
+  static constexpr uint8_t kHasTail = 2;
 
   uint16_t magic = kMagic;
   FrameKind kind = FrameKind::kControl;

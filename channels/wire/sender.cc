@@ -181,7 +181,8 @@ void Sender::Transmit(Outbox& out) {
 }
 
 void Sender::Send(Unsent frame, Outbox& out) {
-  const ItemsHeader header{.prefix = {.kind = frame.kind, .stream = stream_},
+  const uint8_t flags = frame.tail.bytes().empty() ? 0 : FramePrefix::kHasTail;
+  const ItemsHeader header{.prefix = {.kind = frame.kind, .flags = flags, .stream = stream_},
                            .first = next_item_,
                            .count = frame.count,
                            .progress = frame.progress};
