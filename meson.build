@@ -77,6 +77,7 @@ subdir('schemas')
 subdir('channels')
 subdir('query')
 subdir('scheduler')
+subdir('introspect')
 subdir('quoblet')
 
 dquob_lib = static_library(

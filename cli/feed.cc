@@ -128,7 +128,8 @@ absl::Status Feed::Merge(std::span<Input* const> inputs) {
     DQUOB_ASSIGN_OR_RETURN(const bool more, input->Advance());
     if (more) heads.push_back({input, input->Time()});
   }
-  std::ranges::stable_partition(heads, [&](const Head& head) { return standing_.contains(head.input); });
+  std::ranges::stable_partition(heads,
+                                [&](const Head& head) { return standing_.contains(head.input); });
   Pacer pacer(pace_);
   while (!heads.empty()) {
     const auto head = std::ranges::min_element(heads, {}, &Head::time);

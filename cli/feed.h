@@ -73,7 +73,7 @@ class Feed {
   std::vector<Input> inputs_;
   std::vector<Extent> extents_;  // For each input.
   std::set<const Input*> standing_;
-  std::string_view activity_;    // What the progress bar calls a pass over one input.
+  std::string_view activity_;  // What the progress bar calls a pass over one input.
   Hooks hooks_;
   absl::Status tick_error_;
   std::atomic<bool> abandoned_ = false;

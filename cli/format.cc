@@ -117,6 +117,8 @@ JsonObject& JsonObject::Flag(std::string_view key, bool value) {
   return Add(key, value ? "true" : "false");
 }
 
+JsonObject& JsonObject::Null(std::string_view key) { return Add(key, "null"); }
+
 JsonObject& JsonObject::List(std::string_view key, const std::vector<JsonObject>& values) {
   std::string elements;
   for (const JsonObject& value : values) {

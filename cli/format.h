@@ -35,6 +35,7 @@ class JsonObject {
   JsonObject& Count(std::string_view key, uint64_t value);
   JsonObject& Number(std::string_view key, double value);
   JsonObject& Flag(std::string_view key, bool value);
+  JsonObject& Null(std::string_view key);
   JsonObject& List(std::string_view key, const std::vector<JsonObject>& values);
 
   std::string ToString() const;

@@ -11,6 +11,7 @@
 #include "dquob/node.h"
 #include "dquob/report.h"
 #include "dquob/rule.h"
+#include "introspect/window_channels.h"
 #include "schemas/output/escape.h"
 #include "schemas/status.h"
 
@@ -41,7 +42,10 @@ absl::StatusOr<ExitCode> Ls(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments));
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
   DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient());
-  DQUOB_ASSIGN_OR_RETURN(const std::vector<ChannelInfo> channels, client->node().Channels(target));
+  DQUOB_ASSIGN_OR_RETURN(std::vector<ChannelInfo> channels, client->node().Channels(target));
+  if (!arguments.Has("--all")) {
+    std::erase_if(channels, [](const ChannelInfo& channel) { return IsSystemName(channel.name); });
+  }
   if (channels.empty()) Inform(Cat(target.endpoint, " has no channels yet"));
   std::string out;
   for (const ChannelInfo& channel : channels) {
@@ -63,7 +67,10 @@ Command LsCommand() {
           "each is one line.",
       .examples = "dquob ls tcp://127.0.0.1:7400",
       .takes_words = true,
-      .groups = {{"Options", {JsonOption(), TimeoutOption()}}},
+      .groups = {{"Options",
+                  {{"--all", "", "List the node's housekeeping channels too, last"},
+                   JsonOption(),
+                   TimeoutOption()}}},
       .run = Ls,
   };
 }

@@ -24,6 +24,7 @@ cli_sources = files(
   'stats.cc',
   'sub.cc',
   'values.cc',
+  'window_stats.cc',
 )
 subdir('demo')
 

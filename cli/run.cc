@@ -1,4 +1,5 @@
 #include <memory>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -12,14 +13,29 @@
 #include "cli/results.h"
 #include "dquob/node.h"
 #include "dquob/subscription.h"
+#include "introspect/window_channels.h"
+#include "query/script.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
 namespace {
 
+// Such a channel would neither give an event nor end.
+absl::Status CheckReadsNoHousekeeping(const Query& query) {
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.origin));
+  for (const std::string& channel : script.Sources()) {
+    if (!IsSystemName(channel)) continue;
+    return Invalid("run cannot read '", channel,
+                   "': it does no housekeeping, so that no clock affects its answer. Subscribe to "
+                   "a node that pub or serve runs");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Answer(const Arguments& arguments, Results& results) {
   DQUOB_ASSIGN_OR_RETURN(const std::unique_ptr<Feed> feed, Feed::Create(arguments));
   DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
+  DQUOB_RETURN_IF_ERROR(CheckReadsNoHousekeeping(query));
   DQUOB_ASSIGN_OR_RETURN(SubscribeOptions subscribe, ReadSubscribeOptions(arguments, query));
   DQUOB_ASSIGN_OR_RETURN(NodeOptions node_options, ReadNodeOptions(arguments));
   // Neither threads nor the process's id may reach the answer.

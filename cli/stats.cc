@@ -9,9 +9,11 @@
 #include "cli/format.h"
 #include "cli/options.h"
 #include "cli/running_node.h"
+#include "cli/window_stats.h"
 #include "dquob/node.h"
 #include "dquob/report.h"
 #include "dquob/rule.h"
+#include "introspect/window_channels.h"
 #include "schemas/output/escape.h"
 #include "schemas/status.h"
 
@@ -60,7 +62,10 @@ std::string AsJson(const NodeStats& stats) {
       .Count("malformed_frames", stats.malformed_frames)
       .List("channels", channels)
       .List("rules", rules)
-      .List("subscribers", subscribers);
+      .List("subscribers", subscribers)
+      .List("windows", WindowsAsJson(stats))
+      .Count("join_memory_bytes", stats.join_memory_bytes)
+      .Count("join_memory_limit", stats.join_memory_limit);
   return Cat(json.ToString(), "\n");
 }
 
@@ -91,7 +96,13 @@ class CounterTable {
   std::vector<Row> rows_;
 };
 
-std::string AsText(const NodeStats& stats) {
+std::string AsText(NodeStats stats) {
+  const auto is_idle_housekeeping = [](const auto& row) {
+    return IsSystemName(row.name) && row.counters.events_in == 0;
+  };
+  std::erase_if(stats.channels, is_idle_housekeeping);
+  std::erase_if(stats.rules, is_idle_housekeeping);
+
   CounterTable channels("CHANNEL", "STATE", "READERS");
   for (const ChannelStats& channel : stats.channels) {
     channels.Add(channel.name, channel.ended ? "ended" : "open", channel.counters,
@@ -109,7 +120,7 @@ std::string AsText(const NodeStats& stats) {
              Counted(stats.rules.size(), "rule"), ", ",
              Counted(stats.subscribers.size(), "subscriber"), ", ",
              Counted(stats.malformed_frames, "malformed frame"), "\n", channels.ToText(),
-             rules.ToText(), subscribers.ToText());
+             rules.ToText(), subscribers.ToText(), WindowsAsText(stats));
 }
 
 absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {
@@ -125,12 +136,14 @@ absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {
 Command StatsCommand() {
   return {
       .name = "stats",
-      .summary = "Show the counters of a node's channels, rules and subscribers",
+      .summary = "Show the counters of a node's channels, rules, subscribers and joins",
       .usage = {"EP [OPTION...]"},
       .details =
           "Each count runs from the start of its channel, rule or subscription. PASS is results "
           "for each event in. QUERY and ACTION are total times, estimated from a sample of the "
-          "events. SERVICE is the mean time from an event's arrival until a rule is done with it.",
+          "events. SERVICE is the mean time from an event's arrival until a rule is done with it. "
+          "Each input of a join has a row too. MISS is the estimated chance that one of its rows "
+          "is gone when the match arrives.",
       .examples = "dquob stats tcp://127.0.0.1:7400\ndquob stats tcp://127.0.0.1:7400 --json",
       .takes_words = true,
       .groups = {{"Options", {JsonOption(), TimeoutOption()}}},

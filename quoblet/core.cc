@@ -68,6 +68,8 @@ absl::Status Core::Start() {
   }));
   started_ = true;
   DQUOB_RETURN_IF_ERROR(scheduler_.StartWorkers(options_.workers.value_or(1)));
+  // Before any socket opens, so that no peer sees the node without its own rules.
+  DQUOB_RETURN_IF_ERROR(Ask([this](const Done<>& done) { housekeeping_->Start(done); }));
   return Ask([this](const Done<>& done) { done(OpenSockets()); });
 }
 
@@ -139,6 +141,7 @@ void Core::ChannelsChanged() {
 }
 
 void Core::AbortChannels() {
+  housekeeping_->Close();
   const Item end = End{absl::CancelledError(Cat("'", options_.name, "' was shut down"))};
   for (const std::shared_ptr<Feed>& feed : directory_.AllFeeds()) {
     if (feed->stage() == nullptr) feed->channel()->Forward(end);

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "introspect/window_rules.h"
 #include "quoblet/core.h"
 #include "quoblet/upstream.h"
 #include "schemas/compatible.h"
@@ -49,7 +50,7 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, Compil
     return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
   }
   std::string name = rule.output.name;
-  DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
+  if (!IsWindowRule(name)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
   const std::optional<Source> known = core.directory().FindLoosely(name);
   if (!known) return PlannedRule{std::move(rule), std::move(name)};
   name = known->spec->type.name;

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "introspect/window_channels.h"
 #include "quoblet/upstream.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
@@ -39,7 +39,7 @@ absl::Status CheckChannelName(std::string_view name) {
   if (std::ranges::any_of(name, absl::ascii_iscntrl)) {
     return Invalid("a channel's name cannot hold control characters");
   }
-  if (absl::StartsWithIgnoreCase(ToAbsl(name), "sys.")) {
+  if (IsSystemName(name)) {
     return Invalid("'", name, "' cannot be used: names that begin with 'sys.' are the node's own");
   }
   return absl::OkStatus();
@@ -69,8 +69,10 @@ std::shared_ptr<Feed> Directory::Local(std::string_view name) const {
 }
 
 std::optional<Source> Directory::FindExactly(std::string_view name, const Upstreams& from) const {
-  const std::shared_ptr<Feed> local = Local(name);
-  if (local == nullptr || !from.empty()) {
+  // A node's own channels never stand in for those of another, whichever is asked.
+  const bool is_own = IsSystemName(name);
+  const std::shared_ptr<Feed> local = is_own && !from.empty() ? nullptr : Local(name);
+  if (!from.empty() || (local == nullptr && !is_own)) {
     for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
       const auto found = upstream->catalog().find(name);
       if (found != upstream->catalog().end()) return Source{found->second, nullptr, upstream};
@@ -93,6 +95,7 @@ absl::StatusOr<Source> Directory::Find(std::string_view name, const Upstreams& f
   if (std::optional<Source> source = FindLoosely(name, from)) return *std::move(source);
   if (const Upstream* silent = FirstSilent(from)) return silent->Unreachable();
   std::vector<std::string> names = Names(from);
+  if (!IsSystemName(name)) std::erase_if(names, IsSystemName);
   std::string problem = Cat("there is no channel '", name, "'", Suggestion(name, names));
   const Upstream* silent = from.empty() ? FirstSilent(upstreams_) : nullptr;
   return absl::NotFoundError(
@@ -108,9 +111,13 @@ bool Directory::HasSourcesOf(const Script& script, const Upstreams& from) const 
 
 std::vector<std::string> Directory::Names(const Upstreams& from) const {
   std::set<std::string> names;
-  for (const auto& [name, feed] : local_) names.insert(name);
+  for (const auto& [name, feed] : local_) {
+    if (from.empty() || !IsSystemName(name)) names.insert(name);
+  }
   for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
-    for (const auto& [name, spec] : upstream->catalog()) names.insert(name);
+    for (const auto& [name, spec] : upstream->catalog()) {
+      if (!from.empty() || !IsSystemName(name)) names.insert(name);
+    }
   }
   return {names.begin(), names.end()};
 }
@@ -119,7 +126,9 @@ Catalog Directory::Offered() const {
   Catalog offered;
   for (const auto& [name, feed] : local_) offered.emplace(name, feed->spec());
   for (const std::shared_ptr<Upstream>& upstream : upstreams_) {
-    offered.insert(upstream->catalog().begin(), upstream->catalog().end());
+    for (const auto& entry : upstream->catalog()) {
+      if (!IsSystemName(entry.first)) offered.insert(entry);
+    }
   }
   return offered;
 }

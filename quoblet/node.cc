@@ -1,8 +1,10 @@
 #include "dquob/node.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "dquob/extension.h"
+#include "introspect/window_channels.h"
 #include "quoblet/core.h"
 #include "quoblet/handles.h"
 #include "quoblet/messages.h"
@@ -31,6 +33,8 @@ std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_
                         .allow_blocking = spec->allow_blocking,
                         .is_rule = spec->is_rule});
   }
+  std::ranges::stable_partition(
+      channels, [](const ChannelInfo& channel) { return !IsSystemName(channel.name); });
   return channels;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "introspect/window_channels.h"
 #include "quoblet/core.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/mirror.h"
@@ -170,6 +171,10 @@ bool Query::Reads(const Feed& feed) const {
          });
 }
 
+bool Query::OnlyWatches() const {
+  return std::ranges::all_of(request_.text.script.Sources(), IsSystemName);
+}
+
 bool Query::AwaitsAcknowledgement() const {
   return request_.for_peer && run_ != nullptr && run_->result().Finishing();
 }
@@ -192,7 +197,7 @@ void AwaitSubscribers(Core& core, std::shared_ptr<Feed> feed, size_t count, Inst
     absl::flat_hash_set<uint64_t> subscribers;
     for (const auto& [id, query] : core.queries()) {
       // What this node reads from others does not wait for its own channels.
-      if (!query->in_place() || query->direct() != nullptr) continue;
+      if (!query->in_place() || query->direct() != nullptr || query->OnlyWatches()) continue;
       if (feed == nullptr || query->Reads(*feed)) subscribers.insert(query->subscriber());
     }
     return subscribers.size() >= count;

@@ -41,6 +41,8 @@ class Query {
   void WantProgress();
 
   bool Reads(const Feed& feed) const;
+  // Whether it reads nothing but `sys.` channels.
+  bool OnlyWatches() const;
   // Whether it serves a peer, and has ended or is about to.
   bool AwaitsAcknowledgement() const;
   // Ends the streams from other nodes that it has to itself.

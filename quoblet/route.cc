@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "introspect/window_rules.h"
 #include "quoblet/core.h"
 #include "quoblet/mirror.h"
 #include "schemas/names.h"
@@ -132,6 +133,7 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
 }
 
 absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool may_ship) {
+  DQUOB_RETURN_IF_ERROR(CheckResizesNothing(request.text.script));
   Route route;
   absl::StatusOr<std::vector<CompiledRule>> rules =
       CompileAt(core, request.text, request.from, route.sources);

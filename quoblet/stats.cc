@@ -1,6 +1,11 @@
 #include "quoblet/stats.h"
 
+#include <algorithm>
+
+#include "introspect/window_channels.h"
+#include "query/state/memory_budget.h"
 #include "quoblet/core.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/query.h"
 #include "quoblet/rule_book.h"
 
@@ -32,7 +37,10 @@ ChannelStats StatsOf(const Feed& feed) {
 NodeStats CollectStats(Core& core) {
   NodeStats stats{.name = core.options().name,
                   .malformed_frames = core.network().malformed_frames,
-                  .rules = core.rules().Stats()};
+                  .rules = core.rules().Stats(),
+                  .windows = core.housekeeping().Stats(),
+                  .join_memory_bytes = core.join_memory().used(),
+                  .join_memory_limit = core.join_memory().limit()};
   for (const std::shared_ptr<Feed>& feed : core.directory().AllFeeds()) {
     stats.channels.push_back(StatsOf(*feed));
   }
@@ -41,6 +49,9 @@ NodeStats CollectStats(Core& core) {
     if (query->in_place() && query->direct() == nullptr)
       stats.subscribers.push_back(query->Stats());
   }
+  const auto is_the_users = [](const auto& row) { return !IsSystemName(row.name); };
+  std::ranges::stable_partition(stats.channels, is_the_users);
+  std::ranges::stable_partition(stats.rules, is_the_users);
   return stats;
 }
 

@@ -20,6 +20,7 @@ subdir('join')
 subdir('aggregate')
 subdir('scheduler')
 subdir('quoblet')
+subdir('introspect')
 subdir('cli')
 
 unit_tests = executable(

@@ -140,7 +140,7 @@ class ToolTest(unittest.TestCase):
         return self.fail(f"the statistics stayed at {stats}")
 
     def await_channel(self, endpoint):
-        self.stats_when(endpoint, lambda stats: stats["channels"])
+        self.stats_when(endpoint, lambda stats: not stats["channels"][0]["name"].startswith("sys."))
 
     def await_subscribers(self, endpoint, count=1):
         self.stats_when(endpoint, lambda stats: len(stats["subscribers"]) == count)

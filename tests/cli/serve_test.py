@@ -57,7 +57,8 @@ class RulesTest(ToolTest):
         return self.tool("rules", self.endpoint, *args, code=code)
 
     def states(self):
-        return {rule["name"]: rule["enabled"] for rule in self.rules("list", "--json").events()}
+        rules = self.rules("list", "--json").events()
+        return {rule["name"]: rule["enabled"] for rule in rules if "sys." not in rule["name"]}
 
     def test_a_rule_is_listed_switched_and_dropped(self):
         self.assertRegex(self.rules("list").out, r"\ntagged +enabled +CREATE .* FROM feed")

@@ -266,7 +266,7 @@ TEST(Subscription, AMissingChannelIsExplained) {
   Node source = Listening();
   const Publisher publisher = Samples(source, "pressure");
   Node sink = Must(Node::Create());
-  ASSERT_THAT(Must(sink.Channels({EndpointOf(source)})), testing::SizeIs(1));
+  ASSERT_EQ(Must(sink.Channels({EndpointOf(source)})).front().name, "pressure");
   EXPECT_TRUE(FailsWith(sink.Subscribe("SELECT * FROM presure", {.from = source.endpoints(),
                                                                  .timeout = absl::ZeroDuration()}),
                         StatusCode::kNotFound, "The channels are: pressure"));
