@@ -12,5 +12,8 @@ foreach role : ['producer', 'consumer']
     executable('by_name_' + role, 'by_name' / role + '.cc', dependencies: dquob_dep),
   ]
 endforeach
+foreach role : ['model', 'viewer']
+  example_programs += executable('standing_request_' + role, 'standing_request' / role + '.cc', dependencies: dquob_dep)
+endforeach
 
 subdir('actions')

@@ -16,6 +16,18 @@ class ExamplesTest(ToolTest):
             self.assertEqual(consumer.finish().out, high)
             producer.finish()
 
+    def test_a_viewer_steers_its_rule_at_the_source_by_publishing_requests(self):
+        model = self.start_program(BUILD / "examples" / "standing_request_model", "ipc://model")
+        viewer = self.start_program(BUILD / "examples" / "standing_request_viewer", "ipc://model")
+        text = viewer.finish().out
+        model.finish()
+        tiles = re.findall(r"(.+): day \d+, tile at latitude (.+), longitude (.+), level 30", text)
+        self.assertEqual(
+            tiles, [("Amazon", "-45", "270"), ("Ross Sea", "-90", "90"), ("Svalbard", "45", "0")]
+        )
+        sent, made = map(int, re.findall(r"the model sent (\d+) of (\d+) events", text)[0])
+        self.assertLess(sent * 100, made, text)
+
     def test_the_demo_filters_at_the_source_and_moves_its_region(self):
         text = self.tool("demo", "--days", 2).out
         self.assertRegex(text, r"source +24 +2 +60\d kB +2 ")
