@@ -26,8 +26,11 @@ std::vector<std::string> NamesOf(const Stages& stages) {
 absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const Stages& deployed,
                                                        const DeployRequest& request,
                                                        Sources& sources) {
+  const auto is_deployed = [&](std::string_view rule) {
+    return FindRuleName(deployed, rule).status();
+  };
   DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
-                         CompileAt(core, request.text, {}, sources));
+                         CompileAt(core, request.text, {}, is_deployed, sources));
   if (request.replaces.empty()) return rules;
   DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(deployed, request.replaces));
   if (rules.size() == 1 && !rules[0].named) {
@@ -36,7 +39,7 @@ absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const Stages&
     DQUOB_ASSIGN_OR_RETURN(
         named.script,
         Script::Parse(Cat("CREATE RULE ", QuoteName(name), state, " IF ", rules[0].text), "query"));
-    DQUOB_ASSIGN_OR_RETURN(rules, CompileAt(core, named, {}, sources));
+    DQUOB_ASSIGN_OR_RETURN(rules, CompileAt(core, named, {}, is_deployed, sources));
   }
   if (rules.size() != 1 || !FindName(rules[0].output.name, {&name, 1})) {
     return Invalid("the text must be one SELECT, or one statement that creates '", name, "'");
@@ -63,24 +66,6 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, Compil
         Cat("there is already a rule named '", name, "'; use CREATE OR REPLACE"));
   }
   return PlannedRule{std::move(rule), std::move(name), stage->second};
-}
-
-absl::Status CheckSwitches(const Stages& deployed, const std::vector<PlannedRule>& rules) {
-  if (std::ranges::all_of(rules, [](const auto& each) { return each.rule.switches.empty(); })) {
-    return absl::OkStatus();
-  }
-  std::vector<std::string> names = NamesOf(deployed);
-  for (const PlannedRule& planned : rules) {
-    if (planned.replaced == nullptr) names.push_back(planned.name);
-  }
-  for (const PlannedRule& planned : rules) {
-    for (const std::string& target : planned.rule.switches) {
-      if (FindName(target, names)) continue;
-      return absl::NotFoundError(Cat("'", planned.name, "' switches '", target,
-                                     "', but there is no such rule", Suggestion(target, names)));
-    }
-  }
-  return absl::OkStatus();
 }
 
 // The compiler has refused a cycle within the text. One can also close through deployed rules.
@@ -148,7 +133,6 @@ absl::StatusOr<Deployment> PlanDeployment(Core& core, const Stages& deployed,
   for (CompiledRule& rule : rules) {
     DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(), PlaceRule(core, deployed, std::move(rule)));
   }
-  DQUOB_RETURN_IF_ERROR(CheckSwitches(deployed, plan.rules));
   DQUOB_RETURN_IF_ERROR(CheckForCycles(deployed, plan.rules));
   for (PlannedRule& planned : plan.rules) {
     if (planned.replaced != nullptr) DQUOB_RETURN_IF_ERROR(KeepReaders(planned, plan.rules));

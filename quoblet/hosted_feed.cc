@@ -13,7 +13,7 @@ absl::StatusOr<std::shared_ptr<HostedFeed>> HostedFeed::For(Core& core, FeedSpec
   const std::string name = wanted.type.name;
   DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
   if (const std::shared_ptr<Feed> known = core.directory().Local(name)) {
-    const auto hosted = std::dynamic_pointer_cast<HostedFeed>(known);
+    auto hosted = std::dynamic_pointer_cast<HostedFeed>(known);
     if (hosted == nullptr) {
       return absl::AlreadyExistsError(
           Cat("'", core.options().name, "' has a channel or rule of its own named '", name, "'"));

@@ -62,6 +62,14 @@ To CopyCounters(const From& from) {
   return to;
 }
 
+// FlatBuffers may have an optional type of its own.
+template <typename From, typename To>
+void CopyOptional(const From& from, To& to) {
+  if (!from) return;
+  const auto value = *from;
+  to = value;
+}
+
 template <typename To, typename From>
 To CopyWindow(const From& from) {
   To to;
@@ -70,9 +78,9 @@ To CopyWindow(const From& from) {
   to.channel = from.channel;
   to.alias = from.alias;
   to.kind = from.kind;
-  if (from.horizon_ns) to.horizon_ns = *from.horizon_ns;
+  CopyOptional(from.horizon_ns, to.horizon_ns);
   to.rate = from.rate;
-  if (from.size) to.size = *from.size;
+  CopyOptional(from.size, to.size);
   to.held = from.held;
   to.bytes = from.bytes;
   to.received = from.received;
@@ -80,7 +88,7 @@ To CopyWindow(const From& from) {
   to.unmatched = from.unmatched;
   to.late = from.late;
   to.evicted = from.evicted;
-  if (from.progress_ns) to.progress_ns = *from.progress_ns;
+  CopyOptional(from.progress_ns, to.progress_ns);
   to.ended = from.ended;
   to.holds_back = from.holds_back;
   to.miss_probability = from.miss_probability;

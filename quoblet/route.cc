@@ -23,18 +23,8 @@ absl::StatusOr<Overflow> ChooseOverflow(const QueryRequest& request, const Sourc
   return request.overflow.value_or(Overflow::kBlock);
 }
 
-absl::Status CheckSwitchesArePrivate(const std::vector<CompiledRule>& rules) {
-  std::vector<std::string> names;
-  names.reserve(rules.size());
-  for (const CompiledRule& rule : rules) names.push_back(rule.output.name);
-  for (const CompiledRule& rule : rules) {
-    for (const std::string& target : rule.switches) {
-      if (FindName(target, names)) continue;
-      return Invalid("a subscription can switch only its own rules, and it defines no '", target,
-                     "'", Suggestion(target, names));
-    }
-  }
-  return absl::OkStatus();
+absl::Status RefuseOutsideSwitch(std::string_view rule) {
+  return Invalid("a subscription can switch only its own rules, and it defines no '", rule, "'");
 }
 
 std::shared_ptr<Upstream> SoleUpstream(const Sources& sources) {
@@ -111,7 +101,9 @@ absl::Status CheckParameterNames(const Script& script, const Parameters& paramet
 }
 
 absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText& text,
-                                                    const Upstreams& from, Sources& sources) {
+                                                    const Upstreams& from,
+                                                    const SwitchCheck& check_switch,
+                                                    Sources& sources) {
   absl::Status missing;
   for (const std::string& name : text.script.Sources()) {
     absl::StatusOr<Source> source = core.directory().Find(name, from);
@@ -121,6 +113,7 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
     if (source.ok()) sources.emplace(source->spec->type.name, *source);
   }
   CompileOptions options = core.NewCompileOptions();
+  options.check_switch = check_switch;
   options.parameters = text.parameters;
   options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
     DQUOB_ASSIGN_OR_RETURN(const Source source, core.directory().Find(name, from));
@@ -136,10 +129,9 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
   DQUOB_RETURN_IF_ERROR(CheckResizesNothing(request.text.script));
   Route route;
   absl::StatusOr<std::vector<CompiledRule>> rules =
-      CompileAt(core, request.text, request.from, route.sources);
+      CompileAt(core, request.text, request.from, RefuseOutsideSwitch, route.sources);
   if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return rules.status();
   if (rules.ok()) route.rules = std::move(*rules);
-  DQUOB_RETURN_IF_ERROR(CheckSwitchesArePrivate(route.rules));
   DQUOB_ASSIGN_OR_RETURN(route.limits.overflow, ChooseOverflow(request, route.sources));
   route.limits.bytes = request.queue_bytes;
 

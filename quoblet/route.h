@@ -40,9 +40,13 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
 // What to send to `route.ship_to`.
 QueryRequest ShippedRequest(const QueryRequest& request, const Route& route);
 
+using SwitchCheck = decltype(CompileOptions::check_switch);
+
 // Compiles against the channels that `from` leads to, and adds those that it finds to `sources`.
 absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText& text,
-                                                    const Upstreams& from, Sources& sources);
+                                                    const Upstreams& from,
+                                                    const SwitchCheck& check_switch,
+                                                    Sources& sources);
 
 // Refuses a value for a parameter that the script does not have.
 absl::Status CheckParameterNames(const Script& script, const Parameters& parameters);

@@ -68,12 +68,12 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
 void RuleBook::Commit(Deployment deployment, Instant deadline,
                       const Done<absl::StatusOr<Texts>>& done) {
   Rewiring rewiring;
-  Texts names;
+  Texts names(deployment.rules.size());
   for (PlannedRule& planned : deployment.rules) {
     const std::shared_ptr<Feed> output = Install(planned, deployment.feeds, rewiring);
     deployment.feeds[planned.rule.output.name] = output;
     core_.directory().Add(output);
-    names.push_back(planned.name);
+    names[planned.rule.position] = planned.name;
   }
   StreamBatch batch;
   Relink(batch);

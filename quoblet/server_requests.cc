@@ -78,12 +78,13 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
         weak_from_this(), [client = std::weak_ptr(peer.client), id = stream->id](Server& self) {
           if (const std::shared_ptr<Client> alive = client.lock()) self.OnStreamClosed(*alive, id);
         }));
-    const std::shared_ptr<Sink> sink = peer.client->session().OpenOutbound(
+    std::shared_ptr<Sink> sink = peer.client->session().OpenOutbound(
         stream->id, {query.overflow.value_or(Overflow::kDrop), query.queue_bytes}, closers.back());
     ids.push_back(peer.queries[stream->id] = core_.NewId());
     core_.queries()[ids.back()] = std::make_shared<Query>(
-        core_, std::move(query), [sink](QueueLimits /*as asked*/) { return sink; },
-        peer.client->name(), subscriber);
+        core_, std::move(query),
+        [sink = std::move(sink)](QueueLimits /*as asked*/) { return sink; }, peer.client->name(),
+        subscriber);
   }
   const auto on_started = [&core = core_, ids, closers, answer](const absl::Status& status) {
     if (!status.ok()) {

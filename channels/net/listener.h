@@ -14,7 +14,7 @@ namespace dquob {
 // A peer that has connected to a Listener. For the loop's thread only.
 class Client {
  public:
-  Client(Network& network, std::shared_ptr<Socket> socket, std::string address)
+  Client(Network& network, std::shared_ptr<Socket> socket, const std::string& address)
       : socket_(socket), address_(address), session_(network, std::move(socket), address) {}
 
   Session& session() { return session_; }

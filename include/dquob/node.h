@@ -95,8 +95,7 @@ class Node {
   // How Subscribe would run the query.
   absl::StatusOr<Plan> Explain(std::string_view sql, const SubscribeOptions& options = {});
 
-  // Deploys every CREATE statement of `text`, or none. The handles are in the text's order,
-  // except that a rule comes after those that it reads.
+  // Deploys every CREATE statement of `text`, or none. The handles are in the order of the text.
   absl::StatusOr<std::vector<Rule>> Deploy(std::string_view text,
                                            const DeployOptions& options = {});
   absl::StatusOr<Rule> FindRule(std::string_view name, const Target& target = {});

@@ -71,7 +71,7 @@ class Publisher {
   absl::Status Publish(const Record& record, const PublishOptions& options = {});
   // Borrows the bytes of a finished flatbuffers::FlatBufferBuilder.
   template <typename Builder>
-    requires requires(const Builder& builder) { builder.GetBufferPointer(); }
+  requires requires(const Builder& builder) { builder.GetBufferPointer(); }
   absl::Status Publish(const Builder& builder, const PublishOptions& options = {}) {
     return Publish(Bytes(builder.GetBufferPointer(), builder.GetSize()), options);
   }

@@ -160,7 +160,7 @@ Bound Binder::BindInputRelation(const ast::Expr& syntax, const Context& context)
                            BindArithmetic(context, Arithmetic::kAdd, at[0], one, span));
     return MakeComparison(Comparison::kEqual, std::move(next), at[1], span);
   }
-  const NodePtr before = MakeComparison(Comparison::kLess, at[0], at[1], span);
+  NodePtr before = MakeComparison(Comparison::kLess, at[0], at[1], span);
   if (syntax.children.size() == 2) return before;
   DQUOB_ASSIGN_OR_RETURN(NodePtr within, Bind(syntax.children[2], context));
   DQUOB_ASSIGN_OR_RETURN(within, Expect(context, within, Kind::kDuration, "WITHIN"));

@@ -207,7 +207,7 @@ absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::strin
       DQUOB_ASSIGN_OR_RETURN(node, Beside(context, node, guide));
     }
   }
-  DQUOB_ASSIGN_OR_RETURN(const ValueType common, CommonType(context, nodes, who, is_closed));
+  DQUOB_ASSIGN_OR_RETURN(ValueType common, CommonType(context, nodes, who, is_closed));
   for (NodePtr& node : nodes) {
     if (node->type == common) continue;
     node = node->kind() == Kind::kNull ? MakeConstant(common, Value(), node->span)

@@ -14,10 +14,10 @@
 
 namespace dquob {
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
@@ -35,7 +35,7 @@ T Must(absl::StatusOr<T> result) {
 template <typename Result>
 testing::AssertionResult FailsWith(const Result& result, absl::StatusCode code,
                                    std::string_view text = "") {
-  const absl::Status& status = StatusOf(result);
+  const absl::Status status = StatusOf(result);
   if (status.code() == code && ToStd(status.message()).find(text) != std::string_view::npos) {
     return testing::AssertionSuccess();
   }
