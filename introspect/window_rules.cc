@@ -51,8 +51,8 @@ int64_t WholeRows(double rows) {
 }
 
 template <typename Formula>
-Function OfThreeNumbers(std::string name, Function::Type result, Formula formula) {
-  return {.name = std::move(name),
+Function OfThreeNumbers(const std::string& name, Function::Type result, Formula formula) {
+  return {.name = name,
           .arguments = std::vector(3, Function::Type::kDouble),
           .result = result,
           .pure = true,
