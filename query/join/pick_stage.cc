@@ -83,8 +83,10 @@ class PickStage final : public Stage {
     while (!left_.all().empty() && left_.all().first()->value <= seen.front().newest) {
       const int64_t left = left_.all().first()->value;
       const Wide wanted = ConcludeNow(*left_.all().first()->entry);
-      // With no bound ahead, every row to come would count as overdue.
-      const Wide before = wanted < kUnbounded / 2 ? wanted : Wide{FirstLook(left)} + 1;
+      // With no bound ahead, any row to come could be its match, so the loss is counted now.
+      const bool bounded = wanted < kUnbounded / 2;
+      if (!bounded) work_.Lose(Loss::kOverdue, plan_.input);
+      const Wide before = bounded ? wanted : Wide{FirstLook(left)} + 1;
       wait_.given_up_before = std::max(wait_.given_up_before, before);
     }
     seen.pop_front();

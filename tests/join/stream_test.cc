@@ -165,6 +165,19 @@ TEST(JoinStream, MaxWaitGivesUpOnAnIdleSideAndCountsWhatThenComes) {
   EXPECT_THAT(rig.TakeRows(), ElementsAre("20 8"));
 }
 
+TEST(JoinStream, GivingUpOnAMatchThatAnyLaterRowWouldBeIsAGap) {
+  JoinRig rig("SELECT a.t, b.t FROM A a ASOF JOIN B b ON a._time <= b._time",
+              {.max_wait = std::chrono::seconds(1)});
+  rig.Push('A', {.t = 10});
+  rig.Tick(0);
+  rig.Tick(1000);
+  rig.Push('B', {.t = 500});
+  rig.Close('A');
+  rig.Close('B');
+  EXPECT_THAT(rig.TakeRows(), IsEmpty());
+  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "max-wait"), 1);
+}
+
 TEST(JoinStream, MaxWaitLeavesAloneASideThatIsCatchingUp) {
   JoinRig rig(kAsOf, {.max_wait = std::chrono::seconds(1)});
   rig.Push('A', {.t = 100});
