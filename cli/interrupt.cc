@@ -84,7 +84,8 @@ void SignalWatcher::Watch() {
   for (absl::Duration waited; waited < kGracePeriod; waited += kNudgePeriod) {
     const bool signalled = sigtimedwait(&signals, nullptr, &period) > 0;
     if (finished_) return;
-    if (signalled) break;
+    // `timeout` signals both the process and its group, which is not a second request.
+    if (signalled && waited > absl::ZeroDuration()) break;
     pthread_kill(main_thread_, kNudgeSignal);
   }
   DieOfSignal();
