@@ -166,20 +166,20 @@ void Core::TearDown(const Done<>& done) {
   AbortChannels();
   waits_.Clear();
   pushes_.clear();
-  if (server_ != nullptr) std::exchange(server_, nullptr)->Stop();
+  const auto leaving = std::make_shared<size_t>(connections_.size() + (server_ != nullptr ? 1 : 0));
+  const auto on_left = [this, leaving] {
+    --*leaving;
+    waits_.Changed();
+  };
+  if (server_ != nullptr) server_->listener().Leave(on_left);
   queries_.clear();
   rules_->Clear();
   directory_.Clear();
 
-  const auto leaving = std::make_shared<size_t>(connections_.size());
-  for (const auto& [endpoint, upstream] : connections_) {
-    upstream->connection().Leave([this, leaving] {
-      --*leaving;
-      waits_.Changed();
-    });
-  }
+  for (const auto& [endpoint, upstream] : connections_) upstream->connection().Leave(on_left);
   waits_.Until([leaving] { return *leaving == 0; }, Now() + kGoodbyeWait,
                [this, done](bool) {
+                 if (server_ != nullptr) std::exchange(server_, nullptr)->listener().Close();
                  for (const auto& [endpoint, upstream] : std::exchange(connections_, {})) {
                    upstream->connection().Close(absl::CancelledError("the node has stopped"));
                  }

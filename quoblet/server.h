@@ -20,7 +20,7 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   explicit Server(Core& core) : core_(core) {}
 
   void ChannelsChanged();
-  void Stop() { listener_->Stop(); }
+  Listener& listener() { return *listener_; }
 
   void OnHello(const std::shared_ptr<Client>& client) override;
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) override;

@@ -125,12 +125,17 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   if (!request.channel) return Invalid("the request names no channel");
   DQUOB_RETURN_IF_ERROR(CheckNewStream(peer, request.stream, request.queue_bytes));
   DQUOB_ASSIGN_OR_RETURN(FeedSpec spec, FromWire(*request.channel));
+  const bool is_new = core_.directory().Local(spec.type.name) == nullptr;
   DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<HostedFeed> feed,
                          HostedFeed::For(core_, std::move(spec)));
   feed->Join(core_.network(),
              peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
              peer.client->name());
-  answer(wire::ReplyT());
+  // Subscribers that were waiting for this channel have only now heard of it.
+  constexpr Nanos kHeadStart = std::chrono::milliseconds(300);
+  const bool others_may_wait = is_new && peers_.size() > 1;
+  core_.loop().At(Now() + (others_may_wait ? kHeadStart : Nanos()),
+                  [answer] { answer(wire::ReplyT()); });
   return absl::OkStatus();
 }
 

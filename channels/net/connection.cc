@@ -5,6 +5,15 @@
 #include "schemas/status.h"
 
 namespace dquob {
+namespace {
+
+bool SayGoodbye(Session& session) {
+  wire::MessageT message;
+  message.bye = ToWire(absl::OkStatus());
+  return session.Send(message);
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(Network& network, std::string endpoint,
                                                              Observer observer) {
@@ -45,6 +54,7 @@ void Connection::Handle(wire::MessageT& message) {
   } else if (message.reply) {
     Finish(message.reply->id, message.reply.get());
   } else if (message.bye) {
+    if (!on_goodbye_) SayGoodbye(dialer_->session());
     Restart(absl::UnavailableError(Cat(endpoint_, " has gone: ", message.bye->message)));
   }
 }
@@ -116,9 +126,7 @@ void Connection::Close(const absl::Status& status) {
 
 void Connection::Leave(std::function<void()> done) {
   Refresh();
-  wire::MessageT message;
-  message.bye = ToWire(absl::OkStatus());
-  if (closed_ || session_token_ == 0 || !dialer_->session().Send(message)) return done();
+  if (closed_ || session_token_ == 0 || !SayGoodbye(dialer_->session())) return done();
   on_goodbye_ = std::move(done);
   UpdateWatch();
 }

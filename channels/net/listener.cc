@@ -30,11 +30,25 @@ void Listener::Start() {
   network_.loop.Post(read);
 }
 
-void Listener::Stop() {
+void Listener::Leave(std::function<void()> done) {
+  leaving_ = true;
   while (!clients_.empty()) {
     const std::shared_ptr<Client> client = clients_.begin()->second;
+    const bool has_streams = !client->session_.streams().empty();
+    if (has_streams && client->session_.Send({})) awaited_.insert(client->address_);
     Dismiss(client, absl::CancelledError("the node has stopped"));
   }
+  if (awaited_.empty()) return done();
+  on_answered_ = std::move(done);
+}
+
+void Listener::OnLastWord(const Socket::Arrival& arrival) {
+  const std::unique_ptr<wire::MessageT> message = DecodeControl(arrival.frame);
+  if (message == nullptr || !message->bye || awaited_.erase(arrival.peer) == 0) return;
+  if (awaited_.empty()) std::exchange(on_answered_, nullptr)();
+}
+
+void Listener::Close() {
   network_.loop.Unwatch(socket_->fd());
   socket_->Close();
 }
@@ -49,11 +63,14 @@ void Listener::Read() {
 }
 
 void Listener::OnArrival(Socket::Arrival arrival) {
+  if (leaving_) return OnLastWord(arrival);
   const bool opens_connection = arrival.frame.size() == 0;
   auto known = clients_.find(arrival.peer);
   if (known == clients_.end()) {
     // A client whose session has expired learns that from the Welcome that its next ping gets.
-    if (!opens_connection && DecodeControl(arrival.frame) == nullptr) {
+    const std::unique_ptr<wire::MessageT> message = DecodeControl(arrival.frame);
+    if (message != nullptr && message->bye) return;
+    if (!opens_connection && message == nullptr) {
       const auto prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
       const bool stale = prefix && prefix->magic == FramePrefix::kMagic &&
                          prefix->kind >= FrameKind::kEvents && prefix->kind <= FrameKind::kAck;

@@ -2,9 +2,11 @@
 #define DQUOB_CHANNELS_NET_LISTENER_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "channels/net/session.h"
@@ -59,12 +61,15 @@ class Listener : public std::enable_shared_from_this<Listener> {
       : network_(network), socket_(std::move(socket)), handler_(handler) {}
 
   void Start();
-  // Says goodbye to every client, and closes the socket.
-  void Stop();
+  // Says goodbye to every client. `done` is called once those with open streams have answered: a
+  // client may never see what arrives just before its connection closes.
+  void Leave(std::function<void()> done);
+  void Close();
 
  private:
   void Read();
   void OnArrival(Socket::Arrival arrival);
+  void OnLastWord(const Socket::Arrival& arrival);
   void Welcome(Client& client);
   void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello);
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request);
@@ -76,6 +81,9 @@ class Listener : public std::enable_shared_from_this<Listener> {
   const std::shared_ptr<Socket> socket_;
   Handler& handler_;
   std::map<std::string, std::shared_ptr<Client>> clients_;
+  bool leaving_ = false;
+  std::set<std::string> awaited_;
+  std::function<void()> on_answered_;
 };
 
 }  // namespace dquob
