@@ -112,8 +112,10 @@ std::optional<Head> Task::ChooseInput(Instant now, bool by_arrival) {
   std::optional<Head> best;
   std::tuple<bool, int64_t, Instant> best_rank;
   for (size_t input = 0; input < current_.inputs.size(); ++input) {
-    const Queue::Entry* entry = current_.inputs[input]->Front();
+    Queue::Entry* entry = current_.inputs[input]->Front();
     if (entry == nullptr) continue;
+    // A mark is dated when it is queued, and must not hold back the results of older events.
+    if (by_arrival && !entry->item.event()) entry->arrival = std::min(entry->arrival, cause_);
     const Head head = HeadOf(*entry);
     Instant& since = passed_over_since_[input];
     since = std::min(since, now);

@@ -176,6 +176,17 @@ TEST_F(Rules, ASwitchTakesEffectRightAfterItsCauseOnAnyThread) {
   EXPECT_EQ(ReadToEnd(shared), expected);
 }
 
+TEST_F(Rules, ProgressDoesNotMoveASwitch) {
+  Subscription subscription = Must(
+      node_.Subscribe("CREATE VIEW v AS SELECT n + 0 AS n FROM s;"
+                      "CREATE RULE stop IF SELECT * FROM s WHERE n = 1499 THEN DISABLE RULE gate;"
+                      "CREATE RULE gate IF SELECT * FROM v;"
+                      "SELECT count(*) AS n FROM gate GROUP BY TUMBLE(10000 STEPS)"));
+  const std::vector<Record> events = {Sample(0), Sample(1499)};
+  for (int n = 0; n < 3000; ++n) ASSERT_OK(publisher_.Publish(events[n == 1499 ? 1 : 0]));
+  EXPECT_THAT(Finish(subscription), ElementsAre("1500", "end"));
+}
+
 TEST_F(Rules, ASubscriptionReachesOnlyItsOwnRules) {
   Deploy("CREATE RULE r IF SELECT n FROM s");
   Subscription shared = Read("r");
