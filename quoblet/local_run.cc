@@ -4,6 +4,17 @@
 #include <utility>
 
 namespace dquob {
+namespace {
+
+// Whether the query is only a predicate, and will stay so. Other values of a parameter could bring
+// in a term that needs a worker, and a sink cannot move to another channel.
+bool IsPlainFilter(const std::vector<CompiledRule>& rules) {
+  if (rules.size() != 1 || rules[0].filter != nullptr || !rules[0].enabled) return false;
+  const absl::StatusOr<Script> script = Script::Parse(rules[0].text, "query");
+  return !script.ok() || script->ParameterNames().empty();
+}
+
+}  // namespace
 
 LocalRun::LocalRun(Scheduler& scheduler, Feeds sources, QueueLimits limits,
                    std::shared_ptr<Sink> sink)
@@ -20,7 +31,7 @@ void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBat
   const bool first = result_.feed == nullptr;
   Rewiring rewiring;
   // A plain filter needs no worker: its predicate guards the sink itself.
-  if (rules.size() == 1 && rules[0].filter == nullptr && rules[0].enabled) {
+  if (IsPlainFilter(rules)) {
     CompiledInput& input = rules[0].inputs[0];
     ReadResult(sources_.at(input.channel), std::move(input.predicate), rewiring);
   } else {
@@ -76,17 +87,9 @@ void LocalRun::InstallStages(std::vector<CompiledRule>& rules, Rewiring& rewirin
 
 void LocalRun::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
                           Rewiring& rewiring) {
-  std::vector<Reader> before;
-  if (result_.feed != nullptr) {
-    const TapStats seen = result_.feed->channel()->StatsOf(*result_.tap);
-    earlier_.offered += seen.offered;
-    earlier_.passed += seen.passed;
-    earlier_.predicate_ns += seen.predicate_ns;
-    before.push_back(result_);
-  }
   result_.feed = std::move(feed);
   result_.tap = std::make_shared<Tap>(std::move(predicate), sink_, result_.mode);
-  rewiring.Replace(before, {result_});
+  rewiring.Replace({}, {result_});
 }
 
 void LocalRun::WantProgress() { FollowProgress(result_); }
@@ -95,9 +98,8 @@ Counters LocalRun::counters() const {
   Counters counters;
   const TapStats result = result_.feed->channel()->StatsOf(*result_.tap);
   AddTapStats(result, counters);
-  AddTapStats(earlier_, counters);
-  counters.events_out = result.passed.events + earlier_.passed.events;
-  counters.bytes_out = result.passed.bytes + earlier_.passed.bytes;
+  counters.events_out = result.passed.events;
+  counters.bytes_out = result.passed.bytes;
   if (!stages_.empty()) counters.events_in = counters.bytes_in = 0;
   for (const auto& [name, stage] : stages_) {
     const Counters own = stage->counters();

@@ -44,7 +44,6 @@ class LocalRun {
   std::vector<std::shared_ptr<void>> demands_;
   Stages stages_;
   Reader result_;
-  TapStats earlier_;  // From the taps that `result_` has replaced.
 };
 
 }  // namespace dquob

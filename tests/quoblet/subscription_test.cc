@@ -126,6 +126,18 @@ TEST_P(Everywhere, NewParametersApplyToWhatIsPublishedAfterwards) {
   EXPECT_THAT(ReadToEnd(subscription), ElementsAre("5", "8", "end"));
 }
 
+TEST_P(Everywhere, AParameterMayTurnACheapQueryIntoACostlyOne) {
+  Publisher publisher = Samples(source_);
+  Subscription subscription = Must(Subscribe("SELECT * FROM s WHERE $all OR array_max(pad) > 1",
+                                             {.parameters = {{"all", true}}}));
+  for (int64_t n = 0; n < 6; n += 2) {
+    PublishRange(publisher, n, n + 2, 10);
+    EXPECT_EQ(NextItem(subscription), Cat(n));
+    EXPECT_EQ(NextItem(subscription), Cat(n + 1));
+    ASSERT_OK(subscription.SetParameters({{"all", n > 0}}));
+  }
+}
+
 TEST_P(Everywhere, EachEventMeetsOneSetOfParametersInAllStatements) {
   constexpr int kEvents = 3000;
   Publisher publisher = Samples(source_);
