@@ -20,7 +20,9 @@ class QueueInlet final : public Inlet {
   QueueInlet(Core& core, std::shared_ptr<Queue> queue) : core_(core), queue_(std::move(queue)) {}
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
-    if (queue_->Front() == nullptr) core_.RunInlineWork();
+    // Looking makes room, which a rule that has no worker may be waiting for.
+    queue_->Front();
+    core_.RunInlineWork();
     if (queue_->Front() == nullptr && timeout > absl::ZeroDuration()) {
       core_.network().flusher.FlushNow();
       queue_->Wait(DeadlineAfter(timeout));

@@ -28,6 +28,7 @@ class Publisher::Impl {
     }
     Stamps stamps{options.time_ns.value_or(0), options.step};
     if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
+    core->RunInlineWork();  // It may be what makes room.
     absl::Status status = channel->Publish(event, stamps, options.timeout);
     if (core->runs_inline()) {
       channel->FlushProgress();

@@ -98,16 +98,21 @@ void StreamBatch::Send(Instant deadline, const Done<>& done) && {
 void StreamBatch::Ask(const std::vector<std::shared_ptr<RemoteStream>>& streams, Instant deadline) {
   wire::RequestT request;
   request.subscribe = std::make_unique<wire::SubscribeT>();
-  std::vector<std::weak_ptr<RemoteStream>> asked;
+  std::vector<std::pair<uint32_t, std::weak_ptr<RemoteStream>>> asked;
   for (const std::shared_ptr<RemoteStream>& stream : streams) {
     stream->asked_ = true;
     request.subscribe->streams.push_back(ToWire(stream->request_, stream->id_));
-    asked.push_back(stream);
+    asked.emplace_back(stream->id_, stream);
   }
-  const auto on_reply = [asked](const absl::StatusOr<const wire::ReplyT*>& reply) {
+  const std::shared_ptr<Upstream> node = streams.front()->upstream_;
+  const auto on_reply = [asked, node](const absl::StatusOr<const wire::ReplyT*>& reply) {
     for (size_t i = 0; i < asked.size(); ++i) {
-      const std::shared_ptr<RemoteStream> stream = asked[i].lock();
-      if (stream == nullptr) continue;
+      const std::shared_ptr<RemoteStream> stream = asked[i].second.lock();
+      if (stream == nullptr) {
+        // A request that was repeated after a cut has opened it, although it was closed meanwhile.
+        node->connection().CloseStream(asked[i].first);
+        continue;
+      }
       absl::StatusOr<Schema> schema = absl::DataLossError("the peer sent a malformed reply");
       if (!reply.ok()) {
         schema = reply.status();
@@ -118,8 +123,7 @@ void StreamBatch::Ask(const std::vector<std::shared_ptr<RemoteStream>>& streams,
       stream->Settle(schema.status());
     }
   };
-  streams.front()->upstream_->connection().Call(std::move(request), ReplyDeadline(deadline),
-                                                on_reply);
+  node->connection().Call(std::move(request), ReplyDeadline(deadline), on_reply);
 }
 
 }  // namespace dquob

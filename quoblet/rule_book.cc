@@ -14,7 +14,7 @@ namespace {
 
 bool IsSameChannel(const Feed& feed, const FeedSpec& spec) {
   const FeedSpec& own = *feed.spec();
-  return !feed.channel()->ended() && own.allow_blocking == spec.allow_blocking &&
+  return !feed.Finishing() && own.allow_blocking == spec.allow_blocking &&
          own.type.schema.fingerprint() == spec.type.schema.fingerprint() &&
          own.type.time_field == spec.type.time_field && own.type.step_field == spec.type.step_field;
 }

@@ -78,9 +78,16 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
         weak_from_this(), [client = std::weak_ptr(peer.client), id = stream->id](Server& self) {
           if (const std::shared_ptr<Client> alive = client.lock()) self.OnStreamClosed(*alive, id);
         }));
-    std::shared_ptr<Sink> sink = peer.client->session().OpenOutbound(
-        stream->id, {query.overflow.value_or(Overflow::kDrop), query.queue_bytes}, closers.back());
     ids.push_back(peer.queries[stream->id] = core_.NewId());
+    // One stream can be over while another of the same request still waits for an upstream.
+    const auto on_finished = [&core = core_, id = ids.back(), close = closers.back()] {
+      const auto has_started = [&core, id] {
+        return !core.queries().contains(id) || core.queries()[id]->in_place();
+      };
+      core.waits().Until(has_started, kNever, [close](bool /*held*/) { close(); });
+    };
+    std::shared_ptr<Sink> sink = peer.client->session().OpenOutbound(
+        stream->id, {query.overflow.value_or(Overflow::kDrop), query.queue_bytes}, on_finished);
     core_.queries()[ids.back()] = std::make_shared<Query>(
         core_, std::move(query),
         [sink = std::move(sink)](QueueLimits /*as asked*/) { return sink; }, peer.client->name(),

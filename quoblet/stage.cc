@@ -106,7 +106,9 @@ void Stage::SetEnabled(bool enabled) { task_->switches().Record(Now(), enabled);
 void Stage::Listen(StreamBatch& batch) {
   const bool listens = enabled() || is_switched_;
   for (Reader& reader : readers_) {
-    SetMode(reader, {reader.mode.wants_progress, /*muted=*/!listens});
+    // Another rule may yet give results for events that arrived while this one was enabled.
+    const bool muted = !listens && reader.feed->stage() == nullptr;
+    SetMode(reader, {reader.mode.wants_progress, muted});
     reader.demand = listens ? reader.feed->Demand(batch) : nullptr;
   }
 }

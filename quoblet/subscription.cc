@@ -154,7 +154,10 @@ void Subscription::Close() {
   impl_->inlet->Cancel();
   // Not awaited: an action may close a subscription, and the loop may be running that action.
   Core& core = *impl_->core;
-  core.loop().Post([&core, query = impl_->query] { core.queries().erase(query); });
+  core.loop().Post([&core, query = impl_->query] {
+    core.queries().erase(query);
+    core.RunInlineWork();
+  });
 }
 
 }  // namespace dquob

@@ -109,6 +109,11 @@ void Connection::Restart(const absl::Status& why) {
   if (leaving) return;
   closed_ = false;
   refusal_ = Dial();
+  if (refusal_.ok()) return;
+  network_.loop.At(Now() + std::chrono::seconds(1),
+                   IfAlive(weak_from_this(), [why](Connection& self) {
+                     if (!self.closed_) self.Restart(why);
+                   }));
 }
 
 void Connection::Close(const absl::Status& status) {
@@ -133,7 +138,6 @@ void Connection::Leave(std::function<void()> done) {
 
 void Connection::CloseStream(uint32_t stream) {
   Session& session = dialer_->session();
-  if (!session.Has(stream)) return;
   session.Forget(stream);
   wire::MessageT message;
   message.close_stream = stream;
