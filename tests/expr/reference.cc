@@ -139,7 +139,7 @@ Formula Not(const Formula& a) {
           }};
 }
 
-Formula Spelt(std::string sql, const Formula& meaning) {
+Formula Spelt(const std::string& sql, const Formula& meaning) {
   return {Cat("(", sql, ")"), meaning.sort, meaning.compute};
 }
 
@@ -197,7 +197,7 @@ Formula Choose(const Formula& test, const Formula& a, const Formula& b) {
 Formula Cast(const Formula& a, Sort sort) {
   return {Cat("CAST(", a.sql, sort == Sort::kDouble ? " AS DOUBLE)" : " AS BIGINT)"), sort,
           [=](const Values& values) {
-            const Datum x = a.compute(values);
+            Datum x = a.compute(values);
             if (IsNull(x)) return x;
             if (sort == Sort::kDouble) return Datum(static_cast<double>(Exact(x)));
             const long double whole = a.literal ? std::round(Exact(x)) : std::nearbyint(Exact(x));

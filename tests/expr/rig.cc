@@ -64,7 +64,7 @@ std::string Rig::Json(const std::string& list) {
 
 std::string Rig::Value(const std::string& expression) {
   constexpr std::string_view kStart = R"({"v":)";
-  const std::string json = Json(Cat(expression, " AS v"));
+  std::string json = Json(Cat(expression, " AS v"));
   if (!json.starts_with(kStart)) return json;
   return json.substr(kStart.size(), json.size() - kStart.size() - 1);
 }

@@ -53,7 +53,10 @@ Outcome Simulate(const Delay& delay, absl::Duration horizon, bool evenly = true)
   double partners = 0;
   for (const Arrival& arrival : arrivals) {
     if (arrival.at > time) break;  // The window stands still once `a` has stopped.
-    for (; clock + beat <= arrival.at; clock += beat) rig.Pass(absl::Seconds(beat));
+    while (clock + beat <= arrival.at) {
+      rig.Pass(absl::Seconds(beat));
+      clock += beat;
+    }
     rig.Publish(arrival.channel, absl::Seconds(arrival.timestamp));
     partners += arrival.channel[0] == 'b' ? 1 : 0;
   }

@@ -214,7 +214,7 @@ TEST(Registry, TurnsMisbehaviourIntoErrors) {
   Registry registry;
   ASSERT_OK(
       registry.Add(Function{.name = "wrong", .call = [](auto) { return Function::Result(true); }}));
-  ASSERT_OK(registry.Add(Action{.name = "throws", .bind = [](auto, auto) -> Action::Bound {
+  ASSERT_OK(registry.Add(Action{.name = "throws", .bind = [](const Schema&, auto) -> Action::Bound {
                                   throw std::runtime_error("no");
                                 }}));
   EXPECT_TRUE(
