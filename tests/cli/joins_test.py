@@ -68,7 +68,9 @@ class JoinsTest(ToolTest):
             return (busy["received"], busy["matched"], idle["holds_back"]) == (4, 1, True)
 
         self.stats_when(hub, settled)
-        self.assertRegex(self.tool("stats", hub).out, r"\nj +idle i +default .* holds the join back")
+        self.assertRegex(
+            self.tool("stats", hub).out, r"\nj +idle i +default .* holds the join back"
+        )
 
     def test_ls_lists_housekeeping_channels_on_request(self):
         _, hub = self.listen("serve")
