@@ -54,7 +54,7 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, Compil
   }
   std::string name = rule.output.name;
   if (!IsWindowRule(name)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
-  const std::optional<Source> known = core.directory().FindLoosely(name);
+  const std::optional<Supply> known = core.directory().FindLoosely(name);
   if (!known) return PlannedRule{std::move(rule), std::move(name)};
   name = known->spec->type.name;
   const auto stage = deployed.find(name);

@@ -68,31 +68,31 @@ std::shared_ptr<Feed> Directory::Local(std::string_view name) const {
   return found == local_.end() ? nullptr : found->second;
 }
 
-std::optional<Source> Directory::FindExactly(std::string_view name, const Upstreams& from) const {
+std::optional<Supply> Directory::FindExactly(std::string_view name, const Upstreams& from) const {
   // A node's own channels never stand in for those of another, whichever is asked.
   const bool is_own = IsSystemName(name);
   const std::shared_ptr<Feed> local = is_own && !from.empty() ? nullptr : Local(name);
   if (!from.empty() || (local == nullptr && !is_own)) {
     for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
       const auto found = upstream->catalog().find(name);
-      if (found != upstream->catalog().end()) return Source{found->second, nullptr, upstream};
+      if (found != upstream->catalog().end()) return Supply{found->second, nullptr, upstream};
     }
   }
   // A node that has not answered might have a better claim to the name.
   if (local == nullptr || FirstSilent(from) != nullptr) return std::nullopt;
-  return Source{local->spec(), local, nullptr};
+  return Supply{local->spec(), local, nullptr};
 }
 
-std::optional<Source> Directory::FindLoosely(std::string_view name, const Upstreams& from) const {
-  if (std::optional<Source> exact = FindExactly(name, from)) return exact;
+std::optional<Supply> Directory::FindLoosely(std::string_view name, const Upstreams& from) const {
+  if (std::optional<Supply> exact = FindExactly(name, from)) return exact;
   if (FirstSilent(from) != nullptr) return std::nullopt;
   const std::vector<std::string> names = Names(from);
   const std::optional<size_t> match = FindName(name, names);
   return match ? FindExactly(names[*match], from) : std::nullopt;
 }
 
-absl::StatusOr<Source> Directory::Find(std::string_view name, const Upstreams& from) const {
-  if (std::optional<Source> source = FindLoosely(name, from)) return *std::move(source);
+absl::StatusOr<Supply> Directory::Find(std::string_view name, const Upstreams& from) const {
+  if (std::optional<Supply> source = FindLoosely(name, from)) return *std::move(source);
   if (const Upstream* silent = FirstSilent(from)) return silent->Unreachable();
   std::vector<std::string> names = Names(from);
   if (!IsSystemName(name)) std::erase_if(names, IsSystemName);

@@ -16,7 +16,7 @@ namespace dquob {
 using Catalog = std::map<std::string, std::shared_ptr<const FeedSpec>, std::less<>>;
 
 // Where a channel is to be had: here, or from another node.
-struct Source {
+struct Supply {
   std::shared_ptr<const FeedSpec> spec;
   std::shared_ptr<Feed> local;
   std::shared_ptr<Upstream> upstream;
@@ -33,9 +33,9 @@ class Directory {
 
   // Looks at `from` and then here; with no `from`, here and then at the node's upstreams. NotFound
   // lists the channels that there are; Unavailable means that a node has not answered.
-  absl::StatusOr<Source> Find(std::string_view name, const Upstreams& from = {}) const;
+  absl::StatusOr<Supply> Find(std::string_view name, const Upstreams& from = {}) const;
   // The same, with no explanation.
-  std::optional<Source> FindLoosely(std::string_view name, const Upstreams& from = {}) const;
+  std::optional<Supply> FindLoosely(std::string_view name, const Upstreams& from = {}) const;
   // Whether Find would succeed for all that `script` reads.
   bool HasSourcesOf(const Script& script, const Upstreams& from) const;
 
@@ -47,7 +47,7 @@ class Directory {
   std::vector<std::shared_ptr<Feed>> AllFeeds() const;
 
  private:
-  std::optional<Source> FindExactly(std::string_view name, const Upstreams& from) const;
+  std::optional<Supply> FindExactly(std::string_view name, const Upstreams& from) const;
   std::vector<std::string> Names(const Upstreams& from) const;
 
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;

@@ -106,7 +106,7 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
                                                     Sources& sources) {
   absl::Status missing;
   for (const std::string& name : text.script.Sources()) {
-    absl::StatusOr<Source> source = core.directory().Find(name, from);
+    absl::StatusOr<Supply> source = core.directory().Find(name, from);
     // That a node does not answer is not the query's fault, so the error has no place in its text.
     if (absl::IsUnavailable(source.status())) return source.status();
     missing.Update(source.status());
@@ -116,7 +116,7 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
   options.check_switch = check_switch;
   options.parameters = text.parameters;
   options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
-    DQUOB_ASSIGN_OR_RETURN(const Source source, core.directory().Find(name, from));
+    DQUOB_ASSIGN_OR_RETURN(const Supply source, core.directory().Find(name, from));
     return source.spec->type;
   };
   absl::StatusOr<std::vector<CompiledRule>> rules = Compile(text.script, options);

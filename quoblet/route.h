@@ -15,7 +15,7 @@ namespace dquob {
 class Core;
 
 // By the channels' own spelling.
-using Sources = std::map<std::string, Source>;
+using Sources = std::map<std::string, Supply>;
 
 struct Route {
   Sources sources;
