@@ -21,6 +21,8 @@ add_project_arguments(
     '-fno-semantic-interposition',
     # A fused multiply-add would make an answer depend on where the query runs.
     '-ffp-contract=off',
+    # GCC takes the files of a bundle for headers.
+    '-Wno-subobject-linkage',
     # Options structs are meant to be initialised in part.
     '-Wno-missing-field-initializers',
   ),
@@ -29,6 +31,10 @@ add_project_arguments(
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   # GCC 12 reports these falsely inside std::string and std::optional.
   add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
+endif
+if cpp.get_id() == 'clang'
+  # Clang reports this inside the std::stable_sort of libstdc++ 12.
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
 endif
 
 # Each library comes from the system if it is there, and otherwise from its wrap in subprojects/.
@@ -71,7 +77,13 @@ flatc_with_schema = [flatc, '--cpp', '--bfbs-gen-embed', '--bfbs-builtins', '-o'
 includes = include_directories('.', 'include')
 library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, hwy_dep, threads_dep, dl_dep]
 
-# Each folder adds to `sources`, and may include only the folders before it.
+# Most of the time that a file takes goes on its headers, so related files are compiled together,
+# as a bundle. Those of one bundle share their unnamed namespace.
+python = find_program('python3')
+bundle = [python, files('tools/bundle.py'), '@OUTPUT@', '@INPUT@']
+
+# Each folder adds to `bundles` and `sources`, and may include only the folders before it.
+bundles = {}
 sources = []
 subdir('schemas')
 subdir('channels')
@@ -80,6 +92,9 @@ subdir('scheduler')
 subdir('introspect')
 subdir('quoblet')
 
+foreach name, parts : bundles
+  sources += custom_target(input: parts, output: name + '_bundle.cc', command: bundle)
+endforeach
 dquob_lib = static_library(
   'dquob',
   sources,

@@ -1,19 +1,15 @@
-bench_sources = files(
-  'harness/events.cc',
-  'harness/main.cc',
-  'harness/peer.cc',
-  'harness/stream.cc',
-  'sides/arrays.cc',
-  'sides/channel.cc',
-  'sides/join_memory.cc',
-  'sides/join_service.cc',
-  'sides/join_speed.cc',
-  'sides/predicate.cc',
-  'sides/rules.cc',
-  'sides/tcp.cc',
-  'sides/workers.cc',
-  'sides/zeromq.cc',
-)
+bench_bundles = {
+  'harness': files('harness/events.cc', 'harness/main.cc', 'harness/peer.cc', 'harness/stream.cc'),
+  'channel_sides': files(
+    'sides/channel.cc',
+    'sides/predicate.cc',
+    'sides/tcp.cc',
+    'sides/zeromq.cc',
+  ),
+  'rule_sides': files('sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
+  'join_sides': files('sides/join_memory.cc', 'sides/join_service.cc', 'sides/join_speed.cc'),
+}
+bench_sources = []
 bench_sources += custom_target(
   'event_generated',
   input: 'event.fbs',
@@ -27,6 +23,9 @@ bench_sources += custom_target(
   command: [flatc, '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
 )
 
+foreach name, parts : bench_bundles
+  bench_sources += custom_target(input: parts, output: name + '_bundle.cc', command: bundle)
+endforeach
 executable(
   'dquob_bench',
   bench_sources,

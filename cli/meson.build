@@ -1,33 +1,33 @@
-cli_sources = files(
-  'console.cc',
-  'demo.cc',
-  'explain.cc',
-  'feed.cc',
-  'format.cc',
-  'help.cc',
-  'input.cc',
-  'input_options.cc',
-  'interrupt.cc',
-  'losses.cc',
-  'ls.cc',
-  'main.cc',
-  'options.cc',
-  'pacer.cc',
-  'parser.cc',
-  'pub.cc',
-  'results.cc',
-  'rules.cc',
-  'run.cc',
-  'running_node.cc',
-  'serve.cc',
-  'standing_channels.cc',
-  'stats.cc',
-  'sub.cc',
-  'values.cc',
-  'window_stats.cc',
-)
+cli_bundles = {
+  'parser': files('parser.cc'),
+  'frame': files(
+    'console.cc',
+    'format.cc',
+    'help.cc',
+    'interrupt.cc',
+    'losses.cc',
+    'main.cc',
+    'options.cc',
+    'pacer.cc',
+    'values.cc',
+  ),
+  'inputs': files(
+    'feed.cc',
+    'input.cc',
+    'input_options.cc',
+    'results.cc',
+    'running_node.cc',
+    'standing_channels.cc',
+  ),
+  'streams': files('demo.cc', 'pub.cc', 'run.cc', 'serve.cc', 'sub.cc'),
+  'reports': files('explain.cc', 'ls.cc', 'rules.cc', 'stats.cc', 'window_stats.cc'),
+}
+cli_sources = []
 subdir('demo')
 
+foreach name, parts : cli_bundles
+  cli_sources += custom_target(input: parts, output: name + '_bundle.cc', command: bundle)
+endforeach
 dquob_tool = executable(
   'dquob',
   cli_sources,

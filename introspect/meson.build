@@ -1,8 +1,10 @@
-sources += files(
-  'join_sampler.cc',
-  'reach_history.cc',
-  'skew_history.cc',
-  'window_channels.cc',
-  'window_rules.cc',
-  'window_table.cc',
-)
+bundles += {
+  'windows': files(
+    'join_sampler.cc',
+    'reach_history.cc',
+    'skew_history.cc',
+    'window_channels.cc',
+    'window_rules.cc',
+    'window_table.cc',
+  ),
+}

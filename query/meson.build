@@ -6,4 +6,6 @@ subdir('operators')
 subdir('join')
 subdir('aggregate')
 subdir('plan')
-sources += files('compiler.cc', 'definitions.cc', 'registry.cc', 'script.cc', 'stamp.cc')
+bundles += {
+  'compiler': files('compiler.cc', 'definitions.cc', 'registry.cc', 'script.cc', 'stamp.cc'),
+}

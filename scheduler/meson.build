@@ -1,6 +1,3 @@
-sources += files(
-  'ready_queue.cc',
-  'scheduler.cc',
-  'strand.cc',
-  'task.cc',
-)
+bundles += {
+  'scheduler': files('ready_queue.cc', 'scheduler.cc', 'strand.cc', 'task.cc'),
+}

@@ -11,6 +11,9 @@
 
 namespace dquob {
 
+inline constexpr size_t kOffsetBytes = sizeof(uint32_t);
+inline constexpr size_t kVtableHeaderBytes = 2 * sizeof(uint16_t);
+
 static_assert(std::endian::native == std::endian::little, "dquob needs a little-endian machine");
 
 template <typename T>

@@ -11,8 +11,6 @@
 namespace dquob {
 namespace {
 
-constexpr size_t kOffsetBytes = sizeof(uint32_t);
-constexpr size_t kVtableHeaderBytes = 2 * sizeof(uint16_t);
 constexpr size_t kAlignmentClasses = std::countr_zero(kMaxAlignment) + 1;
 constexpr size_t kFirstCapacity = 1024;
 // Below this, a copy is cheaper than the allocation that would replace the builder's memory.

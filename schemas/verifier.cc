@@ -17,8 +17,6 @@
 namespace dquob {
 namespace {
 
-constexpr size_t kOffsetBytes = sizeof(uint32_t);
-constexpr size_t kVtableHeaderBytes = 4;
 constexpr size_t kIdentifierBytes = 4;
 constexpr size_t kLeastRecordBytes = 12;  // A root offset, an empty table and its vtable.
 constexpr size_t kMaxPathBytes = 200;

@@ -1,4 +1,3 @@
-python = find_program('python3')
 googletest = ['googletest', 'googletest_dep']
 test_deps = [
   dquob_dep,

@@ -20,13 +20,13 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 DIAGNOSTIC_START = re.compile(r"^(?=\S+:\d+:\d+: (?:warning|error): )", re.MULTILINE)
 
 
-def generate_headers() -> None:
-    """Brings the compile commands and the generated headers up to date, and compiles nothing."""
+def generate_files() -> None:
+    """Brings the compile commands and the generated files up to date, and compiles nothing."""
     ninja = ["ninja", "-C", str(BUILD)]
     subprocess.run([*ninja, "build.ninja"], check=True, stdout=subprocess.DEVNULL)
     targets = subprocess.check_output([*ninja, "-t", "targets", "all"], text=True)
-    if headers := re.findall(r"^(\S+\.(?:h|inc)): CUSTOM_COMMAND", targets, re.MULTILINE):
-        subprocess.run([*ninja, *headers], check=True, stdout=subprocess.DEVNULL)
+    if generated := re.findall(r"^(\S+\.(?:h|cc|inc)): CUSTOM_COMMAND", targets, re.MULTILINE):
+        subprocess.run([*ninja, *generated], check=True, stdout=subprocess.DEVNULL)
 
 
 def parsing_flags(command: str) -> list[str]:
@@ -51,14 +51,21 @@ def compile_flags() -> dict[Path, list[str]]:
     }
 
 
+def parts_of(unit: Path) -> list[Path]:
+    """The source files that are compiled as `unit`."""
+    if not unit.name.endswith("_bundle.cc"):
+        return [unit]
+    return [(unit.parent / name.decode()).resolve() for name in INCLUDE.findall(unit.read_bytes())]
+
+
 def flags_for(file: Path) -> list[str]:
     """The file's own flags; for a header, those of the nearest C++ source."""
     known = compile_flags()
     if file in known:
         return known[file]
-    sources = (source for source in known if source.suffix == ".cc")
-    nearest = max(sources, key=lambda source: len(os.path.commonpath([source, file])))
-    return ["-xc++", *known[nearest]]
+    units = {part: unit for unit in known if unit.suffix == ".cc" for part in parts_of(unit)}
+    nearest = max(units, key=lambda part: len(os.path.commonpath([part, file])))
+    return ["-xc++", *known[units[nearest]]]
 
 
 def project_inputs(file: Path, flags: list[str]) -> list[Path]:
@@ -110,11 +117,11 @@ def check_file(program: Path, file: Path) -> list[str]:
 
 
 def check(files: list[Path], jobs: int) -> bool:
-    """Checks the sources among `files`, and the headers among them that those do not include."""
+    """Checks the sources among `files`, each with its bundle, and the headers that those miss."""
     program = linters.clang_tidy()
-    generate_headers()
+    generate_files()
     PASSED.mkdir(parents=True, exist_ok=True)
-    sources = [file for file in files if file in compile_flags()]
+    sources = [unit for unit in compile_flags() if not set(parts_of(unit)).isdisjoint(files)]
     covered = {path for file in sources for path in project_inputs(file, flags_for(file))}
     headers = [file for file in files if file.suffix == ".h" and file not in covered]
     for file in files:

@@ -40,7 +40,7 @@ Instant& SimulatedNow() {
 
 enum class Role : uint8_t { kFirst, kNewer, kLast };
 
-struct Arrival {
+struct Incoming {
   Instant at;
   int64_t time_ns;
   size_t channel;
@@ -48,8 +48,8 @@ struct Arrival {
 };
 
 // `pause` gives the time between the last arrival and the one at that position in an incident.
-std::vector<Arrival> Schedule(const std::function<Nanos(size_t position)>& pause) {
-  std::vector<Arrival> arrivals;
+std::vector<Incoming> Schedule(const std::function<Nanos(size_t position)>& pause) {
+  std::vector<Incoming> arrivals;
   Instant at;
   for (size_t incident = 0; incident < kIncidents; ++incident) {
     const size_t first = arrivals.size();
@@ -87,11 +87,11 @@ struct Service {
 // A compiled join, for which each event takes kEventTime.
 class TimedJoin final : public Filter {
  public:
-  TimedJoin(const std::vector<Arrival>& arrivals, Service& service)
+  TimedJoin(const std::vector<Incoming>& arrivals, Service& service)
       : arrivals_(arrivals), service_(service) {}
 
   void Consume(size_t input, Item item, Emitter& out) override {
-    const Arrival& arrival = arrivals_[item.event()->envelope.sequence];
+    const Incoming& arrival = arrivals_[item.event()->envelope.sequence];
     SimulatedNow() += kEventTime;
     const Nanos taken = SimulatedNow() - arrival.at;
     if (arrival.role == Role::kNewer) service_.newer.Add(taken);
@@ -106,13 +106,13 @@ class TimedJoin final : public Filter {
   }
 
  private:
-  const std::vector<Arrival>& arrivals_;
+  const std::vector<Incoming>& arrivals_;
   Service& service_;
   std::unique_ptr<Filter> join_ =
       CompileOverBlocks("SELECT x.ticket, y.ticket FROM x, y WHERE x._time = y._time");
 };
 
-Numbers Simulate(const Settings& settings, const std::vector<Arrival>& arrivals) {
+Numbers Simulate(const Settings& settings, const std::vector<Incoming>& arrivals) {
   Service service;
   Scheduler scheduler({.earliest_job_first = settings["ejf"] != 0}, [] { return SimulatedNow(); });
   std::vector<std::shared_ptr<Queue>> queues;
@@ -129,7 +129,7 @@ Numbers Simulate(const Settings& settings, const std::vector<Arrival>& arrivals)
   const Schema schema = BlockSchema();
   const Pool pool(kSmallBytes, 100);
   for (size_t i = 0; i < arrivals.size(); ++i) {
-    const Arrival& arrival = arrivals[i];
+    const Incoming& arrival = arrivals[i];
     // The events of a burst are all waiting before the worker takes one.
     const bool together = i > 0 && arrival.at - arrivals[i - 1].at == Nanos(1);
     while (!together && SimulatedNow() < arrival.at && scheduler.RunOneTurn()) {

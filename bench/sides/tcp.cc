@@ -116,7 +116,7 @@ void Read(int socket, size_t event_bytes, Consumer& consumer) {
   }
 }
 
-Numbers Stream(const Settings& settings) {
+Numbers TcpStream(const Settings& settings) {
   const int pass = static_cast<int>(settings["pass"]);
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
     Consumer consumer(link);
@@ -131,10 +131,10 @@ Numbers Stream(const Settings& settings) {
   return Produce(settings, pool, pass, peer.link(), send, [&] { writer.Flush(); });
 }
 
-const Registration kStream({"tcp",
-                            "A plain socket, small events in batches, filtered at the source",
-                            {{"bytes", kSmallBytes}, {"pass", 100}},
-                            Stream});
+const Registration kTcpStream({"tcp",
+                               "A plain socket, small events in batches, filtered at the source",
+                               {{"bytes", kSmallBytes}, {"pass", 100}},
+                               TcpStream});
 
 }  // namespace
 }  // namespace dquob::bench

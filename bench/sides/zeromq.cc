@@ -63,7 +63,7 @@ class Socket {
   zmq::message_t received_;
 };
 
-Numbers Stream(const Settings& settings) {
+Numbers ZeroMqStream(const Settings& settings) {
   const size_t bytes = settings["bytes"];
   const int pass = static_cast<int>(settings["pass"]);
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
@@ -143,7 +143,7 @@ Numbers BatchedStream(const Settings& settings) {
   return Produce(settings, pool, pass, peer.link(), send, [&] { batcher.Flush(socket); });
 }
 
-Numbers RoundTrip(const Settings& settings) {
+Numbers ZeroMqRoundTrip(const Settings& settings) {
   const size_t bytes = settings["bytes"];
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
     Socket socket(zmq::socket_type::dealer, bytes, kQueueBytes);
@@ -167,18 +167,19 @@ Numbers RoundTrip(const Settings& settings) {
   return figures;
 }
 
-const Registration kStream({"zeromq",
-                            "PUSH to PULL, one event a message, filtered at the source",
-                            {{"bytes", kSmallBytes}, {"pass", 100}, {"queue_bytes", kQueueBytes}},
-                            Stream});
+const Registration kZeroMqStream(
+    {"zeromq",
+     "PUSH to PULL, one event a message, filtered at the source",
+     {{"bytes", kSmallBytes}, {"pass", 100}, {"queue_bytes", kQueueBytes}},
+     ZeroMqStream});
 const Registration kBatched({"zeromq_batched",
                              "PUSH to PULL in batches of 64 KB, filtered at the source",
                              {{"bytes", kSmallBytes}, {"pass", 100}, {"queue_bytes", kQueueBytes}},
                              BatchedStream});
-const Registration kRoundTrip({"zeromq_round_trip",
-                               "An event there and back between two DEALERs",
-                               {{"bytes", kSmallBytes}},
-                               RoundTrip});
+const Registration kZeroMqRoundTrip({"zeromq_round_trip",
+                                     "An event there and back between two DEALERs",
+                                     {{"bytes", kSmallBytes}},
+                                     ZeroMqRoundTrip});
 
 }  // namespace
 }  // namespace dquob::bench

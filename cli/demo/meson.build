@@ -1,9 +1,6 @@
-cli_sources += files(
-  'atmosphere.cc',
-  'placement_scene.cc',
-  'region_scene.cc',
-  'stage.cc',
-)
+cli_bundles += {
+  'demo': files('atmosphere.cc', 'placement_scene.cc', 'region_scene.cc', 'stage.cc'),
+}
 cli_sources += custom_target(
   'atmosphere_generated',
   input: 'atmosphere.fbs',

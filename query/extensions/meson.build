@@ -1,1 +1,3 @@
-sources += files('adapters.cc', 'guard.cc', 'host.cc', 'loader.cc', 'places.cc', 'values.cc')
+bundles += {
+  'extensions': files('adapters.cc', 'guard.cc', 'host.cc', 'loader.cc', 'places.cc', 'values.cc'),
+}

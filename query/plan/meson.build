@@ -1,1 +1,3 @@
-sources += files('aliases.cc', 'order.cc', 'output.cc', 'rule.cc', 'select.cc', 'union_all.cc')
+bundles += {
+  'plan': files('aliases.cc', 'order.cc', 'output.cc', 'rule.cc', 'select.cc', 'union_all.cc'),
+}

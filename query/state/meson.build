@@ -1,1 +1,3 @@
-sources += files('memory_budget.cc', 'window_gauge.cc')
+bundles += {
+  'state': files('memory_budget.cc', 'window_gauge.cc'),
+}

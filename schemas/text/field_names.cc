@@ -10,7 +10,7 @@
 namespace dquob::reading {
 namespace {
 
-constexpr size_t kLongestGuess = 200;
+constexpr size_t kLongestNameToGuess = 200;
 
 std::string Folded(std::string_view name) {
   std::string folded;
@@ -44,7 +44,7 @@ absl::Status FieldNames::Unknown(std::string_view name) const {
   known.reserve(object_->fields.size());
   for (const Field& field : object_->fields) known.push_back(field.name);
   return Invalid(object_->name, " has no field ", Shown(name),
-                 Suggestion(name.substr(0, kLongestGuess), known),
+                 Suggestion(name.substr(0, kLongestNameToGuess), known),
                  " (--extra-fields ignore skips such values)");
 }
 

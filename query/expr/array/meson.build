@@ -1,17 +1,21 @@
-sources += files(
-  'arena.cc',
-  'array.cc',
-  'blocks.cc',
-  'elementwise.cc',
-  'hooks.cc',
-  'maths.cc',
-  'nodes.cc',
-  'operators.cc',
-  'reductions.cc',
-  'scalar_form.cc',
-  'selection.cc',
-  'shapes.cc',
-  'simd_elementwise.cc',
-  'simd_reduce.cc',
-  'subscripts.cc',
-)
+bundles += {
+  'array_values': files(
+    'arena.cc',
+    'array.cc',
+    'blocks.cc',
+    'hooks.cc',
+    'nodes.cc',
+    'scalar_form.cc',
+    'shapes.cc',
+  ),
+  'array_operators': files(
+    'elementwise.cc',
+    'maths.cc',
+    'operators.cc',
+    'reductions.cc',
+    'selection.cc',
+    'subscripts.cc',
+  ),
+  'simd_elementwise': files('simd_elementwise.cc'),
+  'simd_reduce': files('simd_reduce.cc'),
+}

@@ -24,7 +24,7 @@ struct Item {
   std::array<size_t, 3> arguments{};
 };
 
-struct Plan {
+struct SubscriptPlan {
   std::vector<Item> items;
   BaseType element = BaseType::kNone;
   bool holds_references = false;
@@ -58,7 +58,7 @@ bool AddSlice(const Call& call, const Item& item, const Axis& axis, Array& view)
 
 // Applies the mask or list of `item` to `axis`, and any further axes that a mask covers.
 bool Select(const Call& call, const Item& item, uint32_t axis, Array& view) {
-  const auto& plan = call.data<Plan>();
+  const auto& plan = call.data<SubscriptPlan>();
   Frame& frame = *call.frame;
   // An offset is relative to where it lies, so it cannot be copied.
   if (plan.holds_references && !view.holds_pointers && !MakeContiguous(view, true, frame)) {
@@ -81,7 +81,7 @@ bool Apply(const Call& call, Array& view) {
   uint32_t next = 0;
   const Item* selection = nullptr;
   uint32_t selection_axis = 0;
-  for (const Item& item : call.data<Plan>().items) {
+  for (const Item& item : call.data<SubscriptPlan>().items) {
     if (next == base.rank) return false;
     const Value& value = call[item.arguments[0]];
     if (item.sort == Sort::kSlice) {
@@ -109,7 +109,7 @@ Value TakeArray(const Call& call) {
 }
 
 Value TakeElement(const Call& call) {
-  const auto& plan = call.data<Plan>();
+  const auto& plan = call.data<SubscriptPlan>();
   Array& view = Result(call);
   if (!Apply(call, view) || view.rank != 0) return {};
   return LoadElement(view, view.data, plan.element, !plan.holds_references);
@@ -159,7 +159,7 @@ class SubscriptBinder {
     Node node = ArrayCall(name_, is_element ? type_.element() : ArrayType(type_.element(), rank),
                           is_element ? TakeElement : TakeArray, std::move(children_), span,
                           selects_ ? kScanFacts : kViewFacts);
-    node.data = std::make_shared<const Plan>(std::move(plan_));
+    node.data = std::make_shared<const SubscriptPlan>(std::move(plan_));
     return Make(std::move(node));
   }
 
@@ -214,7 +214,7 @@ class SubscriptBinder {
   const Context& context_;
   ValueType type_;
   Nodes children_;
-  Plan plan_;
+  SubscriptPlan plan_;
   std::string name_ = "subscript ";
   uint32_t used_ = 0;  // The axes that the items so far take.
   uint32_t kept_ = 0;  // The axes that they give.
@@ -242,7 +242,7 @@ NodePtr AsSubarray(const NodePtr& node) {
 
 bool IsPlainSlice(const Node& array) {
   if (array.kernel != TakeArray || !IsWholeVector(*array.children[0])) return false;
-  const Item& item = static_cast<const Plan*>(array.data.get())->items[0];
+  const Item& item = static_cast<const SubscriptPlan*>(array.data.get())->items[0];
   return item.sort == Sort::kSlice && item.arguments[2] == 0;
 }
 

@@ -126,7 +126,7 @@ Bound BindOperator(const Context& context, std::string_view name, Nodes& argumen
   return BindArithmetic(context, op, arguments[0], arguments[1], span);
 }
 
-constexpr Overload kOverloads[] = {
+constexpr Overload kMathsOverloads[] = {
     {"abs", {kDouble}, kDouble, Unary<std::fabs>},
     {"abs", {kFloat}, kFloat, Unary<std::fabs>},
     {"abs", {kInt}, kInt, AbsInteger},
@@ -189,17 +189,17 @@ constexpr Overload kOverloads[] = {
     {"bit_count", {kUint}, kInt, BitCount},
 };
 
-constexpr Special kSpecials[] = {
+constexpr Special kMathsSpecials[] = {
     {"greatest", 1, kAnyNumber, BindExtreme},
     {"least", 1, kAnyNumber, BindExtreme},
     {"mod", 2, 2, BindOperator},
     {"xor", 2, 2, BindOperator},
 };
 
-constexpr Alias kAliases[] = {{"ceiling", "ceil"}, {"power", "pow"}};
+constexpr Alias kMathsAliases[] = {{"ceiling", "ceil"}, {"power", "pow"}};
 
 }  // namespace
 
-Library MathsFunctions() { return {kOverloads, kSpecials, kAliases}; }
+Library MathsFunctions() { return {kMathsOverloads, kMathsSpecials, kMathsAliases}; }
 
 }  // namespace dquob::expr

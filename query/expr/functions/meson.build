@@ -1,8 +1,10 @@
-sources += files(
-  'functions.cc',
-  'maths.cc',
-  'text.cc',
-  'time_format.cc',
-  'times.cc',
-  'user.cc',
-)
+bundles += {
+  'functions': files(
+    'functions.cc',
+    'maths.cc',
+    'text.cc',
+    'time_format.cc',
+    'times.cc',
+    'user.cc',
+  ),
+}

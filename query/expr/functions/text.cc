@@ -230,7 +230,7 @@ Bound BindAffixTest(const Context& context, std::string_view name, Nodes& argume
                   facts);
 }
 
-constexpr Overload kOverloads[] = {
+constexpr Overload kTextOverloads[] = {
     {"lower", {kText}, kText, MapCase<ToLower>, kBuilds},
     {"upper", {kText}, kText, MapCase<ToUpper>, kBuilds},
     {"length", {kText}, kInt, Length, kScans},
@@ -258,14 +258,14 @@ constexpr Overload kOverloads[] = {
     {"chr", {kInt}, kText, FromCodePoint, kScans},
 };
 
-constexpr Special kSpecials[] = {
+constexpr Special kTextSpecials[] = {
     {"concat", 1, kAnyNumber, BindConcat},
     {"concat_ws", 2, kAnyNumber, BindConcat},
     {"starts_with", 2, 2, BindAffixTest},
     {"ends_with", 2, 2, BindAffixTest},
 };
 
-constexpr Alias kAliases[] = {
+constexpr Alias kTextAliases[] = {
     {"lcase", "lower"},         {"ucase", "upper"},         {"len", "length"},
     {"char_length", "length"},  {"array_length", "length"}, {"substr", "substring"},
     {"instr", "strpos"},        {"prefix", "starts_with"},  {"suffix", "ends_with"},
@@ -274,7 +274,7 @@ constexpr Alias kAliases[] = {
 
 }  // namespace
 
-Library TextFunctions() { return {kOverloads, kSpecials, kAliases}; }
+Library TextFunctions() { return {kTextOverloads, kTextSpecials, kTextAliases}; }
 
 Bound BindConcatenation(const Context& context, Nodes operands, Span span) {
   return BindConcat(context, "||", operands, span);

@@ -174,7 +174,7 @@ Bound BindByUnit(const Context& context, std::string_view name, Nodes& arguments
                .kernel = truncates ? Truncate : Difference});
 }
 
-constexpr Alias kAliases[] = {
+constexpr Alias kTimeAliases[] = {
     {"dayofmonth", "day"},       {"dow", "dayofweek"},      {"weekday", "dayofweek"},
     {"doy", "dayofyear"},        {"weekofyear", "week"},    {"datepart", "date_part"},
     {"datetrunc", "date_trunc"}, {"datediff", "date_diff"}, {"try_strptime", "strptime"},
@@ -187,12 +187,12 @@ Bound BindPart(const Context& context, std::string_view name, Nodes& arguments, 
       "dayofweek",   "isodow",      "dayofyear",  "hour",  "minute", "second",
       "millisecond", "microsecond", "nanosecond", "epoch", "dow",    "doy"};
   DQUOB_ASSIGN_OR_RETURN(const size_t index, FindUnit(context, name, *arguments[0], parts));
-  const Alias* alias = std::ranges::find(kAliases, parts[index], &Alias::name);
-  const std::string_view part = alias != std::end(kAliases) ? alias->meaning : parts[index];
+  const Alias* alias = std::ranges::find(kTimeAliases, parts[index], &Alias::name);
+  const std::string_view part = alias != std::end(kTimeAliases) ? alias->meaning : parts[index];
   return BindOverload(context, part, {arguments[1]}, span);
 }
 
-constexpr Overload kOverloads[] = {
+constexpr Overload kTimeOverloads[] = {
     {"year", {kTimestamp}, kInt, DayPart<&Day::year>, kCalendar},
     {"isoyear", {kTimestamp}, kInt, DayPart<&Day::iso_year>, kCalendar},
     {"quarter", {kTimestamp}, kInt, Quarter, kCalendar},
@@ -237,7 +237,7 @@ constexpr Overload kOverloads[] = {
     {"to_microseconds", {kInt}, kDuration, FromUnits<kMicrosecond>},
 };
 
-constexpr Special kSpecials[] = {
+constexpr Special kTimeSpecials[] = {
     {"date_part", 2, 2, BindPart},       {"date_trunc", 2, 2, BindByUnit},
     {"date_diff", 3, 3, BindByUnit},     {"strftime", 2, 2, BindTimeFormat},
     {"strptime", 2, 2, BindTimeFormat},  {"dayname", 1, 1, BindTimeFormat},
@@ -246,6 +246,6 @@ constexpr Special kSpecials[] = {
 
 }  // namespace
 
-Library TimeFunctions() { return {kOverloads, kSpecials, kAliases}; }
+Library TimeFunctions() { return {kTimeOverloads, kTimeSpecials, kTimeAliases}; }
 
 }  // namespace dquob::expr
