@@ -46,9 +46,9 @@ struct Outcome {
   uint64_t peak_bytes = 0;
 };
 
-class Workload {
+class StallingStreams {
  public:
-  Workload() {
+  StallingStreams() {
     for (const size_t input : {kFast, kSlow}) {
       const std::vector<Buffer>& events = pools_[input].events;
       for (int64_t time = 0; time < kLengthMs; time += kIntervalMs[input]) {
@@ -118,7 +118,7 @@ class Workload {
   Tally due_;
 };
 
-Numbers RunWindows(const Workload& workload, ByInput<size_t> sizes) {
+Numbers RunWindows(const StallingStreams& workload, ByInput<size_t> sizes) {
   Numbers figures = workload.Figures(workload.JoinLast(sizes));
   figures["fast_rows"] = static_cast<double>(sizes[kFast]);
   figures["slow_rows"] = static_cast<double>(sizes[kSlow]);
@@ -126,18 +126,18 @@ Numbers RunWindows(const Workload& workload, ByInput<size_t> sizes) {
 }
 
 Numbers Fixed(const Settings& /*settings*/) {
-  const Workload workload;
+  const StallingStreams workload;
   const size_t size = std::ranges::max(workload.SmallestSizes());
   return RunWindows(workload, {size, size});
 }
 
 Numbers Sized(const Settings& /*settings*/) {
-  const Workload workload;
+  const StallingStreams workload;
   return RunWindows(workload, workload.SmallestSizes());
 }
 
 Numbers Product(const Settings& settings) {
-  const Workload workload;
+  const StallingStreams workload;
   ByInput<std::string> windows;
   if (settings["sized"] != 0) {
     const ByInput<size_t> sizes = workload.SmallestSizes();
