@@ -40,8 +40,9 @@ Policy PolicyFor(const NodeOptions& options) {
 
 }  // namespace
 
-Core::Core(NodeOptions options)
+Core::Core(NodeOptions options, const Optimisations& optimisations)
     : options_(WithDefaults(std::move(options))),
+      optimisations_(optimisations),
       network_(RandomId(), options_.name, ToNanos(options_.lease)),
       scheduler_(PolicyFor(options_)),
       join_memory_(std::make_shared<MemoryBudget>(options_.join_memory_bytes)),
@@ -87,7 +88,8 @@ absl::Status Core::OpenSockets() {
 }
 
 CompileOptions Core::NewCompileOptions() {
-  CompileOptions compile{.registry = &registry_, .memory = join_memory_};
+  CompileOptions compile{
+      .registry = &registry_, .optimise = optimisations_.order_terms, .memory = join_memory_};
   if (options_.window_horizon) compile.window_horizon = ToNanos(*options_.window_horizon);
   if (IsOpenToTheWorld() && options_.max_wait != absl::InfiniteDuration()) {
     compile.max_wait = ToNanos(options_.max_wait);

@@ -15,6 +15,7 @@
 #include "dquob/node.h"
 #include "query/registry.h"
 #include "quoblet/directory.h"
+#include "quoblet/optimisations.h"
 #include "quoblet/request.h"
 #include "quoblet/waits.h"
 #include "scheduler/scheduler.h"
@@ -30,7 +31,7 @@ class Server;
 // they need no lock; the API's threads reach them through Ask. Events never wait for that thread.
 class Core {
  public:
-  explicit Core(NodeOptions options);
+  Core(NodeOptions options, const Optimisations& optimisations);
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   ~Core();
@@ -55,6 +56,7 @@ class Core {
 
   // For any thread.
   const NodeOptions& options() const { return options_; }
+  const Optimisations& optimisations() const { return optimisations_; }
   const std::vector<std::string>& endpoints() const { return options_.listen; }
   Network& network() { return network_; }
   Loop& loop() { return network_.loop; }
@@ -100,6 +102,7 @@ class Core {
   void TearDown(const Done<>& done);
 
   NodeOptions options_;
+  const Optimisations optimisations_;
   Network network_;
   Scheduler scheduler_;
   Registry registry_;

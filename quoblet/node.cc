@@ -18,6 +18,9 @@ namespace dquob {
 class Node::Impl : public Core {
  public:
   using Core::Core;
+
+  static Node Wrap(std::shared_ptr<Impl> impl) { return Node(std::move(impl)); }
+  static Impl& Of(Node& node) { return *node.impl_; }
 };
 
 namespace {
@@ -40,11 +43,15 @@ std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_
 
 }  // namespace
 
-absl::StatusOr<Node> Node::Create(const NodeOptions& options) {
-  Node node(std::make_shared<Impl>(options));
-  DQUOB_RETURN_IF_ERROR(node.impl_->Start());
+absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations) {
+  Node node = Node::Impl::Wrap(std::make_shared<Node::Impl>(options, optimisations));
+  DQUOB_RETURN_IF_ERROR(CoreOf(node).Start());
   return node;
 }
+
+Core& CoreOf(Node& node) { return Node::Impl::Of(node); }
+
+absl::StatusOr<Node> Node::Create(const NodeOptions& options) { return CreateNode(options, {}); }
 
 Node::Node(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
