@@ -17,7 +17,7 @@ namespace dquob {
 HousekeepingRig::HousekeepingRig(NodeOptions options) {
   options.workers = 0;
   options.on_warning = [this](std::string_view warning) { warnings_.emplace_back(warning); };
-  core_ = std::make_shared<Core>(std::move(options));
+  core_ = std::make_shared<Core>(std::move(options), Optimisations());
   EXPECT_OK(core_->Start());
   const Schema schema = Must(Schema::Parse("table E { t: long; }"));
   const ChannelOptions channel{.allow_blocking = true, .time = "t", .lateness = absl::Hours(1000)};
