@@ -1,3 +1,5 @@
+subdir('link')
+
 bench_bundles = {
   'harness': files('harness/events.cc', 'harness/main.cc', 'harness/peer.cc', 'harness/stream.cc'),
   'channel_sides': files(
@@ -29,7 +31,7 @@ endforeach
 executable(
   'dquob_bench',
   bench_sources,
-  dependencies: dquob_dep,
+  dependencies: [dquob_dep, shaper_dep],
   cpp_pch: '../pch/library.h',
   build_by_default: false,
 )

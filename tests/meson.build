@@ -21,6 +21,7 @@ subdir('scheduler')
 subdir('quoblet')
 subdir('introspect')
 subdir('cli')
+subdir('bench')
 
 unit_tests = executable(
   'unit_tests',

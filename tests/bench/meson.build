@@ -1,0 +1,2 @@
+test('link', python, args: ['-B', files('link_test.py'), link_tool], timeout: 120)
+test_parts += link_tool
