@@ -4,12 +4,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 #include "channels/clock.h"
 #include "dquob/item.h"
 
 namespace dquob {
+
+class Tuner;
 
 // A test that runs inside Publish, on the publisher's own verified bytes and under the channel's
 // lock. It keeps no state between events, does not allocate, calls no user code, and takes time
@@ -22,6 +25,10 @@ class Predicate {
 
   // Whether Accepts reads `time_ns`. If no predicate does, a rejected event costs no clock read.
   virtual bool ReadsTime() const = 0;
+
+  // If set, it is shown a few of the channel's events, and may put a quicker predicate in this
+  // one's place.
+  std::shared_ptr<Tuner> tuner;
 };
 
 // Where a filter puts its results. No call waits or fails.

@@ -21,6 +21,7 @@
 namespace dquob {
 
 class MemoryBudget;
+class Ordering;
 class Registry;
 class WindowGauge;
 
@@ -89,6 +90,8 @@ struct CompiledRule {
   std::vector<std::string> predicate_text;
   // One for each input of each join, shared with the filter.
   std::vector<std::shared_ptr<WindowGauge>> windows;
+  // The lists of steps that can be reordered while it runs, shared with the predicates and filter.
+  std::vector<std::shared_ptr<Ordering>> orderings;
 };
 
 // Every statement, each after those that it reads; or the first error, with its position. An
