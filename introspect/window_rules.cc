@@ -10,10 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "dquob/extension.h"
 #include "dquob/record_builder.h"
-#include "query/syntax/ast.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -41,7 +39,6 @@ CREATE RULE sys.adapt DISABLED IF
 THEN FUNC resize_window;
 )";
 
-constexpr std::string_view kResize = "resize_window";
 // More rows than any memory holds, and few enough to be exact as a double.
 constexpr double kMostRows = 1e15;
 
@@ -108,36 +105,19 @@ absl::StatusOr<Action::Bound> BindResize(const std::shared_ptr<WindowTable>& win
   }};
 }
 
-bool SameName(std::string_view a, std::string_view b) {
-  return absl::EqualsIgnoreCase(ToAbsl(a), ToAbsl(b));
-}
-
 }  // namespace
 
 std::string_view WindowRules() { return kRules; }
 
-bool IsWindowRule(std::string_view name) {
-  return SameName(name, "sys.start_up") || SameName(name, "sys.adapt");
-}
-
-absl::Status RegisterWindowExtensions(Registry& registry, std::shared_ptr<WindowTable> windows) {
+absl::Status RegisterWindowFunctions(Registry& registry) {
   DQUOB_RETURN_IF_ERROR(
       registry.Add(OfThreeNumbers("window_rows", Function::Type::kInteger, WindowRows)));
-  DQUOB_RETURN_IF_ERROR(registry.Add(
-      OfThreeNumbers("exponential_average", Function::Type::kDouble, ExponentialAverage)));
-  return registry.Add(Action{.name = std::string(kResize),
-                             .bind = std::bind_front(BindResize, std::move(windows))});
+  return registry.Add(
+      OfThreeNumbers("exponential_average", Function::Type::kDouble, ExponentialAverage));
 }
 
-absl::Status CheckResizesNothing(const Script& script) {
-  for (const ast::Statement& statement : script.tree().statements) {
-    for (const ast::Action& action : statement.actions) {
-      if (action.kind != ast::Action::Kind::kFunc || !SameName(action.name.text, kResize)) continue;
-      return script.tree().source.Error(action.name.span, "a subscription cannot call ", kResize,
-                                        "; deploy the rule on the node");
-    }
-  }
-  return absl::OkStatus();
+Action ResizeAction(std::shared_ptr<WindowTable> windows) {
+  return {.name = "resize_window", .bind = std::bind_front(BindResize, std::move(windows))};
 }
 
 }  // namespace dquob

@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "introspect/window_rules.h"
 #include "quoblet/core.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/upstream.h"
 #include "schemas/compatible.h"
 #include "schemas/names.h"
@@ -53,7 +53,7 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, Compil
     return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
   }
   std::string name = rule.output.name;
-  if (!IsWindowRule(name)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
+  if (!core.housekeeping().IsOwnRule(name)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
   const std::optional<Supply> known = core.directory().FindLoosely(name);
   if (!known) return PlannedRule{std::move(rule), std::move(name)};
   name = known->spec->type.name;

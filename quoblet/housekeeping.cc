@@ -3,42 +3,22 @@
 #include <algorithm>
 #include <utility>
 
-#include "channels/net/socket.h"
 #include "introspect/window_rules.h"
+#include "query/syntax/ast.h"
 #include "quoblet/core.h"
 #include "quoblet/rule_book.h"
-#include "quoblet/source_feed.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob {
 namespace {
 
-// No reader may block it, so publishing never waits.
-absl::StatusOr<std::shared_ptr<Channel>> OpenChannel(Core& core, std::string_view name,
-                                                     const absl::StatusOr<Schema>& schema) {
-  if (!schema.ok()) return schema.status();
-  const std::string& node = core.options().name;
-  auto spec = std::make_shared<const FeedSpec>(
-      FeedSpec{.type = {std::string(name), *schema}, .origin = node});
-  auto channel = std::make_shared<Channel>(Stamping{.producer = Producer(node, RandomId())});
-  core.directory().Add(
-      std::make_shared<SourceFeed>(core, std::move(spec), channel, /*from_clock=*/true));
-  return channel;
-}
-
 template <typename Row>
-void PublishAll(const std::vector<Row>& rows, Channel& channel) {
-  if (channel.tap_count() == 0) return;
-  for (const Row& row : rows) {
-    absl::StatusOr<Record> record = row.ToRecord();
-    if (!record.ok()) {
-      channel.CountRefused();
-      continue;
-    }
-    Offer event(*std::move(record));
-    // It fails only once the channel is closed.
-    channel.Publish(event, {}, absl::ZeroDuration()).IgnoreError();
-  }
+void PublishAll(const std::vector<Row>& rows, SystemChannel& channel) {
+  if (!channel.is_read()) return;
+  SystemRows records;
+  for (const Row& row : rows) records.push_back(row.ToRecord());
+  channel.Publish(std::move(records));
 }
 
 const char* NameOf(WindowInfo::Kind kind) {
@@ -93,26 +73,60 @@ void Tell(const NodeOptions& options, const std::string& warning) {
 
 Housekeeping::Housekeeping(Core& core) : core_(core), ticker_(core.loop()) {}
 
-absl::Status Housekeeping::OpenChannels() {
-  DQUOB_ASSIGN_OR_RETURN(samples_,
-                         OpenChannel(core_, WindowSample::kChannel, WindowSample::Type()));
-  DQUOB_ASSIGN_OR_RETURN(reports_,
-                         OpenChannel(core_, WindowReport::kChannel, WindowReport::Type()));
-  return RegisterWindowExtensions(core_.registry(), windows_);
+absl::Status Housekeeping::Furnish() {
+  DQUOB_RETURN_IF_ERROR(FurnishWindows());
+  return absl::OkStatus();
+}
+
+absl::Status Housekeeping::FurnishWindows() {
+  DQUOB_ASSIGN_OR_RETURN(samples_, AddChannel({WindowSample::kChannel, WindowSample::Type()}));
+  DQUOB_ASSIGN_OR_RETURN(reports_, AddChannel({WindowReport::kChannel, WindowReport::Type()}));
+  DQUOB_RETURN_IF_ERROR(RegisterWindowFunctions(core_.registry()));
+  DQUOB_RETURN_IF_ERROR(AddAction(ResizeAction(windows_)));
+  AddRules(WindowRules());
+  return absl::OkStatus();
 }
 
 void Housekeeping::Start(const Done<>& done) {
-  if (absl::Status opened = OpenChannels(); !opened.ok()) return done(std::move(opened));
-  const absl::StatusOr<Script> rules = Script::Parse(WindowRules(), "housekeeping");
+  if (!core_.optimisations().introspect) return done(absl::OkStatus());
+  if (absl::Status furnished = Furnish(); !furnished.ok()) return done(std::move(furnished));
+  const absl::StatusOr<Script> rules = Script::Parse(rules_text_, "housekeeping");
   if (!rules.ok()) return done(rules.status());
+  for (const ast::Statement& rule : rules->tree().statements) rule_names_.push_back(rule.name.text);
   core_.rules().Deploy({.text = {.script = *rules}}, kNever,
                        [done](const absl::StatusOr<Texts>& names) { done(names.status()); });
 }
 
 void Housekeeping::Close() {
-  for (const std::shared_ptr<Channel>& channel : {samples_, reports_}) {
-    if (channel != nullptr) channel->Forward(End{});
+  for (const std::shared_ptr<SystemChannel>& each : channels_) each->channel()->Forward(End{});
+}
+
+absl::StatusOr<std::shared_ptr<SystemChannel>> Housekeeping::AddChannel(SystemChannelSpec spec) {
+  DQUOB_RETURN_IF_ERROR(spec.schema.status());
+  channels_.push_back(std::make_shared<SystemChannel>(core_, std::move(spec)));
+  core_.directory().Add(channels_.back());
+  return channels_.back();
+}
+
+absl::Status Housekeeping::AddAction(Action action) {
+  action_names_.push_back(action.name);
+  return core_.registry().Add(std::move(action));
+}
+
+bool Housekeeping::IsOwnRule(std::string_view name) const {
+  return FindName(name, rule_names_).has_value();
+}
+
+absl::Status Housekeeping::CheckSubscription(const Script& script) const {
+  for (const ast::Statement& statement : script.tree().statements) {
+    for (const ast::Action& action : statement.actions) {
+      const std::optional<size_t> own = FindName(action.name.text, action_names_);
+      if (action.kind != ast::Action::Kind::kFunc || !own) continue;
+      return script.tree().source.Error(action.name.span, "a subscription cannot call ",
+                                        action_names_[*own], "; deploy the rule on the node");
+    }
   }
+  return absl::OkStatus();
 }
 
 void Housekeeping::WatchRule(const std::string& name, const std::shared_ptr<Stage>& stage) {
@@ -129,6 +143,7 @@ void Housekeeping::WatchSubscription(uint64_t id, const Stages& stages) {
 
 void Housekeeping::Watch(std::string name, const std::shared_ptr<Stage>& stage, bool carries_on) {
   if (stage->stateful() && core_.IsOpenToTheWorld()) ticker_.Add(stage);
+  if (!core_.optimisations().introspect) return;
   ForgetDestroyed();
   const auto known =
       std::ranges::find(watched_, stage, [](const Watched& each) { return each.stage.lock(); });
@@ -152,11 +167,16 @@ void Housekeeping::WakeAt(Instant due) {
   core_.loop().At(due, [this, due] {
     if (wakes_at_ != due) return;  // An earlier timer took its place.
     wakes_at_ = kNever;
-    Sample(Now());
+    SampleWindows(Now());
   });
 }
 
 void Housekeeping::Sample(Instant now) {
+  if (samples_ != nullptr) SampleWindows(now);
+  for (const std::shared_ptr<SystemChannel>& channel : channels_) channel->SampleIfDue(now);
+}
+
+void Housekeeping::SampleWindows(Instant now) {
   ForgetDestroyed();
   Observations seen;
   Instant next = kNever;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -12,29 +13,43 @@
 #include "introspect/window_table.h"
 #include "quoblet/request.h"
 #include "quoblet/stage.h"
+#include "quoblet/system_channel.h"
 #include "quoblet/ticker.h"
 
 namespace dquob {
 
 class Core;
 
-// Looks after a node's rules that keep state: it ticks them, and publishes what their windows have
-// seen. What is done about that is up to the housekeeping rules. It sets no timer on a node without
-// joins, or on one that lets no clock affect its answers. For the loop's thread only.
+// A node's `sys.` channels and the rules that act on them. It also looks after the rules that keep
+// state: it ticks them, and publishes what their windows have seen. It sets no timer on a node
+// without joins, or on one that lets no clock affect its answers. For the loop's thread only.
 class Housekeeping {
  public:
   explicit Housekeeping(Core& core);
 
-  // Opens the `sys.` channels and deploys the rules that read them.
+  // Opens the `sys.` channels and deploys the rules that read them, unless the node has
+  // introspection off.
   void Start(const Done<>& done);
   // Ends those channels.
   void Close();
+
+  // These three are for the parts that Furnish calls.
+  absl::StatusOr<std::shared_ptr<SystemChannel>> AddChannel(SystemChannelSpec spec);
+  // Rules whose names begin with `sys.`, each ending in `;`. Users may replace or drop them.
+  void AddRules(std::string_view text) { rules_text_ += text; }
+  // An action that changes the node itself, and so is for deployed rules alone.
+  absl::Status AddAction(Action action);
+
+  // Whether AddRules was given a rule of that name, in any case.
+  bool IsOwnRule(std::string_view name) const;
+  // Refuses a subscription that calls one of AddAction's actions.
+  absl::Status CheckSubscription(const Script& script) const;
 
   // Call these after each Install. A stage is forgotten once it is destroyed.
   void WatchRule(const std::string& name, const std::shared_ptr<Stage>& stage);
   void WatchSubscription(uint64_t id, const Stages& stages);
 
-  // Publishes the samples and reports that are due at `now`.
+  // Publishes, on every channel, the rows that are due at `now`.
   void Sample(Instant now);
 
   std::vector<WindowStats> Stats() const;
@@ -45,17 +60,25 @@ class Housekeeping {
     std::unique_ptr<JoinSampler> sampler;
   };
 
-  absl::Status OpenChannels();
+  // Gives the node all its channels, rules and actions.
+  absl::Status Furnish();
+  absl::Status FurnishWindows();
   void Watch(std::string name, const std::shared_ptr<Stage>& stage, bool carries_on);
   void ForgetDestroyed();
+  void SampleWindows(Instant now);
   void WakeAt(Instant due);
 
   Core& core_;
+  std::vector<std::shared_ptr<SystemChannel>> channels_;
+  std::string rules_text_;
+  std::vector<std::string> rule_names_;
+  std::vector<std::string> action_names_;
+
   Ticker ticker_;
   const std::shared_ptr<WindowTable> windows_ = std::make_shared<WindowTable>();
   std::vector<Watched> watched_;
-  std::shared_ptr<Channel> samples_;
-  std::shared_ptr<Channel> reports_;
+  std::shared_ptr<SystemChannel> samples_;
+  std::shared_ptr<SystemChannel> reports_;
   Instant wakes_at_ = kNever;
 };
 

@@ -8,6 +8,7 @@ bundles += {
     'mirror.cc',
     'remote_stream.cc',
     'source_feed.cc',
+    'system_channel.cc',
     'upstream.cc',
   ),
   'queries': files('local_run.cc', 'query.cc', 'route.cc'),

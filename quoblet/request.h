@@ -37,6 +37,8 @@ struct QueryRequest {
   bool progress = false;
   Upstreams from;  // If empty, this node and its own upstreams.
   bool for_peer = false;
+  // Under `auto`: it runs on this node, and only its cheap terms go to others.
+  bool stays_here = false;
 };
 
 }  // namespace dquob

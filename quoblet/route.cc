@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "introspect/window_rules.h"
 #include "quoblet/core.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/mirror.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
@@ -126,7 +126,7 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
 }
 
 absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool may_ship) {
-  DQUOB_RETURN_IF_ERROR(CheckResizesNothing(request.text.script));
+  DQUOB_RETURN_IF_ERROR(core.housekeeping().CheckSubscription(request.text.script));
   Route route;
   absl::StatusOr<std::vector<CompiledRule>> rules =
       CompileAt(core, request.text, request.from, RefuseOutsideSwitch, route.sources);
@@ -138,7 +138,7 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
   // Under `auto`, a relay that lacks a function lets the nodes before it try.
   const bool passes_on = !rules.ok() && request.placement == Placement::kAuto;
   const bool stays = StaysOnRelay(request, route.rules) && !passes_on;
-  if (may_ship && !stays && request.placement != Placement::kSink) {
+  if (may_ship && !stays && !request.stays_here && request.placement != Placement::kSink) {
     route.ship_to = SoleUpstream(route.sources);
     if (route.ship_to != nullptr) return route;
   }

@@ -13,7 +13,7 @@ namespace dquob {
 class Core;
 
 // A channel whose events are published in this process. For the loop's thread only.
-class SourceFeed final : public Feed {
+class SourceFeed : public Feed {
  public:
   SourceFeed(Core& core, std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel,
              bool from_clock);

@@ -24,6 +24,7 @@ class Subscription::Impl {
   std::shared_ptr<Core> core;
   uint64_t query = 0;
   Schema schema;
+  PlacementChoice placement;
   std::unique_ptr<Inlet> inlet;
   std::optional<End> end;
   std::atomic<bool> closed = false;
@@ -137,6 +138,8 @@ absl::StatusOr<Item> Subscription::Next(absl::Duration timeout) {
 }
 
 const Schema& Subscription::schema() const { return impl_->schema; }
+
+const PlacementChoice& Subscription::placement() const { return impl_->placement; }
 
 absl::Status Subscription::SetParameters(const Parameters& parameters) {
   Core& core = *impl_->core;

@@ -36,6 +36,19 @@ struct Counters {
   uint64_t errors = 0;  // Malformed records refused, and failures of actions and functions.
 };
 
+// The terms of the cost model for one rule or subscriber, in nanoseconds. The first three are means
+// since it began, and the rest recent means. Those that cannot be known yet are empty.
+struct Costs {
+  double query_ns = 0;              // For each event in.
+  double action_ns = 0;             // For each result.
+  double overhead_ns = 0;           // Waiting for a worker, for each event that needs one.
+  std::optional<double> source_ns;  // From an event's publication until it reaches this node.
+  std::optional<double> sink_ns;    // From a result's being made until its subscriber has it.
+  // Effective real time: from publication to delivery.
+  std::optional<double> predicted_ert_ns;
+  std::optional<double> measured_ert_ns;
+};
+
 struct ChannelStats {
   std::string name;
   uint64_t readers = 0;
@@ -48,6 +61,7 @@ struct RuleStats {
   std::string text;
   bool enabled = true;
   Counters counters;
+  Costs costs;
 };
 
 struct SubscriberStats {
@@ -55,6 +69,26 @@ struct SubscriberStats {
   std::string text;
   std::string on_slow;
   Counters counters;
+  Costs costs;
+  uint64_t id = 0;  // `id` in `sys.subscribers`.
+};
+
+// The connection with one other node, whichever of the two made it.
+struct LinkStats {
+  uint64_t id = 0;       // `id` in `sys.links`.
+  std::string peer;      // The other node's name.
+  std::string endpoint;  // Empty if the other node connected to this one.
+  uint64_t streams = 0;
+  uint64_t bytes_in = 0;
+  uint64_t bytes_out = 0;  // Those that the peer is known to have received.
+  uint64_t backlog_bytes = 0;  // Waiting to be sent, or on their way.
+  uint64_t lost = 0;           // Events dropped from that backlog.
+  double rate_in = 0;          // Bytes a second, lately.
+  double rate_out = 0;
+  std::optional<double> capacity;  // Bytes a second to the peer, once the link has been full.
+  std::optional<double> round_trip_ns;
+  std::optional<double> latency_ns;       // From this node's queue until the peer has an event.
+  std::optional<double> clock_offset_ns;  // How far the peer's wall clock is ahead of this one's.
 };
 
 // One input of one join. The counts run from the start of the rule.
@@ -92,6 +126,7 @@ struct NodeStats {
   std::vector<WindowStats> windows;
   uint64_t join_memory_bytes = 0;  // In use by joins and aggregates.
   uint64_t join_memory_limit = 0;
+  std::vector<LinkStats> links;
 };
 
 // How a query would run: a graph, with each step after those that feed it.
@@ -106,6 +141,7 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<std::string> warnings;
   Schema schema;  // Of the results.
+  std::vector<std::string> notes;  // Why it is placed so, and what it would cost.
 
   std::string ToText() const;
   std::string ToDot() const;

@@ -18,10 +18,15 @@ namespace dquob {
 
 // Where a query runs.
 enum class Placement : uint8_t {
-  kAuto,
+  kAuto,    // Wherever the cost model expects the results soonest.
   kSource,  // As near the channel's origin as it can, through any relays.
   kRelay,   // On the node named in `from`.
   kSink,    // On this node.
+};
+
+struct PlacementChoice {
+  Placement placement = Placement::kAuto;  // Never kAuto in a Subscription.
+  std::string reason;                      // A sentence for people.
 };
 
 // What happens when a subscriber's queue is full.
@@ -64,6 +69,8 @@ class Subscription {
 
   // The type of the events.
   const Schema& schema() const;
+  // Where the query runs, and why.
+  const PlacementChoice& placement() const;
 
   // Changes the named parameters, between two events. Whatever is published after it returns is
   // judged by the new values. After an error the old values stay.

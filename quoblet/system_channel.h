@@ -1,0 +1,55 @@
+#ifndef DQUOB_QUOBLET_SYSTEM_CHANNEL_H_
+#define DQUOB_QUOBLET_SYSTEM_CHANNEL_H_
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "quoblet/source_feed.h"
+
+namespace dquob {
+
+// A row that could not be built is counted among its channel's errors.
+using SystemRows = std::vector<absl::StatusOr<Record>>;
+
+struct SystemChannelSpec {
+  std::string_view name;  // Begins with "sys.".
+  absl::StatusOr<Schema> schema;
+  Nanos period = std::chrono::seconds(1);
+  // Appends the rows of one period. It runs on the loop, and only while a subscription or an
+  // enabled rule reads the channel. False means that there is nothing to watch, and that it need
+  // not be called until SystemChannel::Wake. If it is null, rows come only through Publish.
+  std::function<bool(Instant now, SystemRows& rows)> sample;
+};
+
+// A channel on which a node describes itself. No reader can block it, and it sets no timer while
+// nobody reads it. For the loop's thread only.
+class SystemChannel final : public SourceFeed {
+ public:
+  // `spec.schema` must be OK.
+  SystemChannel(Core& core, SystemChannelSpec spec);
+
+  std::shared_ptr<void> Demand(StreamBatch& batch) override;
+  bool is_read() const { return !demand_.expired(); }
+
+  // Says that the sampler has something to watch again. It is called a period later.
+  void Wake();
+  void SampleIfDue(Instant now);
+  void Publish(SystemRows rows);
+
+ private:
+  void SampleAt(Instant due);
+
+  Core& core_;
+  const Nanos period_;
+  const std::function<bool(Instant, SystemRows&)> sample_;
+  std::weak_ptr<void> demand_;
+  Instant due_ = kNever;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_SYSTEM_CHANNEL_H_
