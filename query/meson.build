@@ -1,6 +1,7 @@
 subdir('syntax')
 subdir('extensions')
 subdir('expr')
+subdir('adapt')
 subdir('state')
 subdir('operators')
 subdir('join')

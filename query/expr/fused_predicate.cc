@@ -20,8 +20,7 @@
 namespace dquob::expr {
 namespace {
 
-constexpr size_t kBlockSize = 4;
-constexpr size_t kOutcomes = size_t{1} << kBlockSize;
+constexpr size_t kOutcomes = size_t{1} << kFusedBlockSize;
 // Blocks call each other in tail position, which an unoptimised build does not turn into a jump.
 constexpr size_t kMaxSteps = 1024;
 
@@ -58,9 +57,9 @@ struct Block {
   std::array<Verdict, 3 * kOutcomes> verdicts{};
   Code code = nullptr;
   Block* sole_next = nullptr;
-  std::array<Test, kBlockSize> tests;
+  std::array<Test, kFusedBlockSize> tests;
   std::array<Block*, kOutcomes> next{};
-  std::array<Extra, kBlockSize> extras;
+  std::array<Extra, kFusedBlockSize> extras;
 };
 
 // Appends the test's bit to `outcome`.
@@ -180,7 +179,7 @@ struct Specialisation {
 // than `kLeast`, which keeps the number of instantiations down.
 template <Form kLeast, Form... kChosen>
 Specialisation Specialise(std::span<const Step* const> steps) {
-  if constexpr (sizeof...(kChosen) < kBlockSize) {
+  if constexpr (sizeof...(kChosen) < kFusedBlockSize) {
     if (!steps.empty() && FormOf(*steps.front()) == kLeast) {
       return Specialise<kLeast, kChosen..., kLeast>(steps.subspan(1));
     }
@@ -215,7 +214,7 @@ std::vector<const Step*> BlockFrom(const Step* entry, const Step* end) {
     }
     steps.push_back(step);
     if (exits.size() <= 1) size = steps.size();
-    if (steps.size() == kBlockSize) break;
+    if (steps.size() == kFusedBlockSize) break;
   }
   if (size > 0) steps.resize(size);
   std::ranges::stable_sort(steps, {}, [](const Step* step) { return FormOf(*step); });

@@ -10,7 +10,7 @@ namespace {
 
 class Scan final : public Filter {
  public:
-  Scan(std::optional<expr::Condition> condition, std::unique_ptr<RowSink> sink)
+  Scan(std::optional<AdaptiveCondition> condition, std::unique_ptr<RowSink> sink)
       : condition_(std::move(condition)), sink_(std::move(sink)) {}
 
   void Consume(size_t /*input*/, Item item, Emitter& out) override {
@@ -37,13 +37,13 @@ class Scan final : public Filter {
   void Abandon(Emitter& out) override { sink_->Abandon(out); }
 
  private:
-  std::optional<expr::Condition> condition_;
+  std::optional<AdaptiveCondition> condition_;
   std::unique_ptr<RowSink> sink_;
 };
 
 }  // namespace
 
-std::unique_ptr<Filter> MakeScan(std::optional<expr::Condition> condition,
+std::unique_ptr<Filter> MakeScan(std::optional<AdaptiveCondition> condition,
                                  std::unique_ptr<RowSink> sink) {
   return std::make_unique<Scan>(std::move(condition), std::move(sink));
 }

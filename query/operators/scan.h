@@ -5,13 +5,13 @@
 #include <optional>
 
 #include "channels/filter.h"
-#include "query/expr/compiled.h"
+#include "query/adapt/condition.h"
 #include "query/operators/row_sink.h"
 
 namespace dquob {
 
 // Gives `sink` a row for each event of one input that meets `condition`, and every mark.
-std::unique_ptr<Filter> MakeScan(std::optional<expr::Condition> condition,
+std::unique_ptr<Filter> MakeScan(std::optional<AdaptiveCondition> condition,
                                  std::unique_ptr<RowSink> sink);
 
 }  // namespace dquob

@@ -9,7 +9,7 @@ namespace {
 
 class Select final : public Filter {
  public:
-  Select(std::optional<expr::Condition> condition, Project project)
+  Select(std::optional<AdaptiveCondition> condition, Project project)
       : condition_(std::move(condition)), project_(std::move(project)) {}
 
   void Consume(size_t /*input*/, Item item, Emitter& out) override {
@@ -31,13 +31,13 @@ class Select final : public Filter {
   }
 
  private:
-  std::optional<expr::Condition> condition_;
+  std::optional<AdaptiveCondition> condition_;
   Project project_;
 };
 
 }  // namespace
 
-std::unique_ptr<Filter> MakeSelect(std::optional<expr::Condition> condition, Project project) {
+std::unique_ptr<Filter> MakeSelect(std::optional<AdaptiveCondition> condition, Project project) {
   return std::make_unique<Select>(std::move(condition), std::move(project));
 }
 

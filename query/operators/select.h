@@ -5,14 +5,14 @@
 #include <optional>
 
 #include "channels/filter.h"
-#include "query/expr/compiled.h"
+#include "query/adapt/condition.h"
 #include "query/operators/project.h"
 
 namespace dquob {
 
 // Projects each event of one input that meets `condition`, and keeps its envelope. Other items
 // pass through.
-std::unique_ptr<Filter> MakeSelect(std::optional<expr::Condition> condition, Project project);
+std::unique_ptr<Filter> MakeSelect(std::optional<AdaptiveCondition> condition, Project project);
 
 }  // namespace dquob
 

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "query/adapt/condition.h"
+#include "query/adapt/predicate.h"
 #include "query/aggregate/aggregate.h"
 #include "query/expr/compiled.h"
 #include "query/join/join.h"
@@ -38,15 +40,16 @@ void AddInput(const expr::Scope& scope, size_t index, std::vector<expr::Term>& t
   input.pushdown = expr::PushdownOf(terms);
   const std::vector<expr::Term> cheap = expr::TakeInlineTerms(terms, index);
   if (!cheap.empty()) input.predicate = expr::MakePredicate(expr::AllOf(cheap));
+  if (!cheap.empty()) AddTuner(cheap, input, rule);
   rule.predicate_text.push_back(cheap.empty() ? "" : expr::TextOf(cheap));
 }
 
 // Adds the only input to `rule`, and gives what its predicate leaves to be tested.
-std::optional<expr::Condition> PlanWhere(BoundSelect& select, CompiledRule& rule) {
+std::optional<AdaptiveCondition> PlanWhere(BoundSelect& select, CompiledRule& rule) {
   AddInput(select.scope, 0, select.where, rule);
   if (select.where.empty()) return std::nullopt;
   rule.steps.push_back("select " + expr::TextOf(select.where));
-  return expr::Condition(expr::AllOf(select.where));
+  return AdaptiveCondition(select.where, "terms on a worker", rule);
 }
 
 // What makes results of the rows, each of which has the envelope of input `lead`.
@@ -69,7 +72,7 @@ absl::StatusOr<std::unique_ptr<RowSink>> PlanSink(const BoundSelect& select, siz
 // The operator for a select whose rows are the events of one input.
 absl::StatusOr<CompiledRule> PlanSingleInput(BoundSelect& select) {
   CompiledRule rule;
-  std::optional<expr::Condition> condition = PlanWhere(select, rule);
+  std::optional<AdaptiveCondition> condition = PlanWhere(select, rule);
   if (select.aggregate) {
     DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RowSink> sink, PlanSink(select, /*lead=*/0, rule));
     rule.filter = MakeScan(std::move(condition), std::move(sink));

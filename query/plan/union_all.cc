@@ -62,6 +62,7 @@ absl::StatusOr<CompiledRule> PlanUnionAll(std::vector<BoundSelect> selects) {
     rule.stateful |= branch.stateful;
     for (const auto& window : branch.windows) window->ShiftInput(rule.inputs.size());
     MoveAll(branch.windows, rule.windows);
+    MoveAll(branch.orderings, rule.orderings);
     MoveAll(branch.inputs, rule.inputs);
     MoveAll(branch.predicate_text, rule.predicate_text);
     MoveAll(branch.warnings, rule.warnings);
