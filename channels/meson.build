@@ -12,7 +12,7 @@ bundles += {
     'item.cc',
     'queue.cc',
     'retained.cc',
-    'sink.cc',
+    'sink.cc', 'sync.cc',
     'thread.cc',
   ),
   'sockets': files(

@@ -5,7 +5,7 @@
 namespace dquob {
 namespace {
 
-constexpr size_t kMaxTakenEntries = 64;
+constexpr size_t kMaxRunEntries = 64;
 
 // Progress is free because it is coalesced, and End because it comes once.
 size_t Charge(const Item& item) {
@@ -39,8 +39,8 @@ void Queue::Put(Entry&& entry, int64_t time_ns) {
 }
 
 void Queue::Append(Entry&& entry) {
-  if (entry.item.progress() && !entries_.empty() && entries_.back().item.progress()) {
-    entries_.back().item = std::move(entry.item);
+  if (entry.item.progress() && !newest_.empty() && newest_.entries.back().item.progress()) {
+    newest_.entries.back().item = std::move(entry.item);
     return;
   }
   const size_t charge = Charge(entry.item);
@@ -49,10 +49,18 @@ void Queue::Append(Entry&& entry) {
     const bool supersedes = limits().overflow == Overflow::kLatest && entry.item.event();
     MakeRoom(supersedes ? limits().bytes : charge);
   }
-  level_.events += entry.item.event() != nullptr ? 1 : 0;
+  if (newest_.entries.size() >= kMaxRunEntries ||
+      (!newest_.empty() && newest_.bytes >= limits().bytes / 8)) {
+    full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
+    newest_.entries.reserve(full_.back().entries.size());
+  }
+  const uint64_t events = entry.item.event() != nullptr ? 1 : 0;
+  newest_.events += events;
+  newest_.bytes += charge;
+  newest_.entries.push_back(std::move(entry));
+  level_.events += events;
   level_.bytes += charge;
   Filled(level_.bytes);
-  entries_.push_back(std::move(entry));
 }
 
 void Queue::MakeRoom(size_t bytes) {
@@ -70,35 +78,51 @@ void Queue::MakeRoom(size_t bytes) {
 }
 
 Queue::Entry Queue::RemoveOldest() {
-  Entry oldest = std::move(entries_.front());
-  entries_.pop_front();
-  level_.events -= oldest.item.event() != nullptr ? 1 : 0;
-  level_.bytes -= Charge(oldest.item);
+  Run& run = full_.empty() ? newest_ : full_.front();
+  Entry oldest = std::move(run.entries[run.next++]);
+  const uint64_t events = oldest.item.event() != nullptr ? 1 : 0;
+  const size_t charge = Charge(oldest.item);
+  run.events -= events;
+  run.bytes -= charge;
+  level_.events -= events;
+  level_.bytes -= charge;
+  if (run.empty()) {
+    run.entries.clear();
+    run.next = 0;
+    if (!full_.empty()) full_.pop_front();
+  }
   return oldest;
 }
 
 bool Queue::Refill() {
   if (!occupied_.load()) return false;
-  taken_.clear();
-  next_ = 0;
+  taken_.entries.clear();
+  taken_ = {std::move(taken_.entries)};
   {
     MutexLock lock(mutex_);
-    const Instant arrival = entries_.front().arrival;
-    while (!losses_.empty()) taken_.push_back({losses_.Take(), arrival});
-    if (overtaken_progress_) taken_.push_back({*overtaken_progress_, arrival});
-    overtaken_progress_.reset();
-
-    const size_t before = level_.bytes;
-    const size_t share = limits().bytes / 8;
-    do {
-      taken_.push_back(RemoveOldest());
-    } while (!entries_.empty() && taken_.size() < kMaxTakenEntries &&
-             before - level_.bytes < share);
-    occupied_.store(!entries_.empty(), std::memory_order_relaxed);
+    if (full_.empty()) {
+      std::swap(taken_, newest_);
+    } else {
+      spare_.swap(taken_.entries);
+      std::swap(taken_, full_.front());
+      full_.pop_front();
+    }
+    level_.events -= taken_.events;
+    level_.bytes -= taken_.bytes;
+    if (!losses_.empty() || overtaken_progress_) TakeLosses();
+    occupied_.store(!newest_.empty(), std::memory_order_relaxed);
     Emptied(level_.bytes);
   }
   AnnounceRoom();
   return true;
+}
+
+void Queue::TakeLosses() {
+  const Instant arrival = taken_.entries[taken_.next].arrival;
+  auto place = taken_.entries.begin() + static_cast<ptrdiff_t>(taken_.next);
+  while (!losses_.empty()) place = taken_.entries.insert(place, {losses_.Take(), arrival}) + 1;
+  if (overtaken_progress_) taken_.entries.insert(place, {*overtaken_progress_, arrival});
+  overtaken_progress_.reset();
 }
 
 void Queue::Seal() {
@@ -109,19 +133,19 @@ void Queue::Seal() {
 }
 
 bool Queue::Exhausted() {
-  if (next_ < taken_.size()) return false;
+  if (!taken_.empty()) return false;
   MutexLock lock(mutex_);
-  return sealed_ && entries_.empty();
+  return sealed_ && newest_.empty();
 }
 
 bool Queue::Wait(Instant deadline) {
   MutexLock lock(mutex_);
-  while (entries_.empty() && !sealed_) {
+  while (newest_.empty() && !sealed_) {
     reader_waits_ = true;
     if (!changed_.Wait(mutex_, deadline)) break;
   }
   reader_waits_ = false;
-  return !entries_.empty() || sealed_;
+  return !newest_.empty() || sealed_;
 }
 
 QueueLevel Queue::level() const {

@@ -38,21 +38,32 @@ class Queue final : public Sink {
   //
   // The oldest entry, or null. It stays in place until Pop.
   Entry* Front() {
-    if (next_ == taken_.size() && !Refill()) return nullptr;
-    return &taken_[next_];
+    if (taken_.empty() && !Refill()) return nullptr;
+    return &taken_.entries[taken_.next];
   }
-  Entry Pop() { return std::move(taken_[next_++]); }
+  Entry Pop() { return std::move(taken_.entries[taken_.next++]); }
   // Whether it is sealed, and everything has been read.
   bool Exhausted();
   // After Front gave null: waits for an entry or a seal. False at the deadline.
   bool Wait(Instant deadline);
 
  private:
+  // Entries pass to the reader a run at a time, so that it seldom meets the producer at the lock.
+  struct Run {
+    std::vector<Entry> entries;
+    size_t next = 0;
+    uint64_t events = 0;
+    uint64_t bytes = 0;
+
+    bool empty() const { return next == entries.size(); }
+  };
+
   void Put(Entry&& entry, int64_t time_ns);
   void Append(Entry&& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry RemoveOldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MakeRoom(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Refill();
+  void TakeLosses() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Listener listener_;
 
@@ -61,16 +72,16 @@ class Queue final : public Sink {
   // What was dropped comes first: the gaps, then the last progress among them.
   Losses losses_ ABSL_GUARDED_BY(mutex_);
   std::optional<Progress> overtaken_progress_ ABSL_GUARDED_BY(mutex_);
-  std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Run> full_ ABSL_GUARDED_BY(mutex_);
+  Run newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
+  std::vector<Entry> spare_ ABSL_GUARDED_BY(mutex_);
   QueueLevel level_ ABSL_GUARDED_BY(mutex_);
   bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
   bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
   // Lets a reader with many inputs look at an empty one without the lock.
   std::atomic<bool> occupied_ = false;
 
-  // The reader takes a few entries at a time, so that it seldom meets the producer at the lock.
-  std::vector<Entry> taken_;
-  size_t next_ = 0;
+  Run taken_;
 };
 
 }  // namespace dquob

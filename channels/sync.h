@@ -3,6 +3,7 @@
 #ifndef DQUOB_CHANNELS_SYNC_H_
 #define DQUOB_CHANNELS_SYNC_H_
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -13,11 +14,16 @@ namespace dquob {
 
 class ABSL_LOCKABLE Mutex {
  public:
-  void Lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() { mutex_.lock(); }
+  void Lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() {
+    if (!mutex_.try_lock()) Contend();
+  }
   void Unlock() ABSL_UNLOCK_FUNCTION() { mutex_.unlock(); }
 
  private:
   friend class CondVar;
+
+  void Contend();
+
   std::mutex mutex_;
 };
 
@@ -34,28 +40,23 @@ class ABSL_SCOPED_LOCKABLE MutexLock {
   Mutex& mutex_;
 };
 
+// Sleeping and being woken costs both threads microseconds. So while notifications come sooner than
+// that, a waiter stays awake for the next, and lets any other thread have its core.
 class CondVar {
  public:
   // False once the deadline has passed. May return early, so call it in a loop.
-  bool Wait(Mutex& mutex, Instant deadline = kNever) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
-    if (deadline != kNever && Now() >= deadline) return false;
-    std::unique_lock lock(mutex.mutex_, std::adopt_lock);
-    // NOLINTBEGIN(bugprone-spuriously-wake-up-functions): the caller loops.
-    if (deadline == kNever) {
-      condition_.wait(lock);
-    } else {
-      condition_.wait_until(lock, deadline);
-    }
-    // NOLINTEND(bugprone-spuriously-wake-up-functions)
-    lock.release();
-    return true;
-  }
+  bool Wait(Mutex& mutex, Instant deadline = kNever) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
 
-  void NotifyOne() { condition_.notify_one(); }
-  void NotifyAll() { condition_.notify_all(); }
+  void NotifyOne();
+  void NotifyAll();
 
  private:
+  void Sleep(Mutex& mutex, Instant deadline);
+
   std::condition_variable condition_;
+  std::atomic<int> waiters_ = 0;
+  std::atomic<Instant> notified_at_ = Instant();
+  bool last_wait_was_brief_ = false;  // Guarded by the waiters' mutex.
 };
 
 }  // namespace dquob

@@ -1,12 +1,11 @@
 #ifndef DQUOB_SCHEDULER_READY_QUEUE_H_
 #define DQUOB_SCHEDULER_READY_QUEUE_H_
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <set>
 #include <utility>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "channels/clock.h"
 #include "dquob/item.h"
 
@@ -41,25 +40,47 @@ struct Policy {
 // The jobs that have work, in the order of a Policy. It has no lock or clock of its own.
 class ReadyQueue {
  public:
+  // A job's place in the queue. It must stay where it is for as long as it is queued.
+  class Ticket {
+   public:
+    uint64_t id = 0;  // The lower goes first on a tie.
+
+   private:
+    friend class ReadyQueue;
+    static constexpr size_t kNotQueued = SIZE_MAX;
+
+    size_t position_ = kNotQueued;
+    Instant since_;
+    Ticket* older_ = nullptr;
+    Ticket* newer_ = nullptr;
+  };
+
   explicit ReadyQueue(Policy policy) : policy_(policy) {}
 
   // Adds a job, or moves it up if `head` ranks before the one that it was added with.
-  void Offer(uint64_t job, const Head& head, Instant now);
-  std::optional<uint64_t> Take(Instant now);
+  void Offer(Ticket& ticket, const Head& head, Instant now);
+  // Null if the queue is empty.
+  Ticket* Take(Instant now);
 
-  bool empty() const { return entries_.empty(); }
+  bool empty() const { return heap_.empty(); }
 
  private:
-  using Rank = std::pair<int64_t, Instant>;
-  struct Entry {
-    Rank rank;
-    Instant since;
+  struct Slot {
+    std::pair<int64_t, Instant> rank;
+    Ticket* ticket = nullptr;
+
+    bool operator<(const Slot& other) const {
+      return rank != other.rank ? rank < other.rank : ticket->id < other.ticket->id;
+    }
   };
 
+  // Puts `slot` in the free `position`, or as far up or down from there as it belongs.
+  void Settle(Slot slot, size_t position);
+
   Policy policy_;
-  absl::flat_hash_map<uint64_t, Entry> entries_;
-  std::set<std::pair<Rank, uint64_t>> by_rank_;
-  std::set<std::pair<Instant, uint64_t>> by_age_;
+  std::vector<Slot> heap_;
+  Ticket* oldest_ = nullptr;
+  Ticket* newest_ = nullptr;
 };
 
 }  // namespace dquob

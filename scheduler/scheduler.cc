@@ -1,5 +1,6 @@
 #include "scheduler/scheduler.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "channels/thread.h"
@@ -34,9 +35,9 @@ void Scheduler::Stop() {
 void Scheduler::Post(const std::shared_ptr<Job>& job, std::function<void()> command) {
   MutexLock lock(mutex_);
   if (stopped_) return;
-  if (job->id_ == 0) {
-    job->id_ = ++last_id_;
-    jobs_.emplace(job->id_, job);
+  if (job->id == 0) {
+    job->id = ++last_id_;
+    jobs_.emplace(job->id, job);
   }
   job->commands_.push_back(std::move(command));
   if (MakeReady(*job, Head())) work_.NotifyOne();
@@ -45,7 +46,7 @@ void Scheduler::Post(const std::shared_ptr<Job>& job, std::function<void()> comm
 void Scheduler::Wake(Job& job, const Head& head) {
   {
     MutexLock lock(mutex_);
-    if (job.id_ == 0 || stopped_ || !MakeReady(job, head)) return;
+    if (job.id == 0 || stopped_ || !MakeReady(job, head)) return;
   }
   work_.NotifyOne();
 }
@@ -56,7 +57,8 @@ bool Scheduler::MakeReady(Job& job, const Head& head) {
     return false;
   }
   const bool was_waiting = std::exchange(job.state_, Job::State::kReady) == Job::State::kWaiting;
-  ready_.Offer(job.id_, head, clock_());
+  // The later of the two is close enough to now for an age limit, and costs no clock read.
+  ready_.Offer(job, head, std::max(head.arrival, last_turn_));
   if (!was_waiting || wakes_under_way_ >= sleepers_) return false;
   ++wakes_under_way_;
   return true;
@@ -65,7 +67,9 @@ bool Scheduler::MakeReady(Job& job, const Head& head) {
 bool Scheduler::TakeTurn() {
   if (stopped_ || ready_.empty()) return false;
   Instant now = clock_();
-  std::shared_ptr<Job> job = jobs_.at(ready_.Take(now).value_or(0));
+  last_turn_ = now;
+  // Only this turn, or Stop after it, can let go of the job.
+  Job* job = static_cast<Job*>(ready_.Take(now));
   job->state_ = Job::State::kRunning;
   std::vector<std::function<void()>> commands = std::exchange(job->commands_, {});
   mutex_.Unlock();
@@ -85,12 +89,12 @@ bool Scheduler::TakeTurn() {
   const std::optional<Head> woken_by = std::exchange(job->woken_by_, std::nullopt);
   job->state_ = head || woken_by ? Job::State::kReady : Job::State::kWaiting;
   if (job->state_ == Job::State::kReady) {
-    if (head) ready_.Offer(job->id_, *head, now);
-    if (woken_by) ready_.Offer(job->id_, *woken_by, now);
+    if (head) ready_.Offer(*job, *head, now);
+    if (woken_by) ready_.Offer(*job, *woken_by, now);
   } else if (idle_for_good) {
-    jobs_.erase(std::exchange(job->id_, 0));
+    std::shared_ptr<Job> last = std::move(jobs_.extract(std::exchange(job->id, 0)).mapped());
     mutex_.Unlock();
-    job.reset();
+    last.reset();
     mutex_.Lock();
   }
   return true;

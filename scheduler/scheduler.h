@@ -17,7 +17,7 @@
 namespace dquob {
 
 // Work that runs on one thread at a time, an item at a step.
-class Job {
+class Job : private ReadyQueue::Ticket {
  public:
   virtual ~Job() = default;
 
@@ -32,8 +32,7 @@ class Job {
   friend class Scheduler;
   enum class State : uint8_t { kWaiting, kReady, kRunning };
 
-  // Guarded by the scheduler's lock.
-  uint64_t id_ = 0;
+  // Guarded by the scheduler's lock, as is the ticket. Its id is 0 until the job is added.
   State state_ = State::kWaiting;
   std::optional<Head> woken_by_;  // While it runs.
   std::vector<std::function<void()>> commands_;
@@ -80,6 +79,7 @@ class Scheduler {
   CondVar work_;
   ReadyQueue ready_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<uint64_t, std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);
+  Instant last_turn_ ABSL_GUARDED_BY(mutex_);
   uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t sleepers_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t wakes_under_way_ ABSL_GUARDED_BY(mutex_) = 0;

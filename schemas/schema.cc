@@ -4,9 +4,12 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "absl/strings/str_join.h"
 #include "schemas/bfbs.h"
 #include "schemas/fbs.h"
@@ -119,10 +122,36 @@ struct SchemaData {
   const std::vector<uint8_t> binary;
 };
 
+namespace {
+
+// Equal schemas share their data, so that a thousand channels of one type keep one verifier in the
+// processor's cache and not a thousand.
+std::shared_ptr<const SchemaData> Intern(SchemaModel model, std::vector<uint8_t> binary) {
+  struct Known {
+    std::mutex mutex;
+    absl::flat_hash_map<size_t, std::weak_ptr<const SchemaData>> by_hash;
+    size_t after_last_sweep = 0;
+  };
+  // Never destroyed, since other threads may still make schemas while the program exits.
+  static auto* const known = new Known;
+  const std::lock_guard lock(known->mutex);
+  if (known->by_hash.size() > 2 * known->after_last_sweep) {
+    absl::erase_if(known->by_hash, [](const auto& entry) { return entry.second.expired(); });
+    known->after_last_sweep = known->by_hash.size();
+  }
+  std::weak_ptr<const SchemaData>& entry = known->by_hash[absl::HashOf(binary)];
+  std::shared_ptr<const SchemaData> data = entry.lock();
+  if (data != nullptr && data->binary == binary) return data;
+  entry = data = std::make_shared<SchemaData>(std::move(model), std::move(binary));
+  return data;
+}
+
+}  // namespace
+
 absl::StatusOr<Schema> MakeSchema(SchemaModel model) {
   DQUOB_ASSIGN_OR_RETURN(model, Validated(model));
   DQUOB_ASSIGN_OR_RETURN(std::vector<uint8_t> binary, WriteBfbs(model));
-  return SchemaData::Wrap(std::make_shared<SchemaData>(std::move(model), std::move(binary)));
+  return SchemaData::Wrap(Intern(std::move(model), std::move(binary)));
 }
 
 const SchemaModel& ModelOf(const Schema& schema) { return SchemaData::Of(schema).model; }

@@ -1,3 +1,4 @@
 test_sources += files(
+  'order_test.cc',
   'scheduler_test.cc',
 )

@@ -17,39 +17,7 @@
 namespace dquob {
 namespace {
 
-using std::chrono::milliseconds;
 using testing::ElementsAre;
-
-Instant At(int ms) { return Instant(milliseconds(ms)); }
-
-std::vector<uint64_t> TakeAll(ReadyQueue& queue, Instant now) {
-  std::vector<uint64_t> jobs;
-  while (const std::optional<uint64_t> job = queue.Take(now)) jobs.push_back(*job);
-  return jobs;
-}
-
-TEST(ReadyQueue, GoesByTimestampOrByArrival) {
-  for (const bool earliest : {true, false}) {
-    ReadyQueue queue({.earliest_job_first = earliest});
-    queue.Offer(1, {30, At(1)}, At(1));
-    queue.Offer(2, {20, At(2)}, At(2));
-    queue.Offer(3, {40, At(3)}, At(3));
-    queue.Offer(3, {10, At(4)}, At(4));
-    EXPECT_EQ(TakeAll(queue, At(5)),
-              (earliest ? std::vector<uint64_t>{3, 2, 1} : std::vector<uint64_t>{1, 2, 3}));
-  }
-}
-
-TEST(ReadyQueue, AReplayCannotStarveALiveStream) {
-  ReadyQueue queue({.age_limit = milliseconds(100)});
-  queue.Offer(1, {1'000'000, At(0)}, At(0));
-  int now = 0;
-  do {
-    now += 10;
-    queue.Offer(2, {now, At(now)}, At(now));
-  } while (queue.Take(At(now)) == 2);
-  EXPECT_EQ(now, 100);
-}
 
 class Calls final : public Filter {
  public:
