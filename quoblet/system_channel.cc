@@ -9,12 +9,13 @@
 namespace dquob {
 
 SystemChannel::SystemChannel(Core& core, SystemChannelSpec spec)
-    : SourceFeed(core,
-                 std::make_shared<const FeedSpec>(FeedSpec{
-                     .type = {std::string(spec.name), *spec.schema}, .origin = core.options().name}),
-                 std::make_shared<Channel>(
-                     Stamping{.producer = Producer(core.options().name, RandomId())}),
-                 /*from_clock=*/true),
+    : SourceFeed(
+          core,
+          std::make_shared<const FeedSpec>(FeedSpec{.type = {std::string(spec.name), *spec.schema},
+                                                    .origin = core.options().name}),
+          std::make_shared<Channel>(
+              Stamping{.producer = Producer(core.options().name, RandomId())}),
+          /*from_clock=*/true),
       core_(core),
       period_(spec.period),
       sample_(std::move(spec.sample)) {}

@@ -1,1 +1,7 @@
-test_sources += files('housekeeping_test.cc', 'miss_probability_test.cc', 'rig.cc', 'window_size_test.cc')
+test_sources += files(
+  'housekeeping_test.cc',
+  'miss_probability_test.cc',
+  'rig.cc',
+  'system_channel_test.cc',
+  'window_size_test.cc',
+)
