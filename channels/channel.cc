@@ -4,59 +4,79 @@
 #include <algorithm>
 #include <utility>
 
+#include "channels/tap_set.h"
+
 namespace dquob {
 namespace {
 
 // A busy channel passes its progress on this often, in events; a quiet one relies on FlushProgress.
 constexpr uint64_t kProgressEvery = 64;
-// One predicate is timed this often, in events. It runs several times, as it is quicker than the
-// clock.
-constexpr uint64_t kSampleEvery = 512;
-constexpr int kSampleRuns = 8;
+// With more taps than this to tell, it does so less often, which keeps the cost for each event.
+constexpr uint64_t kFollowersPerBeat = 8;
 
 }  // namespace
+
+Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained)
+    : stamping_(stamping), taps_(std::make_unique<TapSet>()), retained_(std::move(retained)) {}
+
+Channel::~Channel() = default;
 
 absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration timeout) {
   MutexLock lock(mutex_);
   std::optional<Instant> deadline;
+  // Taps, parameters and the clock may all change during a wait, so each try starts afresh.
   while (true) {
     if (end_) {
       return end_->status.ok() ? absl::FailedPreconditionError("the channel is closed")
                                : end_->status;
     }
-    // Taps, parameters and the clock may all change during a wait, so each try starts afresh.
-    Stamp(event, stamps);
-    Match(event);
-    if (MatchedHaveRoom(event.bytes().size())) break;
+    if (Admit(event, stamps)) break;
     if (!deadline) deadline = DeadlineAfter(timeout);
     if (!room_.Wait(mutex_, *deadline)) {
       return absl::DeadlineExceededError("a blocking subscriber has no room");
     }
   }
-  if (stamping_->from_clock && !predicates_read_time_ && (!matched_.empty() || retained_)) {
-    StampFromClock(event);
-  }
-  Deliver(event);
+  Note(event);
   Raise(progress_, stamping_->After(event.envelope, stamps.step.has_value()));
-  if (totals_.in.events % kProgressEvery == 0) SendProgress();
+  if (in_.events % kProgressEvery == 0 &&
+      in_.events / kProgressEvery % (1 + FollowerCount() / kFollowersPerBeat) == 0) {
+    SendProgress();
+  }
   return absl::OkStatus();
+}
+
+bool Channel::Admit(Offer& event, const Stamps& stamps) {
+  Stamp(event, stamps);
+  // If no predicate reads the time, an event that nobody wants costs no look at the clock.
+  const bool stamps_first = taps_->reads_time() || retained_;
+  if (stamps_first) StampFromClock(event);
+  if (taps_->Match(event)) {
+    if (!taps_->MatchedHaveRoom(event.bytes().size())) return false;
+    if (!stamps_first) StampFromClock(event);
+  }
+  taps_->Deliver(event);
+  return true;
+}
+
+void Channel::Note(Offer& event) {
+  if (retained_) retained_->Keep({event.envelope, event.record()});
+  in_.Count(event.bytes().size());
 }
 
 void Channel::Stamp(Offer& event, const Stamps& stamps) {
   Envelope& envelope = event.envelope;
   envelope.producer = stamping_->producer;
-  envelope.sequence = totals_.in.events;
+  envelope.sequence = in_.events;
   envelope.step = stamps.step.value_or(static_cast<int64_t>(envelope.sequence));
   envelope.late_step = envelope.step < progress_.step;
   if (!stamping_->from_clock) {
     envelope.time_ns = stamps.time_ns;
     envelope.late_time = envelope.time_ns < progress_.time_ns;
-  } else if (predicates_read_time_) {
-    StampFromClock(event);
   }
 }
 
 void Channel::StampFromClock(Offer& event) {
+  if (!stamping_->from_clock) return;
   // The wall clock can be set back; timestamps then stand still until it has caught up.
   progress_.time_ns = std::max(progress_.time_ns, WallClockNs());
   event.envelope.time_ns = progress_.time_ns;
@@ -67,10 +87,11 @@ bool Channel::Forward(Offer& event) {
   if (end_) return true;
   event.envelope.late_time |= event.envelope.time_ns < progress_.time_ns;
   event.envelope.late_step |= event.envelope.step < progress_.step;
-  Match(event);
-  Deliver(event);
+  const bool is_wanted = taps_->Match(event);
+  taps_->Deliver(event);
+  Note(event);
   last_event_bytes_ = event.bytes().size();
-  return MatchedHaveRoom(last_event_bytes_);
+  return !is_wanted || taps_->NoteFull(last_event_bytes_);
 }
 
 bool Channel::Forward(const Item& mark) {
@@ -86,84 +107,38 @@ bool Channel::Forward(const Item& mark) {
       SendProgress();
       end_ = *end;
     }
-    bool has_room = true;
-    for (const std::shared_ptr<Tap>& tap : taps_) {
-      tap->sink_->PutMark(mark);
-      has_room &= tap->sink_->HasRoom(1);
-    }
+    has_gaps_ |= mark.gap() != nullptr;
+    const bool has_room = taps_->PutMark(mark);
     if (!end_) return has_room;
   }
   RoomFreed();
   return true;
 }
 
-void Channel::Match(const Offer& event) {
-  matched_.clear();
-  for (Tap* tap : listening_) {
-    if (tap->Accepts(event)) matched_.push_back(tap);
-  }
-}
-
-bool Channel::MatchedHaveRoom(size_t bytes) {
-  for (Tap* tap : matched_) {
-    if (!tap->sink_->HasRoom(bytes)) return false;
-  }
-  return true;
-}
-
-void Channel::Deliver(Offer& event) {
-  const size_t bytes = event.bytes().size();
-  for (Tap* tap : matched_) {
-    tap->sink_->PutEvent(event);
-    tap->passed_.Count(bytes);
-  }
-  if (retained_) retained_->Keep({event.envelope, event.record()});
-  if (totals_.in.events % kSampleEvery == 0) TimeOnePredicate(event);
-  totals_.in.Count(bytes);
-  totals_.out += {matched_.size(), matched_.size() * bytes};
-  totals_.wanted += matched_.empty() ? 0 : 1;
-}
-
-void Channel::TimeOnePredicate(const Offer& event) {
-  if (listening_.empty()) return;
-  Tap& tap = *listening_[totals_.in.events / kSampleEvery % listening_.size()];
-  if (tap.predicate_ == nullptr) return;
-  const Instant start = Now();
-  for (int run = 0; run < kSampleRuns; ++run) tap.Accepts(event);
-  const double sample = static_cast<double>(Nanos(Now() - start).count()) / kSampleRuns;
-  double& mean = tap.mean_predicate_ns_;
-  // A sample during which the thread lost its core must not count for much.
-  mean = mean == 0 ? sample : mean + (std::min(sample, 4 * mean) - mean) / 4;
-}
-
 bool Channel::FlushProgress() {
   MutexLock lock(mutex_);
   if (end_) return false;
   SendProgress();
-  return !following_progress_.empty();
+  return FollowerCount() > 0;
 }
 
+size_t Channel::FollowerCount() const { return taps_->follower_count(); }
+
 void Channel::SendProgress() {
-  if (following_progress_.empty()) return;
+  if (FollowerCount() == 0) return;
   if (stamping_ && stamping_->from_clock) {
     progress_.time_ns = std::max(progress_.time_ns, WallClockNs());
   }
   if (progress_ == sent_progress_) return;
   sent_progress_ = progress_;
-  const Item mark = progress_;
-  for (Tap* tap : following_progress_) tap->sink_->PutMark(mark);
+  taps_->PutMark(progress_);
 }
 
 bool Channel::HasRoom(std::function<void()> notify) {
   MutexLock lock(mutex_);
-  if (end_) return true;
-  for (const std::shared_ptr<Tap>& tap : taps_) {
-    if (!tap->sink_->HasRoom(last_event_bytes_)) {
-      room_waiters_.push_back(std::move(notify));
-      return false;
-    }
-  }
-  return true;
+  if (end_ || taps_->FullHaveRoom(last_event_bytes_)) return true;
+  room_waiters_.push_back(std::move(notify));
+  return false;
 }
 
 void Channel::RoomFreed() {

@@ -2,6 +2,7 @@
 #define DQUOB_CHANNELS_CHANNEL_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "channels/clock.h"
 #include "channels/offer.h"
 #include "channels/retained.h"
 #include "channels/stamping.h"
@@ -17,6 +19,10 @@
 #include "channels/tap.h"
 
 namespace dquob {
+
+class Annex;
+class InlineLimit;
+class TapSet;
 
 struct ChannelTotals {
   Traffic in;
@@ -26,6 +32,9 @@ struct ChannelTotals {
   uint64_t predicate_ns = 0;
   size_t taps = 0;
   QueueLevel queues;
+  double inline_ns = 0;  // What testing an event and handing it over has lately taken.
+  std::optional<Nanos> inline_limit;
+  uint64_t deferred = 0;  // Events that went to a worker, for the taps that did not fit the limit.
 };
 
 // Hands one stream to any number of taps. Thread-safe, and always owned by a shared_ptr.
@@ -36,8 +45,16 @@ class Channel : public std::enable_shared_from_this<Channel> {
  public:
   using Taps = std::span<const std::shared_ptr<Tap>>;
 
-  explicit Channel(std::optional<Stamping> stamping = {}, std::optional<Retained> retained = {})
-      : stamping_(stamping), retained_(std::move(retained)) {}
+  explicit Channel(std::optional<Stamping> stamping = {}, std::optional<Retained> retained = {});
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
+
+  // Keeps the mean time that Publish spends on taps within `limit`, by leaving the dearest of the
+  // deferrable ones to `annex`. Call it before the channel is used.
+  void LimitInlineTime(Nanos limit, std::shared_ptr<Annex> annex);
+  // What is left of that limit, for each event; nothing if there is no limit.
+  std::optional<Nanos> InlineRoom() const;
 
   // Stamps the event and queues it for every tap that accepts it, or for none. Waits at most
   // `timeout` for blocking taps.
@@ -48,8 +65,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool Forward(Offer& event);
   bool Forward(const Item& mark);
 
-  // Whether every blocking tap has room. If not, `notify` is called once when that may have
-  // changed, on any thread.
+  // Whether the taps that were full have room. If not, `notify` is called once when that may
+  // have changed, on any thread.
   bool HasRoom(std::function<void()> notify);
 
   // Tells taps of the progress that events, or the clock, have made since they last heard. False
@@ -57,11 +74,12 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool FlushProgress();
 
   // Between two events, detaches `remove` and attaches `add`. A sink that is left without a tap is
-  // sealed. Retained events go to the new taps only if none is removed, since a reader that merely
-  // changes its query has seen them.
+  // sealed. The time that it takes does not depend on how many other taps there are.
   void Rewire(Taps remove, Taps add);
   void Attach(const std::shared_ptr<Tap>& tap) { Rewire({}, {&tap, 1}); }
   void Detach(const std::shared_ptr<Tap>& tap) { Rewire({&tap, 1}, {}); }
+  // Attaches it only if it has missed nothing: no event, Gap or End has yet passed.
+  bool AttachIfUnused(const std::shared_ptr<Tap>& tap);
   void SetMode(Tap& tap, TapMode mode);
 
   void ForgetRetained();
@@ -74,20 +92,18 @@ class Channel : public std::enable_shared_from_this<Channel> {
   TapStats StatsOf(const Tap& tap) const;
 
  private:
+  friend class Annex;
   friend class Sink;
 
   void RoomFreed();
   void Stamp(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void StampFromClock(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Match(const Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  bool MatchedHaveRoom(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Deliver(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void TimeOnePredicate(const Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool Admit(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Note(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void SendProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void CatchUp(Tap& tap, bool with_retained) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Listen(Tap& tap, bool listening) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void IndexTaps() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  TapStats Measure(const Tap& tap) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  size_t FollowerCount() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Add(const std::shared_ptr<Tap>& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void CatchUp(Tap& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::optional<Stamping> stamping_;
 
@@ -95,18 +111,18 @@ class Channel : public std::enable_shared_from_this<Channel> {
   CondVar room_;
   std::vector<std::function<void()>> room_waiters_ ABSL_GUARDED_BY(mutex_);
 
-  std::vector<std::shared_ptr<Tap>> taps_ ABSL_GUARDED_BY(mutex_);
-  std::vector<Tap*> listening_ ABSL_GUARDED_BY(mutex_);
-  std::vector<Tap*> following_progress_ ABSL_GUARDED_BY(mutex_);
-  std::vector<Tap*> matched_ ABSL_GUARDED_BY(mutex_);
+  const std::unique_ptr<TapSet> taps_ ABSL_PT_GUARDED_BY(mutex_);  // Those that are not deferred.
+  std::shared_ptr<InlineLimit> limit_ ABSL_GUARDED_BY(mutex_);
+  uint64_t last_serial_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t last_event_bytes_ ABSL_GUARDED_BY(mutex_) = 1;  // Forwarded; a guess at the next one's.
-  bool predicates_read_time_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::optional<Retained> retained_ ABSL_GUARDED_BY(mutex_);
   Progress progress_ ABSL_GUARDED_BY(mutex_);
   Progress sent_progress_ ABSL_GUARDED_BY(mutex_);
   std::optional<End> end_ ABSL_GUARDED_BY(mutex_);
-  ChannelTotals totals_ ABSL_GUARDED_BY(mutex_);
+  bool has_gaps_ ABSL_GUARDED_BY(mutex_) = false;
+  Traffic in_ ABSL_GUARDED_BY(mutex_);
+  uint64_t refused_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace dquob

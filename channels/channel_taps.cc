@@ -1,39 +1,49 @@
 // Attaching, changing and measuring a channel's taps.
-#include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "channels/channel.h"
+#include "channels/tap_set.h"
 
 namespace dquob {
 
 void Channel::Rewire(Taps remove, Taps add) {
+  absl::flat_hash_set<const Sink*> carried_on;
+  if (!remove.empty()) {
+    for (const std::shared_ptr<Tap>& tap : add) carried_on.insert(tap->sink_.get());
+  }
   {
     MutexLock lock(mutex_);
-    const auto is_carried_on = [&](const Tap& old) {
-      return std::ranges::any_of(add, [&](const auto& tap) { return tap->sink_ == old.sink_; });
-    };
+    // A seal lets a reader turn to its new tap, whose retained events must be there by then.
+    for (const std::shared_ptr<Tap>& tap : add) Add(tap);
     for (const std::shared_ptr<Tap>& tap : remove) {
-      if (std::erase(taps_, tap) == 0) continue;
-      Listen(*tap, false);
-      totals_.predicate_ns += Measure(*tap).predicate_ns;
-      if (is_carried_on(*tap)) continue;
-      totals_.queues.lost += tap->sink_->level().lost;
-      tap->sink_->Seal();
+      if (!std::exchange(tap->attached_, false)) continue;
+      taps_->Remove(*tap);
+      if (!carried_on.contains(tap->sink_.get())) taps_->Seal(*tap);
     }
-    for (const std::shared_ptr<Tap>& tap : add) {
-      taps_.push_back(tap);
-      Listen(*tap, !tap->mode_.muted);
-      if (!tap->sink_->channel_.expired()) continue;
-      tap->sink_->channel_ = weak_from_this();
-      CatchUp(*tap, /*with_retained=*/remove.empty());
-    }
-    IndexTaps();
   }
   if (!remove.empty()) RoomFreed();
 }
 
-void Channel::CatchUp(Tap& tap, bool with_retained) {
-  if (with_retained && retained_ && tap.listening_) {
+bool Channel::AttachIfUnused(const std::shared_ptr<Tap>& tap) {
+  MutexLock lock(mutex_);
+  if (in_.events > 0 || has_gaps_ || end_) return false;
+  Add(tap);
+  return true;
+}
+
+void Channel::Add(const std::shared_ptr<Tap>& tap) {
+  tap->serial_ = ++last_serial_;
+  tap->attached_ = true;
+  if (tap->sink_->channel_.expired()) {
+    tap->sink_->channel_ = weak_from_this();
+    CatchUp(*tap);
+  }
+  taps_->Add(tap, tap->mode_);
+}
+
+void Channel::CatchUp(Tap& tap) {
+  if (tap.takes_retained_ && retained_ && !tap.mode_.muted) {
     if (retained_->has_evicted()) {
       tap.sink_->PutMark(Gap{.reason = Gap::Reason::kEvicted,
                              .detail = "the channel's retained events outgrew their limit"});
@@ -41,10 +51,12 @@ void Channel::CatchUp(Tap& tap, bool with_retained) {
     for (const Retained::Entry& entry : retained_->entries()) {
       Offer event(entry.event.record);
       event.envelope = entry.event.envelope;
-      tap.offered_before_.Count(event.bytes().size());
+      // So they come before whatever reaches the reader's other taps, which may be attached first.
+      event.set_arrival(tap.made_);
+      tap.earlier_.offered.Count(event.bytes().size());
       if (!tap.Accepts(event)) continue;
       tap.sink_->PutEvent(event);
-      tap.passed_.Count(event.bytes().size());
+      tap.earlier_.passed.Count(event.bytes().size());
     }
   }
   if (tap.mode_.wants_progress && progress_ != Progress()) tap.sink_->PutMark(progress_);
@@ -55,31 +67,12 @@ void Channel::SetMode(Tap& tap, TapMode mode) {
   MutexLock lock(mutex_);
   const bool starts_following = mode.wants_progress && !tap.mode_.wants_progress;
   tap.mode_ = mode;
-  if (std::ranges::none_of(taps_, [&](const auto& own) { return own.get() == &tap; })) return;
-  Listen(tap, !mode.muted);
+  if (!tap.attached_) return;
+  taps_->SetMode(tap, mode);
   if (starts_following && !end_ && progress_ != Progress()) tap.sink_->PutMark(progress_);
-  IndexTaps();
 }
 
-void Channel::Listen(Tap& tap, bool listening) {
-  if (tap.listening_) tap.offered_before_ += totals_.in - tap.listening_since_;
-  tap.listening_ = listening;
-  tap.listening_since_ = totals_.in;
-}
-
-void Channel::IndexTaps() {
-  listening_.clear();
-  following_progress_.clear();
-  predicates_read_time_ = false;
-  for (const std::shared_ptr<Tap>& tap : taps_) {
-    if (tap->mode_.wants_progress) following_progress_.push_back(tap.get());
-    if (!tap->listening_) continue;
-    listening_.push_back(tap.get());
-    predicates_read_time_ |= tap->predicate_ != nullptr && tap->predicate_->ReadsTime();
-  }
-  matched_.clear();
-  matched_.reserve(listening_.capacity());
-}
+std::optional<Nanos> Channel::InlineRoom() const { return std::nullopt; }
 
 void Channel::ForgetRetained() {
   MutexLock lock(mutex_);
@@ -88,7 +81,7 @@ void Channel::ForgetRetained() {
 
 void Channel::CountRefused() {
   MutexLock lock(mutex_);
-  ++totals_.refused;
+  ++refused_;
 }
 
 bool Channel::ended() const {
@@ -98,35 +91,42 @@ bool Channel::ended() const {
 
 size_t Channel::tap_count() const {
   MutexLock lock(mutex_);
-  return taps_.size();
-}
-
-TapStats Channel::Measure(const Tap& tap) const {
-  TapStats stats{.offered = tap.offered_before_, .passed = tap.passed_};
-  if (tap.listening_) stats.offered += totals_.in - tap.listening_since_;
-  stats.predicate_ns =
-      static_cast<uint64_t>(tap.mean_predicate_ns_ * static_cast<double>(stats.offered.events));
-  stats.queue = tap.sink_->level();
-  return stats;
+  return taps_->size();
 }
 
 TapStats Channel::StatsOf(const Tap& tap) const {
+  const QueueLevel level = tap.sink_->level();
   MutexLock lock(mutex_);
-  return Measure(tap);
+  TapStats stats = taps_->StatsOf(tap);
+  stats.queue = level;
+  return stats;
 }
 
 ChannelTotals Channel::totals() const {
-  MutexLock lock(mutex_);
-  ChannelTotals totals = totals_;
-  totals.taps = taps_.size();
-  for (const std::shared_ptr<Tap>& tap : taps_) {
-    const TapStats stats = Measure(*tap);
-    totals.predicate_ns += stats.predicate_ns;
-    totals.queues.events += stats.queue.events;
-    totals.queues.bytes += stats.queue.bytes;
-    totals.queues.lost += stats.queue.lost;
+  ChannelTotals totals;
+  {
+    MutexLock lock(mutex_);
+    taps_->AddTotals(totals);
+    totals.in = in_;
+    totals.refused = refused_;
+    totals.taps = taps_->size();
+    totals.inline_ns = taps_->mean_ns();
   }
-  return totals;
+  // A few at a time, so that the publisher does not wait for them all.
+  std::vector<std::shared_ptr<Sink>> sinks;
+  for (uint64_t after = 0;; sinks.clear()) {
+    {
+      MutexLock lock(mutex_);
+      taps_->SomeSinks(after, sinks);
+    }
+    if (sinks.empty()) return totals;
+    for (const std::shared_ptr<Sink>& sink : sinks) {
+      const QueueLevel level = sink->level();
+      totals.queues.events += level.events;
+      totals.queues.bytes += level.bytes;
+      totals.queues.lost += level.lost;
+    }
+  }
 }
 
 }  // namespace dquob

@@ -13,6 +13,7 @@
 namespace dquob {
 
 class Tuner;
+struct Outline;
 
 // A test that runs inside Publish, on the publisher's own verified bytes and under the channel's
 // lock. It keeps no state between events, does not allocate, calls no user code, and takes time
@@ -29,6 +30,9 @@ class Predicate {
   // If set, it is shown a few of the channel's events, and may put a quicker predicate in this
   // one's place.
   std::shared_ptr<Tuner> tuner;
+  // If set, a channel with many taps calls Accepts only for the events that fit it, and for only
+  // one of the predicates that are the same. A tap keeps the one that its first predicate had.
+  std::shared_ptr<const Outline> outline;
 };
 
 // Where a filter puts its results. No call waits or fails.

@@ -12,9 +12,12 @@ bundles += {
     'item.cc',
     'queue.cc',
     'retained.cc',
-    'sink.cc', 'sync.cc',
+    'sink.cc',
+    'sync.cc',
+    'tap_set_events.cc',
     'thread.cc',
   ),
+  'taps': files('outline_index.cc', 'tap_set.cc'),
   'sockets': files(
     'net/doorbell.cc',
     'net/endpoint.cc',

@@ -20,6 +20,9 @@ class Offer {
 
   Bytes bytes() const { return bytes_; }
 
+  // Whether record() has yet to copy the bytes.
+  bool is_borrowed() const { return !record_ && shared_ == nullptr; }
+
   const Record& record() {
     if (!record_) {
       record_ = shared_ != nullptr ? TrustedRecord::Share(*schema_, *shared_)

@@ -31,10 +31,15 @@ class Sink {
 
   // After a false, the channel is told when there is room.
   bool HasRoom(size_t bytes) {
-    if (limits_.overflow != Overflow::kBlock || Fits(bytes)) return true;
+    if (!blocks() || Fits(bytes)) return true;
     room_wanted_.store(std::max<size_t>(bytes, 1));
     return Fits(bytes);
   }
+
+  // Lets a blocking sink hold twice its limit.
+  void Stretch() { stretched_.store(true, std::memory_order_relaxed); }
+
+  bool blocks() const { return limits_.overflow == Overflow::kBlock; }
 
  protected:
   const QueueLimits& limits() const { return limits_; }
@@ -50,12 +55,14 @@ class Sink {
 
   bool Fits(size_t bytes) const {
     const size_t filled = filled_.load();
-    return filled == 0 || filled + bytes <= limits_.bytes;
+    if (filled == 0 || filled + bytes <= limits_.bytes) return true;
+    return stretched_.load(std::memory_order_relaxed) && (filled + bytes) / 2 <= limits_.bytes;
   }
 
   const QueueLimits limits_;
   std::atomic<size_t> filled_ = 0;
   std::atomic<size_t> room_wanted_ = 0;
+  std::atomic<bool> stretched_ = false;
   std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
 };
 

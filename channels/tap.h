@@ -32,40 +32,58 @@ struct TapStats {
   Traffic offered;
   Traffic passed;
   uint64_t predicate_ns = 0;  // Estimated from a sample.
+  uint64_t deferred = 0;      // Events offered on a worker, because of the channel's inline limit.
   QueueLevel queue;
 };
 
 struct TapMode {
   bool wants_progress = false;
   bool muted = false;  // Gets Progress, Gap and End, but no events.
+  // May be served later than other taps, on a worker. That is so unless its reader relies on the
+  // order in which events reach several taps.
+  bool deferrable = false;
 
   bool operator==(const TapMode&) const = default;
 };
 
-// One reader's attachment to a channel. Once attached, it is guarded by that channel's lock.
+// One reader's attachment to a channel. It is attached once, and from then on is that channel's.
 class Tap {
  public:
-  // A null predicate accepts every event.
-  Tap(std::unique_ptr<Predicate> predicate, std::shared_ptr<Sink> sink, TapMode mode = {})
-      : predicate_(std::move(predicate)), sink_(std::move(sink)), mode_(mode) {}
+  // A null predicate accepts every event. `takes_retained` says whether it begins with the events
+  // that the channel retains; a reader that has seen them would get them twice.
+  Tap(std::unique_ptr<Predicate> predicate, std::shared_ptr<Sink> sink, TapMode mode = {},
+      bool takes_retained = true)
+      : predicate_(std::move(predicate)),
+        outline_(predicate_ != nullptr ? predicate_->outline : nullptr),
+        sink_(std::move(sink)),
+        takes_retained_(takes_retained),
+        mode_(mode) {}
 
  private:
+  friend class Annex;
   friend class Channel;
+  friend class InlineLimit;
+  friend class TapSet;
 
-  bool Accepts(const Offer& event) {
+  bool Accepts(const Offer& event) const {
     return predicate_ == nullptr || predicate_->Accepts(event.bytes().data(), event.envelope);
   }
 
   std::unique_ptr<Predicate> predicate_;
-  std::shared_ptr<Sink> sink_;
-  TapMode mode_;
+  const std::shared_ptr<const Outline> outline_;
+  const std::shared_ptr<Sink> sink_;
+  const bool takes_retained_;
+  const Instant made_ = Now();
 
-  // What it was offered follows from the channel's totals, so a rejection updates nothing here.
-  bool listening_ = false;
-  Traffic listening_since_;
-  Traffic offered_before_;
-  Traffic passed_;
-  double mean_predicate_ns_ = 0;
+  // Guarded by the channel's lock.
+  TapMode mode_;
+  uint64_t serial_ = 0;  // Taps are served in this order, which is that of attachment.
+  bool attached_ = false;
+  bool deferred_ = false;
+
+  // What it counted before it came to its present TapSet. Guarded by the annex's lock if it is
+  // deferred, and otherwise by the channel's.
+  TapStats earlier_;
 };
 
 }  // namespace dquob

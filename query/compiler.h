@@ -23,6 +23,7 @@ namespace dquob {
 class MemoryBudget;
 class Ordering;
 class Registry;
+class SharedWork;
 class WindowGauge;
 
 // What a query can know about a channel.
@@ -50,6 +51,10 @@ struct CompileOptions {
   // How long ASOF and NEAREST wait for an idle input, by Filter::Tick. If it is not set they wait
   // for progress alone, and no clock affects their answer.
   std::optional<Nanos> max_wait;
+  // Whether predicates get outlines, by which a channel looks them up.
+  bool outline = true;
+  // If set, rules that are compiled with the same one do identical work on an event only once.
+  std::shared_ptr<SharedWork> shared_work;
 };
 
 struct CompiledInput {
@@ -63,6 +68,8 @@ struct CompiledInput {
   std::string pushdown;
   // Whether the filter's results depend on being told Progress.
   bool needs_progress = false;
+  // Whether it is [LATEST], so that its events give no results of their own.
+  bool standing = false;
 };
 
 // One statement.

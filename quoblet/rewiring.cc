@@ -13,7 +13,9 @@ void SetMode(Reader& reader, TapMode mode) {
 
 void FollowProgress(Reader& reader) {
   reader.feed->WantProgress();
-  SetMode(reader, {.wants_progress = true, .muted = reader.mode.muted});
+  TapMode mode = reader.mode;
+  mode.wants_progress = true;
+  SetMode(reader, mode);
 }
 
 void Rewiring::Succeed(const std::shared_ptr<Task>& task, Generation generation, bool moves_on) {

@@ -69,8 +69,11 @@ void Stage::Install(CompiledRule& rule, std::span<const Input> inputs,
     const TapMode mode{.wants_progress = progress_is_wanted_ || rule.inputs[i].needs_progress};
     if (mode.wants_progress) inputs[i].feed->WantProgress();
     generation.inputs.push_back(task_->NewInput(inputs[i].limits));
-    auto tap =
-        std::make_shared<Tap>(std::move(rule.inputs[i].predicate), generation.inputs.back(), mode);
+    // A standing request gives no result, so a filter that starts afresh can safely hear it again.
+    const bool takes_retained = std::ranges::count(readers_, inputs[i].feed, &Reader::feed) == 0 ||
+                                (rule.inputs[i].standing && !inherits);
+    auto tap = std::make_shared<Tap>(std::move(rule.inputs[i].predicate), generation.inputs.back(),
+                                     mode, takes_retained);
     readers.push_back({inputs[i].feed, std::move(tap), mode});
   }
   for (Reader& old : readers_) {
@@ -107,8 +110,9 @@ void Stage::Listen(StreamBatch& batch) {
   const bool listens = enabled() || is_switched_;
   for (Reader& reader : readers_) {
     // Another rule may yet give results for events that arrived while this one was enabled.
-    const bool muted = !listens && reader.feed->stage() == nullptr;
-    SetMode(reader, {reader.mode.wants_progress, muted});
+    TapMode mode = reader.mode;
+    mode.muted = !listens && reader.feed->stage() == nullptr;
+    SetMode(reader, mode);
     reader.demand = listens ? reader.feed->Demand(batch) : nullptr;
   }
 }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "channels/outline.h"
 #include "query/expr/tree.h"
 #include "query/expr/value.h"
 #include "schemas/model.h"
@@ -32,12 +33,6 @@ struct RootScalar {
   uint32_t offset = 0;  // Within the struct at `slot`.
   BaseType type = BaseType::kNone;
   Value absent;  // What it reads as if the slot is empty.
-};
-
-// Both ends are included.
-struct KeyRange {
-  uint64_t first = 0;
-  uint64_t last = 0;
 };
 
 struct FieldFilter {

@@ -32,7 +32,8 @@ void Optimise(Terms& terms) {
 InputPlan PlanInput(const WindowPlan& window, Terms& alone, CompiledRule& rule) {
   CompiledInput& input = rule.inputs.emplace_back();
   input.channel = window.info.channel;
-  input.needs_progress = !window.standing();
+  input.standing = window.standing();
+  input.needs_progress = !input.standing;
   Terms cheap;
   // An event that fails the terms must still take its place in a window that the query bounds.
   if (window.info.sized()) {

@@ -1,0 +1,116 @@
+// Who is in a TapSet. What an event goes through is in tap_set_events.cc.
+#include "channels/tap_set.h"
+
+#include <utility>
+
+namespace dquob {
+namespace {
+
+// Up to this many predicates are quicker to run than to look up.
+constexpr size_t kMaxScannedTests = 4;
+constexpr size_t kSinksAtATime = 64;
+
+bool ReadsTime(const Predicate* predicate) {
+  return predicate != nullptr && predicate->ReadsTime();
+}
+
+}  // namespace
+
+void TapSet::Add(const std::shared_ptr<Tap>& tap, TapMode mode) {
+  members_[tap->serial_] = {.tap = tap, .sink = tap->sink_.get(), .serial = tap->serial_};
+  matched_.clear();
+  if (members_.size() > matched_.capacity()) matched_.reserve(2 * members_.size());
+  SetMode(*tap, mode);
+}
+
+void TapSet::Remove(Tap& tap) {
+  SetMode(tap, {.muted = true});
+  full_.erase(tap.serial_);
+  matched_.clear();
+  members_.erase(tap.serial_);
+}
+
+void TapSet::Seal(Tap& tap) {
+  lost_by_departed_ += tap.sink_->level().lost;
+  tap.sink_->Seal();
+}
+
+void TapSet::SetMode(Tap& tap, TapMode mode) {
+  Member& member = members_.at(tap.serial_);
+  if (mode.wants_progress) {
+    followers_[member.serial] = &member;
+  } else {
+    followers_.erase(member.serial);
+  }
+  if (mode.muted == (member.test == nullptr)) return;
+  if (mode.muted) {
+    Mute(member);
+  } else {
+    Listen(member);
+  }
+  looks_up_ = tests_.size() > kMaxScannedTests;
+  few_.clear();
+  if (looks_up_) return;
+  for (auto& [id, test] : tests_) few_.push_back(&test);
+}
+
+void TapSet::Listen(Member& member) {
+  Predicate* const predicate = member.tap->predicate_.get();
+  const Outline* const outline = member.tap->outline_.get();
+  const auto same = outline != nullptr ? shareable_.find(outline->signature) : shareable_.end();
+  if (same != shareable_.end()) {
+    member.test = same->second;
+  } else {
+    const uint64_t id = tests_.empty() ? 0 : tests_.rbegin()->first + 1;
+    Test& test = tests_[id];
+    test.id = id;
+    test.predicate = predicate;
+    if (outline != nullptr) {
+      test.outline = member.tap->outline_;
+      shareable_[outline->signature] = &test;
+    }
+    index_.Add(test);
+    member.test = &test;
+  }
+  member.test->members[member.serial] = &member;
+  member.in_before = in_;
+  member.runs_before = member.test->runs;
+  time_readers_ += ReadsTime(predicate) ? 1 : 0;
+}
+
+void TapSet::Mute(Member& member) {
+  member.tap->earlier_ = StatsOf(*member.tap);
+  member.passed = {};
+  time_readers_ -= ReadsTime(member.tap->predicate_.get()) ? 1 : 0;
+  Test& test = *std::exchange(member.test, nullptr);
+  test.members.erase(member.serial);
+  if (!test.members.empty()) {
+    test.predicate = test.members.begin()->second->tap->predicate_.get();
+    return;
+  }
+  index_.Remove(test);
+  if (test.outline != nullptr) shareable_.erase(test.outline->signature);
+  tests_.erase(uint64_t{test.id});
+}
+
+TapStats TapSet::StatsOf(const Tap& tap) const {
+  TapStats stats = tap.earlier_;
+  const auto found = members_.find(tap.serial_);
+  if (found == members_.end() || found->second.test == nullptr) return stats;
+  const Member& member = found->second;
+  stats.offered += in_ - member.in_before;
+  stats.passed += member.passed;
+  const auto runs = static_cast<double>(member.test->runs - member.runs_before);
+  stats.predicate_ns += static_cast<uint64_t>(member.test->mean_ns * runs);
+  return stats;
+}
+
+void TapSet::SomeSinks(uint64_t& after, std::vector<std::shared_ptr<Sink>>& sinks) const {
+  auto next = members_.upper_bound(after);
+  for (; next != members_.end() && sinks.size() < kSinksAtATime; ++next) {
+    sinks.push_back(next->second.tap->sink_);
+    after = next->first;
+  }
+}
+
+}  // namespace dquob

@@ -1,0 +1,107 @@
+#ifndef DQUOB_CHANNELS_TAP_SET_H_
+#define DQUOB_CHANNELS_TAP_SET_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "channels/channel.h"
+#include "channels/outline_index.h"
+#include "channels/tap.h"
+
+namespace dquob {
+
+// The taps that one thread at a time serves: it tests each event, hands it over, and counts.
+//
+// Nothing here takes time in proportion to the number of taps, but handing a mark to them all, and
+// running the predicates that their outlines cannot rule out.
+class TapSet {
+ public:
+  void Add(const std::shared_ptr<Tap>& tap, TapMode mode);
+  // Leaves its counts in the tap, for the next set that it joins.
+  void Remove(Tap& tap);
+  // For a tap that has been removed, and whose sink no other tap carries on.
+  void Seal(Tap& tap);
+  void SetMode(Tap& tap, TapMode mode);
+
+  // Finds the taps that accept the event, and says whether there are any. It allocates nothing.
+  bool Match(const Offer& event);
+  // These three are about the taps that were last matched.
+  bool MatchedHaveRoom(size_t bytes) const;
+  void Deliver(Offer& event);
+  // As MatchedHaveRoom, and remembers those that have none.
+  bool NoteFull(size_t bytes);
+
+  // Progress goes to the taps that want it, and other marks to all. False if one is now full.
+  bool PutMark(const Item& mark);
+  // Whether the taps that were found full have room now.
+  bool FullHaveRoom(size_t bytes);
+
+  size_t size() const { return members_.size(); }
+  size_t follower_count() const { return followers_.size(); }
+  bool reads_time() const { return time_readers_ > 0; }
+  // What Match and Deliver have lately taken for an event.
+  double mean_ns() const { return match_ns_ + deliver_ns_; }
+  // All but the level of its queue.
+  TapStats StatsOf(const Tap& tap) const;
+  void AddTotals(ChannelTotals& totals) const;
+  // Gives the sinks of a few taps whose serials come after `after`, and moves that on.
+  void SomeSinks(uint64_t& after, std::vector<std::shared_ptr<Sink>>& sinks) const;
+
+ private:
+  struct Test;
+
+  struct Member {
+    std::shared_ptr<Tap> tap;
+    Sink* sink = nullptr;
+    uint64_t serial = 0;
+    Traffic passed;
+    Test* test = nullptr;  // Null while it is muted.
+    // What it was offered follows from these, so a rejection updates nothing here.
+    Traffic in_before;
+    uint64_t runs_before = 0;
+  };
+  using Members = absl::btree_map<uint64_t, Member*>;  // By serial.
+
+  // The taps whose predicates are the same. The first one's is run for all.
+  struct Test : OutlineIndex::Entry {
+    Predicate* predicate = nullptr;
+    uint64_t runs = 0;
+    double mean_ns = 0;
+    Members members;
+  };
+
+  void Listen(Member& member);
+  void Mute(Member& member);
+  const std::vector<OutlineIndex::Entry*>& Candidates(const Offer& event);
+  void DeliverAndTime(Offer& event);
+  void Hand(Offer& event);
+
+  std::map<uint64_t, Member> members_;
+  Members followers_;
+  Members full_;
+  size_t time_readers_ = 0;
+
+  std::map<uint64_t, Test> tests_;                      // By id.
+  absl::btree_map<std::string_view, Test*> shareable_;  // By signature.
+  OutlineIndex index_;
+  std::vector<OutlineIndex::Entry*> few_;  // Every test, while they are too few to look up.
+  bool looks_up_ = false;
+  std::vector<Member*> matched_;
+
+  Traffic in_;
+  Traffic out_;
+  uint64_t wanted_ = 0;
+  uint64_t lost_by_departed_ = 0;
+  double match_ns_ = 0;
+  double deliver_ns_ = 0;
+  double total_match_ns_ = 0;  // Up to the last sample.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_TAP_SET_H_

@@ -1,0 +1,133 @@
+// The path of an item through a TapSet, and its timing.
+#include <algorithm>
+
+#include "channels/tap_set.h"
+
+namespace dquob {
+namespace {
+
+// An event is timed this often. It is odd, so as not to keep step with a pattern in the events.
+constexpr uint64_t kSampleEvery = 509;
+// A predicate is quicker than the clock, so it is timed over several runs.
+constexpr int kSampleRuns = 8;
+
+double NanosSince(Instant start) { return static_cast<double>(Nanos(Now() - start).count()); }
+
+void Blend(double& mean, double sample) {
+  // A sample during which the thread lost its core must not count for much.
+  mean = mean == 0 ? sample : mean + (std::min(sample, 4 * mean) - mean) / 4;
+}
+
+}  // namespace
+
+const std::vector<OutlineIndex::Entry*>& TapSet::Candidates(const Offer& event) {
+  return looks_up_ ? index_.Find(event.bytes().data(), event.envelope) : few_;
+}
+
+bool TapSet::Match(const Offer& event) {
+  matched_.clear();
+  for (OutlineIndex::Entry* candidate : Candidates(event)) {
+    Test& test = *static_cast<Test*>(candidate);
+    ++test.runs;
+    if (test.predicate == nullptr ||
+        test.predicate->Accepts(event.bytes().data(), event.envelope)) {
+      for (const auto& [serial, member] : test.members) matched_.push_back(member);
+    }
+  }
+  // The order in which readers are woken can reach their results, so it owes nothing to the index.
+  if (matched_.size() > 1 && !std::ranges::is_sorted(matched_, {}, &Member::serial)) {
+    std::ranges::sort(matched_, {}, &Member::serial);
+  }
+  return !matched_.empty();
+}
+
+bool TapSet::MatchedHaveRoom(size_t bytes) const {
+  return std::ranges::all_of(matched_,
+                             [&](Member* member) { return member->sink->HasRoom(bytes); });
+}
+
+void TapSet::Deliver(Offer& event) {
+  if (in_.events % kSampleEvery == 0) [[unlikely]] {
+    DeliverAndTime(event);
+  } else if (!matched_.empty()) {
+    Hand(event);
+  }
+  in_.Count(event.bytes().size());
+}
+
+void TapSet::Hand(Offer& event) {
+  const size_t bytes = event.bytes().size();
+  for (Member* member : matched_) {
+    member->sink->PutEvent(event);
+    member->passed.Count(bytes);
+  }
+  out_ += {matched_.size(), matched_.size() * bytes};
+  wanted_ += matched_.empty() ? 0 : 1;
+}
+
+void TapSet::DeliverAndTime(Offer& event) {
+  const uint64_t samples = in_.events / kSampleEvery;
+  if (samples > 0) total_match_ns_ += match_ns_ * kSampleEvery;
+  Instant start = Now();
+  Hand(event);
+  // Most events may be rejected, so this one is not blended with a limit.
+  deliver_ns_ += ((matched_.empty() ? 0 : NanosSince(start)) - deliver_ns_) / (samples > 0 ? 8 : 1);
+
+  const uint8_t* const record = event.bytes().data();
+  const std::vector<OutlineIndex::Entry*>& candidates = Candidates(event);
+  const int runs = candidates.size() > kSampleRuns ? 1 : kSampleRuns;
+  start = Now();
+  for (int run = 0; run < runs; ++run) {
+    for (OutlineIndex::Entry* candidate : Candidates(event)) {
+      Predicate* const predicate = static_cast<Test*>(candidate)->predicate;
+      if (predicate != nullptr) predicate->Accepts(record, event.envelope);
+    }
+  }
+  Blend(match_ns_, tests_.empty() ? 0 : NanosSince(start) / runs);
+
+  if (candidates.empty()) return;
+  Test& test = *static_cast<Test*>(candidates[samples % candidates.size()]);
+  if (test.predicate == nullptr) return;
+  start = Now();
+  for (int run = 0; run < kSampleRuns; ++run) test.predicate->Accepts(record, event.envelope);
+  Blend(test.mean_ns, NanosSince(start) / kSampleRuns);
+}
+
+bool TapSet::NoteFull(size_t bytes) {
+  bool have_room = true;
+  for (Member* member : matched_) {
+    if (member->sink->HasRoom(bytes)) continue;
+    full_[member->serial] = member;
+    have_room = false;
+  }
+  return have_room;
+}
+
+bool TapSet::PutMark(const Item& mark) {
+  if (mark.progress() != nullptr) {
+    for (const auto& [serial, member] : followers_) member->sink->PutMark(mark);
+    return true;
+  }
+  matched_.clear();
+  for (auto& [serial, member] : members_) {
+    member.sink->PutMark(mark);
+    matched_.push_back(&member);
+  }
+  return NoteFull(1);
+}
+
+bool TapSet::FullHaveRoom(size_t bytes) {
+  while (!full_.empty() && full_.begin()->second->sink->HasRoom(bytes)) full_.erase(full_.begin());
+  return full_.empty();
+}
+
+void TapSet::AddTotals(ChannelTotals& totals) const {
+  totals.out += out_;
+  totals.wanted += wanted_;
+  const uint64_t since_sample = in_.events == 0 ? 0 : (in_.events - 1) % kSampleEvery + 1;
+  totals.predicate_ns +=
+      static_cast<uint64_t>(total_match_ns_ + match_ns_ * static_cast<double>(since_sample));
+  totals.queues.lost += lost_by_departed_;
+}
+
+}  // namespace dquob
