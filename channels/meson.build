@@ -25,6 +25,7 @@ bundles += {
     'net/loop.cc',
     'net/socket.cc',
   ),
+  'keys': files('net/access.cc', 'net/gatekeeper.cc', 'net/handshake_watch.cc', 'net/keys.cc'),
   'peers': files('net/connection.cc', 'net/dialer.cc', 'net/listener.cc', 'net/session.cc'),
   'streams': files(
     'net/inbound.cc',

@@ -14,6 +14,7 @@ Command RulesCommand();
 Command LsCommand();
 Command ExplainCommand();
 Command StatsCommand();
+Command KeygenCommand();
 Command DemoCommand();
 
 }  // namespace dquob::cli

@@ -60,7 +60,7 @@ Command ExplainCommand() {
 dquob explain --from tcp://127.0.0.1:7401 -f region.sql --dot | dot -Tsvg >plan.svg)",
       .takes_words = true,
       .groups = {QueryGroup(), output, SubscribeGroup(), InputGroup(), TextGroup(), PaceGroup(),
-                 NodeGroup()},
+                 KeyGroup(Links::kConnects), NodeGroup()},
       .run = Explain,
   };
 }

@@ -41,7 +41,7 @@ std::string AsText(const ChannelInfo& channel) {
 absl::StatusOr<ExitCode> Ls(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments));
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
-  DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient());
+  DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient(arguments));
   DQUOB_ASSIGN_OR_RETURN(std::vector<ChannelInfo> channels, client->node().Channels(target));
   if (!arguments.Has("--all")) {
     std::erase_if(channels, [](const ChannelInfo& channel) { return IsSystemName(channel.name); });
@@ -67,7 +67,8 @@ Command LsCommand() {
           "each is one line.",
       .examples = "dquob ls tcp://127.0.0.1:7400",
       .takes_words = true,
-      .groups = {{"Options",
+      .groups = {KeyGroup(Links::kConnects),
+                 {"Options",
                   {{"--all", "", "List the node's housekeeping channels too, last"},
                    JsonOption(),
                    TimeoutOption()}}},

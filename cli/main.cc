@@ -42,9 +42,9 @@ absl::StatusOr<const Command*> FindCommand(const std::vector<Command>& commands,
 }
 
 absl::StatusOr<ExitCode> Dispatch(std::span<const std::string> words) {
-  const std::vector<Command> commands = {RunCommand(),     PubCommand(),   SubCommand(),
-                                         ServeCommand(),   RulesCommand(), LsCommand(),
-                                         ExplainCommand(), StatsCommand(), DemoCommand()};
+  const std::vector<Command> commands = {
+      RunCommand(), PubCommand(),     SubCommand(),   ServeCommand(),  RulesCommand(),
+      LsCommand(),  ExplainCommand(), StatsCommand(), KeygenCommand(), DemoCommand()};
   if (words.empty()) return Invalid("a command is needed\n\n", Overview(commands));
   if (words[0] == "--version") return PrintResult("dquob " DQUOB_VERSION "\n");
   const bool wants_help = words[0] == "--help" || words[0] == "-h" || words[0] == "help";

@@ -1,4 +1,5 @@
 cli_bundles = {
+  'keys': files('keygen.cc', 'keys.cc'),
   'parser': files('parser.cc'),
   'frame': files(
     'console.cc',

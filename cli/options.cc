@@ -8,9 +8,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -19,13 +21,13 @@
 #include "dquob/rule.h"
 #include "dquob/subscription.h"
 #include "query/script.h"
+#include "schemas/limit_table.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
 namespace {
 
-// Far above what the parser takes. It only keeps a data file, named by mistake, out of memory.
-constexpr size_t kMaxQueryFileBytes = size_t{64} << 20;
 constexpr size_t kMaxWorkers = 1024;
 
 constexpr Choice<Scheduling> kSchedulers[] = {{"ejf", Scheduling::kEarliestJobFirst},
@@ -37,7 +39,7 @@ constexpr Choice<Placement> kPlacements[] = {{"source", Placement::kSource},
 constexpr Choice<OnSlow> kSlowPolicies[] = {
     {"block", OnSlow::kBlock}, {"drop", OnSlow::kDrop}, {"latest", OnSlow::kLatest}};
 
-absl::StatusOr<std::string> ReadQueryFile(const std::string& path) {
+absl::StatusOr<std::string> ReadQueryFile(const std::string& path, const Limits& limits) {
   const auto close = [](FILE* file) {
     if (file != stdin) std::fclose(file);
   };
@@ -48,7 +50,9 @@ absl::StatusOr<std::string> ReadQueryFile(const std::string& path) {
   std::array<char, 1 << 16> block;
   while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
     text.append(block.data(), size);
-    if (text.size() > kMaxQueryFileBytes) return Invalid(path, ": over 64 MiB, so not a query");
+    if (text.size() > limits.query_bytes) {
+      return PastLimit(limits, &Limits::query_bytes, Cat(path, ": the query is too long"));
+    }
   }
   if (std::ferror(file.get())) {
     return Invalid(path, ": cannot read the query: ", std::strerror(errno));
@@ -56,6 +60,30 @@ absl::StatusOr<std::string> ReadQueryFile(const std::string& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
+}
+
+absl::Status ReadLimit(const std::string& text, Limits& limits) {
+  const auto named = SplitNamed(text);
+  if (!named) return Invalid("expected NAME=VALUE, not '", text, "'");
+  std::vector<std::string> names;
+  for (const LimitEntry& entry : LimitTable()) {
+    names.emplace_back(entry.name);
+    if (entry.name != named->first) continue;
+    DQUOB_ASSIGN_OR_RETURN(limits.*entry.member,
+                           entry.in_bytes ? absl::StatusOr<uint64_t>(ParseSize(named->second))
+                                          : ParseCount(named->second));
+    return CheckLimits(limits);
+  }
+  return Invalid("there is no limit '", named->first, "'", Suggestion(named->first, names),
+                 "\nThe limits are: ", absl::StrJoin(names, ", "));
+}
+
+absl::StatusOr<Limits> ReadLimits(const Arguments& arguments) {
+  Limits limits;
+  for (const std::string& text : arguments.All("--limit")) {
+    DQUOB_RETURN_IF_ERROR(Prefixed("--limit", ReadLimit(text, limits)));
+  }
+  return limits;
 }
 
 }  // namespace
@@ -74,11 +102,12 @@ bool HasQuery(const Arguments& arguments) {
 
 absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
   DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "-e", "-f"));
+  DQUOB_ASSIGN_OR_RETURN(const Limits limits, ReadLimits(arguments));
   Query query;
   if (const auto text = arguments.One("-e")) {
     query = {.text = *text, .origin = "query"};
   } else if (const auto path = arguments.One("-f")) {
-    DQUOB_ASSIGN_OR_RETURN(query.text, ReadQueryFile(*path));
+    DQUOB_ASSIGN_OR_RETURN(query.text, ReadQueryFile(*path, limits));
     query.origin = *path == "-" ? "query" : *path;
   } else {
     return Invalid("a query is needed: give -e TEXT or -f FILE");
@@ -92,7 +121,7 @@ absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
     }
   }
   // A slip of the pen shows at once, and not after a long file has been scanned.
-  DQUOB_RETURN_IF_ERROR(Script::Parse(query.text, query.origin).status());
+  DQUOB_RETURN_IF_ERROR(Script::Parse(query.text, query.origin, limits).status());
   return query;
 }
 
@@ -108,6 +137,7 @@ OptionGroup NodeGroup() {
             "Hold each join input that has no window of its own to this much time's worth of rows"},
            {"--max-wait", "DURATION",
             "How long ASOF and NEAREST wait for an idle live input (default 1s), or inf"},
+           LimitOption(),
            {"--lease", "DURATION", "How long a silent peer is waited for (default 30s)"}}};
 }
 
@@ -118,8 +148,14 @@ Option ListenOption() {
           /*repeats=*/true};
 }
 
+Option LimitOption() {
+  return {"--limit", "NAME=VALUE",
+          "Change a limit, such as event_bytes=1500MiB; the error at a limit gives its name",
+          /*repeats=*/true};
+}
+
 Option InsecureOption() {
-  return {"--insecure", "", "Allow listening beyond loopback, where anyone can connect"};
+  return {"--insecure", "", "Listen beyond loopback without keys, where anyone can connect"};
 }
 
 absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
@@ -128,6 +164,8 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
                          .insecure = arguments.Has("--insecure"),
                          .actions_dir = arguments.One("--actions").value_or(""),
                          .on_warning = Warn};
+  DQUOB_ASSIGN_OR_RETURN(options.security, ReadSecurity(arguments));
+  DQUOB_ASSIGN_OR_RETURN(options.limits, ReadLimits(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--scheduler", kSchedulers, options.scheduling));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--workers", ParseCount, options.workers));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "cli/command.h"
+#include "cli/keys.h"
 #include "dquob/node.h"
 #include "dquob/parameter.h"
 #include "dquob/rule.h"
@@ -29,7 +30,8 @@ absl::StatusOr<Query> ReadQuery(const Arguments& arguments);
 OptionGroup NodeGroup();
 Option ListenOption();
 Option InsecureOption();
-// Reads the group and those two options.
+Option LimitOption();
+// Reads the group, those options and KeyGroup.
 absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments);
 
 Option TimeoutOption();

@@ -88,7 +88,8 @@ Command PubCommand() {
 dquob pub imu=imu.csv --time imu=t_ns --speed 10 --listen ipc:///tmp/imu
 ./sensor | dquob pub air=- --schema air=air.fbs --to tcp://127.0.0.1:7400)",
       .takes_words = true,
-      .groups = {publishing, InputGroup(), TextGroup(), PaceGroup(), NodeGroup()},
+      .groups = {publishing, InputGroup(), TextGroup(), PaceGroup(), KeyGroup(Links::kBoth),
+                 NodeGroup()},
       .run = Pub,
   };
 }

@@ -69,7 +69,7 @@ absl::StatusOr<ExitCode> Rules(const Arguments& arguments) {
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, takes_name ? 3 : 2));
   if (verb != "add" && HasQuery(arguments)) return Invalid("only add takes a query");
 
-  DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient());
+  DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient(arguments));
   if (verb == "add") return Add(client->node(), target, arguments);
   if (verb == "list") return List(client->node(), target, arguments.Has("--json"));
   DQUOB_ASSIGN_OR_RETURN(Rule rule, client->node().FindRule(arguments.words[2], target));
@@ -92,7 +92,9 @@ Command RulesCommand() {
     -e 'CREATE OR REPLACE RULE late IF SELECT * FROM flights WHERE dep_delay > 60'
 dquob rules tcp://127.0.0.1:7400 disable late)",
       .takes_words = true,
-      .groups = {QueryGroup(), {"Options", {JsonOption(), TimeoutOption()}}},
+      .groups = {QueryGroup(),
+                 {"Options", {JsonOption(), TimeoutOption(), LimitOption()}},
+                 KeyGroup(Links::kConnects)},
       .run = Rules,
   };
 }

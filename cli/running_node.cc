@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "cli/console.h"
+#include "cli/options.h"
 #include "dquob/node.h"
 #include "schemas/status.h"
 
@@ -17,10 +19,22 @@ namespace {
 
 constexpr absl::Duration kFarewell = absl::Seconds(5);
 
+// An upstream that is not there yet is waited for, and the node warns if it refuses later.
+absl::Status CheckUpstreamKeys(Node& node, const NodeOptions& options) {
+  if (options.security.server_keys.empty()) return absl::OkStatus();
+  const absl::Time deadline = absl::Now() + absl::Seconds(2);
+  for (const std::string& endpoint : options.upstreams) {
+    absl::Status status = node.Channels({endpoint, deadline - absl::Now()}).status();
+    if (absl::IsUnauthenticated(status)) return status;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(const NodeOptions& options) {
   DQUOB_ASSIGN_OR_RETURN(Node node, Node::Create(options));
+  DQUOB_RETURN_IF_ERROR(CheckUpstreamKeys(node, options));
   const bool port_was_chosen = std::ranges::any_of(options.listen, [](const std::string& endpoint) {
     return endpoint.ends_with('*') || endpoint.ends_with(":0");
   });
@@ -34,8 +48,10 @@ absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(const NodeOption
   return std::make_unique<RunningNode>(std::move(node));
 }
 
-absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::StartClient() {
-  return Start({.workers = 1});
+absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::StartClient(const Arguments& arguments) {
+  DQUOB_ASSIGN_OR_RETURN(NodeOptions options, ReadNodeOptions(arguments));
+  options.workers = 1;
+  return Start(options);
 }
 
 RunningNode::RunningNode(Node node) : node_(std::move(node)), stop_([this] { Stop(); }) {}

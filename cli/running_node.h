@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "absl/status/statusor.h"
+#include "cli/command.h"
 #include "cli/interrupt.h"
 #include "dquob/node.h"
 
@@ -14,10 +15,10 @@ namespace dquob::cli {
 // otherwise at the end of the command. Either way its peers get a few seconds to hear of that.
 class RunningNode {
  public:
-  // If the system chose a port, prints the endpoints.
+  // If the system chose a port, prints the endpoints. Fails if an upstream refuses its key.
   static absl::StatusOr<std::unique_ptr<RunningNode>> Start(const NodeOptions& options);
-  // A node that only asks other nodes.
-  static absl::StatusOr<std::unique_ptr<RunningNode>> StartClient();
+  // A node that only asks other nodes. It reads KeyGroup and LimitOption.
+  static absl::StatusOr<std::unique_ptr<RunningNode>> StartClient(const Arguments& arguments);
 
   explicit RunningNode(Node node);
   ~RunningNode();

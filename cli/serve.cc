@@ -59,7 +59,7 @@ Command ServeCommand() {
       .examples = R"(dquob serve --listen tcp://127.0.0.1:7400
 dquob serve --listen tcp://127.0.0.1:7401 --from tcp://127.0.0.1:7400 \
     -e 'CREATE VIEW late AS SELECT * FROM flights WHERE dep_delay > 60')",
-      .groups = {serving, QueryGroup(), NodeGroup()},
+      .groups = {serving, QueryGroup(), KeyGroup(Links::kBoth), NodeGroup()},
       .run = Serve,
   };
 }

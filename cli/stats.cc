@@ -126,7 +126,7 @@ std::string AsText(NodeStats stats) {
 absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments));
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
-  DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient());
+  DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient(arguments));
   DQUOB_ASSIGN_OR_RETURN(const NodeStats stats, client->node().Stats(target));
   return PrintResult(arguments.Has("--json") ? AsJson(stats) : AsText(stats));
 }
@@ -146,7 +146,7 @@ Command StatsCommand() {
           "is gone when the match arrives.",
       .examples = "dquob stats tcp://127.0.0.1:7400\ndquob stats tcp://127.0.0.1:7400 --json",
       .takes_words = true,
-      .groups = {{"Options", {JsonOption(), TimeoutOption()}}},
+      .groups = {{"Options", {JsonOption(), TimeoutOption()}}, KeyGroup(Links::kConnects)},
       .run = Stats,
   };
 }

@@ -44,7 +44,8 @@ Command SubCommand() {
       .examples = R"(dquob sub --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air WHERE ppb > 70'
 dquob sub --from ipc:///tmp/imu -e 'SELECT ax, ay FROM imu' --on-slow latest
 dquob sub --from tcp://127.0.0.1:7400 -f region.sql --at sink --format csv)",
-      .groups = {QueryGroup(), SubscribeGroup(), OutputGroup(), NodeGroup()},
+      .groups = {QueryGroup(), SubscribeGroup(), OutputGroup(), KeyGroup(Links::kConnects),
+                 NodeGroup()},
       .run = Sub,
   };
 }

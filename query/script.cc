@@ -11,6 +11,7 @@
 #include "query/syntax/ast.h"
 #include "query/syntax/parser.h"
 #include "query/syntax/printer.h"
+#include "schemas/limit_table.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -61,9 +62,14 @@ void AddParameters(const ast::Select& select, NameList& list) {
 }  // namespace
 
 absl::StatusOr<Script> Script::Parse(std::string_view text, std::string_view origin) {
+  return Parse(text, origin, WidestLimits());
+}
+
+absl::StatusOr<Script> Script::Parse(std::string_view text, std::string_view origin,
+                                     const Limits& limits) {
   auto tree = std::make_shared<ast::Script>();
   tree->source = {.origin = std::string(origin), .text = std::string(text)};
-  DQUOB_ASSIGN_OR_RETURN(tree->statements, ParseStatements(tree->source));
+  DQUOB_ASSIGN_OR_RETURN(tree->statements, ParseStatements(tree->source, limits));
   Script script;
   script.tree_ = std::move(tree);
   return script;

@@ -11,6 +11,8 @@
 
 namespace dquob {
 
+struct Limits;
+
 namespace ast {
 struct Script;
 }
@@ -22,6 +24,9 @@ inline constexpr uint32_t kLanguageVersion = 1;
 class Script {
  public:
   // `origin` names the text in errors, here and when it is compiled: a file name, or "query".
+  static absl::StatusOr<Script> Parse(std::string_view text, std::string_view origin,
+                                      const Limits& limits);
+  // With the widest limits, for text that has been held to a node's own, or was made from such.
   static absl::StatusOr<Script> Parse(std::string_view text, std::string_view origin);
 
   // Text that parses to the same statements, and is equal for scripts that differ only in layout,

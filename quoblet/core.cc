@@ -12,6 +12,7 @@
 #include "quoblet/rule_book.h"
 #include "quoblet/server.h"
 #include "quoblet/upstream.h"
+#include "schemas/limit_table.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -35,7 +36,9 @@ NodeOptions WithDefaults(NodeOptions options) {
 
 Policy PolicyFor(const NodeOptions& options) {
   const bool earliest = options.scheduling == Scheduling::kEarliestJobFirst;
-  return options.workers == 0 ? Policy::Deterministic(earliest) : Policy{earliest};
+  Policy policy = options.workers == 0 ? Policy::Deterministic(earliest) : Policy{earliest};
+  policy.limits = options.limits;
+  return policy;
 }
 
 }  // namespace
@@ -60,6 +63,11 @@ absl::Status Core::Start() {
     return Invalid("the window horizon must be more than zero");
   }
   if (options_.max_wait < absl::ZeroDuration()) return Invalid("max_wait cannot be negative");
+  DQUOB_RETURN_IF_ERROR(CheckLimits(options_.limits));
+  DQUOB_RETURN_IF_ERROR(
+      CheckSecurity(options_.security, !options_.listen.empty(), options_.insecure));
+  network_.limits = options_.limits;
+  network_.security = options_.security;
   if (!options_.actions_dir.empty()) {
     DQUOB_RETURN_IF_ERROR(registry_.LoadPlugins(options_.actions_dir));
   }
@@ -80,8 +88,10 @@ absl::Status Core::OpenSockets() {
     directory_.AddUpstream(std::move(upstream));
   }
   if (options_.listen.empty()) return absl::OkStatus();
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
-                         Socket::Listen(options_.listen, options_.insecure));
+  Socket::ListenOptions listen{options_.insecure, options_.security};
+  if (!options_.accept_channels) listen.max_part_bytes = MaxRequestBytes(options_.limits);
+  listen.warn = [this](const std::string& text) { loop().Post([this, text] { Warn(text); }); };
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket, Socket::Listen(options_.listen, listen));
   networked_ = true;
   server_ = Server::Start(*this, std::move(socket));
   return absl::OkStatus();
@@ -90,6 +100,9 @@ absl::Status Core::OpenSockets() {
 CompileOptions Core::NewCompileOptions() {
   CompileOptions compile{
       .registry = &registry_, .optimise = optimisations_.order_terms, .memory = join_memory_};
+  if (options_.limits.query_memory < options_.join_memory_bytes) {
+    compile.memory = std::make_shared<MemoryBudget>(options_.limits.query_memory, join_memory_);
+  }
   if (options_.window_horizon) compile.window_horizon = ToNanos(*options_.window_horizon);
   if (IsOpenToTheWorld() && options_.max_wait != absl::InfiniteDuration()) {
     compile.max_wait = ToNanos(options_.max_wait);
@@ -140,6 +153,13 @@ void Core::CloseIdleConnections() {
 void Core::ChannelsChanged() {
   waits_.Changed();
   if (server_ != nullptr) server_->ChannelsChanged();
+}
+
+void Core::Warn(std::string_view message) const {
+  try {
+    if (options_.on_warning) options_.on_warning(message);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nobody else to tell.
+  }
 }
 
 void Core::AbortChannels() {

@@ -86,6 +86,8 @@ class Core {
   // Whether a missing channel could appear while a caller waits.
   bool IsOpenToTheWorld() const { return !runs_inline() || networked_; }
   void ChannelsChanged();
+  // Tells NodeOptions::on_warning.
+  void Warn(std::string_view message) const;
 
   // Ends, with an error, every channel that is fed from outside and has not ended.
   void AbortChannels();

@@ -44,7 +44,7 @@ class StreamInlet final : public Inlet {
       : network_(core.network()),
         dialer_(stream.dialer()),
         inbound_(stream.inbound()),
-        decoder_(stream.schema()) {}
+        decoder_(stream.schema(), network_.limits) {}
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
     while (true) {

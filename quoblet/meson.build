@@ -20,5 +20,5 @@ bundles += {
     'stage.cc',
     'stage_links.cc',
   ),
-  'server': files('messages.cc', 'server.cc', 'server_requests.cc'),
+  'server': files('ledger.cc', 'messages.cc', 'server.cc', 'server_checks.cc', 'server_requests.cc'),
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "schemas/limit_table.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -163,14 +164,24 @@ std::unique_ptr<wire::QueryT> ToWire(const QueryText& text) {
   return query;
 }
 
-absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view origin) {
+absl::Status CheckQueryBytes(size_t text_bytes, const WireParameters& parameters,
+                             const Limits& limits) {
+  size_t bytes = text_bytes;
+  for (const auto& parameter : parameters) bytes += parameter->name.size() + parameter->text.size();
+  if (bytes <= limits.query_bytes) return absl::OkStatus();
+  return PastLimit(limits, &Limits::query_bytes, Cat("the query has ", bytes, " bytes"));
+}
+
+absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view origin,
+                                   const Limits& limits) {
   if (query == nullptr) return Malformed("query");
   if (query->language > kLanguageVersion) {
     return absl::UnimplementedError(Cat("the query is in version ", query->language,
                                         " of the language; this node knows ", kLanguageVersion));
   }
+  DQUOB_RETURN_IF_ERROR(CheckQueryBytes(query->text.size(), query->parameters, limits));
   QueryText text;
-  DQUOB_ASSIGN_OR_RETURN(text.script, Script::Parse(query->text, origin));
+  DQUOB_ASSIGN_OR_RETURN(text.script, Script::Parse(query->text, origin, limits));
   DQUOB_ASSIGN_OR_RETURN(text.parameters, FromWire(query->parameters));
   return text;
 }
@@ -186,11 +197,11 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
   return result;
 }
 
-absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream) {
+absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits& limits) {
   if (stream.placement > wire::Placement::MAX || stream.overflow > wire::Overflow::MAX) {
     return Invalid("this node does not know the placement or the policy asked for");
   }
-  DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(stream.query.get(), "query"));
+  DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(stream.query.get(), "query", limits));
   return QueryRequest{.text = std::move(text),
                       .placement = static_cast<Placement>(stream.placement),
                       .overflow = static_cast<Overflow>(stream.overflow),

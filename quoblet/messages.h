@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "channels/wire/control.h"
+#include "dquob/limits.h"
 #include "dquob/report.h"
 #include "quoblet/feed.h"
 #include "quoblet/request.h"
@@ -25,11 +26,14 @@ WireParameters ToWire(const Parameters& parameters);
 absl::StatusOr<Parameters> FromWire(const WireParameters& parameters);
 
 std::unique_ptr<wire::QueryT> ToWire(const QueryText& text);
-absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view origin);
+absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view origin,
+                                   const Limits& limits = {});
+absl::Status CheckQueryBytes(size_t text_bytes, const WireParameters& parameters,
+                             const Limits& limits);
 
 // `request.overflow` must be set.
 std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream);
-absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream);
+absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits& limits = {});
 
 std::unique_ptr<wire::PlanT> ToWire(const Plan& plan);
 absl::StatusOr<Plan> FromWire(const wire::PlanT* plan);

@@ -8,6 +8,7 @@
 #include "quoblet/query.h"
 #include "quoblet/source_feed.h"
 #include "schemas/compatible.h"
+#include "schemas/limit_table.h"
 #include "schemas/model.h"
 #include "schemas/status.h"
 
@@ -25,6 +26,10 @@ class Publisher::Impl {
     if (options.time_ns.has_value() != takes_time) {
       return Invalid(takes_time ? "this channel needs PublishOptions::time_ns"
                                 : "PublishOptions::time_ns needs a channel with own_clock");
+    }
+    if (const Limits& limits = core->options().limits; event.bytes().size() > limits.event_bytes) {
+      channel->CountRefused();
+      return EventTooLarge(limits, event.bytes().size());
     }
     Stamps stamps{options.time_ns.value_or(0), options.step};
     if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
@@ -107,6 +112,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
                                         const Schema& schema, const ChannelOptions& options) {
   DQUOB_RETURN_IF_ERROR(CheckChannelName(channel));
   if (!schema) return Invalid("the channel '", channel, "' needs a schema");
+  DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(core->options().limits, schema));
   if (options.lateness < absl::ZeroDuration() || options.step_lateness < 0) {
     return Invalid("lateness cannot be negative");
   }

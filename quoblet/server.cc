@@ -26,7 +26,19 @@ wire::MessageT Difference(const Catalog& before, const Catalog& after, uint64_t 
   return message;
 }
 
+std::function<bool(const std::string&)> IsLocal(Core& core, bool as_rule) {
+  return [&core, as_rule](const std::string& name) {
+    const std::shared_ptr<Feed> feed = core.directory().Local(name);
+    return feed != nullptr && feed->spec()->is_rule == as_rule;
+  };
+}
+
 }  // namespace
+
+Server::Server(Core& core)
+    : core_(core),
+      deployed_(IsLocal(core, /*as_rule=*/true)),
+      pushed_(IsLocal(core, /*as_rule=*/false)) {}
 
 std::shared_ptr<Server> Server::Start(Core& core, std::shared_ptr<Socket> socket) {
   auto server = std::make_shared<Server>(core);
@@ -61,20 +73,24 @@ void Server::OnHello(const std::shared_ptr<Client>& client) {
 }
 
 void Server::OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) {
-  const Answer answer =
-      IfAlive(weak_from_this(),
-              [client, id = request.id](Server& self, absl::StatusOr<wire::ReplyT> result) {
-                wire::ReplyT reply;
-                if (result.ok()) {
-                  reply = *std::move(result);
-                } else {
-                  reply.error = ToWire(result.status());
-                }
-                reply.id = id;
-                // Whoever has deployed a rule expects to find its channel.
-                self.AnnounceChanges();
-                client->Reply(std::move(reply));
-              });
+  const Answer answer = IfAlive(
+      weak_from_this(),
+      [client, id = request.id](Server& self, absl::StatusOr<wire::ReplyT> result) {
+        wire::ReplyT reply;
+        if (result.ok()) {
+          reply = *std::move(result);
+        } else if (absl::IsResourceExhausted(result.status())) {
+          // Each node has limits of its own.
+          reply.error =
+              ToWire(Prefixed(Cat("on '", self.core_.options().name, "'"), result.status()));
+        } else {
+          reply.error = ToWire(result.status());
+        }
+        reply.id = id;
+        // Whoever has deployed a rule expects to find its channel.
+        self.AnnounceChanges();
+        client->Reply(std::move(reply));
+      });
   const absl::Status refusal = Serve(peers_.at(client.get()), request, answer);
   if (!refusal.ok()) answer(refusal);
 }
@@ -84,6 +100,9 @@ void Server::OnStreamClosed(Client& client, uint32_t stream) {
   if (peer == peers_.end()) return;
   const auto query = peer->second.queries.extract(stream);
   if (!query.empty()) core_.queries().erase(query.mapped());
+  if (const auto weight = peer->second.weights.extract(stream)) {
+    peer->second.weight -= weight.mapped();
+  }
   client.session().Forget(stream);
 }
 

@@ -7,6 +7,7 @@
 
 #include "channels/net/listener.h"
 #include "quoblet/directory.h"
+#include "quoblet/ledger.h"
 
 namespace dquob {
 
@@ -17,7 +18,7 @@ class Core;
 class Server final : public Listener::Handler, public std::enable_shared_from_this<Server> {
  public:
   static std::shared_ptr<Server> Start(Core& core, std::shared_ptr<Socket> socket);
-  explicit Server(Core& core) : core_(core) {}
+  explicit Server(Core& core);
 
   void ChannelsChanged();
   Listener& listener() { return *listener_; }
@@ -32,6 +33,9 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   struct Peer {
     std::shared_ptr<Client> client;
     std::map<uint32_t, uint64_t> queries;  // By stream.
+    // What each stream counts for against Limits::subscriptions, and the sum.
+    std::map<uint32_t, size_t> weights;
+    size_t weight = 0;
   };
 
   // Each either returns an error or sees that `answer` is called.
@@ -40,16 +44,21 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   absl::Status Revise(Peer& peer, const wire::ReviseT& request, const Answer& answer);
   absl::Status Push(Peer& peer, const wire::PushT& request, const Answer& answer);
   absl::Status Explain(const wire::StreamT& request, const Answer& answer);
-  absl::Status Deploy(const wire::DeployT& request, const Answer& answer);
+  absl::Status Deploy(const Peer& peer, const wire::DeployT& request, const Answer& answer);
   absl::Status Command(const wire::RuleCommandT& request, const Answer& answer);
 
+  // In server_checks.cc.
+  absl::Status CheckAllowed(const Peer& peer, const wire::RequestT& request) const;
   absl::Status CheckNewStream(const Peer& peer, uint32_t stream, uint64_t queue_bytes) const;
-  absl::Status CheckRulesAreOpen() const;
+  absl::Status CheckRoomFor(const Peer& peer, size_t weight) const;
+
   void AnnounceChanges();
 
   Core& core_;
   std::shared_ptr<Listener> listener_;
   std::map<const Client*, Peer> peers_;
+  Ledger deployed_;
+  Ledger pushed_;
   Catalog announced_;
   bool has_changes_ = true;
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "query/syntax/ast.h"
 #include "quoblet/core.h"
 #include "quoblet/explain.h"
 #include "quoblet/hosted_feed.h"
@@ -10,6 +11,7 @@
 #include "quoblet/rule_book.h"
 #include "quoblet/server.h"
 #include "quoblet/stats.h"
+#include "schemas/limit_table.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -31,14 +33,19 @@ Done<absl::StatusOr<Texts>> ReplyingWithTexts(Done<absl::StatusOr<wire::ReplyT>>
                          [](const Texts& texts, wire::ReplyT& reply) { reply.texts = texts; });
 }
 
+size_t StatementsOf(const QueryRequest& query) {
+  return query.text.script.tree().statements.size();
+}
+
 }  // namespace
 
 absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answer& answer) {
+  DQUOB_RETURN_IF_ERROR(CheckAllowed(peer, request));
   if (request.subscribe) return Subscribe(peer, *request.subscribe, answer);
   if (request.revise) return Revise(peer, *request.revise, answer);
   if (request.push) return Push(peer, *request.push, answer);
   if (request.explain) return Explain(*request.explain, answer);
-  if (request.deploy) return Deploy(*request.deploy, answer);
+  if (request.deploy) return Deploy(peer, *request.deploy, answer);
   if (request.rule) return Command(*request.rule, answer);
   if (!request.stats && !request.catalog) {
     return absl::UnimplementedError("the other node does not know this request");
@@ -49,21 +56,14 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
   return absl::OkStatus();
 }
 
-absl::Status Server::CheckNewStream(const Peer& peer, uint32_t stream, uint64_t queue_bytes) const {
-  if (stream == 0 || peer.client->session().Has(stream)) {
-    return Invalid("stream ", stream, " cannot be opened");
-  }
-  const size_t most = core_.options().max_peer_queue_bytes;
-  if (queue_bytes <= most) return absl::OkStatus();
-  return absl::ResourceExhaustedError(Cat("'", core_.options().name, "' allows queues of at most ",
-                                          most, " bytes (max_peer_queue_bytes)"));
-}
-
 absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, const Answer& answer) {
   std::map<uint32_t, QueryRequest> wanted;
+  size_t statements = 0;
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
     DQUOB_RETURN_IF_ERROR(CheckNewStream(peer, stream->id, stream->queue_bytes));
-    DQUOB_ASSIGN_OR_RETURN(wanted[stream->id], FromWire(*stream));
+    DQUOB_ASSIGN_OR_RETURN(wanted[stream->id], FromWire(*stream, core_.options().limits));
+    statements += StatementsOf(wanted[stream->id]);
+    DQUOB_RETURN_IF_ERROR(CheckRoomFor(peer, statements));
   }
   if (wanted.empty() || wanted.size() != request.streams.size()) {
     return Invalid("a subscription needs streams, each with an id of its own");
@@ -74,6 +74,7 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
   std::vector<std::function<void()>> closers;
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
     QueryRequest& query = wanted[stream->id];
+    peer.weight += peer.weights[stream->id] = StatementsOf(query);
     closers.emplace_back(IfAlive(
         weak_from_this(), [client = std::weak_ptr(peer.client), id = stream->id](Server& self) {
           if (const std::shared_ptr<Client> alive = client.lock()) self.OnStreamClosed(*alive, id);
@@ -115,6 +116,7 @@ absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answ
   if (found == core_.queries().end() || !found->second->in_place()) {
     return absl::FailedPreconditionError("the stream has ended");
   }
+  DQUOB_RETURN_IF_ERROR(CheckQueryBytes(0, request.parameters, core_.options().limits));
   DQUOB_ASSIGN_OR_RETURN(const Parameters parameters, FromWire(request.parameters));
   if (request.progress) found->second->WantProgress();
   found->second->SetParameters(parameters, [answer](const absl::Status& status) {
@@ -125,16 +127,19 @@ absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answ
 }
 
 absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& answer) {
-  if (!core_.options().accept_channels) {
-    return absl::PermissionDeniedError(
-        Cat("'", core_.options().name, "' does not host channels for others; `dquob serve` does"));
-  }
   if (!request.channel) return Invalid("the request names no channel");
   DQUOB_RETURN_IF_ERROR(CheckNewStream(peer, request.stream, request.queue_bytes));
   DQUOB_ASSIGN_OR_RETURN(FeedSpec spec, FromWire(*request.channel));
-  const bool is_new = core_.directory().Local(spec.type.name) == nullptr;
-  DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<HostedFeed> feed,
-                         HostedFeed::For(core_, std::move(spec)));
+  const Limits& limits = core_.options().limits;
+  DQUOB_RETURN_IF_ERROR(CheckRoomFor(peer, 1));
+  DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(limits, spec.type.schema));
+  const auto room = pushed_.Reserve(peer.client->identity(), {spec.type.name}, limits.channels);
+  if (!room) return PastLimit(limits, &Limits::channels, "too many channels have been pushed");
+  const bool is_new = !room->names.empty();
+  absl::StatusOr<std::shared_ptr<HostedFeed>> hosted = HostedFeed::For(core_, std::move(spec));
+  pushed_.Settle(*room);
+  DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<HostedFeed> feed, std::move(hosted));
+  peer.weight += peer.weights[request.stream] = 1;
   feed->Join(core_.network(),
              peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
              peer.client->name());
@@ -147,7 +152,7 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
 }
 
 absl::Status Server::Explain(const wire::StreamT& request, const Answer& answer) {
-  DQUOB_ASSIGN_OR_RETURN(const QueryRequest query, FromWire(request));
+  DQUOB_ASSIGN_OR_RETURN(const QueryRequest query, FromWire(request, core_.options().limits));
   ExplainQuery(core_, query, Now() + core_.network().lease,
                Replying<Plan>(answer, [](const Plan& plan, wire::ReplyT& reply) {
                  reply.plan = ToWire(plan);
@@ -155,25 +160,27 @@ absl::Status Server::Explain(const wire::StreamT& request, const Answer& answer)
   return absl::OkStatus();
 }
 
-absl::Status Server::CheckRulesAreOpen() const {
-  if (core_.options().accept_rules) return absl::OkStatus();
-  return absl::PermissionDeniedError(
-      Cat("'", core_.options().name, "' does not let peers change its rules"));
-}
-
-absl::Status Server::Deploy(const wire::DeployT& request, const Answer& answer) {
-  DQUOB_RETURN_IF_ERROR(CheckRulesAreOpen());
-  DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(request.query.get(), request.origin));
+absl::Status Server::Deploy(const Peer& peer, const wire::DeployT& request, const Answer& answer) {
+  const Limits& limits = core_.options().limits;
+  DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(request.query.get(), request.origin, limits));
+  std::vector<std::string> names;
+  for (const ast::Statement& statement : text.script.tree().statements) {
+    if (!statement.name.text.empty()) names.push_back(statement.name.text);
+  }
+  const auto room = deployed_.Reserve(peer.client->identity(), std::move(names), limits.rules);
+  if (!room) return PastLimit(limits, &Limits::rules, "too many rules would be deployed");
+  const Answer settle = IfAlive(
+      weak_from_this(), [room = *room, answer](Server& self, absl::StatusOr<wire::ReplyT> reply) {
+        self.deployed_.Settle(room);
+        answer(std::move(reply));
+      });
   const auto wait_ms = static_cast<int64_t>(std::min<uint64_t>(request.timeout_ms, INT64_MAX));
   core_.rules().Deploy({std::move(text), request.replaces},
-                       DeadlineAfter(absl::Milliseconds(wait_ms)), ReplyingWithTexts(answer));
+                       DeadlineAfter(absl::Milliseconds(wait_ms)), ReplyingWithTexts(settle));
   return absl::OkStatus();
 }
 
 absl::Status Server::Command(const wire::RuleCommandT& request, const Answer& answer) {
-  if (request.verb != wire::RuleVerb::Find && request.verb != wire::RuleVerb::Explain) {
-    DQUOB_RETURN_IF_ERROR(CheckRulesAreOpen());
-  }
   core_.rules().Command(request.verb, request.name, ReplyingWithTexts(answer));
   return absl::OkStatus();
 }

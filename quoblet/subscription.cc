@@ -80,7 +80,8 @@ void Start(Core& core, QueryRequest request, Instant deadline, Subscription::Imp
 absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
                                               std::string_view sql,
                                               const SubscribeOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, options.origin));
+  DQUOB_ASSIGN_OR_RETURN(const Script script,
+                         Script::Parse(sql, options.origin, core->options().limits));
   const Instant deadline = DeadlineAfter(options.timeout);
   auto impl = std::make_shared<Subscription::Impl>();
   impl->core = core;
@@ -102,7 +103,8 @@ absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
 
 absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
                                          const SubscribeOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, options.origin));
+  DQUOB_ASSIGN_OR_RETURN(const Script script,
+                         Script::Parse(sql, options.origin, core.options().limits));
   const Instant deadline = DeadlineAfter(options.timeout);
   return core.Ask<absl::StatusOr<Plan>>([&](const auto& done) {
     Prepare(core, script, options, deadline,

@@ -48,6 +48,12 @@ void Upstream::OnCatalog(const wire::CatalogT& changes) {
 }
 
 void Upstream::OnLost() {
+  // Nobody waits for a relay's own upstream, and so nobody else would say.
+  const absl::Status& refusal = connection_->refusal();
+  if (!refusal.ok() && std::exchange(reported_refusal_, refusal) != refusal &&
+      std::ranges::count(core_.options().upstreams, connection_->endpoint()) > 0) {
+    core_.Warn(ToStd(refusal.message()));
+  }
   catalog_.clear();
   shared_mirrors_.clear();
   core_.ChannelsChanged();

@@ -40,6 +40,7 @@ class Upstream : public std::enable_shared_from_this<Upstream> {
   Core& core_;
   std::shared_ptr<Connection> connection_;
   Catalog catalog_;
+  absl::Status reported_refusal_;
   std::map<std::string, std::weak_ptr<Feed>> shared_mirrors_;
 };
 

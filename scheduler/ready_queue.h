@@ -8,6 +8,7 @@
 
 #include "channels/clock.h"
 #include "dquob/item.h"
+#include "dquob/limits.h"
 
 namespace dquob {
 
@@ -26,6 +27,8 @@ struct Policy {
   // A job keeps its worker for this long before the heads are compared again. That bounds how far
   // the order departs from the policy, and spares cheap events a trip through the scheduler's lock.
   Nanos turn = std::chrono::microseconds(50);
+  // On the work for one item, past which a job's turn would never end.
+  Limits limits;
 
   // An order that owes nothing to how long anything takes.
   static Policy Deterministic(bool earliest_job_first) {

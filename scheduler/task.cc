@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "channels/if_alive.h"
+#include "query/expr/event_budget.h"
 
 namespace dquob {
 namespace {
@@ -55,6 +56,7 @@ void Task::TickFilter() {
   filter_clock_ += now - before;
   if (finished_ || current_.filter == nullptr) return;
   forwards_gap_ = false;
+  expr::EventBudget budget(scheduler_.policy().limits);
   current_.filter->Tick(filter_clock_, *this);
   if (stalled_) AwaitRoom();
 }
@@ -167,6 +169,7 @@ Instant Task::Step(Instant now) {
   // Only the failures of this rule's own actions are counted, not gaps that pass through.
   forwards_gap_ = entry.item.gap() != nullptr;
   if (current_.filter != nullptr) {
+    expr::EventBudget budget(scheduler_.policy().limits);
     current_.filter->Consume(chosen_, std::move(entry.item), *this);
   } else {
     Emit(std::move(entry.item));

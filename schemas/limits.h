@@ -11,8 +11,8 @@ inline constexpr size_t kMaxRecordBytes = (size_t{1} << 31) - 1;
 inline constexpr size_t kMaxTableFields = 32765;
 inline constexpr size_t kMaxAlignment = 32;
 
-// Of a schema as a `.bfbs`.
-inline constexpr size_t kMaxSchemaBytes = size_t{16} << 20;
+// Of a schema as a `.bfbs`, whatever Limits::schema_bytes is.
+inline constexpr size_t kMaxSchemaBytes = size_t{64} << 20;
 inline constexpr size_t kMaxStructBytes = size_t{16} << 20;
 
 // These two bound the stack of whatever walks a verified record.

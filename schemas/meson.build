@@ -9,6 +9,7 @@ bundles += {
   'schema': files(
     'compatible.cc',
     'fingerprint.cc',
+    'limit_table.cc',
     'lookup.cc',
     'model.cc',
     'names.cc',

@@ -33,7 +33,29 @@ absl::Status Connection::Dial() {
   DQUOB_ASSIGN_OR_RETURN(
       dialer_, Dialer::Dial(network_, endpoint_, IfAlive(weak_from_this(), &Connection::Refresh)));
   UpdateWatch();
+  WatchForRefusal();
   return absl::OkStatus();
+}
+
+void Connection::WatchForRefusal() {
+  constexpr Nanos kPeriod = std::chrono::milliseconds(50);
+  const auto check = [dialer = std::weak_ptr(dialer_)](Connection& self) {
+    if (self.closed_ || self.session_token_ != 0 || dialer.lock() != self.dialer_) return;
+    absl::Status refusal = self.dialer_->Refusal();
+    if (refusal.ok()) return self.WatchForRefusal();
+    self.OnRefused(std::move(refusal));
+  };
+  network_.loop.At(Now() + kPeriod, IfAlive(weak_from_this(), check));
+}
+
+// The listener may start again with other keys, or have room later.
+void Connection::OnRefused(absl::Status why) {
+  const auto retry = [dialer = std::weak_ptr(dialer_), why](Connection& self) {
+    if (!self.closed_ && !self.ready_ && dialer.lock() == self.dialer_) self.Restart(why);
+  };
+  network_.loop.At(Now() + std::chrono::seconds(1), IfAlive(weak_from_this(), retry));
+  refusal_ = std::move(why);
+  observer_.on_lost();
 }
 
 void Connection::Refresh() {
@@ -71,6 +93,8 @@ void Connection::OnWelcome(const wire::WelcomeT& welcome) {
     Restart(absl::UnavailableError(Cat(endpoint_, " has restarted, or gave up waiting for us")));
     return;
   }
+  if (welcome.refusal) return OnRefused(FromWire(*welcome.refusal));
+  max_request_bytes_ = welcome.max_request_bytes;
   const bool first = std::exchange(session_token_, welcome.session) == 0;
   refusal_ = absl::OkStatus();
   peer_name_ = welcome.node_name;
@@ -85,7 +109,7 @@ void Connection::OnWelcome(const wire::WelcomeT& welcome) {
   message.hello->streams = session.streams();
   session.Send(message);
   session.Resume();
-  for (const auto& [id, pending] : pending_) session.Send(pending.message);
+  for (const auto& [id, pending] : pending_) SendRequest(pending.message);
   if (first) SchedulePing();
 }
 
@@ -151,12 +175,27 @@ void Connection::Call(wire::RequestT request, Instant deadline, ReplyHandler han
   request.oldest_awaited = pending_.begin()->first;
   pending.message.request = std::make_unique<wire::RequestT>(std::move(request));
   pending.handler = std::move(handler);
-  if (session_token_ != 0) dialer_->session().Send(pending.message);
+  if (session_token_ != 0) SendRequest(pending.message);
   UpdateWatch();
   network_.loop.At(deadline, IfAlive(weak_from_this(), [id](Connection& self) {
                      self.Finish(id,
                                  absl::UnavailableError(Cat("no answer from ", self.endpoint_)));
                    }));
+}
+
+void Connection::SendRequest(const wire::MessageT& message) {
+  const size_t bytes = EncodeControl(message).size();
+  // Encryption adds a few bytes.
+  if (max_request_bytes_ == 0 || bytes + 64 <= max_request_bytes_) {
+    dialer_->session().Send(message);
+    return;
+  }
+  const absl::Status refusal = absl::ResourceExhaustedError(
+      Cat("the request has ", bytes, " bytes, and '", peer_name_, "' takes ", max_request_bytes_,
+          "; raise its limit query_bytes or schema_bytes with --limit"));
+  network_.loop.Post(
+      IfAlive(weak_from_this(),
+              [id = message.request->id, refusal](Connection& self) { self.Finish(id, refusal); }));
 }
 
 void Connection::Finish(uint64_t request, const absl::StatusOr<const wire::ReplyT*>& result) {

@@ -60,9 +60,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   };
 
   absl::Status Dial();
+  void WatchForRefusal();
+  void OnRefused(absl::Status why);
   void Restart(const absl::Status& why);
   void Handle(wire::MessageT& message);
   void OnWelcome(const wire::WelcomeT& welcome);
+  void SendRequest(const wire::MessageT& message);
   void Finish(uint64_t request, const absl::StatusOr<const wire::ReplyT*>& result);
   void SchedulePing();
   void Ping(uint64_t session_token);
@@ -78,6 +81,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool closed_ = false;
   absl::Status refusal_;
   std::string peer_name_;
+  uint64_t max_request_bytes_ = 0;
   size_t watchers_ = 0;
   std::function<void()> on_goodbye_;
 

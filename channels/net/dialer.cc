@@ -9,7 +9,7 @@ namespace dquob {
 
 absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Dial(Network& network, const std::string& endpoint,
                                                      std::function<void()> on_input) {
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket, Socket::Dial(endpoint));
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket, Socket::Dial(endpoint, network.security));
   auto dialer = std::make_shared<Dialer>(network, socket, std::move(on_input));
   if (!dialer->doorbell_.ok()) return absl::InternalError("too many open files");
   // Close comes before destruction, and takes this callback away.

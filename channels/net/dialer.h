@@ -28,6 +28,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   Session& session() { return session_; }
 
   // For the loop.
+  absl::Status Refusal() { return socket_->Refusal(); }
   void SetWatched(bool watched);
   void ReadAll();
   std::unique_ptr<wire::MessageT> TakeMessage();

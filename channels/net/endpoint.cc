@@ -82,13 +82,14 @@ absl::StatusOr<std::string> EndpointToDial(const std::string& endpoint) {
   return parts.Join();
 }
 
-absl::StatusOr<std::string> EndpointToBind(const std::string& endpoint, bool insecure) {
+absl::StatusOr<std::string> EndpointToBind(const std::string& endpoint, bool anywhere) {
   DQUOB_ASSIGN_OR_RETURN(const Parts parts, Split(endpoint));
   if (parts.scheme == "ipc") DQUOB_RETURN_IF_ERROR(CheckPathIsFree(parts.address));
-  if (parts.scheme == "tcp" && !insecure && !IsLoopback(parts.address)) {
+  if (parts.scheme == "tcp" && !anywhere && !IsLoopback(parts.address)) {
     return Invalid("'", endpoint,
                    "' is beyond loopback, where anyone who reaches it could connect; listen on "
-                   "127.0.0.1, or allow this with --insecure (NodeOptions::insecure)");
+                   "127.0.0.1, give --key and --allow (NodeOptions::security), or allow this with "
+                   "--insecure (NodeOptions::insecure)");
   }
   return parts.Join();
 }

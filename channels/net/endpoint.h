@@ -10,8 +10,8 @@ namespace dquob {
 
 // Each gives the spelling to hand to ZeroMQ.
 absl::StatusOr<std::string> EndpointToDial(const std::string& endpoint);
-// Refuses an address beyond loopback unless `insecure`, and an ipc path that is in use.
-absl::StatusOr<std::string> EndpointToBind(const std::string& endpoint, bool insecure);
+// Refuses an address beyond loopback unless `anywhere`, and an ipc path that is in use.
+absl::StatusOr<std::string> EndpointToBind(const std::string& endpoint, bool anywhere);
 
 }  // namespace dquob
 

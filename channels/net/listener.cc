@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "schemas/limit_table.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -12,7 +13,23 @@ namespace {
 // So that a busy socket does not keep timers and other sockets waiting.
 constexpr int kFramesPerTurn = 256;
 
+std::unique_ptr<wire::WelcomeT> NewWelcome(const Network& network) {
+  auto welcome = std::make_unique<wire::WelcomeT>();
+  welcome->min_version = kProtocolVersion;
+  welcome->max_version = kProtocolVersion;
+  welcome->node_name = network.node_name;
+  welcome->lease_ms = static_cast<uint64_t>(network.lease / std::chrono::milliseconds(1));
+  welcome->max_request_bytes = MaxRequestBytes(network.limits);
+  return welcome;
+}
+
 }  // namespace
+
+// With room to spare, so that most requests that pass a limit arrive, and are told which.
+uint64_t MaxRequestBytes(const Limits& limits) {
+  constexpr uint64_t kSpareBytes = uint64_t{1} << 20;
+  return 2 * (limits.query_bytes + limits.schema_bytes) + kSpareBytes;
+}
 
 void Client::Reply(wire::ReplyT reply) {
   const auto kept = replies_.find(reply.id);
@@ -64,27 +81,15 @@ void Listener::Read() {
 
 void Listener::OnArrival(Socket::Arrival arrival) {
   if (leaving_) return OnLastWord(arrival);
-  const bool opens_connection = arrival.frame.size() == 0;
-  auto known = clients_.find(arrival.peer);
-  if (known == clients_.end()) {
-    // A client whose session has expired learns that from the Welcome that its next ping gets.
-    const std::unique_ptr<wire::MessageT> message = DecodeControl(arrival.frame);
-    if (message != nullptr && message->bye) return;
-    if (!opens_connection && message == nullptr) {
-      const auto prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
-      const bool stale = prefix && prefix->magic == FramePrefix::kMagic &&
-                         prefix->kind >= FrameKind::kEvents && prefix->kind <= FrameKind::kAck;
-      if (!stale) ++network_.malformed_frames;
-      return;
-    }
-    const auto client = std::make_shared<Client>(network_, socket_, arrival.peer);
-    clients_.emplace(arrival.peer, client);
-    SchedulePing(client);
-    return Welcome(*client);
-  }
-
+  const auto known = clients_.find(arrival.peer);
+  if (known == clients_.end()) return OnStranger(arrival);
   const std::shared_ptr<Client> client = known->second;
-  if (opens_connection) return Welcome(*client);
+  if (arrival.identity != client->identity_) {
+    // The session's route now leads to the other key, so nothing more may be sent on it.
+    ++network_.malformed_frames;
+    return Dismiss(client, absl::UnauthenticatedError("another key has claimed the session"));
+  }
+  if (arrival.frame.size() == 0) return Welcome(*client);
   const std::unique_ptr<wire::MessageT> message = client->session_.Dispatch(std::move(arrival));
   if (message == nullptr) return;
   if (message->hello) return OnHello(client, *message->hello);
@@ -94,14 +99,37 @@ void Listener::OnArrival(Socket::Arrival arrival) {
   if (message->close_stream != 0) CloseStream(*client, message->close_stream);
 }
 
+void Listener::OnStranger(const Socket::Arrival& arrival) {
+  if (!network_.security.allow.empty() && arrival.identity == kAnonymous) return;
+  // A client whose session has expired learns that from the Welcome that its next ping gets.
+  const std::unique_ptr<wire::MessageT> message = DecodeControl(arrival.frame);
+  if (message != nullptr && message->bye) return;
+  if (arrival.frame.size() > 0 && message == nullptr) {
+    const auto prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+    const bool stale = prefix && prefix->magic == FramePrefix::kMagic &&
+                       prefix->kind >= FrameKind::kEvents && prefix->kind <= FrameKind::kAck;
+    if (!stale) ++network_.malformed_frames;
+    return;
+  }
+  if (clients_.size() >= network_.limits.peers) {
+    wire::MessageT full;
+    full.welcome = NewWelcome(network_);
+    full.welcome->refusal = ToWire(PastLimit(network_.limits, &Limits::peers,
+                                             Cat("'", network_.node_name, "' has too many peers")));
+    const Frame frame = EncodeControl(full);
+    socket_->Send(arrival.peer, {&frame, 1});
+    return;
+  }
+  const auto client = std::make_shared<Client>(network_, socket_, arrival.peer, arrival.identity);
+  clients_.emplace(arrival.peer, client);
+  SchedulePing(client);
+  Welcome(*client);
+}
+
 void Listener::Welcome(Client& client) {
   wire::MessageT message;
-  message.welcome = std::make_unique<wire::WelcomeT>();
-  message.welcome->min_version = kProtocolVersion;
-  message.welcome->max_version = kProtocolVersion;
+  message.welcome = NewWelcome(network_);
   message.welcome->session = client.token_;
-  message.welcome->node_name = network_.node_name;
-  message.welcome->lease_ms = static_cast<uint64_t>(network_.lease / std::chrono::milliseconds(1));
   client.session_.Send(message);
 }
 

@@ -16,11 +16,16 @@ namespace dquob {
 // A peer that has connected to a Listener. For the loop's thread only.
 class Client {
  public:
-  Client(Network& network, std::shared_ptr<Socket> socket, const std::string& address)
-      : socket_(socket), address_(address), session_(network, std::move(socket), address) {}
+  Client(Network& network, std::shared_ptr<Socket> socket, const std::string& address,
+         Identity identity)
+      : socket_(socket),
+        address_(address),
+        identity_(identity),
+        session_(network, std::move(socket), address) {}
 
   Session& session() { return session_; }
   const std::string& name() const { return name_; }
+  Identity identity() const { return identity_; }
 
   // Answers request `reply.id`, and keeps the answer in case the request is repeated.
   void Reply(wire::ReplyT reply);
@@ -30,6 +35,7 @@ class Client {
 
   const std::shared_ptr<Socket> socket_;
   const std::string address_;
+  const Identity identity_;
   const uint64_t token_ = RandomId();
   Session session_;
   std::string name_;
@@ -38,6 +44,9 @@ class Client {
   uint64_t oldest_awaited_ = 0;
   std::map<uint64_t, std::optional<Frame>> replies_;  // Empty while the request is being served.
 };
+
+// The largest control message that a listener with these limits takes.
+uint64_t MaxRequestBytes(const Limits& limits);
 
 // The listening end of the protocol: handshakes, repeated requests and leases. For the loop's
 // thread only.
@@ -70,6 +79,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
   void Read();
   void OnArrival(Socket::Arrival arrival);
   void OnLastWord(const Socket::Arrival& arrival);
+  void OnStranger(const Socket::Arrival& arrival);
   void Welcome(Client& client);
   void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello);
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request);

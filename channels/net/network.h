@@ -8,6 +8,8 @@
 
 #include "channels/net/flusher.h"
 #include "channels/net/loop.h"
+#include "dquob/limits.h"
+#include "dquob/security.h"
 
 namespace dquob {
 
@@ -19,6 +21,9 @@ struct Network {
   const uint64_t node_id;
   const std::string node_name;
   const Nanos lease;  // How long a silent peer is waited for.
+  // These do not change once the loop runs.
+  Security security;
+  Limits limits;
 
   Loop loop;
   Flusher flusher{loop};

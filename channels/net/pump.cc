@@ -24,7 +24,7 @@ Pump::Pump(Network& network, std::shared_ptr<Inbound> from, Schema schema,
       from_(std::move(from)),
       to_(std::move(to)),
       on_mark_(std::move(on_mark)),
-      decoder_(std::move(schema)) {}
+      decoder_(std::move(schema), network.limits) {}
 
 std::function<void()> Pump::Waker(void (Pump::*method)()) {
   return [&loop = network_.loop, work = IfAlive(weak_from_this(), method)] { loop.Post(work); };

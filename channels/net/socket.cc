@@ -9,6 +9,8 @@
 #include <zmq.hpp>
 
 #include "channels/net/endpoint.h"
+#include "channels/net/gatekeeper.h"
+#include "channels/net/handshake_watch.h"
 #include "channels/sync.h"
 #include "schemas/status.h"
 
@@ -30,8 +32,12 @@ namespace {
 constexpr int kLingerMs = 250;
 constexpr int kReconnectMs = 25;
 constexpr int kMaxReconnectMs = 250;
-// A FlatBuffer is smaller than this.
-constexpr int64_t kMaxPartBytes = int64_t{1} << 31;
+// How long a stranger can keep a connection open.
+constexpr int kHandshakeMs = 10'000;
+// A connection takes three until it is made.
+constexpr int kMaxSockets = 1 << 14;
+// The largest FlatBuffer, with room for what encryption adds.
+constexpr int64_t kMaxPartBytes = (int64_t{1} << 31) + 1024;
 // Below this, copying a part is cheaper than sharing it.
 constexpr size_t kSharedPartBytes = 1024;
 // Smaller parts lie, mostly misaligned, within a larger buffer of ZeroMQ's that they would pin.
@@ -65,7 +71,7 @@ std::shared_ptr<zmq::context_t> SharedContext() {
   std::shared_ptr<zmq::context_t> context = current->lock();
   if (context != nullptr) return context;
   LetTheAllocatorKeepMessages();
-  *current = context = std::make_shared<zmq::context_t>();
+  *current = context = std::make_shared<zmq::context_t>(/*io_threads=*/1, kMaxSockets);
   return context;
 }
 
@@ -94,9 +100,10 @@ Buffer FromPart(zmq::message_t& part) {
 
 class ZmqSocket final : public Socket {
  public:
-  explicit ZmqSocket(zmq::socket_type type)
+  explicit ZmqSocket(zmq::socket_type type, std::unique_ptr<Gatekeeper> gatekeeper = nullptr)
       : routes_(type == zmq::socket_type::router),
-        context_(SharedContext()),
+        context_(gatekeeper != nullptr ? gatekeeper->context() : SharedContext()),
+        gatekeeper_(std::move(gatekeeper)),
         socket_(*context_, type),
         fd_(socket_.get(zmq::sockopt::fd)) {
     // Credit bounds what is sent. A high-water mark would count messages, and drop them.
@@ -105,8 +112,18 @@ class ZmqSocket final : public Socket {
     socket_.set(zmq::sockopt::linger, kLingerMs);
   }
 
-  void Bind(std::string& endpoint) {
+  void Bind(std::string& endpoint, const ListenOptions& options) {
     MutexLock lock(mutex_);
+    if (gatekeeper_ != nullptr) {
+      socket_.set(zmq::sockopt::curve_server, true);
+      socket_.set(zmq::sockopt::curve_secretkey,
+                  zmq::buffer(options.security.key.value().secret()));
+      socket_.set(zmq::sockopt::zap_domain, "dquob");
+    }
+    if (options.max_part_bytes) {
+      socket_.set(zmq::sockopt::maxmsgsize, static_cast<int64_t>(*options.max_part_bytes));
+    }
+    socket_.set(zmq::sockopt::handshake_ivl, kHandshakeMs);
     socket_.set(zmq::sockopt::router_mandatory, true);
     socket_.set(zmq::sockopt::router_handover, true);
     socket_.set(zmq::sockopt::backlog, 1024);
@@ -115,9 +132,21 @@ class ZmqSocket final : public Socket {
     endpoint = socket_.get(zmq::sockopt::last_endpoint);
   }
 
-  void Connect(const std::string& endpoint) {
+  void ConnectWithKeys(const std::string& endpoint, const KeyPair& own, const PublicKey& server) {
+    {
+      MutexLock lock(mutex_);
+      socket_.set(zmq::sockopt::curve_serverkey, zmq::buffer(server.bytes));
+      socket_.set(zmq::sockopt::curve_publickey, zmq::buffer(own.public_key().bytes));
+      socket_.set(zmq::sockopt::curve_secretkey, zmq::buffer(own.secret()));
+    }
+    Connect(endpoint, /*has_keys=*/true);
+  }
+
+  void Connect(const std::string& endpoint, bool has_keys) {
     MutexLock lock(mutex_);
-    // The same on every reconnection, which is how the listener finds the session.
+    if (CheckTakesKeys(endpoint).ok()) watch_.emplace(*context_, socket_, endpoint, has_keys);
+    // The same on every reconnection, which is how the listener finds the session. Nobody else
+    // learns it, and ZeroMQ would hand the route to anyone who did.
     socket_.set(zmq::sockopt::routing_id, Cat(absl::Hex(RandomId()), absl::Hex(RandomId())));
     socket_.set(zmq::sockopt::probe_router, true);
     // Nothing queues while the link is down, so nothing stale precedes a new handshake.
@@ -174,17 +203,30 @@ class ZmqSocket final : public Socket {
       sender_ = part.to_string();
     }
     if (!ReceivePart(part)) return std::nullopt;
-    Arrival arrival{sender_, {.head = FromPart(part)}};
+    watch_.reset();
+    const Identity identity = gatekeeper_ != nullptr ? Gatekeeper::SenderOf(part) : kAnonymous;
+    Arrival arrival{sender_, {.head = FromPart(part)}, identity};
     const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
     const bool has_tail = prefix && (prefix->flags & FramePrefix::kHasTail) != 0;
     if (has_tail && within_message_ && ReceivePart(part)) arrival.frame.tail = FromPart(part);
     return arrival;
   }
 
+  absl::Status Refusal() override {
+    MutexLock lock(mutex_);
+    try {
+      return watch_ ? watch_->Check() : absl::OkStatus();
+    } catch (const zmq::error_t& /*such as too many open files*/) {
+      return absl::OkStatus();
+    }
+  }
+
   void Close() override {
     std::shared_ptr<zmq::context_t> context;  // Ending it waits for sockets that linger.
     MutexLock lock(mutex_);
+    watch_.reset();
     socket_.close();
+    gatekeeper_.reset();
     context.swap(context_);
     notify_ = nullptr;
   }
@@ -238,7 +280,9 @@ class ZmqSocket final : public Socket {
   const bool routes_;
   Mutex mutex_;
   std::shared_ptr<zmq::context_t> context_ ABSL_GUARDED_BY(mutex_);
+  std::unique_ptr<Gatekeeper> gatekeeper_ ABSL_GUARDED_BY(mutex_);
   zmq::socket_t socket_ ABSL_GUARDED_BY(mutex_);
+  std::optional<HandshakeWatch> watch_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> notify_ ABSL_GUARDED_BY(mutex_);
   int corks_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<std::string, std::vector<Frame>> gathered_ ABSL_GUARDED_BY(mutex_);
@@ -256,14 +300,21 @@ absl::Status Failure(std::string_view what, const zmq::error_t& error) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Socket>> Socket::Listen(std::span<std::string> endpoints,
-                                                       bool insecure) {
+                                                       const ListenOptions& options) {
   std::string attempt = "cannot open a socket";
   try {
-    auto socket = std::make_shared<ZmqSocket>(zmq::socket_type::router);
+    const bool has_keys = !options.security.allow.empty();
+    std::unique_ptr<Gatekeeper> gatekeeper;
+    if (has_keys) {
+      LetTheAllocatorKeepMessages();
+      DQUOB_ASSIGN_OR_RETURN(gatekeeper, Gatekeeper::Start(options.security.allow, options.warn));
+    }
+    auto socket = std::make_shared<ZmqSocket>(zmq::socket_type::router, std::move(gatekeeper));
     for (std::string& endpoint : endpoints) {
       attempt = Cat("cannot listen on ", endpoint);
-      DQUOB_ASSIGN_OR_RETURN(endpoint, EndpointToBind(endpoint, insecure));
-      socket->Bind(endpoint);
+      if (has_keys) DQUOB_RETURN_IF_ERROR(CheckTakesKeys(endpoint));
+      DQUOB_ASSIGN_OR_RETURN(endpoint, EndpointToBind(endpoint, options.insecure || has_keys));
+      socket->Bind(endpoint, options);
     }
     return socket;
   } catch (const zmq::error_t& error) {
@@ -271,11 +322,17 @@ absl::StatusOr<std::shared_ptr<Socket>> Socket::Listen(std::span<std::string> en
   }
 }
 
-absl::StatusOr<std::shared_ptr<Socket>> Socket::Dial(const std::string& endpoint) {
+absl::StatusOr<std::shared_ptr<Socket>> Socket::Dial(const std::string& endpoint,
+                                                     const Security& security) {
   DQUOB_ASSIGN_OR_RETURN(const std::string address, EndpointToDial(endpoint));
+  DQUOB_ASSIGN_OR_RETURN(const std::optional<PublicKey> server, ServerKeyFor(security, endpoint));
   try {
     auto socket = std::make_shared<ZmqSocket>(zmq::socket_type::dealer);
-    socket->Connect(address);
+    if (server) {
+      socket->ConnectWithKeys(address, security.key.value(), *server);
+    } else {
+      socket->Connect(address, /*has_keys=*/false);
+    }
     return socket;
   } catch (const zmq::error_t& error) {
     return Failure(Cat("cannot connect to ", endpoint), error);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "channels/net/access.h"
 #include "channels/wire/frame.h"
 
 namespace dquob {
@@ -19,14 +20,25 @@ class Socket {
   struct Arrival {
     std::string peer;  // Empty on a DEALER.
     Frame frame;
+    Identity identity = kAnonymous;
+  };
+
+  struct ListenOptions {
+    bool insecure = false;
+    Security security;
+    // ZeroMQ drops a connection that announces a larger part, even during its handshake.
+    std::optional<uint64_t> max_part_bytes;
+    // Told of refused keys, on any thread.
+    std::function<void(const std::string&)> warn;
   };
 
   // `endpoints` is updated with the ports that were chosen.
   static absl::StatusOr<std::shared_ptr<Socket>> Listen(std::span<std::string> endpoints,
-                                                        bool insecure);
+                                                        const ListenOptions& options);
   // Connects in the background, again whenever the link is cut, and opens each connection with an
   // empty frame.
-  static absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint);
+  static absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint,
+                                                      const Security& security = {});
 
   virtual ~Socket() = default;
 
@@ -44,6 +56,10 @@ class Socket {
   // may nest.
   virtual void Cork() = 0;
   virtual void Uncork() = 0;
+
+  // On a DEALER that has received nothing: why keys keep it from connecting, once that is clear.
+  // Each call takes the enquiry a step further.
+  virtual absl::Status Refusal() { return absl::OkStatus(); }
 
   // Later calls send and receive nothing.
   virtual void Close() = 0;

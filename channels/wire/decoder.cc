@@ -5,11 +5,13 @@
 
 #include "channels/stamping.h"
 #include "channels/wire/marks.h"
+#include "schemas/limit_table.h"
 #include "schemas/model.h"
 
 namespace dquob {
 
-Decoder::Decoder(Schema schema) : schema_(std::move(schema)), alignment_(AlignmentOf(schema_)) {}
+Decoder::Decoder(Schema schema, const Limits& limits)
+    : schema_(std::move(schema)), alignment_(AlignmentOf(schema_)), limits_(limits) {}
 
 void Decoder::Start(ReceivedFrame frame) {
   current_ = std::move(frame);
@@ -66,6 +68,9 @@ Decoder::Found Decoder::NextEvent() {
       payload_is_tail_ ? current_.frame.tail.bytes() : rest_.subspan(payload_at, header->size);
   rest_ = rest_.subspan(size);
 
+  if (payload_.size() > limits_.event_bytes) {
+    return Refuse(1, std::string(EventTooLarge(limits_, payload_.size()).message()));
+  }
   if (const absl::Status verdict = schema_.Verify(payload_); !verdict.ok()) {
     return Refuse(1, std::string(verdict.message()));
   }

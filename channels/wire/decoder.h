@@ -9,6 +9,7 @@
 #include "channels/offer.h"
 #include "channels/wire/receiver.h"
 #include "dquob/item.h"
+#include "dquob/limits.h"
 
 namespace dquob {
 
@@ -18,7 +19,7 @@ class Decoder {
  public:
   enum class Found : uint8_t { kNothing, kEvent, kMark, kMalformed };
 
-  explicit Decoder(Schema schema);
+  explicit Decoder(Schema schema, const Limits& limits = {});
 
   // Starts on a frame, once Next has found nothing more in the one before.
   void Start(ReceivedFrame frame);
@@ -39,6 +40,7 @@ class Decoder {
 
   const Schema schema_;
   const size_t alignment_;
+  const Limits limits_;
 
   ReceivedFrame current_;
   Bytes rest_;

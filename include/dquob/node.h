@@ -13,10 +13,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "dquob/limits.h"
 #include "dquob/publisher.h"
 #include "dquob/report.h"
 #include "dquob/rule.h"
 #include "dquob/schema.h"
+#include "dquob/security.h"
 #include "dquob/subscription.h"
 
 namespace dquob {
@@ -33,13 +35,15 @@ struct NodeOptions {
 
   // Endpoints to listen on: tcp://, ipc:// or inproc://. A TCP port of `*` takes any free one.
   std::vector<std::string> listen;
-  // Lets `listen` name an address beyond loopback, where anyone who reaches it can connect.
+  // Lets `listen` name an address beyond loopback with no keys, where anyone can connect.
   bool insecure = false;
   // Endpoints whose channels this node offers as its own, which makes it a relay.
   std::vector<std::string> upstreams;
   // Whether peers may deploy rules here, and may push channels here.
   bool accept_rules = false;
   bool accept_channels = false;
+  Security security;
+  Limits limits;
 
   // The one folder from which action plug-ins are linked.
   std::string actions_dir;
@@ -48,9 +52,8 @@ struct NodeOptions {
   // Next, and the same calls always give the same results in the same order.
   std::optional<size_t> workers;
 
-  // The bound on each queue that feeds a deployed rule, and the most that a peer may ask for.
+  // The bound on each queue that feeds a deployed rule.
   size_t queue_bytes = size_t{64} << 20;
-  size_t max_peer_queue_bytes = size_t{1} << 30;
   // How long a silent peer is waited for.
   absl::Duration lease = absl::Seconds(30);
 

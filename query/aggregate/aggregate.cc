@@ -32,7 +32,7 @@ constexpr std::array<std::pair<Gap::Reason, std::string_view>, 6> kLosses = {{
     {Gap::Reason::kLate, "an aggregate dropped late events; allow for more --lateness"},
     {Gap::Reason::kEvicted,
      "memory is spent, and the groups of these rows have no result; use shorter windows or fewer "
-     "keys, or raise --join-memory"},
+     "keys, or raise --join-memory (and any --limit query_memory)"},
     {Gap::Reason::kEvicted, "a parameter changed the windows of an aggregate that had open groups"},
     {Gap::Reason::kEvicted,
      "these rows are in windows that began before a parameter changed them, and have no result"},

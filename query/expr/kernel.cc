@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "schemas/status.h"
+#include "schemas/limit_table.h"
 
 namespace dquob::expr {
 namespace {
@@ -22,9 +22,8 @@ Value Frame::Fail(absl::Status error) {
 }
 
 bool Frame::HasRoom(uint64_t bytes) {
-  if (bytes <= limits_.bytes - bytes_) return true;
-  Fail(absl::ResourceExhaustedError(
-      Cat("the query passed the limit of ", limits_.bytes, " bytes of computed text for one row")));
+  if (bytes <= limits().work_memory - bytes_) return true;
+  Fail(PastLimit(limits(), &Limits::work_memory, "a row needs too many bytes of computed text"));
   return false;
 }
 
@@ -45,12 +44,11 @@ Value Frame::Keep(std::string_view text) {
 }
 
 uint8_t* Frame::Allocate(size_t count, size_t element_size) {
-  if (count <= limits_.array_bytes / element_size &&
-      arena_.used() + Arena::Footprint(count * element_size) <= limits_.array_bytes) {
+  if (count <= limits().work_memory / element_size &&
+      arena_.used() + Arena::Footprint(count * element_size) <= limits().work_memory) {
     return arena_.Allocate(count * element_size);
   }
-  Fail(absl::ResourceExhaustedError(Cat("the query passed the limit of ", limits_.array_bytes,
-                                        " bytes of computed arrays for one row")));
+  Fail(PastLimit(limits(), &Limits::work_memory, "a row needs too many bytes of computed arrays"));
   return nullptr;
 }
 
@@ -65,8 +63,7 @@ void Frame::Reset() {
 }
 
 bool Frame::FailForWork() {
-  Fail(absl::ResourceExhaustedError(
-      Cat("the query passed the limit of ", limits_.steps, " steps of work for one row")));
+  Fail(PastLimit(limits(), &Limits::work, "an event needs too many steps of work"));
   return false;
 }
 

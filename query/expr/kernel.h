@@ -11,22 +11,19 @@
 
 #include "absl/status/status.h"
 #include "query/expr/array/arena.h"
+#include "query/expr/event_budget.h"
 #include "query/expr/tree.h"
 #include "query/expr/value.h"
 
 namespace dquob::expr {
 
-// What one evaluation may use.
-struct WorkLimits {
-  uint64_t steps = uint64_t{1} << 31;  // A step is looking at a byte or an element.
-  uint64_t bytes = uint64_t{1} << 28;  // Of computed text.
-  uint64_t array_bytes = uint64_t{1} << 30;
-};
-
 // The state of one evaluation. Its memory is reused by the next.
 class Frame {
  public:
-  explicit Frame(WorkLimits limits = {}) : limits_(limits) {}
+  // It draws on the thread's EventBudget.
+  Frame() = default;
+  // Each evaluation has these limits to itself. They must outlive the frame.
+  explicit Frame(const Limits& limits) : own_limits_(&limits) {}
 
   // Forgets the last evaluation: its error, and the text that it made.
   void Start(const Row& row) {
@@ -42,8 +39,9 @@ class Frame {
 
   // Counts work that is about to be done. Past the limit it fails, and gives false.
   bool Spend(uint64_t steps) {
-    steps_ += steps;
-    return steps_ <= limits_.steps || FailForWork();
+    EventBudget* budget = own_limits_ == nullptr ? EventBudget::Current() : nullptr;
+    return (budget != nullptr ? budget->Spend(steps) : (steps_ += steps) <= limits().work) ||
+           FailForWork();
   }
 
   // Whether `bytes` more of text may be made. If not, it fails.
@@ -66,10 +64,13 @@ class Frame {
     size_t size = 0;
   };
 
+  const Limits& limits() const {
+    return own_limits_ != nullptr ? *own_limits_ : EventBudget::CurrentLimits();
+  }
   void Reset();
   bool FailForWork();
 
-  WorkLimits limits_;
+  const Limits* own_limits_ = nullptr;
   const Row* row_ = nullptr;
   absl::Status error_;
   uint64_t steps_ = 0;

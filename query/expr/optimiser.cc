@@ -15,7 +15,7 @@ namespace dquob::expr {
 namespace {
 
 // Whatever needs more is left for run time, so that compiling stays quick.
-constexpr WorkLimits kFoldingLimits{.steps = 1 << 14, .bytes = 1 << 10};
+constexpr Limits kFoldingLimits{.work = 1 << 14, .work_memory = 1 << 10};
 
 bool IsConstant(const NodePtr& node) { return node->op == Op::kConstant; }
 bool IsNull(const NodePtr& node) { return IsConstant(node) && node->constant.null(); }

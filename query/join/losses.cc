@@ -21,7 +21,8 @@ std::string Explain(Loss loss, const WindowInfo& window) {
                  "--max-wait");
     case Loss::kMemory:
       return Cat("join memory is spent, and rows of ", name,
-                 " could still have matched; bound the ", "join in time, or raise --join-memory");
+                 " could still have matched; bound the ", "join in time, or raise --join-memory",
+                 " (and any --limit query_memory)");
     case Loss::kHorizon:
       return Cat("the window of ", name, " is sized for a horizon of ",
                  absl::FormatDuration(absl::FromChrono(window.horizon.value_or(Nanos()))),

@@ -12,6 +12,33 @@ constexpr uint64_t kBlocksPerBudget = 256;
 
 }  // namespace
 
+uint64_t MemoryBudget::Draw(uint64_t needed, uint64_t wanted) {
+  uint64_t amount = 0;
+  uint64_t before = used();
+  do {
+    const uint64_t left = limit_ - std::min(before, limit_);
+    if (needed > left) {
+      refusals_.fetch_add(1, std::memory_order_relaxed);
+      return 0;
+    }
+    amount = std::min(wanted, left);
+  } while (!used_.compare_exchange_weak(before, before + amount, std::memory_order_relaxed));
+  if (whole_ == nullptr) return amount;
+  const uint64_t granted = whole_->Draw(needed, amount);
+  used_.fetch_sub(amount - granted, std::memory_order_relaxed);
+  return granted;
+}
+
+void MemoryBudget::Overdraw(uint64_t bytes) {
+  used_.fetch_add(bytes, std::memory_order_relaxed);
+  if (whole_ != nullptr) whole_->Overdraw(bytes);
+}
+
+void MemoryBudget::Return(uint64_t bytes) {
+  used_.fetch_sub(bytes, std::memory_order_relaxed);
+  if (whole_ != nullptr) whole_->Return(bytes);
+}
+
 MemoryAccount::MemoryAccount(std::shared_ptr<MemoryBudget> budget)
     : budget_(std::move(budget)),
       block_(budget_ ? std::min(kMaxBlockBytes, budget_->limit() / kBlocksPerBudget)
@@ -36,30 +63,19 @@ MemoryAccount::~MemoryAccount() { Return(drawn_); }
 void MemoryAccount::Take(uint64_t bytes) {
   held_ += bytes;
   if (held_ <= drawn_) return;
-  if (budget_) budget_->used_.fetch_add(held_ - drawn_, std::memory_order_relaxed);
+  if (budget_) budget_->Overdraw(held_ - drawn_);
   drawn_ = held_;
 }
 
 bool MemoryAccount::Draw(uint64_t needed) {
-  uint64_t amount = needed + block_;
-  if (budget_) {
-    uint64_t used = budget_->used();
-    do {
-      const uint64_t left = budget_->limit() - std::min(used, budget_->limit());
-      if (needed > left) {
-        budget_->refusals_.fetch_add(1, std::memory_order_relaxed);
-        return false;
-      }
-      amount = std::min(needed + block_, left);
-    } while (!budget_->used_.compare_exchange_weak(used, used + amount, std::memory_order_relaxed));
-  }
+  const uint64_t amount = budget_ ? budget_->Draw(needed, needed + block_) : needed + block_;
   drawn_ += amount;
-  return true;
+  return amount > 0;
 }
 
 void MemoryAccount::Return(uint64_t bytes) {
   drawn_ -= bytes;
-  if (budget_) budget_->used_.fetch_sub(bytes, std::memory_order_relaxed);
+  if (budget_) budget_->Return(bytes);
 }
 
 }  // namespace dquob

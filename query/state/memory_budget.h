@@ -5,25 +5,36 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 namespace dquob {
 
 // Safe to use from several threads. Operators draw on it through a MemoryAccount.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(uint64_t limit_bytes) : limit_(limit_bytes) {}
+  // One query's budget is also drawn from the `whole` of its node.
+  explicit MemoryBudget(uint64_t limit_bytes, std::shared_ptr<MemoryBudget> whole = nullptr)
+      : limit_(limit_bytes), whole_(std::move(whole)) {}
 
   uint64_t limit() const { return limit_; }
   // Includes the little that each account keeps in hand.
   uint64_t used() const { return used_.load(std::memory_order_relaxed); }
   // How often an account has been refused. When it changes, the memory has been spent, and windows
   // give up the rows that they hold beyond their size.
-  uint64_t refusals() const { return refusals_.load(std::memory_order_relaxed); }
+  uint64_t refusals() const {
+    return refusals_.load(std::memory_order_relaxed) + (whole_ ? whole_->refusals() : 0);
+  }
 
  private:
   friend class MemoryAccount;
 
+  // Takes from `needed` to `wanted` bytes, and says how many; 0 if there are too few.
+  uint64_t Draw(uint64_t needed, uint64_t wanted);
+  void Overdraw(uint64_t bytes);
+  void Return(uint64_t bytes);
+
   const uint64_t limit_;
+  const std::shared_ptr<MemoryBudget> whole_;
   std::atomic<uint64_t> used_ = 0;
   std::atomic<uint64_t> refusals_ = 0;
 };

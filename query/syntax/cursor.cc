@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "query/syntax/grammar.h"
-#include "query/syntax/parser.h"
+#include "schemas/limit_table.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 
@@ -35,15 +35,19 @@ std::string NearMiss(std::string_view word, std::initializer_list<std::string_vi
 }  // namespace
 
 Cursor::Nested::Nested(Cursor& cursor) : cursor_(cursor) {
-  if (++cursor.depth_ > kMaxNesting) {
+  if (++cursor.depth_ > cursor.limits_.query_depth) {
     cursor.Fail(cursor.Peek().span,
-                absl::ResourceExhaustedError(
-                    Cat("the query is nested too deeply; the limit is ", kMaxNesting, " levels")));
+                PastLimit(cursor.limits_, &Limits::query_depth, "the query is nested too deeply"));
   }
 }
 
-Cursor::Cursor(const Source& source) : source_(source) {
-  absl::StatusOr<std::vector<Token>> tokens = Tokenise(source);
+Cursor::Cursor(const Source& source, const Limits& limits) : source_(source), limits_(limits) {
+  const size_t bytes = source.text.size();
+  absl::StatusOr<std::vector<Token>> tokens =
+      bytes <= limits.query_bytes
+          ? Tokenise(source)
+          : PastLimit(limits, &Limits::query_bytes,
+                      Cat(source.origin, ": the query has ", bytes, " bytes"));
   status_ = tokens.status();
   tokens_ = tokens.ok() ? *std::move(tokens) : std::vector<Token>(1);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "dquob/limits.h"
 #include "query/syntax/lexer.h"
 #include "query/syntax/source.h"
 
@@ -17,7 +18,7 @@ namespace dquob {
 // loop stops, and the parser returns whatever it has without checking each step.
 class Cursor {
  public:
-  // Counts one level against kMaxNesting for as long as it lives.
+  // Counts one level against Limits::query_depth for as long as it lives.
   class Nested {
    public:
     explicit Nested(Cursor& cursor);
@@ -30,7 +31,7 @@ class Cursor {
   };
 
   // `source` must outlive it.
-  explicit Cursor(const Source& source);
+  Cursor(const Source& source, const Limits& limits);
 
   const Token& Peek(size_t ahead = 0) const;
   std::string_view Text(size_t ahead = 0) const { return source_.Text(Peek(ahead).span); }
@@ -62,6 +63,7 @@ class Cursor {
 
  private:
   const Source& source_;
+  const Limits limits_;
   std::vector<Token> tokens_;
   size_t position_ = 0;
   Span last_;

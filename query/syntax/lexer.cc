@@ -9,7 +9,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "query/syntax/parser.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -221,13 +220,7 @@ class Lexer {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Token>> Tokenise(const Source& source) {
-  if (source.text.size() > kMaxQueryBytes) {
-    return absl::ResourceExhaustedError(Cat(source.origin, ": the query has ", source.text.size(),
-                                            " bytes; the limit is ", kMaxQueryBytes));
-  }
-  return Lexer(source).Run();
-}
+absl::StatusOr<std::vector<Token>> Tokenise(const Source& source) { return Lexer(source).Run(); }
 
 bool IsWord(std::string_view text) { return BeginsWord(text) && SkipWord(text, 0) == text.size(); }
 

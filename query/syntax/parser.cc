@@ -305,15 +305,16 @@ class StatementParser {
 
 }  // namespace
 
-absl::StatusOr<std::vector<ast::Statement>> ParseStatements(const Source& source) {
-  Cursor cursor(source);
+absl::StatusOr<std::vector<ast::Statement>> ParseStatements(const Source& source,
+                                                            const Limits& limits) {
+  Cursor cursor(source, limits);
   std::vector<ast::Statement> statements = StatementParser(cursor).Statements();
   DQUOB_RETURN_IF_ERROR(cursor.status());
   return statements;
 }
 
 absl::StatusOr<ast::Expr> ParseExpression(const Source& source) {
-  Cursor cursor(source);
+  Cursor cursor(source, Limits());
   ast::Expr expr = ExpressionParser(cursor).Expression();
   if (!cursor.At(Token::Kind::kEnd)) cursor.Expected("an operator or the end of the expression");
   DQUOB_RETURN_IF_ERROR(cursor.status());

@@ -340,7 +340,7 @@ TEST(ArrayLimits, AResultFarLargerThanItsInputsFailsTheRow) {
   RecordBuilder builder(Schema::Parse("table T { v: [long]; } root_type T;").value());
   const Rig rig(builder.Set("v", std::vector<int64_t>(20000)).Finish().value());
   EXPECT_THAT(rig.Select("reshape(v, 1, -1)[v] AS square").status().ToString(),
-              HasSubstr("limit of 1073741824 bytes of computed arrays"));
+              HasSubstr("bytes of computed arrays; the limit is 1GiB"));
 }
 
 TEST(ArrayArena, ReusesItsMemoryAndGivesBackWhatOneHugeEventTook) {

@@ -11,8 +11,8 @@ LAYERS = ["schemas", "channels", "query", "scheduler", "introspect", "quoblet", 
 
 # Each public header belongs to the layer that implements it.
 PUBLIC_HEADERS = {
-    "schemas": ["buffer.h", "record.h", "record_builder.h", "schema.h", "value_view.h"],
-    "channels": ["item.h"],
+    "schemas": ["buffer.h", "limits.h", "record.h", "record_builder.h", "schema.h", "value_view.h"],
+    "channels": ["item.h", "security.h"],
     "query": ["extension.h", "parameter.h", "plugin.h"],
     "quoblet": ["node.h", "publisher.h", "report.h", "rule.h", "subscription.h"],
 }

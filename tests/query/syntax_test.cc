@@ -205,8 +205,8 @@ TEST(Syntax, DeepTextIsRefusedWithItsLimit) {
         << suffix;
   }
   EXPECT_TRUE(FailsWith(Script::Parse(Repeated("(", 20'000), "q"), StatusCode::kResourceExhausted));
-  EXPECT_TRUE(FailsWith(Script::Parse(std::string(kMaxQueryBytes + 1, ' '), "q"),
-                        StatusCode::kResourceExhausted, "the limit is 4194304"));
+  EXPECT_TRUE(FailsWith(Script::Parse(std::string(Limits().query_bytes + 1, ' '), "q", {}),
+                        StatusCode::kResourceExhausted, "the limit is 4MiB"));
 }
 
 TEST(Syntax, LongChainsStayFlat) {

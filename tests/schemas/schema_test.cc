@@ -173,7 +173,7 @@ TEST(MakeSchema, TakesAVeryLongChainOfTables) {
 
 TEST(Schema, NamesTheLimitOnItsSize) {
   EXPECT_TRUE(FailsWith(Schema::FromBinary(std::vector<uint8_t>(kMaxSchemaBytes + 1)),
-                        absl::StatusCode::kResourceExhausted, "16 MiB"));
+                        absl::StatusCode::kResourceExhausted, "64 MiB"));
 }
 
 TEST(Schema, ADamagedBinaryIsRefusedOrSafeToUse) {

@@ -1,0 +1,50 @@
+#ifndef DQUOB_CHANNELS_NET_HANDSHAKE_WATCH_H_
+#define DQUOB_CHANNELS_NET_HANDSHAKE_WATCH_H_
+
+#include <optional>
+#include <string>
+#include <zmq.hpp>
+
+#include "absl/status/status.h"
+
+namespace dquob {
+
+// Finds out whether keys are why a socket cannot connect. For one thread at a time, and any call
+// may throw zmq::error_t.
+//
+// A listener says so when it refuses our key. When we have its key wrong, and at times when only
+// one side has keys, it just hangs up, as does a tunnel whose far end is not yet there. To tell
+// those apart, a second connection reads the listener's greeting, which names its mechanism.
+class HandshakeWatch {
+ public:
+  // `socket` has yet to connect to `address`. It must stay open while the watch lives.
+  HandshakeWatch(zmq::context_t& context, zmq::socket_t& socket, std::string address,
+                 bool has_keys);
+  HandshakeWatch(const HandshakeWatch&) = delete;
+  HandshakeWatch& operator=(const HandshakeWatch&) = delete;
+  ~HandshakeWatch();
+
+  // Unauthenticated once it is clear that no attempt will succeed. It never waits, so that may take
+  // several calls.
+  absl::Status Check();
+
+ private:
+  void ReadEvents();
+  // Whether the listener uses keys, when its greeting has come. The next call asks again.
+  std::optional<bool> Probe();
+
+  zmq::context_t& context_;
+  void* const watched_;
+  const std::string address_;
+  const bool has_keys_;
+  zmq::socket_t events_;
+  zmq::socket_t probe_;
+  std::string greeting_;
+  bool key_was_refused_ = false;
+  bool listener_was_there_ = false;
+  int failures_ = 0;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_NET_HANDSHAKE_WATCH_H_

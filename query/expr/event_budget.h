@@ -1,0 +1,45 @@
+#ifndef DQUOB_QUERY_EXPR_EVENT_BUDGET_H_
+#define DQUOB_QUERY_EXPR_EVENT_BUDGET_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "dquob/limits.h"
+
+namespace dquob::expr {
+
+// The work that a rule may do for one item. Whoever runs a filter makes one for each call, and
+// every expression and join that runs on that thread meanwhile draws on it. So a join cannot
+// multiply the limit by its rows.
+class EventBudget {
+ public:
+  explicit EventBudget(const Limits& limits)
+      : limits_(limits), outer_(std::exchange(current_, this)) {}
+  EventBudget(const EventBudget&) = delete;
+  EventBudget& operator=(const EventBudget&) = delete;
+  ~EventBudget() { current_ = outer_; }
+
+  // Null if there is none. Each evaluation then has the default limits to itself.
+  static EventBudget* Current() { return current_; }
+  static const Limits& CurrentLimits() {
+    static constexpr Limits kDefaults;
+    return current_ != nullptr ? current_->limits_ : kDefaults;
+  }
+
+  // False once Limits::work is passed.
+  bool Spend(uint64_t steps) {
+    steps_ += steps;
+    return steps_ <= limits_.work;
+  }
+
+ private:
+  static inline thread_local EventBudget* current_ = nullptr;
+
+  const Limits& limits_;
+  EventBudget* const outer_;
+  uint64_t steps_ = 0;
+};
+
+}  // namespace dquob::expr
+
+#endif  // DQUOB_QUERY_EXPR_EVENT_BUDGET_H_
