@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <type_traits>
 
 #include "schemas/model.h"
 
@@ -40,14 +41,39 @@ size_t PaddingToAlign(const uint8_t* at, size_t alignment) {
   return -reinterpret_cast<uintptr_t>(at) & (alignment - 1);
 }
 
+// What every anchor points to.
+struct Anchored {
+  Anchored(const Schema& schema, bool batch) : schema(schema), batch(batch) {}
+
+  Schema schema;
+  bool batch;
+};
+static_assert(std::is_standard_layout_v<Anchored>);
+
+std::shared_ptr<const Schema> AnchorWithRoom(const Schema& schema, bool batch, size_t size,
+                                             uint8_t*& room) {
+  const size_t alignment = AlignmentOf(schema);
+  auto anchored = std::allocate_shared<Anchored>(
+      WithRoomAfter<Anchored>(size + alignment - 1, &room), schema, batch);
+  room += PaddingToAlign(room, alignment);
+  const Schema* held = &anchored->schema;
+  return {std::move(anchored), held};
+}
+
+std::shared_ptr<const Schema> AnchorWithOwner(const Schema& schema, bool batch,
+                                              std::shared_ptr<const void>&& owner) {
+  auto both = std::make_shared<std::pair<Anchored, std::shared_ptr<const void>>>(
+      Anchored(schema, batch), std::move(owner));
+  const Schema* held = &both->first.schema;
+  return {std::move(both), held};
+}
+
 }  // namespace
 
 Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
-  const size_t alignment = AlignmentOf(schema);
   uint8_t* room = nullptr;
-  std::shared_ptr<const Schema> anchor = std::allocate_shared<Schema>(
-      WithRoomAfter<Schema>(bytes.size() + alignment - 1, &room), schema);
-  room += PaddingToAlign(room, alignment);
+  std::shared_ptr<const Schema> anchor =
+      AnchorWithRoom(schema, /*batch=*/false, bytes.size(), room);
   std::memcpy(room, bytes.data(), bytes.size());
   return Within(std::move(anchor), {room, bytes.size()});
 }
@@ -55,26 +81,26 @@ Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
 Record TrustedRecord::Share(const Schema& schema, const Buffer& buffer) {
   const Bytes bytes = buffer.bytes();
   if (PaddingToAlign(bytes.data(), AlignmentOf(schema)) != 0) return Copy(schema, bytes);
-  return Within(Anchor(schema, buffer.owner()), bytes);
+  return Within(AnchorWithOwner(schema, /*batch=*/false, std::shared_ptr(buffer.owner())), bytes);
 }
 
 void TrustedRecord::Unbatch(Record& record) {
   // A larger record travels in a frame of its own.
   constexpr size_t kMaxBatchedBytes = size_t{16} << 10;
-  // Copy puts the bytes straight after the schema, but for the rest of its block and padding.
-  constexpr uintptr_t kMaxLead = 64;
-  const uintptr_t lead = reinterpret_cast<uintptr_t>(record.bytes_.data()) -
-                         reinterpret_cast<uintptr_t>(record.schema_.get());
-  if (lead <= kMaxLead || record.bytes_.size() > kMaxBatchedBytes) return;
-  record = Copy(record.schema(), record.bytes_);
+  const bool batch = reinterpret_cast<const Anchored*>(record.schema_.get())->batch;
+  if (batch && record.bytes_.size() <= kMaxBatchedBytes) {
+    record = Copy(record.schema(), record.bytes_);
+  }
 }
 
 std::shared_ptr<const Schema> TrustedRecord::Anchor(const Schema& schema,
                                                     std::shared_ptr<const void> owner) {
-  auto both =
-      std::make_shared<std::pair<Schema, std::shared_ptr<const void>>>(schema, std::move(owner));
-  const Schema* held = &both->first;
-  return {std::move(both), held};
+  return AnchorWithOwner(schema, /*batch=*/true, std::move(owner));
+}
+
+std::shared_ptr<const Schema> TrustedRecord::NewBatch(const Schema& schema, size_t size,
+                                                      uint8_t*& room) {
+  return AnchorWithRoom(schema, /*batch=*/true, size, room);
 }
 
 }  // namespace dquob

@@ -1,6 +1,8 @@
 #ifndef DQUOB_SCHEMAS_TRUSTED_RECORD_H_
 #define DQUOB_SCHEMAS_TRUSTED_RECORD_H_
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -17,9 +19,13 @@ class TrustedRecord {
   // Shares `buffer`, or copies it if its address is misaligned for the type.
   static Record Share(const Schema& schema, const Buffer& buffer);
 
-  // A pointer to `schema` that also keeps `owner` alive. One serves every record in a batch.
+  // A pointer to `schema` that also keeps `owner` alive. One serves every record in a batch. Only
+  // this class makes anchors.
   static std::shared_ptr<const Schema> Anchor(const Schema& schema,
                                               std::shared_ptr<const void> owner);
+
+  // The anchor of a new batch of `size` bytes, which start at `room`, aligned for the type.
+  static std::shared_ptr<const Schema> NewBatch(const Schema& schema, size_t size, uint8_t*& room);
 
   // `bytes` must be aligned for the type and kept alive by `anchor`.
   static Record Within(std::shared_ptr<const Schema> anchor, Bytes bytes) {
@@ -29,7 +35,7 @@ class TrustedRecord {
     return record;
   }
 
-  // For a record that will be kept long: copies it if it may be one of many that share a block.
+  // For a record that will be kept long: copies it if it is one of a batch.
   static void Unbatch(Record& record);
 
   static Buffer ToBuffer(const Record& record) { return {record.schema_, record.bytes_}; }

@@ -30,6 +30,7 @@ bundles += {
     'optimiser.cc',
     'program.cc',
     'projection.cc',
+    'scalar_projection.cc',
     'step.cc',
   ),
 }

@@ -8,6 +8,7 @@
 
 #include "query/expr/array/hooks.h"
 #include "query/expr/compiled.h"
+#include "query/expr/scalar_projection.h"
 #include "schemas/builder.h"
 #include "schemas/copy.h"
 #include "schemas/model.h"
@@ -189,6 +190,7 @@ absl::StatusOr<std::unique_ptr<Projection>> Projection::Compile(std::span<const 
     values.push_back(column.value);
   }
   DQUOB_ASSIGN_OR_RETURN(Schema schema, maker.Finish());
+  if (std::unique_ptr<Projection> scalar = MakeScalarProjection(schema, values)) return scalar;
   return std::make_unique<TableProjection>(std::move(schema), values, maker.positions());
 }
 

@@ -1,0 +1,174 @@
+#include "query/expr/scalar_projection.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "query/expr/compiled.h"
+#include "query/expr/field_filter.h"
+#include "schemas/access.h"
+#include "schemas/builder.h"
+#include "schemas/model.h"
+#include "schemas/trusted_record.h"
+
+namespace dquob::expr {
+namespace {
+
+// Every field takes up room, even as NULL or its default, which a wide record should not pay for.
+constexpr size_t kMaxScalarColumns = 32;
+// Results are allocated together, but one that is kept keeps the rest of its batch alive.
+constexpr size_t kMaxResultsPerBatch = 32;
+
+// Where a column goes in the record.
+struct Cell {
+  [[gnu::always_inline]] void Copy(const uint8_t* from, uint8_t* record) const {
+    if (size == 4) {
+      std::memcpy(record + at, from, 4);
+    } else if (size == 8) {
+      std::memcpy(record + at, from, 8);
+    } else if (size == 1) {
+      record[at] = *from;
+    } else {
+      std::memcpy(record + at, from, 2);
+    }
+  }
+
+  void Write(const Value& value, uint8_t* record) const {
+    if (value.null()) {
+      std::memset(record + vtable_entry, 0, sizeof(uint16_t));
+      return;
+    }
+    const uint64_t bits = type == BaseType::kFloat
+                              ? std::bit_cast<uint32_t>(static_cast<float>(value.real()))
+                              : value.bits();
+    Copy(reinterpret_cast<const uint8_t*>(&bits), record);
+  }
+
+  BaseType type = BaseType::kNone;
+  size_t size = 0;
+  size_t at = 0;
+  size_t vtable_entry = 0;
+};
+
+// A column whose bytes are there in an input: a scalar of its root, or an element of a vector there.
+struct CopiedColumn {
+  static std::optional<CopiedColumn> Of(const Node& node, const Cell& cell) {
+    // Any byte but 0 is true, and a result should hold 1.
+    if (cell.type == BaseType::kBool) return std::nullopt;
+    if (const auto field = RootScalar::Of(node); field && field->type == cell.type) {
+      return CopiedColumn{cell, *field, std::nullopt};
+    }
+    if (node.op != Op::kElement) return std::nullopt;
+    const Node& vector = *node.children[0];
+    const Node& position = *node.children[1];
+    if (vector.op != Op::kField || vector.children[0]->op != Op::kInput ||
+        vector.field->type.element != cell.type || position.op != Op::kConstant ||
+        position.constant.null()) {
+      return std::nullopt;
+    }
+    return CopiedColumn{cell,
+                        {.input = vector.children[0]->index, .slot = vector.field->offset},
+                        position.constant.integer()};
+  }
+
+  [[gnu::always_inline]] void Fill(const Row& row, uint8_t* record) const {
+    const uint8_t* input = row.inputs[field.input].record;
+    if (input == nullptr) return cell.Write(Value(), record);
+    const uint8_t* at = FieldAt(Follow(input), field.slot);
+    if (at == nullptr) return cell.Write(field.absent, record);
+    if (!element) return cell.Copy(at + field.offset, record);
+    const int64_t length = VectorLength(Follow(at));
+    const int64_t position = *element + (*element < 0 ? length : 0);
+    if (position < 0 || position >= length) return cell.Write(Value(), record);
+    cell.Copy(VectorData(Follow(at)) + static_cast<size_t>(position) * cell.size, record);
+  }
+
+  Cell cell;
+  RootScalar field;
+  std::optional<int64_t> element;
+};
+
+class ScalarProjection final : public Projection {
+ public:
+  ScalarProjection(const Schema& schema, const Nodes& values, Bytes blank)
+      : schema_(schema),
+        blank_(blank.begin(), blank.end()),
+        stride_((blank.size() + AlignmentOf(schema) - 1) & -AlignmentOf(schema)) {
+    const uint8_t* table = Follow(blank.data());
+    const uint8_t* vtable = table - Load<int32_t>(table);
+    Nodes computed;
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Field& field = ModelOf(schema).root_table().fields[i];
+      const Cell cell{.type = field.type.base,
+                      .size = ScalarSize(field.type.base),
+                      .at = static_cast<size_t>(FieldAt(table, field.offset) - blank.data()),
+                      .vtable_entry = static_cast<size_t>(vtable + field.offset - blank.data())};
+      if (const std::optional<CopiedColumn> copied = CopiedColumn::Of(*values[i], cell)) {
+        copied_.push_back(*copied);
+      } else {
+        computed.push_back(values[i]);
+        computed_.push_back(cell);
+      }
+    }
+    if (!computed.empty()) values_.emplace(computed);
+  }
+
+  const Schema& schema() const override { return schema_; }
+
+  absl::StatusOr<Record> Run(const Row& row) override {
+    std::span<const Value> values;
+    if (values_) {
+      values = values_->Evaluate(row);
+      if (values.empty()) return values_->error();
+    }
+    if (left_in_batch_ == 0) StartBatch();
+    uint8_t* record = std::exchange(next_, next_ + stride_);
+    for (const CopiedColumn& column : copied_) column.Fill(row, record);
+    for (size_t i = 0; i < values.size(); ++i) computed_[i].Write(values[i], record);
+    return TrustedRecord::Within(--left_in_batch_ == 0 ? std::move(batch_) : batch_,
+                                 {record, blank_.size()});
+  }
+
+ private:
+  // Batches start small, for the sake of a node with thousands of quiet queries.
+  void StartBatch() {
+    left_in_batch_ = batch_size_ = std::min(2 * batch_size_, kMaxResultsPerBatch);
+    batch_ = TrustedRecord::NewBatch(schema_, batch_size_ * stride_, next_);
+    for (size_t i = 0; i < batch_size_; ++i) std::ranges::copy(blank_, next_ + i * stride_);
+  }
+
+  const Schema schema_;
+  const std::vector<uint8_t> blank_;
+  const size_t stride_;
+  std::vector<CopiedColumn> copied_;
+  std::vector<Cell> computed_;
+  std::optional<Values> values_;  // Those of `computed_`, if there are any.
+
+  std::shared_ptr<const Schema> batch_;
+  size_t batch_size_ = 1;
+  size_t left_in_batch_ = 0;
+  uint8_t* next_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Projection> MakeScalarProjection(const Schema& schema, const Nodes& values) {
+  const std::vector<Field>& fields = ModelOf(schema).root_table().fields;
+  if (fields.size() != values.size() || fields.size() > kMaxScalarColumns) return nullptr;
+  Builder builder;
+  const Builder::Table table = builder.StartTable();
+  for (const Field& field : fields) {
+    if (!IsScalar(field.type.base)) return nullptr;
+    builder.AddBits(field.offset, 0, ScalarSize(field.type.base));
+  }
+  const absl::StatusOr<Record> blank = builder.FinishRecord(builder.EndTable(table), schema);
+  if (!blank.ok()) return nullptr;
+  return std::make_unique<ScalarProjection>(schema, values, blank->bytes());
+}
+
+}  // namespace dquob::expr
