@@ -28,6 +28,10 @@ std::string_view Describe(Gap::Reason reason) {
 }  // namespace
 
 std::string Gap::ToString() const {
+  // What an operator gives up is rows or groups, and not always for want of room.
+  if (reason == Reason::kEvicted && count && !detail.empty()) {
+    return Cat(*count, *count == 1 ? " row" : " rows", " given up: ", detail);
+  }
   const std::string amount = !count        ? "events may have been"
                              : *count == 1 ? "1 event"
                                            : Cat(*count, " events");

@@ -13,7 +13,9 @@ namespace dquob::cli {
 void Losses::Add(const Gap& gap) {
   ++gaps_;
   (gap.reason == Gap::Reason::kLate ? late_ : lost_) += gap.count.value_or(0);
-  Merged& merged = unreported_[gap.reason];
+  // For these two the detail is one of a few, and gives the cause and the remedy.
+  const bool by_detail = gap.reason == Gap::Reason::kLate || gap.reason == Gap::Reason::kEvicted;
+  Merged& merged = unreported_[{gap.reason, by_detail ? gap.detail : ""}];
   if (merged.gaps++ == 0) {
     merged.gap = gap;
   } else if (merged.gap.count && gap.count) {
@@ -25,7 +27,7 @@ void Losses::Add(const Gap& gap) {
 
 std::vector<std::string> Losses::TakeWarnings() {
   std::vector<std::string> warnings;
-  for (const auto& [reason, merged] : unreported_) {
+  for (const auto& [cause, merged] : unreported_) {
     warnings.push_back(merged.gap.ToString());
     if (merged.gaps > 1) warnings.back() += Cat(" (in ", Counted(merged.gaps, "gap"), ")");
   }

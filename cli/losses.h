@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dquob/item.h"
@@ -15,7 +16,7 @@ class Losses {
  public:
   void Add(const Gap& gap);
 
-  // A sentence for each reason, covering the gaps added since the last call.
+  // A sentence for each cause, covering the gaps added since the last call.
   std::vector<std::string> TakeWarnings();
   bool has_warnings() const { return !unreported_.empty(); }
 
@@ -30,7 +31,7 @@ class Losses {
     uint64_t gaps = 0;
   };
 
-  std::map<Gap::Reason, Merged> unreported_;
+  std::map<std::pair<Gap::Reason, std::string>, Merged> unreported_;
   uint64_t gaps_ = 0;
   uint64_t lost_ = 0;
   uint64_t late_ = 0;
