@@ -26,10 +26,12 @@ using expr::Value;
 constexpr uint64_t kRowsPerGap = 1024;
 
 // These index kLosses.
-enum Loss : uint8_t { kLate, kMemory, kResized, kStraddled, kAbandoned, kCutShort };
+enum Loss : uint8_t { kLate, kLateStep, kMemory, kResized, kStraddled, kAbandoned, kCutShort };
 
-constexpr std::array<std::pair<Gap::Reason, std::string_view>, 6> kLosses = {{
+constexpr std::array<std::pair<Gap::Reason, std::string_view>, 7> kLosses = {{
     {Gap::Reason::kLate, "an aggregate dropped late events; allow for more --lateness"},
+    {Gap::Reason::kLate,
+     "an aggregate dropped events whose steps were late; allow for more --step-lateness"},
     {Gap::Reason::kEvicted,
      "memory is spent, and the groups of these rows have no result; use shorter windows or fewer "
      "keys, or raise --join-memory (and any --limit query_memory)"},
@@ -133,7 +135,7 @@ class Aggregate final : public RowSink {
     const Grid& grid = *plan_.grid;
     const int64_t at = grid.steps ? envelope.step : envelope.time_ns;
     if (grid.steps ? envelope.late_step || at < state_.progress.step : LateInTime(envelope)) {
-      ++state_.losses[kLate];
+      ++state_.losses[grid.steps ? kLateStep : kLate];
       return {};
     }
     state_.latest_row = std::max(at, state_.latest_row.value_or(at));

@@ -55,7 +55,8 @@ struct Cell {
   size_t vtable_entry = 0;
 };
 
-// A column whose bytes are there in an input: a scalar of its root, or an element of a vector there.
+// A column whose bytes are there in an input: a scalar of its root, or an element of a vector
+// there.
 struct CopiedColumn {
   static std::optional<CopiedColumn> Of(const Node& node, const Cell& cell) {
     // Any byte but 0 is true, and a result should hold 1.

@@ -2,10 +2,13 @@
 #define DQUOB_QUERY_JOIN_BUCKETS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+#include "query/join/key.h"
 #include "query/join/ordered.h"
 #include "query/join/pool.h"
 
@@ -15,10 +18,13 @@ class Window;
 
 // The entries that share a key, on both sides of a stage.
 struct Bucket {
-  Bucket(std::string_view key, size_t hash, Window& payer) : key(key), hash(hash), payer(&payer) {}
+  Bucket(const Key& key, size_t hash, Window& payer)
+      : hash(hash), number(key.number), bytes(key.bytes), payer(&payer) {}
 
-  std::string key;
   size_t hash;
+  Bucket* next = nullptr;  // In its slot of the table.
+  int64_t number;          // These two are its key.
+  std::string bytes;
   Window* payer;
   Ordered left;
   Ordered right;
@@ -29,33 +35,42 @@ struct Bucket {
 class Buckets {
  public:
   // Null if there is none.
-  Bucket* Find(std::string_view key) const;
+  Bucket* Find(const Key& key) const { return Find(key, HashOf(key)); }
   // Find, or else a new bucket that is charged to `payer`. The caller must put an entry in it.
-  Bucket& Make(std::string_view key, Window& payer);
-  void DropIfEmpty(Bucket& bucket);
+  Bucket& Make(const Key& key, Window& payer) {
+    const size_t hash = HashOf(key);
+    Bucket* found = Find(key, hash);
+    return found != nullptr ? *found : Add(key, hash, payer);
+  }
+  void DropIfEmpty(Bucket& bucket) {
+    if (bucket.left.empty() && bucket.right.empty()) Drop(bucket);
+  }
 
  private:
-  struct Probe {
-    std::string_view key;
-    size_t hash;
-  };
-  struct Hash {
-    using is_transparent = void;
-    size_t operator()(const Bucket* bucket) const { return bucket->hash; }
-    size_t operator()(const Probe& probe) const { return probe.hash; }
-  };
-  struct Equal {
-    using is_transparent = void;
-    bool operator()(const Bucket* a, const Bucket* b) const { return a == b; }
-    bool operator()(const Bucket* a, const Probe& b) const { return a->key == b.key; }
-    bool operator()(const Probe& a, const Bucket* b) const { return a.key == b->key; }
-  };
+  static constexpr size_t kLeastSlots = 16;
 
-  static Probe ProbeFor(std::string_view key);
+  static size_t HashOf(const Key& key) {
+    return key.bytes.empty() ? absl::Hash<int64_t>()(key.number) : HashOfBytes(key.bytes);
+  }
+  static size_t HashOfBytes(std::string_view bytes);
+
+  Bucket* Find(const Key& key, size_t hash) const {
+    Bucket* bucket = slots_[hash & (slots_.size() - 1)];
+    while (bucket != nullptr &&
+           (bucket->hash != hash || Key{bucket->number, bucket->bytes} != key)) {
+      bucket = bucket->next;
+    }
+    return bucket;
+  }
+  Bucket& Add(const Key& key, size_t hash, Window& payer);
+  void Drop(Bucket& bucket);
+  void Rehash(size_t slots);
   size_t CostOf(const Bucket& bucket) const;
 
   Pool pool_{sizeof(Bucket)};
-  absl::flat_hash_set<Bucket*, Hash, Equal> buckets_;
+  // Chained, since keys come and go all the time, which fills an open table with tombstones.
+  std::vector<Bucket*> slots_ = std::vector<Bucket*>(kLeastSlots);  // A power of two.
+  size_t size_ = 0;
 };
 
 }  // namespace dquob::join

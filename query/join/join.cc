@@ -9,7 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "query/adapt/ordering.h"
+#include "query/join/chain.h"
+#include "query/join/echoes.h"
 #include "query/join/limiter.h"
+#include "query/join/probe_sampler.h"
 #include "query/join/stage.h"
 #include "query/join/workspace.h"
 #include "query/operators/project.h"
@@ -19,21 +23,24 @@ namespace {
 
 // Under steady loss there is a Gap for each this many events, besides those at progress and ticks.
 constexpr uint64_t kEventsPerGap = 1024;
+// The least wait before another try at a reordering for which there was no memory.
+constexpr uint64_t kEventsPerReorder = 1024;
 
 class Join final : public Filter, private Successor {
  public:
   Join(JoinPlan plan, std::unique_ptr<RowSink> sink)
       : plan_(std::move(plan)),
         sink_(std::move(sink)),
-        work_(plan_.inputs.size()),
+        work_(plan_.inputs),
         limiter_(plan_, work_),
+        echoes_(plan_.inputs),
+        chain_(plan_, work_, *this),
         frontier_(2 * plan_.inputs.size()) {
     for (const InputPlan& input : plan_.inputs) {
-      work_.windows.push_back(std::make_unique<Window>(input.gauge));
-      inlets_.push_back({.filter = CompileTest(input.filter),
+      inlets_.push_back({.filter = Test(input.filter),
                          .standing_key = {input.window.keys, KeyReader::Unknown::kMatchesItself}});
     }
-    BuildStages();
+    if (plan_.probes) probe_sampler_.emplace(*plan_.probes, work_);
   }
 
   void Consume(size_t input, Item item, Emitter& out) override {
@@ -46,7 +53,7 @@ class Join final : public Filter, private Successor {
       Settle();
     } else if (const End* end = item.end()) {
       TakeEnd(input, *end);
-    } else {
+    } else if (!echoes_.Repeats(input, *item.gap())) {
       sink_->TakeMark(std::move(item), out);
     }
   }
@@ -55,7 +62,7 @@ class Join final : public Filter, private Successor {
     if (finished_) return;
     out_ = &out;
     if (plan_.max_wait) {
-      for (const auto& stage : stages_) stage->Tick(now, *plan_.max_wait);
+      for (const auto& stage : chain_.stages()) stage->Tick(now, *plan_.max_wait);
     }
     Settle();
     ReportLosses();
@@ -65,12 +72,20 @@ class Join final : public Filter, private Successor {
   void Inherit(Filter& previous) override {
     auto* before = dynamic_cast<Join*>(&previous);
     if (before == nullptr) return;
+    chain_.Resemble(before->chain_);
     work_.windows = std::move(before->work_.windows);
     work_.losses = std::move(before->work_.losses);
     for (size_t i = 0; i < plan_.inputs.size(); ++i)
       work_.windows[i]->MoveTo(plan_.inputs[i].gauge);
-    for (size_t i = 0; i < stages_.size(); ++i) stages_[i]->Inherit(*before->stages_[i]);
+    for (size_t i = 0; i < plan_.stages.size(); ++i) {
+      chain_.stages()[i]->Inherit(*before->chain_.stages()[i]);
+    }
+    if (plan_.probes) {
+      wanted_order_ = plan_.probes->ordering->order();
+      events_until_reorder_ = 1;
+    }
     limiter_.Inherit(before->limiter_);
+    echoes_ = std::move(before->echoes_);
     sink_->Inherit(*before->sink_);
     emitted_ = before->emitted_;
     finished_ = std::exchange(before->finished_, true);
@@ -81,7 +96,7 @@ class Join final : public Filter, private Successor {
   void Abandon(Emitter& out) override {
     if (finished_) return;
     out_ = &out;
-    for (const auto& stage : stages_) {
+    for (const auto& stage : chain_.stages()) {
       if (const uint64_t owed = stage->Owed()) work_.Lose(Loss::kAbandoned, plan_.first, owed);
     }
     ReportLosses();
@@ -92,22 +107,7 @@ class Join final : public Filter, private Successor {
   struct Inlet {
     Test filter;
     KeyReader standing_key;
-    Stage* stage = nullptr;  // The one whose right side it is.
   };
-
-  void BuildStages() {
-    std::vector<size_t> left_inputs = {plan_.first};
-    for (const StagePlan& stage : plan_.stages) left_inputs.push_back(stage.input);
-    stages_.resize(plan_.stages.size());
-    Successor* next = this;
-    for (size_t i = stages_.size(); i-- > 0;) {
-      const StagePlan& plan = plan_.stages[i];
-      left_inputs.pop_back();
-      const Stage::Setting setting{plan, work_, *next, left_inputs};
-      stages_[i] = plan.pick == Pick::kAll ? MakeMatchStage(setting) : MakePickStage(setting);
-      next = inlets_[plan.input].stage = stages_[i].get();
-    }
-  }
 
   // A row of the whole join.
   void AddLeft() override {
@@ -116,16 +116,17 @@ class Join final : public Filter, private Successor {
     sink_->TakeRow(tuple.row(), tuple.events(), tuple[plan_.lead]->event.envelope, *out_);
   }
 
-  void TakeEvent(size_t input, Event&& event) {
+  [[gnu::flatten]] void TakeEvent(size_t input, Event&& event) {
+    if (plan_.probes) FollowOrder(*plan_.probes->ordering);
     if (unsettled_) Settle();
     Window& window = *work_.windows[input];
     window.gauge().cells().received.Add();
     ++events_since_gap_;
-    if (IsLate(input, event.envelope)) {
-      work_.Lose(Loss::kLate, input);
+    if (const std::optional<Loss> late = Lateness(input, event.envelope)) {
+      DropLate(input, event.envelope, *late);
     } else {
       // A size that has just been set applies before the event can match what it evicts.
-      if (sizes_can_change_) limiter_.Enforce();
+      if (limiter_.enforces_sizes()) limiter_.Enforce();
       window.gauge().Sample(event.envelope.time_ns);
       Place(input, window.Admit(std::move(event)));
       limiter_.Enforce();
@@ -133,11 +134,37 @@ class Join final : public Filter, private Successor {
     ReportIfDue();
   }
 
-  bool IsLate(size_t input, const Envelope& envelope) const {
+  void FollowOrder(Ordering& ordering) {
+    if (ordering.TakeOrder(wanted_order_)) events_until_reorder_ = 1;
+    if (events_until_reorder_ > 0 && --events_until_reorder_ == 0) Reorder();
+  }
+
+  [[gnu::noinline]] void Reorder() {
+    unsettled_ = true;
+    if (chain_.Reorder(wanted_order_, limiter_.Room())) return;
+    // Each try takes time in proportion to the rows that are held.
+    events_until_reorder_ = kEventsPerReorder;
+    for (const auto& window : work_.windows) events_until_reorder_ += 16 * window->held();
+  }
+
+  std::optional<Loss> Lateness(size_t input, const Envelope& envelope) const {
     const InputPlan& plan = plan_.inputs[input];
     const Progress progress = work_.windows[input]->progress();
-    return (plan.by_time && (envelope.late_time || envelope.time_ns < progress.time_ns)) ||
-           (plan.by_step && (envelope.late_step || envelope.step < progress.step));
+    if (plan.by_time && (envelope.late_time || envelope.time_ns < progress.time_ns)) {
+      return Loss::kLate;
+    }
+    if (plan.by_step && (envelope.late_step || envelope.step < progress.step)) {
+      return Loss::kLateStep;
+    }
+    return std::nullopt;
+  }
+
+  [[gnu::noinline]] void DropLate(size_t input, const Envelope& envelope, Loss why) {
+    if (echoes_.Repeats(input, envelope)) {
+      work_.windows[input]->gauge().cells().late.Add();
+    } else {
+      work_.Lose(why, input);
+    }
   }
 
   void Place(size_t input, Row& row) {
@@ -146,15 +173,15 @@ class Join final : public Filter, private Successor {
     const WindowPlan& plan = plan_.inputs[input].window;
     work_.tuple.Set(input, &row);
     const std::optional<std::string_view> key =
-        plan.standing() ? work_.KeyOf(inlet.standing_key) : std::nullopt;
-    if (Row* superseded = key ? window.Standing(*key) : nullptr) StandDown(*superseded, inlet);
+        plan.standing() ? work_.KeyBytesOf(inlet.standing_key) : std::nullopt;
+    if (Row* superseded = key ? window.Standing(*key) : nullptr)
+      StandDown(*superseded, *chain_.StageOf(input));
 
     if ((plan.standing() && !key) || !work_.Passes(inlet.filter)) {
       row.counted = true;
-    } else if (inlet.stage != nullptr) {
-      inlet.stage->AddRight();
     } else {
-      stages_.front()->AddLeft();
+      if (probe_sampler_) probe_sampler_->See(input, row);
+      chain_.Add(input);
     }
     if (row.uses != nullptr) {
       window.Hold(row);
@@ -166,17 +193,17 @@ class Join final : public Filter, private Successor {
   }
 
   // The tuples that a request is already part of keep it.
-  static void StandDown(Row& row, const Inlet& inlet) {
+  [[gnu::noinline]] static void StandDown(Row& row, Stage& stage) {
     row.window->StandDown(row);
     for (const Use* use = row.uses; use != nullptr; use = use->next) {
-      if (&use->entry->store->stage() != inlet.stage) continue;
-      inlet.stage->Dismiss(*use->entry);
+      if (&use->entry->store->stage() != &stage) continue;
+      stage.Dismiss(*use->entry);
       return;
     }
   }
 
   // Dismisses the rows that have left a [ROWS] or [RANGE] window.
-  void Slide(size_t input) {
+  [[gnu::noinline]] void Slide(size_t input) {
     const WindowPlan& plan = plan_.inputs[input].window;
     Window& window = *work_.windows[input];
     const auto has_left = [&](const Row& row) {
@@ -204,19 +231,19 @@ class Join final : public Filter, private Successor {
     ReportLosses();
     finished_ = true;
     // A rule can outlive its stream, and its memory belongs to the node.
-    for (const auto& stage : stages_) stage->Clear();
+    for (const auto& stage : chain_.stages()) stage->Clear();
     limiter_.Enforce();
     FindLaggard();
     sink_->TakeMark(end, *out_);
   }
 
-  void Settle() {
+  [[gnu::noinline]] void Settle() {
     unsettled_ = false;
     for (size_t position = 0; position < frontier_.size(); ++position) {
       const Clock clock = Clock::At(position);
       frontier_[position] = work_.windows[clock.input]->Reached(clock);
     }
-    for (const auto& stage : stages_) stage->Settle(frontier_);
+    for (const auto& stage : chain_.stages()) stage->Settle(frontier_);
     for (size_t input = 0; input < plan_.inputs.size(); ++input) Slide(input);
     limiter_.Enforce();
     FindLaggard();
@@ -239,7 +266,7 @@ class Join final : public Filter, private Successor {
     sink_->TakeMark(progress, *out_);
   }
 
-  void FindLaggard() {
+  [[gnu::noinline]] void FindLaggard() {
     const auto reached = [&](size_t input) {
       const InputPlan& plan = plan_.inputs[input];
       if (plan.window.standing()) return kEnded;
@@ -264,7 +291,7 @@ class Join final : public Filter, private Successor {
     }
   }
 
-  void ReportLosses() {
+  [[gnu::noinline]] void ReportLosses() {
     for (const absl::Status& failure : std::exchange(work_.failures, {})) {
       sink_->TakeMark(FailureGap(failure), *out_);
     }
@@ -274,13 +301,15 @@ class Join final : public Filter, private Successor {
   }
 
   const JoinPlan plan_;
-  const bool sizes_can_change_ = std::ranges::any_of(
-      plan_.inputs, [](const InputPlan& input) { return input.window.info.enforced; });
   std::unique_ptr<RowSink> sink_;
   Workspace work_;
   Limiter limiter_;
+  Echoes echoes_;
   std::vector<Inlet> inlets_;  // By input.
-  std::vector<std::unique_ptr<Stage>> stages_;
+  Chain chain_;
+  std::optional<ProbeSampler> probe_sampler_;
+  Order wanted_order_;
+  uint64_t events_until_reorder_ = 0;  // Or 0, if the chain has the order that is wanted.
   Frontier frontier_;
   Emitter* out_ = nullptr;  // That of the current call.
   Progress emitted_;

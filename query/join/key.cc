@@ -42,11 +42,28 @@ Head HeadOf(const Value& value, Kind kind) {
 KeyReader::KeyReader(const expr::Nodes& values, Unknown unknown)
     : values_(values), unknown_(unknown) {
   for (const expr::NodePtr& value : values) kinds_.push_back(value->kind());
+  if (values.size() != 1 || IsFloating(kinds_[0])) return;
+  const std::optional<expr::RootScalar> field = expr::RootScalar::Of(*values[0]);
+  if (field && field->type != BaseType::kUint64) field_ = field;
 }
 
-std::optional<std::string_view> KeyReader::Read(const expr::Row& row) {
-  if (kinds_.empty()) return std::string_view();
+std::optional<std::string_view> KeyReader::ReadBytes(const expr::Row& row) {
+  return kinds_.empty() ? std::string_view() : Encode(values_.Evaluate(row));
+}
+
+[[gnu::noinline]] std::optional<Key> KeyReader::Compute(const expr::Row& row) {
+  if (kinds_.empty()) return Key();
   const std::span<const Value> values = values_.Evaluate(row);
+  if (values.size() == 1) {
+    const Head head = HeadOf(values[0], kinds_[0]);
+    const auto number = static_cast<int64_t>(head.bits);
+    if (head.tag == (number < 0 ? Tag::kNegative : Tag::kNatural)) return Key{.number = number};
+  }
+  const std::optional<std::string_view> bytes = Encode(values);
+  return bytes ? std::optional(Key{.bytes = *bytes}) : std::nullopt;
+}
+
+std::optional<std::string_view> KeyReader::Encode(std::span<const Value> values) {
   if (values.empty()) return std::nullopt;
   size_t size = 0;
   for (size_t i = 0; i < values.size(); ++i) {

@@ -1,15 +1,29 @@
 #include "query/join/limiter.h"
 
+#include <algorithm>
+#include <limits>
 #include <tuple>
 #include <utility>
 
 #include "query/join/stage.h"
 
 namespace dquob::join {
+namespace {
+
+bool AwaitsProgress(const Row& row) {
+  for (const Use* use = row.uses; use != nullptr; use = use->next) {
+    if (!use->entry->store->stage().AwaitsProgress(*use->entry)) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 Limiter::Limiter(const JoinPlan& plan, Workspace& work)
     : plan_(plan),
       work_(work),
+      enforces_sizes_(std::ranges::any_of(
+          plan.inputs, [](const InputPlan& input) { return input.window.info.enforced; })),
       account_(plan.memory),
       refusals_seen_(plan.memory ? plan.memory->refusals() : 0) {}
 
@@ -19,47 +33,61 @@ void Limiter::Inherit(Limiter& previous) {
 }
 
 void Limiter::Enforce() {
-  for (size_t input = 0; input < plan_.inputs.size(); ++input) {
-    if (plan_.inputs[input].window.info.enforced) ShrinkToSize(input, Loss::kHorizon);
-  }
-  ShrinkIfSpent();
-  if (!Cover()) {
-    ShrinkIfSpent();
-    while (!Cover()) {
-      if (const std::optional<size_t> victim = ChooseVictim()) {
-        EvictOldest(*victim, Loss::kMemory);
-      } else {
-        account_.Take(Bytes() - account_.held());
-      }
-    }
-    refusals_seen_ = account_.budget()->refusals();
-  }
+  if (enforces_sizes_) EnforceSizes();
+  const MemoryBudget* budget = account_.budget();
+  if ((budget != nullptr && budget->refusals() != refusals_seen_) || !Cover()) MakeRoom();
   for (const auto& window : work_.windows) window->Publish();
 }
 
-void Limiter::ShrinkToSize(size_t input, Loss why) {
-  if (!plan_.inputs[input].window.info.sized()) return;
-  Window& window = *work_.windows[input];
-  const uint64_t size = window.gauge().cells().size.Get();
-  while (window.held() > size) EvictOldest(input, why);
+[[gnu::noinline]] void Limiter::EnforceSizes() {
+  for (size_t input = 0; input < plan_.inputs.size(); ++input) {
+    if (plan_.inputs[input].window.info.enforced) KeepToHorizon(input);
+  }
 }
 
 // Whichever operator was refused, the rows that were borrowed go first.
-void Limiter::ShrinkIfSpent() {
-  const MemoryBudget* budget = account_.budget();
-  if (budget == nullptr || budget->refusals() == refusals_seen_) return;
-  refusals_seen_ = budget->refusals();
-  for (size_t input = 0; input < plan_.inputs.size(); ++input) ShrinkToSize(input, Loss::kMemory);
+[[gnu::noinline]] void Limiter::MakeRoom() {
+  for (size_t input = 0; input < plan_.inputs.size(); ++input) GiveUpBorrowed(input);
+  while (!Cover()) {
+    if (const std::optional<size_t> victim = ChooseVictim()) {
+      Evict(*victim, *work_.windows[*victim]->oldest(), Loss::kMemory);
+    } else {
+      account_.Take(work_.Bytes() - account_.held());
+    }
+  }
+  refusals_seen_ = account_.budget()->refusals();
 }
 
-uint64_t Limiter::Bytes() const {
-  uint64_t bytes = 0;
-  for (const auto& window : work_.windows) bytes += window->bytes();
-  return bytes;
+// To evict a row that only waits for progress to be reported would be a Gap where nothing is lost.
+void Limiter::KeepToHorizon(size_t input) {
+  Window& window = *work_.windows[input];
+  const uint64_t size = window.gauge().cells().size.Get();
+  while (window.held() > size && window.spared() > 0 && !AwaitsProgress(*window.oldest())) {
+    Evict(input, *window.oldest(), Loss::kHorizon);
+  }
+  while (window.held() - window.spared() > size) {
+    if (Row& row = *window.oldest_unspared(); AwaitsProgress(row)) {
+      window.SpareOne();
+    } else {
+      Evict(input, row, Loss::kHorizon);
+    }
+  }
+}
+
+void Limiter::GiveUpBorrowed(size_t input) {
+  if (!plan_.inputs[input].window.info.sized()) return;
+  Window& window = *work_.windows[input];
+  const uint64_t size = window.gauge().cells().size.Get();
+  while (window.held() > size) Evict(input, *window.oldest(), Loss::kMemory);
+}
+
+uint64_t Limiter::Room() const {
+  const MemoryBudget* budget = account_.budget();
+  return (budget != nullptr ? budget->room() : std::numeric_limits<uint64_t>::max()) / 2;
 }
 
 bool Limiter::Cover() {
-  const uint64_t bytes = Bytes();
+  const uint64_t bytes = work_.Bytes();
   if (bytes > account_.held()) return account_.TryTake(bytes - account_.held());
   account_.Release(account_.held() - bytes);
   return true;
@@ -79,13 +107,11 @@ std::optional<size_t> Limiter::ChooseVictim() const {
   return victim;
 }
 
-void Limiter::EvictOldest(size_t input, Loss why) {
-  Window& window = *work_.windows[input];
-  Row& row = *window.oldest();
+void Limiter::Evict(size_t input, Row& row, Loss why) {
   ++row.references;
   while (row.uses != nullptr) row.uses->entry->store->stage().Evict(*row.uses->entry);
   row.counted = true;
-  window.Release(row);
+  row.window->Release(row);
   work_.Lose(why, input);
 }
 

@@ -20,20 +20,26 @@ class Limiter {
 
   // Called between events, when no result is half made.
   void Enforce();
+  bool enforces_sizes() const { return enforces_sizes_; }
+
+  // What more the windows could hold and leave half of the free budget.
+  uint64_t Room() const;
 
   void Inherit(Limiter& previous);
 
  private:
-  void ShrinkToSize(size_t input, Loss why);
-  void ShrinkIfSpent();
+  void EnforceSizes();
+  void KeepToHorizon(size_t input);
+  void GiveUpBorrowed(size_t input);
+  void MakeRoom();
   // Whether the budget covers what the windows hold, which it tries to arrange.
   bool Cover();
-  uint64_t Bytes() const;
   std::optional<size_t> ChooseVictim() const;
-  void EvictOldest(size_t input, Loss why);
+  void Evict(size_t input, Row& row, Loss why);
 
   const JoinPlan& plan_;
   Workspace& work_;
+  const bool enforces_sizes_;
   MemoryAccount account_;
   uint64_t refusals_seen_;
 };

@@ -16,17 +16,20 @@ std::string Explain(Loss loss, const WindowInfo& window) {
   switch (loss) {
     case Loss::kLate:
       return Cat("a join dropped late events of ", name, "; allow for more --lateness");
+    case Loss::kLateStep:
+      return Cat("a join dropped events of ", name,
+                 " whose steps were late; allow for more --step-lateness");
     case Loss::kOverdue:
       return Cat("events of ", name, " came too late for results that had stopped waiting; raise ",
                  "--max-wait");
     case Loss::kMemory:
-      return Cat("join memory is spent, and rows of ", name,
-                 " could still have matched; bound the ", "join in time, or raise --join-memory",
+      return Cat("join memory is spent, and evicted rows of ", name,
+                 " could still have matched; bound the join in time, or raise --join-memory",
                  " (and any --limit query_memory)");
     case Loss::kHorizon:
       return Cat("the window of ", name, " is sized for a horizon of ",
                  absl::FormatDuration(absl::FromChrono(window.horizon.value_or(Nanos()))),
-                 ", and older rows could still have matched; state a longer horizon");
+                 ", and evicted rows could still have matched; state a longer horizon");
     case Loss::kWithheld:
       return Cat("rows of ", name, " have no result, as an evicted row may have been their match");
     case Loss::kAbandoned:
@@ -37,9 +40,9 @@ std::string Explain(Loss loss, const WindowInfo& window) {
 
 }  // namespace
 
-void Losses::Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count) {
-  const bool late = loss == Loss::kLate || loss == Loss::kOverdue;
-  (late ? gauge.cells().late : gauge.cells().evicted).Add(count);
+[[gnu::noinline]] void Losses::Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count) {
+  const bool late = loss == Loss::kLate || loss == Loss::kLateStep || loss == Loss::kOverdue;
+  if (loss != Loss::kAbandoned) (late ? gauge.cells().late : gauge.cells().evicted).Add(count);
   const auto same = std::ranges::find_if(
       pending_, [&](const Pending& other) { return other.loss == loss && other.input == input; });
   if (same != pending_.end()) {

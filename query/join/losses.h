@@ -12,7 +12,8 @@
 namespace dquob::join {
 
 enum class Loss : uint8_t {
-  kLate,       // The event was behind its channel's progress.
+  kLate,       // The event was behind its channel's progress in time.
+  kLateStep,   // Or in steps.
   kOverdue,    // It came after ASOF or NEAREST had stopped waiting for it.
   kMemory,     // The row was evicted, as the budget was spent.
   kHorizon,    // It was evicted to keep to an enforced size.
@@ -25,7 +26,7 @@ class Losses {
  public:
   bool empty() const { return pending_.empty(); }
 
-  // Counts them in the gauge too.
+  // Counts them in the gauge too, if they are late or evicted.
   void Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count = 1);
 
   std::vector<Gap> Take();

@@ -1,6 +1,5 @@
 #include <memory>
 #include <optional>
-#include <string_view>
 
 #include "query/join/stage.h"
 
@@ -11,16 +10,17 @@ class MatchStage final : public Stage {
  public:
   explicit MatchStage(const Setting& setting) : Stage(setting) {}
 
-  void AddLeft() override {
-    const std::optional<std::string_view> key = LeftKey();
+  [[gnu::flatten]] void AddLeft() override {
+    const std::optional<Key> key = LeftKey();
     if (!key) {
       PassOnUnmatched();
       return;
     }
-    if (!plan_.standing) SampleSkewOfLeft();
+    skews_.OfLeft(*key);
     const bool stays = !plan_.standing && !LeftIsDone(work_.tuple[plan_.left_expiry.left]);
     Bucket* bucket = stays ? &buckets_.Make(*key, left_window()) : buckets_.Find(*key);
-    const bool matched = bucket != nullptr && MatchWithRight(*bucket);
+    const bool matched =
+        bucket != nullptr && work_.last_refilled != this && MatchWithRight(*bucket);
     if (stays) {
       Entry& entry = left_.Add(work_.tuple, bucket);
       if (matched) left_.MarkMatched(entry);
@@ -29,10 +29,10 @@ class MatchStage final : public Stage {
     }
   }
 
-  void AddRight() override {
-    const std::optional<std::string_view> key = RightKey();
+  [[gnu::flatten]] void AddRight() override {
+    const std::optional<Key> key = RightKey();
     if (!key) return;
-    if (!plan_.standing) SampleSkewOfRight();
+    skews_.OfRight(*key);
     const bool stays =
         plan_.standing || !RightIsDone(work_.tuple[plan_.right_expiry.right], LeastLeft());
     Bucket* bucket = stays ? &buckets_.Make(*key, right_window()) : buckets_.Find(*key);
@@ -52,8 +52,14 @@ class MatchStage final : public Stage {
     entry.store->Remove(entry);
   }
 
+  bool AwaitsProgress(Entry& entry) const override {
+    const int64_t at = Store::ExpiryOf(entry);
+    if (entry.store == &left_) return LeftIsDone(at - Unreported(plan_.left_expiry.right));
+    return RightIsDone(at, LeastLeft() + UnreportedOnLeft(plan_.right_expiry.left));
+  }
+
  private:
-  void Expire() override {
+  [[gnu::flatten]] void Expire() override {
     if (plan_.standing) return;
     while (const Link* oldest = left_.all().first()) {
       if (!LeftIsDone(oldest->value)) break;
@@ -65,7 +71,7 @@ class MatchStage final : public Stage {
   Wide LeastLeft() const { return frontier_[plan_.right_expiry.left.position()]; }
 
   // Strictly less: more events may still come at the very time of the progress.
-  bool LeftIsDone(int64_t left) const {
+  bool LeftIsDone(Wide left) const {
     return left + plan_.left_expiry.high < right_window().Reached(plan_.left_expiry.right);
   }
 
@@ -73,7 +79,7 @@ class MatchStage final : public Stage {
     const int64_t left = work_.tuple[plan_.index.left];
     bool matched = false;
     for (Link* link = bucket.right.FirstAtLeast(left + plan_.index.low);
-         link != nullptr && link->value <= left + plan_.index.high; link = link->Next()) {
+         link != nullptr && link->value <= left + plan_.index.high; link = link->next) {
       right_.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
       matched = true;
@@ -85,7 +91,7 @@ class MatchStage final : public Stage {
   void MatchWithLeft(const Bucket& bucket) {
     const int64_t right = work_.tuple[plan_.index.right];
     for (Link* link = bucket.left.FirstAtLeast(right - plan_.index.high);
-         link != nullptr && link->value <= right - plan_.index.low; link = link->Next()) {
+         link != nullptr && link->value <= right - plan_.index.low; link = link->next) {
       left_.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
       left_.MarkMatched(*link->entry);
@@ -93,7 +99,7 @@ class MatchStage final : public Stage {
     }
   }
 
-  void ConcludeUnmatched() {
+  [[gnu::noinline]] void ConcludeUnmatched() {
     if (!plan_.outer) return;
     const int64_t left = work_.tuple[plan_.index.left];
     if (MayHaveEvicted(left + plan_.index.low, left + plan_.index.high)) {

@@ -2,53 +2,83 @@
 #define DQUOB_QUERY_JOIN_ORDERED_H_
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
 
 #include "query/join/plan.h"
 
 namespace dquob::join {
 
 struct Entry;
+struct Link;
 
-// A place in an Ordered or a Timeline.
+// Some of the links of an Ordered, by value, from which a search can start.
+using Stops = std::multimap<int64_t, Link*>;
+
+// A place in an Ordered.
 struct Link {
-  // Within an Ordered. Null at either end.
-  Link* Next();
-  Link* Previous();
-
   int64_t value = 0;
-  Entry* entry = nullptr;  // Null while it is in neither.
-  Link* parent = nullptr;
-  Link* lower = nullptr;
-  Link* higher = nullptr;
-  uint64_t priority = 0;
+  Entry* entry = nullptr;  // Null while it is in none.
+  Link* previous = nullptr;
+  Link* next = nullptr;
+  std::optional<Stops::iterator> stop;
 };
 
 // Entries in order of a value, and in order of insertion among equals.
 //
-// It is a treap whose links lie within the entries, so it allocates nothing. Appending and erasing
-// take constant time on average; searching, and inserting elsewhere, take logarithmic time.
+// It is a list whose links lie within the entries. Streams are mostly in order and matches mostly
+// recent, so nearly all work is at its ends and takes constant time. A search that has to go far
+// leaves stops along its way, which makes searching and inserting logarithmic when amortised.
 class Ordered {
  public:
-  bool empty() const { return root_ == nullptr; }
+  bool empty() const { return first_ == nullptr; }
+  // These four give null if there is none.
   Link* first() const { return first_; }
   Link* last() const { return last_; }
+  Link* FirstAtLeast(Wide value) const {
+    if (empty() || first_->value >= value) return first_;
+    if (last_->value < value) return nullptr;
+    const auto wanted = static_cast<int64_t>(value);
+    Link* at = last_;
+    for (int steps = 0; at->previous->value >= wanted; at = at->previous) {
+      if (++steps == kLinksPerStop) return Search(wanted);
+    }
+    return at;
+  }
+  Link* LastAtMost(Wide value) const {
+    Link* beyond = FirstAtLeast(value + 1);
+    return beyond == nullptr ? last_ : beyond->previous;
+  }
 
-  // Null if there is none.
-  Link* FirstAtLeast(Wide value) const;
-  Link* LastAtMost(Wide value) const;
+  // `link` is in none.
+  [[gnu::always_inline]] void Insert(Link& link, Entry& entry, int64_t value) {
+    Link* next = empty() || last_->value <= value ? nullptr : FirstAtLeast(Wide{value} + 1);
+    link.value = value;
+    link.entry = &entry;
+    link.next = next;
+    link.previous = next != nullptr ? next->previous : last_;
+    (link.previous != nullptr ? link.previous->next : first_) = &link;
+    (next != nullptr ? next->previous : last_) = &link;
+  }
 
-  // The tree is balanced if priorities look random.
-  void Insert(Link& link, Entry& entry, int64_t value, uint64_t priority);
-  void Erase(Link& link);
+  [[gnu::always_inline]] void Erase(Link& link) {
+    (link.previous != nullptr ? link.previous->next : first_) = link.next;
+    (link.next != nullptr ? link.next->previous : last_) = link.previous;
+    link.entry = nullptr;
+    if (link.stop) EraseStop(link);
+  }
 
  private:
-  // The pointer that leads down to `link`.
-  Link*& SlotOf(const Link& link);
-  void RotateUp(Link& link);
+  static constexpr int kLinksPerStop = 16;
 
-  Link* root_ = nullptr;
+  // The first link is less than `wanted`, and the last is not.
+  Link* Search(int64_t wanted) const;
+  void EraseStop(Link& link);
+
   Link* first_ = nullptr;
   Link* last_ = nullptr;
+  mutable std::unique_ptr<Stops> stops_;
 };
 
 }  // namespace dquob::join

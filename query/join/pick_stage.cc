@@ -5,7 +5,6 @@
 #include <limits>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "query/join/stage.h"
@@ -23,12 +22,12 @@ class PickStage final : public Stage {
   explicit PickStage(const Setting& setting) : Stage(setting), band_(plan_.index) {}
 
   void AddLeft() override {
-    const std::optional<std::string_view> key = LeftKey();
+    const std::optional<Key> key = LeftKey();
     if (!key) {
       PassOnUnmatched();
       return;
     }
-    SampleSkewOfLeft();
+    skews_.OfLeft(*key);
     int64_t when = FirstLook(work_.tuple[band_.left]);
     if (when <= Reached()) {
       const Choice choice = Choose(buckets_.Find(*key));
@@ -42,9 +41,9 @@ class PickStage final : public Stage {
   }
 
   void AddRight() override {
-    const std::optional<std::string_view> key = RightKey();
+    const std::optional<Key> key = RightKey();
     if (!key) return;
-    SampleSkewOfRight();
+    skews_.OfRight(*key);
     const int64_t right = work_.tuple[band_.right];
     // It is still the best there is for the tuples to come.
     if (right < wait_.given_up_before) work_.Lose(Loss::kOverdue, plan_.input);
@@ -62,6 +61,19 @@ class PickStage final : public Stage {
     }
     if (entry.bucket != nullptr) ConcludeThoseThatNeed(entry);
     right_.Remove(entry);
+  }
+
+  bool AwaitsProgress(Entry& entry) const override {
+    const Wide unreported = Unreported(band_.right);
+    if (entry.store == &left_) return left_.InAgenda(entry).value <= Reached() + unreported;
+    // The left tuples that still need a row may themselves be waiting for the right's progress.
+    const auto least_left = [&](Clock clock) {
+      return LeastLeft(clock) + std::max(UnreportedOnLeft(clock), unreported);
+    };
+    if (RightIsDone(Store::ExpiryOf(entry), least_left(plan_.right_expiry.left))) return true;
+    const Link* next = entry.in_bucket.next;
+    return plan_.supersedes && next != nullptr &&
+           next->value <= least_left(band_.left) + band_.high;
   }
 
   void Tick(Instant now, Nanos max_wait) override {
@@ -178,7 +190,7 @@ class PickStage final : public Stage {
   // Tuples that have found nothing need not wait beyond a new row at `right`.
   void Hasten(const Bucket& bucket, int64_t right) {
     for (Link* link = bucket.left.LastAtMost(std::min<Wide>(right, Reached()) - Ideal());
-         link != nullptr && left_.InAgenda(*link->entry).value > right; link = link->Previous()) {
+         link != nullptr && left_.InAgenda(*link->entry).value > right; link = link->previous) {
       left_.Schedule(*link->entry, right);
     }
   }
@@ -190,7 +202,7 @@ class PickStage final : public Stage {
 
   Link* FirstWithin(const Bucket* bucket, Wide low, Wide high) {
     for (Link* link = bucket != nullptr ? bucket->right.FirstAtLeast(low) : nullptr;
-         link != nullptr && link->value <= high; link = link->Next()) {
+         link != nullptr && link->value <= high; link = link->next) {
       if (Suits(*link)) return link;
     }
     return nullptr;
@@ -198,7 +210,7 @@ class PickStage final : public Stage {
 
   Link* LastWithin(const Bucket* bucket, Wide low, Wide high) {
     for (Link* link = bucket != nullptr ? bucket->right.LastAtMost(high) : nullptr;
-         link != nullptr && link->value >= low; link = link->Previous()) {
+         link != nullptr && link->value >= low; link = link->previous) {
       if (Suits(*link)) return link;
     }
     return nullptr;
@@ -227,7 +239,7 @@ class PickStage final : public Stage {
     Link* before = LastWithin(bucket, choice.low, left);
     Wide reach = choice.high;
     if (before != nullptr) {
-      const Link* twin = before->Previous();
+      const Link* twin = before->previous;
       if (twin != nullptr && twin->value == before->value) {
         if (Link* first = FirstWithin(bucket, before->value, before->value)) before = first;
       }
@@ -270,7 +282,7 @@ class PickStage final : public Stage {
   void ConcludeThoseThatNeed(Entry& leaving) {
     const int64_t right = leaving.in_bucket.value;
     Wide last = right - band_.low;
-    if (const Link* next = leaving.in_bucket.Next()) {
+    if (const Link* next = leaving.in_bucket.next) {
       last = std::min(last, next->value - Ideal() - 1);
     }
     while (const Link* link = leaving.bucket->left.FirstAtLeast(right - band_.high)) {

@@ -7,8 +7,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "channels/clock.h"
@@ -17,6 +19,11 @@
 #include "query/expr/tree.h"
 #include "query/state/memory_budget.h"
 #include "query/state/window_gauge.h"
+
+namespace dquob {
+class AdaptiveCondition;
+class Ordering;
+}  // namespace dquob
 
 namespace dquob::join {
 
@@ -60,12 +67,18 @@ struct WindowPlan {
   expr::Nodes keys;    // LATEST BY.
 };
 
-// Here and below, a null condition is always true.
+// Terms that must all be true.
+struct Check {
+  expr::NodePtr condition;  // Null if there are none.
+  // If set, tests the same, in whatever order proves quickest.
+  std::shared_ptr<AdaptiveCondition> adaptive;
+};
+
 struct InputPlan {
   WindowPlan window;
   std::shared_ptr<WindowGauge> gauge;
   // An event that fails it takes its place in the window, but matches nothing.
-  expr::NodePtr filter;
+  Check filter;
   // Whether the join goes by that clock, and so drops the events that are late by it.
   bool by_time = false;
   bool by_step = false;
@@ -90,19 +103,34 @@ struct StagePlan {
   Band left_expiry;
   Band right_expiry;
 
-  expr::NodePtr gate;       // A left tuple that fails it has no match.
-  expr::NodePtr condition;  // Holds for a match.
-  expr::NodePtr after;      // Holds for what is passed on, matched or not.
+  Check gate;       // A left tuple that fails it has no match.
+  Check condition;  // Holds for a match.
+  Check after;      // Holds for what is passed on, matched or not.
   // For kLast: whether a right row suits any left tuple that an earlier row of its key would.
   bool supersedes = false;
   // The clocks whose progress, among this stage's results, is needed further on.
   std::vector<Clock> watched;
 };
 
+// The first stages of a join, if they all tie an input to one and the same other, the hub. They
+// give the same tuples in any order.
+struct ProbePlan {
+  // What a probe is taken to cost: to file a tuple and look up its key, and to test each row found.
+  static constexpr double kTupleNs = 60;
+  static constexpr double kCandidateNs = 15;
+
+  size_t hub = 0;
+  std::vector<StagePlan> pairs;  // Each of them, as if it came first with the hub on its left.
+  std::shared_ptr<Ordering> ordering;  // Of `pairs`. It starts as the join's stages have them.
+  // The stages for another order, with the hub as their first input.
+  std::function<std::vector<StagePlan>(std::span<const size_t> order)> replan;
+};
+
 struct JoinPlan {
   std::vector<InputPlan> inputs;  // As in FROM.
   size_t first = 0;               // The left side of the first stage.
   std::vector<StagePlan> stages;
+  std::optional<ProbePlan> probes;
   size_t lead = 0;  // The input whose envelope each result keeps. It is never absent.
   std::shared_ptr<MemoryBudget> memory;
   std::optional<Nanos> max_wait;

@@ -6,11 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include "query/adapt/predicate.h"
 #include "query/expr/compiled.h"
 #include "query/expr/optimiser.h"
+#include "query/join/checks.h"
 #include "query/join/explain.h"
 #include "query/join/placement.h"
+#include "query/join/probe_planner.h"
 #include "query/join/stage_planner.h"
+#include "query/script.h"
 #include "schemas/status.h"
 
 namespace dquob::join {
@@ -29,7 +33,7 @@ void Optimise(Terms& terms) {
   terms = std::move(ordered);
 }
 
-InputPlan PlanInput(const WindowPlan& window, Terms& alone, CompiledRule& rule) {
+InputPlan PlanInput(const WindowPlan& window, Terms& alone, Checks& checks, CompiledRule& rule) {
   CompiledInput& input = rule.inputs.emplace_back();
   input.channel = window.info.channel;
   input.standing = window.standing();
@@ -40,6 +44,7 @@ InputPlan PlanInput(const WindowPlan& window, Terms& alone, CompiledRule& rule) 
     input.pushdown = expr::PushdownOf(alone);
     cheap = expr::TakeInlineTerms(alone, window.info.input);
     if (!cheap.empty()) input.predicate = expr::MakePredicate(expr::AllOf(cheap));
+    if (!cheap.empty()) AddTuner(cheap, input, rule);
   }
   rule.predicate_text.push_back(expr::TextOf(cheap));
   if (std::string step = DescribeWindow(window); !step.empty()) {
@@ -53,18 +58,14 @@ InputPlan PlanInput(const WindowPlan& window, Terms& alone, CompiledRule& rule) 
   rule.windows.push_back(gauge);
   return {.window = window,
           .gauge = std::move(gauge),
-          .filter = ConditionOf(alone),
+          .filter = checks.Add(alone, Cat("terms on ", QuoteName(window.info.alias)), rule),
           .by_time = window.info.kind == Kind::kRange};
 }
 
 void NoteClocksInUse(JoinPlan& plan) {
-  std::vector<Clock> watched = {{plan.lead, false}, {plan.lead, true}};
-  for (size_t i = plan.stages.size(); i-- > 0;) {
-    StagePlan& stage = plan.stages[i];
-    stage.watched = watched;
-    std::erase_if(watched, [&](Clock clock) { return clock.input == stage.input; });
+  WatchClocks(plan.stages, {{plan.lead, false}, {plan.lead, true}});
+  for (const StagePlan& stage : plan.stages) {
     for (const Band* band : {&stage.index, &stage.left_expiry, &stage.right_expiry}) {
-      if (std::ranges::count(watched, band->left) == 0) watched.push_back(band->left);
       if (!band->has_low() && !band->has_high()) continue;
       for (const Clock clock : {band->left, band->right}) {
         InputPlan& input = plan.inputs[clock.input];
@@ -100,12 +101,17 @@ absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scop
                 .lead = ChooseLead(join, positions, forwarded),
                 .memory = join.memory,
                 .max_wait = join.max_wait};
+  Checks checks;
   for (size_t input = 0; input < join.inputs.size(); ++input) {
     Position& position = *std::ranges::find(positions, input, &Position::input);
-    plan.inputs.push_back(PlanInput(join.inputs[input].window, position.alone, rule));
+    plan.inputs.push_back(PlanInput(join.inputs[input].window, position.alone, checks, rule));
   }
 
-  DQUOB_ASSIGN_OR_RETURN(std::vector<PlannedStage> stages, PlanStages(join, positions, scope));
+  const MakeCheck add_check = [&](const Terms& terms, const std::string& place) {
+    return checks.Add(terms, place, rule);
+  };
+  DQUOB_ASSIGN_OR_RETURN(std::vector<PlannedStage> stages,
+                         PlanStages(join, positions, scope, positions.size() - 1, add_check));
   std::vector<size_t> left = {plan.first};
   for (PlannedStage& stage : stages) {
     rule.steps.push_back(DescribeStage(stage, left, scope));
@@ -120,6 +126,8 @@ absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scop
     plan.stages.push_back(std::move(stage.plan));
   }
   NoteClocksInUse(plan);
+  plan.probes = PlanProbes(join, positions, scope, plan, std::move(checks));
+  if (plan.probes) rule.orderings.push_back(plan.probes->ordering);
   rule.stateful = true;
   return plan;
 }

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <new>
-#include <vector>
+#include <utility>
 
 namespace dquob::join {
 
@@ -18,31 +18,33 @@ class Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   ~Pool() {
-    for (void* block : spare_) ::operator delete(block);
+    while (spare_ != nullptr) ::operator delete(std::exchange(spare_, spare_->next));
   }
 
   size_t cost() const { return block_bytes_ + kBlockOverhead; }
 
   void* Take() {
-    if (spare_.empty()) return ::operator new(block_bytes_);
-    void* block = spare_.back();
-    spare_.pop_back();
-    return block;
+    if (spare_ == nullptr) return ::operator new(block_bytes_);
+    --spares_;
+    return std::exchange(spare_, spare_->next);
   }
 
   void Give(void* block) {
-    if (spare_.size() < kMaxSpare) {
-      spare_.push_back(block);
-    } else {
-      ::operator delete(block);
-    }
+    if (spares_ == kMaxSpares) return ::operator delete(block);
+    ++spares_;
+    spare_ = new (block) Spare{spare_};
   }
 
  private:
-  static constexpr size_t kMaxSpare = 128;
+  static constexpr size_t kMaxSpares = 128;
+
+  struct Spare {
+    Spare* next;
+  };
 
   const size_t block_bytes_;
-  std::vector<void*> spare_;
+  Spare* spare_ = nullptr;
+  size_t spares_ = 0;
 };
 
 }  // namespace dquob::join

@@ -32,6 +32,7 @@ struct Row {
   uint32_t references = 1;  // Its uses, and whoever is working on it.
   bool held = false;        // Whether it is in its window's list.
   bool counted = false;     // As matched or evicted.
+  bool spared = false;      // Whether it does not count towards the size of its window.
   Use* uses = nullptr;
   Row* older = nullptr;
   Row* newer = nullptr;

@@ -1,7 +1,6 @@
 #include "query/join/stage.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 namespace dquob::join {
@@ -47,12 +46,6 @@ void CountAsMatched(Row* row) {
   row->window->gauge().cells().matched.Add();
 }
 
-void AddSkew(Window& window, Wide partner_time) {
-  const Wide skew = window.newest_time_ns() - partner_time;
-  window.gauge().AddSkew(
-      static_cast<int64_t>(std::clamp<Wide>(skew, 0, std::numeric_limits<int64_t>::max())));
-}
-
 }  // namespace
 
 Stage::Stage(const Setting& setting)
@@ -61,12 +54,13 @@ Stage::Stage(const Setting& setting)
       left_(*this, buckets_, LeftLayout(setting)),
       right_(*this, buckets_, RightLayout(plan_)),
       frontier_(2 * work_.windows.size(), Progress::kNone),
+      skews_(plan_, work_),
       next_(setting.next),
       left_key_(plan_.left_keys, KeyReader::Unknown::kMatchesNothing),
       right_key_(plan_.right_keys, KeyReader::Unknown::kMatchesNothing),
-      gate_(CompileTest(plan_.gate)),
-      condition_(CompileTest(plan_.condition)),
-      after_(CompileTest(plan_.after)) {}
+      gate_(plan_.gate),
+      condition_(plan_.condition),
+      after_(plan_.after) {}
 
 void Stage::Settle(Frontier& frontier) {
   frontier_ = frontier;
@@ -77,7 +71,7 @@ void Stage::Settle(Frontier& frontier) {
   }
 }
 
-void Stage::ExpireRight(Wide least_left) {
+[[gnu::flatten]] void Stage::ExpireRight(Wide least_left) {
   while (const Link* oldest = right_.all().first()) {
     if (!RightIsDone(oldest->value, least_left)) break;
     right_.Remove(*oldest->entry);
@@ -92,6 +86,14 @@ void Stage::Evict(Entry& entry) {
   entry.store->Remove(entry);
 }
 
+Wide Stage::UnreportedOnLeft(Clock clock) const {
+  Wide most = 0;
+  for (const size_t input : left_.layout().inputs) {
+    most = std::max(most, Unreported({input, clock.step}));
+  }
+  return most;
+}
+
 uint64_t Stage::Owed() const {
   return plan_.pick != Pick::kAll || plan_.outer ? left_.unmatched() : 0;
 }
@@ -102,7 +104,7 @@ void Stage::Inherit(Stage& previous) {
     while (const Link* oldest = from.all().first()) {
       Entry& old = *oldest->entry;
       from.Load(old, work_.tuple);
-      const std::optional<std::string_view> key = &to == &left_ ? LeftKey() : RightKey();
+      const std::optional<Key> key = &to == &left_ ? LeftKey() : RightKey();
       Window& payer = &to == &left_ ? left_window() : right_window();
       Entry& entry = to.Add(work_.tuple, key ? &buckets_.Make(*key, payer) : nullptr);
       if (old.matched) to.MarkMatched(entry);
@@ -120,7 +122,7 @@ void Stage::Inherit(Stage& previous) {
   }
 }
 
-std::optional<std::string_view> Stage::LeftKey() {
+std::optional<Key> Stage::LeftKey() {
   // A band's clock is one that a comparison reads, and with NULL that is never true.
   for (const Band* band : {&plan_.index, &plan_.left_expiry, &plan_.right_expiry}) {
     if (work_.tuple[band->left.input] == nullptr) return std::nullopt;
@@ -138,7 +140,7 @@ void Stage::PassOnMatch() {
   PassOn();
 }
 
-void Stage::PassOnUnmatched() {
+[[gnu::noinline]] void Stage::PassOnUnmatched() {
   if (!plan_.outer) return;
   work_.tuple.Set(plan_.input, nullptr);
   PassOn();
@@ -148,27 +150,6 @@ void Stage::Withhold() {
   const size_t input = left_.layout().inputs[0];
   work_.tuple[input]->counted = true;
   work_.Lose(Loss::kWithheld, input);
-}
-
-// Matches lie all over a band, so the samples go round it, in steps of the golden ratio.
-Wide Stage::NextOffset(uint32_t& phase) const {
-  const Band& band = plan_.index;
-  if (band.left.step || band.right.step || band.low > band.high) return 0;
-  if (plan_.pick != Pick::kAll || !band.has_low() || !band.has_high()) {
-    return std::clamp<Wide>(0, band.low, band.high);
-  }
-  phase += 0x9e3779b9;
-  return band.low + ((band.high - band.low + 1) * phase >> 32);
-}
-
-void Stage::SampleSkewOfLeft() {
-  const Clock time{plan_.index.left.input};
-  AddSkew(right_window(), work_.tuple[time] + NextOffset(left_phase_));
-}
-
-void Stage::SampleSkewOfRight() {
-  const Clock time{plan_.input};
-  AddSkew(*work_.windows[plan_.index.left.input], work_.tuple[time] - NextOffset(right_phase_));
 }
 
 }  // namespace dquob::join

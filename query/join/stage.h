@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "channels/clock.h"
 #include "query/join/buckets.h"
 #include "query/join/key.h"
 #include "query/join/plan.h"
+#include "query/join/skews.h"
 #include "query/join/store.h"
 #include "query/join/workspace.h"
 
@@ -40,6 +40,8 @@ class Stage : public Successor {
     std::vector<size_t> left_inputs;  // The first is never absent.
   };
 
+  size_t input() const { return plan_.input; }
+
   // Takes the row of its input that is in the workspace's tuple.
   virtual void AddRight() = 0;
 
@@ -52,6 +54,8 @@ class Stage : public Successor {
   virtual void Dismiss(Entry& entry) = 0;
   // Removes an entry that could still have matched. No result that depends on it will be given.
   void Evict(Entry& entry);
+  // Whether progress that is likely to be on its way would remove the entry, with no loss.
+  virtual bool AwaitsProgress(Entry& entry) const = 0;
 
   // Removes every entry, with no result.
   void Clear() {
@@ -79,8 +83,8 @@ class Stage : public Successor {
   // These apply to the workspace's tuple.
 
   // Nothing if no row can match it.
-  std::optional<std::string_view> LeftKey();
-  std::optional<std::string_view> RightKey() { return work_.KeyOf(right_key_); }
+  std::optional<Key> LeftKey();
+  std::optional<Key> RightKey() { return work_.KeyOf(right_key_); }
   // Whether the two sides match, given that their keys do and they lie within the index's band.
   bool Matches() { return work_.Passes(condition_); }
   void PassOnMatch();
@@ -88,9 +92,6 @@ class Stage : public Successor {
   void PassOnUnmatched();
   // In place of a result that an evicted row might have changed.
   void Withhold();
-  // Tells the gauge of the other side where the row lies that this side's would match.
-  void SampleSkewOfLeft();
-  void SampleSkewOfRight();
 
   // Whether a right row was evicted whose index may lie in that range, ends included.
   bool MayHaveEvicted(Wide low, Wide high) const {
@@ -100,6 +101,9 @@ class Stage : public Successor {
   bool RightIsDone(int64_t right, Wide least_left) const {
     return right - plan_.right_expiry.low < least_left;
   }
+  Wide Unreported(Clock clock) const { return work_.windows[clock.input]->Unreported(clock); }
+  // A clock's frontier may be held back by any input of the left side.
+  Wide UnreportedOnLeft(Clock clock) const;
   void ExpireRight(Wide least_left);
 
   Window& left_window() const { return *work_.windows[left_.layout().inputs[0]]; }
@@ -112,11 +116,10 @@ class Stage : public Successor {
   Store left_;
   Store right_;
   Frontier frontier_;  // Of the left side, as of the last Settle.
-                       // NOLINTEND(misc-non-private-member-variables-in-classes)
+  SkewSampler skews_;
+  // NOLINTEND(misc-non-private-member-variables-in-classes)
 
  private:
-  // How far from a left tuple, in time, the next sample takes its match to be.
-  Wide NextOffset(uint32_t& phase) const;
   void PassOn();
 
   Successor& next_;
@@ -127,8 +130,6 @@ class Stage : public Successor {
   Test after_;
   Wide evicted_low_ = kEnded;
   Wide evicted_high_ = -kEnded;
-  uint32_t left_phase_ = 0;
-  uint32_t right_phase_ = 0;
 };
 
 // Inner and left joins, which pass on every match as soon as both its sides are there.

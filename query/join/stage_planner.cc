@@ -9,6 +9,7 @@
 
 #include "query/join/bounds.h"
 #include "query/join/explain.h"
+#include "query/script.h"
 #include "schemas/status.h"
 
 namespace dquob::join {
@@ -45,8 +46,8 @@ std::optional<Band> Best(const std::vector<Band>& bands, Usable usable) {
 class StagePlanner {
  public:
   StagePlanner(const BoundJoin& join, const std::vector<Position>& positions,
-               const expr::Scope& scope)
-      : join_(join), positions_(positions), scope_(scope) {
+               const expr::Scope& scope, const MakeCheck& make_check)
+      : join_(join), positions_(positions), scope_(scope), make_check_(make_check) {
     for (const Position& position : positions) {
       if (!position.outer) AddBounds(position.match, everywhere_);
       AddBounds(position.after, everywhere_);
@@ -55,10 +56,11 @@ class StagePlanner {
 
   absl::StatusOr<PlannedStage> Plan(const Position& position) const {
     const BoundInput& input = join_.inputs[position.input];
-    PlannedStage stage{.plan = {.input = position.input,
-                                .outer = position.outer,
-                                .standing = input.window.standing(),
-                                .after = ConditionOf(position.after)}};
+    PlannedStage stage{
+        .plan = {.input = position.input,
+                 .outer = position.outer,
+                 .standing = input.window.standing(),
+                 .after = CheckOf(position.after, "terms after the join with ", position)}};
     StagePlan& plan = stage.plan;
     const Distances distances = DistancesAt(position);
     const std::vector<Band> bands = BandsOf(position, distances);
@@ -82,6 +84,10 @@ class StagePlanner {
   }
 
  private:
+  Check CheckOf(const Terms& terms, const char* place, const Position& position) const {
+    return make_check_(terms, Cat(place, QuoteName(scope_.inputs[position.input].alias)));
+  }
+
   // A standing request never expires, so its clocks bound nothing.
   void AddBounds(const Terms& terms, std::vector<Bound>& bounds) const {
     const auto standing = [&](Clock clock) { return join_.inputs[clock.input].window.standing(); };
@@ -191,8 +197,8 @@ class StagePlanner {
         plan.supersedes = false;
       }
     }
-    plan.gate = ConditionOf(gate);
-    plan.condition = ConditionOf(condition);
+    plan.gate = CheckOf(gate, "terms before the join with ", position);
+    plan.condition = CheckOf(condition, "terms of the join with ", position);
     stage.keys = expr::TextOf(keys);
     stage.tests = expr::TextOf(tests);
   }
@@ -200,21 +206,30 @@ class StagePlanner {
   const BoundJoin& join_;
   const std::vector<Position>& positions_;
   const expr::Scope& scope_;
+  const MakeCheck& make_check_;
   std::vector<Bound> everywhere_;  // Those that hold in every result.
 };
 
 }  // namespace
 
-expr::NodePtr ConditionOf(const Terms& terms) {
-  return terms.empty() ? nullptr : expr::AllOf(terms);
+void WatchClocks(std::span<StagePlan> stages, std::vector<Clock> watched) {
+  for (size_t i = stages.size(); i-- > 0;) {
+    StagePlan& stage = stages[i];
+    stage.watched = watched;
+    std::erase_if(watched, [&](Clock clock) { return clock.input == stage.input; });
+    for (const Band* band : {&stage.index, &stage.left_expiry, &stage.right_expiry}) {
+      if (std::ranges::count(watched, band->left) == 0) watched.push_back(band->left);
+    }
+  }
 }
 
 absl::StatusOr<std::vector<PlannedStage>> PlanStages(const BoundJoin& join,
                                                      const std::vector<Position>& positions,
-                                                     const expr::Scope& scope) {
-  const StagePlanner planner(join, positions, scope);
+                                                     const expr::Scope& scope, size_t count,
+                                                     const MakeCheck& make_check) {
+  const StagePlanner planner(join, positions, scope, make_check);
   std::vector<PlannedStage> stages;
-  for (const Position& position : std::span(positions).subspan(1)) {
+  for (const Position& position : std::span(positions).subspan(1, count)) {
     DQUOB_ASSIGN_OR_RETURN(stages.emplace_back(), planner.Plan(position));
   }
   return stages;

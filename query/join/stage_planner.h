@@ -1,6 +1,8 @@
 #ifndef DQUOB_QUERY_JOIN_STAGE_PLANNER_H_
 #define DQUOB_QUERY_JOIN_STAGE_PLANNER_H_
 
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,13 +21,17 @@ struct PlannedStage {
   std::string tests;
 };
 
-// The stage for each position but the first.
+// Is given terms, and where they are tested.
+using MakeCheck = std::function<Check(const Terms& terms, const std::string& place)>;
+
+// The stages for the `count` positions after the first.
 absl::StatusOr<std::vector<PlannedStage>> PlanStages(const BoundJoin& join,
                                                      const std::vector<Position>& positions,
-                                                     const expr::Scope& scope);
+                                                     const expr::Scope& scope, size_t count,
+                                                     const MakeCheck& make_check);
 
-// The AND of `terms`, or null if there are none.
-expr::NodePtr ConditionOf(const Terms& terms);
+// Sets each stage's `watched`, given that of the last.
+void WatchClocks(std::span<StagePlan> stages, std::vector<Clock> watched);
 
 }  // namespace dquob::join
 

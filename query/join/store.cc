@@ -23,28 +23,20 @@ void Store::Clear() {
   while (!all().empty()) Remove(*all().first()->entry);
 }
 
-// Marsaglia's xorshift, which never gives 0.
-uint64_t Store::NextPriority() {
-  random_ ^= random_ << 13;
-  random_ ^= random_ >> 7;
-  return random_ ^= random_ << 17;
-}
-
 Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
   Entry& entry = *new (pool_.Take()) Entry;
   entry.store = this;
   entry.bucket = bucket;
-  const uint64_t priority = NextPriority();
   if (bucket != nullptr) {
-    (bucket->*layout_.side).Insert(entry.in_bucket, entry, tuple[layout_.index], priority);
+    (bucket->*layout_.side).Insert(entry.in_bucket, entry, tuple[layout_.index]);
   }
   for (size_t i = 0; i < by_clock_.size(); ++i) {
     Link& link = *new (LinksOf(entry) + i) Link;
     if (i == layout_.clocks.size()) break;
     if (const Clock clock = layout_.clocks[i]; tuple[clock.input] != nullptr) {
-      by_clock_[i].Insert(link, entry, tuple[clock], priority);
+      by_clock_[i].Insert(link, entry, tuple[clock]);
     } else if (i == 0) {
-      by_clock_[i].Insert(link, entry, Progress::kNone, priority);
+      by_clock_[i].Insert(link, entry, Progress::kNone);
     }
   }
   for (size_t i = 0; i < layout_.inputs.size(); ++i) {
@@ -92,7 +84,7 @@ Wide Store::Least(Clock clock) const {
 
 void Store::Schedule(Entry& entry, int64_t when) {
   Unschedule(entry);
-  by_clock_.back().Insert(InAgenda(entry), entry, when, NextPriority());
+  by_clock_.back().Insert(InAgenda(entry), entry, when);
 }
 
 void Store::Unschedule(Entry& entry) {

@@ -11,7 +11,6 @@
 #include "query/join/plan.h"
 #include "query/join/pool.h"
 #include "query/join/row.h"
-#include "query/join/timeline.h"
 
 namespace dquob::join {
 
@@ -47,12 +46,13 @@ class Store {
   uint64_t unmatched() const { return unmatched_; }
 
   // Every entry, by the clock that they expire by.
-  const Timeline& all() const { return by_clock_[0]; }
+  const Ordered& all() const { return by_clock_[0]; }
+  static int64_t ExpiryOf(Entry& entry) { return LinksOf(entry)->value; }
   // The least value of one of the layout's clocks; kEnded if no entry has one.
   Wide Least(Clock clock) const;
 
   // The entries that the stage means to look at again, by when.
-  const Timeline& agenda() const { return by_clock_.back(); }
+  const Ordered& agenda() const { return by_clock_.back(); }
   Link& InAgenda(Entry& entry) const { return LinksOf(entry)[by_clock_.size() - 1]; }
   void Schedule(Entry& entry, int64_t when);
   void Unschedule(Entry& entry);
@@ -62,15 +62,13 @@ class Store {
   Use* UsesOf(Entry& entry) const {
     return reinterpret_cast<Use*>(LinksOf(entry) + by_clock_.size());
   }
-  uint64_t NextPriority();
 
   Stage& stage_;
   Buckets& buckets_;
   const Layout layout_;
-  std::vector<Timeline> by_clock_;  // And last the agenda, if there is one.
+  std::vector<Ordered> by_clock_;  // And last the agenda, if there is one.
   Pool pool_;
   uint64_t unmatched_ = 0;
-  uint64_t random_ = 0x9e3779b97f4a7c15;
 };
 
 }  // namespace dquob::join

@@ -15,6 +15,9 @@ namespace {
 // A record's reference counts, schema and padding.
 constexpr uint64_t kRecordOverhead = 64 + kBlockOverhead;
 
+// A channel reports progress several times as often as this, unless it has none to report.
+constexpr uint64_t kMostEventsPerProgress = 256;
+
 uint64_t CostOfStanding(const std::string& key) {
   return sizeof(std::string) + 3 * sizeof(Row*) + key.size() + 2 * kBlockOverhead;
 }
@@ -27,7 +30,7 @@ void Window::MoveTo(std::shared_ptr<WindowGauge> gauge) {
 }
 
 Row& Window::Admit(Event&& event) {
-  newest_time_ns_ = std::max(newest_time_ns_, event.envelope.time_ns);
+  Raise(newest_, {event.envelope.time_ns, event.envelope.step});
   return *new (pool_.Take()) Row(std::move(event), *this, admitted_++);
 }
 
@@ -35,11 +38,17 @@ void Window::Hold(Row& row) {
   // One small record could otherwise keep alive a whole batch, which no budget has counted.
   TrustedRecord::Unbatch(row.event.record);
   row.held = true;
-  row.older = newest_;
-  (newest_ != nullptr ? newest_->newer : oldest_) = &row;
-  newest_ = &row;
+  row.older = last_;
+  (last_ != nullptr ? last_->newer : oldest_) = &row;
+  last_ = &row;
   ++held_;
   bytes_ += CostOf(row);
+}
+
+void Window::SpareOne() {
+  last_spared_ = oldest_unspared();
+  last_spared_->spared = true;
+  ++spared_;
 }
 
 uint64_t Window::CostOf(const Row& row) const {
@@ -49,9 +58,13 @@ uint64_t Window::CostOf(const Row& row) const {
 void Window::Destroy(Row& row) {
   if (!row.counted) gauge_->cells().unmatched.Add();
   if (row.standing_key != nullptr) StandDown(row);
+  if (row.spared) {
+    --spared_;
+    if (last_spared_ == &row) last_spared_ = row.older;
+  }
   if (row.held) {
     (row.older != nullptr ? row.older->newer : oldest_) = row.newer;
-    (row.newer != nullptr ? row.newer->older : newest_) = row.older;
+    (row.newer != nullptr ? row.newer->older : last_) = row.older;
     --held_;
     bytes_ -= CostOf(row);
   }
@@ -59,22 +72,31 @@ void Window::Destroy(Row& row) {
   pool_.Give(&row);
 }
 
-Row* Window::Standing(std::string_view key) const {
+[[gnu::noinline]] Row* Window::Standing(std::string_view key) const {
   const auto found = standing_.find(ToAbsl(key));
   return found == standing_.end() ? nullptr : found->second;
 }
 
-void Window::Stand(std::string_view key, Row& row) {
+[[gnu::noinline]] void Window::Stand(std::string_view key, Row& row) {
   row.standing_key = &standing_.emplace(key, &row).first->first;
   bytes_ += CostOfStanding(*row.standing_key);
 }
 
-void Window::StandDown(Row& row) {
+[[gnu::noinline]] void Window::StandDown(Row& row) {
   bytes_ -= CostOfStanding(*row.standing_key);
   standing_.erase(standing_.find(*std::exchange(row.standing_key, nullptr)));
 }
 
+// Progress keeps its distance behind the newest event.
+Wide Window::Unreported(Clock clock) const {
+  if (ended_ || admitted_ - admitted_then_ > kMostEventsPerProgress) return 0;
+  const auto of = [&](Progress at) { return Wide{clock.step ? at.step : at.time_ns}; };
+  return std::max<Wide>(of(newest_) - std::max(of(newest_then_), of(progress_)), 0);
+}
+
 void Window::Advance(Progress progress) {
+  newest_then_ = newest_;
+  admitted_then_ = admitted_;
   const Progress before = progress_;
   Raise(progress_, progress);
   if (progress_ != before) ++advances_;

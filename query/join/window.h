@@ -22,6 +22,7 @@ class Window {
   explicit Window(std::shared_ptr<WindowGauge> gauge) : gauge_(std::move(gauge)) {}
 
   WindowGauge& gauge() const { return *gauge_; }
+  bool enforced() const { return gauge_->info().enforced; }
   // Reports to `gauge` from now on.
   void MoveTo(std::shared_ptr<WindowGauge> gauge);
 
@@ -33,11 +34,18 @@ class Window {
     if (--row.references == 0) Destroy(row);
   }
 
-  // Null if there is none.
+  // Each is null if there is none.
   Row* oldest() const { return oldest_; }
+  Row* last() const { return last_; }
   uint64_t held() const { return held_; }
   uint64_t admitted() const { return admitted_; }
-  int64_t newest_time_ns() const { return newest_time_ns_; }
+  // The greatest time and step of its events.
+  Progress newest() const { return newest_; }
+
+  // Its oldest rows may be spared from counting towards its size.
+  uint64_t spared() const { return spared_; }
+  Row* oldest_unspared() const { return last_spared_ != nullptr ? last_spared_->newer : oldest_; }
+  void SpareOne();
 
   // The row that stands for `key` in a [LATEST] window, or null.
   Row* Standing(std::string_view key) const;
@@ -56,6 +64,9 @@ class Window {
     if (ended_) return kEnded;
     return clock.step ? progress_.step : progress_.time_ns;
   }
+  // A guess at how far the channel's progress is ahead of what it has reported, which it does only
+  // now and then. No answer may depend on it.
+  Wide Unreported(Clock clock) const;
   void Advance(Progress progress);
   void End();
   // Changes with each event, and each advance.
@@ -74,14 +85,19 @@ class Window {
   std::shared_ptr<WindowGauge> gauge_;
   Pool pool_{sizeof(Row)};
   Row* oldest_ = nullptr;
-  Row* newest_ = nullptr;
+  Row* last_ = nullptr;
+  Row* last_spared_ = nullptr;
   absl::node_hash_map<std::string, Row*> standing_;
   uint64_t held_ = 0;
   uint64_t bytes_ = 0;
   uint64_t admitted_ = 0;
   uint64_t advances_ = 0;
-  int64_t newest_time_ns_ = Progress::kNone;
+  uint64_t spared_ = 0;
+  Progress newest_;
   Progress progress_;
+  // As of the last report of progress.
+  Progress newest_then_;
+  uint64_t admitted_then_ = 0;
   bool ended_ = false;
 };
 

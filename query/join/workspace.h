@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "query/adapt/condition.h"
 #include "query/expr/compiled.h"
 #include "query/join/key.h"
 #include "query/join/losses.h"
@@ -17,27 +19,54 @@
 
 namespace dquob::join {
 
-// A condition that may be left out.
-using Test = std::optional<expr::Condition>;
+class Stage;
 
-inline Test CompileTest(const expr::NodePtr& condition) {
-  return condition != nullptr ? Test(std::in_place, condition) : std::nullopt;
-}
+// A Check, compiled.
+struct Test {
+  explicit Test(const Check& check) : adaptive(check.adaptive) {
+    if (check.condition != nullptr && adaptive == nullptr) fixed.emplace(check.condition);
+  }
+
+  std::optional<expr::Condition> fixed;
+  std::shared_ptr<AdaptiveCondition> adaptive;
+};
 
 // What the stages of one join share.
 struct Workspace {
-  explicit Workspace(size_t inputs) : tuple(inputs) {}
+  explicit Workspace(std::span<const InputPlan> inputs) : tuple(inputs.size()) {
+    for (const InputPlan& input : inputs) windows.push_back(std::make_unique<Window>(input.gauge));
+  }
 
-  // These two apply to `tuple`, and note any failure.
+  // These apply to `tuple`, and note any failure.
   bool Passes(Test& test) {
-    if (!test || test->Test(tuple.row())) return true;
-    if (!test->error().ok()) failures.push_back(test->error());
+    if (test.fixed) return Passes(*test.fixed);
+    return test.adaptive == nullptr || Passes(*test.adaptive);
+  }
+  template <typename Condition>
+  bool Passes(Condition& condition) {
+    if (condition.Test(tuple.row())) return true;
+    if (!condition.error().ok()) NoteFailure(condition.error());
     return false;
   }
-  std::optional<std::string_view> KeyOf(KeyReader& reader) {
-    const std::optional<std::string_view> key = reader.Read(tuple.row());
-    if (!key && !reader.error().ok()) failures.push_back(reader.error());
+  std::optional<Key> KeyOf(KeyReader& reader) {
+    std::optional<Key> key = reader.Read(tuple.row());
+    if (!key) NoteFailure(reader.error());
     return key;
+  }
+  std::optional<std::string_view> KeyBytesOf(KeyReader& reader) {
+    const std::optional<std::string_view> key = reader.ReadBytes(tuple.row());
+    if (!key) NoteFailure(reader.error());
+    return key;
+  }
+
+  [[gnu::noinline]] void NoteFailure(const absl::Status& status) {
+    if (!status.ok()) failures.push_back(status);
+  }
+
+  uint64_t Bytes() const {
+    uint64_t bytes = 0;
+    for (const auto& window : windows) bytes += window->bytes();
+    return bytes;
   }
 
   void Lose(Loss loss, size_t input, uint64_t count = 1) {
@@ -46,6 +75,8 @@ struct Workspace {
 
   std::vector<std::unique_ptr<Window>> windows;  // By input.
   Tuple tuple;
+  // While new stages are given the rows of old ones: the last, whose matches are not news.
+  const Stage* last_refilled = nullptr;
   Losses losses;
   std::vector<absl::Status> failures;  // Of user functions, not yet reported.
 };

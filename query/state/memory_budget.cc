@@ -12,6 +12,11 @@ constexpr uint64_t kBlocksPerBudget = 256;
 
 }  // namespace
 
+uint64_t MemoryBudget::room() const {
+  const uint64_t own = limit_ - std::min(used(), limit_);
+  return whole_ != nullptr ? std::min(own, whole_->room()) : own;
+}
+
 uint64_t MemoryBudget::Draw(uint64_t needed, uint64_t wanted) {
   uint64_t amount = 0;
   uint64_t before = used();

@@ -19,6 +19,8 @@ class MemoryBudget {
   uint64_t limit() const { return limit_; }
   // Includes the little that each account keeps in hand.
   uint64_t used() const { return used_.load(std::memory_order_relaxed); }
+  // What could be drawn now.
+  uint64_t room() const;
   // How often an account has been refused. When it changes, the memory has been spent, and windows
   // give up the rows that they hold beyond their size.
   uint64_t refusals() const {

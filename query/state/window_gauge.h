@@ -83,10 +83,10 @@ class WindowGauge {
   // Ends the sampling interval, and begins the next.
   WindowInterval TakeInterval();
 
-  // Each event of a partner gives one skew: how far the row that it would match lies behind the
-  // newest timestamp of this input, or 0. A window that holds a horizon's worth of rows misses
-  // that match just if the skew is greater than the horizon. What the window really holds makes no
-  // difference to it.
+  // If the size is enforced, each event of a partner gives one skew: how far the row that it would
+  // match lies behind the newest timestamp of this input, or 0. A window that holds a horizon's
+  // worth of rows misses that match just if the skew is greater than the horizon. What the window
+  // really holds makes no difference to it.
   //
   // The buckets that are not empty, ascending, counted from the start. None is wider than a
   // sixteenth of its low end, or 1 ns.

@@ -70,6 +70,12 @@ TEST(Aggregate, LateRowsAreDroppedAndReportedTogether) {
   EXPECT_THAT(rig.TakeRows(), ElementsAre("0 1"));
 }
 
+TEST(Aggregate, TheAdviceForLateRowsNamesTheClock) {
+  JoinRig rig("SELECT count(*) FROM A GROUP BY TUMBLE(2 STEPS)");
+  rig.Push('A', {.late_step = true});
+  EXPECT_EQ(rig.Lost(Reason::kLate, "--step-lateness"), 1);
+}
+
 TEST(Aggregate, WithNoWindowNothingIsLate) {
   JoinRig rig("SELECT count(*) FROM A");
   rig.Advance('A', 50, 50);

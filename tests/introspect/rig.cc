@@ -19,7 +19,7 @@ HousekeepingRig::HousekeepingRig(NodeOptions options) {
   options.on_warning = [this](std::string_view warning) { warnings_.emplace_back(warning); };
   core_ = std::make_shared<Core>(std::move(options), Optimisations());
   EXPECT_OK(core_->Start());
-  const Schema schema = Must(Schema::Parse("table E { t: long; }"));
+  const Schema schema = Must(Schema::Parse("table E { t: long; k: long; }"));
   const ChannelOptions channel{.allow_blocking = true, .time = "t", .lateness = absl::Hours(1000)};
   for (const char* name : {"a", "b"}) {
     publishers_.emplace(name, Must(OpenPublisher(core_, name, schema, channel)));
@@ -43,11 +43,11 @@ absl::StatusOr<Subscription> HousekeepingRig::Subscribe(std::string_view sql,
   return subscription;
 }
 
-void HousekeepingRig::Publish(const std::string& channel, absl::Duration timestamp) {
+void HousekeepingRig::Publish(const std::string& channel, absl::Duration timestamp, int64_t key) {
   Publisher& publisher = publishers_.at(channel);
   RecordBuilder builder(publisher.schema());
-  ASSERT_OK(
-      publisher.Publish(Must(builder.Set("t", absl::ToInt64Nanoseconds(timestamp)).Finish())));
+  builder.Set("t", absl::ToInt64Nanoseconds(timestamp)).Set("k", key);
+  ASSERT_OK(publisher.Publish(Must(builder.Finish())));
 }
 
 void HousekeepingRig::Publish(const std::string& channel, int count, double first, double last) {

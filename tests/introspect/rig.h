@@ -18,7 +18,7 @@ namespace dquob {
 class Core;
 
 // A real node with no workers and no timers, whose housekeeping clock the test moves. It has the
-// channels `a` and `b`, whose events have a timestamp `t` and may come in any order.
+// channels `a` and `b`, whose events have a timestamp `t` and a key `k`, and may come in any order.
 class HousekeepingRig {
  public:
   explicit HousekeepingRig(NodeOptions options = {});
@@ -29,7 +29,7 @@ class HousekeepingRig {
   absl::StatusOr<Subscription> Subscribe(std::string_view sql,
                                          const SubscribeOptions& options = {});
 
-  void Publish(const std::string& channel, absl::Duration timestamp);
+  void Publish(const std::string& channel, absl::Duration timestamp, int64_t key = 0);
   // `count` events with timestamps evenly spread from `first` to `last`, in seconds.
   void Publish(const std::string& channel, int count, double first, double last);
 

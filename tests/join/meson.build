@@ -1,5 +1,7 @@
 test_sources += files(
+  'ordered_test.cc',
   'planner_test.cc',
+  'probe_order_test.cc',
   'property_test.cc',
   'rig.cc',
   'stream_test.cc',

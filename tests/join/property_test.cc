@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "query/adapt/board.h"
 #include "query/state/memory_budget.h"
 #include "schemas/status.h"
 #include "tests/join/rig.h"
@@ -78,7 +79,8 @@ struct Clause {
   bool unequal = false;  // A term on both that is neither key nor bound.
 };
 
-Clause RandomClause(Dice& dice, size_t position) {
+// With `probe`, it is a plain inner join to one of the first two inputs.
+Clause RandomClause(Dice& dice, size_t position, std::optional<size_t> probe) {
   const auto earlier = [&] { return static_cast<size_t>(dice.Between(0, position - 1)); };
   Clause clause{.channel = static_cast<char>('A' + dice.Between(0, 2)),
                 .way = dice.OneIn(2) ? Way::kInner : static_cast<Way>(dice.Between(1, 3)),
@@ -89,6 +91,12 @@ Clause RandomClause(Dice& dice, size_t position) {
                 .by_step = dice.OneIn(4),
                 .picky = dice.OneIn(4),
                 .unequal = dice.OneIn(4)};
+  if (probe) {
+    clause.way = Way::kInner;
+    clause.outer = false;
+    clause.key_partner = std::min(*probe, position - 1);
+    clause.keyed = true;
+  }
   const int64_t reach = dice.Between(0, 12);
   if (clause.way == Way::kNearest) {
     clause.partner = 0;
@@ -195,15 +203,20 @@ Stream RandomStream(Dice& dice) {
 
 class Trial {
  public:
-  explicit Trial(uint64_t seed, bool windows = false) : dice_(seed) {
+  explicit Trial(uint64_t seed, bool windows = false, bool probes = false) : dice_(seed) {
     for (Stream& stream : streams_) stream = RandomStream(dice_);
     std::vector<Combination> rows;
     for (const Sample& sample : streams_[0]) rows.push_back({&sample});
     std::string columns = "SELECT x0.id";
     std::string from = Cat(" FROM A", windows ? RandomWindow(dice_, false) : "", " x0");
-    const auto inputs = static_cast<size_t>(dice_.OneIn(8) ? 4 : dice_.Between(2, 3));
+    const auto inputs = static_cast<size_t>(probes           ? dice_.Between(3, 4)
+                                            : dice_.OneIn(8) ? 4
+                                                             : dice_.Between(2, 3));
+    const std::optional<size_t> hub =
+        probes ? std::optional<size_t>(dice_.Between(0, 1)) : std::nullopt;
     for (size_t position = 1; position < inputs; ++position) {
-      const Clause clause = RandomClause(dice_, position);
+      const Clause clause =
+          RandomClause(dice_, position, position == 3 && dice_.OneIn(2) ? std::nullopt : hub);
       columns += Cat(", x", position, ".id");
       from += SqlOf(dice_, clause, position,
                     windows ? RandomWindow(dice_, clause.way == Way::kInner) : "");
@@ -264,6 +277,7 @@ class Trial {
     EXPECT_LE(memory->used(), memory->limit() / 100);
   }
 
+  size_t reorders() const { return reorders_; }
   size_t expected_rows() const { return expected_.size(); }
 
  private:
@@ -317,6 +331,13 @@ class Trial {
 
   void Meddle(JoinRig& rig) {
     if (dice_.OneIn(60)) rig.SetParameters({{"p", dice_.Between(1, 9)}});
+    for (const std::shared_ptr<Ordering>& ordering : rig.rule().orderings) {
+      if (!ordering->watched()) board_->Add(ordering, "trial");
+      if (!dice_.OneIn(12)) continue;
+      const Order before = ordering->order();
+      ordering->Shuffle(dice_.Between(0, 1000));
+      if (ordering->info().place.starts_with("probes") && ordering->order() != before) ++reorders_;
+    }
     if (dice_.OneIn(20)) rig.Tick(now_ms_ += dice_.Between(0, 1000));
     if (dice_.OneIn(10)) {
       rig.gauge(dice_.Between(0, rig.rule().windows.size() - 1)).SetSize(dice_.Between(0, 20));
@@ -324,6 +345,8 @@ class Trial {
   }
 
   Dice dice_;
+  std::shared_ptr<OrderingBoard> board_ = std::make_shared<OrderingBoard>([] {});
+  size_t reorders_ = 0;
   int64_t now_ms_ = 0;
   std::array<Stream, 3> streams_;
   std::string sql_;
@@ -353,10 +376,24 @@ TEST(JoinProperty, GivesASubsetAndAGapWhenSqueezed) {
   EXPECT_LT(with_gaps, kTrials * 9 / 10);
 }
 
+TEST(JoinProperty, ReorderingItsProbesChangesNoResult) {
+  size_t rows = 0;
+  size_t reorders = 0;
+  for (uint64_t seed = 0; seed < kTrials / 2 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Trial trial(seed, /*windows=*/false, /*probes=*/true);
+    trial.Run(/*squeezed=*/seed % 4 == 0);
+    rows += trial.expected_rows();
+    reorders += trial.reorders();
+  }
+  EXPECT_GT(rows, 2 * kTrials);
+  EXPECT_GT(reorders, kTrials / 2);
+}
+
 TEST(JoinProperty, ExplicitWindowsAndMaxWaitKeepThePromisesOfAStream) {
   for (uint64_t seed = 0; seed < kTrials / 2 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Trial(seed, /*windows=*/true).RunForItsPromises();
+    Trial(seed, /*windows=*/true, /*probes=*/seed % 3 == 0).RunForItsPromises();
   }
 }
 

@@ -104,6 +104,30 @@ TEST(JoinStream, LateEventsAreDroppedAndCountedInFewGaps) {
   EXPECT_EQ(rig.figures(0).late, 100);
 }
 
+TEST(JoinStream, TheAdviceForLateEventsNamesTheClock) {
+  JoinRig rig("SELECT a.t FROM A a, B b WHERE a._step = b._step");
+  rig.Push('A', {.late_step = true});
+  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "--step-lateness"), 1);
+}
+
+TEST(JoinStream, ASelfJoinReportsEachLossOnce) {
+  JoinRig rig(
+      "SELECT x.t FROM A x, A y, B b WHERE x.t = y.t AND y.t = b.t AND x.v < 2 AND y.v > 0");
+  // For x alone, both, both again and y alone.
+  for (const auto& [t, v] : {std::pair(1, 0), {2, 1}, {2, 1}, {3, 2}}) {
+    rig.Push('A', {.t = t, .v = v, .late_time = true});
+  }
+  rig.Push('B', {.t = 2, .late_time = true});
+  for (const char channel : {'A', 'A', 'B'}) {
+    rig.Deliver(channel, Gap{.reason = Gap::Reason::kProducerLost, .count = 10});
+  }
+  rig.Tick(0);
+  EXPECT_EQ(rig.Lost(Gap::Reason::kLate), 5);
+  EXPECT_EQ(rig.Lost(Gap::Reason::kProducerLost), 30);
+  EXPECT_EQ(rig.figures(0).late, 3);
+  EXPECT_EQ(rig.figures(1).late, 3);
+}
+
 TEST(JoinStream, LatenessByAClockThatItDoesNotUseIsPassedOn) {
   JoinRig rig(kBand);
   rig.Push('B', {.t = 1});
@@ -209,6 +233,11 @@ TEST(JoinStream, AReplacedRuleSaysWhatItStillOwed) {
     rig.Push('B', {.t = 1});
     rig.Abandon();
     EXPECT_EQ(rig.Lost(Gap::Reason::kEvicted, "replaced"), owed) << sql;
+    EXPECT_EQ(rig.figures(0).evicted, 0);
+    for (const Gap& gap : rig.gaps()) {
+      EXPECT_THAT(gap.ToString(),
+                  testing::ContainsRegex("^. rows? given up: the rule was replaced"));
+    }
   }
 }
 

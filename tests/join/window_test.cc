@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "query/state/memory_budget.h"
+#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 #include "tests/join/rig.h"
 
@@ -77,8 +78,8 @@ TEST(JoinWindow, ARowDoesNotKeepAliveTheBatchThatItCameIn) {
   auto batch = std::make_shared<std::vector<uint8_t>>(1 << 16);
   const Bytes bytes = event.record.bytes();
   std::ranges::copy(bytes, batch->begin() + 1024);
-  event.record = TrustedRecord::Share(event.record.schema(),
-                                      {batch, Bytes(*batch).subspan(1024, bytes.size())});
+  event.record = TrustedRecord::Within(TrustedRecord::Anchor(event.record.schema(), batch),
+                                       Bytes(*batch).subspan(1024, bytes.size()));
   JoinRig rig(kEqual);
   rig.Deliver('A', std::move(event));
   EXPECT_EQ(batch.use_count(), 1);
@@ -110,6 +111,40 @@ TEST(JoinWindow, AnEnforcedSizeDropsTheOldestRowsButKeepsItsFloor) {
   EXPECT_EQ(rig.Lost(kEvicted, "horizon"), 12);
   PushRun(rig, 'B', 10, 14);
   EXPECT_THAT(rig.TakeRows(), ElementsAre("12", "13"));
+}
+
+TEST(JoinWindow, RowsThatOnlyAwaitAReportOfProgressAreNotEvicted) {
+  for (const char* from :
+       {"JOIN B b ON abs(a.t - b.t) <= 1", "LEFT JOIN B b ON a.s = b.s AND a.k <> b.k",
+        "ASOF JOIN B b ON a.k = b.k AND a.t >= b.t", "NEAREST JOIN B b WITHIN 2ns",
+        "JOIN B b ON a.t = b.t JOIN C c ON b.t = c.t"}) {
+    JoinRig rig(Cat("SELECT a.t FROM A a ", from), {.window_horizon = Nanos(8)});
+    for (const auto& gauge : rig.rule().windows) gauge->SetSize(8);
+    for (int64_t t = 1; t <= 64 * 5; ++t) {
+      for (const char channel : {'A', 'B', 'C'}) {
+        rig.Push(channel, {.t = t, .s = t, .k = t % 3});
+        if (t % 64 == 0) rig.Advance(channel, t, t);
+      }
+    }
+    EXPECT_LE(rig.figures(0).held, 8) << from;
+    rig.Tick(0);
+    EXPECT_THAT(rig.gaps(), IsEmpty()) << from;
+  }
+}
+
+TEST(JoinWindow, ASizeHoldsWhenTheAwaitedProgressDoesNotCome) {
+  JoinRig rig(kEqual, {.window_horizon = Nanos(8)});
+  rig.gauge(0).SetSize(8);
+  for (int64_t t = 0; t < 300; ++t) {
+    for (const char channel : {'A', 'B'}) rig.Push(channel, {.t = t});
+  }
+  EXPECT_EQ(rig.figures(0).held, 8);
+  // Nor is progress expected soon from a channel that has shown how far behind it keeps it.
+  rig.Advance('B', -1000);
+  for (int64_t t = 300; t < 330; ++t) {
+    for (const char channel : {'A', 'B'}) rig.Push(channel, {.t = t});
+  }
+  EXPECT_EQ(rig.figures(0).held, 8);
 }
 
 TEST(JoinWindow, ALeftRowIsNotCalledUnmatchedWhenItsMatchWasEvicted) {
@@ -155,7 +190,8 @@ TEST(JoinWindow, ChangesOfRateLoseNoMatchByDefault) {
 
 TEST(JoinWindow, SkewsPredictTheMatchesThatAHorizonWouldMiss) {
   // B lags by 100, so its matches lie evenly from 80 to 120 behind the newest row of A.
-  JoinRig rig("SELECT a.t FROM A a, B b WHERE abs(a.t - b.t) <= 20 AND a.v <> b.v");
+  JoinRig rig("SELECT a.t FROM A a, B b WHERE abs(a.t - b.t) <= 20 AND a.v <> b.v",
+              {.window_horizon = Nanos(50)});
   for (int64_t t = 0; t < 1000; ++t) {
     PushRun(rig, 'A', t, t + 1);
     PushRun(rig, 'B', t - 100, t - 99);
