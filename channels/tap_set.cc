@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "channels/tuner.h"
+
 namespace dquob {
 namespace {
 
@@ -64,7 +66,6 @@ void TapSet::Listen(Member& member) {
     const uint64_t id = tests_.empty() ? 0 : tests_.rbegin()->first + 1;
     Test& test = tests_[id];
     test.id = id;
-    test.predicate = predicate;
     if (outline != nullptr) {
       test.outline = member.tap->outline_;
       shareable_[outline->signature] = &test;
@@ -73,6 +74,8 @@ void TapSet::Listen(Member& member) {
     member.test = &test;
   }
   member.test->members[member.serial] = &member;
+  const bool brings_a_tuner = member.test->tuner == nullptr && predicate && predicate->tuner;
+  if (member.test->leader == nullptr || brings_a_tuner) Lead(*member.test, member);
   member.in_before = in_;
   member.runs_before = member.test->runs;
   time_readers_ += ReadsTime(predicate) ? 1 : 0;
@@ -85,12 +88,19 @@ void TapSet::Mute(Member& member) {
   Test& test = *std::exchange(member.test, nullptr);
   test.members.erase(member.serial);
   if (!test.members.empty()) {
-    test.predicate = test.members.begin()->second->tap->predicate_.get();
+    if (test.leader == &member) Lead(test, *test.members.begin()->second);
     return;
   }
   index_.Remove(test);
   if (test.outline != nullptr) shareable_.erase(test.outline->signature);
   tests_.erase(uint64_t{test.id});
+}
+
+void TapSet::Lead(Test& test, Member& member) {
+  Predicate* const own = member.tap->predicate_.get();
+  test.leader = &member;
+  test.tuner = own != nullptr ? own->tuner.get() : nullptr;
+  test.predicate = test.tuner != nullptr ? test.tuner->InPlaceOf(own) : own;
 }
 
 TapStats TapSet::StatsOf(const Tap& tap) const {

@@ -67,16 +67,21 @@ class TapSet {
   };
   using Members = absl::btree_map<uint64_t, Member*>;  // By serial.
 
-  // The taps whose predicates are the same. The first one's is run for all.
+  // The taps whose predicates are the same. The leader's is run for all.
   struct Test : OutlineIndex::Entry {
     Predicate* predicate = nullptr;
+    Tuner* tuner = nullptr;
     uint64_t runs = 0;
     double mean_ns = 0;
     Members members;
+    Member* leader = nullptr;
+    uint64_t last_sampled = 0;  // The serial of one of the others.
   };
 
   void Listen(Member& member);
   void Mute(Member& member);
+  static void Lead(Test& test, Member& member);
+  static void Tune(Test& test, const Offer& event);
   const std::vector<OutlineIndex::Entry*>& Candidates(const Offer& event);
   void DeliverAndTime(Offer& event);
   void Hand(Offer& event);

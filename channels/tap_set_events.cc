@@ -1,7 +1,9 @@
 // The path of an item through a TapSet, and its timing.
 #include <algorithm>
+#include <iterator>
 
 #include "channels/tap_set.h"
+#include "channels/tuner.h"
 
 namespace dquob {
 namespace {
@@ -29,6 +31,9 @@ bool TapSet::Match(const Offer& event) {
   for (OutlineIndex::Entry* candidate : Candidates(event)) {
     Test& test = *static_cast<Test*>(candidate);
     ++test.runs;
+    if (test.tuner != nullptr && test.tuner->Due()) [[unlikely]] {
+      Tune(test, event);
+    }
     if (test.predicate == nullptr ||
         test.predicate->Accepts(event.bytes().data(), event.envelope)) {
       for (const auto& [serial, member] : test.members) matched_.push_back(member);
@@ -39,6 +44,21 @@ bool TapSet::Match(const Offer& event) {
     std::ranges::sort(matched_, {}, &Member::serial);
   }
   return !matched_.empty();
+}
+
+[[gnu::noinline]] void TapSet::Tune(Test& test, const Offer& event) {
+  test.tuner->Tune(event.bytes().data(), event.envelope);
+  Lead(test, *test.leader);
+  if (test.members.size() == 1) return;
+
+  // The others take samples in turn, so that each has figures and is ready to lead.
+  auto next = test.members.upper_bound(test.last_sampled);
+  while (next == test.members.end() || next->second == test.leader) {
+    next = next == test.members.end() ? test.members.begin() : std::next(next);
+  }
+  test.last_sampled = next->first;
+  Tuner* const other = next->second->tap->predicate_->tuner.get();
+  if (other != nullptr) other->Sample(event.bytes().data(), event.envelope);
 }
 
 bool TapSet::MatchedHaveRoom(size_t bytes) const {

@@ -8,3 +8,4 @@ bundles += {
     'window_table.cc',
   ),
 }
+bundles += {'orders': files('order_rules.cc')}

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "query/adapt/ordering.h"
 #include "quoblet/core.h"
 #include "quoblet/messages.h"
 #include "quoblet/route.h"
@@ -157,7 +158,7 @@ void ExplainQuery(Core& core, const QueryRequest& request, Instant deadline,
   std::make_shared<Explainer>(core, request, deadline, done)->Start(/*may_ship=*/true);
 }
 
-Plan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds) {
+RunningPlan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds) {
   PlanBuilder builder(core.options().name, "here");
   for (const CompiledInput& input : rule.inputs) {
     FeedSpec spec = *feeds.at(input.channel)->spec();
@@ -166,7 +167,29 @@ Plan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds) {
   }
   builder.AddRule(rule);
   builder.plan().schema = rule.output.schema;
-  return std::move(builder.plan());
+  return {std::move(builder.plan()), rule.orderings};
+}
+
+std::string RunningPlan::ToText() const {
+  Plan plan = compiled;
+  std::string figures;
+  // Two orderings may be spelt alike, as in a UNION ALL, so a step is given to only one.
+  std::vector<bool> is_taken(plan.steps.size());
+  for (const std::shared_ptr<Ordering>& ordering : orderings) {
+    figures += ordering->Describe();
+    const Order order = ordering->order();
+    Order at_first = order;
+    std::ranges::sort(at_first);
+    const std::string before = ordering->Spell(at_first);
+    for (size_t i = 0; i < plan.steps.size(); ++i) {
+      std::string& text = plan.steps[i].text;
+      if (is_taken[i] || !text.ends_with(" " + before)) continue;
+      text.replace(text.size() - before.size(), before.size(), ordering->Spell(order));
+      is_taken[i] = true;
+      break;
+    }
+  }
+  return plan.ToText() + figures;
 }
 
 }  // namespace dquob

@@ -2,6 +2,10 @@
 #ifndef DQUOB_QUOBLET_EXPLAIN_H_
 #define DQUOB_QUOBLET_EXPLAIN_H_
 
+#include <memory>
+#include <string>
+#include <vector>
+
 #include "dquob/report.h"
 #include "quoblet/feed.h"
 #include "quoblet/request.h"
@@ -14,8 +18,17 @@ class Core;
 void ExplainQuery(Core& core, const QueryRequest& request, Instant deadline,
                   const Done<absl::StatusOr<Plan>>& done);
 
+// A rule's plan as it was compiled, and the parts of it that can have changed since.
+struct RunningPlan {
+  // The plan as it is now, and then the figures of each ordering.
+  std::string ToText() const;
+
+  Plan compiled;
+  std::vector<std::shared_ptr<Ordering>> orderings;
+};
+
 // For a rule that is deployed here, and reads `feeds`.
-Plan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds);
+RunningPlan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds);
 
 }  // namespace dquob
 

@@ -75,6 +75,7 @@ Housekeeping::Housekeeping(Core& core) : core_(core), ticker_(core.loop()) {}
 
 absl::Status Housekeeping::Furnish() {
   DQUOB_RETURN_IF_ERROR(FurnishWindows());
+  DQUOB_RETURN_IF_ERROR(reoptimiser_.Furnish());
   return absl::OkStatus();
 }
 

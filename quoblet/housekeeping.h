@@ -11,6 +11,7 @@
 #include "dquob/report.h"
 #include "introspect/join_sampler.h"
 #include "introspect/window_table.h"
+#include "quoblet/reoptimiser.h"
 #include "quoblet/request.h"
 #include "quoblet/stage.h"
 #include "quoblet/system_channel.h"
@@ -53,6 +54,7 @@ class Housekeeping {
   void Sample(Instant now);
 
   std::vector<WindowStats> Stats() const;
+  Reoptimiser& reoptimiser() { return reoptimiser_; }
 
  private:
   struct Watched {
@@ -73,6 +75,7 @@ class Housekeeping {
   std::string rules_text_;
   std::vector<std::string> rule_names_;
   std::vector<std::string> action_names_;
+  Reoptimiser reoptimiser_{core_};
 
   Ticker ticker_;
   const std::shared_ptr<WindowTable> windows_ = std::make_shared<WindowTable>();

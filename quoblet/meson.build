@@ -22,3 +22,4 @@ bundles += {
   ),
   'server': files('ledger.cc', 'messages.cc', 'server.cc', 'server_checks.cc', 'server_requests.cc'),
 }
+bundles += {'reoptimiser': files('reoptimiser.cc')}

@@ -97,6 +97,8 @@ absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   schema_ = std::ranges::find_if(route.rules, &CompiledRule::is_last)->output.schema;
   run_ =
       std::make_unique<LocalRun>(core_.scheduler(), std::move(feeds), limits_, make_sink_(limits_));
+  core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, route.rules,
+                                                       /*carries_on=*/false);
   run_->Install(std::move(route.rules), request_.progress, batch);
   core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
   return absl::OkStatus();
@@ -154,6 +156,7 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
   }
   request_.text.parameters = std::move(values);
   StreamBatch nothing_to_ask;
+  core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, *rules, /*carries_on=*/true);
   run_->Install(*std::move(rules), request_.progress, nothing_to_ask);
   core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
   done(absl::OkStatus());

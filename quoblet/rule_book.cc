@@ -95,7 +95,8 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Feeds& feeds
         {feed, {blocks ? Overflow::kBlock : Overflow::kDrop, core_.options().queue_bytes}});
     spec.allow_blocking = spec.allow_blocking && blocks;
   }
-  descriptions_[planned.name] = {rule.text, ExplainRule(core_, rule, feeds).ToText()};
+  core_.housekeeping().reoptimiser().WatchRule(planned.name, rule);
+  descriptions_[planned.name] = {rule.text, ExplainRule(core_, rule, feeds)};
 
   std::shared_ptr<Stage>& stage = stages_[planned.name];
   if (stage == nullptr) stage = std::make_shared<Stage>(core_.scheduler(), rule.enabled);
@@ -122,7 +123,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
   const absl::StatusOr<std::string> rule = FindRuleName(stages_, name);
   if (!rule.ok()) return done(rule.status());
   StreamBatch batch;
-  if (verb == wire::RuleVerb::Explain) return done(Texts{descriptions_[*rule].plan});
+  if (verb == wire::RuleVerb::Explain) return done(Texts{descriptions_[*rule].plan.ToText()});
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {
     stages_[*rule]->SetEnabled(verb == wire::RuleVerb::Enable);
     stages_[*rule]->Listen(batch);

@@ -9,6 +9,7 @@
 
 #include "channels/wire/control.h"
 #include "quoblet/deployment.h"
+#include "quoblet/explain.h"
 #include "quoblet/stage.h"
 
 namespace dquob {
@@ -34,7 +35,7 @@ class RuleBook {
  private:
   struct Description {
     std::string text;
-    std::string plan;
+    RunningPlan plan;
   };
 
   void DeployWhenFed(const DeployRequest& request, Instant deadline,

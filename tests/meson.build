@@ -20,6 +20,7 @@ subdir('aggregate')
 subdir('scheduler')
 subdir('quoblet')
 subdir('introspect')
+subdir('reorder')
 subdir('cli')
 subdir('bench')
 

@@ -15,12 +15,16 @@ Doorbell::~Doorbell() {
 
 void Doorbell::Ring() const { eventfd_write(fd_, 1); }
 
+void Doorbell::Silence() const {
+  eventfd_t rings = 0;
+  eventfd_read(fd_, &rings);
+}
+
 void Doorbell::Wait(std::span<pollfd> fds, Instant deadline) const {
   fds[0] = {.fd = fd_, .events = POLLIN};
   const timespec left = deadline == kNever ? timespec() : absl::ToTimespec(TimeLeft(deadline));
   ppoll(fds.data(), fds.size(), deadline == kNever ? nullptr : &left, nullptr);
-  eventfd_t rings = 0;
-  if (fds[0].revents != 0) eventfd_read(fd_, &rings);
+  if (fds[0].revents != 0) Silence();
 }
 
 }  // namespace dquob

@@ -22,6 +22,10 @@ class Doorbell {
 
   void Ring() const;
 
+  // For one who polls it without Wait. It stays readable until it is silenced.
+  int fd() const { return fd_; }
+  void Silence() const;
+
   // Waits until it is rung, one of `fds` is readable, or the deadline; a signal may end the wait
   // early. The first of `fds` is overwritten with the doorbell's own.
   void Wait(std::span<pollfd> fds, Instant deadline) const;

@@ -13,25 +13,27 @@ constexpr Nanos kLongestRest = std::chrono::seconds(2);
 
 }  // namespace
 
-void OrderingBoard::Add(const std::shared_ptr<Ordering>& ordering, std::string rule_name) {
+void OrderingBoard::Add(const std::shared_ptr<Ordering>& ordering, const std::string& rule_name) {
   uint64_t id = 0;
   {
     const MutexLock lock(mutex_);
     id = ++last_id_;
   }
-  ordering->Join(shared_from_this(), id, std::move(rule_name));
+  ordering->Join(shared_from_this(), id, rule_name);
   if (size() < kFew) ordering->Prepare();
 
   const MutexLock lock(mutex_);
   orderings_[id] = ordering;
+  ids_by_rule_.emplace(rule_name, id);
   // Each may call once, on top of those that called and have since gone.
   const size_t most_called = called_.size() + orderings_.size();
   if (most_called > called_.capacity()) called_.reserve(2 * most_called);
 }
 
-void OrderingBoard::Remove(uint64_t id) {
+void OrderingBoard::Remove(uint64_t id, const std::string& rule_name) {
   const MutexLock lock(mutex_);
   orderings_.erase(id);
+  ids_by_rule_.erase({rule_name, id});
 }
 
 size_t OrderingBoard::size() const {
@@ -46,6 +48,16 @@ std::vector<std::shared_ptr<Ordering>> OrderingBoard::Find(std::optional<uint64_
       id ? orderings_.equal_range(*id) : std::pair(orderings_.begin(), orderings_.end());
   for (auto entry = first; entry != last; ++entry) {
     if (std::shared_ptr<Ordering> alive = entry->second.lock()) found.push_back(std::move(alive));
+  }
+  return found;
+}
+
+std::vector<std::shared_ptr<Ordering>> OrderingBoard::OfRule(const std::string& rule_name) const {
+  std::vector<std::shared_ptr<Ordering>> found;
+  const MutexLock lock(mutex_);
+  auto entry = ids_by_rule_.lower_bound({rule_name, 0});
+  for (; entry != ids_by_rule_.end() && entry->first == rule_name; ++entry) {
+    if (auto alive = orderings_.at(entry->second).lock()) found.push_back(std::move(alive));
   }
   return found;
 }

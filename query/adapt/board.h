@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,10 +37,12 @@ class OrderingBoard : public std::enable_shared_from_this<OrderingBoard> {
   Instant Now() const { return clock_(); }
 
   // Call it before the steps first run. The ordering stays until it is destroyed.
-  void Add(const std::shared_ptr<Ordering>& ordering, std::string rule_name);
+  void Add(const std::shared_ptr<Ordering>& ordering, const std::string& rule_name);
   size_t size() const;
   // The one with that id, if it is still there; or with no id, all of them.
   std::vector<std::shared_ptr<Ordering>> Find(std::optional<uint64_t> id) const;
+  // Oldest first.
+  std::vector<std::shared_ptr<Ordering>> OfRule(const std::string& rule_name) const;
 
   // Ends the interval of each ordering that has enough samples, and reports on those.
   std::vector<OrderReport> Review();
@@ -51,7 +54,7 @@ class OrderingBoard : public std::enable_shared_from_this<OrderingBoard> {
   void Spend(Instant now, Nanos work);
   // Has the next Review attend to that ordering. It does not allocate.
   void Call(uint64_t id);
-  void Remove(uint64_t id);
+  void Remove(uint64_t id, const std::string& rule_name);
 
   const std::function<void()> wake_;
   std::function<Instant()> clock_ = dquob::Now;
@@ -59,6 +62,7 @@ class OrderingBoard : public std::enable_shared_from_this<OrderingBoard> {
 
   mutable Mutex mutex_;
   std::map<uint64_t, std::weak_ptr<Ordering>> orderings_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::pair<std::string, uint64_t>> ids_by_rule_ ABSL_GUARDED_BY(mutex_);
   std::vector<uint64_t> called_ ABSL_GUARDED_BY(mutex_);
   uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
 };

@@ -28,7 +28,7 @@ Ordering::Ordering(Info info) : info_(std::move(info)), order_(info_.steps.size(
 }
 
 Ordering::~Ordering() {
-  if (watched()) board_->Remove(id_);
+  if (watched()) board_->Remove(id_, rule_name_);
 }
 
 std::optional<OrderReport> Ordering::Review() {

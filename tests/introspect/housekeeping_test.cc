@@ -110,10 +110,14 @@ TEST(Housekeeping, UsersChangeItsRulesButTakeNoOtherSystemName) {
   EXPECT_TRUE(FailsWith(rig.Deploy("CREATE OR REPLACE VIEW sys.windows AS SELECT * FROM a"),
                         StatusCode::kInvalidArgument, "the node's own"));
   const std::vector<RuleStats> rules = rig.Stats().rules;
-  ASSERT_EQ(rules.size(), 2);
-  for (const RuleStats& rule : rules) EXPECT_OK(rig.Find(rule.name).Remove());
+  ASSERT_GE(rules.size(), 3);
+  std::string texts;
+  for (const RuleStats& rule : rules) {
+    EXPECT_OK(rig.Find(rule.name).Remove());
+    texts += rule.text + ";";
+  }
   EXPECT_THAT(rig.Stats().rules, testing::IsEmpty());
-  EXPECT_OK(rig.Deploy(Cat(rules[0].text, ";", rules[1].text)));
+  EXPECT_OK(rig.Deploy(texts));
 }
 
 TEST(Housekeeping, OnlyAFittingDeployedRuleResizes) {
