@@ -163,6 +163,9 @@ void Housekeeping::ForgetDestroyed() {
 }
 
 void Housekeeping::WakeAt(Instant due) {
+  // Each wake looks at every join, so those of thousands of joins must not each have their own.
+  constexpr Nanos kGrain = JoinSampler::kShortestInterval / 2;
+  if (due != kNever) due += kGrain - due.time_since_epoch() % kGrain;
   if (due >= wakes_at_ || !core_.IsOpenToTheWorld()) return;
   wakes_at_ = due;
   core_.loop().At(due, [this, due] {
