@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,6 +38,21 @@ def may_include(layer, header):
     return owner not in LAYERS or LAYERS.index(owner) <= LAYERS.index(layer)
 
 
+def classes(file):
+    """The qualified names of the classes that `file` defines outside an unnamed namespace."""
+    scopes = []
+    # A namespace that holds only declarations has no closing comment.
+    text = re.sub(r"^namespace \w+ \{\n(\w.*;\n)*\}$", "", file.read_text(), flags=re.MULTILINE)
+    for line in text.splitlines():
+        if opened := re.match(r"namespace ?([\w:]*) \{$", line):
+            scopes.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            scopes.pop()
+        elif found := re.match(r"(?:class|struct) (?:[A-Z_]{4,} )?([\w:]+)(?: final)? [:{]", line):
+            if all(scopes):
+                yield "::".join([*scopes, found[1]])
+
+
 class LayersTest(unittest.TestCase):
     maxDiff = None
 
@@ -60,6 +76,15 @@ class LayersTest(unittest.TestCase):
             if not may_include(layer, header)
         ]
         self.assertEqual(faults, [])
+
+    def test_no_two_classes_share_a_name(self):
+        # The linker would silently give both the inline functions of one.
+        folders = [ROOT / layer for layer in LAYERS] + [PUBLIC]
+        names = Counter(
+            name for folder in folders for file in sources(folder) for name in classes(file)
+        )
+        self.assertIn("dquob::Channel", names)
+        self.assertEqual([name for name, count in names.items() if count > 1], [])
 
     def test_every_public_header_has_a_layer(self):
         unowned = [file.name for file in sources(PUBLIC) if f"dquob/{file.name}" not in OWNERS]

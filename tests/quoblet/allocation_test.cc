@@ -29,8 +29,11 @@ void* operator new(size_t size) {
 void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
   return operator new(size);
 }
+// ThreadSanitizer's own delete takes memory from malloc, and lets it see when libzmq is the caller.
+#ifndef __SANITIZE_THREAD__
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+#endif
 
 namespace dquob {
 namespace {
