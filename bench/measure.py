@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from model import Case, Curve, Metric, Ratio, Side
+from model import Case, Curve, Figures, Metric, Ratio, Side
 
 # What a run may take beyond its own length before it counts as hung.
 GRACE_SECONDS = 120
+SCRIPTS = Path(__file__).parent / "sides"
 
-Figures = dict[str, float]
 Points = list[tuple[float, float]]
 
 
@@ -47,17 +47,17 @@ class RatioResult:
 
 
 class Bench:
-    def __init__(self, program: Path, rounds: int, scale: float, verbose: bool) -> None:
+    def __init__(self, program: Path, scale: float, verbose: bool) -> None:
         """Every run's length is multiplied by `scale`."""
         self._program = program
-        self._rounds = rounds
         self._scale = scale
         self._verbose = verbose
         self._history: dict[Side, list[Figures]] = defaultdict(list)
 
-    def ratio(self, ratio: Ratio) -> RatioResult:
-        cases = [self._case(case, ratio.metric, ratio.seconds) for case in ratio.cases]
-        asides = [self._case(aside.case, aside.metric, ratio.seconds) for aside in ratio.asides]
+    def ratio(self, ratio: Ratio, count: int) -> RatioResult:
+        """Runs `count` rounds."""
+        cases = [self._case(case, ratio.metric, ratio.seconds, count) for case in ratio.cases]
+        asides = [self._case(one.case, one.metric, ratio.seconds, count) for one in ratio.asides]
         return RatioResult(ratio, cases, asides)
 
     def curve(self, curve: Curve) -> dict[str, Points]:
@@ -66,28 +66,38 @@ class Bench:
             for name, sides in curve.series.items()
         }
 
-    def _case(self, case: Case, metric: Metric, seconds: float) -> CaseResult:
+    def measure(self, side: Side, seconds: float, count: int) -> Figures:
+        """The median of each figure. Runs the side until it has run `count` times."""
+        runs = self._history[side]
+        while len(runs) < count:
+            self._run(side, seconds)
+        return {key: median(run[key] for run in runs if key in run) for key in runs[0]}
+
+    def _case(self, case: Case, metric: Metric, seconds: float, count: int) -> CaseResult:
         sides = [case.side, *case.over]
         figures: dict[Side, list[float]] = {side: [] for side in sides}
-        for _ in range(self._rounds):
+        for _ in range(count):
             for side in sides:
                 figures[side].append(self._run(side, seconds)[metric.key])
         best = max if metric.more_is_better else min
         over = best(case.over, key=lambda side: median(figures[side]))
         rounds = [a / b for a, b in zip(figures[case.side], figures[over], strict=True)]
+        if case.is_fall:
+            rounds = [1 - quotient for quotient in rounds]
         return CaseResult(
             case, metric, over, rounds, median(figures[case.side]), median(figures[over])
         )
 
     def _point(self, side: Side, metric: Metric, seconds: float) -> float:
-        """Runs the side only if nothing has yet."""
-        if not self._history[side]:
-            self._run(side, seconds)
-        return median(figures[metric.key] for figures in self._history[side])
+        return self.measure(side, seconds, 1)[metric.key]
 
     def _run(self, side: Side, seconds: float) -> Figures:
         seconds *= self._scale
-        command = [str(self._program), *side.arguments, f"seconds={seconds:g}"]
+        name, *settings = side.arguments
+        start = [str(self._program), name]
+        if name.endswith(".py"):
+            start = [sys.executable, "-B", str(SCRIPTS / name), str(self._program.parent)]
+        command = [*start, *settings, f"seconds={seconds:g}"]
         spelt = " ".join(command)
         try:
             done = subprocess.run(

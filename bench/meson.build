@@ -1,6 +1,7 @@
 subdir('link')
 
 bench_bundles = {
+  'paper_sides': files('sides/paper_latency.cc', 'sides/paper_quoblet.cc'),
   'harness': files('harness/events.cc', 'harness/main.cc', 'harness/peer.cc', 'harness/stream.cc'),
   'channel_sides': files(
     'sides/channel.cc',

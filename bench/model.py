@@ -1,12 +1,16 @@
 """What a group of benchmarks is made of. The groups themselves are in groups/."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+ROUNDS = 5
 
 # The papers' sizes in bytes, as in harness/events.h.
 SMALL = 612
 MEDIUM = 304_084
 LARGE = 2_730_084
+
+Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ MEDIAN_TIME = Metric("median_ns", "ns", more_is_better=False)
 
 @dataclass(frozen=True)
 class Side:
-    """The arguments of one run of dquob_bench, but for its length."""
+    """The arguments, but for its length, of one run of dquob_bench or of a script in sides/."""
 
     arguments: tuple[str, ...]
 
@@ -45,6 +49,7 @@ class Case:
     side: Side
     over: Sequence[Side]
     label: str = ""
+    is_fall: bool = False  # Whether its value is 1 less that quotient.
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,21 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Exhibit:
+    """A table, with its headings first, and a plot of the same results."""
+
+    rows: list[list[str]]
+    svg: str
+
+
+# Given a side, seconds and a number of runs: the median of each figure. Earlier runs count.
+Measure = Callable[[Side, float, int], Figures]
+
+
+@dataclass(frozen=True)
 class Group:
     name: str
     ratios: Sequence[Ratio]
     curves: Sequence[Curve] = ()
+    exhibits: Mapping[str, Callable[[Measure], Exhibit]] = field(default_factory=dict)
+    rounds: int = ROUNDS  # Of each ratio, unless the command line says otherwise.

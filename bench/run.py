@@ -4,36 +4,38 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import chart
 import table
 from groups import GROUPS
 from measure import Bench, RatioResult, SideError
-from model import Curve, Group, Ratio
+from model import ROUNDS, Curve, Exhibit, Group, Measure, Ratio
 
 OUTPUT = Path(os.path.relpath(Path(__file__).resolve().parent.parent / "build" / "bench"))
 PROGRAM = OUTPUT / "dquob_bench"
-ROUNDS = 5
 QUICK_SCALE = 0.2
 
 
 class Runner:
     """Goes on after a side has failed, so that one fault does not cost all the figures."""
 
-    def __init__(self, bench: Bench, folder: Path, command: str) -> None:
+    def __init__(self, bench: Bench, folder: Path, command: str, rounds: int | None) -> None:
+        """Without `rounds`, each ratio takes its group's."""
         self._bench = bench
         self._folder = folder
         self._command = command
+        self._rounds = rounds
         self.failed = False
 
     def ratios(self, ratios: Sequence[Ratio]) -> list[RatioResult]:
         results = []
         for ratio in ratios:
             print(f"measuring {ratio.name}", file=sys.stderr)
+            usual = next(group.rounds for group in GROUPS if ratio in group.ratios)
             try:
-                results.append(self._bench.ratio(ratio))
+                results.append(self._bench.ratio(ratio, self._rounds or usual))
             except SideError as error:
                 self._fail(ratio.name, error)
         print(f"\n{table.as_text(results)}\n", flush=True)
@@ -41,7 +43,7 @@ class Runner:
 
     def group(self, group: Group) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        for pattern in (f"{group.name}.json", f"{group.name}.md", f"{group.name}_*.svg"):
+        for pattern in (f"{group.name}.json", f"{group.name}.md", f"{group.name}_*"):
             for stale in self._folder.glob(pattern):
                 stale.unlink()
         results = self.ratios(group.ratios)
@@ -50,6 +52,18 @@ class Runner:
         self._write(f"{group.name}.md", table.as_markdown(results, f"{self._command} {group.name}"))
         for curve in group.curves:
             self._draw(f"{group.name}_{curve.name}.svg", curve)
+        for name, make in group.exhibits.items():
+            self._show(f"{group.name}_{name}", make)
+
+    def _show(self, name: str, make: Callable[[Measure], Exhibit]) -> None:
+        try:
+            exhibit = make(self._bench.measure)
+        except SideError as error:
+            self._fail(name, error)
+            return
+        print(f"\n{name}:\n\n{table.markdown(exhibit.rows)}", flush=True)
+        self._write(f"{name}.md", table.markdown(exhibit.rows))
+        self._write(f"{name}.svg", exhibit.svg)
 
     def _draw(self, name: str, curve: Curve) -> None:
         try:
@@ -78,7 +92,7 @@ def make_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="GROUP|RATIO", help="by default, every group")
-    parser.add_argument("--rounds", type=int, metavar="N", help=f"by default, {ROUNDS}")
+    parser.add_argument("--rounds", type=int, metavar="N", help=f"{ROUNDS} for most groups")
     parser.add_argument("--quick", action="store_true", help="one round, of a fifth of the length")
     parser.add_argument("-v", "--verbose", action="store_true", help="print each run's command")
     return parser
@@ -93,17 +107,18 @@ def main() -> int:
     for name in names:
         if name not in groups and name not in ratios:
             parser.error(f"'{name}' is neither a group nor a ratio; --help lists them")
-    rounds = args.rounds if args.rounds is not None else 1 if args.quick else ROUNDS
-    if rounds < 1:
+    rounds = args.rounds if args.rounds is not None else 1 if args.quick else None
+    if rounds is not None and rounds < 1:
         parser.error("--rounds must be at least 1")
     if not PROGRAM.exists():
         parser.error(f"{PROGRAM} is missing; ./dev bench builds it")
 
-    bench = Bench(PROGRAM, rounds, QUICK_SCALE if args.quick else 1, args.verbose)
+    bench = Bench(PROGRAM, QUICK_SCALE if args.quick else 1, args.verbose)
     # Figures from less than the full method must not pass for its results.
-    folder = OUTPUT / "trial" if args.quick or rounds < ROUNDS else OUTPUT
+    usual = max((groups[name].rounds for name in names if name in groups), default=ROUNDS)
+    folder = OUTPUT / "trial" if args.quick or (rounds or usual) < usual else OUTPUT
     options = " --quick" * args.quick + f" --rounds {rounds}" * (args.rounds is not None)
-    runner = Runner(bench, folder, f"./dev bench{options}")
+    runner = Runner(bench, folder, f"./dev bench{options}", rounds)
     if singles := [ratios[name] for name in names if name in ratios]:
         runner.ratios(singles)
     for name in names:

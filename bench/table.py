@@ -23,15 +23,18 @@ def short(value: float) -> str:
 def quantity(value: float, unit: str) -> str:
     if unit.startswith("ns") and value >= 1000:
         return f"{short(value / 1000)} us{unit.removeprefix('ns')}"
+    if unit == "ms" and value >= 1000:
+        return f"{short(value / 1000)} s"
     return f"{short(value)} {unit}"
 
 
 def row(name: str, target: Target | None, case: CaseResult, code: str) -> list[str]:
     unit = case.metric.unit
+    digits = 3 if case.case.is_fall else 2
     return [
         name,
-        f"{case.value:.2f}",
-        f"{min(case.rounds):.2f} to {max(case.rounds):.2f}",
+        f"{case.value:.{digits}f}",
+        f"{min(case.rounds):.{digits}f} to {max(case.rounds):.{digits}f}",
         "" if target is None else str(target),
         "" if target is None else "met" if target.margin(case.value) >= 0 else "missed",
         quantity(case.side_figure, unit),
@@ -64,7 +67,12 @@ def machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {processor}, Linux {platform.release()}"
 
 
+def markdown(table: Sequence[list[str]]) -> str:
+    """The first row holds the headings."""
+    headings, *body = table
+    lines = [headings, ["---"] * len(headings), *body]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
 def as_markdown(results: Sequence[RatioResult], command: str) -> str:
-    table = [HEADINGS, ["---"] * len(HEADINGS), *rows(results, code="`")]
-    lines = [f"| {' | '.join(cells)} |" for cells in table]
-    return "\n".join([f"`{command}` on {machine()}:", "", *lines, ""])
+    return f"`{command}` on {machine()}:\n\n" + markdown([HEADINGS, *rows(results, code="`")])

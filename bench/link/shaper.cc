@@ -43,7 +43,7 @@ std::shared_ptr<Descriptor> LinkSocket(int buffer_bytes) {
   set(SOL_SOCKET, SO_REUSEADDR, 1);
   set(SOL_SOCKET, SO_RCVBUF, buffer_bytes);
   set(IPPROTO_TCP, TCP_NODELAY, 1);
-  // Linux sizes a sender's buffer by its segments. With loopback's, it would hide megabytes.
+  // One of loopback's own segments would fill the buffer.
   set(IPPROTO_TCP, TCP_MAXSEG, kSegmentBytes);
   return made;
 }

@@ -20,7 +20,7 @@ struct LinkShape {
 struct LinkOptions {
   LinkShape shape;
   // About how much may queue for the link on each connection. Past that the sender is held back,
-  // once the send buffer of its own socket is full too.
+  // once the send buffer of its own socket is full too, which Linux may grow to a megabyte or two.
   int buffer_bytes = 64 * 1024;
   uint16_t port = 0;  // To listen on. At 0 the system chooses.
 };

@@ -142,8 +142,10 @@ Numbers Simulate(const Settings& settings, const std::vector<Incoming>& arrivals
   }
   scheduler.RunUntilIdle();
 
-  if (service.incidents.count != kIncidents || service.newer.count != kIncidents * kNewerEvents) {
-    Fail(Cat("found ", service.incidents.count, " of ", kIncidents, " incidents, after ",
+  const size_t incidents = std::ranges::count(arrivals, Role::kLast, &Incoming::role);
+  const size_t newer = std::ranges::count(arrivals, Role::kNewer, &Incoming::role);
+  if (service.incidents.count != incidents || service.newer.count != newer) {
+    Fail(Cat("found ", service.incidents.count, " of ", incidents, " incidents, after ",
              service.newer.count, " newer events"));
   }
   return {{"incident_ms", service.incidents.Milliseconds()},
@@ -169,6 +171,29 @@ Numbers Steady(const Settings& settings) {
   return Simulate(settings, Schedule(pause));
 }
 
+// The example of the 2002 paper, with one event time for each of its seconds. The streams a and c
+// have an event every second. d0, b0, d1 and b1 come late, at 3, 4, 5 and 6.
+Numbers AsPublished(const Settings& settings) {
+  enum Stream : uint8_t { kA, kB, kC, kD };
+  std::vector<Incoming> arrivals;
+  for (int64_t second = 0; second <= 6; ++second) {
+    Instant at = Instant() + (second + 1) * kEventTime;
+    const auto add = [&](Stream stream, int64_t stamp, Role role) {
+      at += Nanos(1);
+      arrivals.push_back({at, stamp, stream, role});
+    };
+    const Role role = second < 2 ? Role::kFirst : Role::kNewer;
+    if (second < 6) add(kC, second, role);
+    add(kA, second, role);
+    if (second >= 3) add(second % 2 == 1 ? kD : kB, (second - 3) / 2, Role::kLast);
+  }
+  return Simulate(settings, arrivals);
+}
+
+const Registration kAsPublished({"service_as_published",
+                                 "Two joins, with the arrivals of the 2002 paper's example",
+                                 {{"ejf", 1}},
+                                 AsPublished});
 const Registration kInBursts({"service_in_bursts",
                               "Two joins, whose incidents end behind a burst of nine newer events",
                               {{"ejf", 1}},
