@@ -10,6 +10,7 @@ bench_bundles = {
     'sides/zeromq.cc',
   ),
   'rule_sides': files('sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
+  'filter_sides': files('sides/many_filters.cc'),
   'join_sides': files('sides/join_memory.cc', 'sides/join_service.cc', 'sides/join_speed.cc'),
 }
 bench_sources = []

@@ -1,9 +1,10 @@
-// The path that each event takes. Attaching and measuring taps is in channel_taps.cc.
+// The path that each event takes. See also channel_taps.cc and channel_stats.cc.
 #include "channels/channel.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "channels/inline_limit.h"
 #include "channels/tap_set.h"
 
 namespace dquob {
@@ -47,6 +48,10 @@ absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration
 
 bool Channel::Admit(Offer& event, const Stamps& stamps) {
   Stamp(event, stamps);
+  if (limit_ != nullptr && limit_->Intervenes()) {
+    StampFromClock(event);
+    return limit_->Admit(event);
+  }
   // If no predicate reads the time, an event that nobody wants costs no look at the clock.
   const bool stamps_first = taps_->reads_time() || retained_;
   if (stamps_first) StampFromClock(event);
@@ -109,6 +114,7 @@ bool Channel::Forward(const Item& mark) {
     }
     has_gaps_ |= mark.gap() != nullptr;
     const bool has_room = taps_->PutMark(mark);
+    if (limit_ != nullptr) limit_->PutMark(mark);
     if (!end_) return has_room;
   }
   RoomFreed();
@@ -122,7 +128,9 @@ bool Channel::FlushProgress() {
   return FollowerCount() > 0;
 }
 
-size_t Channel::FollowerCount() const { return taps_->follower_count(); }
+size_t Channel::FollowerCount() const {
+  return taps_->follower_count() + (limit_ != nullptr ? limit_->follower_count() : 0);
+}
 
 void Channel::SendProgress() {
   if (FollowerCount() == 0) return;
@@ -132,6 +140,7 @@ void Channel::SendProgress() {
   if (progress_ == sent_progress_) return;
   sent_progress_ = progress_;
   taps_->PutMark(progress_);
+  if (limit_ != nullptr) limit_->PutMark(progress_);
 }
 
 bool Channel::HasRoom(std::function<void()> notify) {

@@ -1,16 +1,17 @@
-// Attaching, changing and measuring a channel's taps.
+// Attaching and changing a channel's taps.
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "channels/channel.h"
+#include "channels/inline_limit.h"
 #include "channels/tap_set.h"
 
 namespace dquob {
 
 void Channel::Rewire(Taps remove, Taps add) {
-  absl::flat_hash_set<const Sink*> carried_on;
+  absl::flat_hash_map<const Sink*, Tap*> heirs;
   if (!remove.empty()) {
-    for (const std::shared_ptr<Tap>& tap : add) carried_on.insert(tap->sink_.get());
+    for (const std::shared_ptr<Tap>& tap : add) heirs[tap->sink_.get()] = tap.get();
   }
   {
     MutexLock lock(mutex_);
@@ -18,8 +19,15 @@ void Channel::Rewire(Taps remove, Taps add) {
     for (const std::shared_ptr<Tap>& tap : add) Add(tap);
     for (const std::shared_ptr<Tap>& tap : remove) {
       if (!std::exchange(tap->attached_, false)) continue;
-      taps_->Remove(*tap);
-      if (!carried_on.contains(tap->sink_.get())) taps_->Seal(*tap);
+      const auto heir = heirs.find(tap->sink_.get());
+      if (tap->deferred_) {
+        limit_->Remove(*tap, /*seal=*/heir == heirs.end());
+        // It must not overtake what the annex still has for the same sink.
+        if (heir != heirs.end()) limit_->Defer(*heir->second);
+      } else {
+        taps_->Remove(*tap);
+        if (heir == heirs.end()) taps_->Seal(*tap);
+      }
     }
   }
   if (!remove.empty()) RoomFreed();
@@ -40,6 +48,7 @@ void Channel::Add(const std::shared_ptr<Tap>& tap) {
     CatchUp(*tap);
   }
   taps_->Add(tap, tap->mode_);
+  if (limit_ != nullptr) limit_->Consider(*tap);
 }
 
 void Channel::CatchUp(Tap& tap) {
@@ -65,14 +74,28 @@ void Channel::CatchUp(Tap& tap) {
 
 void Channel::SetMode(Tap& tap, TapMode mode) {
   MutexLock lock(mutex_);
-  const bool starts_following = mode.wants_progress && !tap.mode_.wants_progress;
-  tap.mode_ = mode;
+  const TapMode before = std::exchange(tap.mode_, mode);
   if (!tap.attached_) return;
+  std::optional<Progress> news;
+  if (mode.wants_progress && !before.wants_progress && !end_ && progress_ != Progress()) {
+    news = progress_;
+  }
+  if (tap.deferred_) return limit_->SetMode(tap, before, news);
   taps_->SetMode(tap, mode);
-  if (starts_following && !end_ && progress_ != Progress()) tap.sink_->PutMark(progress_);
+  if (news) tap.sink_->PutMark(*news);
+  if (limit_ != nullptr) limit_->Consider(tap);
 }
 
-std::optional<Nanos> Channel::InlineRoom() const { return std::nullopt; }
+void Channel::LimitInlineTime(Nanos limit, std::shared_ptr<Annex> annex) {
+  annex->Open(weak_from_this());
+  MutexLock lock(mutex_);
+  limit_ = std::make_shared<InlineLimit>(limit, std::move(annex), *taps_);
+}
+
+std::optional<Nanos> Channel::InlineRoom() const {
+  MutexLock lock(mutex_);
+  return limit_ != nullptr ? std::optional(limit_->room()) : std::nullopt;
+}
 
 void Channel::ForgetRetained() {
   MutexLock lock(mutex_);
@@ -87,46 +110,6 @@ void Channel::CountRefused() {
 bool Channel::ended() const {
   MutexLock lock(mutex_);
   return end_.has_value();
-}
-
-size_t Channel::tap_count() const {
-  MutexLock lock(mutex_);
-  return taps_->size();
-}
-
-TapStats Channel::StatsOf(const Tap& tap) const {
-  const QueueLevel level = tap.sink_->level();
-  MutexLock lock(mutex_);
-  TapStats stats = taps_->StatsOf(tap);
-  stats.queue = level;
-  return stats;
-}
-
-ChannelTotals Channel::totals() const {
-  ChannelTotals totals;
-  {
-    MutexLock lock(mutex_);
-    taps_->AddTotals(totals);
-    totals.in = in_;
-    totals.refused = refused_;
-    totals.taps = taps_->size();
-    totals.inline_ns = taps_->mean_ns();
-  }
-  // A few at a time, so that the publisher does not wait for them all.
-  std::vector<std::shared_ptr<Sink>> sinks;
-  for (uint64_t after = 0;; sinks.clear()) {
-    {
-      MutexLock lock(mutex_);
-      taps_->SomeSinks(after, sinks);
-    }
-    if (sinks.empty()) return totals;
-    for (const std::shared_ptr<Sink>& sink : sinks) {
-      const QueueLevel level = sink->level();
-      totals.queues.events += level.events;
-      totals.queues.bytes += level.bytes;
-      totals.queues.lost += level.lost;
-    }
-  }
 }
 
 }  // namespace dquob

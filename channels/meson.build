@@ -8,6 +8,7 @@ sources += custom_target(
 bundles += {
   'channel': files(
     'channel.cc',
+    'channel_stats.cc',
     'channel_taps.cc',
     'item.cc',
     'queue.cc',
@@ -18,6 +19,7 @@ bundles += {
     'thread.cc',
   ),
   'taps': files('outline_index.cc', 'tap_set.cc'),
+  'annex': files('annex.cc', 'annex_backlog.cc', 'inline_limit.cc', 'inline_limit_review.cc'),
   'sockets': files(
     'net/doorbell.cc',
     'net/endpoint.cc',

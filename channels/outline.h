@@ -40,7 +40,7 @@ struct KeyTerm {
 };
 
 struct Outline {
-  // On one channel, predicates with the same signature accept the same events. It is not empty.
+  // On one channel, predicates with the same signature accept the same events, unless it is empty.
   std::string signature;
   // Each event that the predicate accepts meets every term of at least one of these. The terms that
   // are likely to reject most come first.

@@ -25,11 +25,11 @@ void TapSet::Add(const std::shared_ptr<Tap>& tap, TapMode mode) {
   SetMode(*tap, mode);
 }
 
-void TapSet::Remove(Tap& tap) {
+std::shared_ptr<Tap> TapSet::Remove(Tap& tap) {
   SetMode(tap, {.muted = true});
   full_.erase(tap.serial_);
   matched_.clear();
-  members_.erase(tap.serial_);
+  return std::move(members_.extract(tap.serial_).mapped().tap);
 }
 
 void TapSet::Seal(Tap& tap) {
@@ -39,11 +39,12 @@ void TapSet::Seal(Tap& tap) {
 
 void TapSet::SetMode(Tap& tap, TapMode mode) {
   Member& member = members_.at(tap.serial_);
-  if (mode.wants_progress) {
-    followers_[member.serial] = &member;
-  } else {
-    followers_.erase(member.serial);
-  }
+  const auto file = [&](Members& members, bool belongs) {
+    members.erase(member.serial);
+    if (belongs) members[member.serial] = &member;
+  };
+  file(followers_, mode.wants_progress);
+  file(deferrable_, mode.deferrable);
   if (mode.muted == (member.test == nullptr)) return;
   if (mode.muted) {
     Mute(member);
@@ -66,10 +67,8 @@ void TapSet::Listen(Member& member) {
     const uint64_t id = tests_.empty() ? 0 : tests_.rbegin()->first + 1;
     Test& test = tests_[id];
     test.id = id;
-    if (outline != nullptr) {
-      test.outline = member.tap->outline_;
-      shareable_[outline->signature] = &test;
-    }
+    test.outline = member.tap->outline_;
+    if (outline != nullptr && !outline->signature.empty()) shareable_[outline->signature] = &test;
     index_.Add(test);
     member.test = &test;
   }
@@ -108,16 +107,37 @@ TapStats TapSet::StatsOf(const Tap& tap) const {
   const auto found = members_.find(tap.serial_);
   if (found == members_.end() || found->second.test == nullptr) return stats;
   const Member& member = found->second;
-  stats.offered += in_ - member.in_before;
+  const Traffic offered = in_ - member.in_before;
+  stats.offered += offered;
+  stats.deferred += is_deferred_ ? offered.events : 0;
   stats.passed += member.passed;
   const auto runs = static_cast<double>(member.test->runs - member.runs_before);
   stats.predicate_ns += static_cast<uint64_t>(member.test->mean_ns * runs);
   return stats;
 }
 
+void TapSet::CountLost(uint64_t events) {
+  for (auto& [serial, member] : members_) {
+    if (member.test != nullptr) member.tap->earlier_.queue.lost += events;
+  }
+}
+
+Tap* TapSet::Find(uint64_t serial) const {
+  const auto found = members_.find(serial);
+  return found != members_.end() ? found->second.tap.get() : nullptr;
+}
+
+std::vector<uint64_t> TapSet::NewestDeferrable(size_t most) const {
+  std::vector<uint64_t> serials;
+  auto next = deferrable_.rbegin();
+  for (; next != deferrable_.rend() && serials.size() < most; ++next)
+    serials.push_back(next->first);
+  return serials;
+}
+
 void TapSet::SomeSinks(uint64_t& after, std::vector<std::shared_ptr<Sink>>& sinks) const {
   auto next = members_.upper_bound(after);
-  for (; next != members_.end() && sinks.size() < kSinksAtATime; ++next) {
+  for (size_t n = 0; next != members_.end() && n < kSinksAtATime; ++next, ++n) {
     sinks.push_back(next->second.tap->sink_);
     after = next->first;
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/functional/function_ref.h"
 #include "channels/channel.h"
 #include "channels/outline_index.h"
 #include "channels/tap.h"
@@ -21,18 +22,24 @@ namespace dquob {
 // running the predicates that their outlines cannot rule out.
 class TapSet {
  public:
+  using Costs = std::map<uint64_t, double>;  // Nanoseconds, by serial.
+
+  explicit TapSet(bool is_deferred = false) : is_deferred_(is_deferred) {}
+
   void Add(const std::shared_ptr<Tap>& tap, TapMode mode);
   // Leaves its counts in the tap, for the next set that it joins.
-  void Remove(Tap& tap);
+  std::shared_ptr<Tap> Remove(Tap& tap);
   // For a tap that has been removed, and whose sink no other tap carries on.
   void Seal(Tap& tap);
   void SetMode(Tap& tap, TapMode mode);
 
   // Finds the taps that accept the event, and says whether there are any. It allocates nothing.
   bool Match(const Offer& event);
-  // These three are about the taps that were last matched.
+  // These four are about the taps that were last matched.
   bool MatchedHaveRoom(size_t bytes) const;
   void Deliver(Offer& event);
+  // Also adds what each tap took, with its predicate, to `costs`, and gives the sum.
+  double DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, Costs& costs);
   // As MatchedHaveRoom, and remembers those that have none.
   bool NoteFull(size_t bytes);
 
@@ -40,13 +47,21 @@ class TapSet {
   bool PutMark(const Item& mark);
   // Whether the taps that were found full have room now.
   bool FullHaveRoom(size_t bytes);
+  // Whether one of those that is still full accepts the event.
+  bool FullWant(const Offer& event) const;
+  // Counts events that were dropped before they came to any of the taps.
+  void CountLost(uint64_t events);
 
+  // Null if it is not here.
+  Tap* Find(uint64_t serial) const;
+  // The serials of at most that many.
+  std::vector<uint64_t> NewestDeferrable(size_t most) const;
   size_t size() const { return members_.size(); }
   size_t follower_count() const { return followers_.size(); }
   bool reads_time() const { return time_readers_ > 0; }
   // What Match and Deliver have lately taken for an event.
   double mean_ns() const { return match_ns_ + deliver_ns_; }
-  // All but the level of its queue.
+  // Of its queue, it gives only what CountLost has counted.
   TapStats StatsOf(const Tap& tap) const;
   void AddTotals(ChannelTotals& totals) const;
   // Gives the sinks of a few taps whose serials come after `after`, and moves that on.
@@ -69,6 +84,10 @@ class TapSet {
 
   // The taps whose predicates are the same. The leader's is run for all.
   struct Test : OutlineIndex::Entry {
+    bool Accepts(const Offer& event) const {
+      return predicate == nullptr || predicate->Accepts(event.bytes().data(), event.envelope);
+    }
+
     Predicate* predicate = nullptr;
     Tuner* tuner = nullptr;
     uint64_t runs = 0;
@@ -85,8 +104,11 @@ class TapSet {
   const std::vector<OutlineIndex::Entry*>& Candidates(const Offer& event);
   void DeliverAndTime(Offer& event);
   void Hand(Offer& event);
+  void CountOut(size_t bytes);
 
+  const bool is_deferred_;
   std::map<uint64_t, Member> members_;
+  Members deferrable_;
   Members followers_;
   Members full_;
   size_t time_readers_ = 0;

@@ -34,10 +34,8 @@ bool TapSet::Match(const Offer& event) {
     if (test.tuner != nullptr && test.tuner->Due()) [[unlikely]] {
       Tune(test, event);
     }
-    if (test.predicate == nullptr ||
-        test.predicate->Accepts(event.bytes().data(), event.envelope)) {
-      for (const auto& [serial, member] : test.members) matched_.push_back(member);
-    }
+    if (!test.Accepts(event)) continue;
+    for (const auto& [serial, member] : test.members) matched_.push_back(member);
   }
   // The order in which readers are woken can reach their results, so it owes nothing to the index.
   if (matched_.size() > 1 && !std::ranges::is_sorted(matched_, {}, &Member::serial)) {
@@ -81,6 +79,10 @@ void TapSet::Hand(Offer& event) {
     member->sink->PutEvent(event);
     member->passed.Count(bytes);
   }
+  CountOut(bytes);
+}
+
+void TapSet::CountOut(size_t bytes) {
   out_ += {matched_.size(), matched_.size() * bytes};
   wanted_ += matched_.empty() ? 0 : 1;
 }
@@ -93,14 +95,12 @@ void TapSet::DeliverAndTime(Offer& event) {
   // Most events may be rejected, so this one is not blended with a limit.
   deliver_ns_ += ((matched_.empty() ? 0 : NanosSince(start)) - deliver_ns_) / (samples > 0 ? 8 : 1);
 
-  const uint8_t* const record = event.bytes().data();
   const std::vector<OutlineIndex::Entry*>& candidates = Candidates(event);
   const int runs = candidates.size() > kSampleRuns ? 1 : kSampleRuns;
   start = Now();
   for (int run = 0; run < runs; ++run) {
     for (OutlineIndex::Entry* candidate : Candidates(event)) {
-      Predicate* const predicate = static_cast<Test*>(candidate)->predicate;
-      if (predicate != nullptr) predicate->Accepts(record, event.envelope);
+      static_cast<Test*>(candidate)->Accepts(event);
     }
   }
   Blend(match_ns_, tests_.empty() ? 0 : NanosSince(start) / runs);
@@ -109,8 +109,40 @@ void TapSet::DeliverAndTime(Offer& event) {
   Test& test = *static_cast<Test*>(candidates[samples % candidates.size()]);
   if (test.predicate == nullptr) return;
   start = Now();
-  for (int run = 0; run < kSampleRuns; ++run) test.predicate->Accepts(record, event.envelope);
+  for (int run = 0; run < kSampleRuns; ++run) test.Accepts(event);
   Blend(test.mean_ns, NanosSince(start) / kSampleRuns);
+}
+
+double TapSet::DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, Costs& costs) {
+  const auto time = [&](const auto& work) {
+    const Instant before = clock();
+    const Instant start = clock();
+    work();
+    // Less what reading the clock takes.
+    return std::max(0.0, static_cast<double>(Nanos((clock() - start) - (start - before)).count()));
+  };
+  double sum = 0;
+  for (OutlineIndex::Entry* candidate : Candidates(event)) {
+    const Test& test = *static_cast<Test*>(candidate);
+    const auto run_often = [&] {
+      for (int run = 0; run < kSampleRuns; ++run) test.Accepts(event);
+    };
+    const double ns = time(run_often) / kSampleRuns;
+    sum += ns;
+    for (const auto& [serial, member] : test.members) {
+      costs[serial] += ns / static_cast<double>(test.members.size());
+    }
+  }
+  const size_t bytes = event.bytes().size();
+  for (Member* member : matched_) {
+    const double ns = time([&] { member->sink->PutEvent(event); });
+    member->passed.Count(bytes);
+    sum += ns;
+    costs[member->serial] += ns;
+  }
+  CountOut(bytes);
+  in_.Count(bytes);
+  return sum;
 }
 
 bool TapSet::NoteFull(size_t bytes) {
@@ -139,6 +171,14 @@ bool TapSet::PutMark(const Item& mark) {
 bool TapSet::FullHaveRoom(size_t bytes) {
   while (!full_.empty() && full_.begin()->second->sink->HasRoom(bytes)) full_.erase(full_.begin());
   return full_.empty();
+}
+
+bool TapSet::FullWant(const Offer& event) const {
+  return std::ranges::any_of(full_, [&](const auto& entry) {
+    const Member& member = *entry.second;
+    return member.test != nullptr && member.test->Accepts(event) &&
+           !member.sink->HasRoom(event.bytes().size());
+  });
 }
 
 void TapSet::AddTotals(ChannelTotals& totals) const {

@@ -48,6 +48,7 @@ absl::StatusOr<ExitCode> Pub(const Arguments& arguments) {
       .allow_blocking = pushes || wait > 0 || arguments.Has("--allow-blocking"),
       .to = arguments.One("--to").value_or("")};
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, channel.timeout));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--inline-limit", ParseDuration, channel.inline_limit));
   DQUOB_ASSIGN_OR_RETURN(NodeOptions node_options, ReadNodeOptions(arguments));
   node_options.accept_rules = true;
 
@@ -70,6 +71,8 @@ Command PubCommand() {
       {ListenOption(),
        {"--wait", "N", "Start once N subscribers are in place, and let them block (default 1)"},
        {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
+       {"--inline-limit", "DURATION",
+        "The mean time that queries may add to publishing an event; workers run the rest"},
        RetainOption(),
        InsecureOption(),
        {"--to", "EP", "Push into this running node instead of listening"},

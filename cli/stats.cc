@@ -34,7 +34,8 @@ JsonObject WithCounters(JsonObject json, const Counters& counters) {
       .Count("queued_events", counters.queued_events)
       .Count("queued_bytes", counters.queued_bytes)
       .Count("lost", counters.lost)
-      .Count("errors", counters.errors);
+      .Count("errors", counters.errors)
+      .Count("deferred", counters.deferred);
   return json;
 }
 
@@ -43,6 +44,8 @@ std::string AsJson(const NodeStats& stats) {
   for (const ChannelStats& channel : stats.channels) {
     JsonObject json;
     json.Text("name", channel.name).Count("readers", channel.readers).Flag("ended", channel.ended);
+    json.Number("inline_ns", channel.inline_ns);
+    if (const auto limit = channel.inline_limit_ns) json.Count("inline_limit_ns", *limit);
     channels.push_back(WithCounters(json, channel.counters));
   }
   std::vector<JsonObject> rules;
@@ -96,6 +99,19 @@ class CounterTable {
   std::vector<Row> rows_;
 };
 
+// A line for each channel whose producer limits the time that queries take.
+std::string InlineLimitsAsText(const NodeStats& stats) {
+  std::string text;
+  for (const ChannelStats& channel : stats.channels) {
+    if (!channel.inline_limit_ns) continue;
+    text += Cat(Printable(channel.name), ": queries take ", FormatNanoseconds(channel.inline_ns),
+                " of each Publish, and may take ",
+                FormatNanoseconds(static_cast<double>(*channel.inline_limit_ns)),
+                "; workers took on some for ", Counted(channel.counters.deferred, "event"), "\n");
+  }
+  return text.empty() ? text : Cat("\n", text);
+}
+
 std::string AsText(NodeStats stats) {
   const auto is_idle_housekeeping = [](const auto& row) {
     return IsSystemName(row.name) && row.counters.events_in == 0;
@@ -120,7 +136,7 @@ std::string AsText(NodeStats stats) {
              Counted(stats.rules.size(), "rule"), ", ",
              Counted(stats.subscribers.size(), "subscriber"), ", ",
              Counted(stats.malformed_frames, "malformed frame"), "\n", channels.ToText(),
-             rules.ToText(), subscribers.ToText(), WindowsAsText(stats));
+             rules.ToText(), subscribers.ToText(), InlineLimitsAsText(stats), WindowsAsText(stats));
 }
 
 absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {

@@ -55,6 +55,9 @@ class Compiler {
                                                   ? PlanSelect(std::move(selects[0]))
                                                   : PlanUnionAll(std::move(selects)));
     DQUOB_RETURN_IF_ERROR(PlanActions(statement.actions, context, rule));
+    for (const CompiledInput& input : rule.inputs) {
+      if (!options_.outline && input.predicate != nullptr) input.predicate->outline = nullptr;
+    }
     return rule;
   }
 

@@ -6,11 +6,13 @@
 #include <array>
 #include <thread>
 
+#include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/query.h"
 #include "quoblet/rule_book.h"
 #include "quoblet/server.h"
+#include "quoblet/shared_runs.h"
 #include "quoblet/upstream.h"
 #include "schemas/limit_table.h"
 #include "schemas/status.h"
@@ -49,6 +51,8 @@ Core::Core(NodeOptions options, const Optimisations& optimisations)
       network_(RandomId(), options_.name, ToNanos(options_.lease)),
       scheduler_(PolicyFor(options_)),
       join_memory_(std::make_shared<MemoryBudget>(options_.join_memory_bytes)),
+      shared_work_(std::make_shared<SharedWork>(options_.queue_bytes)),
+      shared_runs_(std::make_unique<SharedRuns>()),
       rules_(std::make_unique<RuleBook>(*this)),
       housekeeping_(std::make_unique<Housekeeping>(*this)) {}
 
@@ -103,6 +107,8 @@ CompileOptions Core::NewCompileOptions() {
   if (options_.limits.query_memory < options_.join_memory_bytes) {
     compile.memory = std::make_shared<MemoryBudget>(options_.limits.query_memory, join_memory_);
   }
+  compile.outline = optimisations_.index_filters;
+  if (optimisations_.share_work) compile.shared_work = shared_work_;
   if (options_.window_horizon) compile.window_horizon = ToNanos(*options_.window_horizon);
   if (IsOpenToTheWorld() && options_.max_wait != absl::InfiniteDuration()) {
     compile.max_wait = ToNanos(options_.max_wait);

@@ -26,6 +26,7 @@ class Housekeeping;
 class Query;
 class RuleBook;
 class Server;
+class SharedRuns;
 
 // The parts of a node. Its channels, rules and connections change only on the loop's thread, so
 // they need no lock; the API's threads reach them through Ask. Events never wait for that thread.
@@ -78,6 +79,7 @@ class Core {
   const MemoryBudget& join_memory() const { return *join_memory_; }
   // Every subscription that runs here, in whole or part, by id.
   std::map<uint64_t, std::shared_ptr<Query>>& queries() { return queries_; }
+  SharedRuns& shared_runs() { return *shared_runs_; }
   uint64_t NewId() { return ++last_id_; }
 
   // One connection serves everybody who needs that endpoint, and closes when nobody has for a
@@ -109,6 +111,8 @@ class Core {
   Scheduler scheduler_;
   Registry registry_;
   const std::shared_ptr<MemoryBudget> join_memory_;
+  const std::shared_ptr<SharedWork> shared_work_;
+  const std::unique_ptr<SharedRuns> shared_runs_;
 
   Waits waits_{network_.loop};
   Directory directory_;

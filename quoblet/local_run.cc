@@ -33,6 +33,7 @@ void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBat
   // A plain filter needs no worker: its predicate guards the sink itself.
   if (IsPlainFilter(rules)) {
     CompiledInput& input = rules[0].inputs[0];
+    result_.mode.deferrable = true;
     ReadResult(sources_.at(input.channel), std::move(input.predicate), rewiring);
   } else {
     InstallStages(rules, rewiring);
@@ -45,6 +46,29 @@ void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBat
   }
   for (const auto& [name, stage] : stages_) stage->Listen(batch);
   std::move(rewiring).Commit();
+}
+
+void LocalRun::Offer(SharedRuns& runs, const std::string& key) {
+  shared_ = runs.Add(key, {stages_, result_.feed, sink_});
+}
+
+bool LocalRun::Join(std::shared_ptr<const SharedRun> run, bool progress, StreamBatch& batch) {
+  const std::optional<Traffic> rejected = run != nullptr ? run->RejectedIfFresh() : std::nullopt;
+  if (!rejected) return false;
+  // Events may be arriving meanwhile. It is as if it had come just before them, so long as it
+  // misses none of their results.
+  auto tap = std::make_shared<Tap>(nullptr, sink_);
+  if (!run->result->channel()->AttachIfUnused(tap)) return false;
+  result_ = {run->result, std::move(tap)};
+  stages_ = run->stages;
+  // Each gets the room that its own queue of events would have given it.
+  sink_->Stretch();
+  if (const std::shared_ptr<Sink> first = run->first_sink.lock()) first->Stretch();
+  before_joining_ = *rejected;
+  shared_ = std::move(run);
+  if (progress) WantProgress();
+  for (const auto& [name, feed] : sources_) demands_.push_back(feed->Demand(batch));
+  return true;
 }
 
 void LocalRun::InstallStages(std::vector<CompiledRule>& rules, Rewiring& rewiring) {
@@ -115,7 +139,10 @@ Counters LocalRun::counters() const {
     counters.queued_bytes += own.queued_bytes;
     counters.lost += own.lost;
     counters.errors += own.errors;
+    counters.deferred += own.deferred;
   }
+  counters.events_in -= before_joining_.events;
+  counters.bytes_in -= before_joining_.bytes;
   SetPassProbability(counters);
   return counters;
 }

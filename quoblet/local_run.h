@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "quoblet/route.h"
+#include "quoblet/shared_runs.h"
 #include "quoblet/stage.h"
 
 namespace dquob {
@@ -23,6 +24,10 @@ class LocalRun {
   // The first call starts the rules. A later one takes the same text compiled with other parameter
   // values: each event then meets the old values in every statement, or the new.
   void Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch);
+  // Lets later subscriptions with this key use the statements that it has just installed.
+  void Offer(SharedRuns& runs, const std::string& key);
+  // In place of Install. False if there is no `run`, or it is too late to get all its results.
+  bool Join(std::shared_ptr<const SharedRun> run, bool progress, StreamBatch& batch);
   void WantProgress();
 
   const Feeds& sources() const { return sources_; }
@@ -44,6 +49,8 @@ class LocalRun {
   std::vector<std::shared_ptr<void>> demands_;
   Stages stages_;
   Reader result_;
+  std::shared_ptr<const SharedRun> shared_;
+  Traffic before_joining_;  // What the shared statements had been offered by then.
 };
 
 }  // namespace dquob

@@ -12,6 +12,7 @@ bundles += {
     'upstream.cc',
   ),
   'queries': files('local_run.cc', 'query.cc', 'route.cc'),
+  'sharing': files('annex_job.cc', 'shared_runs.cc'),
   'rules': files(
     'deployment.cc',
     'housekeeping.cc',

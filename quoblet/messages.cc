@@ -60,6 +60,7 @@ To CopyCounters(const From& from) {
   to.queued_bytes = from.queued_bytes;
   to.lost = from.lost;
   to.errors = from.errors;
+  to.deferred = from.deferred;
   return to;
 }
 
@@ -245,6 +246,8 @@ std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
     row.name = channel.name;
     row.readers = channel.readers;
     row.ended = channel.ended;
+    row.inline_ns = channel.inline_ns;
+    CopyOptional(channel.inline_limit_ns, row.inline_limit_ns);
   }
   for (const RuleStats& rule : stats.rules) {
     wire::RuleStatsT& row = AddRow(result->rules, rule.counters);
@@ -271,7 +274,9 @@ absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
   if (stats == nullptr) return Malformed("reply");
   NodeStats result{.name = stats->name, .malformed_frames = stats->malformed_frames};
   for (const auto& row : stats->channels) {
-    result.channels.push_back({row->name, row->readers, row->ended, FromWire(row->counters)});
+    result.channels.push_back(
+        {row->name, row->readers, row->ended, FromWire(row->counters), row->inline_ns});
+    CopyOptional(row->inline_limit_ns, result.channels.back().inline_limit_ns);
   }
   for (const auto& row : stats->rules) {
     result.rules.push_back({row->name, row->text, row->enabled, FromWire(row->counters)});

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "query/stamp.h"
+#include "quoblet/annex_job.h"
 #include "quoblet/core.h"
 #include "quoblet/handles.h"
 #include "quoblet/query.h"
@@ -116,6 +117,9 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   if (options.lateness < absl::ZeroDuration() || options.step_lateness < 0) {
     return Invalid("lateness cannot be negative");
   }
+  if (options.inline_limit < absl::ZeroDuration()) {
+    return Invalid("the inline limit cannot be negative");
+  }
   const std::string& node = core->options().name;
   FeedSpec spec{.type = {std::string(channel), schema},
                 .allow_blocking = options.allow_blocking,
@@ -133,6 +137,10 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
       .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
       .step_lateness = options.step_lateness};
   DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, stamping));
+  if (options.inline_limit != absl::InfiniteDuration() && !core->runs_inline()) {
+    impl->channel->LimitInlineTime(ToNanos(options.inline_limit),
+                                   StartAnnex(core->scheduler(), core->options().queue_bytes));
+  }
   impl->core = core;
   impl->feed = std::make_shared<SourceFeed>(
       *core, std::make_shared<const FeedSpec>(std::move(spec)), impl->channel, stamping.from_clock);

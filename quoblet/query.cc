@@ -97,10 +97,19 @@ absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   schema_ = std::ranges::find_if(route.rules, &CompiledRule::is_last)->output.schema;
   run_ =
       std::make_unique<LocalRun>(core_.scheduler(), std::move(feeds), limits_, make_sink_(limits_));
+  const std::optional<std::string> key =
+      core_.optimisations().share_work
+          ? SharedRuns::KeyOf(request_.text.script, route.rules, run_->sources(), limits_,
+                              core_.registry())
+          : std::nullopt;
+  if (key && run_->Join(core_.shared_runs().Find(*key), request_.progress, batch)) {
+    return absl::OkStatus();
+  }
   core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, route.rules,
                                                        /*carries_on=*/false);
   run_->Install(std::move(route.rules), request_.progress, batch);
   core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
+  if (key) run_->Offer(core_.shared_runs(), *key);
   return absl::OkStatus();
 }
 

@@ -33,6 +33,7 @@ void AddTapStats(const TapStats& tap, Counters& counters) {
   counters.queued_events += tap.queue.events;
   counters.queued_bytes += tap.queue.bytes;
   counters.lost += tap.queue.lost;
+  counters.deferred += tap.deferred;
 }
 
 void SetPassProbability(Counters& counters) {
@@ -112,6 +113,7 @@ void Stage::Listen(StreamBatch& batch) {
     // Another rule may yet give results for events that arrived while this one was enabled.
     TapMode mode = reader.mode;
     mode.muted = !listens && reader.feed->stage() == nullptr;
+    mode.deferrable = readers_.size() == 1 && !is_tied_;
     SetMode(reader, mode);
     reader.demand = listens ? reader.feed->Demand(batch) : nullptr;
   }

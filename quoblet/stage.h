@@ -78,6 +78,7 @@ class Stage : public std::enable_shared_from_this<Stage> {
   bool named_ = false;
   bool stateful_ = false;
   bool is_switched_ = false;
+  bool is_tied_ = false;  // To other rules, with which it must take events in order of arrival.
   bool progress_is_wanted_ = false;
   bool retired_ = false;
   Counters earlier_;  // From the taps of the rules that this one replaced.

@@ -35,7 +35,7 @@ void Stage::Link(const Stages& stages) {
     position[stage.get()] = members.size();
     names.push_back(name);
     members.push_back(stage.get());
-    stage->is_switched_ = false;
+    stage->is_switched_ = stage->is_tied_ = false;
   }
 
   Partition machines(members.size());
@@ -54,6 +54,7 @@ void Stage::Link(const Stages& stages) {
     const size_t member = tied.back();
     tied.pop_back();
     if (!seen.insert(member).second) continue;
+    members[member]->is_tied_ = true;
     for (const Reader& reader : members[member]->readers_) {
       const auto feeder = position.find(reader.feed->stage().get());
       if (feeder == position.end()) continue;

@@ -29,7 +29,11 @@ ChannelStats StatsOf(const Feed& feed) {
                        .queued_events = totals.queues.events,
                        .queued_bytes = totals.queues.bytes,
                        .lost = totals.queues.lost,
-                       .errors = totals.refused}};
+                       .errors = totals.refused,
+                       .deferred = totals.deferred},
+          .inline_ns = totals.inline_ns,
+          .inline_limit_ns =
+              totals.inline_limit ? std::optional(totals.inline_limit->count()) : std::nullopt};
 }
 
 }  // namespace

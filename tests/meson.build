@@ -21,6 +21,7 @@ subdir('scheduler')
 subdir('quoblet')
 subdir('introspect')
 subdir('reorder')
+subdir('share')
 subdir('cli')
 subdir('bench')
 

@@ -32,8 +32,9 @@ struct Counters {
   double mean_service_ns = 0;   // From an event's arrival at the node until a rule is done with it.
   uint64_t queued_events = 0;
   uint64_t queued_bytes = 0;
-  uint64_t lost = 0;    // Dropped from queues here.
-  uint64_t errors = 0;  // Malformed records refused, and failures of actions and functions.
+  uint64_t lost = 0;      // Dropped from queues here.
+  uint64_t errors = 0;    // Malformed records refused, and failures of actions and functions.
+  uint64_t deferred = 0;  // Events in that a worker took on, because of an inline limit.
 };
 
 // The terms of the cost model for one rule or subscriber, in nanoseconds. The first three are means
@@ -54,6 +55,8 @@ struct ChannelStats {
   uint64_t readers = 0;
   bool ended = false;
   Counters counters;
+  double inline_ns = 0;  // What its readers have lately taken of each Publish.
+  std::optional<int64_t> inline_limit_ns;
 };
 
 struct RuleStats {
@@ -80,7 +83,7 @@ struct LinkStats {
   std::string endpoint;  // Empty if the other node connected to this one.
   uint64_t streams = 0;
   uint64_t bytes_in = 0;
-  uint64_t bytes_out = 0;  // Those that the peer is known to have received.
+  uint64_t bytes_out = 0;      // Those that the peer is known to have received.
   uint64_t backlog_bytes = 0;  // Waiting to be sent, or on their way.
   uint64_t lost = 0;           // Events dropped from that backlog.
   double rate_in = 0;          // Bytes a second, lately.
@@ -140,7 +143,7 @@ struct Plan {
 
   std::vector<Step> steps;
   std::vector<std::string> warnings;
-  Schema schema;  // Of the results.
+  Schema schema;                   // Of the results.
   std::vector<std::string> notes;  // Why it is placed so, and what it would cost.
 
   std::string ToText() const;

@@ -7,6 +7,7 @@
 
 #include "query/expr/fused_predicate.h"
 #include "query/expr/program.h"
+#include "query/share/outliner.h"
 
 namespace dquob::expr {
 namespace {
@@ -44,8 +45,12 @@ const absl::Status& Condition::error() const { return program_->error(); }
 
 std::unique_ptr<Predicate> MakePredicate(const NodePtr& condition) {
   auto program = std::make_unique<Program>(condition);
-  if (auto fused = MakeFusedPredicate(*program)) return fused;
-  return std::make_unique<GeneralPredicate>(std::move(program), condition->facts);
+  std::unique_ptr<Predicate> predicate = MakeFusedPredicate(*program);
+  if (predicate == nullptr) {
+    predicate = std::make_unique<GeneralPredicate>(std::move(program), condition->facts);
+  }
+  predicate->outline = OutlineOf(condition);
+  return predicate;
 }
 
 Values::Values(std::span<const NodePtr> values) : program_(std::make_unique<Program>(values)) {}

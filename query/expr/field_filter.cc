@@ -86,28 +86,13 @@ Ranges Intersection(const Ranges& a, const Ranges& b) {
   return result;
 }
 
-FieldFilter Compared(const RootScalar& field, Comparison comparison, const Node& constant) {
-  FieldFilter filter{field};
-  const Value& value = constant.constant;
-  if (value.null() || (IsFloating(constant.kind()) && std::isnan(value.real()))) return filter;
-  // Where the values that are less, equal and greater begin, and where the last of those end.
-  const Wide edges[] = {Ordered(field).first, FirstAbove(field, constant, true),
-                        FirstAbove(field, constant, false), Wide{Ordered(field).last} + 1};
-  for (int part = 0; part < 3; ++part) {
-    if (edges[part] == edges[part + 1] || !Holds(comparison, part - 1)) continue;
-    Append(filter.ranges,
-           {static_cast<uint64_t>(edges[part]), static_cast<uint64_t>(edges[part + 1] - 1)});
-  }
-  return filter;
-}
-
 std::optional<FieldFilter> OfComparison(const Node& node, bool truth) {
   const bool swap = node.children[0]->op == Op::kConstant;
   const Node& constant = *node.children[swap ? 0 : 1];
   const std::optional<RootScalar> field = RootScalar::Of(*node.children[swap ? 1 : 0]);
   if (!field || constant.op != Op::kConstant) return std::nullopt;
   const Comparison comparison = swap ? Mirrored(node.comparison) : node.comparison;
-  return Compared(*field, truth ? comparison : Negated(comparison), constant);
+  return FieldFilter::Compared(*field, truth ? comparison : Negated(comparison), constant);
 }
 
 // Combines what `of` gives for each of `parts`.
@@ -180,6 +165,22 @@ std::optional<FieldFilter> FieldFilter::Of(const Node& condition, bool truth) {
       break;
   }
   return std::nullopt;
+}
+
+FieldFilter FieldFilter::Compared(const RootScalar& field, Comparison comparison,
+                                  const Node& constant) {
+  FieldFilter filter{field};
+  const Value& value = constant.constant;
+  if (value.null() || (IsFloating(constant.kind()) && std::isnan(value.real()))) return filter;
+  // Where the values that are less, equal and greater begin, and where the last of those end.
+  const Wide edges[] = {Ordered(field).first, FirstAbove(field, constant, true),
+                        FirstAbove(field, constant, false), Wide{Ordered(field).last} + 1};
+  for (int part = 0; part < 3; ++part) {
+    if (edges[part] == edges[part + 1] || !Holds(comparison, part - 1)) continue;
+    Append(filter.ranges,
+           {static_cast<uint64_t>(edges[part]), static_cast<uint64_t>(edges[part + 1] - 1)});
+  }
+  return filter;
 }
 
 bool FieldFilter::Combine(const FieldFilter& other, bool both) {

@@ -1,5 +1,5 @@
 // Conditions that come down to a set of values of one scalar, reached without following an offset.
-// They compile to the fastest steps, and are what an index of many filters would hold.
+// They compile to the fastest steps, and give the keys by which filters are looked up.
 #ifndef DQUOB_QUERY_EXPR_FIELD_FILTER_H_
 #define DQUOB_QUERY_EXPR_FIELD_FILTER_H_
 
@@ -41,6 +41,9 @@ struct FieldFilter {
 
   // The values for which `condition` is `truth`, if it has this form.
   static std::optional<FieldFilter> Of(const Node& condition, bool truth);
+
+  // The values for which `field <comparison> constant` is TRUE.
+  static FieldFilter Compared(const RootScalar& field, Comparison comparison, const Node& constant);
 
   // Intersects with `other` if `both`, or else unites. Gives false, and changes nothing, if that is
   // on another field or the result would have too many ranges.

@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "query/expr/bind.h"
 #include "query/operators/actions.h"
+#include "query/plan/sharing.h"
 #include "query/registry.h"
 #include "query/syntax/printer.h"
 #include "schemas/names.h"
@@ -55,6 +56,7 @@ absl::StatusOr<CallStep> BindCall(const ast::Action& call, const Schema& input,
   // Whatever code the action chose, it is the request that is refused.
   if (!bound.ok()) return context.source.Error(call.name.span, bound.status().message());
   step.bound = *std::move(bound);
+  ShareCall(*action, input, context.options, step);
   return step;
 }
 

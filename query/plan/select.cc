@@ -17,6 +17,7 @@
 #include "query/operators/select.h"
 #include "query/plan/aliases.h"
 #include "query/plan/output.h"
+#include "query/plan/sharing.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -84,6 +85,7 @@ absl::StatusOr<CompiledRule> PlanSingleInput(BoundSelect& select) {
   if (condition || !output.project.forwards()) {
     rule.filter = MakeSelect(std::move(condition), std::move(output.project));
   }
+  ShareSelect(select, rule);
   return rule;
 }
 
@@ -101,7 +103,10 @@ absl::StatusOr<CompiledRule> PlanSeveralInputs(const BoundSelect& select,
 
 absl::StatusOr<BoundSelect> BindSelect(const ast::Select& select, const PlanContext& context) {
   DQUOB_RETURN_IF_ERROR(CheckSupported(select, context.source));
-  BoundSelect bound{.span = select.span, .scope = context.NewScope()};
+  BoundSelect bound{.span = select.span,
+                    .scope = context.NewScope(),
+                    .syntax = &select,
+                    .options = &context.options};
   for (const ast::Input& input : select.inputs) {
     DQUOB_ASSIGN_OR_RETURN(ChannelType channel, context.find_channel(input.channel));
     bound.scope.inputs.push_back({.alias = input.alias.value_or(input.channel).text,

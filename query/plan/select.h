@@ -22,6 +22,8 @@ namespace dquob {
 struct BoundSelect {
   Span span;
   expr::Scope scope;
+  const ast::Select* syntax = nullptr;
+  const CompileOptions* options = nullptr;
   // Its rows are the events of one input that meet `where`, or else those of `join`.
   std::vector<expr::Term> where;
   std::optional<join::BoundJoin> join;
