@@ -72,7 +72,7 @@ void Channel::Stamp(Offer& event, const Stamps& stamps) {
   Envelope& envelope = event.envelope;
   envelope.producer = stamping_->producer;
   envelope.sequence = in_.events;
-  envelope.step = stamps.step.value_or(static_cast<int64_t>(envelope.sequence));
+  envelope.step = stamps.step.value_or(first_step_ + static_cast<int64_t>(envelope.sequence));
   envelope.late_step = envelope.step < progress_.step;
   if (!stamping_->from_clock) {
     envelope.time_ns = stamps.time_ns;
@@ -116,6 +116,7 @@ bool Channel::Forward(const Item& mark) {
     const bool has_room = taps_->PutMark(mark);
     if (limit_ != nullptr) limit_->PutMark(mark);
     if (!end_) return has_room;
+    if (on_end_) room_waiters_.push_back(std::exchange(on_end_, nullptr));
   }
   RoomFreed();
   return true;

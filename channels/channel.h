@@ -86,7 +86,16 @@ class Channel : public std::enable_shared_from_this<Channel> {
   // Counts an event that failed verification.
   void CountRefused();
 
+  // Calls `notify` when End has been forwarded, on that thread. It replaces any earlier one.
+  void OnEnd(std::function<void()> notify);
+  // For the thread that forwards. Forgets the progress made, and so gives `end` to the taps that
+  // follow it and detaches them. If `complete`, they first hear that no more events are due.
+  void RestartProgress(const End& end, bool complete);
+  // The step of the first event that is published without one.
+  void CountStepsFrom(int64_t first);
+
   bool ended() const;
+  std::optional<absl::Status> end_status() const;
   size_t tap_count() const;
   ChannelTotals totals() const;
   TapStats StatsOf(const Tap& tap) const;
@@ -119,10 +128,12 @@ class Channel : public std::enable_shared_from_this<Channel> {
   std::optional<Retained> retained_ ABSL_GUARDED_BY(mutex_);
   Progress progress_ ABSL_GUARDED_BY(mutex_);
   Progress sent_progress_ ABSL_GUARDED_BY(mutex_);
+  int64_t first_step_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<End> end_ ABSL_GUARDED_BY(mutex_);
   bool has_gaps_ ABSL_GUARDED_BY(mutex_) = false;
   Traffic in_ ABSL_GUARDED_BY(mutex_);
   uint64_t refused_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::function<void()> on_end_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace dquob

@@ -9,6 +9,7 @@ bundles += {
   'channel': files(
     'channel.cc',
     'channel_stats.cc',
+    'channel_runs.cc',
     'channel_taps.cc',
     'item.cc',
     'queue.cc',

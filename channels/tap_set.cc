@@ -32,6 +32,13 @@ std::shared_ptr<Tap> TapSet::Remove(Tap& tap) {
   return std::move(members_.extract(tap.serial_).mapped().tap);
 }
 
+std::vector<std::shared_ptr<Tap>> TapSet::Followers() const {
+  std::vector<std::shared_ptr<Tap>> taps;
+  taps.reserve(followers_.size());
+  for (const auto& [serial, member] : followers_) taps.push_back(member->tap);
+  return taps;
+}
+
 void TapSet::Seal(Tap& tap) {
   lost_by_departed_ += tap.sink_->level().lost;
   tap.sink_->Seal();

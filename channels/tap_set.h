@@ -58,6 +58,7 @@ class TapSet {
   std::vector<uint64_t> NewestDeferrable(size_t most) const;
   size_t size() const { return members_.size(); }
   size_t follower_count() const { return followers_.size(); }
+  std::vector<std::shared_ptr<Tap>> Followers() const;
   bool reads_time() const { return time_readers_ > 0; }
   // What Match and Deliver have lately taken for an event.
   double mean_ns() const { return match_ns_ + deliver_ns_; }

@@ -169,6 +169,7 @@ void Core::Warn(std::string_view message) const {
 }
 
 void Core::AbortChannels() {
+  aborted_ = true;
   housekeeping_->Close();
   const Item end = End{absl::CancelledError(Cat("'", options_.name, "' was shut down"))};
   for (const std::shared_ptr<Feed>& feed : directory_.AllFeeds()) {

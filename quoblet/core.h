@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUOBLET_CORE_H_
 #define DQUOB_QUOBLET_CORE_H_
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -63,6 +64,8 @@ class Core {
   Loop& loop() { return network_.loop; }
   Scheduler& scheduler() { return scheduler_; }
   Registry& registry() { return registry_; }
+  // Whether it has begun to shut down.
+  bool aborted() const { return aborted_; }
   // Whether there are no workers, so that callers must run the rules.
   bool runs_inline() const { return options_.workers == 0; }
   void RunInlineWork() {
@@ -115,7 +118,7 @@ class Core {
   const std::unique_ptr<SharedRuns> shared_runs_;
 
   Waits waits_{network_.loop};
-  Directory directory_;
+  Directory directory_{[this] { loop().Post([this] { ChannelsChanged(); }); }};
   std::map<std::string, std::shared_ptr<Upstream>> connections_;
   std::unique_ptr<RuleBook> rules_;
   std::unique_ptr<Housekeeping> housekeeping_;
@@ -127,6 +130,7 @@ class Core {
   bool networked_ = false;
   bool sweep_is_set_ = false;
   bool torn_down_ = false;
+  std::atomic<bool> aborted_ = false;
 
   Mutex stopping_;
   bool started_ = false;

@@ -51,6 +51,7 @@ void Directory::AddUpstream(std::shared_ptr<Upstream> upstream) {
 }
 
 void Directory::Add(std::shared_ptr<Feed> feed) {
+  Watch(*feed);
   std::shared_ptr<Feed>& entry = local_[feed->name()];
   entry = std::move(feed);
 }
@@ -68,10 +69,19 @@ std::shared_ptr<Feed> Directory::Local(std::string_view name) const {
   return found == local_.end() ? nullptr : found->second;
 }
 
+std::shared_ptr<const FeedSpec> Directory::FindRun(const FeedSpec& spec) const {
+  for (const std::shared_ptr<Upstream>& upstream : upstreams_) {
+    const auto found = upstream->catalog().find(spec.type.name);
+    if (found != upstream->catalog().end() && found->second->run == spec.run) return found->second;
+  }
+  return nullptr;
+}
+
 std::optional<Supply> Directory::FindExactly(std::string_view name, const Upstreams& from) const {
   // A node's own channels never stand in for those of another, whichever is asked.
   const bool is_own = IsSystemName(name);
-  const std::shared_ptr<Feed> local = is_own && !from.empty() ? nullptr : Local(name);
+  std::shared_ptr<Feed> local = is_own && !from.empty() ? nullptr : Local(name);
+  if (local != nullptr && local->Lost()) local = nullptr;
   if (!from.empty() || (local == nullptr && !is_own)) {
     for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
       const auto found = upstream->catalog().find(name);
@@ -112,7 +122,7 @@ bool Directory::HasSourcesOf(const Script& script, const Upstreams& from) const 
 std::vector<std::string> Directory::Names(const Upstreams& from) const {
   std::set<std::string> names;
   for (const auto& [name, feed] : local_) {
-    if (from.empty() || !IsSystemName(name)) names.insert(name);
+    if ((from.empty() || !IsSystemName(name)) && !feed->Lost()) names.insert(name);
   }
   for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
     for (const auto& [name, spec] : upstream->catalog()) {
@@ -124,7 +134,9 @@ std::vector<std::string> Directory::Names(const Upstreams& from) const {
 
 Catalog Directory::Offered() const {
   Catalog offered;
-  for (const auto& [name, feed] : local_) offered.emplace(name, feed->spec());
+  for (const auto& [name, feed] : local_) {
+    if (!feed->Lost()) offered.emplace(name, feed->Listed());
+  }
   for (const std::shared_ptr<Upstream>& upstream : upstreams_) {
     for (const auto& entry : upstream->catalog()) {
       if (!IsSystemName(entry.first)) offered.insert(entry);

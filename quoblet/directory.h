@@ -1,10 +1,12 @@
 #ifndef DQUOB_QUOBLET_DIRECTORY_H_
 #define DQUOB_QUOBLET_DIRECTORY_H_
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,6 +27,10 @@ struct Supply {
 // Finds channels by name. For the loop's thread only.
 class Directory {
  public:
+  // `on_end` is called, on any thread, when a channel that was added or is watched has ended.
+  explicit Directory(std::function<void()> on_end) : on_end_(std::move(on_end)) {}
+
+  void Watch(const Feed& feed) const { feed.channel()->OnEnd(on_end_); }
   void AddUpstream(std::shared_ptr<Upstream> upstream);
   // Replaces one of the same name.
   void Add(std::shared_ptr<Feed> feed);
@@ -39,6 +45,8 @@ class Directory {
   // Whether Find would succeed for all that `script` reads.
   bool HasSourcesOf(const Script& script, const Upstreams& from) const;
 
+  // What an upstream now says of the run that `spec` describes; null if none offers it.
+  std::shared_ptr<const FeedSpec> FindRun(const FeedSpec& spec) const;
   // By its exact name; null if there is none.
   std::shared_ptr<Feed> Local(std::string_view name) const;
   // What this node offers to others.
@@ -50,6 +58,7 @@ class Directory {
   std::optional<Supply> FindExactly(std::string_view name, const Upstreams& from) const;
   std::vector<std::string> Names(const Upstreams& from) const;
 
+  const std::function<void()> on_end_;
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;
   Upstreams upstreams_;
   std::vector<std::shared_ptr<void>> watches_;

@@ -1,8 +1,10 @@
 #include "quoblet/feed.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "absl/container/flat_hash_set.h"
+#include "channels/net/socket.h"
 #include "quoblet/stage.h"
 #include "schemas/field_key.h"
 #include "schemas/status.h"
@@ -13,6 +15,11 @@ namespace {
 constexpr size_t kMaxRetainedBytes = size_t{256} << 20;
 
 }  // namespace
+
+uint64_t NewRunId() {
+  static std::atomic<uint64_t> last = RandomId();
+  return ++last;
+}
 
 absl::StatusOr<std::shared_ptr<Channel>> NewChannel(const FeedSpec& spec,
                                                     std::optional<Stamping> stamping) {
@@ -36,6 +43,17 @@ std::vector<const Feed*> Feed::Lineage() const {
     }
   }
   return lineage;
+}
+
+bool Feed::Lost() const { return IsLoss(channel_->end_status().value_or(absl::OkStatus())); }
+
+const std::shared_ptr<const FeedSpec>& Feed::Listed() {
+  if (ended_spec_ == nullptr && channel_->ended()) {
+    FeedSpec ended = *spec_;
+    ended.end = channel_->end_status();
+    ended_spec_ = std::make_shared<const FeedSpec>(std::move(ended));
+  }
+  return ended_spec_ != nullptr ? ended_spec_ : spec_;
 }
 
 bool Feed::Finishing() const {

@@ -18,6 +18,14 @@ namespace dquob {
 class Stage;
 class StreamBatch;
 
+// A number that no other run of a channel has, on any node.
+uint64_t NewRunId();
+
+// Whether a stream that ended so was cut off by the going of a producer or node, which may be back.
+inline bool IsLoss(const absl::Status& end) {
+  return absl::IsUnavailable(end) || absl::IsCancelled(end);
+}
+
 // What a node tells others about a channel.
 struct FeedSpec {
   ChannelType type;
@@ -27,6 +35,8 @@ struct FeedSpec {
   bool is_rule = false;
   std::string origin;          // The name of the node where its events enter.
   std::vector<uint64_t> path;  // The ids of the nodes that it came through; empty if it is ours.
+  uint64_t run = NewRunId();   // Tells it from the other channels that have had its name.
+  std::optional<absl::Status> end;  // In a catalog, once it has ended.
 };
 
 // A channel that retains events as `spec` says.
@@ -58,10 +68,15 @@ class Feed : public std::enable_shared_from_this<Feed> {
   std::vector<const Feed*> Lineage() const;
   // Whether it has ended, or will end with no more input from outside the node.
   bool Finishing() const;
+  // Whether it has ended with a loss. It is then offered no longer.
+  bool Lost() const;
+  // Its spec as a catalog gives it, with the end if that has come.
+  const std::shared_ptr<const FeedSpec>& Listed();
 
  private:
   const std::shared_ptr<const FeedSpec> spec_;
   const std::shared_ptr<Channel> channel_;
+  std::shared_ptr<const FeedSpec> ended_spec_;
 };
 
 using Feeds = std::map<std::string, std::shared_ptr<Feed>>;

@@ -32,6 +32,8 @@ absl::StatusOr<std::shared_ptr<HostedFeed>> HostedFeed::For(Core& core, FeedSpec
   wanted.is_rule = false;
   wanted.origin = core.options().name;
   wanted.path.clear();
+  wanted.run = NewRunId();
+  wanted.end.reset();
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(wanted));
   auto feed = std::make_shared<HostedFeed>(std::make_shared<const FeedSpec>(std::move(wanted)),
                                            std::move(channel));

@@ -128,6 +128,8 @@ std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sende
   entry->origin = spec.origin;
   entry->path = spec.path;
   entry->path.push_back(sender);
+  entry->run = spec.run;
+  if (spec.end) entry->end = ToWire(*spec.end);
   return entry;
 }
 
@@ -140,7 +142,9 @@ absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry) {
                   .retain_key = entry.retain_key,
                   .is_rule = entry.is_rule,
                   .origin = entry.origin,
-                  .path = entry.path};
+                  .path = entry.path,
+                  .run = entry.run,
+                  .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt};
 }
 
 WireParameters ToWire(const Parameters& parameters) {
@@ -254,6 +258,7 @@ std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
     row.name = rule.name;
     row.text = rule.text;
     row.enabled = rule.enabled;
+    row.waiting = rule.waiting;
   }
   for (const SubscriberStats& subscriber : stats.subscribers) {
     wire::SubscriberStatsT& row = AddRow(result->subscribers, subscriber.counters);
@@ -279,7 +284,8 @@ absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
     CopyOptional(row->inline_limit_ns, result.channels.back().inline_limit_ns);
   }
   for (const auto& row : stats->rules) {
-    result.rules.push_back({row->name, row->text, row->enabled, FromWire(row->counters)});
+    result.rules.push_back(
+        {row->name, row->text, row->enabled, FromWire(row->counters), row->waiting});
   }
   for (const auto& row : stats->subscribers) {
     result.subscribers.push_back({row->peer, row->text, row->on_slow, FromWire(row->counters)});

@@ -37,9 +37,11 @@ class Loop {
   void Watch(int fd, Work on_readable);
   void Unwatch(int fd);
 
+  // Takes one turn, for a loop that was never started. False once it is stopped.
+  bool RunDueWork();
+
  private:
   void Run();
-  bool RunDueWork();
   void Sleep();
 
   Doorbell doorbell_;

@@ -3,8 +3,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "channels/net/flusher.h"
 #include "channels/net/loop.h"
@@ -12,6 +14,8 @@
 #include "dquob/security.h"
 
 namespace dquob {
+
+class Pump;
 
 // What all the connections of one node share. It outlives them.
 struct Network {
@@ -28,6 +32,7 @@ struct Network {
   Loop loop;
   Flusher flusher{loop};
   std::atomic<uint64_t> malformed_frames = 0;
+  std::vector<std::weak_ptr<Pump>> pumps;  // For the loop.
 };
 
 }  // namespace dquob

@@ -45,6 +45,10 @@ struct NodeOptions {
   Security security;
   Limits limits;
 
+  // A folder in which deployed rules are kept, with their parameters and whether they are enabled,
+  // for the next node that is given it. It is made if need be, and serves one node at a time.
+  std::string state_dir;
+
   // The one folder from which action plug-ins are linked.
   std::string actions_dir;
   Scheduling scheduling = Scheduling::kEarliestJobFirst;

@@ -64,6 +64,7 @@ struct RuleStats {
   std::string text;
   bool enabled = true;
   Counters counters;
+  std::string waiting;  // Why it is not running; empty if it is.
   Costs costs;
 };
 

@@ -51,6 +51,9 @@ struct SubscribeOptions {
   absl::Duration timeout = absl::Seconds(10);
   // What errors call the query text, such as the name of its file.
   std::string origin = "query";
+  // How long to wait for a producer or node that was lost to come back. Unless it is zero, such a
+  // loss gives a Gap in place of the End, and the query then starts afresh, as does its Progress.
+  absl::Duration rejoin = absl::ZeroDuration();
 };
 
 // The results of a query. One thread at a time may call Next; the rest is safe from any thread.
