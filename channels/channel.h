@@ -88,7 +88,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
 
   // Calls `notify` when End has been forwarded, on that thread. It replaces any earlier one.
   void OnEnd(std::function<void()> notify);
-  // For the thread that forwards. Forgets the progress made, and so gives `end` to the taps that
+  // For a channel fed by Forward. Forgets the progress made, and so gives `end` to the taps that
   // follow it and detaches them. If `complete`, they first hear that no more events are due.
   void RestartProgress(const End& end, bool complete);
   // The step of the first event that is published without one.

@@ -58,7 +58,7 @@ int WriteAll(int descriptor, std::string_view text) {
     }
     pollfd room = {.fd = descriptor, .events = POLLOUT};
     if (errno == EAGAIN && poll(&room, 1, /*timeout=*/-1) >= 0) continue;
-    if (errno != EINTR || Interrupted()) return errno;
+    if (errno != EINTR || (Interrupted() && !Draining())) return errno;
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <ctime>
@@ -25,8 +26,10 @@ namespace {
 constexpr int kNudgeSignal = SIGURG;
 constexpr absl::Duration kNudgePeriod = absl::Milliseconds(250);
 constexpr absl::Duration kGracePeriod = absl::Seconds(15);
+constexpr auto kDrainPeriod = std::chrono::seconds(5);
 
 std::atomic<int> caught_signal = 0;
+std::chrono::steady_clock::time_point caught_at;  // Set before `caught_signal`.
 
 std::mutex sleep_mutex;
 std::condition_variable sleepers;
@@ -76,6 +79,7 @@ void SignalWatcher::Watch() {
   int number = 0;
   sigwait(&signals, &number);
   if (finished_) return;
+  caught_at = std::chrono::steady_clock::now();
   caught_signal = number;
 
   // Waking may wait for peers, and this thread must stay free to hear a second signal.
@@ -106,6 +110,10 @@ OnInterrupt::~OnInterrupt() {
 }
 
 bool Interrupted() { return caught_signal != 0; }
+
+bool Draining() {
+  return caught_signal == SIGTERM && std::chrono::steady_clock::now() < caught_at + kDrainPeriod;
+}
 
 absl::Status CheckInterrupt() {
   return Interrupted() ? absl::CancelledError("interrupted") : absl::OkStatus();

@@ -43,6 +43,8 @@ class OnInterrupt {
 };
 
 bool Interrupted();
+// Whether the signal was SIGTERM, and came so lately that what is in hand may still be written out.
+bool Draining();
 
 // Cancelled once a signal has come.
 absl::Status CheckInterrupt();

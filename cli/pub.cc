@@ -54,7 +54,7 @@ absl::StatusOr<ExitCode> Pub(const Arguments& arguments) {
 
   DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options));
   absl::Status status = Publish(*feed, running->node(), channel, wait);
-  if (Interrupted()) status = absl::AbortedError("the publisher was interrupted");
+  if (Interrupted()) status = absl::CancelledError("the publisher was interrupted");
   // Subscribers get all that came before a fault, and then the fault.
   status.Update(feed->Close(status));
   status.Update(running->node().Drain());

@@ -104,7 +104,7 @@ absl::Status Results::TakeReady(Subscription& subscription) {
   while (true) {
     DQUOB_ASSIGN_OR_RETURN(const bool took, TakeOne(subscription, absl::ZeroDuration()));
     if (!took) return absl::OkStatus();
-    DQUOB_RETURN_IF_ERROR(CheckInterrupt());
+    if (!Draining()) DQUOB_RETURN_IF_ERROR(CheckInterrupt());
   }
 }
 

@@ -39,8 +39,11 @@ absl::StatusOr<ExitCode> List(Node& node, const Target& target, bool as_json) {
   for (const RuleStats& rule : stats.rules) {
     JsonObject json;
     json.Text("name", rule.name).Flag("enabled", rule.enabled).Text("text", rule.text);
+    if (!rule.waiting.empty()) json.Text("waiting", rule.waiting);
     json_lines += Cat(json.ToString(), "\n");
-    rows.push_back({rule.name, rule.enabled ? "enabled" : "disabled", OneLine(rule.text)});
+    const char* state = !rule.enabled ? "disabled" : rule.waiting.empty() ? "enabled" : "waiting";
+    rows.push_back({rule.name, state, OneLine(rule.text)});
+    if (!rule.waiting.empty()) rows.push_back({"", "", Cat("-- ", OneLine(rule.waiting))});
   }
   return PrintResult(as_json ? json_lines : FormatTable("<<<", std::move(rows)));
 }

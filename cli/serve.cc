@@ -23,6 +23,10 @@ absl::StatusOr<ExitCode> Serve(const Arguments& arguments) {
   }
   DQUOB_ASSIGN_OR_RETURN(NodeOptions options, ReadNodeOptions(arguments));
   options.upstreams = arguments.All("--from");
+  options.state_dir = arguments.One("--state").value_or("");
+  if (arguments.Has("--state") && options.state_dir.empty()) {
+    return Invalid("--state: the name of a folder is needed");
+  }
   options.accept_rules = true;
   options.accept_channels = true;
 
@@ -46,16 +50,18 @@ Command ServeCommand() {
       "Serving",
       {ListenOption(),
        {"--from", "EP", "A node whose channels this one offers as its own", /*repeats=*/true},
+       {"--state", "DIR", "A folder that keeps the deployed rules across a restart"},
        InsecureOption()}};
   return {
       .name = "serve",
       .summary = "Run a relay or hub until it is signalled",
-      .usage = {"--listen EP [--from EP]... [-e TEXT | -f FILE] [OPTION...]"},
+      .usage = {"--listen EP [--from EP]... [--state DIR] [-e TEXT | -f FILE] [OPTION...]"},
       .details =
           "It relays the channels of the nodes named in --from, reading each upstream event once "
           "however many subscribers want it. It hosts the channels that 'dquob pub --to' pushes, "
           "and runs the rules that 'dquob rules' adds. The query's CREATE statements are deployed "
-          "as soon as the channels that they read appear.",
+          "as soon as the channels that they read appear. Rules outlive their producers, and start "
+          "afresh with the next.",
       .examples = R"(dquob serve --listen tcp://127.0.0.1:7400
 dquob serve --listen tcp://127.0.0.1:7401 --from tcp://127.0.0.1:7400 \
     -e 'CREATE VIEW late AS SELECT * FROM flights WHERE dep_delay > 60')",

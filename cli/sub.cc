@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "cli/results.h"
 #include "cli/running_node.h"
+#include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/subscription.h"
 #include "schemas/status.h"
@@ -16,12 +17,17 @@ namespace {
 absl::Status Receive(const Arguments& arguments, Results& results) {
   if (!arguments.Has("--from")) return Invalid("a node to subscribe to is needed: give --from EP");
   DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
-  DQUOB_ASSIGN_OR_RETURN(const SubscribeOptions options, ReadSubscribeOptions(arguments, query));
+  DQUOB_ASSIGN_OR_RETURN(SubscribeOptions options, ReadSubscribeOptions(arguments, query));
+  options.rejoin = options.timeout;
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--rejoin", ParseTimeout, options.rejoin));
   DQUOB_ASSIGN_OR_RETURN(const NodeOptions node_options, ReadNodeOptions(arguments));
 
   DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options));
   DQUOB_ASSIGN_OR_RETURN(Subscription subscription, running->node().Subscribe(query.text, options));
-  const OnInterrupt unsubscribe([&] { subscription.Close(); });
+  // After SIGTERM the node's shutdown ends the stream, behind the events that have arrived.
+  const OnInterrupt unsubscribe([&] {
+    if (!Draining()) subscription.Close();
+  });
   return results.TakeAll(subscription);
 }
 
@@ -33,6 +39,10 @@ absl::StatusOr<ExitCode> Sub(const Arguments& arguments) {
 }  // namespace
 
 Command SubCommand() {
+  OptionGroup subscribing = SubscribeGroup();
+  subscribing.options.push_back(
+      {"--rejoin", "DURATION",
+       "How long to wait for a lost producer or node to come back (default: --timeout), or inf"});
   return {
       .name = "sub",
       .summary = "Subscribe with a query and print its results",
@@ -40,12 +50,13 @@ Command SubCommand() {
       .details =
           "It may start before the publisher does, and exits at the end of the stream. Of several "
           "statements, it prints the last one's results. Lost events are reported on standard "
-          "error, and make the exit code 3.",
+          "error, and make the exit code 3. So does a producer that is lost and comes back, for "
+          "which "
+          "the query starts afresh.",
       .examples = R"(dquob sub --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air WHERE ppb > 70'
 dquob sub --from ipc:///tmp/imu -e 'SELECT ax, ay FROM imu' --on-slow latest
 dquob sub --from tcp://127.0.0.1:7400 -f region.sql --at sink --format csv)",
-      .groups = {QueryGroup(), SubscribeGroup(), OutputGroup(), KeyGroup(Links::kConnects),
-                 NodeGroup()},
+      .groups = {QueryGroup(), subscribing, OutputGroup(), KeyGroup(Links::kConnects), NodeGroup()},
       .run = Sub,
   };
 }

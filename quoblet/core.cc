@@ -6,6 +6,7 @@
 #include <array>
 #include <thread>
 
+#include "channels/net/pump.h"
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
 #include "quoblet/housekeeping.h"
@@ -83,6 +84,7 @@ absl::Status Core::Start() {
   DQUOB_RETURN_IF_ERROR(scheduler_.StartWorkers(options_.workers.value_or(1)));
   // Before any socket opens, so that no peer sees the node without its own rules.
   DQUOB_RETURN_IF_ERROR(Ask([this](const Done<>& done) { housekeeping_->Start(done); }));
+  DQUOB_RETURN_IF_ERROR(Ask([this](const Done<>& done) { done(rules_->Restore()); }));
   return Ask([this](const Done<>& done) { done(OpenSockets()); });
 }
 
@@ -157,6 +159,7 @@ void Core::CloseIdleConnections() {
 }
 
 void Core::ChannelsChanged() {
+  rules_->ChannelsChanged();
   waits_.Changed();
   if (server_ != nullptr) server_->ChannelsChanged();
 }
@@ -172,6 +175,7 @@ void Core::AbortChannels() {
   aborted_ = true;
   housekeeping_->Close();
   const Item end = End{absl::CancelledError(Cat("'", options_.name, "' was shut down"))};
+  Pump::FinishAll(network_, end.end()->status);
   for (const std::shared_ptr<Feed>& feed : directory_.AllFeeds()) {
     if (feed->stage() == nullptr) feed->channel()->Forward(end);
   }

@@ -15,26 +15,20 @@
 namespace dquob {
 namespace {
 
-std::vector<std::string> NamesOf(const Stages& stages) {
-  std::vector<std::string> names;
-  names.reserve(stages.size());
-  for (const auto& [name, stage] : stages) names.push_back(name);
-  return names;
-}
-
 // Gives a lone bare SELECT the name of the rule that it replaces.
-absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const Stages& deployed,
+absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const DeployedRules& known,
+                                                       const Stages& deployed,
                                                        const DeployRequest& request,
                                                        Sources& sources) {
   const auto is_deployed = [&](std::string_view rule) {
-    return FindRuleName(deployed, rule).status();
+    return FindRuleName(known, rule).status();
   };
   DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
                          CompileAt(core, request.text, {}, is_deployed, sources));
   if (request.replaces.empty()) return rules;
-  DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(deployed, request.replaces));
+  DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(known, request.replaces));
   if (rules.size() == 1 && !rules[0].named) {
-    const std::string_view state = deployed.at(name)->enabled() ? "" : " DISABLED";
+    const std::string_view state = IsRuleEnabled(known, deployed, name) ? "" : " DISABLED";
     QueryText named{.parameters = request.text.parameters};
     DQUOB_ASSIGN_OR_RETURN(
         named.script,
@@ -48,24 +42,33 @@ absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const Stages&
   return rules;
 }
 
-absl::StatusOr<PlannedRule> PlaceRule(Core& core, const Stages& deployed, CompiledRule rule) {
+absl::StatusOr<PlannedRule> PlaceRule(Core& core, const DeployedRules& known,
+                                      const Stages& deployed, bool is_local, CompiledRule rule) {
   if (!rule.named) {
     return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
   }
   std::string name = rule.output.name;
   if (!core.housekeeping().IsOwnRule(name)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
-  const std::optional<Supply> known = core.directory().FindLoosely(name);
-  if (!known) return PlannedRule{std::move(rule), std::move(name)};
-  name = known->spec->type.name;
-  const auto stage = deployed.find(name);
-  if (stage == deployed.end()) {
-    return absl::AlreadyExistsError(Cat("there is already a channel named '", name, "'"));
+  if (const std::optional<Supply> channel = core.directory().FindLoosely(name)) {
+    name = channel->spec->type.name;
+    if (!deployed.contains(name)) {
+      return absl::AlreadyExistsError(Cat("there is already a channel named '", name, "'"));
+    }
+  } else if (const absl::StatusOr<std::string> waiting = FindRuleName(known, name); waiting.ok()) {
+    name = *waiting;
+  } else {
+    return PlannedRule{std::move(rule), std::move(name)};
   }
-  if (!rule.replace) {
+  const DeployedRule& old = known.at(name);
+  const bool redeploys = is_local && old.origin == DeployedRule::Origin::kRestored;
+  if (!rule.replace && !redeploys) {
     return absl::AlreadyExistsError(
         Cat("there is already a rule named '", name, "'; use CREATE OR REPLACE"));
   }
-  return PlannedRule{std::move(rule), std::move(name), stage->second};
+  if (redeploys && rule.text == old.text) rule.enabled = IsRuleEnabled(known, deployed, name);
+  const auto stage = deployed.find(name);
+  return PlannedRule{std::move(rule), std::move(name),
+                     stage != deployed.end() ? stage->second : nullptr};
 }
 
 // The compiler has refused a cycle within the text. One can also close through deployed rules.
@@ -119,19 +122,27 @@ absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& r
 
 }  // namespace
 
-absl::StatusOr<std::string> FindRuleName(const Stages& deployed, std::string_view name) {
-  const std::vector<std::string> names = NamesOf(deployed);
+absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name) {
+  std::vector<std::string> names;
+  names.reserve(known.size());
+  for (const auto& [own, rule] : known) names.push_back(own);
   if (const std::optional<size_t> match = FindName(name, names)) return names[*match];
   return absl::NotFoundError(Cat("there is no rule '", name, "'", Suggestion(name, names)));
 }
 
-absl::StatusOr<Deployment> PlanDeployment(Core& core, const Stages& deployed,
-                                          const DeployRequest& request) {
-  Deployment plan;
+bool IsRuleEnabled(const DeployedRules& known, const Stages& deployed, const std::string& name) {
+  const auto stage = deployed.find(name);
+  return stage != deployed.end() ? stage->second->enabled() : known.at(name).enabled;
+}
+
+absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known,
+                                          const Stages& deployed, const DeployRequest& request) {
+  Deployment plan{.parameters = request.text.parameters};
   DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
-                         CompileRules(core, deployed, request, plan.sources));
+                         CompileRules(core, known, deployed, request, plan.sources));
   for (CompiledRule& rule : rules) {
-    DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(), PlaceRule(core, deployed, std::move(rule)));
+    DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(),
+                           PlaceRule(core, known, deployed, request.is_local, std::move(rule)));
   }
   DQUOB_RETURN_IF_ERROR(CheckForCycles(deployed, plan.rules));
   for (PlannedRule& planned : plan.rules) {

@@ -2,11 +2,14 @@
 #ifndef DQUOB_QUOBLET_DEPLOYMENT_H_
 #define DQUOB_QUOBLET_DEPLOYMENT_H_
 
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "quoblet/explain.h"
 #include "quoblet/route.h"
 #include "quoblet/stage.h"
 
@@ -16,7 +19,28 @@ struct DeployRequest {
   QueryText text;
   // If given, the rule that the text must replace. The text may then be a bare SELECT.
   std::string replaces;
+  // Whether it comes from this process, which is apt to deploy the same text at every start.
+  bool is_local = false;
 };
+
+// A rule that is deployed, whether it runs or waits for its inputs.
+struct DeployedRule {
+  enum class Origin : uint8_t { kDeployed, kRestored, kNode };
+
+  std::string text;  // One statement.
+  Parameters parameters;
+  std::vector<std::string> sources;
+  RunningPlan plan;
+  Origin origin = Origin::kDeployed;
+  Instant subscribes_at;  // It asks other nodes for nothing before this.
+
+  // While it has no stage.
+  bool enabled = true;
+  std::string waiting;
+  Counters counters;
+};
+
+using DeployedRules = std::map<std::string, DeployedRule>;
 
 struct PlannedRule {
   CompiledRule rule;
@@ -30,13 +54,16 @@ struct Deployment {
   std::vector<PlannedRule> rules;  // Each after those that it reads.
   Sources sources;
   Feeds feeds;  // For each of `sources`.
+  Parameters parameters;
 };
 
-absl::StatusOr<Deployment> PlanDeployment(Core& core, const Stages& deployed,
-                                          const DeployRequest& request);
+absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known,
+                                          const Stages& deployed, const DeployRequest& request);
 
 // The deployed rule's own spelling of `name`, or NotFound.
-absl::StatusOr<std::string> FindRuleName(const Stages& deployed, std::string_view name);
+absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name);
+
+bool IsRuleEnabled(const DeployedRules& known, const Stages& deployed, const std::string& name);
 
 }  // namespace dquob
 

@@ -3,11 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "channels/net/listener.h"
 #include "quoblet/core.h"
 #include "schemas/compatible.h"
 #include "schemas/status.h"
 
 namespace dquob {
+namespace {
+
+// With no producer, progress follows the last one's clock this far behind, which allows for the
+// next one's being a little slower.
+constexpr Nanos kIdleClockLag = std::chrono::seconds(1);
+constexpr Nanos kIdleProgressPeriod = std::chrono::milliseconds(100);
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<HostedFeed>> HostedFeed::For(Core& core, FeedSpec wanted) {
   const std::string name = wanted.type.name;
@@ -35,18 +44,30 @@ absl::StatusOr<std::shared_ptr<HostedFeed>> HostedFeed::For(Core& core, FeedSpec
   wanted.run = NewRunId();
   wanted.end.reset();
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(wanted));
-  auto feed = std::make_shared<HostedFeed>(std::make_shared<const FeedSpec>(std::move(wanted)),
-                                           std::move(channel));
+  auto feed = std::make_shared<HostedFeed>(
+      core.network(), std::make_shared<const FeedSpec>(std::move(wanted)), std::move(channel));
   core.directory().Add(feed);
   core.ChannelsChanged();
   return feed;
 }
 
-void HostedFeed::Join(Network& network, std::shared_ptr<Inbound> stream,
-                      const std::string& producer) {
+HostedFeed::HostedFeed(Network& network, std::shared_ptr<const FeedSpec> spec,
+                       std::shared_ptr<Channel> channel)
+    : Feed(std::move(spec), std::move(channel)), network_(network) {}
+
+std::weak_ptr<HostedFeed> HostedFeed::Weak() {
+  return std::static_pointer_cast<HostedFeed>(shared_from_this());
+}
+
+int64_t HostedFeed::Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream,
+                         bool from_clock) {
   const uint64_t id = ++last_member_;
-  members_[id] = {producer, Pump::Start(network, std::move(stream), spec()->type.schema, channel(),
-                                        std::bind_front(&HostedFeed::OnMark, this, id))};
+  const auto pump = Pump::Start(network_, std::move(stream), spec()->type.schema, channel(),
+                                std::bind_front(&HostedFeed::OnMark, this, id));
+  pump->HoldFirstEventIf(std::bind_front(&HostedFeed::HoldsFirstEvent, this, id));
+  members_[id] = {producer->name(), producer, from_clock, pump};
+  if (!from_clock) clock_.reset();
+  return std::max<int64_t>(progress_.step, 0);
 }
 
 bool HostedFeed::OnMark(uint64_t member, const Item& mark) {
@@ -55,12 +76,17 @@ bool HostedFeed::OnMark(uint64_t member, const Item& mark) {
   if (found == members_.end()) return true;
   if (const End* end = mark.end()) {
     if (!end->status.ok()) {
+      is_complete_ = false;
       channel()->Forward(Gap{.reason = Gap::Reason::kProducerLost,
                              .detail = Cat(found->second.name, ": ", end->status.message())});
     }
     members_.erase(found);
+    WantProgress();
   } else {
-    found->second.progress = *mark.progress();
+    const Progress& progress = found->second.progress = *mark.progress();
+    if (found->second.from_clock && progress.time_ns != Progress::kNone) {
+      clock_ = {progress.time_ns, Now()};
+    }
   }
   if (members_.empty()) return true;
   Progress least = members_.begin()->second.progress;
@@ -68,7 +94,27 @@ bool HostedFeed::OnMark(uint64_t member, const Item& mark) {
     least.time_ns = std::min(least.time_ns, other.progress.time_ns);
     least.step = std::min(least.step, other.progress.step);
   }
-  return channel()->Forward(least);
+  return Advance(least);
+}
+
+bool HostedFeed::Advance(Progress progress) {
+  Raise(progress_, progress);
+  return channel()->Forward(progress_);
+}
+
+void HostedFeed::WantProgress() {
+  if (!members_.empty() || !clock_ || std::exchange(ticking_, true)) return;
+  network_.loop.At(Now() + kIdleProgressPeriod, IfAlive(Weak(), &HostedFeed::Tick));
+}
+
+void HostedFeed::Tick() {
+  ticking_ = false;
+  if (!members_.empty() || !clock_) return;
+  const Nanos idle = Now() - clock_->at - kIdleClockLag;
+  if (int64_t time_ns = 0; !__builtin_add_overflow(clock_->time_ns, idle.count(), &time_ns)) {
+    Advance({.time_ns = time_ns});
+  }
+  if (channel()->FlushProgress()) WantProgress();
 }
 
 }  // namespace dquob

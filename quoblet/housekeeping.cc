@@ -62,13 +62,6 @@ WindowStats StatsOf(const WindowReport& report) {
   return stats;
 }
 
-void Tell(const NodeOptions& options, const std::string& warning) {
-  try {
-    if (options.on_warning) options.on_warning(warning);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the warning is still in the node's statistics.
-  }
-}
-
 }  // namespace
 
 Housekeeping::Housekeeping(Core& core) : core_(core), ticker_(core.loop()) {}
@@ -191,7 +184,7 @@ void Housekeeping::SampleWindows(Instant now) {
   WakeAt(next);
   PublishAll(seen.samples, *samples_);
   PublishAll(seen.reports, *reports_);
-  for (const std::string& warning : seen.warnings) Tell(core_.options(), warning);
+  for (const std::string& warning : seen.warnings) core_.Warn(warning);
 }
 
 std::vector<WindowStats> Housekeeping::Stats() const {

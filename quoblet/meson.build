@@ -21,6 +21,14 @@ bundles += {
     'stage.cc',
     'stage_links.cc',
   ),
+  'restarts': files(
+    'hosted_feed_runs.cc',
+    'kept_rules.cc',
+    'rejoin.cc',
+    'rule_book_runs.cc',
+    'rule_book_state.cc',
+    'state_folder.cc',
+  ),
   'server': files('ledger.cc', 'messages.cc', 'server.cc', 'server_checks.cc', 'server_requests.cc'),
 }
 bundles += {'reoptimiser': files('reoptimiser.cc')}

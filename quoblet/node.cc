@@ -21,6 +21,12 @@ class Node::Impl : public Core {
 
   static Node Wrap(std::shared_ptr<Impl> impl) { return Node(std::move(impl)); }
   static Impl& Of(Node& node) { return *node.impl_; }
+
+  // A rule that was restored may be waiting for what has been registered.
+  absl::Status Registered(const absl::Status& added) {
+    if (!options().state_dir.empty()) loop().Post([this] { ChannelsChanged(); });
+    return added;
+  }
 };
 
 namespace {
@@ -96,10 +102,12 @@ absl::StatusOr<Rule> Node::FindRule(std::string_view name, const Target& target)
 }
 
 absl::Status Node::Register(Function function) {
-  return impl_->registry().Add(std::move(function));
+  return impl_->Registered(impl_->registry().Add(std::move(function)));
 }
 
-absl::Status Node::Register(Action action) { return impl_->registry().Add(std::move(action)); }
+absl::Status Node::Register(Action action) {
+  return impl_->Registered(impl_->registry().Add(std::move(action)));
+}
 
 absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
   return impl_->Ask<absl::StatusOr<std::vector<ChannelInfo>>>([&](const auto& done) {

@@ -163,7 +163,7 @@ Publisher& Publisher::operator=(Publisher&& other) noexcept {
 
 Publisher::~Publisher() {
   if (impl_ == nullptr) return;
-  impl_->Send(End{absl::AbortedError(
+  impl_->Send(End{absl::UnavailableError(
       Cat("the producer of '", impl_->feed->name(), "' went away without closing it"))});
 }
 

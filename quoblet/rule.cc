@@ -35,7 +35,8 @@ void AskOtherNode(Core& core, const Target& target, wire::RequestT request, cons
 
 absl::StatusOr<Texts> Deploy(Core& core, std::string_view text, const DeployOptions& options,
                              const std::string& replaces) {
-  DeployRequest request{.text = {.parameters = options.parameters}, .replaces = replaces};
+  DeployRequest request{
+      .text = {.parameters = options.parameters}, .replaces = replaces, .is_local = true};
   DQUOB_ASSIGN_OR_RETURN(request.text.script,
                          Script::Parse(text, options.origin, core.options().limits));
   return core.Ask<absl::StatusOr<Texts>>([&](const Answer& done) {

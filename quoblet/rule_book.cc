@@ -7,6 +7,8 @@
 #include "quoblet/explain.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/remote_stream.h"
+#include "quoblet/state_folder.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -19,16 +21,28 @@ bool IsSameChannel(const Feed& feed, const FeedSpec& spec) {
          own.type.time_field == spec.type.time_field && own.type.step_field == spec.type.step_field;
 }
 
-// Gives `texts` once the streams are in place.
-void FinishWith(StreamBatch batch, Instant deadline, Texts texts,
-                const Done<absl::StatusOr<Texts>>& done) {
-  std::move(batch).Send(deadline, [texts = std::move(texts), done](const absl::Status& status) {
-    if (!status.ok()) return done(status);
-    done(texts);
-  });
+// Why a rule that has a stage gives no more results; empty if it may.
+std::string WhyEnded(const Stage& stage) {
+  const std::optional<absl::Status> end = stage.outputs().front()->channel()->end_status();
+  if (!end) return "";
+  return end->ok() ? "its input has ended" : Cat("its input has failed: ", end->message());
 }
 
 }  // namespace
+
+RuleBook::RuleBook(Core& core) : core_(core) {}
+
+RuleBook::~RuleBook() = default;
+
+void RuleBook::FinishWith(StreamBatch batch, Instant deadline, Texts texts,
+                          const Done<absl::StatusOr<Texts>>& done) {
+  std::move(batch).Send(deadline, [this, texts = std::move(texts), done](const absl::Status& fed) {
+    Keep([texts, done, fed](const absl::Status& kept) {
+      if (!fed.ok() || !kept.ok()) return done(fed.ok() ? kept : fed);
+      done(texts);
+    });
+  });
+}
 
 void RuleBook::Deploy(const DeployRequest& request, Instant deadline,
                       const Done<absl::StatusOr<Texts>>& done) {
@@ -38,7 +52,7 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline,
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
                              const Done<absl::StatusOr<Texts>>& done) {
-  absl::StatusOr<Deployment> plan = PlanDeployment(core_, stages_, request);
+  absl::StatusOr<Deployment> plan = PlanDeployment(core_, rules_, stages_, request);
   if (!plan.ok()) return done(plan.status());
 
   // Upstreams may still refuse, so they are asked before anything changes here.
@@ -59,7 +73,7 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
       deadline, [this, request, deadline, done, held](const absl::Status& status) {
         if (!status.ok()) return done(status);
         // The rules may have changed meanwhile.
-        absl::StatusOr<Deployment> checked = PlanDeployment(core_, stages_, request);
+        absl::StatusOr<Deployment> checked = PlanDeployment(core_, rules_, stages_, request);
         if (!checked.ok()) return done(checked.status());
         Commit(*std::move(checked), deadline, done);
       });
@@ -70,7 +84,7 @@ void RuleBook::Commit(Deployment deployment, Instant deadline,
   Rewiring rewiring;
   Texts names(deployment.rules.size());
   for (PlannedRule& planned : deployment.rules) {
-    const std::shared_ptr<Feed> output = Install(planned, deployment.feeds, rewiring);
+    const std::shared_ptr<Feed> output = Install(planned, deployment, rewiring);
     deployment.feeds[planned.rule.output.name] = output;
     core_.directory().Add(output);
     names[planned.rule.position] = planned.name;
@@ -82,9 +96,12 @@ void RuleBook::Commit(Deployment deployment, Instant deadline,
   FinishWith(std::move(batch), deadline, std::move(names), done);
 }
 
-std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Feeds& feeds,
+std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& deployment,
                                         Rewiring& rewiring) {
   CompiledRule& rule = planned.rule;
+  const Feeds& feeds = deployment.feeds;
+  DeployedRule entry{
+      .text = rule.text, .parameters = deployment.parameters, .enabled = rule.enabled};
   FeedSpec spec{.type = rule.output, .allow_blocking = true, .origin = core_.options().name};
   spec.type.name = planned.name;
   std::vector<Stage::Input> inputs;
@@ -94,9 +111,12 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Feeds& feeds
     inputs.push_back(
         {feed, {blocks ? Overflow::kBlock : Overflow::kDrop, core_.options().queue_bytes}});
     spec.allow_blocking = spec.allow_blocking && blocks;
+    entry.sources.push_back(feed->name());
+    core_.directory().Watch(*feed);
   }
   core_.housekeeping().reoptimiser().WatchRule(planned.name, rule);
-  descriptions_[planned.name] = {rule.text, ExplainRule(core_, rule, feeds)};
+  entry.plan = ExplainRule(core_, rule, feeds);
+  rules_[planned.name] = std::move(entry);
 
   std::shared_ptr<Stage>& stage = stages_[planned.name];
   if (stage == nullptr) stage = std::make_shared<Stage>(core_.scheduler(), rule.enabled);
@@ -115,56 +135,80 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Feeds& feeds
 
 void RuleBook::Relink(StreamBatch& batch) {
   Stage::Link(stages_);
-  for (const auto& [name, stage] : stages_) stage->Listen(batch);
+  Listen(batch);
+}
+
+void RuleBook::Listen(StreamBatch& batch) {
+  const Instant now = Now();
+  for (const auto& [name, stage] : stages_) {
+    if (rules_.at(name).subscribes_at <= now) stage->Listen(batch);
+  }
+  // A rule that has stopped listening may have left its input's end unread.
+  ChannelsChanged();
 }
 
 void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
                        const Done<absl::StatusOr<Texts>>& done) {
-  const absl::StatusOr<std::string> rule = FindRuleName(stages_, name);
-  if (!rule.ok()) return done(rule.status());
+  const absl::StatusOr<std::string> found = FindRuleName(rules_, name);
+  if (!found.ok()) return done(found.status());
+  DeployedRule& rule = rules_.at(*found);
+  const auto stage = stages_.find(*found);
+  if (verb == wire::RuleVerb::Find) return done(Texts{*found});
+  if (verb == wire::RuleVerb::Explain) {
+    if (stage == stages_.end()) return done(Texts{Cat("waiting: ", rule.waiting, "\n")});
+    return done(Texts{rule.plan.ToText()});
+  }
   StreamBatch batch;
-  if (verb == wire::RuleVerb::Explain) return done(Texts{descriptions_[*rule].plan.ToText()});
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {
-    stages_[*rule]->SetEnabled(verb == wire::RuleVerb::Enable);
-    stages_[*rule]->Listen(batch);
+    rule.enabled = verb == wire::RuleVerb::Enable;
+    rule.subscribes_at = {};
+    if (stage != stages_.end()) stage->second->SetEnabled(rule.enabled);
+    Listen(batch);
   } else if (verb == wire::RuleVerb::Remove) {
-    if (const absl::Status removed = Remove(*rule); !removed.ok()) return done(removed);
+    if (const absl::Status removed = Remove(*found); !removed.ok()) return done(removed);
     Relink(batch);
-  } else if (verb != wire::RuleVerb::Find) {
+  } else {
     return done(absl::UnimplementedError("the other node does not know this command"));
   }
-  FinishWith(std::move(batch), Now() + core_.network().lease, {*rule}, done);
+  FinishWith(std::move(batch), Now() + core_.network().lease, {*found}, done);
 }
 
 absl::Status RuleBook::Remove(const std::string& name) {
-  const std::shared_ptr<Stage> stage = stages_[name];
-  for (const auto& [other_name, other] : stages_) {
-    for (const Reader& reader : other->readers()) {
-      if (reader.feed->stage() != stage) continue;
-      return absl::FailedPreconditionError(
-          Cat("the rule '", other_name, "' reads '", name, "'; drop that first"));
-    }
+  for (const auto& [other_name, other] : rules_) {
+    const auto is_this_rule = [&](const std::string& source) {
+      return FindName(source, {&name, 1}) && FindRuleName(rules_, source).value_or("") == name;
+    };
+    if (std::ranges::none_of(other.sources, is_this_rule)) continue;
+    return absl::FailedPreconditionError(
+        Cat("the rule '", other_name, "' reads '", name, "'; drop that first"));
   }
-  stage->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
-  stages_.erase(name);
-  descriptions_.erase(name);
-  core_.directory().Remove(name);
+  if (const auto stage = stages_.extract(name)) {
+    stage.mapped()->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
+    core_.directory().Remove(name);
+  }
+  rules_.erase(name);
   core_.ChannelsChanged();
   return absl::OkStatus();
 }
 
 std::vector<RuleStats> RuleBook::Stats() const {
   std::vector<RuleStats> stats;
-  stats.reserve(stages_.size());
-  for (const auto& [name, stage] : stages_) {
-    stats.push_back({name, descriptions_.at(name).text, stage->enabled(), stage->counters()});
+  stats.reserve(rules_.size());
+  for (const auto& [name, rule] : rules_) {
+    stats.push_back({name, rule.text, IsEnabled(name), rule.counters, rule.waiting});
+    if (const auto stage = stages_.find(name); stage != stages_.end()) {
+      stats.back().counters = stage->second->counters();
+      stats.back().waiting = WhyEnded(*stage->second);
+    }
   }
   return stats;
 }
 
 void RuleBook::Clear() {
+  CloseFolder();
   stages_.clear();
-  descriptions_.clear();
+  parked_.clear();
+  rules_.clear();
 }
 
 }  // namespace dquob

@@ -6,6 +6,7 @@
 #include "quoblet/core.h"
 #include "quoblet/messages.h"
 #include "quoblet/query.h"
+#include "quoblet/rule_book.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -28,8 +29,9 @@ wire::MessageT Difference(const Catalog& before, const Catalog& after, uint64_t 
 
 std::function<bool(const std::string&)> IsLocal(Core& core, bool as_rule) {
   return [&core, as_rule](const std::string& name) {
+    if (as_rule) return core.rules().Has(name);
     const std::shared_ptr<Feed> feed = core.directory().Local(name);
-    return feed != nullptr && feed->spec()->is_rule == as_rule;
+    return feed != nullptr && !feed->spec()->is_rule;
   };
 }
 

@@ -140,14 +140,18 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   pushed_.Settle(*room);
   DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<HostedFeed> feed, std::move(hosted));
   peer.weight += peer.weights[request.stream] = 1;
-  feed->Join(core_.network(),
-             peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
-             peer.client->name());
+  const int64_t first_step =
+      feed->Join(peer.client,
+                 peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
+                 request.from_clock);
   // Subscribers that were waiting for this channel have only now heard of it.
   constexpr Nanos kHeadStart = std::chrono::milliseconds(300);
   const bool others_may_wait = is_new && peers_.size() > 1;
-  core_.loop().At(Now() + (others_may_wait ? kHeadStart : Nanos()),
-                  [answer] { answer(wire::ReplyT()); });
+  core_.loop().At(Now() + (others_may_wait ? kHeadStart : Nanos()), [answer, first_step] {
+    wire::ReplyT reply;
+    reply.first_step = first_step;
+    answer(std::move(reply));
+  });
   return absl::OkStatus();
 }
 

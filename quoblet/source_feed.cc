@@ -12,6 +12,8 @@ namespace {
 
 // How stale the progress of a quiet channel can be.
 constexpr Nanos kProgressPeriod = std::chrono::milliseconds(20);
+// Leaves room to count on.
+constexpr int64_t kMaxFirstStep = int64_t{1} << 62;
 
 }  // namespace
 
@@ -83,9 +85,12 @@ void SourceFeed::AskToPush(const std::shared_ptr<Upstream>& host, Instant deadli
   request.push->stream = stream;
   request.push->channel = ToWire(*spec(), core_.network().node_id);
   request.push->queue_bytes = limits.bytes;
+  request.push->from_clock = from_clock_;
   host->Call(std::move(request), deadline,
              [self = Self(), host, stream, tap, is_over, finish, done](const auto& reply) {
                if (reply.ok()) {
+                 const int64_t first = (*reply)->first_step;
+                 self->channel()->CountStepsFrom(first >= 0 && first < kMaxFirstStep ? first : 0);
                  self->channel()->Attach(tap);
                  self->WantProgress();
                  self->core_.pushes().insert(self.get());

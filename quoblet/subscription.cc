@@ -9,6 +9,8 @@
 #include "quoblet/handles.h"
 #include "quoblet/inlet.h"
 #include "quoblet/query.h"
+#include "quoblet/rejoin.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -22,7 +24,9 @@ class Subscription::Impl {
   }
 
   std::shared_ptr<Core> core;
-  uint64_t query = 0;
+  // These two are for the loop, once it is open.
+  uint64_t query = 0;  // 0 while it waits to rejoin.
+  SubscribeOptions options;
   Schema schema;
   PlacementChoice placement;
   std::unique_ptr<Inlet> inlet;
@@ -36,6 +40,13 @@ std::optional<Overflow> OverflowFor(OnSlow on_slow) {
   if (on_slow == OnSlow::kDefault) return std::nullopt;
   if (on_slow == OnSlow::kBlock) return Overflow::kBlock;
   return on_slow == OnSlow::kDrop ? Overflow::kDrop : Overflow::kLatest;
+}
+
+void Overwrite(Parameters& values, const Parameters& changes) {
+  std::vector<std::string> changed;
+  for (const auto& [name, value] : changes) changed.push_back(name);
+  std::erase_if(values, [&](const auto& old) { return FindName(old.first, changed).has_value(); });
+  values.insert(changes.begin(), changes.end());
 }
 
 // On the loop. Connects, waits for the query's channels, and hands the request to `then`.
@@ -75,6 +86,34 @@ void Start(Core& core, QueryRequest request, Instant deadline, Subscription::Imp
   });
 }
 
+// On the loop. As Reinstall.
+void StartAgain(const std::weak_ptr<Subscription::Impl>& weak, const Script& script,
+                Instant deadline, const Done<absl::StatusOr<Installed>>& done) {
+  const std::shared_ptr<Subscription::Impl> impl = weak.lock();
+  if (impl == nullptr || impl->closed) return done(absl::AbortedError("unsubscribed"));
+  Core& core = *impl->core;
+  core.queries().erase(std::exchange(impl->query, 0));
+  const auto next = std::make_shared<Subscription::Impl>();
+  const auto adopt = [&core, weak, next, done](absl::Status status) {
+    const std::shared_ptr<Subscription::Impl> owner = weak.lock();
+    if (owner == nullptr || owner->closed) status = absl::AbortedError("unsubscribed");
+    if (status.ok()) status = CheckSameResults(next->schema, owner->schema);
+    if (!status.ok()) {
+      core.queries().erase(next->query);
+      return done(status);
+    }
+    owner->query = next->query;
+    done(Installed{next->schema, std::move(next->inlet)});
+  };
+  Prepare(core, script, impl->options, deadline,
+          [&core, promised = impl->schema, deadline, next, adopt](auto request) {
+            absl::Status status =
+                request.ok() ? ForeseeSameResults(core, *request, promised) : request.status();
+            if (!status.ok()) return adopt(std::move(status));
+            Start(core, *std::move(request), deadline, *next, adopt);
+          });
+}
+
 }  // namespace
 
 absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
@@ -98,6 +137,11 @@ absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
     if (!absl::IsUnavailable(status) || Now() >= deadline) break;
   }
   DQUOB_RETURN_IF_ERROR(status);
+  if (options.rejoin > absl::ZeroDuration()) {
+    impl->options = options;
+    impl->inlet = Rejoining(*core, {impl->schema, std::move(impl->inlet)}, options.rejoin,
+                            std::bind_front(StartAgain, std::weak_ptr(impl), script));
+  }
   return Subscription(std::move(impl));
 }
 
@@ -148,9 +192,13 @@ absl::Status Subscription::SetParameters(const Parameters& parameters) {
   return core.Ask([&](const Done<>& done) {
     const auto query = core.queries().find(impl_->query);
     if (query == core.queries().end()) {
-      return done(absl::CancelledError("the subscription is closed"));
+      return done(impl_->closed ? absl::CancelledError("the subscription is closed")
+                                : absl::UnavailableError("the subscription has lost its producer"));
     }
-    query->second->SetParameters(parameters, done);
+    query->second->SetParameters(parameters, [&, done](const absl::Status& status) {
+      if (status.ok()) Overwrite(impl_->options.parameters, parameters);
+      done(status);
+    });
   });
 }
 
@@ -159,8 +207,8 @@ void Subscription::Close() {
   impl_->inlet->Cancel();
   // Not awaited: an action may close a subscription, and the loop may be running that action.
   Core& core = *impl_->core;
-  core.loop().Post([&core, query = impl_->query] {
-    core.queries().erase(query);
+  core.loop().Post([&core, impl = impl_] {
+    core.queries().erase(impl->query);
     core.RunInlineWork();
   });
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "channels/channel.h"
 #include "channels/net/inbound.h"
@@ -23,6 +24,14 @@ class Pump : public std::enable_shared_from_this<Pump> {
   Pump(Network& network, std::shared_ptr<Inbound> from, Schema schema, std::shared_ptr<Channel> to,
        MarkHandler on_mark);
 
+  // For a node that is shutting down. Every pump takes no more frames, and passes on those that it
+  // has, room or no room, and then an End with `status`.
+  static void FinishAll(Network& network, const absl::Status& status);
+
+  // `holds` is shown the first event. If it says true, the pump waits there until Release.
+  void HoldFirstEventIf(std::function<bool(const Envelope&)> holds) { gate_ = std::move(holds); }
+  void Release();
+
  private:
   std::function<void()> Waker(void (Pump::*method)());
   void Resume();
@@ -33,7 +42,11 @@ class Pump : public std::enable_shared_from_this<Pump> {
   const std::shared_ptr<Channel> to_;
   const MarkHandler on_mark_;
   Decoder decoder_;
+  std::function<bool(const Envelope&)> gate_;
+  bool held_ = false;
+  bool event_waits_ = false;  // In the decoder.
   bool stalled_ = false;
+  bool finishing_ = false;
 };
 
 }  // namespace dquob

@@ -82,7 +82,7 @@ std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
     valid = DispatchToStream(*prefix, std::move(arrival.frame));
   }
   if (valid) {
-    heard_.store(true, std::memory_order_relaxed);
+    frames_heard_.fetch_add(1, std::memory_order_relaxed);
   } else {
     ++network_.malformed_frames;
   }
@@ -127,7 +127,8 @@ Instant Session::NextPing() const {
 }
 
 bool Session::KeepAlive() {
-  if (heard_.exchange(false)) last_heard_ = Now();
+  const uint64_t frames = frames_heard();
+  if (std::exchange(frames_at_last_look_, frames) != frames) last_heard_ = Now();
   if (Now() - last_heard_ > network_.lease) return false;
   socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,9 @@ class Session {
   // Ends every stream from the peer with `status`, and forgets all streams.
   void Fail(const absl::Status& status);
 
+  // Grows for as long as the peer is alive.
+  uint64_t frames_heard() const { return frames_heard_.load(std::memory_order_relaxed); }
+
   void SetPeerLease(uint64_t lease_ms);
   // When KeepAlive is next due.
   Instant NextPing() const;
@@ -64,7 +68,8 @@ class Session {
   mutable Mutex mutex_;
   std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);
 
-  std::atomic<bool> heard_ = true;
+  std::atomic<uint64_t> frames_heard_ = 0;
+  std::optional<uint64_t> frames_at_last_look_;
   Instant last_heard_;
   Nanos shortest_lease_;
 };

@@ -130,6 +130,8 @@ class ToolTest(unittest.TestCase):
         return process, process.line()
 
     def subscribe(self, endpoint, sql, *more):
+        if "--rejoin" not in more:
+            more += ("--rejoin", "0s")
         return self.start("sub", "--from", endpoint, "-e", sql, "--timeout", "inf", *more)
 
     def stats_when(self, endpoint, holds):

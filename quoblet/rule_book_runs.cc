@@ -1,0 +1,173 @@
+// Deployed rules outlive their inputs. Progress never goes back within a channel, so a rule does
+// not carry on into a producer's next run: it is parked, and revived with fresh state and a fresh
+// channel.
+#include <algorithm>
+#include <utility>
+
+#include "quoblet/core.h"
+#include "quoblet/remote_stream.h"
+#include "quoblet/rule_book.h"
+#include "schemas/names.h"
+#include "schemas/status.h"
+
+namespace dquob {
+namespace {
+
+// A producer may start as soon as a rule subscribes. Those who wait for the rule's own channel get
+// this long to attach first, which is well within the time that a hub holds its producer.
+constexpr Nanos kReadersHeadStart = std::chrono::milliseconds(150);
+
+bool IsCopy(const Feed& feed) { return !feed.spec()->path.empty(); }
+
+// One statement of a text may use only some of the text's parameters.
+absl::StatusOr<QueryText> TextOf(const std::string& name, const DeployedRule& rule) {
+  QueryText text{.parameters = rule.parameters};
+  DQUOB_ASSIGN_OR_RETURN(text.script, Script::Parse(rule.text, name));
+  const std::vector<std::string> used = text.script.ParameterNames();
+  std::erase_if(text.parameters, [&](const auto& entry) { return !FindName(entry.first, used); });
+  return text;
+}
+
+}  // namespace
+
+void RuleBook::ChannelsChanged() {
+  // Not left to Review, by when the node that announced an end may have gone.
+  if (!core_.aborted()) EndIdleCopies();
+  if (std::exchange(review_is_posted_, true)) return;
+  core_.loop().Post([this] {
+    review_is_posted_ = false;
+    if (!core_.aborted()) Review();
+  });
+}
+
+void RuleBook::EndIdleCopies() {
+  std::map<std::shared_ptr<Feed>, size_t> idle_taps;
+  for (const auto& [name, stage] : stages_) {
+    for (const Reader& reader : stage->readers()) {
+      if (reader.demand == nullptr && IsCopy(*reader.feed)) ++idle_taps[reader.feed];
+    }
+  }
+  for (const auto& [copy, taps] : idle_taps) {
+    // Whoever else reads it has a stream, which brings the end after the events.
+    if (copy->channel()->tap_count() > taps) continue;
+    const std::shared_ptr<const FeedSpec> listed = core_.directory().FindRun(*copy->spec());
+    if (listed == nullptr) {
+      copy->channel()->Forward(
+          End{absl::UnavailableError(Cat("the producer of '", copy->name(), "' has gone"))});
+    } else if (listed->end) {
+      copy->channel()->Forward(End{*listed->end});
+    }
+  }
+}
+
+void RuleBook::Review() {
+  Rewiring rewiring;
+  bool changed = false;
+  // Each change can outdate the rules that read the one changed, or give them their input.
+  for (bool again = true; again; changed |= again) {
+    again = false;
+    for (auto& [name, rule] : rules_) {
+      const auto running = stages_.find(name);
+      if (running != stages_.end() && !HasOutlivedItsInput(*running->second)) continue;
+      if (running != stages_.end()) {
+        Park(name);
+        again = true;
+      }
+      again |= Revive(name, rule, rewiring);
+    }
+  }
+  if (changed) {
+    StreamBatch batch;
+    Relink(batch);
+    std::move(rewiring).Commit();
+    SendUnheeded(std::move(batch));
+    core_.ChannelsChanged();
+  }
+  WindUp();
+}
+
+bool RuleBook::IsEnding(const Feed& feed) const {
+  return feed.Finishing() || std::ranges::count(parked_, feed.stage(), &Parked::stage) > 0;
+}
+
+bool RuleBook::HasOutlivedItsInput(const Stage& stage) const {
+  const Feed& output = *stage.outputs().front();
+  return output.Lost() || std::ranges::any_of(stage.readers(), [&](const Reader& reader) {
+           const std::optional<Supply> now = core_.directory().FindLoosely(reader.feed->name());
+           // A lookup table that has ended and gone still serves, while another input flows.
+           if (!now) return output.Finishing();
+           return now->spec->run != reader.feed->spec()->run && IsEnding(*reader.feed);
+         });
+}
+
+void RuleBook::Park(const std::string& name) {
+  const std::shared_ptr<Stage> stage = std::move(stages_.extract(name).mapped());
+  rules_.at(name).enabled = stage->enabled();
+  parked_.push_back({name, stage});
+  if (core_.directory().Local(name) == stage->outputs().front()) core_.directory().Remove(name);
+}
+
+void RuleBook::WindUp() {
+  const auto owes_items = [&](const Reader& reader) {
+    return !reader.feed->channel()->ended() && IsEnding(*reader.feed);
+  };
+  for (const auto& [name, stage] : parked_) {
+    const Feed& output = *stage->outputs().front();
+    if (stage->readers().empty()) continue;  // It has been retired.
+    if (const auto rule = rules_.find(name); rule != rules_.end()) {
+      rule->second.counters = stage->counters();
+    }
+    if (output.Finishing() || std::ranges::any_of(stage->readers(), owes_items)) continue;
+    stage->Retire(absl::UnavailableError(Cat("an input of '", name, "' has started again")));
+  }
+  std::erase_if(parked_, [](const Parked& parked) {
+    return std::ranges::all_of(parked.stage->outputs(),
+                               [](const auto& output) { return output->channel()->ended(); });
+  });
+}
+
+bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring) {
+  for (const std::string& source : rule.sources) {
+    if (core_.directory().FindLoosely(source)) continue;
+    rule.waiting = Cat("there is no channel '", source, "'");
+    return false;
+  }
+  absl::StatusOr<QueryText> text = TextOf(name, rule);
+  absl::StatusOr<Deployment> plan =
+      text.ok() ? PlanDeployment(core_, rules_, stages_, {*text, name}) : text.status();
+  if (!plan.ok()) {
+    const std::string why(plan.status().message());
+    if (std::exchange(rule.waiting, why) != why) {
+      core_.Warn(Cat("the rule '", name, "' cannot run: ", why));
+    }
+    return false;
+  }
+  PlannedRule& planned = plan->rules.front();
+  planned.rule.enabled = rule.enabled;
+  const DeployedRule::Origin origin = rule.origin;
+  core_.directory().Add(Install(planned, *plan, rewiring));
+  rule.origin = origin;
+
+  // A rule on another node is being given its own head start.
+  if (std::ranges::any_of(plan->feeds, [](const auto& entry) {
+        return IsCopy(*entry.second) && !entry.second->spec()->is_rule;
+      })) {
+    rule.subscribes_at = Now() + kReadersHeadStart;
+    core_.loop().At(rule.subscribes_at, [this] { Relisten(); });
+  }
+  return true;
+}
+
+void RuleBook::Relisten() {
+  if (core_.aborted()) return;
+  StreamBatch batch;
+  Listen(batch);
+  SendUnheeded(std::move(batch));
+}
+
+void RuleBook::SendUnheeded(StreamBatch batch) {
+  // A refusal ends the input, and the rule with it.
+  std::move(batch).Send(Now() + core_.network().lease, [](const absl::Status& /*status*/) {});
+}
+
+}  // namespace dquob
