@@ -51,8 +51,7 @@ void Listener::Leave(std::function<void()> done) {
   leaving_ = true;
   while (!clients_.empty()) {
     const std::shared_ptr<Client> client = clients_.begin()->second;
-    const bool has_streams = !client->session_.streams().empty();
-    if (has_streams && client->session_.Send({})) awaited_.insert(client->address_);
+    if (client->greeted_ && client->session_.Send({})) awaited_.insert(client->address_);
     Dismiss(client, absl::CancelledError("the node has stopped"));
   }
   if (awaited_.empty()) return done();

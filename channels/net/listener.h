@@ -70,7 +70,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
       : network_(network), socket_(std::move(socket)), handler_(handler) {}
 
   void Start();
-  // Says goodbye to every client. `done` is called once those with open streams have answered: a
+  // Says goodbye to every client. `done` is called once those that are connected have answered: a
   // client may never see what arrives just before its connection closes.
   void Leave(std::function<void()> done);
   void Close();

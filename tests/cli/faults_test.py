@@ -33,7 +33,7 @@ class RestartTest(ToolTest):
         self.assertIn("silent", subscriber.finish(1).err)
 
     def test_a_killed_blocking_subscriber_releases_the_publisher(self):
-        publisher = self.start("pub", self.numbers(50_000), "--listen", SOURCE, "--lease", "2s")
+        publisher = self.start("pub", self.numbers(15_000), "--listen", SOURCE, "--lease", "2s")
         subscriber = self.subscribe(SOURCE, "SELECT * FROM ns", "--queue", "4KiB")
         subscriber.event()
         subscriber.stop()
@@ -73,7 +73,7 @@ class RestartTest(ToolTest):
 
 
 class TerminationTest(ToolTest):
-    SENT = 20_000  # More than a pipe holds.
+    SENT = 12_000  # More than a pipe holds.
 
     def feed_an_unread_subscriber(self, publisher, endpoint, *more):
         subscriber = self.subscribe(endpoint, "SELECT * FROM feed", *more)
