@@ -34,6 +34,7 @@ WindowInterval WindowGauge::TakeInterval() {
 
 // A bucket's number is a tiny floating-point value: an exponent, then kFractionBits of fraction.
 void WindowGauge::AddSkew(int64_t skew_ns) {
+  if (skews_.empty()) return;
   const auto skew = static_cast<uint64_t>(std::max<int64_t>(skew_ns, 0));
   const int shift = std::max(static_cast<int>(std::bit_width(skew)) - 1 - kFractionBits, 0);
   std::atomic<uint64_t>& count =
@@ -48,7 +49,7 @@ std::vector<SkewBucket> WindowGauge::Skews() const {
     return static_cast<int64_t>((bucket - (shift << kFractionBits)) << shift);
   };
   std::vector<SkewBucket> buckets;
-  for (size_t i = 0; i < kBuckets; ++i) {
+  for (size_t i = 0; i < skews_.size(); ++i) {
     if (const uint64_t count = skews_[i].load(std::memory_order_relaxed)) {
       buckets.push_back({.low_ns = low(i), .high_ns = low(i + 1), .count = count});
     }
@@ -73,7 +74,9 @@ void WindowGauge::Inherit(const WindowGauge& previous) {
   cells_.step.Set(previous.cells_.step.Get());
   cells_.ended.Set(previous.cells_.ended.Get());
   cells_.holds_back.Set(previous.cells_.holds_back.Get());
-  for (size_t i = 0; i < kBuckets; ++i) skews_[i] = previous.skews_[i].load();
+  for (size_t i = 0; i < std::min(skews_.size(), previous.skews_.size()); ++i) {
+    skews_[i] = previous.skews_[i].load();
+  }
 }
 
 }  // namespace dquob

@@ -2,7 +2,6 @@
 #ifndef DQUOB_QUERY_STATE_WINDOW_GAUGE_H_
 #define DQUOB_QUERY_STATE_WINDOW_GAUGE_H_
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -70,7 +69,8 @@ class WindowGauge {
   // The floor: no size that housekeeping sets makes a window smaller than this.
   static constexpr uint64_t kMinSize = 8;
 
-  explicit WindowGauge(WindowInfo info) : info_(std::move(info)) {}
+  explicit WindowGauge(WindowInfo info)
+      : info_(std::move(info)), skews_(info_.enforced ? kBuckets : 0) {}
 
   // For the compiler, when `inputs` of other selects come before the join's own.
   void ShiftInput(size_t inputs) { info_.input += inputs; }
@@ -89,7 +89,7 @@ class WindowGauge {
   // really holds makes no difference to it.
   //
   // The buckets that are not empty, ascending, counted from the start. None is wider than a
-  // sixteenth of its low end, or 1 ns.
+  // 64th of its low end, or 1 ns.
   std::vector<SkewBucket> Skews() const;
 
   // The join applies it before its next event, or at its next Tick. Ignored unless info().sized().
@@ -139,7 +139,7 @@ class WindowGauge {
   void Inherit(const WindowGauge& previous);
 
  private:
-  static constexpr int kFractionBits = 4;
+  static constexpr int kFractionBits = 6;
   static constexpr size_t kBuckets = (64 - kFractionBits) << kFractionBits;
 
   WindowInfo info_;
@@ -148,7 +148,7 @@ class WindowGauge {
   std::atomic<uint64_t> sampled_before_ = 0;  // When the interval began.
   std::atomic<int64_t> first_time_ns_ = Progress::kNone;
   Cell<int64_t> last_time_ns_;
-  std::array<std::atomic<uint64_t>, kBuckets> skews_{};
+  std::vector<std::atomic<uint64_t>> skews_;  // Empty unless the size is enforced.
 };
 
 }  // namespace dquob

@@ -2,10 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "dquob/record_builder.h"
+#include "schemas/status.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/status_matchers.h"
 
@@ -129,6 +133,73 @@ TEST_F(WindowSize, AJoinDeployedLaterIsSizedToo) {
   rig_.Publish("a", 100, now_, now_ + 30);
   rig_.Pass(absl::Hours(1));
   EXPECT_EQ(rig_.Size("a", "k"), 200);
+}
+
+TEST_F(WindowSize, AReplacedJoinIsSizedAfresh) {
+  Interval(100, 100);
+  const uint64_t id = rig_.Window("a").id;
+  ASSERT_OK(rig_.Deploy("CREATE OR REPLACE RULE j IF SELECT a.t FROM a JOIN b ON a.t = b.t"));
+  EXPECT_NE(rig_.Window("a").id, id);
+  EXPECT_EQ(rig_.Size("a"), std::nullopt);
+  rig_.Publish("a", 20, now_, now_ + 30);
+  rig_.Pass(absl::Hours(1));
+  EXPECT_EQ(rig_.Size("a"), 20);
+  ASSERT_OK(rig_.Find("j").Remove());
+  rig_.Pass(absl::Hours(1));
+  EXPECT_THAT(rig_.Stats().windows, testing::IsEmpty());
+  EXPECT_EQ(rig_.Stats().join_memory_bytes, 0);
+}
+
+TEST_F(WindowSize, EachOfManyJoinsIsSizedForItsOwnHorizon) {
+  std::string rules;
+  for (int i = 1; i <= 20; ++i) {
+    rules += Cat("CREATE RULE r", i, " IF SELECT a.t FROM a [AUTO ", i, "m], b WHERE a.t = b.t;");
+  }
+  ASSERT_OK(rig_.Deploy(rules));
+  rig_.Publish("a", 10, 0, 60);
+  rig_.Pass(absl::Hours(1));
+  for (int i = 1; i <= 20; ++i) EXPECT_EQ(rig_.Size("a", Cat("r", i)), 10 * i);
+}
+
+TEST(DefaultWindow, LosesNoMatchHoweverWrongItsSizeHasBecome) {
+  for (const bool jumps : {false, true}) {
+    HousekeepingRig rig;
+    ASSERT_OK(rig.Deploy("CREATE RULE j IF SELECT a.t FROM a JOIN b ON a._time = b._time"));
+    constexpr size_t kEvents = 200;
+    constexpr size_t kLag = 50;
+    std::vector<absl::Duration> times = {absl::ZeroDuration()};
+    for (absl::Duration period = absl::Milliseconds(10); times.size() < kEvents;) {
+      period *= jumps ? (times.size() == kEvents / 2 ? 100 : 1) : 1.02;
+      times.push_back(times.back() + period);
+    }
+    for (size_t i = 0; i < kEvents + kLag; ++i) {
+      if (i < kEvents) rig.Publish("a", times[i]);
+      if (i >= kLag) rig.Publish("b", times[i - kLag]);
+      if (i % 10 == 0) rig.Pass(absl::Seconds(1));
+    }
+    const WindowStats a = rig.Window("a");
+    EXPECT_LT(a.size.value_or(kLag), kLag);
+    EXPECT_EQ(a.matched, kEvents);
+    EXPECT_EQ(a.evicted, 0);
+  }
+}
+
+TEST(DefaultWindow, StaysFlatBehindAPublisherWhoseFilterRejectsEverything) {
+  Node node = Must(Node::Create({.workers = 0}));
+  const Schema schema = Must(Schema::Parse("table E { v: long; }"));
+  Publisher a = Must(node.Advertise("a", schema, {.own_clock = true}));
+  Publisher b = Must(node.Advertise("b", schema, {.own_clock = true}));
+  const Subscription join =
+      Must(node.Subscribe("SELECT a.v FROM a, b WHERE a._time = b._time AND b.v > 0"));
+  const Record record = Must(RecordBuilder(schema).Finish());
+  for (int64_t t = 0; t < 1000; ++t) {
+    for (Publisher* input : {&a, &b}) ASSERT_OK(input->Publish(record, {.time_ns = t}));
+  }
+  const std::vector<WindowStats> windows = Must(node.Stats()).windows;
+  EXPECT_EQ(windows[0].received, 1000);
+  EXPECT_EQ(windows[1].received, 0);
+  EXPECT_LE(windows[0].held, 65);
+  EXPECT_EQ(windows[0].evicted, 0);
 }
 
 TEST_F(WindowSize, NewParametersKeepTheSizeAndTheSample) {

@@ -220,12 +220,12 @@ TEST(WindowGauge, EachIntervalHasItsOwnEvents) {
 
 TEST(WindowGauge, EachSkewFallsInANarrowBucket) {
   for (int64_t skew = 1; skew < int64_t{1} << 62; skew += skew / 3 + 1) {
-    WindowGauge gauge({});
+    WindowGauge gauge({.enforced = true});
     gauge.AddSkew(skew);
     const SkewBucket bucket = gauge.Skews().at(0);
     EXPECT_LE(bucket.low_ns, skew);
     EXPECT_GT(bucket.high_ns, skew);
-    EXPECT_LE(bucket.high_ns - bucket.low_ns, std::max<int64_t>(1, skew / 16));
+    EXPECT_LE(bucket.high_ns - bucket.low_ns, std::max<int64_t>(1, skew / 64));
   }
 }
 
