@@ -23,6 +23,7 @@ namespace {
 constexpr size_t kMaxScalarColumns = 32;
 // Results are allocated together, but one that is kept keeps the rest of its batch alive.
 constexpr size_t kMaxResultsPerBatch = 32;
+static_assert(std::has_single_bit(kMaxResultsPerBatch));
 
 // Where a column goes in the record.
 struct Cell {
@@ -38,7 +39,7 @@ struct Cell {
     }
   }
 
-  void Write(const Value& value, uint8_t* record) const {
+  [[gnu::noinline]] void Write(const Value& value, uint8_t* record) const {
     if (value.null()) {
       std::memset(record + vtable_entry, 0, sizeof(uint16_t));
       return;
@@ -77,10 +78,8 @@ struct CopiedColumn {
                         position.constant.integer()};
   }
 
-  [[gnu::always_inline]] void Fill(const Row& row, uint8_t* record) const {
-    const uint8_t* input = row.inputs[field.input].record;
-    if (input == nullptr) return cell.Write(Value(), record);
-    const uint8_t* at = FieldAt(Follow(input), field.slot);
+  // `at` is where the input has the field, or null.
+  [[gnu::always_inline]] void Fill(const uint8_t* at, uint8_t* record) const {
     if (at == nullptr) return cell.Write(field.absent, record);
     if (!element) return cell.Copy(at + field.offset, record);
     const int64_t length = VectorLength(Follow(at));
@@ -92,6 +91,28 @@ struct CopiedColumn {
   Cell cell;
   RootScalar field;
   std::optional<int64_t> element;
+};
+
+// The copied columns of one input, which share the search for its table and vtable.
+struct CopiedInput {
+  [[gnu::always_inline]] void Fill(const Row& row, uint8_t* record) const {
+    const uint8_t* source = row.inputs[input].record;
+    if (source == nullptr) {
+      for (const CopiedColumn& column : columns) column.cell.Write(Value(), record);
+      return;
+    }
+    const uint8_t* table = Follow(source);
+    const uint8_t* vtable = table - Load<int32_t>(table);
+    const auto vtable_size = Load<uint16_t>(vtable);
+    for (const CopiedColumn& column : columns) {
+      const uint16_t slot = column.field.slot;
+      const uint16_t offset = slot < vtable_size ? Load<uint16_t>(vtable + slot) : 0;
+      column.Fill(offset != 0 ? table + offset : nullptr, record);
+    }
+  }
+
+  size_t input = 0;
+  std::vector<CopiedColumn> columns;
 };
 
 class ScalarProjection final : public Projection {
@@ -110,7 +131,7 @@ class ScalarProjection final : public Projection {
                       .at = static_cast<size_t>(FieldAt(table, field.offset) - blank.data()),
                       .vtable_entry = static_cast<size_t>(vtable + field.offset - blank.data())};
       if (const std::optional<CopiedColumn> copied = CopiedColumn::Of(*values[i], cell)) {
-        copied_.push_back(*copied);
+        CopiedFrom(copied->field.input).columns.push_back(*copied);
       } else {
         computed.push_back(values[i]);
         computed_.push_back(cell);
@@ -129,24 +150,33 @@ class ScalarProjection final : public Projection {
     }
     if (left_in_batch_ == 0) StartBatch();
     uint8_t* record = std::exchange(next_, next_ + stride_);
-    for (const CopiedColumn& column : copied_) column.Fill(row, record);
+    for (const CopiedInput& input : copied_) input.Fill(row, record);
     for (size_t i = 0; i < values.size(); ++i) computed_[i].Write(values[i], record);
     return TrustedRecord::Within(--left_in_batch_ == 0 ? std::move(batch_) : batch_,
                                  {record, blank_.size()});
   }
 
  private:
+  CopiedInput& CopiedFrom(size_t input) {
+    const auto known = std::ranges::find(copied_, input, &CopiedInput::input);
+    return known != copied_.end() ? *known : copied_.emplace_back(CopiedInput{input});
+  }
+
   // Batches start small, for the sake of a node with thousands of quiet queries.
-  void StartBatch() {
+  [[gnu::noinline]] void StartBatch() {
     left_in_batch_ = batch_size_ = std::min(2 * batch_size_, kMaxResultsPerBatch);
     batch_ = TrustedRecord::NewBatch(schema_, batch_size_ * stride_, next_);
-    for (size_t i = 0; i < batch_size_; ++i) std::ranges::copy(blank_, next_ + i * stride_);
+    std::memset(next_, 0, stride_);
+    std::ranges::copy(blank_, next_);
+    for (size_t done = stride_; done < batch_size_ * stride_; done *= 2) {
+      std::memcpy(next_ + done, next_, done);
+    }
   }
 
   const Schema schema_;
   const std::vector<uint8_t> blank_;
   const size_t stride_;
-  std::vector<CopiedColumn> copied_;
+  std::vector<CopiedInput> copied_;
   std::vector<Cell> computed_;
   std::optional<Values> values_;  // Those of `computed_`, if there are any.
 
