@@ -1,5 +1,6 @@
 #include "query/compiler.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "query/plan/union_all.h"
 #include "query/syntax/ast.h"
 #include "query/syntax/printer.h"
+#include "schemas/model.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -39,7 +41,7 @@ class Compiler {
   }
 
  private:
-  absl::StatusOr<CompiledRule> Plan(size_t position) const {
+  absl::StatusOr<CompiledRule> Plan(size_t position) {
     const ast::Statement& statement = script_.statements[position];
     DQUOB_RETURN_IF_ERROR(CheckOnList(statement, script_.source));
     const PlanContext context{
@@ -50,6 +52,7 @@ class Compiler {
     std::vector<BoundSelect> selects;
     for (const ast::Select& select : statement.selects) {
       DQUOB_ASSIGN_OR_RETURN(selects.emplace_back(), BindSelect(select, context));
+      DQUOB_RETURN_IF_ERROR(CountColumns(selects.back(), statement.selects.size() == 1));
     }
     DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, selects.size() == 1
                                                   ? PlanSelect(std::move(selects[0]))
@@ -59,6 +62,28 @@ class Compiler {
       if (!options_.outline && input.predicate != nullptr) input.predicate->outline = nullptr;
     }
     return rule;
+  }
+
+  // Through `*` and sub-tables, a short text could copy a large type any number of times.
+  absl::Status CountColumns(const BoundSelect& select, bool is_alone) {
+    constexpr size_t kMaxColumnsInAll = 1'000'000;
+    if (select.forwarded && is_alone) return absl::OkStatus();
+    columns_ += select.columns.size();
+    const bool copies_types =
+        select.forwarded || std::ranges::any_of(select.columns, [](const expr::Column& column) {
+          return column.value->type.stored.index >= 0;
+        });
+    for (const expr::ScopeInput& input : select.scope.inputs) {
+      if (!copies_types) break;
+      const SchemaModel& model = ModelOf(input.channel.schema);
+      columns_ += model.objects.size();
+      if (select.forwarded) columns_ += model.root_table().fields.size();
+    }
+    const size_t most = std::max(kMaxColumnsInAll, script_.source.text.size());
+    if (columns_ <= most) return absl::OkStatus();
+    return script_.source.At(
+        select.span, absl::ResourceExhaustedError(Cat("this passes the limit of ", most,
+                                                      " columns and types in one text; split it")));
   }
 
   absl::StatusOr<ChannelType> FindChannel(const ast::Name& name, size_t reader) const {
@@ -95,6 +120,7 @@ class Compiler {
   const ast::Script& script_;
   const CompileOptions& options_;
   const Definitions definitions_;
+  size_t columns_ = 0;
   std::vector<ChannelType> outputs_;  // By position in the text, once planned.
 };
 

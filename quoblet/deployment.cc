@@ -123,6 +123,7 @@ absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& r
 }  // namespace
 
 absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name) {
+  if (known.contains(std::string(name))) return std::string(name);
   std::vector<std::string> names;
   names.reserve(known.size());
   for (const auto& [own, rule] : known) names.push_back(own);

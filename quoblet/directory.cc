@@ -52,14 +52,21 @@ void Directory::AddUpstream(std::shared_ptr<Upstream> upstream) {
 
 void Directory::Add(std::shared_ptr<Feed> feed) {
   Watch(*feed);
+  spellings_[absl::AsciiStrToLower(feed->name())].insert(feed->name());
   std::shared_ptr<Feed>& entry = local_[feed->name()];
   entry = std::move(feed);
 }
 
-void Directory::Remove(const std::string& name) { local_.erase(name); }
+void Directory::Remove(const std::string& name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  spellings_[lower].erase(name);
+  if (spellings_[lower].empty()) spellings_.erase(lower);
+  local_.erase(name);
+}
 
 void Directory::Clear() {
   local_.clear();
+  spellings_.clear();
   watches_.clear();
   upstreams_.clear();
 }
@@ -96,9 +103,16 @@ std::optional<Supply> Directory::FindExactly(std::string_view name, const Upstre
 std::optional<Supply> Directory::FindLoosely(std::string_view name, const Upstreams& from) const {
   if (std::optional<Supply> exact = FindExactly(name, from)) return exact;
   if (FirstSilent(from) != nullptr) return std::nullopt;
-  const std::vector<std::string> names = Names(from);
-  const std::optional<size_t> match = FindName(name, names);
-  return match ? FindExactly(names[*match], from) : std::nullopt;
+  // Each new rule's name comes here, so the node's own are not gone through one by one.
+  std::set<std::string> alike;
+  const auto local = spellings_.find(absl::AsciiStrToLower(ToAbsl(name)));
+  if (local != spellings_.end() && (from.empty() || !IsSystemName(name))) alike = local->second;
+  for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
+    for (const auto& [known, spec] : upstream->catalog()) {
+      if (CompareLetters(known, name) == 0) alike.insert(known);
+    }
+  }
+  return alike.size() == 1 ? FindExactly(*alike.begin(), from) : std::nullopt;
 }
 
 absl::StatusOr<Supply> Directory::Find(std::string_view name, const Upstreams& from) const {

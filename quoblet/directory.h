@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -60,6 +61,7 @@ class Directory {
 
   const std::function<void()> on_end_;
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;
+  std::map<std::string, std::set<std::string>> spellings_;  // Of `local_`, by name in lower case.
   Upstreams upstreams_;
   std::vector<std::shared_ptr<void>> watches_;
 };

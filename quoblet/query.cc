@@ -143,7 +143,7 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
   std::vector<std::string> changed;
   for (const auto& [name, value] : changes) changed.push_back(name);
   for (const auto& [name, value] : request_.text.parameters) {
-    if (!FindName(name, changed)) values.emplace(name, value);
+    if (!changes.contains(name) && !FindName(name, changed)) values.emplace(name, value);
   }
   // The channels are those that it already reads, whatever now goes by their names.
   std::vector<std::string> names;

@@ -92,9 +92,10 @@ void AwaitSources(Core& core, const Script& script, const Upstreams& from, Insta
 }
 
 absl::Status CheckParameterNames(const Script& script, const Parameters& parameters) {
-  const std::vector<std::string> names = script.ParameterNames();
+  std::vector<std::string> names = script.ParameterNames();
+  std::ranges::sort(names);
   for (const auto& [name, value] : parameters) {
-    if (FindName(name, names)) continue;
+    if (std::ranges::binary_search(names, name) || FindName(name, names)) continue;
     return Invalid("the query has no parameter $", name, Suggestion(name, names));
   }
   return absl::OkStatus();

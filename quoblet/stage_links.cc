@@ -42,7 +42,9 @@ void Stage::Link(const Stages& stages) {
   std::vector<size_t> tied;
   for (size_t i = 0; i < members.size(); ++i) {
     for (const std::string& name : members[i]->switches_) {
-      const std::optional<size_t> target = FindName(name, names);
+      const auto exact = stages.find(name);
+      const std::optional<size_t> target =
+          exact != stages.end() ? position[exact->second.get()] : FindName(name, names);
       if (!target) continue;
       members[i]->switchboard_->Connect(name, members[*target]->task_);
       members[*target]->is_switched_ = true;

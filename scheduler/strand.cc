@@ -23,6 +23,7 @@ void Strand::Adopt(const std::shared_ptr<Task>& task, const std::shared_ptr<Stra
 }
 
 std::optional<Head> Strand::Peek(Instant now) {
+  if (std::optional<Head> tied = ChooseTied(now)) return tied;
   std::optional<Head> head = ChooseTask(now);
   // While one pass looked at the queues, an earlier event may have reached one already seen. Any
   // that was published before the chosen event is visible to the next pass.
@@ -34,6 +35,19 @@ std::optional<Head> Strand::Peek(Instant now) {
   }
   if (head) chosen_arrival_ = head->arrival;
   return head;
+}
+
+// Nothing can come before an arrival that is being served. So one pass finds the rest of its tasks,
+// where a pass for each would cost the square of their number.
+std::optional<Head> Strand::ChooseTied(Instant now) {
+  for (; next_tied_ < tasks_.size(); ++next_tied_) {
+    const std::optional<Task::Next> next = tasks_[next_tied_]->Peek(now, /*by_arrival=*/true);
+    if (!next || next->stalled || next->head.arrival > chosen_arrival_) continue;
+    chosen_ = tasks_[next_tied_].get();
+    return next->head;
+  }
+  next_tied_ = SIZE_MAX;
+  return std::nullopt;
 }
 
 std::optional<Head> Strand::ChooseTask(Instant now) {
@@ -58,7 +72,9 @@ std::optional<Head> Strand::ChooseTask(Instant now) {
 }
 
 Instant Strand::Step(Instant now) {
-  if (tasks_.size() > 1) {
+  constexpr size_t kLargeStrand = 64;
+  if (tasks_.size() > 1 && next_tied_ == SIZE_MAX) {
+    if (tasks_.size() > kLargeStrand) next_tied_ = 0;
     // Keeps the log short for a rule that is switched far more often than it gets events.
     for (const std::shared_ptr<Task>& task : tasks_) task->switches().EnabledAt(chosen_arrival_);
   }

@@ -1,6 +1,8 @@
 #ifndef DQUOB_SCHEDULER_STRAND_H_
 #define DQUOB_SCHEDULER_STRAND_H_
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -26,9 +28,12 @@ class Strand final : public Job, public std::enable_shared_from_this<Strand> {
 
  private:
   std::optional<Head> ChooseTask(Instant now);
+  std::optional<Head> ChooseTied(Instant now);
 
   Scheduler& scheduler_;
   std::vector<std::shared_ptr<Task>> tasks_;
+  // In a large strand, where the search goes on for tasks with the item that was served last.
+  size_t next_tied_ = SIZE_MAX;
   Task* chosen_ = nullptr;
   Instant chosen_arrival_;
   Instant latest_served_ = Instant::min();

@@ -109,7 +109,26 @@ std::optional<Task::Next> Task::Peek(Instant now, bool by_arrival) {
   return std::nullopt;
 }
 
+// Comparing every head for every item would make a wide union's cost the square of its width.
+std::optional<Head> Task::ChooseInRounds() {
+  if (round_.empty()) {
+    std::vector<std::pair<std::pair<int64_t, Instant>, size_t>> heads;
+    for (size_t input = 0; input < current_.inputs.size(); ++input) {
+      const Queue::Entry* entry = current_.inputs[input]->Front();
+      if (entry != nullptr) heads.emplace_back(scheduler_.policy().Rank(HeadOf(*entry)), input);
+    }
+    std::sort(heads.rbegin(), heads.rend());
+    for (const auto& [rank, input] : heads) round_.push_back(input);
+  }
+  if (round_.empty()) return std::nullopt;
+  chosen_ = round_.back();
+  return HeadOf(*current_.inputs[chosen_]->Front());
+}
+
 std::optional<Head> Task::ChooseInput(Instant now, bool by_arrival) {
+  constexpr size_t kMostComparedInputs = 64;
+  if (!by_arrival && current_.inputs.size() > kMostComparedInputs) return ChooseInRounds();
+  round_.clear();
   const Policy& policy = scheduler_.policy();
   std::optional<Head> best;
   std::tuple<bool, int64_t, Instant> best_rank;
@@ -151,6 +170,7 @@ bool Task::Succeed() {
   }
   for (const std::function<void()>& work : std::exchange(next.on_start, {})) work();
   current_ = std::move(next);
+  round_.clear();
   passed_over_since_.assign(current_.inputs.size(), kNever);
   if (stalled_) AwaitRoom();
   return true;
@@ -159,6 +179,7 @@ bool Task::Succeed() {
 Instant Task::Step(Instant now) {
   Queue::Entry entry = current_.inputs[chosen_]->Pop();
   passed_over_since_[chosen_] = kNever;
+  if (!round_.empty()) round_.pop_back();
   cause_ = entry.arrival;
   const Event* event = entry.item.event();
   const bool is_event = event != nullptr;

@@ -80,6 +80,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   void AwaitRoom();
   void TickFilter();
   std::optional<Head> ChooseInput(Instant now, bool by_arrival);
+  std::optional<Head> ChooseInRounds();
 
   Scheduler& scheduler_;
   SwitchLog switches_;
@@ -99,6 +100,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   Generation current_;
   std::deque<Generation> successors_;
   std::vector<Instant> passed_over_since_;  // For each input; kNever if it is not waiting.
+  std::vector<size_t> round_;  // Of a task with very many inputs: those still due, last first.
   size_t chosen_ = 0;
   Instant cause_;  // The arrival of the item in hand.
   Instant action_began_;

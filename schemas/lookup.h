@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "schemas/model.h"
@@ -18,6 +19,13 @@ absl::StatusOr<const EnumValue*> LookUpEnumValue(const Enum& type, std::string_v
 
 // The value of one name, or for bit flags of any number of them with spaces between.
 absl::StatusOr<int64_t> LookUpEnumNumber(const Enum& type, std::string_view names);
+
+// The positions, in order, of the fields or values whose names differ from `name` at most in case.
+std::vector<size_t> SpeltAlike(const Object& object, std::string_view name);
+std::vector<size_t> SpeltAlike(const Enum& type, std::string_view name);
+
+// Makes finding a name in a large type take logarithmic time.
+void IndexNames(SchemaModel& model);
 
 }  // namespace dquob
 

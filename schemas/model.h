@@ -97,6 +97,7 @@ struct Object {
   std::vector<Field> fields;
   uint32_t size = 0;  // Of a struct.
   uint32_t alignment = 1;
+  std::vector<uint32_t> by_name;  // For SpeltAlike. MakeSchema fills it in.
 };
 
 struct EnumValue {
@@ -112,6 +113,7 @@ struct Enum {
   bool is_union = false;
   bool bit_flags = false;
   std::vector<EnumValue> values;
+  std::vector<uint32_t> by_name;  // As for an Object.
 };
 
 struct SchemaModel {

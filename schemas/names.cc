@@ -49,6 +49,15 @@ std::optional<size_t> FindName(std::string_view name, std::span<const std::strin
   return loose_matches == 1 ? loose : std::nullopt;
 }
 
+int CompareLetters(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return a.size() < b.size() ? -1 : 1;
+  for (size_t i = 0; i < a.size(); ++i) {
+    const int difference = absl::ascii_tolower(a[i]) - absl::ascii_tolower(b[i]);
+    if (difference != 0) return difference;
+  }
+  return 0;
+}
+
 std::string Suggestion(std::string_view name, std::span<const std::string> known) {
   if (name.size() > kMaxComparedBytes) return "";
   const std::string typed = absl::AsciiStrToLower(ToAbsl(name));

@@ -15,6 +15,7 @@
 #include "schemas/fbs.h"
 #include "schemas/fingerprint.h"
 #include "schemas/limits.h"
+#include "schemas/lookup.h"
 #include "schemas/model.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
@@ -151,6 +152,7 @@ std::shared_ptr<const SchemaData> Intern(SchemaModel model, std::vector<uint8_t>
 absl::StatusOr<Schema> MakeSchema(SchemaModel model) {
   DQUOB_ASSIGN_OR_RETURN(model, Validated(model));
   DQUOB_ASSIGN_OR_RETURN(std::vector<uint8_t> binary, WriteBfbs(model));
+  IndexNames(model);
   return SchemaData::Wrap(Intern(std::move(model), std::move(binary)));
 }
 

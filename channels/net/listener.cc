@@ -1,6 +1,7 @@
 #include "channels/net/listener.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace {
 
 // So that a busy socket does not keep timers and other sockets waiting.
 constexpr int kFramesPerTurn = 256;
+// For each client. One request that waits for long keeps it from saying that it has the later ones.
+constexpr size_t kMaxKeptReplyBytes = size_t{64} << 20;
 
 std::unique_ptr<wire::WelcomeT> NewWelcome(const Network& network) {
   auto welcome = std::make_unique<wire::WelcomeT>();
@@ -33,11 +36,23 @@ uint64_t MaxRequestBytes(const Limits& limits) {
 
 void Client::Reply(wire::ReplyT reply) {
   const auto kept = replies_.find(reply.id);
-  if (kept == replies_.end()) return;
+  if (kept == replies_.end() || kept->second) return;
   wire::MessageT message;
   message.reply = std::make_unique<wire::ReplyT>(std::move(reply));
   const Frame& frame = kept->second.emplace(EncodeControl(message));
   socket_->Send(address_, {&frame, 1});
+  --unanswered_;
+  kept_bytes_ += ChargeFor(frame.size());
+  for (auto old = replies_.begin(); kept_bytes_ > kMaxKeptReplyBytes && old != replies_.end();) {
+    if (old->second) newest_discarded_ = std::max(newest_discarded_, old->first);
+    old = old->second ? Discard(old) : std::next(old);
+  }
+}
+
+Client::Replies::iterator Client::Discard(Replies::iterator reply) {
+  if (const std::optional<Frame>& frame = reply->second) kept_bytes_ -= ChargeFor(frame->size());
+  if (!reply->second) --unanswered_;
+  return replies_.erase(reply);
 }
 
 void Listener::Start() {
@@ -153,12 +168,27 @@ void Listener::OnHello(const std::shared_ptr<Client>& client, const wire::HelloT
 void Listener::OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) {
   client->oldest_awaited_ = std::max(client->oldest_awaited_, request.oldest_awaited);
   auto& replies = client->replies_;
-  replies.erase(replies.begin(), replies.lower_bound(client->oldest_awaited_));
+  while (!replies.empty() && replies.begin()->first < client->oldest_awaited_) {
+    client->Discard(replies.begin());
+  }
   if (request.id < client->oldest_awaited_) return;
   const auto [reply, is_new] = replies.try_emplace(request.id);
-  if (is_new) return handler_.OnRequest(client, request);
-  if (const std::optional<Frame>& kept = reply->second)
+  if (const std::optional<Frame>& kept = reply->second) {
     socket_->Send(client->address_, {&*kept, 1});
+  }
+  if (!is_new) return;
+  absl::Status refusal;
+  if (++client->unanswered_ > network_.limits.subscriptions) {
+    refusal = PastLimit(network_.limits, &Limits::subscriptions,
+                        Cat("too many requests are waiting on '", network_.node_name, "'"));
+  } else if (client->newest_discarded_ > 0 && request.id <= client->newest_discarded_) {
+    refusal = absl::UnavailableError("the link was cut, and the answer is no longer kept");
+  }
+  if (refusal.ok()) return handler_.OnRequest(client, request);
+  wire::ReplyT answer;
+  answer.id = request.id;
+  answer.error = ToWire(refusal);
+  client->Reply(std::move(answer));
 }
 
 void Listener::CloseStream(Client& client, uint32_t stream) {

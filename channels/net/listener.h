@@ -32,6 +32,9 @@ class Client {
 
  private:
   friend class Listener;
+  using Replies = std::map<uint64_t, std::optional<Frame>>;
+
+  Replies::iterator Discard(Replies::iterator reply);
 
   const std::shared_ptr<Socket> socket_;
   const std::string address_;
@@ -42,7 +45,10 @@ class Client {
   bool greeted_ = false;
   Instant next_ping_;
   uint64_t oldest_awaited_ = 0;
-  std::map<uint64_t, std::optional<Frame>> replies_;  // Empty while the request is being served.
+  Replies replies_;  // Empty while the request is being served.
+  size_t unanswered_ = 0;
+  size_t kept_bytes_ = 0;
+  uint64_t newest_discarded_ = 0;  // For lack of room.
 };
 
 // The largest control message that a listener with these limits takes.

@@ -148,7 +148,7 @@ Bound Binder::BindCondition(const ast::Expr& syntax) {
 
 // Kept small, as it is on the stack once for each level of the syntax.
 Bound Binder::Bind(const ast::Expr& syntax, const Context& context) {
-  if (++visited_ > kMaxBoundNodes) return TooLarge(syntax.span);
+  if (++visited_ > most_nodes_) return TooLarge(syntax.span);
   Bound result = BindSpecial(syntax, context);
   if (result.ok() && *result == nullptr) {
     Nodes children;
@@ -164,7 +164,7 @@ Bound Binder::Bind(const ast::Expr& syntax, const Context& context) {
   if (!result.ok()) return result;
   const uint64_t nodes = (*result)->facts.nodes;
   if ((*result)->kind() == Kind::kOpen) visited_ += nodes;
-  if (nodes > kMaxBoundNodes) return TooLarge(syntax.span);
+  if (nodes > most_nodes_) return TooLarge(syntax.span);
   return result;
 }
 
@@ -204,7 +204,7 @@ Bound Binder::Combine(const ast::Expr& syntax, const Context& context, Nodes& ch
   if ((syntax.kind == Syntax::kIn || syntax.kind == Syntax::kCaseOf) &&
       children[0]->kind() == Kind::kOpen) {
     visited_ += children[0]->facts.nodes * children.size();
-    if (visited_ > kMaxBoundNodes) return TooLarge(span);
+    if (visited_ > most_nodes_) return TooLarge(span);
   }
   if (const auto op = ArithmeticOf(syntax.kind)) {
     return BindArithmetic(context, *op, children[0], children[1], span);
@@ -318,14 +318,14 @@ Bound Binder::BindIndex(const ast::Expr& syntax, const Context& context) {
 
 absl::Status Binder::TooLarge(Span span) const {
   return scope_.source->At(
-      span, absl::ResourceExhaustedError(Cat("this passes the limit of ", kMaxBoundNodes,
+      span, absl::ResourceExhaustedError(Cat("this passes the limit of ", most_nodes_,
                                              " operators and operands in one clause")));
 }
 
 Bound Binder::Counted(Bound node) {
   if (!node.ok()) return node;
   made_ += (*node)->facts.nodes;
-  if (made_ > kMaxBoundNodes) return TooLarge((*node)->span);
+  if (made_ > most_nodes_) return TooLarge((*node)->span);
   return node;
 }
 

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_EXPR_BINDER_H_
 #define DQUOB_QUERY_EXPR_BINDER_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,7 +13,8 @@
 
 namespace dquob::expr {
 
-// The most nodes in what one Binder makes, counting a shared node each time it is used.
+// The most nodes in what one Binder makes, counting a shared node each time it is used. A longer
+// text may make one for each of its bytes.
 inline constexpr uint64_t kMaxBoundNodes = 1'000'000;
 
 // Resolves names and types. It does not optimise. For errors see bind.h.
@@ -52,6 +54,7 @@ class Binder {
   Bound Counted(Bound node);
 
   const Scope& scope_;
+  const uint64_t most_nodes_ = std::max<uint64_t>(kMaxBoundNodes, scope_.source->text.size());
   size_t locals_ = 0;
   uint64_t visited_ = 0;  // Nodes of syntax, and of the open values that they stand for.
   uint64_t made_ = 0;     // Nodes in finished results.

@@ -32,12 +32,36 @@ class EventBudget {
     return steps_ <= limits_.work;
   }
 
+  void CountResult(uint64_t bytes) { result_bytes_ += bytes; }
+  // Whether a join may compare one more pair of rows, and pass on one more match. After a refusal,
+  // every call is refused.
+  bool MayTryPair() {
+    return stopped_by_ == nullptr && (Spend(kStepsPerPair) || Stop(&Limits::work));
+  }
+  bool MayMatch() {
+    if (stopped_by_ != nullptr) return false;
+    if (result_bytes_ > limits_.work_memory) return Stop(&Limits::work_memory);
+    return ++matches_ <= limits_.fan_out || Stop(&Limits::fan_out);
+  }
+  // The limit behind the refusals; null if there have been none.
+  uint64_t Limits::*stopped_by() const { return stopped_by_; }
+
  private:
+  static constexpr uint64_t kStepsPerPair = 16;
+
+  bool Stop(uint64_t Limits::*limit) {
+    stopped_by_ = limit;
+    return false;
+  }
+
   static inline thread_local EventBudget* current_ = nullptr;
 
   const Limits& limits_;
   EventBudget* const outer_;
   uint64_t steps_ = 0;
+  uint64_t matches_ = 0;
+  uint64_t result_bytes_ = 0;
+  uint64_t Limits::*stopped_by_ = nullptr;
 };
 
 }  // namespace dquob::expr

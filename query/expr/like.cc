@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "query/expr/kernel.h"
+#include "query/expr/like_search.h"
 #include "query/expr/unicode.h"
 
 namespace dquob::expr {
 namespace {
 
-// No text holds these.
-constexpr char32_t kAnyCharacter = kStrayByte + 0x100;
+// No text holds it.
 constexpr char32_t kNoEscape = kAnyCharacter + 1;
 
 // A pattern that comes from an event takes this many bytes of memory for each of its own.
@@ -105,12 +105,19 @@ class Pattern {
       text.remove_prefix(at + part.byte_size);
       return true;
     }
-    for (; text.size() >= part.size; PopFront(text)) {
+    // Trying each place needs no set-up, and is quickest unless near misses abound.
+    const size_t length = text.size();
+    for (size_t looked_at = 0; text.size() >= part.size; PopFront(text)) {
+      if (looked_at > 64 + 4 * (length - text.size() + part.size)) {
+        const std::u32string_view all = characters_;
+        return SkipPastMatch(all.substr(part.first, part.size), ignore_case_, text, frame);
+      }
       std::string_view rest = text;
       if (TakeFront(part, rest)) {
         text = rest;
         return true;
       }
+      looked_at += text.size() - rest.size();
       if (!frame.Spend(text.size() - rest.size())) return false;
     }
     return false;

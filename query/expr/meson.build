@@ -20,6 +20,7 @@ bundles += {
     'comparison.cc',
     'kernel.cc',
     'like.cc',
+    'like_search.cc',
     'unicode.cc',
   ),
   'expr_programs': files(

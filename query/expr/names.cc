@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "query/expr/paths.h"
 #include "query/script.h"
+#include "schemas/lookup.h"
 #include "schemas/names.h"
 
 namespace dquob::expr {
@@ -37,8 +38,9 @@ std::optional<Op> FindEnvelope(std::string_view name) {
 // The field that is spelt just so; or else each that differs only in case.
 std::vector<const Field*> FindFields(const Object& object, std::string_view name) {
   std::vector<const Field*> found;
-  for (const Field& field : object.fields) {
-    if (field.deprecated || !SameLetters(field.name, name)) continue;
+  for (const size_t position : SpeltAlike(object, name)) {
+    const Field& field = object.fields[position];
+    if (field.deprecated) continue;
     if (field.name == name) return {&field};
     found.push_back(&field);
   }

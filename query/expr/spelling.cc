@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "query/expr/numbers.h"
+#include "schemas/lookup.h"
 #include "schemas/status.h"
 #include "schemas/timestamp.h"
 
@@ -114,16 +115,11 @@ std::optional<Wide> TakeDurationPart(std::string_view& text) {
 }
 
 std::optional<int64_t> FindEnumValue(const Enum& type, std::string_view name) {
-  std::optional<int64_t> found;
-  size_t matches = 0;
-  for (const EnumValue& value : type.values) {
-    if (value.name == name) return value.value;
-    if (SameWord(value.name, name)) {
-      found = value.value;
-      ++matches;
-    }
+  const std::vector<size_t> alike = SpeltAlike(type, name);
+  for (const size_t position : alike) {
+    if (type.values[position].name == name || alike.size() == 1) return type.values[position].value;
   }
-  return matches == 1 ? found : std::nullopt;
+  return std::nullopt;
 }
 
 // The shortest text that reads back the same, and does not look like an integer.

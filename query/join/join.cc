@@ -17,6 +17,7 @@
 #include "query/join/stage.h"
 #include "query/join/workspace.h"
 #include "query/operators/project.h"
+#include "schemas/limit_table.h"
 
 namespace dquob::join {
 namespace {
@@ -286,7 +287,8 @@ class Join final : public Filter, private Successor {
   }
 
   void ReportIfDue() {
-    if (!work_.failures.empty() || (!work_.losses.empty() && events_since_gap_ >= kEventsPerGap)) {
+    if (!work_.failures.empty() || work_.cut_short_by != nullptr ||
+        (!work_.losses.empty() && events_since_gap_ >= kEventsPerGap)) {
       ReportLosses();
     }
   }
@@ -294,6 +296,12 @@ class Join final : public Filter, private Successor {
   [[gnu::noinline]] void ReportLosses() {
     for (const absl::Status& failure : std::exchange(work_.failures, {})) {
       sink_->TakeMark(FailureGap(failure), *out_);
+    }
+    if (const Limit limit = std::exchange(work_.cut_short_by, nullptr)) {
+      Gap gap = FailureGap(PastLimit(expr::EventBudget::CurrentLimits(), limit,
+                                     "a join gave only some of the results of one event"));
+      gap.count.reset();
+      sink_->TakeMark(std::move(gap), *out_);
     }
     if (work_.losses.empty()) return;
     for (Gap& gap : work_.losses.Take()) sink_->TakeMark(std::move(gap), *out_);

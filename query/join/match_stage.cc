@@ -80,8 +80,11 @@ class MatchStage final : public Stage {
     bool matched = false;
     for (Link* link = bucket.right.FirstAtLeast(left + plan_.index.low);
          link != nullptr && link->value <= left + plan_.index.high; link = link->next) {
+      // A tuple whose search is cut short must not be taken for one with no match.
+      if (!work_.MayTryPair()) return true;
       right_.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
+      if (!work_.MayMatch()) return true;
       matched = true;
       PassOnMatch();
     }
@@ -92,10 +95,15 @@ class MatchStage final : public Stage {
     const int64_t right = work_.tuple[plan_.index.right];
     for (Link* link = bucket.left.FirstAtLeast(right - plan_.index.high);
          link != nullptr && link->value <= right - plan_.index.low; link = link->next) {
+      if (!work_.MayTryPair()) {
+        if (!plan_.outer) return;
+        left_.MarkMatched(*link->entry);
+        continue;
+      }
       left_.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
       left_.MarkMatched(*link->entry);
-      PassOnMatch();
+      if (work_.MayMatch()) PassOnMatch();
     }
   }
 

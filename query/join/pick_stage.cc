@@ -202,7 +202,7 @@ class PickStage final : public Stage {
 
   Link* FirstWithin(const Bucket* bucket, Wide low, Wide high) {
     for (Link* link = bucket != nullptr ? bucket->right.FirstAtLeast(low) : nullptr;
-         link != nullptr && link->value <= high; link = link->next) {
+         link != nullptr && link->value <= high && work_.MayTryPair(); link = link->next) {
       if (Suits(*link)) return link;
     }
     return nullptr;
@@ -210,7 +210,7 @@ class PickStage final : public Stage {
 
   Link* LastWithin(const Bucket* bucket, Wide low, Wide high) {
     for (Link* link = bucket != nullptr ? bucket->right.LastAtMost(high) : nullptr;
-         link != nullptr && link->value >= low; link = link->previous) {
+         link != nullptr && link->value >= low && work_.MayTryPair(); link = link->previous) {
       if (Suits(*link)) return link;
     }
     return nullptr;
@@ -254,6 +254,8 @@ class PickStage final : public Stage {
   }
 
   void Conclude(const Choice& choice) {
+    // If its search was cut short, the best may not have been found.
+    if (!work_.MayTryPair()) return;
     if (MayHaveEvicted(choice.low, choice.high) && (choice.best != nullptr || plan_.outer)) {
       Withhold();
     } else if (choice.best == nullptr) {

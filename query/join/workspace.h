@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "query/adapt/condition.h"
 #include "query/expr/compiled.h"
+#include "query/expr/event_budget.h"
 #include "query/join/key.h"
 #include "query/join/losses.h"
 #include "query/join/row.h"
@@ -69,6 +70,17 @@ struct Workspace {
     return bytes;
   }
 
+  // As for the thread's EventBudget. What is refused is reported as one Gap. Refilling is no
+  // event's doing, and is never refused.
+  bool MayTryPair() { return Allows(&expr::EventBudget::MayTryPair); }
+  bool MayMatch() { return Allows(&expr::EventBudget::MayMatch); }
+  bool Allows(bool (expr::EventBudget::*ask)()) {
+    expr::EventBudget* budget = expr::EventBudget::Current();
+    if (budget == nullptr || last_refilled != nullptr || (budget->*ask)()) return true;
+    cut_short_by = budget->stopped_by();
+    return false;
+  }
+
   void Lose(Loss loss, size_t input, uint64_t count = 1) {
     losses.Add(loss, input, windows[input]->gauge(), count);
   }
@@ -78,7 +90,8 @@ struct Workspace {
   // While new stages are given the rows of old ones: the last, whose matches are not news.
   const Stage* last_refilled = nullptr;
   Losses losses;
-  std::vector<absl::Status> failures;  // Of user functions, not yet reported.
+  uint64_t Limits::*cut_short_by = nullptr;  // If that has not yet been reported.
+  std::vector<absl::Status> failures;        // Of user functions, not yet reported.
 };
 
 }  // namespace dquob::join

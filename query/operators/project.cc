@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "query/expr/event_budget.h"
 
 namespace dquob {
 
@@ -15,6 +16,7 @@ void Project::Emit(const expr::Row& row, std::span<const Event* const> events,
   }
   absl::StatusOr<Record> record = projection_->Run(row);
   if (record.ok()) {
+    if (auto* budget = expr::EventBudget::Current()) budget->CountResult(record->bytes().size());
     out.Emit(Event{.envelope = envelope, .record = *std::move(record)});
   } else {
     out.Emit(FailureGap(record.status()));

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -73,6 +73,9 @@ class UnionAll final : public Filter {
     std::vector<BranchState> branches;
     size_t open = 0;  // 0 once End has been emitted.
     Progress emitted;
+    // For time and for step, a branch that is at the least. While it stays, so does the least.
+    size_t behind_in_time = 0;
+    size_t behind_in_step = 0;
   };
 
   void Merge(size_t index, Item&& item, Emitter& out) {
@@ -94,14 +97,25 @@ class UnionAll final : public Filter {
     }
   }
 
-  void Advance(Emitter& out) {
-    constexpr int64_t kLatest = std::numeric_limits<int64_t>::max();
-    Progress least{.time_ns = kLatest, .step = kLatest};
-    for (const BranchState& branch : state_.branches) {
-      if (branch.ended) continue;
-      least.time_ns = std::min(least.time_ns, branch.progress.time_ns);
-      least.step = std::min(least.step, branch.progress.step);
+  // The least of one clock over the open branches, of which there is one at least. The search goes
+  // round from `behind`, and stops at any branch that has not moved on.
+  int64_t Least(int64_t Progress::*clock, size_t& behind) const {
+    const size_t count = state_.branches.size();
+    std::optional<int64_t> least;
+    for (size_t i = behind, seen = 0; seen < count && least != state_.emitted.*clock;
+         ++seen, i = (i + 1) % count) {
+      const BranchState& branch = state_.branches[i];
+      if (branch.ended || (least && *least <= branch.progress.*clock)) continue;
+      least = branch.progress.*clock;
+      behind = i;
     }
+    return least.value_or(state_.emitted.*clock);
+  }
+
+  void Advance(Emitter& out) {
+    if (state_.open == 0) return;
+    const Progress least{.time_ns = Least(&Progress::time_ns, state_.behind_in_time),
+                         .step = Least(&Progress::step, state_.behind_in_step)};
     if (least == state_.emitted) return;
     state_.emitted = least;
     out.Emit(least);

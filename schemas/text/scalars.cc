@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "flatbuffers/hash.h"
+#include "schemas/lookup.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 #include "schemas/text/dates.h"
@@ -76,8 +77,14 @@ bool IsCalled(std::string_view name, std::string_view written) {
 
 // `word` is "Red" or "Color.Red". A union's member may have dots of its own.
 absl::StatusOr<int64_t> FindValue(std::string_view word, const Enum& type) {
-  for (const EnumValue& value : type.values) {
-    if (value.name == word) return value.value;
+  if (type.by_name.empty()) {
+    for (const EnumValue& value : type.values) {
+      if (value.name == word) return value.value;
+    }
+  }
+  const std::vector<size_t> alike = SpeltAlike(type, word);
+  for (const size_t position : alike) {
+    if (type.values[position].name == word || alike.size() == 1) return type.values[position].value;
   }
   std::vector<std::string> names;
   names.reserve(type.values.size());

@@ -3,6 +3,7 @@ test_sources += files(
   'array_property_test.cc',
   'arrays_test.cc',
   'functions_test.cc',
+  'like_search_test.cc',
   'paths_test.cc',
   'projection_test.cc',
   'property_test.cc',
