@@ -73,7 +73,8 @@ TEST_F(Reordering, HappensOnlyWhileItsRuleIsEnabled) {
 TEST_F(Reordering, ANewRuleIsANewPolicy) {
   Deploy(kAFirst);
   Rule policy = Must(rig_.node().FindRule("sys.reoptimise"));
-  const std::string head = "SELECT order_id, rule_name, best_order, gain FROM sys.orders ";
+  const std::string head =
+      "CREATE RULE sys.reoptimise IF SELECT order_id, rule_name, best_order, gain FROM sys.orders ";
   ASSERT_OK(policy.Replace(head + "WHERE gain > 5 THEN FUNC reorder"));
   rig_.Run(kBRejects, 20);
   EXPECT_EQ(rig_.Order(), kAFirst);
