@@ -53,7 +53,7 @@ bool Channel::Admit(Offer& event, const Stamps& stamps) {
     return limit_->Admit(event);
   }
   // If no predicate reads the time, an event that nobody wants costs no look at the clock.
-  const bool stamps_first = taps_->reads_time() || retained_;
+  const bool stamps_first = taps_->reads_time() || retained_ || witness_;
   if (stamps_first) StampFromClock(event);
   if (taps_->Match(event)) {
     if (!taps_->MatchedHaveRoom(event.bytes().size())) return false;
@@ -65,6 +65,7 @@ bool Channel::Admit(Offer& event, const Stamps& stamps) {
 
 void Channel::Note(Offer& event) {
   if (retained_) retained_->Keep({event.envelope, event.record()});
+  if (witness_ && !witness_(event)) witness_ = nullptr;
   in_.Count(event.bytes().size());
 }
 

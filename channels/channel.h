@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "channels/clock.h"
 #include "channels/offer.h"
+#include "channels/recent_mean.h"
 #include "channels/retained.h"
 #include "channels/stamping.h"
 #include "channels/sync.h"
@@ -94,6 +95,15 @@ class Channel : public std::enable_shared_from_this<Channel> {
   // The step of the first event that is published without one.
   void CountStepsFrom(int64_t first);
 
+  // Shows `witness` each event, under the channel's lock, until it returns false or is replaced. It
+  // is no reader, and is not counted.
+  void Witness(std::function<bool(Offer&)> witness);
+  // Takes no more samples of what its taps cost.
+  void StopTiming();
+  // How long its events have taken to come from where they were published, if that is another node.
+  const std::shared_ptr<RecentMean>& age_ns() const { return age_ns_; }
+
+  uint64_t events_in() const;
   bool ended() const;
   std::optional<absl::Status> end_status() const;
   size_t tap_count() const;
@@ -115,6 +125,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void CatchUp(Tap& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::optional<Stamping> stamping_;
+  const std::shared_ptr<RecentMean> age_ns_ = std::make_shared<RecentMean>();
 
   mutable Mutex mutex_;
   CondVar room_;
@@ -126,6 +137,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   size_t last_event_bytes_ ABSL_GUARDED_BY(mutex_) = 1;  // Forwarded; a guess at the next one's.
 
   std::optional<Retained> retained_ ABSL_GUARDED_BY(mutex_);
+  std::function<bool(Offer&)> witness_ ABSL_GUARDED_BY(mutex_);
   Progress progress_ ABSL_GUARDED_BY(mutex_);
   Progress sent_progress_ ABSL_GUARDED_BY(mutex_);
   int64_t first_step_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -107,6 +107,21 @@ void Channel::CountRefused() {
   ++refused_;
 }
 
+void Channel::Witness(std::function<bool(Offer&)> witness) {
+  MutexLock lock(mutex_);
+  witness_ = std::move(witness);
+}
+
+void Channel::StopTiming() {
+  MutexLock lock(mutex_);
+  if (limit_ == nullptr) taps_->StopTiming();
+}
+
+uint64_t Channel::events_in() const {
+  MutexLock lock(mutex_);
+  return in_.events;
+}
+
 bool Channel::ended() const {
   MutexLock lock(mutex_);
   return end_.has_value();

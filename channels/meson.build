@@ -30,6 +30,7 @@ bundles += {
   ),
   'keys': files('net/access.cc', 'net/gatekeeper.cc', 'net/handshake_watch.cc', 'net/keys.cc'),
   'peers': files('net/connection.cc', 'net/dialer.cc', 'net/listener.cc', 'net/session.cc'),
+  'links': files('net/peer_link.cc', 'wire/link_meter.cc', 'wire/peer_clock.cc'),
   'streams': files(
     'net/inbound.cc',
     'net/outbound.cc',

@@ -56,6 +56,8 @@ class TapSet {
   Tap* Find(uint64_t serial) const;
   // The serials of at most that many.
   std::vector<uint64_t> NewestDeferrable(size_t most) const;
+  void StopTiming() { is_timed_ = false; }
+
   size_t size() const { return members_.size(); }
   size_t follower_count() const { return followers_.size(); }
   std::vector<std::shared_ptr<Tap>> Followers() const;
@@ -125,6 +127,7 @@ class TapSet {
   Traffic out_;
   uint64_t wanted_ = 0;
   uint64_t lost_by_departed_ = 0;
+  bool is_timed_ = true;
   double match_ns_ = 0;
   double deliver_ns_ = 0;
   double total_match_ns_ = 0;  // Up to the last sample.

@@ -65,7 +65,7 @@ bool TapSet::MatchedHaveRoom(size_t bytes) const {
 }
 
 void TapSet::Deliver(Offer& event) {
-  if (in_.events % kSampleEvery == 0) [[unlikely]] {
+  if (is_timed_ && in_.events % kSampleEvery == 0) [[unlikely]] {
     DeliverAndTime(event);
   } else if (!matched_.empty()) {
     Hand(event);

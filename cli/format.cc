@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,13 +21,6 @@ namespace dquob::cli {
 namespace {
 
 // To three digits. Each unit is a thousand of the one before.
-std::string Scaled(double value, std::initializer_list<const char*> units) {
-  const auto* unit = units.begin();
-  for (; value >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
-  const int decimals = unit == units.begin() || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-  return absl::StrFormat("%.*f %s", decimals, value, *unit);
-}
-
 size_t Characters(std::string_view text) {
   size_t count = 0;
   for (; !text.empty(); ++count) TakeCharacter(text);
@@ -70,14 +62,6 @@ std::string FormatCount(uint64_t count) {
 
 std::string Counted(uint64_t count, std::string_view noun) {
   return Cat(FormatCount(count), " ", noun, count == 1 ? "" : "s");
-}
-
-std::string FormatBytes(uint64_t bytes) {
-  return Scaled(static_cast<double>(bytes), {"B", "kB", "MB", "GB", "TB"});
-}
-
-std::string FormatNanoseconds(double nanoseconds) {
-  return Scaled(nanoseconds, {"ns", "us", "ms", "s"});
 }
 
 std::string FormatTable(std::string_view alignment, std::vector<std::vector<std::string>> rows) {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/output/units.h"
+
 namespace dquob::cli {
 
 // `text` with its control characters escaped, so that a peer or a file cannot drive the terminal.
@@ -22,8 +24,6 @@ std::string Indented(std::string_view text, size_t spaces);
 
 std::string FormatCount(uint64_t count);                     // 336,776
 std::string Counted(uint64_t count, std::string_view noun);  // 1 event, 2 events
-std::string FormatBytes(uint64_t bytes);                     // 303 kB
-std::string FormatNanoseconds(double nanoseconds);           // 1.25 ms
 
 // Lines up `rows`, of which the first is the header. `alignment` has '<' or '>' for each column.
 std::string FormatTable(std::string_view alignment, std::vector<std::vector<std::string>> rows);

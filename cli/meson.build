@@ -21,7 +21,7 @@ cli_bundles = {
     'standing_channels.cc',
   ),
   'streams': files('demo.cc', 'pub.cc', 'run.cc', 'serve.cc', 'sub.cc'),
-  'reports': files('explain.cc', 'ls.cc', 'rules.cc', 'stats.cc', 'window_stats.cc'),
+  'reports': files('cost_stats.cc', 'explain.cc', 'ls.cc', 'rules.cc', 'stats.cc', 'window_stats.cc'),
 }
 cli_sources = []
 subdir('demo')

@@ -20,6 +20,7 @@
 #include "cli/values.h"
 #include "dquob/item.h"
 #include "dquob/subscription.h"
+#include "quoblet/placement_name.h"
 #include "schemas/output/writer.h"
 #include "schemas/status.h"
 
@@ -77,7 +78,10 @@ absl::StatusOr<Results> Results::Create(const Arguments& arguments) {
 }
 
 absl::StatusOr<bool> Results::TakeOne(Subscription& subscription, absl::Duration timeout) {
-  if (!writer_) writer_ = RecordWriter::Create(subscription.schema(), write_options_);
+  if (!writer_) {
+    writer_ = RecordWriter::Create(subscription.schema(), write_options_);
+    placement_ = subscription.placement();
+  }
   if (done()) return false;
   const absl::StatusOr<Item> item = subscription.Next(timeout);
   if (absl::IsDeadlineExceeded(item.status())) return false;
@@ -165,6 +169,10 @@ absl::Status Results::WriteSummary(const absl::Status& status) const {
       .Count("received_late", received_late_)
       .Count("gaps", losses_.gaps())
       .Flag("complete", status.ok() && losses_.gaps() == 0);
+  if (placement_) {
+    summary.Text("placement", NameOf(placement_->placement))
+        .Text("placement_reason", placement_->reason);
+  }
   if (!status.ok()) summary.Text("error", Interrupted() ? "interrupted" : ToStd(status.message()));
   std::ofstream file(*summary_path_);
   file << summary.ToString() << '\n';

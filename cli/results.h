@@ -58,6 +58,7 @@ class Results {
   std::optional<std::string> summary_path_;
 
   std::unique_ptr<RecordWriter> writer_;
+  std::optional<PlacementChoice> placement_;
   std::string buffer_;
   Clock::time_point flush_due_;
   Clock::time_point warning_due_;

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/cost_stats.h"
 #include "cli/format.h"
 #include "cli/options.h"
 #include "cli/running_node.h"
@@ -52,13 +53,16 @@ std::string AsJson(const NodeStats& stats) {
   for (const RuleStats& rule : stats.rules) {
     JsonObject json;
     json.Text("name", rule.name).Text("text", rule.text).Flag("enabled", rule.enabled);
-    rules.push_back(WithCounters(json, rule.counters));
+    rules.push_back(WithCosts(WithCounters(json, rule.counters), rule.costs));
   }
   std::vector<JsonObject> subscribers;
   for (const SubscriberStats& one : stats.subscribers) {
     JsonObject json;
-    json.Text("peer", one.peer).Text("text", one.text).Text("on_slow", one.on_slow);
-    subscribers.push_back(WithCounters(json, one.counters));
+    json.Count("id", one.id)
+        .Text("peer", one.peer)
+        .Text("text", one.text)
+        .Text("on_slow", one.on_slow);
+    subscribers.push_back(WithCosts(WithCounters(json, one.counters), one.costs));
   }
   JsonObject json;
   json.Text("name", stats.name)
@@ -66,6 +70,7 @@ std::string AsJson(const NodeStats& stats) {
       .List("channels", channels)
       .List("rules", rules)
       .List("subscribers", subscribers)
+      .List("links", LinksAsJson(stats))
       .List("windows", WindowsAsJson(stats))
       .Count("join_memory_bytes", stats.join_memory_bytes)
       .Count("join_memory_limit", stats.join_memory_limit);
@@ -136,7 +141,8 @@ std::string AsText(NodeStats stats) {
              Counted(stats.rules.size(), "rule"), ", ",
              Counted(stats.subscribers.size(), "subscriber"), ", ",
              Counted(stats.malformed_frames, "malformed frame"), "\n", channels.ToText(),
-             rules.ToText(), subscribers.ToText(), InlineLimitsAsText(stats), WindowsAsText(stats));
+             rules.ToText(), subscribers.ToText(), CostsAsText(stats), InlineLimitsAsText(stats),
+             WindowsAsText(stats));
 }
 
 absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {
@@ -152,12 +158,14 @@ absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {
 Command StatsCommand() {
   return {
       .name = "stats",
-      .summary = "Show the counters of a node's channels, rules, subscribers and joins",
+      .summary = "Show the counters of a node's channels, rules, subscribers, links and joins",
       .usage = {"EP [OPTION...]"},
       .details =
           "Each count runs from the start of its channel, rule or subscription. PASS is results "
           "for each event in. QUERY and ACTION are total times, estimated from a sample of the "
           "events. SERVICE is the mean time from an event's arrival until a rule is done with it. "
+          "COST OF gives the times for one event, and the time from publication to delivery (ERT) "
+          "as the cost model predicts it and as it was measured. "
           "Each input of a join has a row too. MISS is the estimated chance that one of its rows "
           "is gone when the match arrives.",
       .examples = "dquob stats tcp://127.0.0.1:7400\ndquob stats tcp://127.0.0.1:7400 --json",

@@ -2,6 +2,7 @@
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/results.h"
@@ -9,6 +10,7 @@
 #include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/subscription.h"
+#include "quoblet/placement_name.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -24,6 +26,9 @@ absl::Status Receive(const Arguments& arguments, Results& results) {
 
   DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options));
   DQUOB_ASSIGN_OR_RETURN(Subscription subscription, running->node().Subscribe(query.text, options));
+  if (options.placement == Placement::kAuto) {
+    Inform(Cat("the query runs ", Describe(subscription.placement())));
+  }
   // After SIGTERM the node's shutdown ends the stream, behind the events that have arrived.
   const OnInterrupt unsubscribe([&] {
     if (!Draining()) subscription.Close();

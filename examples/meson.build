@@ -15,5 +15,8 @@ endforeach
 foreach role : ['model', 'viewer']
   example_programs += executable('standing_request_' + role, 'standing_request' / role + '.cc', dependencies: dquob_dep)
 endforeach
+foreach role : ['camera', 'viewer']
+  example_programs += executable('level_of_service_' + role, 'level_of_service' / role + '.cc', dependencies: dquob_dep)
+endforeach
 
 subdir('actions')

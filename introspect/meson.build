@@ -1,4 +1,5 @@
 bundles += {
+  'cost_model': files('cost_model.cc', 'cost_words.cc', 'node_load.cc', 'trial.cc'),
   'windows': files(
     'join_sampler.cc',
     'reach_history.cc',

@@ -71,6 +71,7 @@ absl::Status Core::Start() {
   DQUOB_RETURN_IF_ERROR(CheckLimits(options_.limits));
   DQUOB_RETURN_IF_ERROR(
       CheckSecurity(options_.security, !options_.listen.empty(), options_.insecure));
+  network_.measures = optimisations_.introspect;
   network_.limits = options_.limits;
   network_.security = options_.security;
   if (!options_.actions_dir.empty()) {

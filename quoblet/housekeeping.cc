@@ -7,6 +7,8 @@
 #include "query/syntax/ast.h"
 #include "quoblet/core.h"
 #include "quoblet/rule_book.h"
+#include "quoblet/stat_channels.h"
+#include "quoblet/surveyor.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 
@@ -64,11 +66,17 @@ WindowStats StatsOf(const WindowReport& report) {
 
 }  // namespace
 
-Housekeeping::Housekeeping(Core& core) : core_(core), ticker_(core.loop()) {}
+Housekeeping::Housekeeping(Core& core)
+    : core_(core), surveyor_(std::make_unique<Surveyor>(core)), ticker_(core.loop()) {}
+
+Housekeeping::~Housekeeping() = default;
 
 absl::Status Housekeeping::Furnish() {
   DQUOB_RETURN_IF_ERROR(FurnishWindows());
   DQUOB_RETURN_IF_ERROR(reoptimiser_.Furnish());
+  for (SystemChannelSpec& spec : StatChannels(core_)) {
+    DQUOB_RETURN_IF_ERROR(AddChannel(std::move(spec)).status());
+  }
   return absl::OkStatus();
 }
 
@@ -128,6 +136,7 @@ void Housekeeping::WatchRule(const std::string& name, const std::shared_ptr<Stag
 }
 
 void Housekeeping::WatchSubscription(uint64_t id, const Stages& stages) {
+  if (!stages.empty()) surveyor_->NoteStarted(id);
   for (const auto& [name, stage] : stages) {
     if (!stage->stateful() && stage->windows().empty()) continue;
     Watch(Cat("subscription ", id, stage->named() ? Cat(" ", name) : ""), stage,

@@ -20,6 +20,7 @@
 namespace dquob {
 
 class Core;
+class Surveyor;
 
 // A node's `sys.` channels and the rules that act on them. It also looks after the rules that keep
 // state: it ticks them, and publishes what their windows have seen. It sets no timer on a node
@@ -27,6 +28,7 @@ class Core;
 class Housekeeping {
  public:
   explicit Housekeeping(Core& core);
+  ~Housekeeping();
 
   // Opens the `sys.` channels and deploys the rules that read them, unless the node has
   // introspection off.
@@ -55,6 +57,7 @@ class Housekeeping {
 
   std::vector<WindowStats> Stats() const;
   Reoptimiser& reoptimiser() { return reoptimiser_; }
+  Surveyor& surveyor() { return *surveyor_; }
 
  private:
   struct Watched {
@@ -77,6 +80,7 @@ class Housekeeping {
   std::vector<std::string> action_names_;
   Reoptimiser reoptimiser_{core_};
 
+  const std::unique_ptr<Surveyor> surveyor_;
   Ticker ticker_;
   const std::shared_ptr<WindowTable> windows_ = std::make_shared<WindowTable>();
   std::vector<Watched> watched_;

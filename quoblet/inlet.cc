@@ -49,7 +49,10 @@ class StreamInlet final : public Inlet {
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
     while (true) {
       const Decoder::Found found = decoder_.Next();
-      if (found == Decoder::Found::kEvent) return decoder_.SharedEvent();
+      if (found == Decoder::Found::kEvent) {
+        if (const EventTiming* timing = decoder_.timing()) inbound_->OnTimedEvent(*timing);
+        return decoder_.SharedEvent();
+      }
       if (found == Decoder::Found::kMalformed) ++network_.malformed_frames;
       if (found != Decoder::Found::kNothing) return decoder_.TakeMark();
       if (!inbound_->has_frames()) {

@@ -34,6 +34,7 @@ class LocalRun {
   const Stages& stages() const { return stages_; }
   // What the sink reads.
   const Feed& result() const { return *result_.feed; }
+  Sink& sink() const { return *sink_; }
   Counters counters() const;
 
  private:

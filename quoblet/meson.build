@@ -1,6 +1,14 @@
 bundles += {
   'api': files('node.cc', 'plan.cc', 'publisher.cc', 'rule.cc', 'subscription.cc'),
   'core': files('core.cc', 'directory.cc', 'explain.cc', 'stats.cc', 'ticker.cc', 'waits.cc'),
+  'costs': files('cost_messages.cc', 'costs.cc', 'stat_channels.cc'),
+  'surveys': files(
+    'auto_placement.cc',
+    'link_probe.cc',
+    'sample_keeper.cc',
+    'surveyor.cc',
+    'surveyor_trial.cc',
+  ),
   'feeds': files(
     'feed.cc',
     'hosted_feed.cc',

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "quoblet/cost_messages.h"
 #include "schemas/limit_table.h"
 #include "schemas/status.h"
 
@@ -272,6 +273,7 @@ std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
   }
   result->join_memory_bytes = stats.join_memory_bytes;
   result->join_memory_limit = stats.join_memory_limit;
+  CopyCostsAndLinks(stats, *result);
   return result;
 }
 
@@ -293,6 +295,7 @@ absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
   for (const auto& row : stats->windows) result.windows.push_back(CopyWindow<WindowStats>(*row));
   result.join_memory_bytes = stats->join_memory_bytes;
   result.join_memory_limit = stats->join_memory_limit;
+  CopyCostsAndLinks(*stats, result);
   return result;
 }
 

@@ -51,6 +51,7 @@ std::string Plan::ToText() const {
     }
     text += Cat("columns: ", absl::StrJoin(columns, ", "), "\n");
   }
+  for (const std::string& note : notes) text += Cat(Printable(note), "\n");
   for (const std::string& warning : warnings) text += Cat("warning: ", Printable(warning), "\n");
   return text;
 }

@@ -141,6 +141,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
     impl->channel->LimitInlineTime(ToNanos(options.inline_limit),
                                    StartAnnex(core->scheduler(), core->options().queue_bytes));
   }
+  if (!core->optimisations().introspect) impl->channel->StopTiming();
   impl->core = core;
   impl->feed = std::make_shared<SourceFeed>(
       *core, std::make_shared<const FeedSpec>(std::move(spec)), impl->channel, stamping.from_clock);

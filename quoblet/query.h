@@ -36,6 +36,9 @@ class Query {
   const Schema& schema() const { return schema_; }
   // If not null, there is no sink: the subscriber takes the results straight from the socket.
   const RemoteStream* direct() const { return run_ == nullptr ? shipped_.get() : nullptr; }
+  bool is_shipped() const { return shipped_ != nullptr; }
+  // Its part on this node, if it has one.
+  const LocalRun* run() const { return run_.get(); }
 
   void SetParameters(const Parameters& changes, const Done<>& done);
   void WantProgress();

@@ -27,13 +27,6 @@ absl::Status RefuseOutsideSwitch(std::string_view rule) {
   return Invalid("a subscription can switch only its own rules, and it defines no '", rule, "'");
 }
 
-std::shared_ptr<Upstream> SoleUpstream(const Sources& sources) {
-  if (sources.empty()) return nullptr;
-  const std::shared_ptr<Upstream>& first = sources.begin()->second.upstream;
-  const auto is_there = [&](const auto& entry) { return entry.second.upstream == first; };
-  return std::ranges::all_of(sources, is_there) ? first : nullptr;
-}
-
 // Whether the query is to run on this node as a relay, on the copies that all its readers share.
 bool StaysOnRelay(const QueryRequest& request, const std::vector<CompiledRule>& rules) {
   if (!request.for_peer) return request.from.empty() && request.placement == Placement::kRelay;
@@ -76,6 +69,13 @@ absl::StatusOr<QueryRequest> PlanFetch(const QueryRequest& request, const Route&
 }
 
 }  // namespace
+
+std::shared_ptr<Upstream> SoleUpstream(const Sources& sources) {
+  if (sources.empty()) return nullptr;
+  const std::shared_ptr<Upstream>& first = sources.begin()->second.upstream;
+  const auto is_there = [&](const auto& entry) { return entry.second.upstream == first; };
+  return std::ranges::all_of(sources, is_there) ? first : nullptr;
+}
 
 void AwaitSources(Core& core, const Script& script, const Upstreams& from, Instant deadline,
                   std::function<void()> done) {

@@ -17,6 +17,9 @@ class Core;
 // By the channels' own spelling.
 using Sources = std::map<std::string, Supply>;
 
+// Null unless one other node supplies them all.
+std::shared_ptr<Upstream> SoleUpstream(const Sources& sources);
+
 struct Route {
   Sources sources;
   QueueLimits limits;

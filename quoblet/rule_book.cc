@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "quoblet/core.h"
+#include "quoblet/costs.h"
 #include "quoblet/explain.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/remote_stream.h"
@@ -156,7 +157,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
   if (verb == wire::RuleVerb::Find) return done(Texts{*found});
   if (verb == wire::RuleVerb::Explain) {
     if (stage == stages_.end()) return done(Texts{Cat("waiting: ", rule.waiting, "\n")});
-    return done(Texts{rule.plan.ToText()});
+    return done(Texts{Cat(rule.plan.ToText(), ExplainCosts(core_, *stage->second))});
   }
   StreamBatch batch;
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {

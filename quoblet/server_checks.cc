@@ -17,7 +17,8 @@ std::vector<Role> RolesFor(const wire::RequestT& request) {
   std::vector<Role> roles;
   if (request.deploy || (request.rule && !reads_a_rule)) roles.push_back(Role::kAdmin);
   if (request.push) roles.push_back(Role::kPublish);
-  if (request.subscribe || request.revise || request.explain || request.stats || reads_a_rule) {
+  if (request.subscribe || request.revise || request.explain || request.stats || request.survey ||
+      reads_a_rule) {
     roles.push_back(Role::kSubscribe);
   }
   // A kind of request that is not listed here is closed to all but an admin.

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "query/syntax/ast.h"
+#include "quoblet/auto_placement.h"
 #include "quoblet/core.h"
+#include "quoblet/costs.h"
 #include "quoblet/explain.h"
 #include "quoblet/hosted_feed.h"
 #include "quoblet/messages.h"
@@ -47,6 +49,7 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
   if (request.explain) return Explain(*request.explain, answer);
   if (request.deploy) return Deploy(peer, *request.deploy, answer);
   if (request.rule) return Command(*request.rule, answer);
+  if (request.survey) return AnswerSurvey(core_, *request.survey, answer);
   if (!request.stats && !request.catalog) {
     return absl::UnimplementedError("the other node does not know this request");
   }
@@ -101,6 +104,7 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
     }
     wire::ReplyT reply;
     for (const uint64_t id : ids) {
+      if (const LocalRun* run = core.queries().at(id)->run()) PassAgesOn(*run);
       reply.accepted.push_back(std::make_unique<wire::AcceptedT>());
       reply.accepted.back()->schema = ToWire(core.queries().at(id)->schema());
     }

@@ -1,10 +1,12 @@
 #include "quoblet/stats.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "introspect/window_channels.h"
 #include "query/state/memory_budget.h"
 #include "quoblet/core.h"
+#include "quoblet/costs.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/query.h"
 #include "quoblet/rule_book.h"
@@ -36,27 +38,55 @@ ChannelStats StatsOf(const Feed& feed) {
               totals.inline_limit ? std::optional(totals.inline_limit->count()) : std::nullopt};
 }
 
+template <typename Row>
+std::vector<Row> UsersFirst(std::vector<Row> rows) {
+  std::ranges::stable_partition(rows, [](const Row& row) { return !IsSystemName(row.name); });
+  return rows;
+}
+
 }  // namespace
 
-NodeStats CollectStats(Core& core) {
-  NodeStats stats{.name = core.options().name,
-                  .malformed_frames = core.network().malformed_frames,
-                  .rules = core.rules().Stats(),
-                  .windows = core.housekeeping().Stats(),
-                  .join_memory_bytes = core.join_memory().used(),
-                  .join_memory_limit = core.join_memory().limit()};
+std::vector<ChannelStats> CollectChannels(Core& core) {
+  std::vector<ChannelStats> channels;
   for (const std::shared_ptr<Feed>& feed : core.directory().AllFeeds()) {
-    stats.channels.push_back(StatsOf(*feed));
+    channels.push_back(StatsOf(*feed));
   }
+  return UsersFirst(std::move(channels));
+}
+
+std::vector<RuleStats> CollectRules(Core& core, const CostReader& costs) {
+  std::vector<RuleStats> rules = core.rules().Stats();
+  for (RuleStats& rule : rules) {
+    const std::shared_ptr<Feed> results = core.directory().Local(rule.name);
+    const std::shared_ptr<Stage> stage = results != nullptr ? results->stage() : nullptr;
+    if (stage != nullptr) rule.costs = costs.Of(*stage, rule.counters);
+  }
+  return UsersFirst(std::move(rules));
+}
+
+std::vector<SubscriberStats> CollectSubscribers(Core& core, const CostReader& costs) {
+  std::vector<SubscriberStats> subscribers;
   for (const auto& [id, query] : core.queries()) {
     // A query that runs wholly on another node is counted there.
-    if (query->in_place() && query->direct() == nullptr)
-      stats.subscribers.push_back(query->Stats());
+    if (!query->in_place() || query->direct() != nullptr) continue;
+    SubscriberStats& stats = subscribers.emplace_back(query->Stats());
+    stats.id = id;
+    if (query->run() != nullptr) stats.costs = costs.Of(*query->run(), stats.counters);
   }
-  const auto is_the_users = [](const auto& row) { return !IsSystemName(row.name); };
-  std::ranges::stable_partition(stats.channels, is_the_users);
-  std::ranges::stable_partition(stats.rules, is_the_users);
-  return stats;
+  return subscribers;
+}
+
+NodeStats CollectStats(Core& core) {
+  const CostReader costs(core);
+  return {.name = core.options().name,
+          .malformed_frames = core.network().malformed_frames,
+          .channels = CollectChannels(core),
+          .rules = CollectRules(core, costs),
+          .subscribers = CollectSubscribers(core, costs),
+          .windows = core.housekeeping().Stats(),
+          .join_memory_bytes = core.join_memory().used(),
+          .join_memory_limit = core.join_memory().limit(),
+          .links = costs.links()};
 }
 
 }  // namespace dquob

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "quoblet/auto_placement.h"
 #include "quoblet/core.h"
 #include "quoblet/explain.h"
 #include "quoblet/handles.h"
@@ -49,9 +50,10 @@ void Overwrite(Parameters& values, const Parameters& changes) {
   values.insert(changes.begin(), changes.end());
 }
 
-// On the loop. Connects, waits for the query's channels, and hands the request to `then`.
+// On the loop. Connects, waits for the query's channels, and hands the request to `then` once it
+// has been placed.
 void Prepare(Core& core, const Script& script, const SubscribeOptions& options, Instant deadline,
-             const Done<absl::StatusOr<QueryRequest>>& then) {
+             bool only_explains, const Done<absl::StatusOr<PlacedRequest>>& then) {
   QueryRequest request{.text = {script, options.parameters},
                        .placement = options.placement,
                        .overflow = OverflowFor(options.on_slow),
@@ -62,11 +64,13 @@ void Prepare(Core& core, const Script& script, const SubscribeOptions& options, 
     if (!upstream.ok()) return then(upstream.status());
     request.from.push_back(*std::move(upstream));
   }
-  AwaitSources(core, script, request.from, deadline, [request, then] { then(request); });
+  AwaitSources(core, script, request.from, deadline, [&core, request, only_explains, then] {
+    Place(core, request, only_explains, then);
+  });
 }
 
 // On the loop. Fills in `impl`.
-void Start(Core& core, QueryRequest request, Instant deadline, Subscription::Impl& impl,
+void Start(Core& core, PlacedRequest placed, Instant deadline, Subscription::Impl& impl,
            const Done<>& done) {
   const auto make_queue = [&core, &impl](QueueLimits limits) {
     auto queue = std::make_shared<Queue>(limits);
@@ -74,16 +78,18 @@ void Start(Core& core, QueryRequest request, Instant deadline, Subscription::Imp
     return queue;
   };
   impl.query = core.NewId();
-  core.queries()[impl.query] = std::make_shared<Query>(core, std::move(request), make_queue,
-                                                       core.options().name, impl.query);
-  Query::Start(core, {impl.query}, deadline, [&core, &impl, done](absl::Status status) {
+  core.queries()[impl.query] =
+      std::make_shared<Query>(core, placed.request, make_queue, core.options().name, impl.query);
+  const auto on_started = [&core, &impl, placed = std::move(placed), done](absl::Status status) {
     if (status.ok()) {
       const Query& query = *core.queries().at(impl.query);
       impl.schema = query.schema();
+      impl.placement = Outcome(placed, query.is_shipped());
       if (query.direct() != nullptr) impl.inlet = Inlet::FromStream(core, *query.direct());
     }
     done(std::move(status));
-  });
+  };
+  Query::Start(core, {impl.query}, deadline, on_started);
 }
 
 // On the loop. As Reinstall.
@@ -105,10 +111,11 @@ void StartAgain(const std::weak_ptr<Subscription::Impl>& weak, const Script& scr
     owner->query = next->query;
     done(Installed{next->schema, std::move(next->inlet)});
   };
-  Prepare(core, script, impl->options, deadline,
+  Prepare(core, script, impl->options, deadline, /*only_explains=*/false,
           [&core, promised = impl->schema, deadline, next, adopt](auto request) {
-            absl::Status status =
-                request.ok() ? ForeseeSameResults(core, *request, promised) : request.status();
+            absl::Status status = request.ok()
+                                      ? ForeseeSameResults(core, request->request, promised)
+                                      : request.status();
             if (!status.ok()) return adopt(std::move(status));
             Start(core, *std::move(request), deadline, *next, adopt);
           });
@@ -129,10 +136,11 @@ absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
   constexpr int kMaxAttempts = 3;
   for (int attempt = 1; attempt <= kMaxAttempts; ++attempt) {
     status = core->Ask([&](const Done<>& done) {
-      Prepare(*core, script, options, deadline, [&, done](absl::StatusOr<QueryRequest> request) {
-        if (!request.ok()) return done(request.status());
-        Start(*core, *std::move(request), deadline, *impl, done);
-      });
+      Prepare(*core, script, options, deadline, /*only_explains=*/false,
+              [&, done](absl::StatusOr<PlacedRequest> request) {
+                if (!request.ok()) return done(request.status());
+                Start(*core, *std::move(request), deadline, *impl, done);
+              });
     });
     if (!absl::IsUnavailable(status) || Now() >= deadline) break;
   }
@@ -151,11 +159,15 @@ absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
                          Script::Parse(sql, options.origin, core.options().limits));
   const Instant deadline = DeadlineAfter(options.timeout);
   return core.Ask<absl::StatusOr<Plan>>([&](const auto& done) {
-    Prepare(core, script, options, deadline,
-            [&, done](const absl::StatusOr<QueryRequest>& request) {
-              if (!request.ok()) return done(request.status());
-              ExplainQuery(core, *request, deadline, done);
-            });
+    const auto explain = [&, done](const absl::StatusOr<PlacedRequest>& placed) {
+      if (!placed.ok()) return done(placed.status());
+      ExplainQuery(core, placed->request, deadline,
+                   [done, notes = placed->notes](absl::StatusOr<Plan> plan) {
+                     if (plan.ok()) plan->notes = notes;
+                     done(std::move(plan));
+                   });
+    };
+    Prepare(core, script, options, deadline, /*only_explains=*/true, explain);
   });
 }
 

@@ -76,7 +76,8 @@ bool Scheduler::TakeTurn() {
 
   // A turn that was won by a command says nothing of how urgent the job's events are.
   const bool steps = commands.empty();
-  const Instant turn_ends = now + policy_.turn;
+  const Instant began = now;
+  const Instant turn_ends = began + policy_.turn;
   for (const std::function<void()>& command : std::exchange(commands, {})) command();
   std::optional<Head> head = job->Peek(now);
   for (bool more = steps; head && more; more = now < turn_ends) {
@@ -86,6 +87,7 @@ bool Scheduler::TakeTurn() {
   const bool idle_for_good = !head && job->idle_for_good();
 
   mutex_.Lock();
+  busy_ += now - began;
   const std::optional<Head> woken_by = std::exchange(job->woken_by_, std::nullopt);
   job->state_ = head || woken_by ? Job::State::kReady : Job::State::kWaiting;
   if (job->state_ == Job::State::kReady) {
@@ -109,6 +111,11 @@ void Scheduler::Work() {
     --sleepers_;
     if (wakes_under_way_ > 0) --wakes_under_way_;
   }
+}
+
+Nanos Scheduler::busy() {
+  MutexLock lock(mutex_);
+  return busy_;
 }
 
 bool Scheduler::RunOneTurn() {

@@ -61,6 +61,9 @@ class Scheduler {
   bool RunOneTurn();
   void RunUntilIdle();
 
+  // What the turns that have ended spent on steps.
+  Nanos busy();
+
   const Policy& policy() const { return policy_; }
   Instant now() const { return clock_(); }
 
@@ -80,6 +83,7 @@ class Scheduler {
   ReadyQueue ready_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<uint64_t, std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);
   Instant last_turn_ ABSL_GUARDED_BY(mutex_);
+  Nanos busy_ ABSL_GUARDED_BY(mutex_){};
   uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t sleepers_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t wakes_under_way_ ABSL_GUARDED_BY(mutex_) = 0;

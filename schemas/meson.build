@@ -35,6 +35,7 @@ bundles += {
     'output/escape.cc',
     'output/json.cc',
     'output/table_writer.cc',
+    'output/units.cc',
     'output/writer.cc',
   ),
 }

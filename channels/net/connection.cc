@@ -108,6 +108,7 @@ void Connection::OnWelcome(const wire::WelcomeT& welcome) {
   message.hello->lease_ms = static_cast<uint64_t>(network_.lease / std::chrono::milliseconds(1));
   message.hello->streams = session.streams();
   session.Send(message);
+  session.Introduce(peer_name_, endpoint_);
   session.Resume();
   for (const auto& [id, pending] : pending_) SendRequest(pending.message);
   if (first) SchedulePing();

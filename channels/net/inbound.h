@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "channels/net/peer_link.h"
 #include "channels/net/socket.h"
 #include "channels/sync.h"
 #include "channels/wire/receiver.h"
@@ -18,8 +19,14 @@ namespace dquob {
 // the one that takes the frames.
 class Inbound {
  public:
-  Inbound(std::shared_ptr<Socket> socket, std::string peer, uint32_t stream, size_t window_bytes)
-      : socket_(std::move(socket)), peer_(std::move(peer)), receiver_(stream, window_bytes) {}
+  // Without a `link`, nothing is measured.
+  Inbound(std::shared_ptr<Socket> socket, std::string peer, uint32_t stream, size_t window_bytes,
+          std::shared_ptr<PeerLink> link = nullptr)
+      : socket_(std::move(socket)),
+        peer_(std::move(peer)),
+        link_(std::move(link)),
+        stream_(stream),
+        receiver_(stream, window_bytes) {}
 
   // `listener` is called, with a lock held, when Take has something again.
   void SetListener(std::function<void()> listener);
@@ -32,6 +39,10 @@ class Inbound {
 
   bool has_frames() const { return has_frames_.load(); }
   std::optional<ReceivedFrame> Take();
+  // For whoever takes the frames, on coming to a timed event. Gives its age, if that can be known.
+  std::optional<double> OnTimedEvent(const EventTiming& timing) {
+    return link_ != nullptr ? link_->OnTimedEvent(stream_, timing, Now()) : std::nullopt;
+  }
 
  private:
   void Send(const std::optional<Ack>& ack) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -39,6 +50,8 @@ class Inbound {
 
   const std::shared_ptr<Socket> socket_;
   const std::string peer_;
+  const std::shared_ptr<PeerLink> link_;
+  const uint32_t stream_;
   std::atomic<bool> has_frames_ = false;
 
   Mutex mutex_;

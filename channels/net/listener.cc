@@ -155,6 +155,7 @@ void Listener::OnHello(const std::shared_ptr<Client>& client, const wire::HelloT
   client->greeted_ = true;
   client->name_ = hello.node_name;
   client->session_.SetPeerLease(hello.lease_ms);
+  client->session_.Introduce(client->name_, "");
   client->session_.Resume();
   std::vector<uint32_t> alive = hello.streams;
   std::ranges::sort(alive);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -16,6 +17,7 @@
 namespace dquob {
 
 class Pump;
+class PeerLink;
 
 // What all the connections of one node share. It outlives them.
 struct Network {
@@ -28,11 +30,18 @@ struct Network {
   // These do not change once the loop runs.
   Security security;
   Limits limits;
+  bool measures = true;  // Whether pings and events carry times.
 
   Loop loop;
   Flusher flusher{loop};
   std::atomic<uint64_t> malformed_frames = 0;
   std::vector<std::weak_ptr<Pump>> pumps;  // For the loop.
+
+  std::atomic<Instant> hurry_until = Instant();  // Until then, peers are asked to ping often.
+  // For the loop.
+  Instant clock_origin = Now();                       // Of the clock that new peers are shown.
+  std::map<uint64_t, std::weak_ptr<PeerLink>> links;  // By id.
+  uint64_t last_link = 0;
 };
 
 }  // namespace dquob

@@ -62,6 +62,9 @@ void Pump::Run() {
         std::exchange(event_waits_, false) ? Decoder::Found::kEvent : decoder_.Next();
     bool has_room = true;
     if (found == Decoder::Found::kEvent) {
+      if (const EventTiming* timing = decoder_.timing()) {
+        if (const auto age_ns = from_->OnTimedEvent(*timing)) to_->age_ns()->Add(*age_ns, Now());
+      }
       Offer event = decoder_.OfferedEvent();
       held_ = event_waits_ = gate_ && std::exchange(gate_, nullptr)(event.envelope);
       if (held_) return;

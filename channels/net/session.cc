@@ -9,6 +9,7 @@ namespace {
 constexpr int kPingsPerLease = 5;
 constexpr Nanos kShortestPingPeriod = std::chrono::milliseconds(10);
 constexpr Nanos kLongestPingPeriod = std::chrono::milliseconds(500);
+constexpr Nanos kHurriedPingPeriod = std::chrono::milliseconds(100);
 
 }  // namespace
 
@@ -21,15 +22,17 @@ Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string p
 
 std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
                                                 std::function<void()> on_finished) {
-  auto out = std::make_shared<Outbound>(network_, socket_, peer_, pace_, stream, limits,
+  auto out = std::make_shared<Outbound>(network_, socket_, peer_, pace_, link_, stream, limits,
                                         std::move(on_finished));
+  link_->Add(stream, out, {});
   MutexLock lock(mutex_);
   streams_[stream] = {.out = out};
   return out;
 }
 
 std::shared_ptr<Inbound> Session::OpenInbound(uint32_t stream, QueueLimits limits) {
-  auto in = std::make_shared<Inbound>(socket_, peer_, stream, WindowFor(limits));
+  auto in = std::make_shared<Inbound>(socket_, peer_, stream, WindowFor(limits), link_);
+  link_->Add(stream, {}, in);
   MutexLock lock(mutex_);
   streams_[stream] = {.in = in};
   return in;
@@ -73,11 +76,13 @@ std::vector<std::shared_ptr<Inbound>> Session::Inbounds() const {
 
 std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
   const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+  link_->CountReceived(arrival.frame.size());
   std::unique_ptr<wire::MessageT> message;
   bool valid = prefix && prefix->magic == FramePrefix::kMagic;
   if (valid && prefix->kind == FrameKind::kControl) {
     message = DecodeControl(arrival.frame);
     valid = message != nullptr;
+    if (valid && message->ping && link_->OnPing(*message->ping)) Ping();
   } else if (valid) {
     valid = DispatchToStream(*prefix, std::move(arrival.frame));
   }
@@ -110,7 +115,20 @@ void Session::Resume() {
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Resume();
 }
 
+void Session::Introduce(std::string peer_name, std::string endpoint) {
+  link_->Introduce(std::move(peer_name), std::move(endpoint));
+  // Both ends are reading promptly just now, so this ping finds the link's bare delay.
+  if (network_.measures) Ping();
+}
+
+void Session::Ping() {
+  wire::MessageT message;
+  message.ping = link_->NewPing();
+  Send(message);
+}
+
 void Session::Fail(const absl::Status& status) {
+  link_->Close();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Fail(status);
   MutexLock lock(mutex_);
   streams_.clear();
@@ -122,8 +140,8 @@ void Session::SetPeerLease(uint64_t lease_ms) {
 }
 
 Instant Session::NextPing() const {
-  return Now() +
-         std::clamp(shortest_lease_ / kPingsPerLease, kShortestPingPeriod, kLongestPingPeriod);
+  const Nanos longest = link_->hurried() ? kHurriedPingPeriod : kLongestPingPeriod;
+  return Now() + std::clamp(shortest_lease_ / kPingsPerLease, kShortestPingPeriod, longest);
 }
 
 bool Session::KeepAlive() {
@@ -132,7 +150,7 @@ bool Session::KeepAlive() {
   if (Now() - last_heard_ > network_.lease) return false;
   socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
-  Send({});
+  Ping();
   socket_->Uncork();
   return true;
 }

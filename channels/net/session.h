@@ -43,6 +43,9 @@ class Session {
 
   // Grows for as long as the peer is alive.
   uint64_t frames_heard() const { return frames_heard_.load(std::memory_order_relaxed); }
+  // After each handshake. `endpoint` is empty at the listening end.
+  void Introduce(std::string peer_name, std::string endpoint);
+  PeerLink& link() { return *link_; }
 
   void SetPeerLease(uint64_t lease_ms);
   // When KeepAlive is next due.
@@ -58,12 +61,14 @@ class Session {
 
   Stream Find(uint32_t stream) const;
   std::vector<std::shared_ptr<Inbound>> Inbounds() const;
+  void Ping();
   bool DispatchToStream(const FramePrefix& prefix, Frame frame);
 
   Network& network_;
   const std::shared_ptr<Socket> socket_;
   const std::string peer_;
   const std::shared_ptr<Pace> pace_ = std::make_shared<Pace>();
+  const std::shared_ptr<PeerLink> link_ = std::make_shared<PeerLink>(network_);
 
   mutable Mutex mutex_;
   std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);

@@ -44,8 +44,10 @@ Decoder::Found Decoder::NextEvent() {
   if (!header) return Refuse(items_left_, "a frame is cut short");
   const bool names_producer = (header->flags & EventHeader::kNewProducer) != 0;
   payload_is_tail_ = (header->flags & EventHeader::kInTail) != 0;
-  const size_t payload_at =
+  is_timed_ = (header->flags & EventHeader::kTimed) != 0;
+  const size_t timing_at =
       sizeof(EventHeader) + (names_producer ? sizeof(uint64_t) + Padded(header->name_size) : 0);
+  const size_t payload_at = timing_at + (is_timed_ ? sizeof(EventTiming) : 0);
   const size_t size = payload_at + (payload_is_tail_ ? 0 : Padded(header->size));
   if (size > rest_.size()) return Refuse(items_left_, "a frame is cut short");
   // Many events that shared one tail would multiply what the frame's credit paid for.
@@ -59,6 +61,7 @@ Decoder::Found Decoder::NextEvent() {
     const auto* name = reinterpret_cast<const char*>(producer + sizeof(uint64_t));
     envelope_.producer = Producer({name, header->name_size}, Load<uint64_t>(producer));
   }
+  if (is_timed_) timing_ = Load<EventTiming>(rest_.data() + timing_at);
   envelope_.time_ns = header->time_ns;
   envelope_.step = header->step;
   envelope_.sequence = header->sequence;

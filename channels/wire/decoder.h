@@ -30,6 +30,8 @@ class Decoder {
   // and is valid until the next call.
   Event SharedEvent();
   Offer OfferedEvent() const;
+  // Null unless the sender timed the event.
+  const EventTiming* timing() const { return is_timed_ ? &timing_ : nullptr; }
   // After kMark or kMalformed.
   Item TakeMark() { return std::move(mark_); }
 
@@ -51,6 +53,8 @@ class Decoder {
   Envelope envelope_;
   Bytes payload_;
   bool payload_is_tail_ = false;
+  bool is_timed_ = false;
+  EventTiming timing_;
   Item mark_;
 };
 

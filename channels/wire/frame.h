@@ -51,6 +51,7 @@ struct EventHeader {
   static constexpr uint8_t kLateStep = 2;
   static constexpr uint8_t kNewProducer = 4;  // An epoch and a padded name follow the header.
   static constexpr uint8_t kInTail = 8;
+  static constexpr uint8_t kTimed = 16;  // An EventTiming comes last before the payload.
 
   uint32_t size = 0;
   uint8_t flags = 0;
@@ -59,6 +60,11 @@ struct EventHeader {
   int64_t time_ns = 0;
   int64_t step = 0;
   uint64_t sequence = 0;
+};
+
+struct EventTiming {
+  int64_t queued_ns = 0;  // On the clock that the sender's pings show.
+  int64_t age_ns = 0;     // By then, since it was published.
 };
 
 struct Ack {

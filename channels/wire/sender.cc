@@ -68,10 +68,11 @@ Sender::Sender(uint32_t stream, QueueLimits limits)
       batch_bytes_(overflow_ == Overflow::kLatest ? 0 : std::min(kBatchBytes, backlog_bytes_ / 8)),
       limit_(window_bytes_) {}
 
-void Sender::AddEvent(Offer& event, bool hold, Outbox& out) {
+void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing) {
   const Bytes bytes = event.bytes();
   const bool large = bytes.size() >= kLargeEventBytes;
-  const size_t needed = kMaxEventHeaderBytes + (large ? 0 : Padded(bytes.size()));
+  const size_t needed = kMaxEventHeaderBytes + (timing != nullptr ? sizeof(EventTiming) : 0) +
+                        (large ? 0 : Padded(bytes.size()));
   const bool joins_batch = !large && !unsent_.empty() && unsent_.back().head.spare() >= needed;
   const bool batches = !large && (hold || !HasCredit()) && needed < batch_bytes_;
   if (!joins_batch) StartBatch(batches ? NextBatchBytes(needed) : needed);
@@ -81,7 +82,9 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out) {
   const uint64_t epoch = event.envelope.producer.epoch();
   uint8_t flags = large ? EventHeader::kInTail : 0;
   if (batch.count == 0 || batch.last_epoch != epoch) flags |= EventHeader::kNewProducer;
+  if (timing != nullptr) flags |= EventHeader::kTimed;
   AppendEventHeader(batch.head, event, flags);
+  if (timing != nullptr) batch.head.Append(timing, sizeof(EventTiming));
   if (large) {
     batch.tail = TrustedRecord::ToBuffer(event.record());
   } else {

@@ -27,7 +27,7 @@ class Sender {
   Sender(uint32_t stream, QueueLimits limits);
 
   // With `hold`, a small event stays in an open batch until that fills or Flush is called.
-  void AddEvent(Offer& event, bool hold, Outbox& out);
+  void AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing = nullptr);
   // Progress is always held. Nothing may follow an End.
   void AddMark(const Item& mark, Outbox& out);
   void Flush(Outbox& out);
@@ -42,6 +42,9 @@ class Sender {
   // Whether End was acknowledged.
   bool finished() const { return ended_ && unsent_.empty() && unacknowledged_.empty(); }
   uint64_t items_sent() const { return next_item_; }
+  // The charges of the frames that are not acknowledged, and of those that are and wait to be read.
+  uint64_t on_the_way() const { return charged_ - acknowledged_charge_; }
+  uint64_t unread() const { return acknowledged_charge_ + window_bytes_ - limit_; }
   // Of what is not yet sent.
   const QueueLevel& level() const { return level_; }
 

@@ -63,10 +63,10 @@ std::vector<std::string> Row(const std::string& place, const Measurement& measur
   return {place,
           cli::FormatCount(measurement.published),
           cli::FormatCount(measurement.sent.events),
-          cli::FormatBytes(measurement.sent.bytes),
+          FormatBytes(measurement.sent.bytes),
           cli::FormatCount(latencies.size()),
-          cli::FormatNanoseconds(static_cast<double>(latencies[latencies.size() / 2])),
-          cli::FormatNanoseconds(static_cast<double>(latencies.back()))};
+          FormatNanoseconds(static_cast<double>(latencies[latencies.size() / 2])),
+          FormatNanoseconds(static_cast<double>(latencies.back()))};
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ absl::Status ShowDays(Stage& stage, const Region& region) {
     DQUOB_RETURN_IF_ERROR(cli::Print(absl::StrFormat(
         "     day %d: %s gridpoints in %s, ozone %.0f to %.0f ppb, mean %.0f\n",
         timestep / Atmosphere::kStepsPerDay, cli::FormatCount(ppb.size()),
-        cli::FormatBytes(event.record.bytes().size()), least, most,
+        FormatBytes(event.record.bytes().size()), least, most,
         std::accumulate(ppb.begin(), ppb.end(), 0.0) / static_cast<double>(ppb.size()))));
   }
   return absl::OkStatus();
@@ -83,7 +83,7 @@ absl::Status ShowRegion(const std::string& actions_dir) {
 
   DQUOB_ASSIGN_OR_RETURN(const Stage::Traffic sent, stage.Sent());
   return cli::Print(Cat("\n   The region moved while the model ran. In all, ",
-                        cli::Counted(sent.events, "event"), " and ", cli::FormatBytes(sent.bytes),
+                        cli::Counted(sent.events, "event"), " and ", FormatBytes(sent.bytes),
                         " crossed the link.\n"));
 }
 

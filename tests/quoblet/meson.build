@@ -1,4 +1,5 @@
 test_sources += files(
+  'costs_test.cc',
   'limits_test.cc',
   'protocol_test.cc',
   'relay_test.cc',
