@@ -11,6 +11,7 @@ bench_bundles = {
   ),
   'rule_sides': files('sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
   'filter_sides': files('sides/many_filters.cc'),
+  'reorder_sides': files('sides/reorder.cc'),
   'join_sides': files('sides/join_memory.cc', 'sides/join_service.cc', 'sides/join_speed.cc'),
 }
 bench_sources = []

@@ -16,9 +16,9 @@ class Doorbell;
 class OrderingBoard;
 class SystemChannel;
 
-// Has a node's queries sampled, and reports on `sys.orders` what other orders would save. It changes
-// none: that is up to the housekeeping rules. It sets a timer only once there are new samples, and
-// never on a node that lets no clock affect it. For the loop's thread only.
+// Has a node's queries sampled, and reports on `sys.orders` what other orders would save. It
+// changes none: that is up to the housekeeping rules. It sets a timer only once there are new
+// samples, and never on a node that lets no clock affect it. For the loop's thread only.
 class Reoptimiser {
  public:
   explicit Reoptimiser(Core& core);

@@ -1,6 +1,10 @@
 """The adaptive optimiser. Each of its parts keeps its ratios in a module of its own."""
 
-from groups import adapt_filters
+from groups import adapt_filters, adapt_reorder
 from model import Group
 
-GROUP = Group("adapt", ratios=[*adapt_filters.RATIOS], curves=[*adapt_filters.CURVES])
+GROUP = Group(
+    "adapt",
+    ratios=[*adapt_filters.RATIOS, *adapt_reorder.RATIOS],
+    curves=[*adapt_filters.CURVES],
+)

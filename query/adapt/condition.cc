@@ -37,7 +37,7 @@ class AdaptiveCondition::Impl {
   // The sample gives the answer too, so the terms that were due to run cost nothing more.
   bool Sample(const expr::Row& row) {
     MakeProbes();
-    for (const size_t step : order_) results_[step] = probes_[step].Measure(row, *ordering_);
+    TermProbe::MeasureAll(probes_, row, *ordering_, samples_++, results_);
     double needed_ns = 0;
     for (const size_t step : order_) {
       needed_ns += results_[step].ns;
@@ -92,6 +92,7 @@ class AdaptiveCondition::Impl {
   std::vector<TermProbe> probes_;
   std::optional<expr::Condition> fixed_;
   StepResults results_;
+  size_t samples_ = 0;
 };
 
 AdaptiveCondition::AdaptiveCondition(std::span<const expr::Term> terms, std::string place,

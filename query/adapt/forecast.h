@@ -1,4 +1,5 @@
-// What a list of steps would cost in each order, going by a sample of rows. It has no clock or lock.
+// What a list of steps would cost in each order, going by a sample of rows. It has no clock or
+// lock.
 #ifndef DQUOB_QUERY_ADAPT_FORECAST_H_
 #define DQUOB_QUERY_ADAPT_FORECAST_H_
 

@@ -132,6 +132,7 @@ class Ordering {
   // The sampling thread's own.
   Instant began_;
   Instant rests_until_;
+  Nanos usually_spent_{};
 
   // Held over the long jobs. It comes before a channel's lock, and `mutex_` after.
   mutable Mutex control_;

@@ -27,9 +27,7 @@ class TermTuner final : public Tuner, public Ordering {
   void Sample(const uint8_t* record, const Envelope& envelope) override {
     if (!BeginSample(countdown())) return;
     inputs_.back() = {record, &envelope};
-    for (size_t i = 0; i < probes_.size(); ++i) {
-      results_[i] = probes_[i].Measure({.inputs = inputs_}, *this);
-    }
+    TermProbe::MeasureAll(probes_, {.inputs = inputs_}, *this, samples_++, results_);
     EndSample(results_, /*needed_ns=*/0, countdown());
   }
 
@@ -52,6 +50,7 @@ class TermTuner final : public Tuner, public Ordering {
   expr::Nodes terms_;  // As compiled.
   std::vector<TermProbe> probes_;
   StepResults results_;
+  size_t samples_ = 0;
   std::vector<expr::RowInput> inputs_;  // The last is the one that the terms read.
 };
 

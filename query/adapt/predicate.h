@@ -9,8 +9,8 @@
 
 namespace dquob {
 
-// Gives the predicate of `input` a tuner, whose ordering it adds to `rule`. The predicate is the AND
-// of `terms`, as TakeInlineTerms gave them.
+// Gives the predicate of `input` a tuner, whose ordering it adds to `rule`. The predicate is the
+// AND of `terms`, as TakeInlineTerms gave them.
 void AddTuner(std::span<const expr::Term> terms, CompiledInput& input, CompiledRule& rule);
 
 // Takes away the tuners whose orderings are on no board, so that their predicates pay nothing.

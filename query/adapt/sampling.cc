@@ -17,6 +17,7 @@ constexpr size_t kMostSamples = 64;
 constexpr Nanos kLeastRest = std::chrono::milliseconds(1);
 // After so long a wait, the stream has slowed down by far.
 constexpr Nanos kLongWait = std::chrono::milliseconds(100);
+constexpr Nanos kOrdinarySample = std::chrono::microseconds(5);
 // Charged when it is asked for, which keeps thousands from being prepared at once.
 constexpr Nanos kTimeToPrepareAStep = std::chrono::microseconds(10);
 
@@ -76,7 +77,10 @@ void Ordering::EndSample(std::span<const StepResult> results, double needed_ns,
   const bool is_overdue = began_ - rests_until_ > kLongWait && board_->HasTime(began_ - kLongWait);
   countdown.Restart(is_overdue ? kMuchFaster : kFaster);
   const Instant now = Now();
-  const Nanos spent = std::max(now - began_ - Nanos(static_cast<int64_t>(needed_ns)), Nanos(0));
+  // A sample during which the thread lost its core must not put off the next for seconds.
+  const Nanos spent = std::clamp(now - began_ - Nanos(static_cast<int64_t>(needed_ns)), Nanos(0),
+                                 4 * std::max(usually_spent_, kOrdinarySample));
+  usually_spent_ += (spent - usually_spent_) / 4;
   board_->Spend(now, spent);
   // One ordering may take half of the board's time, so that a costly one cannot starve the rest.
   rests_until_ = now + std::max(kLeastRest, 2 * OrderingBoard::kRestPerWork * spent);

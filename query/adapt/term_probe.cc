@@ -13,6 +13,8 @@ namespace {
 // A term this quick is timed over several more runs, as the clock and cold caches swamp the first.
 constexpr Nanos kQuickTerm = std::chrono::microseconds(2);
 constexpr int kRepeats = 4;
+// Cold caches can account for most of a time that is under this.
+constexpr Nanos kColdStart = std::chrono::microseconds(50);
 
 // The customary guesses.
 double GuessSelectivity(const expr::Node& term) {
@@ -73,14 +75,27 @@ expr::NodePtr AllInOrder(const expr::Nodes& terms, const Order& order) {
 }
 
 TermProbe::TermProbe(const expr::NodePtr& term, const OrderedStep& step)
-    : condition_(HasCostlyOperand(step) ? Noting(*term, noted_) : term),
-      calls_user_(term->facts.calls_user) {
+    : condition_(HasCostlyOperand(step) ? Noting(*term, noted_) : term), facts_(term->facts) {
   if (!step.test) return;
   operand_kind_ = step.test->operand()->kind();
   if (!HasCostlyOperand(step)) operand_.emplace(std::span(&step.test->operand(), 1));
 }
 
-StepResult TermProbe::Measure(const expr::Row& row, const Ordering& ordering) {
+void TermProbe::MeasureAll(std::span<TermProbe> probes, const expr::Row& row,
+                           const Ordering& ordering, size_t turn, std::span<StepResult> results) {
+  for (size_t i = 0; i < probes.size(); ++i) {
+    const size_t step = (turn + i) % probes.size();
+    results[step] = probes[step].Measure(row, ordering, /*is_first=*/i == 0);
+  }
+}
+
+int TermProbe::Repeats(Nanos first_run, bool is_first) const {
+  if (facts_.calls_user) return 0;
+  if (facts_.inline_safe || first_run < kQuickTerm) return kRepeats;
+  return is_first && first_run < kColdStart ? 1 : 0;
+}
+
+StepResult TermProbe::Measure(const expr::Row& row, const Ordering& ordering, bool is_first) {
   *noted_ = operand_ ? operand_->Evaluate(row)[0] : expr::Value();
   const Instant began = ordering.Now();
   const bool passes = Test(row);
@@ -89,9 +104,9 @@ StepResult TermProbe::Measure(const expr::Row& row, const Ordering& ordering) {
   const Nanos clock = again - ended;
 
   auto ns = static_cast<float>((ended - began - clock).count());
-  if (ended - began < kQuickTerm && !calls_user_) {
-    for (int i = 0; i < kRepeats; ++i) Test(row);
-    ns = static_cast<float>((ordering.Now() - again - clock).count()) / kRepeats;
+  if (const int repeats = Repeats(ended - began, is_first); repeats > 0) {
+    for (int i = 0; i < repeats; ++i) Test(row);
+    ns = static_cast<float>((ordering.Now() - again - clock).count()) / static_cast<float>(repeats);
   }
   return {.rows = passes ? 1.0F : 0.0F,
           .ns = std::max(ns, 0.0F),

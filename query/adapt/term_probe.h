@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_ADAPT_TERM_PROBE_H_
 #define DQUOB_QUERY_ADAPT_TERM_PROBE_H_
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,16 +30,21 @@ class TermProbe {
   bool Test(const expr::Row& row) { return condition_.Test(row); }
   const absl::Status& error() const { return condition_.error(); }
 
-  // Tests it, and takes the time by the clock of `ordering`.
-  StepResult Measure(const expr::Row& row, const Ordering& ordering);
+  // Tests each, and takes its time by the clock of `ordering`. Whichever runs first finds the
+  // caches cold, so they take turns at that: add one to `turn` for each row.
+  static void MeasureAll(std::span<TermProbe> probes, const expr::Row& row,
+                         const Ordering& ordering, size_t turn, std::span<StepResult> results);
 
  private:
+  StepResult Measure(const expr::Row& row, const Ordering& ordering, bool is_first);
+  int Repeats(Nanos first_run, bool is_first) const;
+
   // A cheap operand is computed again for its histogram, and a costly one noted in passing.
   std::shared_ptr<expr::Value> noted_ = std::make_shared<expr::Value>();
   std::optional<expr::Values> operand_;
   expr::Kind operand_kind_ = expr::Kind::kNull;
   expr::Condition condition_;
-  bool calls_user_;
+  expr::Facts facts_;
 };
 
 }  // namespace dquob

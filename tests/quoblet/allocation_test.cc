@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "dquob/node.h"
@@ -79,6 +81,26 @@ TEST_F(Cost, ARejectedEventIsNotAllocatedForOrCopied) {
   EXPECT_EQ(allocations, 0);
   EXPECT_EQ(published, 3000);
   munmap(guarded, size);
+}
+
+TEST_F(Cost, NeitherSamplingNorANewOrderAllocatesInPublish) {
+  Rule rule = std::move(Must(source_.Deploy(
+      "CREATE RULE mixed IF SELECT * FROM s WHERE abs(n) > 100 AND key + 1 > 0 AND pad[0] < 9"))
+                            [0]);
+  Publisher seeds = Samples(source_, "seeds");
+  ASSERT_OK(source_.Deploy("CREATE RULE shake IF SELECT n AS seed FROM seeds THEN FUNC reorder"));
+  Subscription shaken = Must(source_.Subscribe("SELECT * FROM shake"));
+  const Record record = Sample(1, 10);
+  for (int seed = 0; seed < 8; ++seed) {
+    PublishRange(seeds, seed, seed + 1);
+    ASSERT_OK(shaken.Next(kPatience));
+    allocations = 0;
+    for (int i = 0; i < 1000; ++i) publisher_.Publish(record).IgnoreError();
+    EXPECT_EQ(allocations, 0);
+  }
+  const std::string plan = Must(rule.Explain());
+  EXPECT_EQ(plan.find(": 0 reorders"), std::string::npos) << plan;
+  EXPECT_EQ(plan.find(", 0 samples"), std::string::npos) << plan;
 }
 
 TEST_F(Cost, BorrowedBytesAreCopiedOnceForAllReadersAndSharedOnesNever) {

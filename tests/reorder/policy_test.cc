@@ -95,6 +95,12 @@ TEST_F(Reordering, DoesNotFlapNearATie) {
   EXPECT_EQ(rig_.NewReorders(), 0);
 }
 
+TEST_F(Reordering, DoesNotBlameATermForComingFirst) {
+  Deploy("cold(a) > 0 AND cold(b) > 0");
+  rig_.Run({.a = 50, .b = 50}, 40);
+  EXPECT_EQ(rig_.NewReorders(), 0);
+}
+
 TEST_F(Reordering, IgnoresQuickSwings) {
   Deploy(kAFirst);
   for (int swing = 0; swing < 30; ++swing) {
@@ -143,9 +149,9 @@ TEST_F(Reordering, ServesASubscriptionThatIsOnlyAPredicate) {
 }
 
 TEST_F(Reordering, KeepsItsOrderThroughAChangeOfParameters) {
-  Subscription subscription = Must(
-      rig_.node().Subscribe("SELECT count(*) FROM e WHERE slow(a) > $least AND slow(b) > 0",
-                            {.parameters = {{"least", int64_t{0}}}}));
+  Subscription subscription =
+      Must(rig_.node().Subscribe("SELECT count(*) FROM e WHERE slow(a) > $least AND slow(b) > 0",
+                                 {.parameters = {{"least", int64_t{0}}}}));
   rig_.Run(kBRejects, 3);
   ASSERT_OK(subscription.SetParameters({{"least", int64_t{1}}}));
   EXPECT_EQ(rig_.Order(), "slow(b) > 0 AND slow(a) > $least");

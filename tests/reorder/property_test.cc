@@ -70,7 +70,7 @@ TEST(ForcedReordering, GivesTheAnswersOfTheReference) {
 
 TEST(ForcedReordering, ChangesNeitherGapsNorTheCallsOfImpureFunctions) {
   std::vector<std::string> terms = {
-      "picky(a) > -2", "picky(b) < 2",         "slow(a) <> 0", "quick(b) BETWEEN -2 AND 1",
+      "picky(a) > -2", "picky(b) < 2",           "slow(a) <> 0", "quick(b) BETWEEN -2 AND 1",
       "a + b < 3",     "picky(a - b) IN (1, 2)", "n % 7 <> 0",   "impure(n) % 5 > 0"};
   std::mt19937 random(Seed());
   size_t gaps = 0;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "dquob/extension.h"
 #include "dquob/record_builder.h"
@@ -37,8 +38,8 @@ ReorderRig::ReorderRig(const Optimisations& optimisations)
 void ReorderRig::AddFunctions() {
   const auto add = [this](const char* name, bool pure, const std::function<bool(int64_t)>& works) {
     const auto call =
-        [name, works](
-            std::span<const Function::Argument> arguments) -> absl::StatusOr<Function::Result> {
+        [name,
+         works](std::span<const Function::Argument> arguments) -> absl::StatusOr<Function::Result> {
       const int64_t value = std::get<int64_t>(arguments[0]);
       if (!works(value)) return absl::InternalError(Cat(name, " refuses ", value));
       return Function::Result(value);
@@ -56,6 +57,10 @@ void ReorderRig::AddFunctions() {
   });
   add("quick", true, [this](int64_t) {
     now_ns_ += 100;
+    return true;
+  });
+  add("cold", true, [this](int64_t) {
+    now_ns_ += std::exchange(last_warmed_, count_) == count_ ? 1000 : 10'000;
     return true;
   });
   add("impure", false, [this](int64_t value) {

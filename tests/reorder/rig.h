@@ -18,6 +18,7 @@ class OrderingBoard;
 //
 // Its channel `e` has the fields `n`, which counts, and `a` and `b`. These functions give their
 // argument: `slow` takes 10 us and `quick` 100 ns; `impure` is not pure; `picky` fails on 0.
+// `cold` takes 10 us for its first call on an event, and 1 us for the others.
 class ReorderRig {
  public:
   explicit ReorderRig(const Optimisations& optimisations = {});
@@ -53,6 +54,7 @@ class ReorderRig {
   std::vector<int64_t> impure_calls_;
   std::mt19937 random_{7};
   int64_t count_ = 0;
+  int64_t last_warmed_ = 0;
   Node node_;
   Publisher events_;
   Publisher seeds_;

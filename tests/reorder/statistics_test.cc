@@ -3,11 +3,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "query/adapt/board.h"
@@ -56,11 +59,19 @@ TEST(Histogram, EstimatesEachFormOfComparison) {
     const std::optional<ValueTest> test = ValueTest::Of(*Must(rig.Bind(condition)));
     return test ? 200 * test->Selectivity(histogram) : -1;
   };
-  for (const auto& [condition, count] : std::vector<std::pair<std::string, double>>{
-           {"x < 30", 30}, {"30 < x", 69}, {"x = 31", 1}, {"x <> 31", 99}, {"x > 500", 0},
-           {"x IN (1, 50, 200)", 2}, {"x < 10 OR x >= 95", 15}, {"x + y NOT BETWEEN 10 AND 19", 90},
-           {"array_max(v * v + v) BETWEEN 10 AND 19", 10}, {"x < y", -1}, {"x < 1 OR y < 1", -1},
-           {"s = 'a'", -1}}) {
+  for (const auto& [condition, count] :
+       std::vector<std::pair<std::string, double>>{{"x < 30", 30},
+                                                   {"30 < x", 69},
+                                                   {"x = 31", 1},
+                                                   {"x <> 31", 99},
+                                                   {"x > 500", 0},
+                                                   {"x IN (1, 50, 200)", 2},
+                                                   {"x < 10 OR x >= 95", 15},
+                                                   {"x + y NOT BETWEEN 10 AND 19", 90},
+                                                   {"array_max(v * v + v) BETWEEN 10 AND 19", 10},
+                                                   {"x < y", -1},
+                                                   {"x < 1 OR y < 1", -1},
+                                                   {"s = 'a'", -1}}) {
     EXPECT_NEAR(estimate(condition), count, 0.9) << condition;
   }
 }
@@ -99,6 +110,21 @@ TEST(Forecast, AllowsForStepsThatRejectTheSameRows) {
   const Forecast forecast(estimates, results);
   EXPECT_THAT(forecast.Best({0, 1, 2}), ElementsAre(0, 2, 1));
   EXPECT_THAT(forecast.Observed({0, 2, 1}), ElementsAre(0.3, 0.5, 1.0));
+}
+
+TEST(Sampling, GoesOnSoonAfterItsThreadWasStopped) {
+  Instant now;
+  const auto board = std::make_shared<OrderingBoard>([] {});
+  board->SetClock([&] { return now; });
+  const auto ordering = std::make_shared<Ordering>(Ordering::Info{.steps = {{"a"}}});
+  board->Add(ordering, "r");
+  Countdown countdown;
+  ASSERT_TRUE(ordering->BeginSample(countdown));
+  now += std::chrono::milliseconds(100);
+  ordering->EndSample(StepResults(1), 0, countdown);
+  EXPECT_FALSE(ordering->BeginSample(countdown));
+  now += std::chrono::milliseconds(10);
+  EXPECT_TRUE(ordering->BeginSample(countdown));
 }
 
 TEST(Sampling, TenThousandOrderingsShareOneBudgetAndIdleOnesWakeNobody) {
