@@ -83,7 +83,10 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool AttachIfUnused(const std::shared_ptr<Tap>& tap);
   void SetMode(Tap& tap, TapMode mode);
 
+  bool retains() const;
   void ForgetRetained();
+  // Retains just what `other` does, which is left with nothing.
+  void TakeRetained(Channel& other, bool incomplete);
   // Counts an event that failed verification.
   void CountRefused();
 

@@ -102,6 +102,22 @@ void Channel::ForgetRetained() {
   if (retained_) retained_->Clear();
 }
 
+bool Channel::retains() const {
+  MutexLock lock(mutex_);
+  return retained_.has_value();
+}
+
+void Channel::TakeRetained(Channel& other, bool incomplete) {
+  std::optional<Retained> taken;
+  {
+    MutexLock lock(other.mutex_);
+    taken.swap(other.retained_);
+  }
+  if (taken && incomplete) taken->NoteLoss();
+  MutexLock lock(mutex_);
+  retained_.swap(taken);
+}
+
 void Channel::CountRefused() {
   MutexLock lock(mutex_);
   ++refused_;

@@ -27,6 +27,8 @@ class Retained {
 
   void Keep(Event event);
   void Clear();
+  // Says that some events are missing, as after an eviction.
+  void NoteLoss() { has_evicted_ = true; }
 
   const std::list<Entry>& entries() const { return entries_; }
   bool has_evicted() const { return has_evicted_; }

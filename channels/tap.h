@@ -59,6 +59,10 @@ class Tap {
         takes_retained_(takes_retained),
         mode_(mode) {}
 
+  bool takes_retained() const { return takes_retained_; }
+  // Only before it is attached.
+  void SkipRetained() { takes_retained_ = false; }
+
  private:
   friend class Annex;
   friend class Channel;
@@ -72,7 +76,7 @@ class Tap {
   std::unique_ptr<Predicate> predicate_;
   const std::shared_ptr<const Outline> outline_;
   const std::shared_ptr<Sink> sink_;
-  const bool takes_retained_;
+  bool takes_retained_;
   const Instant made_ = Now();
 
   // Guarded by the channel's lock.

@@ -12,6 +12,7 @@
 #include "query/plan/rule.h"
 #include "query/plan/select.h"
 #include "query/plan/union_all.h"
+#include "query/push/needs.h"
 #include "query/syntax/ast.h"
 #include "query/syntax/printer.h"
 #include "schemas/model.h"
@@ -50,13 +51,16 @@ class Compiler {
         .definitions = definitions_,
         .find_channel = [&](const ast::Name& name) { return FindChannel(name, position); }};
     std::vector<BoundSelect> selects;
+    std::vector<Need> needs;
     for (const ast::Select& select : statement.selects) {
       DQUOB_ASSIGN_OR_RETURN(selects.emplace_back(), BindSelect(select, context));
       DQUOB_RETURN_IF_ERROR(CountColumns(selects.back(), statement.selects.size() == 1));
+      for (Need& need : FindNeeds(select, selects.back())) needs.push_back(std::move(need));
     }
     DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, selects.size() == 1
                                                   ? PlanSelect(std::move(selects[0]))
                                                   : PlanUnionAll(std::move(selects)));
+    SetNeeds(std::move(needs), options_.parameters, rule);
     DQUOB_RETURN_IF_ERROR(PlanActions(statement.actions, context, rule));
     for (const CompiledInput& input : rule.inputs) {
       if (!options_.outline && input.predicate != nullptr) input.predicate->outline = nullptr;

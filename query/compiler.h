@@ -16,6 +16,7 @@
 #include "channels/filter.h"
 #include "dquob/parameter.h"
 #include "dquob/schema.h"
+#include "query/need.h"
 #include "query/script.h"
 
 namespace dquob {
@@ -66,6 +67,8 @@ struct CompiledInput {
   // A condition, with no alias or user function, that every useful event meets; may be empty. It
   // can hold `$parameters`. Another node can apply it first without changing the answer.
   std::string pushdown;
+  // That, with what the terms on other inputs imply, and the columns that it reads.
+  Need need;
   // Whether the filter's results depend on being told Progress.
   bool needs_progress = false;
   // Whether it is [LATEST], so that its events give no results of their own.

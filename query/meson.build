@@ -8,6 +8,7 @@ subdir('operators')
 subdir('join')
 subdir('aggregate')
 subdir('plan')
+subdir('push')
 bundles += {
   'compiler': files('compiler.cc', 'definitions.cc', 'registry.cc', 'script.cc', 'stamp.cc'),
 }

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "query/adapt/ordering.h"
+#include "query/push/tally.h"
 #include "quoblet/core.h"
+#include "quoblet/fetch.h"
 #include "quoblet/messages.h"
 #include "quoblet/route.h"
 #include "quoblet/upstream.h"
@@ -14,6 +16,8 @@
 namespace dquob {
 namespace {
 
+constexpr std::string_view kForAllReaders = "; once for all the readers here, with what they need";
+
 // Builds the plan of one node, around those of the nodes that it asks.
 class PlanBuilder {
  public:
@@ -21,7 +25,7 @@ class PlanBuilder {
       : node_(std::move(node)), role_(std::move(role)) {}
 
   // Adds another node's plan, whose last step sends `channel` here.
-  void Receive(const std::string& channel, const Plan& remote) {
+  void Receive(const std::string& channel, const Plan& remote, std::string_view what = "") {
     const auto base = static_cast<uint32_t>(plan_.steps.size());
     for (Plan::Step step : remote.steps) {
       for (uint32_t& input : step.inputs) input += base;
@@ -29,11 +33,11 @@ class PlanBuilder {
     }
     Warn(remote.warnings);
     plan_.schema = remote.schema;
-    channels_[channel] = Add(Cat("receive from ", remote.steps.back().node), {Last()});
+    channels_[channel] = Add(Cat("receive from ", remote.steps.back().node, what), {Last()});
   }
 
   // Adds a channel that is here already: this node's own, or its shared copy of another's.
-  void Read(const FeedSpec& spec) {
+  void Read(const FeedSpec& spec, const Portion& needed = {}) {
     const std::string& name = spec.type.name;
     if (channels_.contains(name)) return;
     const std::string what = Cat(spec.is_rule ? "results of rule " : "channel ", QuoteName(name));
@@ -42,7 +46,9 @@ class PlanBuilder {
       return;
     }
     plan_.steps.push_back({spec.origin, "source", what, {}});
-    channels_[name] = Add("receive every event, once for all readers here", {Last()});
+    const absl::StatusOr<QueryRequest> fetch = FetchFor(spec, needed, {});
+    channels_[name] = Add(
+        Cat("receive ", fetch.ok() ? DescribeFetch(*fetch) : "events", kForAllReaders), {Last()});
   }
 
   // Returns the step that gives its results.
@@ -98,7 +104,12 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
     const char* const for_caller = all_local ? "here" : "sink";
     builder_ = std::make_unique<PlanBuilder>(core_.options().name,
                                              request_.for_peer ? for_peer : for_caller);
-    if (route_.ship_to == nullptr) return FetchNext();
+    if (route_.ship_to == nullptr) {
+      auto fetches = FetchesOf(route_);
+      if (!fetches.ok()) return done_(fetches.status());
+      fetches_ = *std::move(fetches);
+      return FetchNext();
+    }
     Ask(*route_.ship_to, ShippedRequest(request_, route_),
         [this](const absl::StatusOr<Plan>& plan) {
           if (absl::IsUnimplemented(plan.status())) return Start(/*may_ship=*/false);
@@ -118,12 +129,14 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
   }
 
   void FetchNext() {
-    if (!route_.fetches.empty()) {
-      const auto fetch = route_.fetches.extract(route_.fetches.begin());
+    if (!fetches_.empty()) {
+      const auto fetch = fetches_.extract(fetches_.begin());
+      const std::string what =
+          Cat(" ", DescribeFetch(fetch.mapped()), route_.shares_copies ? kForAllReaders : "");
       return Ask(*route_.sources.at(fetch.key()).upstream, fetch.mapped(),
-                 [this, channel = fetch.key()](const absl::StatusOr<Plan>& plan) {
+                 [this, what, channel = fetch.key()](const absl::StatusOr<Plan>& plan) {
                    if (!plan.ok()) return done_(plan.status());
-                   builder_->Receive(channel, *plan);
+                   builder_->Receive(channel, *plan, what);
                    FetchNext();
                  });
     }
@@ -148,6 +161,7 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
   const Instant deadline_;
   const Done<absl::StatusOr<Plan>> done_;
   Route route_;
+  std::map<std::string, QueryRequest> fetches_;  // Those still to be asked about.
   std::unique_ptr<PlanBuilder> builder_;
 };
 
@@ -160,10 +174,14 @@ void ExplainQuery(Core& core, const QueryRequest& request, Instant deadline,
 
 RunningPlan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds) {
   PlanBuilder builder(core.options().name, "here");
+  std::map<std::string, PortionTally> needs;
+  for (const CompiledInput& input : rule.inputs) {
+    needs[input.channel].Add(core.optimisations().push_back ? Portion::Of(input.need) : Portion());
+  }
   for (const CompiledInput& input : rule.inputs) {
     FeedSpec spec = *feeds.at(input.channel)->spec();
     spec.type.name = input.channel;
-    builder.Read(spec);
+    builder.Read(spec, needs[input.channel].Union());
   }
   builder.AddRule(rule);
   builder.plan().schema = rule.output.schema;

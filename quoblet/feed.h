@@ -58,8 +58,23 @@ class Feed : public std::enable_shared_from_this<Feed> {
   // Progress costs wakes and frames, so it flows only once some reader has asked for it.
   virtual void WantProgress() {}
 
-  // Keeps events coming while the result lives. They are on their way once `batch` is done.
-  virtual std::shared_ptr<void> Demand(StreamBatch& /*batch*/) { return nullptr; }
+  // Keeps what `need` says coming while the result lives. It is on its way once `batch` is done.
+  virtual std::shared_ptr<void> Demand(const Need& /*need*/, StreamBatch& /*batch*/) {
+    return nullptr;
+  }
+
+  // The same, but only if and when another reader has events coming.
+  virtual std::shared_ptr<void> Overhear(const Need& /*need*/) { return nullptr; }
+  // Whether it is a copy that another node is feeding, or is about to.
+  virtual bool IsFetched() const { return false; }
+
+  // Readers change their taps through these, after they have made their demands. A tap may have to
+  // wait for the first event that meets those. One that is merely removed never waits.
+  virtual void Rewire(Channel::Taps remove, Channel::Taps add) { channel_->Rewire(remove, add); }
+  virtual void SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) {
+    channel_->SetMode(*tap, mode);
+  }
+  void Detach(const std::shared_ptr<Tap>& tap) { Rewire({&tap, 1}, {}); }
 
   // The rule whose results these are, if any.
   virtual std::shared_ptr<Stage> stage() const { return nullptr; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "quoblet/fetch.h"
+
 namespace dquob {
 namespace {
 
@@ -24,10 +26,11 @@ LocalRun::LocalRun(Scheduler& scheduler, Feeds sources, QueueLimits limits,
       sink_(std::move(sink)) {}
 
 LocalRun::~LocalRun() {
-  if (result_.feed != nullptr) result_.feed->channel()->Detach(result_.tap);
+  if (result_.feed != nullptr) result_.feed->Detach(result_.tap);
 }
 
-void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch) {
+void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch,
+                       std::span<LocalRun* const> earlier) {
   const bool first = result_.feed == nullptr;
   Rewiring rewiring;
   // A plain filter needs no worker: its predicate guards the sink itself.
@@ -35,16 +38,15 @@ void LocalRun::Install(std::vector<CompiledRule> rules, bool progress, StreamBat
     CompiledInput& input = rules[0].inputs[0];
     result_.mode.deferrable = true;
     ReadResult(sources_.at(input.channel), std::move(input.predicate), rewiring);
+    result_.demand = result_.feed->Demand(input.need, batch);
   } else {
     InstallStages(rules, rewiring);
   }
   if (progress) WantProgress();
   Stage::Link(stages_);
-  if (first) {
-    // Even a disabled rule has to hear of the end.
-    for (const auto& [name, feed] : sources_) demands_.push_back(feed->Demand(batch));
-  }
+  if (first) DemandSources(batch);
   for (const auto& [name, stage] : stages_) stage->Listen(batch);
+  for (LocalRun* run : earlier) run->HandOver(rewiring);
   std::move(rewiring).Commit();
 }
 
@@ -67,8 +69,25 @@ bool LocalRun::Join(std::shared_ptr<const SharedRun> run, bool progress, StreamB
   before_joining_ = *rejected;
   shared_ = std::move(run);
   if (progress) WantProgress();
-  for (const auto& [name, feed] : sources_) demands_.push_back(feed->Demand(batch));
+  DemandSources(batch);
   return true;
+}
+
+void LocalRun::DemandSources(StreamBatch& batch) {
+  // Even a disabled rule has to hear of the end.
+  for (const auto& [name, feed] : sources_)
+    demands_.push_back(feed->Demand(Need::Nothing(), batch));
+}
+
+void LocalRun::HandOver(Rewiring& rewiring) {
+  if (stages_.empty()) {
+    sink_->EndAtSeal(Superseded());
+    rewiring.TakeOverFrom({result_});
+  }
+  for (const auto& [name, stage] : stages_) {
+    rewiring.Succeed(stage->task(), {.farewell = Superseded()}, /*moves_on=*/false);
+    rewiring.TakeOverFrom(stage->readers());
+  }
 }
 
 void LocalRun::InstallStages(std::vector<CompiledRule>& rules, Rewiring& rewiring) {

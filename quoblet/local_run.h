@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,10 @@ class LocalRun {
 
   // The first call starts the rules. A later one takes the same text compiled with other parameter
   // values: each event then meets the old values in every statement, or the new.
-  void Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch);
+  //
+  // It takes the place of `earlier` between two events, and they end once they have finished.
+  void Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch,
+               std::span<LocalRun* const> earlier = {});
   // Lets later subscriptions with this key use the statements that it has just installed.
   void Offer(SharedRuns& runs, const std::string& key);
   // In place of Install. False if there is no `run`, or it is too late to get all its results.
@@ -39,6 +43,8 @@ class LocalRun {
 
  private:
   void InstallStages(std::vector<CompiledRule>& rules, Rewiring& rewiring);
+  void DemandSources(StreamBatch& batch);
+  void HandOver(Rewiring& rewiring);
   void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
                   Rewiring& rewiring);
 

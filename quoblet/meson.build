@@ -13,12 +13,12 @@ bundles += {
     'feed.cc',
     'hosted_feed.cc',
     'inlet.cc',
-    'mirror.cc',
     'remote_stream.cc',
     'source_feed.cc',
     'system_channel.cc',
     'upstream.cc',
   ),
+  'mirrors': files('fetch.cc', 'mirror.cc', 'mirror_legs.cc', 'pending_taps.cc'),
   'queries': files('local_run.cc', 'query.cc', 'route.cc'),
   'sharing': files('annex_job.cc', 'shared_runs.cc'),
   'rules': files(

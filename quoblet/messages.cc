@@ -200,6 +200,9 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
   result->overflow = static_cast<wire::Overflow>(request.overflow.value_or(Overflow::kDrop));
   result->queue_bytes = request.queue_bytes;
   result->progress = request.progress;
+  result->trimmed = request.columns.has_value();
+  if (request.columns) result->columns.assign(request.columns->begin(), request.columns->end());
+  result->succeeds.assign(request.succeeds.begin(), request.succeeds.end());
   return result;
 }
 
@@ -208,12 +211,15 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
     return Invalid("this node does not know the placement or the policy asked for");
   }
   DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(stream.query.get(), "query", limits));
+  std::optional<std::set<std::string>> columns;
+  if (stream.trimmed) columns.emplace(stream.columns.begin(), stream.columns.end());
   return QueryRequest{.text = std::move(text),
                       .placement = static_cast<Placement>(stream.placement),
                       .overflow = static_cast<Overflow>(stream.overflow),
                       .queue_bytes = stream.queue_bytes,
                       .progress = stream.progress,
-                      .for_peer = true};
+                      .for_peer = true,
+                      .columns = std::move(columns)};
 }
 
 std::unique_ptr<wire::PlanT> ToWire(const Plan& plan) {

@@ -1,34 +1,100 @@
 #ifndef DQUOB_QUOBLET_MIRROR_H_
 #define DQUOB_QUOBLET_MIRROR_H_
 
+#include <deque>
+#include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
+#include <optional>
+#include <vector>
 
+#include "query/push/tally.h"
 #include "quoblet/feed.h"
+#include "quoblet/pending_taps.h"
 #include "quoblet/remote_stream.h"
 
 namespace dquob {
 
-// The query that gives a channel's own events, or with a `condition` some of them.
-absl::StatusOr<Script> SelectAllFrom(const std::string& channel, std::string_view condition = "");
-
-// This node's copy of another's channel. It is subscribed only while there is demand for it.
+// This node's copy of as much of another's channel as its readers demand.
+//
+// When the demand changes it asks for a new stream, which the other node puts in the place of the
+// old one between two events. So the copy is a succession of legs. A reader that the events on
+// their way might not serve is attached where the next leg begins, and nobody waits for that.
 class Mirror final : public Feed {
  public:
+  struct Options {
+    QueueLimits limits;
+    bool narrows = true;  // If not, any demand is for everything.
+  };
+
   Mirror(Core& core, std::shared_ptr<Upstream> upstream, std::shared_ptr<const FeedSpec> spec,
-         std::shared_ptr<Channel> channel, QueryRequest request);
+         std::shared_ptr<Channel> channel, Options options);
+  ~Mirror() override;
 
   void WantProgress() override;
-  std::shared_ptr<void> Demand(StreamBatch& batch) override;
+  std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
+  std::shared_ptr<void> Overhear(const Need& need) override;
+  bool IsFetched() const override { return !demanded_.expired(); }
+  void Rewire(Channel::Taps remove, Channel::Taps add) override;
+  void SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) override;
 
  private:
-  void OnAnswer(RemoteStream& stream);
+  // A copy that lacks some rows cannot tell which retained events have been superseded, so they are
+  // fetched afresh for the readers that join.
+  struct Snapshot {
+    std::shared_ptr<RemoteStream> stream;
+    std::shared_ptr<Channel> holder;  // Set once it is being read.
+    bool has_gaps = false;
+    bool complete = false;
+  };
+
+  struct Leg {
+    // Before it is asked for.
+    PendingTaps taps;
+    PortionTally joiners;  // Those that want the retained events.
+    // Afterwards.
+    std::shared_ptr<RemoteStream> stream;
+    Portion portion;
+    std::optional<Snapshot> snapshot;
+    bool keeps_retained = false;  // The channel's retained events stay right throughout it.
+    std::shared_ptr<std::optional<absl::Status>> verdict =
+        std::make_shared<std::optional<absl::Status>>();
+    std::optional<End> end;
+  };
+
+  std::weak_ptr<Mirror> Weak();
+  Leg& PlanLeg();
+  void Release(const Portion& portion);
+  void Remove(const std::shared_ptr<Tap>& tap);
+  void Await(StreamBatch& batch, Instant deadline, const Done<>& done);
+  void PostReview();
+  void Review();
+
+  // In mirror_legs.cc.
+  absl::StatusOr<std::shared_ptr<RemoteStream>> Open(const Portion& portion,
+                                                     std::vector<uint64_t> succeeds);
+  absl::Status AskFirst(StreamBatch& batch);
+  absl::Status Ask(Leg& leg, const Leg& before, StreamBatch& batch);
+  void AskNext();
+  void OnFirstAnswer();
+  void OnAnswer(size_t position);
+  absl::Status CheckType(const RemoteStream& stream) const;
+  void Pump(Leg& leg);
+  bool ReadSnapshot(Snapshot& snapshot);
+  bool MoveOn();
+  void Stop(const std::optional<End>& end);
 
   Core& core_;
   const std::shared_ptr<Upstream> upstream_;
-  QueryRequest request_;
-  std::weak_ptr<RemoteStream> stream_;  // Its owners are the demand.
+  Options options_;
+  bool progress_ = false;
+
+  PortionTally demand_;
+  std::weak_ptr<void> demanded_;    // Lives while a reader does more than overhear.
+  std::vector<Portion> newcomers_;  // Demanded since a batch was last sent.
+  std::deque<Leg> legs_;            // The first is the one whose events are passing.
+  bool untouched_ = false;          // The first leg has not begun to pass any.
+  bool may_narrow_ = false;
+  bool review_is_posted_ = false;
 };
 
 }  // namespace dquob

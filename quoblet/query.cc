@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "introspect/window_channels.h"
+#include "query/push/trim.h"
 #include "quoblet/core.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/mirror.h"
@@ -83,20 +84,20 @@ absl::Status Query::Install(bool may_ship, StreamBatch& batch) {
 absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   Feeds feeds;
   for (const auto& [name, source] : route.sources) {
-    const auto fetch = route.fetches.find(name);
     if (source.local != nullptr) {
       feeds[name] = source.local;
-    } else if (fetch == route.fetches.end()) {
+    } else if (route.shares_copies) {
       DQUOB_ASSIGN_OR_RETURN(feeds[name], source.upstream->SharedMirror(source.spec));
     } else {
       private_channels_.push_back(std::make_shared<Channel>());
-      feeds[name] = std::make_shared<Mirror>(core_, source.upstream, source.spec,
-                                             private_channels_.back(), fetch->second);
+      feeds[name] =
+          std::make_shared<Mirror>(core_, source.upstream, source.spec, private_channels_.back(),
+                                   Mirror::Options{limits_, route.narrows});
     }
   }
   schema_ = std::ranges::find_if(route.rules, &CompiledRule::is_last)->output.schema;
-  run_ =
-      std::make_unique<LocalRun>(core_.scheduler(), std::move(feeds), limits_, make_sink_(limits_));
+  const std::shared_ptr<Sink> sink = make_sink_(limits_);
+  run_ = std::make_unique<LocalRun>(core_.scheduler(), std::move(feeds), limits_, sink);
   const std::optional<std::string> key =
       core_.optimisations().share_work
           ? SharedRuns::KeyOf(request_.text.script, route.rules, run_->sources(), limits_,
@@ -107,10 +108,26 @@ absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   }
   core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, route.rules,
                                                        /*carries_on=*/false);
-  run_->Install(std::move(route.rules), request_.progress, batch);
+  run_->Install(std::move(route.rules), request_.progress, batch, Predecessors(*sink));
   core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
   if (key) run_->Offer(core_.shared_runs(), *key);
   return absl::OkStatus();
+}
+
+std::vector<LocalRun*> Query::Predecessors(Sink& sink) {
+  std::vector<LocalRun*> runs;
+  for (const uint64_t id : request_.succeeds) {
+    const auto found = core_.queries().find(id);
+    Query* const earlier = found == core_.queries().end() ? nullptr : found->second.get();
+    if (earlier == nullptr || earlier == this || earlier->run_ == nullptr) continue;
+    if (!IsPlainSelectAll(earlier->request_.text.script)) continue;
+    if (!std::exchange(earlier->superseded_, true)) runs.push_back(earlier->run_.get());
+  }
+  if (runs.size() < request_.succeeds.size()) {
+    sink.PutMark(Gap{.reason = Gap::Reason::kProducerLost,
+                     .detail = Cat("the stream from '", core_.options().name, "' was broken off")});
+  }
+  return runs;
 }
 
 void Query::Complete() {
@@ -138,6 +155,7 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
   if (absl::Status known = CheckParameterNames(script, changes); !known.ok()) return done(known);
   if (changes.empty()) return done(absl::OkStatus());
   if (shipped_ != nullptr) return shipped_->SetParameters(changes, done);
+  if (superseded_) return done(absl::FailedPreconditionError("the stream has ended"));
 
   Parameters values = changes;
   std::vector<std::string> changed;
@@ -164,11 +182,11 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
     }
   }
   request_.text.parameters = std::move(values);
-  StreamBatch nothing_to_ask;
+  StreamBatch batch;
   core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, *rules, /*carries_on=*/true);
-  run_->Install(*std::move(rules), request_.progress, nothing_to_ask);
+  run_->Install(*std::move(rules), request_.progress, batch);
   core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
-  done(absl::OkStatus());
+  std::move(batch).Send(Now() + core_.network().lease, done);
 }
 
 void Query::WantProgress() {

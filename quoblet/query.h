@@ -57,6 +57,8 @@ class Query {
                       const Done<>& done);
   absl::Status Install(bool may_ship, StreamBatch& batch);
   absl::Status RunHere(Route route, StreamBatch& batch);
+  // Those that it is to succeed. If one has gone, that is a Gap in `sink`.
+  std::vector<LocalRun*> Predecessors(Sink& sink);
   void Complete();
 
   Core& core_;
@@ -68,6 +70,7 @@ class Query {
   QueueLimits limits_;
   Schema schema_;
   bool in_place_ = false;
+  bool superseded_ = false;
   std::shared_ptr<RemoteStream> shipped_;
   std::vector<std::shared_ptr<Channel>> private_channels_;
   std::unique_ptr<LocalRun> run_;

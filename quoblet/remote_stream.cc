@@ -35,10 +35,11 @@ void RemoteStream::Settle(const absl::Status& verdict) {
   for (const Done<>& done : std::exchange(waiting_, {})) done(verdict);
 }
 
-void RemoteStream::PumpInto(const std::shared_ptr<Channel>& channel, const Schema& schema) {
+void RemoteStream::PumpInto(const std::shared_ptr<Channel>& channel, const Schema& schema,
+                            Pump::MarkHandler on_mark) {
+  if (!on_mark) on_mark = [channel](const Item& mark) { return channel->Forward(mark); };
   watch_ = upstream_->connection().Watch();
-  pump_ = Pump::Start(network_, inbound_, schema, channel,
-                      [channel](const Item& mark) { return channel->Forward(mark); });
+  pump_ = Pump::Start(network_, inbound_, schema, channel, std::move(on_mark));
 }
 
 void RemoteStream::WantProgress() {
@@ -73,14 +74,16 @@ void StreamBatch::Send(Instant deadline, const Done<>& done) && {
     std::vector<std::function<void()>> then;
   };
   const auto tally = std::make_shared<Tally>();
-  tally->awaited += streams_.size();
-  tally->then = std::move(then_);
   const Done<> count = [tally, done](const absl::Status& status) {
     tally->status.Update(status);
     if (--tally->awaited > 0) return;
     for (const std::function<void()>& work : tally->then) work();
     done(tally->status);
   };
+  tally->awaited += steps_.size();
+  for (const Step& step : std::exchange(steps_, {})) step(*this, deadline, count);
+  tally->awaited += streams_.size();
+  tally->then = std::move(then_);
 
   std::vector<std::shared_ptr<RemoteStream>> unasked = std::move(streams_);
   for (const std::shared_ptr<RemoteStream>& stream : unasked) stream->WhenSettled(count);

@@ -23,14 +23,17 @@ class RemoteStream {
   RemoteStream& operator=(const RemoteStream&) = delete;
   ~RemoteStream();
 
+  uint32_t id() const { return id_; }
   const std::shared_ptr<Dialer>& dialer() const { return dialer_; }
   const std::shared_ptr<Inbound>& inbound() const { return inbound_; }
   // Set once the other node has answered.
   const std::optional<absl::Status>& verdict() const { return verdict_; }
   const Schema& schema() const { return schema_; }
 
-  // Once it is accepted: feeds it into `channel`, verified as `schema`.
-  void PumpInto(const std::shared_ptr<Channel>& channel, const Schema& schema);
+  // Once it is accepted: feeds it into `channel`, verified as `schema`. Its other items go to
+  // `on_mark` instead, if that is given.
+  void PumpInto(const std::shared_ptr<Channel>& channel, const Schema& schema,
+                Pump::MarkHandler on_mark = nullptr);
 
   void SetParameters(const Parameters& parameters, const Done<>& done);
   void WantProgress();
@@ -65,7 +68,11 @@ class StreamBatch {
   // Runs `work` when every stream has its answer, just before `done`.
   void Then(std::function<void()> work) { then_.push_back(std::move(work)); }
 
-  bool empty() const { return streams_.empty(); }
+  // Runs `step` first thing in Send, when it may still add streams, and waits for its verdict too.
+  using Step = std::function<void(StreamBatch& batch, Instant deadline, const Done<>& done)>;
+  void Await(Step step) { steps_.push_back(std::move(step)); }
+
+  bool empty() const { return streams_.empty() && steps_.empty(); }
 
   // `done` gets the first refusal, if any.
   void Send(Instant deadline, const Done<>& done) &&;
@@ -74,6 +81,7 @@ class StreamBatch {
   static void Ask(const std::vector<std::shared_ptr<RemoteStream>>& streams, Instant deadline);
 
   std::vector<std::shared_ptr<RemoteStream>> streams_;
+  std::vector<Step> steps_;
   std::vector<std::function<void()>> then_;
 };
 

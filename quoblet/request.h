@@ -2,9 +2,12 @@
 #define DQUOB_QUOBLET_REQUEST_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -39,6 +42,10 @@ struct QueryRequest {
   bool for_peer = false;
   // Under `auto`: it runs on this node, and only its cheap terms go to others.
   bool stays_here = false;
+  // For a fetch: the only fields that are needed, and the streams whose place it takes. Those are
+  // named by their ids on the wire, and at the node that serves it by the ids of their queries.
+  std::optional<std::set<std::string>> columns;
+  std::vector<uint64_t> succeeds;
 };
 
 }  // namespace dquob

@@ -8,7 +8,7 @@
 namespace dquob {
 
 void SetMode(Reader& reader, TapMode mode) {
-  if (std::exchange(reader.mode, mode) != mode) reader.feed->channel()->SetMode(*reader.tap, mode);
+  if (std::exchange(reader.mode, mode) != mode) reader.feed->SetMode(reader.tap, mode);
 }
 
 void FollowProgress(Reader& reader) {
@@ -25,7 +25,7 @@ void Rewiring::Succeed(const std::shared_ptr<Task>& task, Generation generation,
 Rewiring::Change& Rewiring::ChangeOf(const Reader& reader) {
   const std::shared_ptr<Channel>& channel = reader.feed->channel();
   const auto [entry, is_new] = change_of_.try_emplace(channel.get(), changes_.size());
-  if (is_new) changes_.push_back({channel});
+  if (is_new) changes_.push_back({reader.feed});
   return changes_[entry->second];
 }
 
@@ -64,6 +64,11 @@ void Rewiring::Replace(const std::vector<Reader>& before, const std::vector<Read
   for (const Reader* reader : joining) ChangeOf(*reader).add.push_back(reader->tap);
 }
 
+void Rewiring::TakeOverFrom(const std::vector<Reader>& before) {
+  for (const Change& change : changes_) std::ranges::for_each(change.add, &Tap::SkipRetained);
+  Replace(before, {});
+}
+
 void Rewiring::Commit() && {
   for (Succession& succession : successions_) {
     succession.task->Append(std::move(succession.generation));
@@ -71,7 +76,7 @@ void Rewiring::Commit() && {
   for (const std::function<void()>& interject : interjections_) interject();
   // From the last to the first, so that a rule's readers are in place before it gets an event.
   for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
-    change->channel->Rewire(change->remove, change->add);
+    change->feed->Rewire(change->remove, change->add);
   }
 }
 

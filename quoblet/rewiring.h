@@ -15,7 +15,9 @@ struct Reader {
   std::shared_ptr<Feed> feed;
   std::shared_ptr<Tap> tap;
   TapMode mode;
+  Need need;
   std::shared_ptr<void> demand;
+  std::shared_ptr<void> overhearing;
 };
 
 void SetMode(Reader& reader, TapMode mode);
@@ -30,6 +32,10 @@ class Rewiring {
   // One reader of channels gives up `before` for `after`.
   void Replace(const std::vector<Reader>& before, const std::vector<Reader>& after);
 
+  // The readers that it has so far carry on where `before` leave off, and so have seen what is
+  // retained.
+  void TakeOverFrom(const std::vector<Reader>& before);
+
   void Commit() &&;
 
  private:
@@ -39,7 +45,7 @@ class Rewiring {
     bool moves_on = false;
   };
   struct Change {
-    std::shared_ptr<Channel> channel;
+    std::shared_ptr<Feed> feed;
     std::vector<std::shared_ptr<Tap>> remove;
     std::vector<std::shared_ptr<Tap>> add;
   };

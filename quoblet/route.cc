@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_join.h"
+#include "query/push/tally.h"
+#include "query/push/trim.h"
 #include "quoblet/core.h"
+#include "quoblet/fetch.h"
 #include "quoblet/housekeeping.h"
-#include "quoblet/mirror.h"
+#include "quoblet/upstream.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 
@@ -33,39 +35,6 @@ bool StaysOnRelay(const QueryRequest& request, const std::vector<CompiledRule>& 
   const bool takes_all =
       rules.size() == 1 && rules[0].filter == nullptr && rules[0].inputs[0].predicate == nullptr;
   return request.placement != Placement::kSource || takes_all;
-}
-
-// A condition that every event of `channel` which the rules need meets; empty if there is none.
-std::string Pushdown(const std::vector<CompiledRule>& rules, const std::string& channel) {
-  std::vector<std::string> alternatives;
-  for (const CompiledRule& rule : rules) {
-    for (const CompiledInput& input : rule.inputs) {
-      if (input.channel != channel) continue;
-      if (input.pushdown.empty()) return "";
-      alternatives.push_back(Cat("(", input.pushdown, ")"));
-    }
-  }
-  return absl::StrJoin(alternatives, " OR ");
-}
-
-absl::StatusOr<QueryRequest> PlanFetch(const QueryRequest& request, const Route& route,
-                                       const std::string& channel) {
-  // Which event is the latest can be known only after the query.
-  QueryRequest fetch{
-      .placement = Placement::kRelay,
-      .overflow = route.limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
-      .queue_bytes = route.limits.bytes};
-  if (request.placement != Placement::kSink) {
-    absl::StatusOr<Script> narrow = SelectAllFrom(channel, Pushdown(route.rules, channel));
-    // A parameter could not be changed at the same event on both nodes.
-    if (narrow.ok() && narrow->ParameterNames().empty()) {
-      fetch.text.script = *std::move(narrow);
-      fetch.placement = request.placement;
-      return fetch;
-    }
-  }
-  DQUOB_ASSIGN_OR_RETURN(fetch.text.script, SelectAllFrom(channel));
-  return fetch;
 }
 
 }  // namespace
@@ -144,11 +113,29 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
     if (route.ship_to != nullptr) return route;
   }
   DQUOB_RETURN_IF_ERROR(rules.status());
-  for (const auto& [name, source] : route.sources) {
-    if (source.upstream == nullptr || stays) continue;
-    DQUOB_ASSIGN_OR_RETURN(route.fetches[name], PlanFetch(request, route, name));
+  route.shares_copies = stays;
+  route.narrows =
+      core.optimisations().push_back && (stays || request.placement != Placement::kSink);
+  if (request.columns) {
+    DQUOB_RETURN_IF_ERROR(TrimResults(request.text.script, *request.columns, route.rules[0]));
   }
   return route;
+}
+
+absl::StatusOr<std::map<std::string, QueryRequest>> FetchesOf(const Route& route) {
+  std::map<std::string, PortionTally> needs;
+  for (const CompiledRule& rule : route.rules) {
+    for (const CompiledInput& input : rule.inputs) {
+      needs[input.channel].Add(route.narrows ? Portion::Of(input.need) : Portion());
+    }
+  }
+  std::map<std::string, QueryRequest> fetches;
+  for (const auto& [name, source] : route.sources) {
+    if (source.upstream == nullptr) continue;
+    DQUOB_ASSIGN_OR_RETURN(fetches[name],
+                           FetchFor(*source.spec, needs[name].Union(), route.limits));
+  }
+  return fetches;
 }
 
 QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {

@@ -29,9 +29,10 @@ struct Route {
   // Empty only if the query is shipped and calls something that this node lacks.
   std::vector<CompiledRule> rules;
 
-  // If it runs here: what to ask other nodes for, by channel. A remote channel that is not listed
-  // is read from the relay's shared copy.
-  std::map<std::string, QueryRequest> fetches;
+  // If it runs here: whether it reads other nodes' channels from the relay's shared copies, and
+  // whether they are asked for only what it needs.
+  bool shares_copies = false;
+  bool narrows = true;
 };
 
 // Calls `done` when all that `script` reads can be found, or at the deadline.
@@ -42,6 +43,9 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
 
 // What to send to `route.ship_to`.
 QueryRequest ShippedRequest(const QueryRequest& request, const Route& route);
+
+// For a query that runs here: what it alone would have other nodes asked for, by channel.
+absl::StatusOr<std::map<std::string, QueryRequest>> FetchesOf(const Route& route);
 
 using SwitchCheck = decltype(CompileOptions::check_switch);
 

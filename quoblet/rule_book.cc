@@ -66,7 +66,7 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
     for (const CompiledInput& input : planned.rule.inputs) {
       const auto feed = plan->feeds.find(input.channel);
       if (feed == plan->feeds.end() || !(planned.rule.enabled || is_switched)) continue;
-      held.insert(held.end(), {feed->second, feed->second->Demand(batch)});
+      held.insert(held.end(), {feed->second, feed->second->Demand(input.need, batch)});
     }
   }
   if (batch.empty()) return Commit(*std::move(plan), deadline, done);
@@ -142,7 +142,11 @@ void RuleBook::Relink(StreamBatch& batch) {
 void RuleBook::Listen(StreamBatch& batch) {
   const Instant now = Now();
   for (const auto& [name, stage] : stages_) {
-    if (rules_.at(name).subscribes_at <= now) stage->Listen(batch);
+    if (rules_.at(name).subscribes_at <= now) {
+      stage->Listen(batch);
+    } else {
+      stage->Overhear();
+    }
   }
   // A rule that has stopped listening may have left its input's end unread.
   ChannelsChanged();

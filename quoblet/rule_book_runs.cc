@@ -2,6 +2,7 @@
 // not carry on into a producer's next run: it is parked, and revived with fresh state and a fresh
 // channel.
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "quoblet/core.h"
@@ -41,15 +42,14 @@ void RuleBook::ChannelsChanged() {
 }
 
 void RuleBook::EndIdleCopies() {
-  std::map<std::shared_ptr<Feed>, size_t> idle_taps;
+  std::set<std::shared_ptr<Feed>> idle;
   for (const auto& [name, stage] : stages_) {
     for (const Reader& reader : stage->readers()) {
-      if (reader.demand == nullptr && IsCopy(*reader.feed)) ++idle_taps[reader.feed];
+      // One that is fetched has a stream, which brings the end after the events.
+      if (IsCopy(*reader.feed) && !reader.feed->IsFetched()) idle.insert(reader.feed);
     }
   }
-  for (const auto& [copy, taps] : idle_taps) {
-    // Whoever else reads it has a stream, which brings the end after the events.
-    if (copy->channel()->tap_count() > taps) continue;
+  for (const std::shared_ptr<Feed>& copy : idle) {
     const std::shared_ptr<const FeedSpec> listed = core_.directory().FindRun(*copy->spec());
     if (listed == nullptr) {
       copy->channel()->Forward(

@@ -39,6 +39,23 @@ size_t StatementsOf(const QueryRequest& query) {
   return query.text.script.tree().statements.size();
 }
 
+// 0, which no query has, if there is no such stream.
+uint64_t QueryOf(const std::map<uint32_t, uint64_t>& queries, uint32_t stream) {
+  const auto found = queries.find(stream);
+  return found == queries.end() ? 0 : found->second;
+}
+
+// A relay that changes its request is still the same subscriber.
+uint64_t SubscriberFor(Core& core, const std::map<uint32_t, uint64_t>& queries,
+                       const wire::SubscribeT& request) {
+  for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
+    if (stream->succeeds.empty()) continue;
+    const auto earlier = core.queries().find(QueryOf(queries, stream->succeeds[0]));
+    if (earlier != core.queries().end()) return earlier->second->subscriber();
+  }
+  return core.NewId();
+}
+
 }  // namespace
 
 absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answer& answer) {
@@ -72,7 +89,7 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
     return Invalid("a subscription needs streams, each with an id of its own");
   }
 
-  const uint64_t subscriber = core_.NewId();
+  const uint64_t subscriber = SubscriberFor(core_, peer.queries, request);
   std::vector<uint64_t> ids;
   std::vector<std::function<void()>> closers;
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
@@ -82,6 +99,9 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
         weak_from_this(), [client = std::weak_ptr(peer.client), id = stream->id](Server& self) {
           if (const std::shared_ptr<Client> alive = client.lock()) self.OnStreamClosed(*alive, id);
         }));
+    for (const uint32_t earlier : stream->succeeds) {
+      query.succeeds.push_back(QueryOf(peer.queries, earlier));
+    }
     ids.push_back(peer.queries[stream->id] = core_.NewId());
     // One stream can be over while another of the same request still waits for an upstream.
     const auto on_finished = [&core = core_, id = ids.back(), close = closers.back()] {
@@ -115,8 +135,7 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
 }
 
 absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answer& answer) {
-  const auto id = peer.queries.find(request.stream);
-  const auto found = core_.queries().find(id == peer.queries.end() ? 0 : id->second);
+  const auto found = core_.queries().find(QueryOf(peer.queries, request.stream));
   if (found == core_.queries().end() || !found->second->in_place()) {
     return absl::FailedPreconditionError("the stream has ended");
   }

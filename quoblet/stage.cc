@@ -48,7 +48,7 @@ Stage::Stage(Scheduler& scheduler, bool enabled)
       switchboard_(std::make_shared<Switchboard>()) {}
 
 Stage::~Stage() {
-  for (const Reader& reader : readers_) reader.feed->channel()->Detach(reader.tap);
+  for (const Reader& reader : readers_) reader.feed->Detach(reader.tap);
   if (!retired_) task_->Cancel();
 }
 
@@ -75,15 +75,12 @@ void Stage::Install(CompiledRule& rule, std::span<const Input> inputs,
                                 (rule.inputs[i].standing && !inherits);
     auto tap = std::make_shared<Tap>(std::move(rule.inputs[i].predicate), generation.inputs.back(),
                                      mode, takes_retained);
-    readers.push_back({inputs[i].feed, std::move(tap), mode});
+    readers.push_back({inputs[i].feed, std::move(tap), mode, rule.inputs[i].need});
   }
   for (Reader& old : readers_) {
     TapStats seen = old.feed->channel()->StatsOf(*old.tap);
     seen.queue = {.lost = seen.queue.lost};
     AddTapStats(seen, earlier_);
-    // A subscription upstream that is still needed must not lapse for a moment.
-    const auto heir = std::ranges::find(readers, old.feed, &Reader::feed);
-    if (heir != readers.end() && old.demand != nullptr) heir->demand = std::move(old.demand);
   }
 
   const bool moves_on = !outputs_.empty() && outputs_.front() != outputs.front();
@@ -101,7 +98,7 @@ void Stage::Retire(const absl::Status& status) {
   retired_ = true;
   task_->Append({.farewell = status});
   for (const Reader& reader : std::exchange(readers_, {})) {
-    reader.feed->channel()->Detach(reader.tap);
+    reader.feed->Detach(reader.tap);
   }
 }
 
@@ -110,12 +107,20 @@ void Stage::SetEnabled(bool enabled) { task_->switches().Record(Now(), enabled);
 void Stage::Listen(StreamBatch& batch) {
   const bool listens = enabled() || is_switched_;
   for (Reader& reader : readers_) {
+    if (!listens) reader.demand = nullptr;
+    if (listens && !reader.demand) reader.demand = reader.feed->Demand(reader.need, batch);
+    reader.overhearing = nullptr;
     // Another rule may yet give results for events that arrived while this one was enabled.
     TapMode mode = reader.mode;
     mode.muted = !listens && reader.feed->stage() == nullptr;
     mode.deferrable = readers_.size() == 1 && !is_tied_;
     SetMode(reader, mode);
-    reader.demand = listens ? reader.feed->Demand(batch) : nullptr;
+  }
+}
+
+void Stage::Overhear() {
+  for (Reader& reader : readers_) {
+    if (!reader.overhearing) reader.overhearing = reader.feed->Overhear(reader.need);
   }
 }
 

@@ -20,7 +20,7 @@ SystemChannel::SystemChannel(Core& core, SystemChannelSpec spec)
       period_(spec.period),
       sample_(std::move(spec.sample)) {}
 
-std::shared_ptr<void> SystemChannel::Demand(StreamBatch& /*batch*/) {
+std::shared_ptr<void> SystemChannel::Demand(const Need& /*need*/, StreamBatch& /*batch*/) {
   std::shared_ptr<void> demand = demand_.lock();
   if (demand != nullptr) return demand;
   demand_ = demand = std::make_shared<char>();

@@ -32,7 +32,7 @@ class SystemChannel final : public SourceFeed {
   // `spec.schema` must be OK.
   SystemChannel(Core& core, SystemChannelSpec spec);
 
-  std::shared_ptr<void> Demand(StreamBatch& batch) override;
+  std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
   bool is_read() const { return !demand_.expired(); }
 
   // Says that the sampler has something to watch again. It is called a period later.

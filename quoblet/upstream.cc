@@ -89,12 +89,11 @@ absl::StatusOr<std::shared_ptr<Feed>> Upstream::SharedMirror(
       mirror->spec()->type.schema.fingerprint() == spec->type.schema.fingerprint()) {
     return mirror;
   }
-  QueryRequest request{.placement = Placement::kRelay,
-                       .overflow = spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
-                       .queue_bytes = core_.options().queue_bytes};
-  DQUOB_ASSIGN_OR_RETURN(request.text.script, SelectAllFrom(spec->type.name));
+  const QueueLimits limits{spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
+                           core_.options().queue_bytes};
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(*spec));
-  mirror = std::make_shared<Mirror>(core_, shared_from_this(), spec, channel, std::move(request));
+  mirror =
+      std::make_shared<Mirror>(core_, shared_from_this(), spec, channel, Mirror::Options{limits});
   entry = mirror;
   return mirror;
 }

@@ -37,6 +37,18 @@ void Outbound::PutMark(const Item& mark) {
   Filled(sender_.level().bytes);
 }
 
+void Outbound::EndAtSeal(const absl::Status& status) {
+  MutexLock lock(mutex_);
+  end_at_seal_ = End{status};
+}
+
+void Outbound::Seal() {
+  MutexLock lock(mutex_);
+  if (!end_at_seal_ || sender_.ended()) return;
+  sender_.AddMark(*end_at_seal_, outbox_);
+  Settle();
+}
+
 void Outbound::Settle() {
   if (!outbox_.empty()) {
     // What a cut link loses is sent again when the peer resumes.

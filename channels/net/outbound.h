@@ -30,6 +30,8 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
 
   void PutEvent(Offer& event) override;
   void PutMark(const Item& mark) override;
+  void Seal() override;
+  void EndAtSeal(const absl::Status& status) override;
   QueueLevel level() const override;
 
   // False if the acknowledgement is impossible.
@@ -71,6 +73,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   std::function<void()> on_finished_ ABSL_GUARDED_BY(mutex_);
   SampleStride stride_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::shared_ptr<const RecentMean>> origins_ ABSL_GUARDED_BY(mutex_);
+  std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
   bool flusher_knows_ ABSL_GUARDED_BY(mutex_) = false;
   uint64_t sent_at_last_look_ ABSL_GUARDED_BY(mutex_) = 0;
 };

@@ -39,6 +39,7 @@ class Sender {
   bool holding() const { return batch_is_held_ || progress_is_held_; }
   // Whether the next small event would join others, however it is added.
   bool has_backlog() const { return !unsent_.empty(); }
+  bool ended() const { return ended_; }
   // Whether End was acknowledged.
   bool finished() const { return ended_ && unsent_.empty() && unacknowledged_.empty(); }
   uint64_t items_sent() const { return next_item_; }

@@ -14,6 +14,7 @@ test_sources += custom_target(
 
 test_sources += files(
   'compiler_test.cc',
+  'needs_test.cc',
   'plugin_test.cc',
   'runner/case.cc',
   'runner/direct_driver.cc',

@@ -2,6 +2,7 @@ test_sources += files(
   'costs_test.cc',
   'limits_test.cc',
   'protocol_test.cc',
+  'push_back_test.cc',
   'relay_test.cc',
   'retained_test.cc',
   'rules_test.cc',

@@ -68,11 +68,11 @@ TEST_P(PlacedChain, TheAnswerIsTheSameAndExplainSaysWhereItIsMade) {
   options.parameters = {{"limit", int64_t{0}}};
   Subscription subscription = Must(sink_.Subscribe(sql, options));
   ASSERT_OK(subscription.SetParameters({{"limit", int64_t{3}}}));
-  EXPECT_EQ(WhoRuns("SELECT n FROM s WHERE n < 3", placement, "n < 3"), place);
+  EXPECT_EQ(WhoRuns("SELECT n FROM s WHERE n < 3", placement, "project"), place);
   PublishRange(publisher_, 0, 100);
   ASSERT_OK(publisher_.Close());
   EXPECT_EQ(ReadToEnd(subscription), NumbersThenEnd(0, 3));
-  EXPECT_EQ(ChannelCounters(source_, "s").events_out, placement == Placement::kSource ? 3 : 100);
+  EXPECT_EQ(ChannelCounters(source_, "s").events_out, placement == Placement::kSink ? 100 : 3);
 }
 
 TEST_P(PlacedChain, BlockingReachesTheProducerThroughRelays) {

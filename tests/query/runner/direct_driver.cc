@@ -111,10 +111,10 @@ class DirectDriver final : public Driver {
   }
 
   absl::StatusOr<bool> PassesPushdown(const CompiledInput& input, const Item& item) const {
-    if (!options_.push_down || input.pushdown.empty()) return true;
-    DQUOB_ASSIGN_OR_RETURN(
-        std::vector<CompiledRule> upstream,
-        CompileText(Cat("SELECT * FROM ", QuoteName(input.channel), " WHERE ", input.pushdown)));
+    if (!options_.push_down || input.need.condition.empty()) return true;
+    DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> upstream,
+                           CompileText(Cat("SELECT * FROM ", QuoteName(input.channel), " WHERE ",
+                                           input.need.condition)));
     return !Feed(upstream[0], 0, item).items.empty();
   }
 

@@ -37,7 +37,7 @@ class Driver {
 
 struct DirectOptions {
   bool optimise = true;
-  // Drops the events that fail an input's `pushdown` first, as another node may.
+  // Drops the events that fail an input's `need` first, as another node may.
   bool push_down = false;
 };
 

@@ -1,0 +1,82 @@
+// Goes by the syntax and not by the bound trees, from which the optimiser drops what the present
+// values of parameters make idle. The rows that a join keeps must serve the next values too.
+#include <optional>
+#include <span>
+
+#include "absl/strings/match.h"
+#include "query/expr/names.h"
+#include "query/push/needs.h"
+#include "schemas/model.h"
+
+namespace dquob {
+namespace {
+
+class ColumnFinder {
+ public:
+  ColumnFinder(const expr::Scope& scope, std::span<Need> needs) : scope_(scope), needs_(needs) {}
+
+  void VisitColumn(const ast::Expr& value) {
+    if (value.kind != ast::Kind::kStar) return Visit(value);
+    if (value.children.empty()) {
+      for (Need& need : needs_) need.whole = true;
+      return;
+    }
+    const ast::Expr& base = value.children[0];
+    const std::optional<size_t> input =
+        base.kind == ast::Kind::kName ? expr::FindInput(scope_, base.text) : std::nullopt;
+    if (!input) return Visit(base);
+    needs_[*input].whole = true;
+  }
+
+  void Visit(const std::optional<ast::Expr>& syntax) {
+    if (syntax) Visit(*syntax);
+  }
+
+  void Visit(const ast::Expr& syntax) {
+    if (const std::optional<size_t> owner = expr::Qualifier(scope_, syntax)) {
+      Note(*owner, syntax.text);
+    } else if (syntax.kind == ast::Kind::kName) {
+      if (const auto input = expr::WholeInput(scope_, syntax)) needs_[*input].whole = true;
+      for (size_t i = 0; i < scope_.inputs.size(); ++i) Note(i, syntax.text);
+    } else {
+      // `a PRECEDES b` and `a MEETS b` read only the envelopes.
+      const bool relates_inputs =
+          syntax.kind >= ast::Kind::kPrecedes && syntax.children[0].kind == ast::Kind::kName;
+      for (const ast::Expr& child : std::span(syntax.children).subspan(relates_inputs ? 2 : 0)) {
+        Visit(child);
+      }
+    }
+  }
+
+ private:
+  void Note(size_t input, const std::string& name) {
+    for (const Field& field : ModelOf(scope_.inputs[input].channel.schema).root_table().fields) {
+      if (absl::EqualsIgnoreCase(field.name, name)) needs_[input].columns.insert(field.name);
+    }
+  }
+
+  const expr::Scope& scope_;
+  const std::span<Need> needs_;
+};
+
+}  // namespace
+
+void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs) {
+  ColumnFinder finder(scope, needs);
+  for (const ast::Column& column : select.columns) finder.VisitColumn(column.value);
+  finder.Visit(select.where);
+  for (const ast::Expr& key : select.group_keys) finder.Visit(key);
+  finder.Visit(select.having);
+
+  // In an ON or a window, a name means what it does among the inputs so far.
+  expr::Scope visible{.source = scope.source};
+  ColumnFinder in_from(visible, needs);
+  for (const ast::Input& input : select.inputs) {
+    visible.inputs.push_back(scope.inputs[visible.inputs.size()]);
+    in_from.Visit(input.on);
+    if (!input.window) continue;
+    for (const ast::Expr& key : input.window->keys) in_from.Visit(key);
+  }
+}
+
+}  // namespace dquob

@@ -1,0 +1,26 @@
+// A fetch is a node's request for the part of another's channel that its own readers need.
+#ifndef DQUOB_QUOBLET_FETCH_H_
+#define DQUOB_QUOBLET_FETCH_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "query/push/portion.h"
+#include "quoblet/feed.h"
+#include "quoblet/request.h"
+
+namespace dquob {
+
+// For at least `portion` of the channel. A relay serves it from its own shared copy.
+absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& portion,
+                                      QueueLimits limits);
+
+// For `explain`: "the events where n < 3, and only the columns key, n".
+std::string DescribeFetch(const QueryRequest& fetch);
+
+// The status with which a fetch ends when another has taken over from it.
+absl::Status Superseded();
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_FETCH_H_
