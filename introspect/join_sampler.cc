@@ -133,7 +133,6 @@ WindowSample JoinSampler::EndInterval(Window& window, uint64_t stalled_ns) const
   const double advance_ns =
       Distance(window.last_time_ns.value_or(interval.first_time_ns), interval.last_time_ns);
   if (window.last_time_ns) sample.timestamp_advance = advance_ns / 1e9;
-  window.reaches.Add({interval.events, span_ns, advance_ns}, sample.size);
   window.last_time_ns = std::max(window.last_time_ns.value_or(INT64_MIN), interval.last_time_ns);
   return sample;
 }
@@ -147,7 +146,17 @@ void JoinSampler::Window::Estimate(const WindowFigures& figures, Nanos elapsed) 
   if (gauge->info().enforced) {
     skews.Update(gauge->Skews());
     const auto horizon_ns = static_cast<double>(HorizonOf(*gauge).count());
-    miss_probability = reaches.MissProbability(skews).value_or(skews.MissProbability(horizon_ns));
+    const double more_sought = Rise(sought, figures.sought);
+    const double more_missed = Rise(missed, figures.missed);
+    if (figures.size) {
+      const double fade = std::exp(-more_sought / SkewHistory::kMemory);
+      lately_sought = lately_sought * fade + more_sought;
+      lately_missed = lately_missed * fade + more_missed;
+    }
+    // The floor, the threshold, an irregular stream or a user's policy can all make a size reach
+    // further or less far than its horizon.
+    miss_probability = lately_sought > 0 ? std::min(lately_missed / lately_sought, 1.0)
+                                         : skews.MissProbability(horizon_ns);
   } else if (arrivals + evictions > 0) {
     // It loses rows only while the join memory is spent.
     miss_probability = evictions / std::max(arrivals, evictions);

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "channels/clock.h"
-#include "introspect/reach_history.h"
 #include "introspect/skew_history.h"
 #include "introspect/window_channels.h"
 #include "introspect/window_table.h"
@@ -65,10 +64,14 @@ class JoinSampler {
     WindowInterval interval;
     uint64_t stalled_ns = 0;              // When the interval began.
     std::optional<int64_t> last_time_ns;  // Of earlier intervals.
-    ReachHistory reaches;
 
-    uint64_t received = 0;  // These two as of the last report.
+    uint64_t received = 0;  // These four as of the last report.
     uint64_t evicted = 0;
+    uint64_t sought = 0;
+    uint64_t missed = 0;
+    // Since it has had a size, and fading as the skews do.
+    double lately_sought = 0;
+    double lately_missed = 0;
     SkewHistory skews;
     double rate = 0;
     double miss_probability = 0;

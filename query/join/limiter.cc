@@ -111,6 +111,7 @@ void Limiter::Evict(size_t input, Row& row, Loss why) {
   ++row.references;
   while (row.uses != nullptr) row.uses->entry->store->stage().Evict(*row.uses->entry);
   row.counted = true;
+  row.window->NoteEviction(row);
   row.window->Release(row);
   work_.Lose(why, input);
 }

@@ -22,8 +22,10 @@ uint64_t Scramble(uint64_t x) {
 
 void AddSkew(Window& window, Wide partner_time) {
   const Wide skew = window.newest().time_ns - partner_time;
+  const std::optional<int64_t> evicted = window.evicted_time_ns();
   window.gauge().AddSkew(
-      static_cast<int64_t>(std::clamp<Wide>(skew, 0, std::numeric_limits<int64_t>::max())));
+      static_cast<int64_t>(std::clamp<Wide>(skew, 0, std::numeric_limits<int64_t>::max())),
+      /*missed=*/evicted && partner_time <= *evicted);
 }
 
 uint64_t SizeOrZero(Window& window) {

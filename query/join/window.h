@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,10 @@ class Window {
   uint64_t admitted() const { return admitted_; }
   // The greatest time and step of its events.
   Progress newest() const { return newest_; }
+
+  // The timestamp of the row that was evicted last, if any has been.
+  std::optional<int64_t> evicted_time_ns() const { return evicted_time_ns_; }
+  void NoteEviction(const Row& row) { evicted_time_ns_ = row.event.envelope.time_ns; }
 
   // Its oldest rows may be spared from counting towards its size.
   uint64_t spared() const { return spared_; }
@@ -93,6 +98,7 @@ class Window {
   uint64_t admitted_ = 0;
   uint64_t advances_ = 0;
   uint64_t spared_ = 0;
+  std::optional<int64_t> evicted_time_ns_;
   Progress newest_;
   Progress progress_;
   // As of the last report of progress.

@@ -16,6 +16,8 @@ WindowFigures WindowGauge::Read() const {
           .unmatched = cells_.unmatched.Get(),
           .late = cells_.late.Get(),
           .evicted = cells_.evicted.Get(),
+          .sought = cells_.sought.Get(),
+          .missed = cells_.missed.Get(),
           .progress = {.time_ns = cells_.time_ns.Get(), .step = cells_.step.Get()},
           .ended = cells_.ended.Get(),
           .holds_back = cells_.holds_back.Get()};
@@ -33,8 +35,10 @@ WindowInterval WindowGauge::TakeInterval() {
 }
 
 // A bucket's number is a tiny floating-point value: an exponent, then kFractionBits of fraction.
-void WindowGauge::AddSkew(int64_t skew_ns) {
+void WindowGauge::AddSkew(int64_t skew_ns, bool missed) {
   if (skews_.empty()) return;
+  cells_.sought.Add();
+  if (missed) cells_.missed.Add();
   const auto skew = static_cast<uint64_t>(std::max<int64_t>(skew_ns, 0));
   const int shift = std::max(static_cast<int>(std::bit_width(skew)) - 1 - kFractionBits, 0);
   std::atomic<uint64_t>& count =
@@ -62,8 +66,9 @@ void WindowGauge::SetSize(uint64_t rows) {
 }
 
 void WindowGauge::Inherit(const WindowGauge& previous) {
-  for (const auto cell : {&Cells::received, &Cells::held, &Cells::bytes, &Cells::matched,
-                          &Cells::unmatched, &Cells::late, &Cells::evicted}) {
+  for (const auto cell :
+       {&Cells::received, &Cells::held, &Cells::bytes, &Cells::matched, &Cells::unmatched,
+        &Cells::late, &Cells::evicted, &Cells::sought, &Cells::missed}) {
     (cells_.*cell).Set((previous.cells_.*cell).Get());
   }
   // A size that was predicted for another horizon says nothing about this one.

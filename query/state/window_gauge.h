@@ -43,6 +43,8 @@ struct WindowFigures {
   uint64_t unmatched = 0;  // Rows that are done with and never were.
   uint64_t late = 0;       // Events that came too late to count.
   uint64_t evicted = 0;    // Rows given up while they could still have matched.
+  uint64_t sought = 0;     // Skews; see WindowGauge::Skews.
+  uint64_t missed = 0;     // Those that reached back to rows which its size had evicted.
   Progress progress;
   bool ended = false;
   // Whether it is the input furthest behind, and the join keeps rows on its account.
@@ -114,7 +116,7 @@ class WindowGauge {
 
   // As in WindowFigures.
   struct Cells {
-    Cell<uint64_t> received, held, bytes, matched, unmatched, late, evicted;
+    Cell<uint64_t> received, held, bytes, matched, unmatched, late, evicted, sought, missed;
     Cell<uint64_t> size{kNoSize};
     Cell<int64_t> time_ns{Progress::kNone}, step{Progress::kNone};
     Cell<bool> ended, holds_back;
@@ -133,7 +135,7 @@ class WindowGauge {
     }
   }
 
-  void AddSkew(int64_t skew_ns);
+  void AddSkew(int64_t skew_ns, bool missed = false);
 
   // Carries on from the gauge of the join that this one's succeeds.
   void Inherit(const WindowGauge& previous);
