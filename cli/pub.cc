@@ -38,6 +38,7 @@ absl::StatusOr<ExitCode> Pub(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(const std::unique_ptr<Feed> feed, Feed::Create(arguments));
   DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--listen", "--to"));
   DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--wait", "--to"));
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--inline-limit", "--to"));
   const bool pushes = arguments.Has("--to");
   if (!pushes && !arguments.Has("--listen")) {
     return Invalid("give --listen EP to serve subscribers, or --to EP to push into a node");

@@ -147,21 +147,24 @@ void Housekeeping::WatchSubscription(uint64_t id, const Stages& stages) {
 void Housekeeping::Watch(std::string name, const std::shared_ptr<Stage>& stage, bool carries_on) {
   if (stage->stateful() && core_.IsOpenToTheWorld()) ticker_.Add(stage);
   if (!core_.optimisations().introspect) return;
-  ForgetDestroyed();
-  const auto known =
-      std::ranges::find(watched_, stage, [](const Watched& each) { return each.stage.lock(); });
-  if (known != watched_.end()) {
-    if (carries_on && known->sampler->CarryOn(stage->windows())) return;
-    watched_.erase(known);
+  if (watched_.size() > 2 * watched_at_last_sweep_) ForgetDestroyed();
+  if (const auto known = by_stage_.find(stage); known != by_stage_.end()) {
+    if (carries_on && known->second->sampler->CarryOn(stage->windows())) return;
+    watched_.erase(known->second);
+    by_stage_.erase(known);
   }
   if (stage->windows().empty()) return;
   watched_.push_back(
       {stage, std::make_unique<JoinSampler>(*windows_, std::move(name), stage->windows(), Now())});
+  by_stage_[stage] = std::prev(watched_.end());
   WakeAt(watched_.back().sampler->due());
 }
 
 void Housekeeping::ForgetDestroyed() {
-  std::erase_if(watched_, [](const Watched& each) { return each.stage.expired(); });
+  std::erase_if(watched_, [&](const Watched& each) {
+    return each.stage.expired() && by_stage_.erase(each.stage) > 0;
+  });
+  watched_at_last_sweep_ = watched_.size();
 }
 
 void Housekeeping::WakeAt(Instant due) {

@@ -2,6 +2,8 @@
 #define DQUOB_QUOBLET_HOUSEKEEPING_H_
 
 #include <cstdint>
+#include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -83,7 +85,9 @@ class Housekeeping {
   const std::unique_ptr<Surveyor> surveyor_;
   Ticker ticker_;
   const std::shared_ptr<WindowTable> windows_ = std::make_shared<WindowTable>();
-  std::vector<Watched> watched_;
+  std::list<Watched> watched_;  // In the order in which they came.
+  std::map<std::weak_ptr<Stage>, std::list<Watched>::iterator, std::owner_less<>> by_stage_;
+  size_t watched_at_last_sweep_ = 0;
   std::shared_ptr<SystemChannel> samples_;
   std::shared_ptr<SystemChannel> reports_;
   Instant wakes_at_ = kNever;

@@ -75,6 +75,7 @@ void Stage::Install(CompiledRule& rule, std::span<const Input> inputs,
                                 (rule.inputs[i].standing && !inherits);
     auto tap = std::make_shared<Tap>(std::move(rule.inputs[i].predicate), generation.inputs.back(),
                                      mode, takes_retained);
+    if (takes_retained && rule.inputs[i].standing) generation.primed_until = Now();
     readers.push_back({inputs[i].feed, std::move(tap), mode, rule.inputs[i].need});
   }
   for (Reader& old : readers_) {

@@ -141,7 +141,8 @@ std::optional<Head> Task::ChooseInput(Instant now, bool by_arrival) {
     Instant& since = passed_over_since_[input];
     since = std::min(since, now);
     const bool by_time = policy.earliest_job_first && !by_arrival;
-    const bool can_wait = by_time && now - since < policy.age_limit;
+    const bool can_wait =
+        by_time && now - since < policy.age_limit && head.arrival > current_.primed_until;
     const std::tuple rank(can_wait, can_wait ? head.time_ns : 0, head.arrival);
     if (best && rank >= best_rank) continue;
     best = head;

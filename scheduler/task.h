@@ -30,6 +30,9 @@ struct Generation {
   std::vector<std::function<void()>> on_start;
   // Whether the filter takes over its predecessor's state.
   bool inherits = false;
+  // What arrived by then goes first, whatever its timestamp: the standing requests that it was
+  // given.
+  Instant primed_until = Instant::min();
   // Carries out Emitter::Switch, for the event that arrived at the given time.
   std::function<void(std::string_view rule, bool enabled, Instant cause)> on_switch;
   // If set, there is no filter: the outputs end with this status, and so does the task.

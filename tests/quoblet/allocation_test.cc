@@ -83,6 +83,21 @@ TEST_F(Cost, ARejectedEventIsNotAllocatedForOrCopied) {
   munmap(guarded, size);
 }
 
+TEST_F(Cost, NorIsOneThatIsLookedUpAmongManyFilters) {
+  for (int i = 0; i < 20; ++i) {
+    for (const char* start : {"key = 1 AND n = ", "n % 50 = ", "n > ", "len(pad) = "}) {
+      subscriptions_.push_back(
+          Must(source_.Subscribe(Cat("SELECT * FROM s WHERE ", start, i + 2))));
+    }
+  }
+  const Record record = Sample(1);
+  allocations = 0;
+  int published = 0;
+  for (int i = 0; i < 2000; ++i) published += publisher_.Publish(record.bytes()).ok() ? 1 : 0;
+  EXPECT_EQ(allocations, 0);
+  EXPECT_EQ(published, 2000);
+}
+
 TEST_F(Cost, NeitherSamplingNorANewOrderAllocatesInPublish) {
   Rule rule = std::move(Must(source_.Deploy(
       "CREATE RULE mixed IF SELECT * FROM s WHERE abs(n) > 100 AND key + 1 > 0 AND pad[0] < 9"))

@@ -57,6 +57,24 @@ TEST_P(RetainedEvents, StandingRequestsOutliveAReplacement) {
   EXPECT_THAT(ReadToEnd(results), ElementsAre("0", "1", "103", "104", "end"));
 }
 
+TEST_P(RetainedEvents, StandingRequestsComeBeforeEventsWithEarlierTimestamps) {
+  Publisher old =
+      Must(node_.Advertise("old", SampleSchema(), {.allow_blocking = true, .time = "n"}));
+  Publisher asks =
+      Must(node_.Advertise("asks", SampleSchema(), {.allow_blocking = true, .retain = true}));
+  const char* text = "CREATE OR REPLACE VIEW v AS SELECT old.n FROM old, asks [LATEST]";
+  PublishRange(asks, 0, 1);
+  Deploy(text);
+  // While this is full the rule stands still, so its successor finds both inputs waiting.
+  Subscription results = Must(node_.Subscribe("SELECT * FROM v", {.queue_bytes = 1}));
+  PublishRange(old, 0, 3);
+  Deploy(text);
+  PublishRange(old, 3, 6);
+  ASSERT_OK(old.Close());
+  ASSERT_OK(asks.Close());
+  EXPECT_EQ(ReadToEnd(results), NumbersThenEnd(0, 6));
+}
+
 TEST_P(RetainedEvents, GoToAReplacementThatDidNotReadTheChannelBefore) {
   PublishRange(requests_, 0, 2);
   Deploy("CREATE VIEW v AS SELECT * FROM s");
