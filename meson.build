@@ -85,9 +85,15 @@ bundle = [python, files('tools/bundle.py'), '@OUTPUT@', '@INPUT@']
 # Each folder adds to `bundles` and `sources`, and may include only the folders before it.
 bundles = {}
 sources = []
-subdir('schemas')
-subdir('channels')
-subdir('query')
+bundles_through = {}
+foreach layer : ['schemas', 'channels', 'query']
+  subdir(layer)
+  bundles_through += {layer: bundles.keys()}
+endforeach
+if get_option('fuzz')
+  subdir('tests/fuzz')
+  subdir_done()
+endif
 subdir('scheduler')
 subdir('introspect')
 subdir('quoblet')

@@ -25,6 +25,7 @@ subdir('reorder')
 subdir('share')
 subdir('cli')
 subdir('bench')
+subdir('fuzz')
 
 unit_tests = executable(
   'unit_tests',

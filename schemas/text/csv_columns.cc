@@ -165,6 +165,12 @@ class ColumnStudy {
     if (odd == nullptr) return false;
     // Codes such as 00501 are text by design.
     if (most == &numbers_ && odd == &others_ && ParseWhole(odd->first)) return true;
+    if (most == &numbers_ && odd == &others_ && LedgerMagnitude(odd->first)) {
+      StayText(odd->first_line,
+               Cat(Shown(odd->first), " may be a label; if it is a negative number, give --schema"),
+               column);
+      return true;
+    }
     StayText(
         odd->first_line,
         Cat(Shown(odd->first), " is not like its other values, such as ", Shown(most->first),

@@ -181,6 +181,13 @@ absl::StatusOr<std::string_view> CsvEncoder::PlainNumber(std::string_view text, 
       !target.field->hash.empty()) {
     return text;
   }
+  // Inference takes (3) for a label, but this field is declared to hold a number.
+  if (const std::optional<std::string_view> magnitude = LedgerMagnitude(text)) {
+    DQUOB_ASSIGN_OR_RETURN(const std::string_view plain, PlainNumber(*magnitude, target));
+    if (!ParseReal(plain, BaseType::kDouble)) return text;
+    scratch_ = Cat("-", plain);
+    return scratch_;
+  }
   if (target.decimal_mark == 0 && text.find_first_of(".,") != std::string_view::npos) {
     const auto reads_with = [&](char mark) {
       const std::optional<std::string_view> plain = Delocalized(text, mark, scratch_);

@@ -82,10 +82,10 @@ bool CsvRows::SkipComment(std::string_view text) {
   return true;
 }
 
-// "" is a value, unless every cell is in quotes.
+// "" is a value, unless every cell is in quotes or the table has no column to hold it.
 bool CsvRows::IsEmpty() const {
-  return AllEmpty(cells_) &&
-         (layout_.quotes_everything || std::ranges::none_of(cells_, &Cell::quoted));
+  return AllEmpty(cells_) && (layout_.quotes_everything || layout_.names.empty() ||
+                              std::ranges::none_of(cells_, &Cell::quoted));
 }
 
 // As where files were joined. In a table of nothing but text, such a row may be data.

@@ -85,8 +85,15 @@ void CsvSample::Measure() {
   // The later half of the rows is clear of titles and headers.
   std::vector<std::array<size_t, 5>> votes(width_);
   size_t seen = 0;
+  const auto first = std::ranges::find(rows_, width_, &SampleRow::width);
   for (const SampleRow& row : rows_) {
     if (row.width() != width_ || seen++ < std::min(regular_rows_ / 2, kLongestPreamble)) continue;
+    // Where files of a row or two were joined, the header comes as often as the data.
+    if (seen > 1 && width_ > 1 && row.cells == first->cells &&
+        std::cmp_equal(std::ranges::count(row.kinds, CellKind::kText), width_)) {
+      used_width_ = width_;
+      continue;
+    }
     for (size_t i = 0; i < width_; ++i) {
       if (row.kinds[i] != CellKind::kMissing) ++votes[i][static_cast<size_t>(row.kinds[i])];
       if (!row.cells[i].empty()) used_width_ = std::max(used_width_, i + 1);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <system_error>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "schemas/status.h"
 
@@ -233,6 +234,14 @@ std::optional<std::string_view> Delocalized(std::string_view text, char mark,
   if (text.find_first_of(".,") != std::string_view::npos) return std::nullopt;
   scratch += text;
   return scratch;
+}
+
+std::optional<std::string_view> LedgerMagnitude(std::string_view text) {
+  if (!(Take(text, "(") ? text.ends_with(')') : text.ends_with('-'))) return std::nullopt;
+  text.remove_suffix(1);
+  const bool digits =
+      !text.empty() && absl::ascii_isdigit(text.front()) && absl::ascii_isdigit(text.back());
+  return digits ? std::optional(text) : std::nullopt;
 }
 
 std::optional<bool> ParseBoolean(std::string_view text) {

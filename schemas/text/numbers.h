@@ -55,6 +55,9 @@ std::optional<double> ParseReal(std::string_view text, BaseType type);
 // in `scratch`.
 std::optional<std::string_view> Delocalized(std::string_view text, char mark, std::string& scratch);
 
+// What is left of a loss as accountants write it, (3) or 3-, without its sign.
+std::optional<std::string_view> LedgerMagnitude(std::string_view text);
+
 // "true" or "false", in any case.
 std::optional<bool> ParseBoolean(std::string_view text);
 

@@ -35,6 +35,7 @@ TEST(CsvLayout, EveryWayOfSavingATableReadsTheSame) {
            "#site,ppb\nRome,1.5\nOslo,20.25\n",
            "site,ppb\n,(ppb)\nRome,1.5\nOslo,20.25\n",
            "site,ppb\nRome,1.5\n\xEF\xBB\xBFsite,ppb\nOslo,20.25\n",
+           "site,ppb\nRome,1.5\nsite,ppb\nOslo,20.25\nsite,ppb\n",
            "```csv\nsite,ppb\nRome,1.5\nOslo,20.25\n```\n",
        }) {
     EXPECT_EQ(Read("in", text).text, "{'site':'Rome','ppb':1.5}\n{'site':'Oslo','ppb':20.25}")
@@ -146,6 +147,13 @@ TEST(CsvInference, AStrayValueIsNamed) {
   EXPECT_THAT(reading.text_columns[0].reason,
               AllOf(HasSubstr(":4:"), HasSubstr("'about 3'"), HasSubstr("--null")));
   EXPECT_THAT(Column({"$5.20"}).warnings, HasSubstr("has a unit"));
+}
+
+TEST(CsvInference, AWholeNumberInBracketsNeedsASchema) {
+  EXPECT_THAT(Column({"1", "2", "(3)"}).warnings, AllOf(HasSubstr("'(3)'"), HasSubstr("--schema")));
+  const ReadOptions numbers = WithSchema("table T { n: int; x: double; }");
+  EXPECT_EQ(Csv("n;x\n(3);(1.234,5)\n4-;5-\n", numbers), "{'n':-3,'x':-1234.5}\n{'n':-4,'x':-5.0}");
+  EXPECT_THAT(Csv("n,x\n1,1\n(1a1),1\n", numbers), HasSubstr("'(1a1)' is not an integer"));
 }
 
 TEST(CsvInference, LocalNumbers) {

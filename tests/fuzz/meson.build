@@ -1,0 +1,62 @@
+# Each target, and the last layer that it needs.
+fuzz_layers = {
+  'sql': 'query',
+  'schemas': 'schemas',
+  'records': 'schemas',
+  'wire': 'query',
+  'csv': 'schemas',
+  'json': 'schemas',
+}
+fuzz_bundles = {
+  'schemas': files('read.cc', 'record_targets.cc', 'support.cc', 'text_targets.cc'),
+  'query': files('sql_target.cc', 'wire_target.cc'),
+}
+
+if not get_option('fuzz')
+  foreach layer, parts : fuzz_bundles
+    test_sources += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
+  endforeach
+  test_sources += files('replay_test.cc')
+  subdir_done()
+endif
+
+units = []
+units_through = {}
+done = []
+foreach layer, parts : fuzz_bundles
+  foreach name : bundles_through[layer]
+    if name not in done
+      units += custom_target(input: bundles[name], output: name + '_bundle.cc', command: bundle)
+      done += name
+    endif
+  endforeach
+  units += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
+  if layer == 'query'
+    # All that `wire` needs of the layers above: what reads the control messages.
+    messages = files('../../quoblet/cost_messages.cc', '../../quoblet/messages.cc')
+    units += custom_target(input: messages, output: 'messages_bundle.cc', command: bundle)
+  endif
+  units_through += {layer: units}
+endforeach
+
+# It is never linked. Each program takes the objects of its own layers, so only those are compiled.
+fuzz_lib = static_library(
+  'fuzzed',
+  sources,
+  units,
+  'fuzzer.cc',
+  include_directories: includes,
+  dependencies: library_deps,
+  cpp_pch: '../../pch/library.h',
+  cpp_args: ['-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', '-D_GLIBCXX_ASSERTIONS'],
+  build_by_default: false,
+)
+foreach name, layer : fuzz_layers
+  executable(
+    'fuzz_' + name,
+    objects: fuzz_lib.extract_objects('fuzzer.cc', units_through[layer]),
+    dependencies: library_deps,
+    link_language: 'cpp',
+    link_args: '-fsanitize=fuzzer',
+  )
+endforeach
