@@ -50,10 +50,9 @@ def time_python(path: Path) -> float:
 
 
 def time_dquob(tool: Path, path: Path, text: str) -> float:
+    command = [str(tool), "run", f"flights={path}", "-e", QUERY, "--format", "csv"]
     start = time.perf_counter()
-    output = subprocess.check_output(
-        [str(tool), "run", QUERY, f"flights={path}", "--format", "csv"]
-    )
+    output = subprocess.check_output(command)
     seconds = time.perf_counter() - start
     expected = [
         f"{row['carrier']},{row['flight']},{row['dep_delay']}"
