@@ -140,14 +140,7 @@ void RuleBook::Relink(StreamBatch& batch) {
 }
 
 void RuleBook::Listen(StreamBatch& batch) {
-  const Instant now = Now();
-  for (const auto& [name, stage] : stages_) {
-    if (rules_.at(name).subscribes_at <= now) {
-      stage->Listen(batch);
-    } else {
-      stage->Overhear();
-    }
-  }
+  for (const auto& [name, stage] : stages_) stage->Listen(batch);
   // A rule that has stopped listening may have left its input's end unread.
   ChannelsChanged();
 }
@@ -166,7 +159,6 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
   StreamBatch batch;
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {
     rule.enabled = verb == wire::RuleVerb::Enable;
-    rule.subscribes_at = {};
     if (stage != stages_.end()) stage->second->SetEnabled(rule.enabled);
     Listen(batch);
   } else if (verb == wire::RuleVerb::Remove) {

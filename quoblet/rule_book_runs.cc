@@ -14,8 +14,8 @@
 namespace dquob {
 namespace {
 
-// A producer may start as soon as a rule subscribes. Those who wait for the rule's own channel get
-// this long to attach first, which is well within the time that a hub holds its producer.
+// A producer may start as soon as a rule subscribes. Its events wait this long in the stream, so
+// that those who wait for the rule's own channel can attach first.
 constexpr Nanos kReadersHeadStart = std::chrono::milliseconds(150);
 
 bool IsCopy(const Feed& feed) { return !feed.spec()->path.empty(); }
@@ -80,7 +80,11 @@ void RuleBook::Review() {
     StreamBatch batch;
     Relink(batch);
     std::move(rewiring).Commit();
-    SendUnheeded(std::move(batch));
+    batch.Await([this](StreamBatch& /*batch*/, Instant /*deadline*/, const Done<>& done) {
+      core_.loop().At(Now() + kReadersHeadStart, [done] { done(absl::OkStatus()); });
+    });
+    // A refusal ends the input, and the rule with it.
+    std::move(batch).Send(Now() + core_.network().lease, [](const absl::Status& /*status*/) {});
     core_.ChannelsChanged();
   }
   WindUp();
@@ -147,27 +151,7 @@ bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rew
   const DeployedRule::Origin origin = rule.origin;
   core_.directory().Add(Install(planned, *plan, rewiring));
   rule.origin = origin;
-
-  // A rule on another node is being given its own head start.
-  if (std::ranges::any_of(plan->feeds, [](const auto& entry) {
-        return IsCopy(*entry.second) && !entry.second->spec()->is_rule;
-      })) {
-    rule.subscribes_at = Now() + kReadersHeadStart;
-    core_.loop().At(rule.subscribes_at, [this] { Relisten(); });
-  }
   return true;
-}
-
-void RuleBook::Relisten() {
-  if (core_.aborted()) return;
-  StreamBatch batch;
-  Listen(batch);
-  SendUnheeded(std::move(batch));
-}
-
-void RuleBook::SendUnheeded(StreamBatch batch) {
-  // A refusal ends the input, and the rule with it.
-  std::move(batch).Send(Now() + core_.network().lease, [](const absl::Status& /*status*/) {});
 }
 
 }  // namespace dquob

@@ -3,6 +3,7 @@
 
 #include "quoblet/core.h"
 #include "quoblet/kept_rules.h"
+#include "quoblet/remote_stream.h"
 #include "quoblet/rule_book.h"
 #include "quoblet/state_folder.h"
 #include "schemas/status.h"
@@ -49,7 +50,8 @@ absl::Status RuleBook::TakeUp(std::string_view file) {
                          .origin = DeployedRule::Origin::kRestored,
                          .enabled = enabled};
   }
-  Relisten();
+  StreamBatch nothing_to_ask;
+  Relink(nothing_to_ask);
   return absl::OkStatus();
 }
 

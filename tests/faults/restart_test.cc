@@ -151,6 +151,20 @@ TEST_F(Restart, ARelaysRulesWaitForEachRunAndStartAfresh) {
   }
 }
 
+TEST_F(Restart, ARuleThatHasStartedAgainGetsWholeEventsBesideANarrowerReader) {
+  StartProducer();
+  ASSERT_OK(relay_.Deploy("CREATE VIEW v AS SELECT n FROM s"));
+  LoseProducer();
+  AwaitNoChannel(relay_, "v");
+  StartProducer();
+  Subscription all = Must(relay_.Subscribe("SELECT * FROM v", {.timeout = kPatience}));
+  const Subscription narrow = Staying("SELECT key FROM s WHERE key = 1", EndpointOf(relay_),
+                                      {.placement = Placement::kRelay});
+  PublishRange(*publisher_, 0, 5);
+  ASSERT_OK(publisher_->Close());
+  EXPECT_EQ(ReadToEnd(all), NumbersThenEnd(0, 5));
+}
+
 TEST_F(Restart, ARuleThatNoLongerCompilesWaitsAndNamesTheField) {
   StartProducer();
   ASSERT_OK(relay_.Deploy("CREATE VIEW v AS SELECT n FROM s WHERE key = 1"));
