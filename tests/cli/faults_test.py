@@ -26,7 +26,9 @@ class RestartTest(ToolTest):
 
     def test_a_frozen_publisher_that_stays_away_is_a_failure(self):
         publisher = self.publish()
-        subscriber = self.subscribe(SOURCE, "SELECT n FROM feed", "--lease", "2s", "--rejoin", "1ms")
+        subscriber = self.subscribe(
+            SOURCE, "SELECT n FROM feed", "--lease", "2s", "--rejoin", "1ms"
+        )
         publisher.feed({"n": 1})
         subscriber.event()
         publisher.child.send_signal(signal.SIGSTOP)
