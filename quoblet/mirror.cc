@@ -25,6 +25,10 @@ std::weak_ptr<Mirror> Mirror::Weak() {
   return std::static_pointer_cast<Mirror>(shared_from_this());
 }
 
+bool Mirror::Brings(const Need& need) const {
+  return IsFetched() && demand_.Union().Covers(Portion::Of(need));
+}
+
 void Mirror::WantProgress() {
   progress_ = true;
   for (const Leg& leg : legs_) {

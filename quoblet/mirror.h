@@ -30,6 +30,9 @@ class Mirror final : public Feed {
          std::shared_ptr<Channel> channel, Options options);
   ~Mirror() override;
 
+  // Whether another reader with this need would add nothing to what is asked for.
+  bool Brings(const Need& need) const;
+
   void WantProgress() override;
   std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
   std::shared_ptr<void> Overhear(const Need& need) override;

@@ -56,7 +56,9 @@ absl::Status Mirror::CheckType(const RemoteStream& stream) const {
 }
 
 absl::Status Mirror::Ask(Leg& leg, const Leg& before, StreamBatch& batch) {
-  leg.portion = options_.narrows && legs_.size() < kMaxLegs ? demand_.Union() : Portion();
+  const bool is_far_behind = legs_.size() >= kMaxLegs;
+  may_narrow_ |= is_far_behind;
+  leg.portion = options_.narrows && !is_far_behind ? demand_.Union() : Portion();
   const bool has_retained = before.keeps_retained && before.portion.Covers(leg.portion);
   const bool takes_snapshot = !leg.joiners.empty() && !has_retained;
   leg.keeps_retained = leg.portion.all_rows() && (has_retained || takes_snapshot);

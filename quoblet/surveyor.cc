@@ -8,6 +8,7 @@
 #include "quoblet/core.h"
 #include "quoblet/cost_messages.h"
 #include "quoblet/messages.h"
+#include "quoblet/mirror.h"
 #include "quoblet/stats.h"
 #include "quoblet/upstream.h"
 #include "schemas/status.h"
@@ -35,13 +36,18 @@ uint64_t AnswerDigest(Core& core, const Script& script, const std::vector<Compil
   return digest;
 }
 
-// Whether the node's shared copies of all these channels are being read.
-bool ReceivesAll(const Upstream& upstream, const Sources& sources) {
+// Whether the node's shared copies of these channels already get all that `rules` need of them.
+bool ReceivesAll(const Upstream& upstream, const Sources& sources,
+                 const std::vector<CompiledRule>& rules) {
   std::vector<std::shared_ptr<Feed>> copies;
   upstream.AppendSharedMirrors(copies);
-  return std::ranges::all_of(sources, [&](const auto& source) {
-    const auto copy = std::ranges::find(copies, source.first, &Feed::name);
-    return copy != copies.end() && (*copy)->channel()->tap_count() > 0;
+  const auto receives = [&](const CompiledInput& input) {
+    const auto copy = std::ranges::find(copies, input.channel, &Feed::name);
+    if (copy == copies.end()) return !sources.contains(input.channel);
+    return std::static_pointer_cast<Mirror>(*copy)->Brings(input.need);
+  };
+  return !rules.empty() && std::ranges::all_of(rules, [&](const CompiledRule& rule) {
+    return std::ranges::all_of(rule.inputs, receives);
   });
 }
 
@@ -113,7 +119,7 @@ void Surveyor::AddOwnSite(const std::shared_ptr<Visit>& visit) {
   if (visit->upstream == nullptr) return Finish(visit);
 
   const SurveyRequest& request = visit->request;
-  site.has_events = request.for_peer && ReceivesAll(*visit->upstream, visit->sources);
+  site.has_events = request.for_peer && ReceivesAll(*visit->upstream, visit->sources, visit->rules);
   site.hop = links_.HopFrom(visit->upstream);
   if (!request.for_peer && !request.only_explains &&
       !LastLinkMatters(findings.path, *findings.load)) {

@@ -1,6 +1,7 @@
 test_sources += files(
   'costs_test.cc',
   'limits_test.cc',
+  'optimisations_test.cc',
   'protocol_test.cc',
   'push_back_test.cc',
   'relay_test.cc',
