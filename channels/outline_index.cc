@@ -19,12 +19,14 @@ constexpr size_t kMaxListed = 4;
 // Each range of a term gets a copy of the terms after it. This bounds the copies of one path.
 constexpr size_t kMaxCopies = 4096;
 
+}  // namespace
+
 // What is left of one alternative of an outline, at some depth in the tree.
-struct Path {
+struct OutlinePath {
   std::pair<uint64_t, size_t> id() const { return {entry->id, alternative}; }
   size_t Width() const { return terms.front().ranges.size() + (terms.front().takes_null ? 1 : 0); }
   bool Ends() const { return terms.empty() || copies * Width() > kMaxCopies; }
-  Path Rest() const { return {entry, alternative, terms.subspan(1), copies * Width()}; }
+  OutlinePath Rest() const { return {entry, alternative, terms.subspan(1), copies * Width()}; }
 
   OutlineIndex::Entry* entry = nullptr;
   size_t alternative = 0;
@@ -32,11 +34,13 @@ struct Path {
   size_t copies = 1;
 };
 
+namespace {
+
 template <typename Use>
 void ForEachPath(OutlineIndex::Entry& entry, const Use& use) {
-  if (entry.outline == nullptr) return use(Path{&entry});
+  if (entry.outline == nullptr) return use(OutlinePath{&entry});
   for (size_t i = 0; i < entry.outline->alternatives.size(); ++i) {
-    use(Path{&entry, i, entry.outline->alternatives[i]});
+    use(OutlinePath{&entry, i, entry.outline->alternatives[i]});
   }
 }
 
@@ -57,11 +61,11 @@ class OutlineIndex::Branch {
 
   bool empty() const { return listed_.empty() && fork_ == nullptr; }
 
-  void Add(const Path& path) {
+  void Add(const OutlinePath& path) {
     if (fork_ == nullptr) {
       if (listed_.size() < kMaxListed) return listed_.push_back(path);
       fork_ = std::make_unique<Fork>();
-      for (const Path& listed : std::exchange(listed_, {})) Add(listed);
+      for (const OutlinePath& listed : std::exchange(listed_, {})) Add(listed);
     }
     if (path.Ends()) {
       fork_->ended.emplace(path.id(), path.entry);
@@ -77,10 +81,10 @@ class OutlineIndex::Branch {
     key.null->Add(path.Rest());
   }
 
-  void Remove(const Path& path) {
+  void Remove(const OutlinePath& path) {
     // A path that fits no event is in no fork, which may have gone since it was added.
     if (fork_ == nullptr) {
-      const auto listed = std::ranges::find(listed_, path.id(), &Path::id);
+      const auto listed = std::ranges::find(listed_, path.id(), &OutlinePath::id);
       if (listed != listed_.end()) listed_.erase(listed);
       return;
     }
@@ -93,7 +97,7 @@ class OutlineIndex::Branch {
   }
 
   void Find(const Search& search) const {
-    for (const Path& path : listed_) search.Take(path.entry);
+    for (const OutlinePath& path : listed_) search.Take(path.entry);
     if (fork_ == nullptr) return;
     for (const auto& [id, entry] : fork_->ended) search.Take(entry);
     for (const auto& [name, key] : fork_->keys) {
@@ -116,7 +120,7 @@ class OutlineIndex::Branch {
     std::map<std::string, Key> keys;
   };
 
-  void RemoveFromKey(const Path& path) {
+  void RemoveFromKey(const OutlinePath& path) {
     const KeyTerm& term = path.terms.front();
     Key& key = fork_->keys[term.key];
     for (const KeyRange range : term.ranges) {
@@ -132,7 +136,7 @@ class OutlineIndex::Branch {
   }
 
   // It has one of these or the other.
-  absl::InlinedVector<Path, 1> listed_;
+  absl::InlinedVector<OutlinePath, 1> listed_;
   std::unique_ptr<Fork> fork_;
 };
 
@@ -142,13 +146,13 @@ OutlineIndex::~OutlineIndex() = default;
 
 void OutlineIndex::Add(Entry& entry) {
   entry.last_found = 0;
-  ForEachPath(entry, [&](const Path& path) { root_->Add(path); });
+  ForEachPath(entry, [&](const OutlinePath& path) { root_->Add(path); });
   found_.clear();
   if (++size_ > found_.capacity()) found_.reserve(2 * size_);
 }
 
 void OutlineIndex::Remove(Entry& entry) {
-  ForEachPath(entry, [&](const Path& path) { root_->Remove(path); });
+  ForEachPath(entry, [&](const OutlinePath& path) { root_->Remove(path); });
   --size_;
 }
 
