@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "dquob/extension.h"
 #include "dquob/report.h"
 #include "introspect/join_sampler.h"
 #include "introspect/window_table.h"
