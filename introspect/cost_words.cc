@@ -23,8 +23,8 @@ const char* RoleOf(std::span<const Site> path, size_t site) {
   return site == 0 ? "the source" : "the relay";
 }
 
-std::string BusyText(const Site& site) {
-  if (site.slowdown - 1 > site.utilisation) return "other work has its cores";
+std::string BusyText(const Site& site, const Site& better) {
+  if (site.slowdown > 1.2 * better.slowdown) return "other work has its cores";
   return absl::StrFormat("its workers are %.0f%% busy, with %d subscriber%s",
                          100 * site.utilisation, site.subscribers,
                          site.subscribers == 1 ? "" : "s");
@@ -36,7 +36,7 @@ std::string Obstacle(const SiteChoice& choice, std::span<const Site> path, const
   const Prediction own = choice.predictions[site].value_or(Prediction());
   const Prediction other = choice.predictions[better].value_or(Prediction());
   const double on_workers = own.at_site - other.at_site;
-  if (on_workers > own.ert() - other.ert() - on_workers) return BusyText(path[site]);
+  if (on_workers > own.ert() - other.ert() - on_workers) return BusyText(path[site], path[better]);
 
   // The links between the two carry events for the later site, and results for the earlier.
   const bool carries_events = site > better;

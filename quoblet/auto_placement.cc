@@ -63,6 +63,10 @@ void Apply(Core& core, const std::shared_ptr<Upstream>& upstream, Findings findi
            bool only_explains, PlacedRequest& placed) {
   const std::vector<Site>& path = findings.path;
   const bool is_open = placed.choice.reason.empty();
+  if (findings.measured_ert_ns) {
+    placed.notes = {Cat("measured ERT: ", FormatNanoseconds(*findings.measured_ert_ns),
+                        ", for a subscriber that has this query")};
+  }
   if (!findings.load) {
     const size_t usual = UsualSite(path);
     if (!is_open) return;
@@ -77,13 +81,9 @@ void Apply(Core& core, const std::shared_ptr<Upstream>& upstream, Findings findi
     load.admitted_bytes = load.event_bytes;
   }
   const SiteChoice choice = ChooseSite(path, load);
-  placed.notes = {Cat("predicted ERT: ", DescribePredictions(choice, path)),
-                  Cat("trial: ", DescribeWorkload(load))};
-  if (findings.measured_ert_ns) {
-    placed.notes.insert(placed.notes.begin() + 1,
-                        Cat("measured ERT: ", FormatNanoseconds(*findings.measured_ert_ns),
-                            ", for a subscriber that has this query"));
-  }
+  placed.notes.insert(placed.notes.begin(),
+                      Cat("predicted ERT: ", DescribePredictions(choice, path)));
+  placed.notes.push_back(Cat("trial: ", DescribeWorkload(load)));
   if (!is_open) return;
   placed.choice = {PlacementOf(choice.site, path.size()), ReasonFor(choice, path, load)};
   const bool at_sink = placed.choice.placement == Placement::kSink;

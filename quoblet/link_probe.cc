@@ -10,11 +10,9 @@ namespace dquob {
 namespace {
 
 constexpr uint32_t kFirstPadding = 16 << 10;
-// Seconds on the wire. A shorter time is lost in the noise, and a longer one need not be repeated.
-constexpr double kTellingTime = 0.004;
-constexpr double kAmpleTime = 0.05;
-// A busy node only ever makes its link seem slower, so the best of these counts.
-constexpr int kTellingTries = 3;
+// Seconds on the wire. A shorter time is lost in the noise, and a longer one is not spent twice.
+constexpr double kTellingTime = 0.02;
+constexpr double kAmpleTime = 0.5;
 
 constexpr Nanos kProbePatience = std::chrono::seconds(2);
 constexpr Nanos kProbeLife = std::chrono::seconds(30);
@@ -52,7 +50,7 @@ void LinkProbe::Measure(const std::shared_ptr<Upstream>& node, const Done<>& don
   Known& known = Find(node);
   if (Now() < known.lapses) return done(absl::OkStatus());
   known.waiting.push_back(done);
-  if (known.waiting.size() == 1) Try(node, {.padding = kFirstPadding});
+  if (known.waiting.size() == 1) Try(node, {.round_trip = 2 * HopFrom(node).delay});
 }
 
 void LinkProbe::Try(const std::shared_ptr<Upstream>& node, Attempt attempt) {
@@ -64,18 +62,20 @@ void LinkProbe::Try(const std::shared_ptr<Upstream>& node, Attempt attempt) {
   const auto on_reply = [this, node, attempt, began, bytes_before](const auto& reply) {
     Known& known = Find(node);
     if (reply.ok()) {
-      const LinkFigures figures = LinkTo(*node).InboundFigures();
-      const double round_trip = 2e-9 * figures.bare_delay_ns;
       const double elapsed = std::chrono::duration<double>(Now() - began).count();
+      const double round_trip = std::min(attempt.round_trip, elapsed);
       const double on_the_wire = std::max(elapsed - round_trip, elapsed / 100);
       // Whatever else came meanwhile had to cross the link too.
-      const auto bytes = static_cast<double>(figures.bytes_in - bytes_before);
-      const bool tells = on_the_wire >= kTellingTime || attempt.padding == kMostPadding;
-      const Attempt next{.padding = std::min(4 * attempt.padding, kMostPadding),
-                         .telling = attempt.telling + (tells ? 1 : 0),
-                         .best = std::max(attempt.best, bytes / on_the_wire)};
-      if (next.telling < kTellingTries && on_the_wire < kAmpleTime) return Try(node, next);
-      known.capacity = next.best;
+      const auto bytes =
+          static_cast<double>(LinkTo(*node).InboundFigures().bytes_in - bytes_before);
+      if (attempt.padding == 0 || (attempt.padding < kMostPadding && on_the_wire < kTellingTime)) {
+        return Try(node, {std::max(4 * attempt.padding, kFirstPadding), round_trip});
+      }
+      // A busy node only ever makes its link seem slower, so the better of two tries counts.
+      if (attempt.earlier == 0 && on_the_wire < kAmpleTime) {
+        return Try(node, {attempt.padding, round_trip, bytes / on_the_wire});
+      }
+      known.capacity = std::max(attempt.earlier, bytes / on_the_wire);
       known.lapses = Now() + kProbeLife;
     }
     for (const Done<>& done : std::exchange(known.waiting, {})) done(reply.status());

@@ -41,8 +41,8 @@ class LinkProbe {
   };
   struct Attempt {
     uint32_t padding = 0;
-    int telling = 0;  // Earlier ones that were long enough to count.
-    double best = 0;
+    double round_trip = 0;  // The least that any reply or ping has taken, in seconds.
+    double earlier = 0;     // The capacity that this padding showed, if it is being tried again.
   };
 
   Known& Find(const std::shared_ptr<Upstream>& node);

@@ -155,6 +155,8 @@ NodeLoad Surveyor::Load() {
   if (!reading_ || now >= reading_->at + kShortestLoadInterval) {
     LoadReading next = ReadLoad(now);
     next.workers = std::chrono::duration<double>(core_.scheduler().busy()).count();
+    next.machine -= in_trials_;
+    next.process -= in_trials_;
     load_.reset();
     if (reading_ && now < reading_->at + kLongestLoadInterval) {
       load_ = LoadBetween(*reading_, next, core_.options().workers.value_or(1));

@@ -73,6 +73,7 @@ class Surveyor {
 
   std::optional<LoadReading> reading_;
   std::optional<NodeLoad> load_;
+  double in_trials_ = 0;  // Seconds, which are no part of the load.
   uint64_t last_started_ = 0;
   uint64_t started_ = 0;
   uint64_t started_at_reading_ = 0;

@@ -64,6 +64,7 @@ void Surveyor::RunTrial(const std::shared_ptr<Visit>& visit) {
     if (own == nullptr) return;
     own->findings.load = load;
     if (load) {
+      in_trials_ += load->events * WorkPerEvent(*load);
       if (tried_.size() >= kMostTrialsKept) tried_.clear();
       const QueryText& text = own->request.text;
       tried_[text.script.Canonical()] = {text.parameters, *load, Now() + kTrialLife};
