@@ -9,6 +9,7 @@ bench_bundles = {
     'sides/tcp.cc',
     'sides/zeromq.cc',
   ),
+  'placement_sides': files('sides/placement.cc'),
   'rule_sides': files('sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
   'filter_sides': files('sides/many_filters.cc'),
   'reorder_sides': files('sides/reorder.cc'),
