@@ -41,7 +41,9 @@ def wide(count: int, sql: str) -> Job:
 def many_types(count: int) -> Job:
     tables = series(count, " ", "table T{i} {{ x: int; }}")
     fields = series(count, " ", "f{i}: T{i};")
-    return Job("SELECT * FROM t", [{"f0": {"x": 1}}], f"{tables} table T {{ {fields} }} root_type T;")
+    return Job(
+        "SELECT * FROM t", [{"f0": {"x": 1}}], f"{tables} table T {{ {fields} }} root_type T;"
+    )
 
 
 def deep(count: int) -> Job:
@@ -161,7 +163,8 @@ def main() -> int:
         fits = max(time, memory) <= MOST_GROWTH
         passed = passed and fits
         print(
-            f"{name:21}{10 * size:>9}{large[0]:7.2f} s {time:5.1f}x{large[1]:6.0f} MiB {memory:5.1f}x"
+            f"{name:21}{10 * size:>9}{large[0]:7.2f} s {time:5.1f}x"
+            + f"{large[1]:6.0f} MiB {memory:5.1f}x"
             + ("" if fits else "  grows too fast"),
             flush=True,
         )

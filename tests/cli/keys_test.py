@@ -85,7 +85,9 @@ class KeysTest(ToolTest):
         _, one = self.listen("pub", self.events_file("a", [{"n": 1}]), "--key", "hub.key", *allow)
         _, two = self.listen("pub", self.events_file("b", [{"n": 2}]), "--key", "bob.key", *allow)
         sql = "SELECT n FROM a UNION ALL SELECT n FROM b"
-        both = self.subscribe(one, sql, "--from", two, *self.keys("alice"), "--server-key", "bob.pub")
+        both = self.subscribe(
+            one, sql, "--from", two, *self.keys("alice"), "--server-key", "bob.pub"
+        )
         self.assertEqual(sorted(both.finish().column("n")), [1, 2])
 
 

@@ -228,7 +228,7 @@ TEST(Scale, NamesInALargeTypeAreFoundAsInASmallOne) {
   Node node = Must(Node::Create({.workers = 0}));
   const Publisher wide =
       Must(node.Advertise("w", Must(Schema::Parse(Cat("enum E: int { ", values, " } table W { ",
-                                                         fields, " } root_type W;")))));
+                                                      fields, " } root_type W;")))));
   const auto problem = [&](std::string_view condition) {
     return std::string(node.Explain(Cat("SELECT * FROM w WHERE ", condition)).status().message());
   };
