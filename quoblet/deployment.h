@@ -32,7 +32,6 @@ struct DeployedRule {
   std::vector<std::string> sources;
   RunningPlan plan;
   Origin origin = Origin::kDeployed;
-  Instant subscribes_at;  // It asks other nodes for nothing before this.
 
   // While it has no stage.
   bool enabled = true;

@@ -75,8 +75,6 @@ class RuleBook {
   void Park(const std::string& name);
   void WindUp();
   bool Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring);
-  void Relisten();
-  void SendUnheeded(StreamBatch batch);
 
   // In rule_book_state.cc.
   absl::Status TakeUp(std::string_view file);

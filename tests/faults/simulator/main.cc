@@ -136,7 +136,7 @@ int Main(const std::vector<std::string>& words) {
   for (const int signal : {SIGABRT, SIGSEGV, SIGTERM}) sigaction(signal, &on_crash, nullptr);
   Outcome total;
   for (uint64_t seed = first; seed - first < count; ++seed) {
-    last_words = Cat("seed ", seed, " crashes\n");
+    last_words = Cat("seed ", seed, " was running when a signal came\n");
     const Outcome outcome = RunSeed(seed);
     if (!outcome.fault.empty()) {
       std::cerr << "seed " << seed << " fails: " << outcome.fault
