@@ -39,7 +39,7 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
   // Which event is the latest can be known only after the readers' own queries.
   QueryRequest fetch{
       .text = *std::move(text),
-      .placement = Placement::kRelay,
+      .placement = Placement::kAuto,
       .overflow = limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
       .queue_bytes = limits.bytes};
   if (need.whole) return fetch;
@@ -48,6 +48,14 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
   }
   if (TrimsAnything(spec.type.schema, need.columns)) fetch.columns = std::move(need.columns);
   return fetch;
+}
+
+void KeepWorkAtRelay(const QueryRequest& request, std::vector<CompiledRule>& rules) {
+  const bool is_the_relay = request.for_peer || request.from.empty();
+  if (request.placement != Placement::kRelay || !is_the_relay) return;
+  for (CompiledRule& rule : rules) {
+    for (CompiledInput& input : rule.inputs) input.need = Need();
+  }
 }
 
 std::string DescribeFetch(const QueryRequest& fetch) {

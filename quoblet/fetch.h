@@ -3,6 +3,7 @@
 #define DQUOB_QUOBLET_FETCH_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "query/push/portion.h"
@@ -14,6 +15,10 @@ namespace dquob {
 // For at least `portion` of the channel. A relay serves it from its own shared copy.
 absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& portion,
                                       QueueLimits limits);
+
+// A query that is placed at a relay by name leaves no work to the nodes before it. If `request` is
+// such a one, this makes its `rules` need everything.
+void KeepWorkAtRelay(const QueryRequest& request, std::vector<CompiledRule>& rules);
 
 // For `explain`: "the events where n < 3, and only the columns key, n".
 std::string DescribeFetch(const QueryRequest& fetch);

@@ -7,6 +7,7 @@
 #include "introspect/window_channels.h"
 #include "query/push/trim.h"
 #include "quoblet/core.h"
+#include "quoblet/fetch.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/mirror.h"
 #include "schemas/names.h"
@@ -182,6 +183,7 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
     }
   }
   request_.text.parameters = std::move(values);
+  KeepWorkAtRelay(request_, *rules);
   StreamBatch batch;
   core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, *rules, /*carries_on=*/true);
   run_->Install(*std::move(rules), request_.progress, batch);

@@ -119,6 +119,7 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
   if (request.columns) {
     DQUOB_RETURN_IF_ERROR(TrimResults(request.text.script, *request.columns, route.rules[0]));
   }
+  KeepWorkAtRelay(request, route.rules);
   return route;
 }
 

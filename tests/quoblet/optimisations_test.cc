@@ -262,16 +262,18 @@ size_t CheckSeed(uint64_t seed, const Optimisations& optimisations) {
   const std::vector<std::vector<std::string>> answers = PlainAnswers(queries, events);
 
   // A query at the sink has every event sent, so it goes round the relays, which could not narrow.
+  // So does one that names the relay. With no events to go by, `auto` runs there too, and narrows.
+  const Placement at_relay = seed % 2 == 0 ? Placement::kAuto : Placement::kRelay;
   Cluster nodes(optimisations);
   std::vector<std::vector<Subscription>> readers(queries.size());
   for (size_t i = 0; i < queries.size(); ++i) {
     readers[i].push_back(nodes.Subscribe(queries[i], Placement::kSource, generator.Below(2) == 0));
-    readers[i].push_back(nodes.Subscribe(queries[i], Placement::kRelay, true));
+    readers[i].push_back(nodes.Subscribe(queries[i], at_relay, true));
     readers[i].push_back(nodes.Subscribe(queries[i], Placement::kSink, false));
     readers[i].push_back(nodes.Subscribe(queries[i], Placement::kAuto, false));
     readers[i].push_back(nodes.Deploy(queries[i], Cat("rule", i)));
   }
-  std::vector<Subscription> visitors;
+  std::vector<Rule> visitors;
   for (const RandomEvent& event : events) {
     EXPECT_OK(nodes.publishers[event.channel].Publish(event.record));
     if (generator.Below(20) == 0) {
@@ -279,9 +281,13 @@ size_t CheckSeed(uint64_t seed, const Optimisations& optimisations) {
     }
     // Others come and go, which changes the filter indexes and what the relays ask for.
     if (generator.Below(60) != 0) continue;
-    if (generator.Below(2) == 0) visitors.clear();
+    const RandomQuery query = generator.Query(generator.Below(2));
+    const std::string text = Cat("CREATE RULE visitor", visitors.size(), " IF ", query.sql);
     visitors.push_back(
-        nodes.Subscribe(generator.Query(generator.Below(2)), Placement::kRelay, true));
+        std::move(Must(nodes.near.Deploy(text, {.parameters = query.parameters}))[0]));
+    if (visitors.size() % 2 == 0) {
+      EXPECT_OK(visitors[visitors.size() - 2].Remove());
+    }
   }
   for (Publisher& publisher : nodes.publishers) EXPECT_OK(publisher.Close());
 

@@ -11,6 +11,7 @@
 #include "absl/time/clock.h"
 #include "dquob/node.h"
 #include "query/push/tally.h"
+#include "quoblet/optimisations.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"
@@ -26,10 +27,7 @@ using testing::HasSubstr;
 class PushBack : public testing::Test {
  protected:
   SubscribeOptions AtRelay(Parameters parameters = {}) const {
-    return {.from = near_.endpoints(),
-            .parameters = std::move(parameters),
-            .placement = Placement::kRelay,
-            .timeout = kPatience};
+    return {.from = near_.endpoints(), .parameters = std::move(parameters), .timeout = kPatience};
   }
 
   Subscription Subscribe(std::string_view sql, Parameters parameters = {}) {
@@ -52,7 +50,8 @@ class PushBack : public testing::Test {
   Publisher publisher_ = Samples(source_);
   Node far_ = RelayOf(source_, "far");
   Node near_ = RelayOf(far_, "near");
-  Node sink_ = Must(Node::Create({.name = "viewer"}));
+  // It measures nothing, so its `auto` queries run at the relay.
+  Node sink_ = Must(CreateNode({.name = "viewer"}, {.introspect = false}));
 };
 
 TEST_F(PushBack, ARelayAsksForTheRowsAndColumnsThatItsReadersNeed) {
@@ -161,10 +160,8 @@ TEST_F(PushBack, EnvelopesLatenessProgressAndGapsSurvive) {
   Publisher timed = Must(source_.Advertise(
       "t", SampleSchema(), {.allow_blocking = true, .time = "n", .to = EndpointOf(hub)}));
   Subscription rows =
-      Must(sink_.Subscribe("SELECT key AS n FROM t WHERE key = 1", {.from = relay.endpoints(),
-                                                                    .placement = Placement::kRelay,
-                                                                    .progress = true,
-                                                                    .timeout = kPatience}));
+      Must(sink_.Subscribe("SELECT key AS n FROM t WHERE key = 1",
+                           {.from = relay.endpoints(), .progress = true, .timeout = kPatience}));
   for (const int64_t n : {30, 10, 60}) ASSERT_OK(timed.Publish(Sample(n, 100)));
   Item item;
   while (item.event() == nullptr) item = Must(rows.Next(kPatience));

@@ -72,7 +72,8 @@ TEST_P(PlacedChain, TheAnswerIsTheSameAndExplainSaysWhereItIsMade) {
   PublishRange(publisher_, 0, 100);
   ASSERT_OK(publisher_.Close());
   EXPECT_EQ(ReadToEnd(subscription), NumbersThenEnd(0, 3));
-  EXPECT_EQ(ChannelCounters(source_, "s").events_out, placement == Placement::kSink ? 100 : 3);
+  const bool takes_all = placement == Placement::kRelay || placement == Placement::kSink;
+  EXPECT_EQ(ChannelCounters(source_, "s").events_out, takes_all ? 100 : 3);
 }
 
 TEST_P(PlacedChain, BlockingReachesTheProducerThroughRelays) {
