@@ -35,7 +35,18 @@ unit_tests = executable(
   # Optimising the tests would take longer than it saves.
   override_options: ['optimization=0'],
 )
-test('unit', unit_tests, args: ['--gtest_brief=1'], workdir: meson.project_source_root(), timeout: 900)
+# In shards, so that every core has a part of it.
+foreach shard : ['0', '1', '2', '3']
+  test(
+    'unit_' + shard,
+    unit_tests,
+    args: ['--gtest_brief=1'],
+    env: {'GTEST_TOTAL_SHARDS': '4', 'GTEST_SHARD_INDEX': shard},
+    workdir: meson.project_source_root(),
+    priority: 1,
+    timeout: 600,
+  )
+endforeach
 test_parts += unit_tests
 
 allocation_test = executable(
