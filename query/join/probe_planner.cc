@@ -6,6 +6,7 @@
 #include <numeric>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "query/adapt/ordering.h"
@@ -51,6 +52,19 @@ bool UsesEveryBoundClock(const JoinPlan& plan, uint64_t inputs, std::span<const 
     }
   }
   return true;
+}
+
+// A partial match is made under the values of its time, and the order decides which there are. So
+// once a value changed, the results would too. It errs towards true, as `$` may be within quotes.
+bool MatchesByParameter(const BoundJoin& join, std::span<const Position> positions,
+                        const expr::Scope& scope) {
+  const auto has_one = [](std::string_view text) { return text.find('$') != text.npos; };
+  return std::ranges::any_of(positions, [&](const Position& position) {
+    const BoundInput& input = join.inputs[position.input];
+    return std::ranges::any_of(position.match, has_one, &expr::Term::text) ||
+           (input.window.info.kind == WindowInfo::Kind::kRange &&
+            has_one(scope.source->Text(input.span)));
+  });
 }
 
 // Outlives the compilation.
@@ -99,7 +113,7 @@ std::optional<ProbePlan> PlanProbes(const BoundJoin& join, const std::vector<Pos
   const auto tied_to = [&](size_t hub) { return CountTiedTo(hub, join, positions); };
   const size_t hub = std::ranges::max({positions[0].input, positions[1].input}, {}, tied_to);
   const size_t count = tied_to(hub);
-  if (count < 3) return std::nullopt;
+  if (count < 3 || MatchesByParameter(join, positions, scope)) return std::nullopt;
   const Position& last = positions[count - 1];
   if (!UsesEveryBoundClock(plan, last.before | BitOf(last.input), positions, scope)) {
     return std::nullopt;

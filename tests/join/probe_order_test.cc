@@ -25,7 +25,7 @@ constexpr const char* kChain =
     " AND abs(a.t - b.t) <= 4 AND abs(b.t - c.t) <= 4";
 
 std::vector<std::string> PlacesOf(const char* sql) {
-  const JoinRig rig(sql);
+  const JoinRig rig(sql, {.parameters = {{"p", int64_t{1}}, {"r", std::string("5ns")}}});
   std::vector<std::string> places;
   for (const auto& ordering : rig.rule().orderings) {
     places.push_back(ordering->info().place + ": " + ordering->Spell(ordering->order()));
@@ -41,6 +41,28 @@ TEST(JoinProbes, OnlyInnerJoinsToOneHubChangePlaces) {
               IsEmpty());
   EXPECT_THAT(PlacesOf("SELECT a.t FROM A a, B b WHERE a.k < b.k AND a.v < b.v"),
               ElementsAre("terms of the join with b: a.k < b.k AND a.v < b.v"));
+}
+
+TEST(JoinProbes, AParameterPinsThemUnlessItTestsOneInput) {
+  EXPECT_THAT(PlacesOf("SELECT a.t FROM A a, B b, C c WHERE a.k = b.k + $p AND b.v = c.v"),
+              IsEmpty());
+  EXPECT_THAT(PlacesOf("SELECT a.t FROM A [RANGE $r] a, B b, C c WHERE a.k = b.k AND b.v = c.v"),
+              IsEmpty());
+  EXPECT_THAT(PlacesOf("SELECT a.t FROM A a, B b, C c WHERE a.k = b.k AND b.v = c.v AND a.v > $p"),
+              testing::Contains("probes from b: join with a, join with c"));
+}
+
+TEST(JoinProbes, NoOrderChangesWhatANewParameterMatches) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    JoinRig rig("SELECT a.id FROM A a, B b, C c WHERE a.k = b.k + $p AND b.v = c.v",
+                {.parameters = {{"p", int64_t{0}}}});
+    for (const auto& ordering : rig.rule().orderings) ordering->Shuffle(seed);
+    rig.Push('A', {.id = 7});
+    rig.Push('B', {});
+    rig.SetParameters({{"p", int64_t{1}}});
+    rig.Push('C', {});
+    EXPECT_THAT(rig.TakeRows(), ElementsAre("7")) << seed;
+  }
 }
 
 TEST(JoinProbes, TheMoreSelectiveIsAdvisedAndTheAdviceFollowsTheData) {
