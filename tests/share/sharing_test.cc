@@ -128,6 +128,57 @@ TEST_P(Sharing, AnAggregateIsSharedOnlyByThoseWhoMissNothing) {
   EXPECT_EQ(stats[1].counters.events_in, 1);
 }
 
+constexpr const char* kNeighbours =
+    "SELECT twice(a.n + b.n) AS n FROM s a JOIN s b ON b._step = a._step + 1";
+
+TEST_P(Sharing, AJoinIsSharedByThoseWhoMissNothingAndOutlivesTheFirst) {
+  const SubscribeOptions drops{.on_slow = OnSlow::kDrop};
+  const auto windows = [&] { return Must(rig_.node.Stats()).windows.size(); };
+  Subscription first = rig_.Subscribe(kNeighbours, drops);
+  Subscription second = rig_.Subscribe(kNeighbours, drops);
+  EXPECT_EQ(windows(), 2);
+  rig_.Publish(0, 2);
+  EXPECT_EQ(NextItem(first), "2");
+  EXPECT_EQ(NextItem(second), "2");
+  EXPECT_EQ(rig_.calls, 1);
+
+  Subscription late = rig_.Subscribe(kNeighbours, drops);
+  first.Close();
+  EXPECT_EQ(windows(), 4);
+  rig_.Publish(2, 4);
+  rig_.Close();
+  EXPECT_THAT(ReadToEnd(second), ElementsAre("6", "10", "end"));
+  EXPECT_THAT(ReadToEnd(late), ElementsAre("10", "end"));
+  EXPECT_EQ(rig_.calls, 4);
+}
+
+TEST_P(Sharing, OneThatFallsBehindASharedJoinLosesOnlyItsOwnResults) {
+  const SubscribeOptions tight{.on_slow = OnSlow::kDrop, .queue_bytes = 4000};
+  Subscription stuck = rig_.Subscribe(kNeighbours, tight);
+  Subscription reader = rig_.Subscribe(kNeighbours, tight);
+  rig_.Publish(100, 101);
+  for (int64_t n = 101; n <= 200; ++n) {
+    rig_.Publish(n, n + 1);
+    ASSERT_EQ(NextItem(reader), Cat(2 * (2 * n - 1)));
+  }
+  rig_.Close();
+  EXPECT_THAT(ReadToEnd(reader), ElementsAre("end"));
+  const std::vector<std::string> items = ReadToEnd(stuck);
+  ASSERT_GT(items.size(), 2);
+  EXPECT_EQ(items.front(), Cat("gap ", 100 - (items.size() - 2)));
+  EXPECT_EQ(rig_.calls, 100);
+}
+
+TEST_P(Sharing, ThoseThatBlockEachHaveTheirOwnJoin) {
+  Subscription a = rig_.Subscribe(kNeighbours, {.on_slow = OnSlow::kBlock});
+  Subscription b = rig_.Subscribe(kNeighbours, {.on_slow = OnSlow::kBlock});
+  rig_.Publish(0, 3);
+  rig_.Close();
+  EXPECT_THAT(ReadToEnd(a), ElementsAre("2", "6", "end"));
+  EXPECT_THAT(ReadToEnd(b), ElementsAre("2", "6", "end"));
+  EXPECT_EQ(rig_.calls, 4);
+}
+
 TEST_P(Sharing, OneThatBlocksDoesNotHoldUpAnother) {
   for (const char* sql : {"SELECT twice(n) AS n FROM s",
                           "SELECT max(twice(n)) AS n FROM s GROUP BY TUMBLE(1 STEPS)"}) {
