@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "query/expr/event_budget.h"
 #include "quoblet/core.h"
 #include "quoblet/surveyor.h"
 #include "schemas/status.h"
@@ -78,8 +79,10 @@ void Surveyor::RunTrial(const std::shared_ptr<Visit>& visit) {
   // It may call users' functions, and take long, so it is work for a worker.
   const auto rules = std::make_shared<std::vector<CompiledRule>>(std::move(visit->rules));
   core_.scheduler().Post(
-      std::make_shared<Errand>(),
-      [&loop = core_.loop(), rules, samples = std::move(visit->samples), conclude] {
+      std::make_shared<Errand>(), [&loop = core_.loop(), &limits = core_.options().limits, rules,
+                                   samples = std::move(visit->samples), conclude] {
+        // The clock is read only between events, and one event can give a join any amount to do.
+        expr::EventBudget budget(limits);
         loop.Post([conclude, load = TryQuery(*rules, samples, kTrialSeconds)] { conclude(load); });
       });
 }

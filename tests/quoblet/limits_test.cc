@@ -4,9 +4,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <string>
+#include <thread>
 #include <vector>
 
+#include "absl/time/clock.h"
+#include "dquob/extension.h"
 #include "dquob/node.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
@@ -177,6 +181,29 @@ TEST(Limit, AJoinStopsAtItsFanOutAndInventsNoRow) {
   const Outcome outcome = RunWithin({.fan_out = 3}, kSql, 5);
   EXPECT_THAT(outcome.events, ElementsAre("0", "1", "2"));
   EXPECT_THAT(outcome.gaps, ElementsAre(HasSubstr("--limit fan_out=")));
+}
+
+TEST(Limit, HoldsInTheTrialThatPlacesAQuery) {
+  std::atomic<int> matches = 0;
+  Node source = Hub({.fan_out = 3});
+  ASSERT_OK(source.Register(
+      Function{.name = "counted",
+               .arguments = {Function::Type::kInteger},
+               .result = Function::Type::kInteger,
+               .pure = true,
+               .call = [&](auto) { return Function::Result(int64_t{++matches}); }}));
+  Publisher s = Samples(source);
+  const std::jthread publishing([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::yield()) PublishRange(s, 0, 1);
+  });
+  Node sink = Must(Node::Create());
+  int trials = 0;
+  for (const absl::Time deadline = absl::Now() + kPatience; matches == 0; ++trials) {
+    ASSERT_LT(absl::Now(), deadline);
+    ASSERT_OK(sink.Explain("SELECT counted(a.n + b.n) AS n FROM s a, s b",
+                           {.from = {EndpointOf(source)}}));
+  }
+  EXPECT_LE(matches, 3 * trials);
 }
 
 TEST(Limit, WorkIsCountedOverAllThePairsOfOneEvent) {
