@@ -21,14 +21,14 @@ absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const Deploye
                                                        const DeployRequest& request,
                                                        Sources& sources) {
   const auto is_deployed = [&](std::string_view rule) {
-    return FindRuleName(known, rule).status();
+    return request.revives ? absl::OkStatus() : FindRuleName(known, rule).status();
   };
   DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
                          CompileAt(core, request.text, {}, is_deployed, sources));
   if (request.replaces.empty()) return rules;
   DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(known, request.replaces));
   if (rules.size() == 1 && !rules[0].named) {
-    const std::string_view state = IsRuleEnabled(known, deployed, name) ? "" : " DISABLED";
+    const std::string_view state = StageOf(known, deployed, name).enabled() ? "" : " DISABLED";
     QueryText named{.parameters = request.text.parameters};
     DQUOB_ASSIGN_OR_RETURN(
         named.script,
@@ -65,7 +65,7 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const DeployedRules& known,
     return absl::AlreadyExistsError(
         Cat("there is already a rule named '", name, "'; use CREATE OR REPLACE"));
   }
-  if (redeploys && rule.text == old.text) rule.enabled = IsRuleEnabled(known, deployed, name);
+  if (redeploys && rule.text == old.text) rule.enabled = StageOf(known, deployed, name).enabled();
   const auto stage = deployed.find(name);
   return PlannedRule{std::move(rule), std::move(name),
                      stage != deployed.end() ? stage->second : nullptr};
@@ -131,9 +131,9 @@ absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string
   return absl::NotFoundError(Cat("there is no rule '", name, "'", Suggestion(name, names)));
 }
 
-bool IsRuleEnabled(const DeployedRules& known, const Stages& deployed, const std::string& name) {
+Stage& StageOf(const DeployedRules& known, const Stages& deployed, const std::string& name) {
   const auto stage = deployed.find(name);
-  return stage != deployed.end() ? stage->second->enabled() : known.at(name).enabled;
+  return stage != deployed.end() ? *stage->second : *known.at(name).standby;
 }
 
 absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known,

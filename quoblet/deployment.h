@@ -21,6 +21,8 @@ struct DeployRequest {
   std::string replaces;
   // Whether it comes from this process, which is apt to deploy the same text at every start.
   bool is_local = false;
+  // Whether it is a deployed rule's own text. The rules that it switches may have been dropped.
+  bool revives = false;
 };
 
 // A rule that is deployed, whether it runs or waits for its inputs.
@@ -32,9 +34,8 @@ struct DeployedRule {
   std::vector<std::string> sources;
   RunningPlan plan;
   Origin origin = Origin::kDeployed;
-
-  // While it has no stage.
-  bool enabled = true;
+  // While it waits.
+  std::shared_ptr<Stage> standby;  // Reads nothing yet, but can be switched.
   std::string waiting;
   Counters counters;
 };
@@ -62,7 +63,8 @@ absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known
 // The deployed rule's own spelling of `name`, or NotFound.
 absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name);
 
-bool IsRuleEnabled(const DeployedRules& known, const Stages& deployed, const std::string& name);
+// The stage that runs the rule, or that stands by for it.
+Stage& StageOf(const DeployedRules& known, const Stages& deployed, const std::string& name);
 
 }  // namespace dquob
 

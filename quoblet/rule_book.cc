@@ -86,6 +86,7 @@ void RuleBook::Commit(Deployment deployment, Instant deadline,
   Texts names(deployment.rules.size());
   for (PlannedRule& planned : deployment.rules) {
     const std::shared_ptr<Feed> output = Install(planned, deployment, rewiring);
+    stages_.at(planned.name)->SetEnabled(planned.rule.enabled);
     deployment.feeds[planned.rule.output.name] = output;
     core_.directory().Add(output);
     names[planned.rule.position] = planned.name;
@@ -101,8 +102,7 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
                                         Rewiring& rewiring) {
   CompiledRule& rule = planned.rule;
   const Feeds& feeds = deployment.feeds;
-  DeployedRule entry{
-      .text = rule.text, .parameters = deployment.parameters, .enabled = rule.enabled};
+  DeployedRule entry{.text = rule.text, .parameters = deployment.parameters};
   FeedSpec spec{.type = rule.output, .allow_blocking = true, .origin = core_.options().name};
   spec.type.name = planned.name;
   std::vector<Stage::Input> inputs;
@@ -117,11 +117,11 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
   }
   core_.housekeeping().reoptimiser().WatchRule(planned.name, rule);
   entry.plan = ExplainRule(core_, rule, feeds);
-  rules_[planned.name] = std::move(entry);
+  const DeployedRule before = std::exchange(rules_[planned.name], std::move(entry));
 
   std::shared_ptr<Stage>& stage = stages_[planned.name];
+  if (stage == nullptr) stage = before.standby;
   if (stage == nullptr) stage = std::make_shared<Stage>(core_.scheduler(), rule.enabled);
-  stage->SetEnabled(rule.enabled);
   // Those who read the old type keep their channel. New readers get one with the new type.
   const bool same = !stage->outputs().empty() && IsSameChannel(*stage->outputs().front(), spec);
   std::vector<std::shared_ptr<Feed>> outputs = {same ? stage->outputs().front()
@@ -135,7 +135,11 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
 }
 
 void RuleBook::Relink(StreamBatch& batch) {
-  Stage::Link(stages_);
+  Stages all = stages_;
+  for (const auto& [name, rule] : rules_) {
+    if (rule.standby != nullptr) all.emplace(name, rule.standby);
+  }
+  Stage::Link(all);
   Listen(batch);
 }
 
@@ -149,7 +153,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
                        const Done<absl::StatusOr<Texts>>& done) {
   const absl::StatusOr<std::string> found = FindRuleName(rules_, name);
   if (!found.ok()) return done(found.status());
-  DeployedRule& rule = rules_.at(*found);
+  const DeployedRule& rule = rules_.at(*found);
   const auto stage = stages_.find(*found);
   if (verb == wire::RuleVerb::Find) return done(Texts{*found});
   if (verb == wire::RuleVerb::Explain) {
@@ -158,8 +162,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
   }
   StreamBatch batch;
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {
-    rule.enabled = verb == wire::RuleVerb::Enable;
-    if (stage != stages_.end()) stage->second->SetEnabled(rule.enabled);
+    StageOf(rules_, stages_, *found).SetEnabled(verb == wire::RuleVerb::Enable);
     Listen(batch);
   } else if (verb == wire::RuleVerb::Remove) {
     if (const absl::Status removed = Remove(*found); !removed.ok()) return done(removed);
@@ -205,6 +208,7 @@ void RuleBook::Clear() {
   CloseFolder();
   stages_.clear();
   parked_.clear();
+  former_tasks_.clear();
   rules_.clear();
 }
 

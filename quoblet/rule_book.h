@@ -42,6 +42,8 @@ class RuleBook {
 
   // By its exact name, whether it runs or waits.
   bool Has(const std::string& name) const { return rules_.contains(name); }
+  // Whether a query would take `name` for one of them.
+  bool Claims(std::string_view name) const { return FindRuleName(rules_, name).ok(); }
   std::vector<RuleStats> Stats() const;
   void Clear();
 
@@ -50,6 +52,12 @@ class RuleBook {
   struct Parked {
     std::string name;
     std::shared_ptr<Stage> stage;
+  };
+  // Where the rules that were parked with a rule still send their switches.
+  struct FormerTask {
+    std::shared_ptr<Task> task;
+    Instant parked_at;
+    bool enabled = false;  // As its successor has been told.
   };
 
   void DeployWhenFed(const DeployRequest& request, Instant deadline,
@@ -63,7 +71,7 @@ class RuleBook {
   // Gives `texts` once the streams are in place and the change is kept.
   void FinishWith(StreamBatch batch, Instant deadline, Texts texts,
                   const Done<absl::StatusOr<Texts>>& done);
-  bool IsEnabled(const std::string& name) const { return IsRuleEnabled(rules_, stages_, name); }
+  bool IsEnabled(const std::string& name) const { return StageOf(rules_, stages_, name).enabled(); }
 
   // In rule_book_runs.cc.
   //
@@ -73,6 +81,7 @@ class RuleBook {
   bool IsEnding(const Feed& feed) const;
   bool HasOutlivedItsInput(const Stage& stage) const;
   void Park(const std::string& name);
+  void HandOnSwitches();
   void WindUp();
   bool Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring);
 
@@ -86,6 +95,7 @@ class RuleBook {
   DeployedRules rules_;
   Stages stages_;  // Of those that run.
   std::vector<Parked> parked_;
+  std::map<std::string, FormerTask> former_tasks_;  // While any stage is parked.
   bool review_is_posted_ = false;
 
   std::unique_ptr<StateFolder> folder_;

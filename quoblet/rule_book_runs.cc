@@ -106,7 +106,9 @@ bool RuleBook::HasOutlivedItsInput(const Stage& stage) const {
 
 void RuleBook::Park(const std::string& name) {
   const std::shared_ptr<Stage> stage = std::move(stages_.extract(name).mapped());
-  rules_.at(name).enabled = stage->enabled();
+  const bool enabled = stage->enabled();
+  rules_.at(name).standby = std::make_shared<Stage>(core_.scheduler(), enabled);
+  former_tasks_[name] = {stage->task(), Now(), enabled};
   parked_.push_back({name, stage});
   if (core_.directory().Local(name) == stage->outputs().front()) core_.directory().Remove(name);
 }
@@ -128,6 +130,17 @@ void RuleBook::WindUp() {
     return std::ranges::all_of(parked.stage->outputs(),
                                [](const auto& output) { return output->channel()->ended(); });
   });
+  HandOnSwitches();
+}
+
+// The last events of a run can switch a rule after it has been parked.
+void RuleBook::HandOnSwitches() {
+  for (auto& [name, former] : former_tasks_) {
+    const bool enabled = former.task->switches().enabled();
+    if (std::exchange(former.enabled, enabled) == enabled || !Has(name)) continue;
+    StageOf(rules_, stages_, name).task()->switches().Record(former.parked_at, enabled);
+  }
+  if (parked_.empty()) former_tasks_.clear();
 }
 
 bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring) {
@@ -138,7 +151,9 @@ bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rew
   }
   absl::StatusOr<QueryText> text = TextOf(name, rule);
   absl::StatusOr<Deployment> plan =
-      text.ok() ? PlanDeployment(core_, rules_, stages_, {*text, name}) : text.status();
+      text.ok() ? PlanDeployment(core_, rules_, stages_,
+                                 {.text = *text, .replaces = name, .revives = true})
+                : text.status();
   if (!plan.ok()) {
     const std::string why(plan.status().message());
     if (std::exchange(rule.waiting, why) != why) {
@@ -146,10 +161,8 @@ bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rew
     }
     return false;
   }
-  PlannedRule& planned = plan->rules.front();
-  planned.rule.enabled = rule.enabled;
   const DeployedRule::Origin origin = rule.origin;
-  core_.directory().Add(Install(planned, *plan, rewiring));
+  core_.directory().Add(Install(plan->rules.front(), *plan, rewiring));
   rule.origin = origin;
   return true;
 }

@@ -14,7 +14,7 @@ absl::Status RuleBook::Restore() {
   if (core_.options().state_dir.empty()) return absl::OkStatus();
   for (auto& [name, rule] : rules_) {
     rule.origin = DeployedRule::Origin::kNode;
-    own_rules_[name] = rule.enabled;
+    own_rules_[name] = IsEnabled(name);
   }
   DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<StateFolder> folder,
                          StateFolder::Open(core_.options().state_dir));
@@ -48,7 +48,7 @@ absl::Status RuleBook::TakeUp(std::string_view file) {
                          .parameters = std::move(rule.parameters),
                          .sources = script.Sources(),
                          .origin = DeployedRule::Origin::kRestored,
-                         .enabled = enabled};
+                         .standby = std::make_shared<Stage>(core_.scheduler(), enabled)};
   }
   StreamBatch nothing_to_ask;
   Relink(nothing_to_ask);

@@ -153,6 +153,16 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   if (!request.channel) return Invalid("the request names no channel");
   DQUOB_RETURN_IF_ERROR(CheckNewStream(peer, request.stream, request.queue_bytes));
   DQUOB_ASSIGN_OR_RETURN(FeedSpec spec, FromWire(*request.channel));
+  // The channels have ended, and would acknowledge events that nobody can get.
+  if (core_.aborted()) {
+    return absl::UnavailableError(Cat("'", core_.options().name, "' is shutting down"));
+  }
+  // A rule that waits for its input has no channel, but keeps its name.
+  if (core_.rules().Claims(spec.type.name)) {
+    return absl::AlreadyExistsError(Cat("'", core_.options().name,
+                                        "' has a channel or rule of its own named '",
+                                        spec.type.name, "'"));
+  }
   const Limits& limits = core_.options().limits;
   DQUOB_RETURN_IF_ERROR(CheckRoomFor(peer, 1));
   DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(limits, spec.type.schema));

@@ -2,11 +2,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <latch>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "dquob/extension.h"
 #include "dquob/node.h"
 #include "dquob/record_builder.h"
 #include "tests/faults/support.h"
@@ -212,6 +214,61 @@ TEST(LocalRestart, RulesAreBackByTheTimeThatAdvertiseReturns) {
   EXPECT_EQ(ReadToEnd(after), NumbersThenEnd(5, 7));
 }
 
+TEST(LocalRestart, ARuleCanBeSwitchedWhileItWaits) {
+  Node node = Must(Node::Create());
+  Publisher control = Samples(node, "t");
+  std::optional<Publisher> publisher = Samples(node);
+  ASSERT_OK(
+      node.Deploy("CREATE RULE gate DISABLED IF SELECT n FROM s;"
+                  "CREATE RULE opener IF SELECT n FROM t THEN ENABLE RULE gate"));
+  publisher.reset();
+  AwaitNoChannel(node, "gate");
+  Subscription opened = Must(node.Subscribe("SELECT * FROM opener"));
+  PublishRange(control, 0, 1);
+  ASSERT_OK(control.Close());
+  ASSERT_EQ(ReadToEnd(opened), NumbersThenEnd(0, 1));
+  EXPECT_TRUE(RuleNamed(node, "gate").enabled);
+
+  publisher = Samples(node);
+  Subscription results = Must(node.Subscribe("SELECT * FROM gate"));
+  PublishRange(*publisher, 0, 2);
+  ASSERT_OK(publisher->Close());
+  EXPECT_EQ(ReadToEnd(results), NumbersThenEnd(0, 2));
+}
+
+TEST(LocalRestart, ASwitchByTheLastEventsOfARunCarriesOver) {
+  std::latch parked(1);
+  Node node = Must(Node::Create());
+  ASSERT_OK(node.Register(Function{.name = "held",
+                                   .arguments = {Function::Type::kInteger},
+                                   .result = Function::Type::kInteger,
+                                   .call = [&](auto) {
+                                     parked.wait();
+                                     return Function::Result(int64_t{1});
+                                   }}));
+  std::optional<Publisher> publisher = Samples(node);
+  ASSERT_OK(
+      node.Deploy("CREATE RULE gate DISABLED IF SELECT n FROM s;"
+                  "CREATE RULE opener IF SELECT n FROM s WHERE held(n) = 1 THEN ENABLE RULE gate"));
+  PublishRange(*publisher, 0, 1);
+  publisher.reset();
+  AwaitNoChannel(node, "gate");
+  parked.count_down();
+  Await([&] { return RuleNamed(node, "gate").enabled; });
+}
+
+TEST(LocalRestart, ARuleStartsAgainThoughARuleThatItSwitchesHasBeenDropped) {
+  Node node = Must(Node::Create());
+  std::optional<Publisher> publisher = Samples(node);
+  std::vector<Rule> rules =
+      Must(node.Deploy("CREATE RULE gate IF SELECT n FROM s;"
+                       "CREATE RULE opener IF SELECT n FROM s THEN ENABLE RULE gate"));
+  ASSERT_OK(rules[0].Remove());
+  publisher.reset();
+  publisher = Samples(node);
+  EXPECT_EQ(RuleNamed(node, "opener").waiting, "");
+}
+
 class HubRuns : public testing::Test {
  protected:
   Publisher Push(std::string step = "") {
@@ -264,6 +321,36 @@ TEST_F(HubRuns, AProducerBehindOneThatIsAliveIsLate) {
   while (item.progress() != nullptr) item = Must(all.Next(kPatience));
   ASSERT_EQ(Spell(item), "0");
   EXPECT_TRUE(item.event()->envelope.late_step);
+}
+
+TEST_F(HubRuns, AProducerCannotTakeTheNameOfARuleThatWaits) {
+  std::optional<Publisher> own = Samples(hub_, "t");
+  ASSERT_OK(hub_.Deploy("CREATE VIEW v AS SELECT * FROM t"));
+  own.reset();
+  AwaitNoChannel(hub_, "v");
+  for (const char* name : {"v", "V"}) {
+    EXPECT_TRUE(FailsWith(producer_.Advertise(name, SampleSchema(), {.to = EndpointOf(hub_)}),
+                          StatusCode::kAlreadyExists, "rule of its own"));
+  }
+  own = Samples(hub_, "t");
+  EXPECT_EQ(RuleNamed(hub_, "v").waiting, "");
+}
+
+TEST_F(HubRuns, AHubThatIsDrainingTakesNoNewProducer) {
+  const std::string endpoint = EndpointOf(hub_);
+  Publisher first = Push();
+  Node sink = Must(Node::Create());
+  // It reads nothing, and so keeps the hub draining.
+  Subscription stuck =
+      Must(sink.Subscribe("SELECT * FROM s", {.from = {endpoint}, .queue_bytes = 1024}));
+  for (int64_t n = 0; n < 100; ++n) ASSERT_OK(first.Publish(Sample(n, 1024)));
+  ASSERT_OK(first.Close(absl::OkStatus(), kPatience));
+  Subscription witness = Must(hub_.Subscribe("SELECT * FROM s WHERE n < 0"));
+  const std::jthread stopper([&] { hub_.Shutdown(kPatience).IgnoreError(); });
+  EXPECT_THAT(NextItem(witness), HasSubstr("shut down"));
+  EXPECT_TRUE(FailsWith(producer_.Advertise("s", SampleSchema(), {.to = endpoint}),
+                        StatusCode::kUnavailable, "shutting down"));
+  stuck.Close();
 }
 
 TEST_F(HubRuns, TimeWindowsCloseWhileThereIsNoProducer) {
