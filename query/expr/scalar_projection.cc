@@ -23,6 +23,7 @@ namespace {
 constexpr size_t kMaxScalarColumns = 32;
 // Results are allocated together, but one that is kept keeps the rest of its batch alive.
 constexpr size_t kMaxResultsPerBatch = 32;
+constexpr size_t kMaxBatchBytes = 2048;
 static_assert(std::has_single_bit(kMaxResultsPerBatch));
 
 // Where a column goes in the record.
@@ -164,7 +165,10 @@ class ScalarProjection final : public Projection {
 
   // Batches start small, for the sake of a node with thousands of quiet queries.
   [[gnu::noinline]] void StartBatch() {
-    left_in_batch_ = batch_size_ = std::min(2 * batch_size_, kMaxResultsPerBatch);
+    if (batch_size_ < kMaxResultsPerBatch && 2 * batch_size_ * stride_ <= kMaxBatchBytes) {
+      batch_size_ *= 2;
+    }
+    left_in_batch_ = batch_size_;
     batch_ = TrustedRecord::NewBatch(schema_, batch_size_ * stride_, next_);
     std::memset(next_, 0, stride_);
     std::ranges::copy(blank_, next_);

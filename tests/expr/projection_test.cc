@@ -1,12 +1,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "query/expr/columns.h"
 #include "query/stamp.h"
 #include "query/syntax/parser.h"
+#include "schemas/trusted_record.h"
 #include "tests/expr/rig.h"
 #include "tests/schemas/zoo.h"
 #include "tests/support/status_matchers.h"
@@ -130,6 +132,26 @@ TEST(Projection, AnOperatorCanSupplyValues) {
     return MakeSupplied(0, ValueType::Of(Kind::kInt), syntax.span);
   };
   EXPECT_EQ(rig.Json("count(*), id / count(*) AS share"), R"({"count":4,"share":1.75})");
+}
+
+TEST(Projection, AResultKeepsFewBytesOfOthersAlive) {
+  const Rig rig(FullAnimal());
+  std::string list = "id";
+  for (int i = 1; i < 32; ++i) list += Cat(", id + ", i, " AS c", i);
+  const Source source{"query", Cat("SELECT ", list, " FROM feed")};
+  const auto projection =
+      Must(Projection::Compile(Must(BindColumns(List(source), rig.MakeScope(source)))));
+  std::shared_ptr<const void> batch;
+  size_t bytes = 0;
+  for (int i = 0; i < 100; ++i) {
+    const Record record = Must(projection->Run(rig.row()));
+    ASSERT_EQ(Must(record["c31"].Get<int64_t>()), 38);
+    const std::shared_ptr<const void> owner = TrustedRecord::ToBuffer(record).owner();
+    if (owner.owner_before(batch) || batch.owner_before(owner)) bytes = 0;
+    batch = owner;
+    bytes += record.bytes().size();
+    ASSERT_LE(bytes, 2048);
+  }
 }
 
 TEST(Stamp, GivesATimestampOrIntegerAndNamesAPlainField) {
