@@ -17,7 +17,6 @@ struct Reader {
   TapMode mode;
   Need need;
   std::shared_ptr<void> demand;
-  std::shared_ptr<void> overhearing;
 };
 
 void SetMode(Reader& reader, TapMode mode);

@@ -110,18 +110,11 @@ void Stage::Listen(StreamBatch& batch) {
   for (Reader& reader : readers_) {
     if (!listens) reader.demand = nullptr;
     if (listens && !reader.demand) reader.demand = reader.feed->Demand(reader.need, batch);
-    reader.overhearing = nullptr;
     // Another rule may yet give results for events that arrived while this one was enabled.
     TapMode mode = reader.mode;
     mode.muted = !listens && reader.feed->stage() == nullptr;
     mode.deferrable = readers_.size() == 1 && !is_tied_;
     SetMode(reader, mode);
-  }
-}
-
-void Stage::Overhear() {
-  for (Reader& reader : readers_) {
-    if (!reader.overhearing) reader.overhearing = reader.feed->Overhear(reader.need);
   }
 }
 

@@ -52,8 +52,6 @@ class Stage : public std::enable_shared_from_this<Stage> {
   // Reads its inputs, and demands them of other nodes, only if it may need their events. A rule
   // that others switch always may, since it must be ready for the very next one.
   void Listen(StreamBatch& batch);
-  // Until then, it is ready for the events that other readers bring.
-  void Overhear();
   void WantProgress();
 
   const std::shared_ptr<Task>& task() const { return task_; }

@@ -1,5 +1,6 @@
 #include "channels/wire/decoder.h"
 
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -9,6 +10,25 @@
 #include "schemas/model.h"
 
 namespace dquob {
+
+namespace {
+
+size_t SizeOf(const EventHeader& header) {
+  return (header.flags & EventHeader::kBrief) != 0 ? EventHeader::kBriefBytes : sizeof(header);
+}
+
+// A brief header is completed from the event before it.
+std::optional<EventHeader> ReadEventHeader(Bytes bytes, const Envelope& last) {
+  if (bytes.size() < EventHeader::kBriefBytes) return std::nullopt;
+  EventHeader header;
+  std::memcpy(static_cast<void*>(&header), bytes.data(), EventHeader::kBriefBytes);
+  if ((header.flags & EventHeader::kBrief) == 0) return ReadHeader<EventHeader>(bytes);
+  header.step = static_cast<int64_t>(static_cast<uint64_t>(last.step) + header.advance);
+  header.sequence = last.sequence + header.advance;
+  return header;
+}
+
+}  // namespace
 
 Decoder::Decoder(Schema schema, const Limits& limits)
     : schema_(std::move(schema)), alignment_(AlignmentOf(schema_)), limits_(limits) {}
@@ -40,13 +60,13 @@ Decoder::Found Decoder::Next() {
 }
 
 Decoder::Found Decoder::NextEvent() {
-  const std::optional<EventHeader> header = ReadHeader<EventHeader>(rest_);
+  const std::optional<EventHeader> header = ReadEventHeader(rest_, envelope_);
   if (!header) return Refuse(items_left_, "a frame is cut short");
   const bool names_producer = (header->flags & EventHeader::kNewProducer) != 0;
   payload_is_tail_ = (header->flags & EventHeader::kInTail) != 0;
   is_timed_ = (header->flags & EventHeader::kTimed) != 0;
   const size_t timing_at =
-      sizeof(EventHeader) + (names_producer ? sizeof(uint64_t) + Padded(header->name_size) : 0);
+      SizeOf(*header) + (names_producer ? sizeof(uint64_t) + Padded(header->name_size) : 0);
   const size_t payload_at = timing_at + (is_timed_ ? sizeof(EventTiming) : 0);
   const size_t size = payload_at + (payload_is_tail_ ? 0 : Padded(header->size));
   if (size > rest_.size()) return Refuse(items_left_, "a frame is cut short");
@@ -57,7 +77,7 @@ Decoder::Found Decoder::NextEvent() {
   }
 
   if (names_producer) {
-    const uint8_t* producer = rest_.data() + sizeof(EventHeader);
+    const uint8_t* producer = rest_.data() + SizeOf(*header);
     const auto* name = reinterpret_cast<const char*>(producer + sizeof(uint64_t));
     envelope_.producer = Producer({name, header->name_size}, Load<uint64_t>(producer));
   }

@@ -52,11 +52,14 @@ struct EventHeader {
   static constexpr uint8_t kNewProducer = 4;  // An epoch and a padded name follow the header.
   static constexpr uint8_t kInTail = 8;
   static constexpr uint8_t kTimed = 16;  // An EventTiming comes last before the payload.
+  // The header stops before `step`, which like `sequence` is the last event's plus `advance`.
+  static constexpr uint8_t kBrief = 32;
+  static constexpr size_t kBriefBytes = 16;
 
   uint32_t size = 0;
   uint8_t flags = 0;
   uint8_t name_size = 0;
-  uint16_t reserved = 0;
+  uint16_t advance = 0;
   int64_t time_ns = 0;
   int64_t step = 0;
   uint64_t sequence = 0;

@@ -18,25 +18,6 @@ constexpr size_t kLatestWindowBytes = size_t{64} << 10;
 constexpr size_t kMaxEventHeaderBytes =
     sizeof(EventHeader) + sizeof(uint64_t) + Padded(Producer::kMaxNameBytes);
 
-void AppendEventHeader(Chunk& head, const Offer& event, uint8_t flags) {
-  const Envelope& envelope = event.envelope;
-  const std::string_view name = envelope.producer.name();
-  if (envelope.late_time) flags |= EventHeader::kLateTime;
-  if (envelope.late_step) flags |= EventHeader::kLateStep;
-  const bool names_producer = (flags & EventHeader::kNewProducer) != 0;
-  const EventHeader header{.size = static_cast<uint32_t>(event.bytes().size()),
-                           .flags = flags,
-                           .name_size = static_cast<uint8_t>(names_producer ? name.size() : 0),
-                           .time_ns = envelope.time_ns,
-                           .step = envelope.step,
-                           .sequence = envelope.sequence};
-  head.Append(&header, sizeof(header));
-  if (!names_producer) return;
-  const uint64_t epoch = envelope.producer.epoch();
-  head.Append(&epoch, sizeof(epoch));
-  head.AppendPadded(name.data(), name.size());
-}
-
 // Under a deep backlog a batch is out of the cache, and the next lock would wait for its stores.
 void PrefetchForNext(Chunk& head, size_t bytes) {
   constexpr size_t kLineBytes = 64;
@@ -79,11 +60,9 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
 
   Unsent& batch = unsent_.back();
   const size_t charge_before = batch.charge();
-  const uint64_t epoch = event.envelope.producer.epoch();
   uint8_t flags = large ? EventHeader::kInTail : 0;
-  if (batch.count == 0 || batch.last_epoch != epoch) flags |= EventHeader::kNewProducer;
   if (timing != nullptr) flags |= EventHeader::kTimed;
-  AppendEventHeader(batch.head, event, flags);
+  AppendEventHeader(batch, event, flags);
   if (timing != nullptr) batch.head.Append(timing, sizeof(EventTiming));
   if (large) {
     batch.tail = TrustedRecord::ToBuffer(event.record());
@@ -91,7 +70,6 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
     batch.head.AppendPadded(bytes.data(), bytes.size());
     PrefetchForNext(batch.head, needed);
   }
-  batch.last_epoch = epoch;
   ++batch.count;
   ++level_.events;
   level_.bytes += batch.charge() - charge_before;
@@ -99,6 +77,41 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
   batch_is_held_ = hold && (joins_batch || batches);
   if (!joins_batch || !batch_is_held_) Transmit(out);
   if (overflow_ != Overflow::kBlock) Trim();
+}
+
+void Sender::AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags) {
+  const Envelope& envelope = event.envelope;
+  const std::string_view name = envelope.producer.name();
+  const uint64_t epoch = envelope.producer.epoch();
+  // Where frames may be dropped, none can rely on the one before it.
+  const bool names_producer =
+      epoch_ != epoch || (batch.count == 0 && overflow_ != Overflow::kBlock);
+  const uint64_t advance = envelope.sequence - sequence_;
+  const bool brief = batch.count > 0 && advance <= UINT16_MAX &&
+                     static_cast<uint64_t>(envelope.step) - static_cast<uint64_t>(step_) == advance;
+  epoch_ = epoch;
+  sequence_ = envelope.sequence;
+  step_ = envelope.step;
+
+  if (envelope.late_time) flags |= EventHeader::kLateTime;
+  if (envelope.late_step) flags |= EventHeader::kLateStep;
+  if (names_producer) flags |= EventHeader::kNewProducer;
+  if (brief) flags |= EventHeader::kBrief;
+  const EventHeader header{.size = static_cast<uint32_t>(event.bytes().size()),
+                           .flags = flags,
+                           .name_size = static_cast<uint8_t>(names_producer ? name.size() : 0),
+                           .advance = static_cast<uint16_t>(brief ? advance : 0),
+                           .time_ns = envelope.time_ns,
+                           .step = envelope.step,
+                           .sequence = envelope.sequence};
+  if (brief) {
+    batch.head.Append(&header, EventHeader::kBriefBytes);
+  } else {
+    batch.head.Append(&header, sizeof(header));
+  }
+  if (!names_producer) return;
+  batch.head.Append(&epoch, sizeof(epoch));
+  batch.head.AppendPadded(name.data(), name.size());
 }
 
 size_t Sender::NextBatchBytes(size_t needed) const {

@@ -56,7 +56,6 @@ class Sender {
     Buffer tail;
     uint32_t count = 0;
     Progress progress;
-    uint64_t last_epoch = 0;
     std::optional<Gap> gap;
 
     size_t charge() const { return ChargeFor(head.size() + tail.bytes().size()); }
@@ -69,6 +68,7 @@ class Sender {
   bool HasCredit() const { return charged_ < limit_; }
   // Room for twice what the last batch held, so that a stream takes what it needs.
   size_t NextBatchBytes(size_t needed) const;
+  void AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags);
   void StartBatch(size_t capacity);
   void Enqueue(Unsent frame);
   Unsent Dequeue();
@@ -87,6 +87,10 @@ class Sender {
   QueueLevel level_;
   bool batch_is_held_ = false;  // The last of `unsent_`.
   size_t last_batch_bytes_ = 0;
+  // Of the last event.
+  std::optional<uint64_t> epoch_;
+  uint64_t sequence_ = 0;
+  int64_t step_ = 0;
   Progress progress_;
   bool progress_is_held_ = false;
   bool ended_ = false;

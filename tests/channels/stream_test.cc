@@ -131,6 +131,38 @@ TEST(Stream, EnvelopesArriveWhole) {
   EXPECT_EQ(link.items[2].event()->envelope.producer.name(), other.name());
 }
 
+TEST(Stream, EnvelopesThatLeanOnTheOneBeforeSurviveCutsAndDrops) {
+  const auto spell = [](const Envelope& envelope) {
+    return std::tuple(envelope.step, envelope.sequence, std::string(envelope.producer.name()));
+  };
+  for (const Overflow overflow : {Overflow::kBlock, Overflow::kDrop}) {
+    std::mt19937 random(5);
+    Link link({overflow, 16'000});
+    std::vector<Envelope> sent;
+    Envelope next{.step = INT64_MAX - 100};
+    for (; next.time_ns < 2000; ++next.time_ns) {
+      const uint64_t advance = random() % 8 == 0 ? 65'534 + random() % 4 : random() % 3;
+      next.sequence += advance;
+      const uint64_t stride = random() % 8 == 0 ? -advance : advance;
+      next.step = static_cast<int64_t>(static_cast<uint64_t>(next.step) + stride);
+      if (random() % 20 == 0) next.producer = Producer(std::to_string(next.time_ns), random());
+      link.Add(Sample(0), random() % 8 != 0, sent.emplace_back(next));
+      if (random() % 200 == 0) link.Cut();
+      if (random() % 200 == 0) link.Settle();
+    }
+    link.Settle();
+    size_t events = 0;
+    for (const Item& item : link.items) {
+      if (item.event() == nullptr) continue;
+      ++events;
+      const Envelope& envelope = item.event()->envelope;
+      ASSERT_EQ(spell(envelope), spell(sent.at(envelope.time_ns)));
+    }
+    EXPECT_GT(events, 100);
+    EXPECT_EQ(events == sent.size(), overflow == Overflow::kBlock);
+  }
+}
+
 TEST(Stream, CreditStopsTheSenderButAlwaysAdmitsOneEvent) {
   Link link({Overflow::kBlock, 2});
   for (int n = 0; n < 3; ++n) link.Add(Sample(n, 5000));
