@@ -51,8 +51,9 @@ PlacementChoice UsualChoice(Core& core, const QueryRequest& request, const Sourc
   const bool is_relayed = std::ranges::any_of(
       sources, [](const auto& source) { return source.second.spec->path.size() > 1; });
   const Placement nearest = is_relayed ? Placement::kRelay : Placement::kSource;
-  if (std::ranges::all_of(request.text.script.Sources(), IsSystemName)) {
-    return {nearest, "it reads only that node's own channels"};
+  // Rules that steer by a link's figures can relieve it only from the end that sends.
+  if (std::ranges::any_of(request.text.script.Sources(), IsSystemName)) {
+    return {nearest, "it reads that node's own statistics"};
   }
   if (OnlyPicks(request.text.script)) return {nearest, kOnlyPicks};
   return {nearest, core.optimisations().introspect ? "" : "this node measures nothing"};
@@ -74,12 +75,7 @@ void Apply(Core& core, const std::shared_ptr<Upstream>& upstream, Findings findi
                      usual + 1 == path.size() ? kNotTaken : findings.no_trial};
     return;
   }
-  Workload& load = *findings.load;
-  if (!placed.request.text.parameters.empty()) {
-    // Terms that hold a parameter may have to stay with the rest of the query.
-    load.admitted = 1;
-    load.admitted_bytes = load.event_bytes;
-  }
+  const Workload& load = *findings.load;
   const SiteChoice choice = ChooseSite(path, load);
   placed.notes.insert(placed.notes.begin(),
                       Cat("predicted ERT: ", DescribePredictions(choice, path)));

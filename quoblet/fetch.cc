@@ -13,12 +13,35 @@
 namespace dquob {
 namespace {
 
+absl::StatusOr<Script> ParseSelectAll(const ChannelType& channel, const std::string& condition) {
+  return Script::Parse(
+      Cat("SELECT * FROM ", QuoteName(channel.name), condition.empty() ? "" : " WHERE ", condition),
+      "query");
+}
+
+bool NeedsAWorker(const ChannelType& channel, const Portion::Term& term) {
+  const absl::StatusOr<Script> script = ParseSelectAll(channel, term.text);
+  if (!script.ok()) return true;
+  const CompileOptions options{.find_channel = [&](std::string_view /*name*/) { return channel; },
+                               .parameters = term.parameters};
+  const absl::StatusOr<std::vector<CompiledRule>> rules = Compile(*script, options);
+  return !rules.ok() || rules->front().filter != nullptr;
+}
+
+Need CheapPart(const ChannelType& channel, const Need& need) {
+  Portion cheap;
+  cheap.rows.clear();
+  const Portion all = Portion::Of(need);
+  for (Portion::Alternative terms : all.rows) {
+    std::erase_if(terms, [&](const Portion::Term& term) { return NeedsAWorker(channel, term); });
+    cheap.rows.insert(std::move(terms));
+  }
+  return cheap.ToNeed();
+}
+
 absl::StatusOr<QueryText> SelectAll(const ChannelType& channel, const Need& need) {
   QueryText text{.parameters = need.parameters};
-  DQUOB_ASSIGN_OR_RETURN(text.script,
-                         Script::Parse(Cat("SELECT * FROM ", QuoteName(channel.name),
-                                           need.condition.empty() ? "" : " WHERE ", need.condition),
-                                       "query"));
+  DQUOB_ASSIGN_OR_RETURN(text.script, ParseSelectAll(channel, need.condition));
   if (need.condition.empty()) return text;
   // Conditions that are each within the compiler's limits may pass them together.
   const CompileOptions options{.find_channel = [&](std::string_view /*name*/) { return channel; },
@@ -55,6 +78,14 @@ void KeepWorkAtRelay(const QueryRequest& request, std::vector<CompiledRule>& rul
   if (request.placement != Placement::kRelay || !is_the_relay) return;
   for (CompiledRule& rule : rules) {
     for (CompiledInput& input : rule.inputs) input.need = Need();
+  }
+}
+
+void SpareWorkers(const ChannelType& channel, std::vector<CompiledRule>& rules) {
+  for (CompiledRule& rule : rules) {
+    for (CompiledInput& input : rule.inputs) {
+      if (input.channel == channel.name) input.need = CheapPart(channel, input.need);
+    }
   }
 }
 

@@ -20,6 +20,10 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
 // such a one, this makes its `rules` need everything.
 void KeepWorkAtRelay(const QueryRequest& request, std::vector<CompiledRule>& rules);
 
+// Widens what `rules` need of the channel to what its node can pick inside Publish: whole events,
+// by their cheap terms.
+void SpareWorkers(const ChannelType& channel, std::vector<CompiledRule>& rules);
+
 // For `explain`: "the events where n < 3, and only the columns key, n".
 std::string DescribeFetch(const QueryRequest& fetch);
 

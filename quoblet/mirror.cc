@@ -132,8 +132,9 @@ void Mirror::Review() {
   while (!legs_.empty() && legs_.front().end && MoveOn()) continue;
   if (legs_.empty()) return;
   // Narrowing can wait until the copy has caught up, and by then more readers may have left.
+  const bool is_current = Offered() != nullptr && Offered()->run == spec()->run;
   if (legs_.size() == 1 && *legs_.front().verdict && std::exchange(may_narrow_, false) &&
-      options_.narrows && !demand_.Union().Covers(legs_.front().portion)) {
+      is_current && options_.narrows && !demand_.Union().Covers(legs_.front().portion)) {
     legs_.emplace_back();
   }
   AskNext();

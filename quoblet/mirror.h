@@ -77,7 +77,9 @@ class Mirror final : public Feed {
                                                      std::vector<uint64_t> succeeds);
   absl::Status AskFirst(StreamBatch& batch);
   absl::Status Ask(Leg& leg, const Leg& before, StreamBatch& batch);
+  const FeedSpec* Offered() const;
   void AskNext();
+  void Decide(Leg& leg, const absl::Status& verdict);
   void OnFirstAnswer();
   void OnAnswer(size_t position);
   absl::Status CheckType(const RemoteStream& stream) const;

@@ -76,12 +76,31 @@ absl::Status Mirror::Ask(Leg& leg, const Leg& before, StreamBatch& batch) {
   return absl::OkStatus();
 }
 
+// What the other node now offers under the channel's name, if anything.
+const FeedSpec* Mirror::Offered() const {
+  const auto found = upstream_->catalog().find(name());
+  return found == upstream_->catalog().end() ? nullptr : found->second.get();
+}
+
+void Mirror::Decide(Leg& leg, const absl::Status& verdict) {
+  *leg.verdict = verdict;
+  core_.waits().Changed();
+  PostReview();
+}
+
 void Mirror::AskNext() {
   const auto unasked = std::ranges::find(legs_, nullptr, &Leg::stream);
   if (unasked == legs_.end() || unasked == legs_.begin()) return;
   Leg& leg = *unasked;
   const Leg& before = *(unasked - 1);
-  if (!before.verdict->has_value() || !(*before.verdict)->ok()) return;
+  if (!before.verdict->has_value() || leg.verdict->has_value()) return;
+  if (const absl::Status earlier = **before.verdict; !earlier.ok()) return Decide(leg, earlier);
+  // The producer may have gone while its last events are still on their way, and a request would
+  // wait for its next run. A rule, though, is offered anew when its type grows, and carries on.
+  const FeedSpec* const offered = Offered();
+  if (offered == nullptr || (offered->run != spec()->run && !spec()->is_rule)) {
+    return Decide(leg, absl::NotFoundError(Cat("the producer of '", name(), "' has gone")));
+  }
   StreamBatch batch;
   if (const absl::Status asked = Ask(leg, before, batch); !asked.ok()) return Stop(End{asked});
   // With no deadline, since the other node would act on a request that this one had given up.
@@ -96,16 +115,16 @@ void Mirror::AskNext() {
 void Mirror::OnAnswer(size_t position) {
   Leg& leg = legs_[position];
   const absl::Status verdict = CheckType(*leg.stream);
-  PostReview();
-  if (!verdict.ok() && !absl::IsUnavailable(verdict) && std::exchange(options_.narrows, false)) {
+  // If the channel has gone meanwhile, the leg before goes on to its own end.
+  if (verdict.ok() || absl::IsNotFound(verdict)) return Decide(leg, verdict);
+  if (!absl::IsUnavailable(verdict) && std::exchange(options_.narrows, false)) {
     // One reader's condition may be more than that node allows, which must not cost the others.
     leg.stream.reset();
     leg.snapshot.reset();
-    return;
+    return PostReview();
   }
-  *leg.verdict = verdict;
-  core_.waits().Changed();
-  if (!verdict.ok()) legs_[position - 1].stream->inbound()->Fail(verdict);
+  Decide(leg, verdict);
+  legs_[position - 1].stream->inbound()->Fail(verdict);
 }
 
 void Mirror::Pump(Leg& leg) {

@@ -124,7 +124,9 @@ std::vector<LocalRun*> Query::Predecessors(Sink& sink) {
     if (!IsPlainSelectAll(earlier->request_.text.script)) continue;
     if (!std::exchange(earlier->superseded_, true)) runs.push_back(earlier->run_.get());
   }
-  if (runs.size() < request_.succeeds.size()) {
+  // Only within one channel does the change fall between two events.
+  const auto reads_another = [&](const LocalRun* run) { return run->sources() != run_->sources(); };
+  if (runs.size() < request_.succeeds.size() || std::ranges::any_of(runs, reads_another)) {
     sink.PutMark(Gap{.reason = Gap::Reason::kProducerLost,
                      .detail = Cat("the stream from '", core_.options().name, "' was broken off")});
   }
@@ -181,6 +183,9 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
     if (rule.is_last && rule.output.schema.fingerprint() != schema_.fingerprint()) {
       return done(absl::FailedPreconditionError("these values would change the results' type"));
     }
+  }
+  if (request_.stays_here) {
+    for (const auto& [name, feed] : run_->sources()) SpareWorkers(feed->spec()->type, *rules);
   }
   request_.text.parameters = std::move(values);
   KeepWorkAtRelay(request_, *rules);

@@ -116,6 +116,9 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
   route.shares_copies = stays;
   route.narrows =
       core.optimisations().push_back && (stays || request.placement != Placement::kSink);
+  if (request.stays_here) {
+    for (const auto& [name, source] : route.sources) SpareWorkers(source.spec->type, route.rules);
+  }
   if (request.columns) {
     DQUOB_RETURN_IF_ERROR(TrimResults(request.text.script, *request.columns, route.rules[0]));
   }

@@ -85,8 +85,8 @@ absl::StatusOr<std::shared_ptr<Feed>> Upstream::SharedMirror(
     const std::shared_ptr<const FeedSpec>& spec) {
   std::weak_ptr<Feed>& entry = shared_mirrors_[spec->type.name];
   std::shared_ptr<Feed> mirror = entry.lock();
-  if (mirror != nullptr && !mirror->channel()->ended() &&
-      mirror->spec()->type.schema.fingerprint() == spec->type.schema.fingerprint()) {
+  // The copy of an earlier run lasts until its slowest reader has had the end.
+  if (mirror != nullptr && !mirror->channel()->ended() && mirror->spec()->run == spec->run) {
     return mirror;
   }
   const QueueLimits limits{spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,

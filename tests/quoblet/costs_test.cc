@@ -118,6 +118,28 @@ TEST(Auto, LeavesASwampedSourceItsCheapTermsAndGivesTheSameAnswer) {
   EXPECT_THAT(plan.notes, Contains(StartsWith("placement: at the ")));
 }
 
+TEST(Auto, SparesASwampedSourcesWorkersTheCostlyTermsToo) {
+  SwampedSource source;
+  Node sink = Must(Node::Create());
+  const char* const sql = "SELECT n FROM s WHERE key = 0 AND coalesce(array_max(pad), 0) < 300";
+  Subscription results = SubscribeUntil(sink, source.node, sql, "at the source, where");
+  EXPECT_EQ(std::stoll(NextItem(results)) % 3, 0);
+  EXPECT_EQ(Must(source.node.Stats()).subscribers.back().text, "SELECT * FROM s WHERE key = 0");
+}
+
+TEST(Auto, LeavesRulesThatSteerByALinkAtTheEndThatSends) {
+  SwampedSource source;
+  Node sink = Must(Node::Create());
+  const Subscription results =
+      Must(sink.Subscribe(EndpointOf(source.node),
+                          "CREATE RULE weak IF SELECT * FROM s;"
+                          "CREATE RULE tighten IF SELECT id FROM sys.links WHERE latency > 1"
+                          "  THEN DISABLE RULE weak;"
+                          "SELECT * FROM weak"));
+  EXPECT_EQ(results.placement().placement, Placement::kSource);
+  EXPECT_THAT(results.placement().reason, HasSubstr("own statistics"));
+}
+
 TEST(Auto, KeepsToNodesThatWouldGiveTheSameAnswer) {
   SwampedSource source;
   Node lacking = Must(Node::Create());

@@ -12,6 +12,7 @@
 #include "dquob/node.h"
 #include "query/push/tally.h"
 #include "quoblet/optimisations.h"
+#include "tests/faults/support.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"
@@ -46,7 +47,7 @@ class PushBack : public testing::Test {
     }
   }
 
-  Node source_ = Listening({.name = "origin"});
+  Node source_ = Listening({.name = "origin", .listen = {FreshEndpoint("ipc")}});
   Publisher publisher_ = Samples(source_);
   Node far_ = RelayOf(source_, "far");
   Node near_ = RelayOf(far_, "near");
@@ -132,6 +133,63 @@ TEST_F(PushBack, ChangesAreAcknowledgedWhileTheRelayIsHeldUpAndApplyAtTheirPlace
   expected.emplace_back("end");
   EXPECT_EQ(ReadToEnd(slow), expected);
   EXPECT_THAT(ReadToEnd(joiners[3]), ElementsAre("404", "504", "end"));
+}
+
+// A relay that a slow reader holds up, and whose producer has finished and gone.
+class PushBackAfterTheProducer : public PushBack {
+ protected:
+  static constexpr int64_t kCount = 300;
+
+  void Begin(Node& relay) {
+    SubscribeOptions options{
+        .from = relay.endpoints(), .parameters = {{"least", int64_t{0}}}, .timeout = kPatience};
+    other_ = Must(sink_.Subscribe("SELECT * FROM s WHERE n < $least", options));
+    options.queue_bytes = 1;
+    slow_ = Must(sink_.Subscribe("SELECT n, pad FROM s WHERE n >= $least", options));
+    PublishRange(publisher_, 0, kCount, 1000);
+    ASSERT_OK(publisher_.Close());
+    ASSERT_OK(source_.Shutdown());
+    AwaitNoChannel(relay, "s");
+  }
+
+  void LetTheOtherLeave(Node& relay) {
+    other_.reset();
+    Await([&] { return Must(relay.Stats()).subscribers.size() == 1; });
+  }
+
+  std::optional<Subscription> slow_;
+  std::optional<Subscription> other_;
+};
+
+TEST_F(PushBackAfterTheProducer, TheEndComesAlthoughAReaderLeaves) {
+  Begin(far_);
+  LetTheOtherLeave(far_);
+  EXPECT_EQ(ReadToEnd(*slow_), NumbersThenEnd(0, kCount));
+}
+
+TEST_F(PushBackAfterTheProducer, TheEventsThatARelayFurtherUpStillHasComeToo) {
+  Node cramped = Listening({.upstreams = far_.endpoints(), .queue_bytes = 2000});
+  Begin(cramped);
+  LetTheOtherLeave(cramped);
+  EXPECT_EQ(ReadToEnd(*slow_), NumbersThenEnd(0, kCount));
+}
+
+TEST_F(PushBackAfterTheProducer, NewValuesAreRefusedAndTheOldOnesStay) {
+  Begin(far_);
+  EXPECT_FALSE(slow_->SetParameters({{"least", int64_t{200}}}).ok());
+  EXPECT_FALSE(slow_->SetParameters({{"least", int64_t{100}}}).ok());
+  EXPECT_EQ(ReadToEnd(*slow_), NumbersThenEnd(0, kCount));
+}
+
+TEST_F(PushBackAfterTheProducer, ANewReaderGetsTheNextRun) {
+  Begin(near_);
+  Node again = ListeningAgain({.listen = source_.endpoints()});
+  Publisher next = Samples(again);
+  Subscription fresh = Subscribe("SELECT n FROM s WHERE key = 1");
+  PublishRange(next, 999, 1002);
+  ASSERT_OK(next.Close());
+  EXPECT_EQ(ReadToEnd(*slow_), NumbersThenEnd(0, kCount));
+  EXPECT_THAT(ReadToEnd(fresh), ElementsAre("1000", "end"));
 }
 
 TEST_F(PushBack, ALateJoinerGetsWhatTheSourceRetainsNow) {
