@@ -63,8 +63,6 @@ class Feed : public std::enable_shared_from_this<Feed> {
     return nullptr;
   }
 
-  // The same, but only if and when another reader has events coming.
-  virtual std::shared_ptr<void> Overhear(const Need& /*need*/) { return nullptr; }
   // Whether it is a copy that another node is feeding, or is about to.
   virtual bool IsFetched() const { return false; }
 

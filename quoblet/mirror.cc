@@ -2,7 +2,6 @@
 #include "quoblet/mirror.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "quoblet/core.h"
@@ -47,13 +46,6 @@ std::shared_ptr<void> Mirror::Demand(const Need& need, StreamBatch& batch) {
     if (self.expired()) return done(absl::CancelledError("unsubscribed"));
     self.lock()->Await(sent, deadline, done);
   });
-  std::shared_ptr<void> demanded = demanded_.lock();
-  if (demanded == nullptr) demanded_ = demanded = std::make_shared<char>();
-  return std::make_shared<std::array<std::shared_ptr<void>, 2>>(
-      std::array{Overhear(need), std::move(demanded)});
-}
-
-std::shared_ptr<void> Mirror::Overhear(const Need& need) {
   const Portion portion = options_.narrows ? Portion::Of(need) : Portion();
   demand_.Add(portion);
   newcomers_.push_back(portion);

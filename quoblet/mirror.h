@@ -35,8 +35,7 @@ class Mirror final : public Feed {
 
   void WantProgress() override;
   std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
-  std::shared_ptr<void> Overhear(const Need& need) override;
-  bool IsFetched() const override { return !demanded_.expired(); }
+  bool IsFetched() const override { return !demand_.empty(); }
   void Rewire(Channel::Taps remove, Channel::Taps add) override;
   void SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) override;
 
@@ -94,7 +93,6 @@ class Mirror final : public Feed {
   bool progress_ = false;
 
   PortionTally demand_;
-  std::weak_ptr<void> demanded_;    // Lives while a reader does more than overhear.
   std::vector<Portion> newcomers_;  // Demanded since a batch was last sent.
   std::deque<Leg> legs_;            // The first is the one whose events are passing.
   bool untouched_ = false;          // The first leg has not begun to pass any.
