@@ -19,6 +19,8 @@ PUBLIC_HEADERS = {
 }
 OWNERS = {f"dquob/{name}": layer for layer, names in PUBLIC_HEADERS.items() for name in names}
 
+CLASS = re.compile(r"(?:class|struct) (?:[A-Z_]{4,} )?([\w:]+)(?: final)? [:{]")
+
 NOT_LIBRARY = ("tests", "bench", "examples", "pch", "include")
 
 
@@ -48,9 +50,8 @@ def classes(file):
             scopes.append(opened[1])
         elif line.startswith("}  // namespace"):
             scopes.pop()
-        elif found := re.match(r"(?:class|struct) (?:[A-Z_]{4,} )?([\w:]+)(?: final)? [:{]", line):
-            if all(scopes):
-                yield "::".join([*scopes, found[1]])
+        elif all(scopes) and (found := CLASS.match(line)):
+            yield "::".join([*scopes, found[1]])
 
 
 class LayersTest(unittest.TestCase):

@@ -97,8 +97,9 @@ bool Pipeline::Read() {
   const Decoder::Found found = decoder_->Next();
   if (found == Decoder::Found::kNothing) {
     std::optional<ReceivedFrame> frame = hops_[2].link->inbound()->Take();
-    if (frame) decoder_->Start(*std::move(frame));
-    return frame.has_value();
+    if (!frame) return false;
+    decoder_->Start(*std::move(frame));
+    return true;
   }
   if (end_) fault_ = "an item came after the End";
   if (found == Decoder::Found::kEvent) {
