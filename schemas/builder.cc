@@ -142,15 +142,25 @@ Ref Builder::EndTable(Table table) {
   }
   table_too_large_ |= table_size > UINT16_MAX;
 
-  uint8_t* vtable = Prepend(vtable_size + kOffsetBytes, table_size - kOffsetBytes, alignment);
+  // Where that spares padding, one four-byte field goes ahead of the eight-byte ones.
+  const HeldField* leader = nullptr;
+  if (alignment == 8 && (-(size_ + table_size - kOffsetBytes) & 4) != 0) {
+    const auto found = std::ranges::find_if(
+        fields, [](const HeldField& field) { return field.size == 4 && field.log_alignment == 2; });
+    if (found != fields.end()) leader = &*found;
+  }
+  const size_t head = kOffsetBytes + (leader != nullptr ? 4 : 0);
+  for (const size_t log : {2, 3}) next[log] += head - kOffsetBytes;
+
+  uint8_t* vtable = Prepend(vtable_size + head, table_size - head, alignment);
   uint8_t* start = vtable + vtable_size;
   const size_t from_end = size_ - vtable_size;
   std::memset(vtable, 0, vtable_size);
   Store<uint16_t>(vtable, vtable_size);
   Store<uint16_t>(vtable + sizeof(uint16_t), table_size);
   for (const HeldField& field : fields) {
-    const size_t offset = next[field.log_alignment];
-    next[field.log_alignment] += field.size;
+    const size_t offset = &field == leader ? kOffsetBytes : next[field.log_alignment];
+    if (&field != leader) next[field.log_alignment] += field.size;
     Store<uint16_t>(vtable + field.slot, offset);
     uint8_t* at = start + offset;
     if (field.kind == kStruct) {

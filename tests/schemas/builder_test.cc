@@ -31,6 +31,19 @@ TEST(Builder, LeavesOutOnlyWhatAbsenceWouldMean) {
   EXPECT_EQ(FieldAt(Follow(record.bytes().data()), fields[3].offset), nullptr);
 }
 
+TEST(Builder, PutsASmallFieldWherePaddingWouldBe) {
+  const Schema schema = Must(Schema::Parse("table T { a: long; b: int; }"));
+  Builder builder;
+  const Builder::Table table = builder.StartTable();
+  builder.Add<int64_t>(4, 1);
+  builder.Add<int32_t>(6, 2);
+  const Ref root = builder.EndTable(table);
+  EXPECT_EQ(builder.size(), 8 + 4 + 4 + 8);  // The vtable, the offset to it, and the fields.
+  const Record record = Must(builder.FinishRecord(root, schema));
+  EXPECT_OK(schema.Verify(record.bytes()));
+  EXPECT_EQ(record.ToJson(), R"({"a":1,"b":2})");
+}
+
 TEST(Builder, GivesTheSameBytesWhateverItsMemoryHeldBefore) {
   const Record animal = EncodeWithFlatBuffers(ZooSchema(), FullAnimalJson());
   const SchemaModel& model = ModelOf(ZooSchema());
