@@ -26,14 +26,15 @@ class Trial : public testing::Test {
                                          now_ += 1e-3;
                                          return Function::Result(std::get<int64_t>(given[0]));
                                        }}));
-      const Action::Bound linger{.run = [this](const Event& event, std::vector<Record>& out) {
+      Action::Bound linger{.run = [this](const Event& event, std::vector<Record>& out) {
         now_ += 5e-3;
         out.push_back(event.record);
         return absl::OkStatus();
       }};
-      EXPECT_OK(registry_.Add(Action{.name = pure ? "linger" : "record",
-                                     .pure = pure,
-                                     .bind = [linger](const Schema&, auto) { return linger; }}));
+      EXPECT_OK(registry_.Add(Action{
+          .name = pure ? "linger" : "record", .pure = pure, .bind = [linger](const Schema&, auto) {
+            return Action::Bound(linger);
+          }}));
     }
   }
 
