@@ -77,7 +77,7 @@ TEST(Verifier, RefusesEveryTruncation) {
 
 TEST(Verifier, ChecksTheFieldsOfAVeryLargeTable) {
   const Schema schema =
-      Must(Schema::Parse("struct S { a: [long:5000]; } table T { s: S; b: int; }"));
+      Must(Schema::Parse("struct S { a: [long:5000]; } table T { s: S; b: short; }"));
   RecordBuilder builder(schema);
   builder.Set("b", 1)["s"].Set("a", std::vector<int64_t>(5000));
   const Record record = Must(builder.Finish());
