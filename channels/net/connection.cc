@@ -41,6 +41,9 @@ void Connection::WatchForRefusal() {
   constexpr Nanos kPeriod = std::chrono::milliseconds(50);
   const auto check = [dialer = std::weak_ptr(dialer_)](Connection& self) {
     if (self.closed_ || self.session_token_ != 0 || dialer.lock() != self.dialer_) return;
+    if (self.dialer_->MayBeStranded()) {
+      return self.Restart(absl::UnavailableError(Cat(self.endpoint_, " has restarted")));
+    }
     absl::Status refusal = self.dialer_->Refusal();
     if (refusal.ok()) return self.WatchForRefusal();
     self.OnRefused(std::move(refusal));

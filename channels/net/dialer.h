@@ -29,6 +29,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
 
   // For the loop.
   absl::Status Refusal() { return socket_->Refusal(); }
+  bool MayBeStranded() const { return socket_->MayBeStranded(); }
   void SetWatched(bool watched);
   void ReadAll();
   std::unique_ptr<wire::MessageT> TakeMessage();

@@ -1,5 +1,7 @@
 #include "channels/net/socket.h"
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <map>
@@ -61,6 +63,12 @@ void LetTheAllocatorKeepMessages() {
   constexpr size_t kBlockBytes = size_t{31} << 20;
   void* volatile block = std::malloc(kBlockBytes);
   std::free(block);
+}
+
+// How often this process has bound `endpoint`, or one that shares its counter.
+std::atomic<uint64_t>& BindsOf(const std::string& endpoint) {
+  static std::array<std::atomic<uint64_t>, 256> counters;
+  return counters[std::hash<std::string>()(endpoint) % counters.size()];
 }
 
 // One for the whole process, since inproc:// works only within a context.
@@ -129,6 +137,7 @@ class ZmqSocket final : public Socket {
     socket_.set(zmq::sockopt::backlog, 1024);
     socket_.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
     socket_.bind(endpoint);
+    ++BindsOf(endpoint);
     endpoint = socket_.get(zmq::sockopt::last_endpoint);
   }
 
@@ -155,7 +164,13 @@ class ZmqSocket final : public Socket {
     socket_.set(zmq::sockopt::reconnect_ivl, kReconnectMs);
     socket_.set(zmq::sockopt::reconnect_ivl_max, kMaxReconnectMs);
     socket_.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
+    socket_.set(zmq::sockopt::handshake_ivl, kHandshakeMs);
+    if (endpoint.starts_with("inproc://")) inproc_ = {endpoint, BindsOf(endpoint)};
     socket_.connect(endpoint);
+  }
+
+  bool MayBeStranded() const override {
+    return inproc_ && BindsOf(inproc_->first) != inproc_->second;
   }
 
   int fd() const override { return fd_; }
@@ -289,6 +304,8 @@ class ZmqSocket final : public Socket {
   bool within_message_ ABSL_GUARDED_BY(mutex_) = false;
   std::string sender_ ABSL_GUARDED_BY(mutex_);  // Of the message being read.
   const int fd_;
+  // Set once, on connecting within the process: the endpoint, and its binds until then.
+  std::optional<std::pair<std::string, uint64_t>> inproc_;
 };
 
 absl::Status Failure(std::string_view what, const zmq::error_t& error) {

@@ -61,6 +61,10 @@ class Socket {
   // Each call takes the enquiry a step further.
   virtual absl::Status Refusal() { return absl::OkStatus(); }
 
+  // On a DEALER: whether it may be attached to a listener that has gone. ZeroMQ does not reconnect
+  // within a process.
+  virtual bool MayBeStranded() const { return false; }
+
   // Later calls send and receive nothing.
   virtual void Close() = 0;
 };
