@@ -15,6 +15,7 @@
 #include "channels/net/network.h"
 #include "dquob/node.h"
 #include "query/registry.h"
+#include "quoblet/awaited_channels.h"
 #include "quoblet/directory.h"
 #include "quoblet/optimisations.h"
 #include "quoblet/request.h"
@@ -74,6 +75,7 @@ class Core {
 
   // For the loop.
   Waits& waits() { return waits_; }
+  AwaitedChannels& awaited() { return awaited_; }
   Directory& directory() { return directory_; }
   RuleBook& rules() { return *rules_; }
   Housekeeping& housekeeping() { return *housekeeping_; }
@@ -118,6 +120,7 @@ class Core {
   const std::unique_ptr<SharedRuns> shared_runs_;
 
   Waits waits_{network_.loop};
+  AwaitedChannels awaited_{waits_};
   Directory directory_{[this] { loop().Post([this] { ChannelsChanged(); }); }};
   std::map<std::string, std::shared_ptr<Upstream>> connections_;
   std::unique_ptr<RuleBook> rules_;

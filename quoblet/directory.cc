@@ -133,6 +133,19 @@ bool Directory::HasSourcesOf(const Script& script, const Upstreams& from) const 
   });
 }
 
+std::vector<std::shared_ptr<void>> Directory::ExpectSourcesOf(const Script& script,
+                                                              const Upstreams& from) const {
+  std::vector<std::string> missing = script.Sources();
+  std::erase_if(missing,
+                [&](const std::string& name) { return FindLoosely(name, from).has_value(); });
+  std::vector<std::shared_ptr<void>> expectations;
+  if (missing.empty()) return expectations;
+  for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
+    expectations.push_back(upstream->Expect(missing));
+  }
+  return expectations;
+}
+
 std::vector<std::string> Directory::Names(const Upstreams& from) const {
   std::set<std::string> names;
   for (const auto& [name, feed] : local_) {

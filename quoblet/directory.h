@@ -46,6 +46,10 @@ class Directory {
   // Whether Find would succeed for all that `script` reads.
   bool HasSourcesOf(const Script& script, const Upstreams& from) const;
 
+  // As Upstream::Expect, on each node where Find would look for what `script` reads.
+  std::vector<std::shared_ptr<void>> ExpectSourcesOf(const Script& script,
+                                                     const Upstreams& from) const;
+
   // What an upstream now says of the run that `spec` describes; null if none offers it.
   std::shared_ptr<const FeedSpec> FindRun(const FeedSpec& spec) const;
   // By its exact name; null if there is none.

@@ -37,6 +37,13 @@ bundles += {
     'rule_book_state.cc',
     'state_folder.cc',
   ),
-  'server': files('ledger.cc', 'messages.cc', 'server.cc', 'server_checks.cc', 'server_requests.cc'),
+  'server': files(
+    'awaited_channels.cc',
+    'ledger.cc',
+    'messages.cc',
+    'server.cc',
+    'server_checks.cc',
+    'server_requests.cc',
+  ),
 }
 bundles += {'reoptimiser': files('reoptimiser.cc')}

@@ -7,6 +7,7 @@
 #include "quoblet/core.h"
 #include "quoblet/handles.h"
 #include "quoblet/query.h"
+#include "quoblet/rule_book.h"
 #include "quoblet/source_feed.h"
 #include "schemas/compatible.h"
 #include "schemas/limit_table.h"
@@ -89,7 +90,8 @@ absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(const std::string& expressio
 void AddToNode(Core& core, const std::shared_ptr<SourceFeed>& feed, const ChannelOptions& options,
                const Done<>& done) {
   const std::shared_ptr<Feed> known = core.directory().Local(feed->name());
-  if (known != nullptr && (known->spec()->is_rule || !known->channel()->ended())) {
+  // A rule that waits for its input has no channel, but keeps its name.
+  if (core.rules().Has(feed->name()) || (known != nullptr && !known->channel()->ended())) {
     return done(absl::AlreadyExistsError(
         Cat("there is already a channel or rule named '", feed->name(), "'")));
   }

@@ -47,8 +47,11 @@ void RuleBook::FinishWith(StreamBatch batch, Instant deadline, Texts texts,
 
 void RuleBook::Deploy(const DeployRequest& request, Instant deadline,
                       const Done<absl::StatusOr<Texts>>& done) {
+  const Done<absl::StatusOr<Texts>> finish =
+      [done, expectations = core_.directory().ExpectSourcesOf(request.text.script, {})](
+          absl::StatusOr<Texts> names) { done(std::move(names)); };
   AwaitSources(core_, request.text.script, {}, deadline,
-               [this, request, deadline, done] { DeployWhenFed(request, deadline, done); });
+               [this, request, deadline, finish] { DeployWhenFed(request, deadline, finish); });
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
@@ -128,6 +131,10 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
                                                      : stage->NewOutput(std::move(spec))};
   for (const std::shared_ptr<Feed>& old : planned.still_read) {
     if (old != outputs.front()) outputs.push_back(old);
+  }
+  if (!same && core_.awaited().Has(planned.name)) {
+    stage->task()->Hold();
+    core_.awaited().WhenServed(planned.name, [task = stage->task()] { task->Release(); });
   }
   stage->Install(rule, inputs, std::move(outputs), /*inherits=*/false, rewiring);
   core_.housekeeping().WatchRule(planned.name, stage);

@@ -15,7 +15,7 @@ namespace dquob {
 namespace {
 
 // A producer may start as soon as a rule subscribes. Its events wait this long in the stream, so
-// that those who wait for the rule's own channel can attach first.
+// that the readers of its last run, who may only now be told of its end, can attach again.
 constexpr Nanos kReadersHeadStart = std::chrono::milliseconds(150);
 
 bool IsCopy(const Feed& feed) { return !feed.spec()->path.empty(); }

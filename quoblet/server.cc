@@ -111,6 +111,7 @@ void Server::OnStreamClosed(Client& client, uint32_t stream) {
 void Server::OnLeft(Client& client, const absl::Status& status) {
   const auto peer = peers_.extract(&client);
   if (peer.empty()) return;
+  core_.awaited().Set(&client, {});
   size_t unfinished = 0;
   for (const auto& [stream, query] : peer.mapped().queries) {
     unfinished += core_.queries().erase(query);

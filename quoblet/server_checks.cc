@@ -18,7 +18,7 @@ std::vector<Role> RolesFor(const wire::RequestT& request) {
   if (request.deploy || (request.rule && !reads_a_rule)) roles.push_back(Role::kAdmin);
   if (request.push) roles.push_back(Role::kPublish);
   if (request.subscribe || request.revise || request.explain || request.stats || request.survey ||
-      reads_a_rule) {
+      request.awaited || reads_a_rule) {
     roles.push_back(Role::kSubscribe);
   }
   // A kind of request that is not listed here is closed to all but an admin.

@@ -67,7 +67,10 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
   if (request.deploy) return Deploy(peer, *request.deploy, answer);
   if (request.rule) return Command(*request.rule, answer);
   if (request.survey) return AnswerSurvey(core_, *request.survey, answer);
-  if (!request.stats && !request.catalog) {
+  if (request.awaited) {
+    DQUOB_RETURN_IF_ERROR(CheckRoomFor(peer, request.awaited->channels.size()));
+    core_.awaited().Set(peer.client.get(), request.awaited->channels);
+  } else if (!request.stats && !request.catalog) {
     return absl::UnimplementedError("the other node does not know this request");
   }
   wire::ReplyT reply;
@@ -177,14 +180,19 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
       feed->Join(peer.client,
                  peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
                  request.from_clock);
-  // Subscribers that were waiting for this channel have only now heard of it.
-  constexpr Nanos kHeadStart = std::chrono::milliseconds(300);
-  const bool others_may_wait = is_new && peers_.size() > 1;
-  core_.loop().At(Now() + (others_may_wait ? kHeadStart : Nanos()), [answer, first_step] {
+  const auto accept = [answer, first_step] {
     wire::ReplyT reply;
     reply.first_step = first_step;
     answer(std::move(reply));
-  });
+  };
+  // For the readers behind a relay, which does not say what they wait for.
+  constexpr Nanos kHeadStart = std::chrono::milliseconds(300);
+  const bool others_may_wait = is_new && peers_.size() > 1;
+  core_.loop().At(Now() + (others_may_wait ? kHeadStart : Nanos()),
+                  [&core = core_, name = feed->name(), is_new, accept] {
+                    if (!is_new) return accept();
+                    core.awaited().WhenServed(name, accept);
+                  });
   return absl::OkStatus();
 }
 

@@ -64,8 +64,14 @@ void Prepare(Core& core, const Script& script, const SubscribeOptions& options, 
     if (!upstream.ok()) return then(upstream.status());
     request.from.push_back(*std::move(upstream));
   }
-  AwaitSources(core, script, request.from, deadline, [&core, request, only_explains, then] {
-    Place(core, request, only_explains, then);
+  std::vector<std::shared_ptr<void>> expectations;
+  if (!only_explains) expectations = core.directory().ExpectSourcesOf(script, request.from);
+  const auto on_placed = [expectations, then](absl::StatusOr<PlacedRequest> placed) {
+    if (placed.ok()) placed->expectations = expectations;
+    then(std::move(placed));
+  };
+  AwaitSources(core, script, request.from, deadline, [&core, request, only_explains, on_placed] {
+    Place(core, request, only_explains, on_placed);
   });
 }
 

@@ -44,7 +44,36 @@ void Upstream::OnCatalog(const wire::CatalogT& changes) {
       catalog_[entry->name] = std::make_shared<const FeedSpec>(*std::move(spec));
     }
   }
+  TellWhatIsAwaited();
   core_.ChannelsChanged();
+}
+
+std::shared_ptr<void> Upstream::Expect(std::vector<std::string> channels) {
+  for (const std::string& name : channels) ++expected_[name];
+  TellWhatIsAwaited();
+  const auto withdraw = IfAlive(weak_from_this(), [channels = std::move(channels)](Upstream& self) {
+    for (const std::string& name : channels) {
+      if (--self.expected_[name] == 0) self.expected_.erase(name);
+    }
+    self.TellWhatIsAwaited();
+  });
+  // Posted, since whatever holds the result may be destroyed in the midst of a reply.
+  return {nullptr, [&loop = core_.loop(), withdraw](void* /*unused*/) { loop.Post(withdraw); }};
+}
+
+void Upstream::TellWhatIsAwaited() {
+  if (!ready()) return;
+  std::vector<std::string> awaited;
+  for (const auto& [name, count] : expected_) {
+    // One that has appeared is awaited until the subscription to it is in place.
+    if (!catalog_.contains(name) || std::ranges::binary_search(told_, name))
+      awaited.push_back(name);
+  }
+  if (awaited == told_) return;
+  wire::RequestT request;
+  request.awaited = std::make_unique<wire::AwaitedT>();
+  request.awaited->channels = told_ = std::move(awaited);
+  connection_->Call(std::move(request), kNever, [](const auto& /*reply*/) {});
 }
 
 void Upstream::OnLost() {
@@ -55,6 +84,7 @@ void Upstream::OnLost() {
     core_.Warn(ToStd(refusal.message()));
   }
   catalog_.clear();
+  told_.clear();
   shared_mirrors_.clear();
   core_.ChannelsChanged();
 }

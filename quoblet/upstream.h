@@ -29,6 +29,10 @@ class Upstream : public std::enable_shared_from_this<Upstream> {
   // Waits until it is ready, and then for the reply.
   void Call(wire::RequestT request, Instant deadline, const Connection::ReplyHandler& handler);
 
+  // Tells the node, for as long as the result lives, that somebody here waits for those of
+  // `channels` that it has yet to offer. It then keeps their first events for us.
+  std::shared_ptr<void> Expect(std::vector<std::string> channels);
+
   // The one copy of a channel that all the rules and subscribers of a relay read.
   absl::StatusOr<std::shared_ptr<Feed>> SharedMirror(const std::shared_ptr<const FeedSpec>& spec);
   void AppendSharedMirrors(std::vector<std::shared_ptr<Feed>>& feeds) const;
@@ -36,11 +40,14 @@ class Upstream : public std::enable_shared_from_this<Upstream> {
  private:
   void OnCatalog(const wire::CatalogT& changes);
   void OnLost();
+  void TellWhatIsAwaited();
 
   Core& core_;
   std::shared_ptr<Connection> connection_;
   Catalog catalog_;
   absl::Status reported_refusal_;
+  std::map<std::string, size_t> expected_;  // With the number who wait.
+  std::vector<std::string> told_;           // In order.
   std::map<std::string, std::weak_ptr<Feed>> shared_mirrors_;
 };
 

@@ -52,13 +52,18 @@ void Task::TickFilter() {
   const Instant now = scheduler_.now();
   if (!last_tick_) filter_clock_ = now;
   const Instant before = std::exchange(last_tick_, now).value_or(now);
-  if (stalled_) return meter_.Stalled(before, now);
+  if (stalled_ || holds_ > 0) return meter_.Stalled(before, now);
   filter_clock_ += now - before;
   if (finished_ || current_.filter == nullptr) return;
   forwards_gap_ = false;
   expr::EventBudget budget(scheduler_.policy().limits);
   current_.filter->Tick(filter_clock_, *this);
   if (stalled_) AwaitRoom();
+}
+
+void Task::Release() {
+  --holds_;
+  Wake(Head());
 }
 
 void Task::Cancel() {
@@ -104,7 +109,8 @@ std::optional<Task::Next> Task::Peek(Instant now, bool by_arrival) {
   if (changed_) ApplyChanges();
   if (stalled_ && room_freed_.exchange(false)) AwaitRoom();
   do {
-    if (const std::optional<Head> head = ChooseInput(now, by_arrival)) return Next{*head, stalled_};
+    const std::optional<Head> head = ChooseInput(now, by_arrival);
+    if (head) return Next{*head, stalled_ || holds_ > 0};
   } while (Succeed());
   return std::nullopt;
 }

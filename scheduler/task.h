@@ -56,6 +56,9 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   // Calls Filter::Tick between two events. The filter's clock stands still while an output is full,
   // since an input that is not being read is not idle.
   void Tick();
+  // Takes no item until it is released, as if an output were full.
+  void Hold() { ++holds_; }
+  void Release();
   // Stops at once, and says nothing to the outputs.
   void Cancel();
   void RunOn(std::weak_ptr<Job> job);
@@ -66,7 +69,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   // For the strand that has the task's turn.
   struct Next {
     Head head;
-    bool stalled = false;  // An output is full.
+    bool stalled = false;  // An output is full, or it is held.
   };
   std::optional<Next> Peek(Instant now, bool by_arrival);
   Instant Step(Instant now);
@@ -98,6 +101,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   std::atomic<bool> room_freed_ = false;
   std::atomic<bool> finished_ = false;
   std::atomic<bool> tick_is_due_ = false;
+  std::atomic<int> holds_ = 0;
 
   // The rest belongs to whichever thread has the task's turn.
   Generation current_;

@@ -1,4 +1,10 @@
-test_sources += files('../support/cutter.cc', 'restart_test.cc', 'session_test.cc', 'state_test.cc')
+test_sources += files(
+  '../support/cutter.cc',
+  'early_reader_test.cc',
+  'restart_test.cc',
+  'session_test.cc',
+  'state_test.cc',
+)
 
 programs = {
   'simulator': files(

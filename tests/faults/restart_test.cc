@@ -214,6 +214,15 @@ TEST(LocalRestart, RulesAreBackByTheTimeThatAdvertiseReturns) {
   EXPECT_EQ(ReadToEnd(after), NumbersThenEnd(5, 7));
 }
 
+TEST(LocalRestart, AChannelCannotTakeTheNameOfARuleThatWaits) {
+  Node node = Must(Node::Create());
+  std::optional<Publisher> publisher = Samples(node);
+  ASSERT_OK(node.Deploy("CREATE VIEW v AS SELECT * FROM s"));
+  publisher.reset();
+  AwaitNoChannel(node, "v");
+  EXPECT_TRUE(FailsWith(node.Advertise("v", SampleSchema()), StatusCode::kAlreadyExists));
+}
+
 TEST(LocalRestart, ARuleCanBeSwitchedWhileItWaits) {
   Node node = Must(Node::Create());
   Publisher control = Samples(node, "t");
