@@ -281,6 +281,9 @@ Bound Binder::BindParameter(const ast::Expr& syntax) const {
       return MakeParameter(syntax.text, found->second, syntax.span);
     }
     for (const auto& entry : *scope_.parameters) known.push_back(entry.first);
+    if (const std::optional<size_t> match = FindName(syntax.text, known)) {
+      return MakeParameter(known[*match], scope_.parameters->at(known[*match]), syntax.span);
+    }
   }
   return scope_.source->Error(syntax.span, "the parameter $", syntax.text, " has no value",
                               Suggestion(syntax.text, known));

@@ -126,6 +126,18 @@ TEST_P(Everywhere, NewParametersApplyToWhatIsPublishedAfterwards) {
   EXPECT_THAT(ReadToEnd(subscription), ElementsAre("5", "8", "end"));
 }
 
+TEST_P(Everywhere, TheNamesOfParametersIgnoreCase) {
+  Publisher publisher = Samples(source_);
+  Subscription subscription =
+      Must(Subscribe("SELECT * FROM s WHERE key = $Key", {.parameters = {{"KEY", int64_t{0}}}}));
+  PublishRange(publisher, 0, 1);
+  EXPECT_EQ(NextItem(subscription), "0");
+  ASSERT_OK(subscription.SetParameters({{"key", int64_t{2}}}));
+  PublishRange(publisher, 1, 6);
+  ASSERT_OK(publisher.Close());
+  EXPECT_THAT(ReadToEnd(subscription), ElementsAre("2", "5", "end"));
+}
+
 TEST_P(Everywhere, AParameterMayTurnACheapQueryIntoACostlyOne) {
   Publisher publisher = Samples(source_);
   Subscription subscription = Must(Subscribe("SELECT * FROM s WHERE $all OR array_max(pad) > 1",
