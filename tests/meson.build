@@ -24,6 +24,7 @@ subdir('faults')
 subdir('reorder')
 subdir('share')
 subdir('cli')
+subdir('docs')
 subdir('bench')
 subdir('fuzz')
 
@@ -60,5 +61,17 @@ test('allocation', allocation_test, timeout: 300)
 test_parts += allocation_test
 
 test('layers', python, args: ['-B', files('project/layers_test.py')])
+
+foreach name, script : {'docs': 'docs/samples_test.py', 'docs_reader': 'docs/reader_test.py'}
+  test(
+    name,
+    python,
+    args: ['-B', files(script)],
+    env: {'DQUOB_BUILD': meson.project_build_root()},
+    depends: test_parts,
+    priority: 2,
+    timeout: 900,
+  )
+endforeach
 
 alias_target('test-parts', test_parts)

@@ -1,0 +1,1 @@
+printf 'busy\nfalse\ntrue\n' > network.csv

@@ -1,0 +1,1 @@
+dquob serve --listen tcp://127.0.0.1:7401 &
