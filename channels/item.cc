@@ -21,6 +21,8 @@ std::string_view Describe(Gap::Reason reason) {
       return "rows were evicted";
     case Gap::Reason::kLate:
       return "they came late";
+    case Gap::Reason::kExpired:
+      return "stored history has expired";
   }
   return "for a reason that this version does not know";
 }

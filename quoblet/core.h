@@ -29,6 +29,7 @@ class Query;
 class RuleBook;
 class Server;
 class SharedRuns;
+class StoreThreads;
 
 // The parts of a node. Its channels, rules and connections change only on the loop's thread, so
 // they need no lock; the API's threads reach them through Ask. Events never wait for that thread.
@@ -65,6 +66,7 @@ class Core {
   Loop& loop() { return network_.loop; }
   Scheduler& scheduler() { return scheduler_; }
   Registry& registry() { return registry_; }
+  StoreThreads& store_threads() { return *store_threads_; }
   // Whether it has begun to shut down.
   bool aborted() const { return aborted_; }
   // Whether there are no workers, so that callers must run the rules.
@@ -118,6 +120,7 @@ class Core {
   const std::shared_ptr<MemoryBudget> join_memory_;
   const std::shared_ptr<SharedWork> shared_work_;
   const std::unique_ptr<SharedRuns> shared_runs_;
+  std::shared_ptr<StoreThreads> store_threads_;
 
   Waits waits_{network_.loop};
   AwaitedChannels awaited_{waits_};

@@ -47,3 +47,4 @@ bundles += {
   ),
 }
 bundles += {'reoptimiser': files('reoptimiser.cc')}
+bundles += {'stored': files('stored.cc')}

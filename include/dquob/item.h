@@ -81,6 +81,7 @@ struct Gap {
     kProducerLost,    // One of a channel's producers failed or vanished.
     kEvicted,         // A window or retained set gave up rows that were still wanted.
     kLate,            // An operator that goes by time dropped late events.
+    kExpired,         // A stored channel no longer has them.
   };
 
   Reason reason = Reason::kSlowSubscriber;

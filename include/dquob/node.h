@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "dquob/jetstream.h"
 #include "dquob/limits.h"
 #include "dquob/publisher.h"
 #include "dquob/report.h"
@@ -72,6 +73,9 @@ struct NodeOptions {
   // Told of what the node's operator should know, such as a horizon that is likely to miss matches.
   // It runs on the node's own thread, so it must neither wait nor call the node.
   std::function<void(std::string_view message)> on_warning;
+
+  // For nats:// endpoints.
+  NatsAccess nats;
 };
 
 // A quoblet: it hosts channels, runs queries and talks to other nodes. Safe to use from several
@@ -106,6 +110,11 @@ class Node {
   absl::StatusOr<std::vector<Rule>> Deploy(std::string_view text,
                                            const DeployOptions& options = {});
   absl::StatusOr<Rule> FindRule(std::string_view name, const Target& target = {});
+
+  // Runs the text over stored channels, and stores the results of its last statement, each once,
+  // as a channel of that rule's name. It goes on from where the last such worker stopped, and waits
+  // for servers and channels without limit. It returns only with an error: Cancelled at Shutdown.
+  absl::Status Work(std::string_view text, const WorkOptions& options);
 
   // Makes a function or action available to the queries that run on this node.
   absl::Status Register(Function function);

@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "dquob/buffer.h"
 #include "dquob/item.h"
+#include "dquob/jetstream.h"
 #include "dquob/record.h"
 #include "dquob/schema.h"
 
@@ -45,6 +46,8 @@ struct ChannelOptions {
   // The endpoint of a node that is to host the channel, and how long to keep trying to reach it.
   std::string to;
   absl::Duration timeout = absl::Seconds(10);
+  // For a `to` that is a nats:// endpoint.
+  StoreOptions store;
 };
 
 struct PublishOptions {

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "dquob/item.h"
+#include "dquob/jetstream.h"
 #include "dquob/parameter.h"
 #include "dquob/schema.h"
 
@@ -54,6 +55,12 @@ struct SubscribeOptions {
   // How long to wait for a producer or node that was lost to come back. Unless it is zero, such a
   // loss gives a Gap in place of the End, and the query then starts afresh, as does its Progress.
   absl::Duration rejoin = absl::ZeroDuration();
+
+  // The rest is for a `from` of nats:// endpoints.
+  StartAt start;
+  // A name under which Commit keeps the subscriber's place. A place that is kept overrides `start`.
+  std::string durable;
+  KeyShare partition;
 };
 
 // The results of a query. One thread at a time may call Next; the rest is safe from any thread.
@@ -78,6 +85,11 @@ class Subscription {
   // Changes the named parameters, between two events. Whatever is published after it returns is
   // judged by the new values. After an error the old values stay.
   absl::Status SetParameters(const Parameters& parameters);
+
+  // Stores, under SubscribeOptions::durable, that every item given so far has been dealt with. The
+  // next subscriber of that name begins after them. It is for the thread that calls Next, and may
+  // follow Close.
+  absl::Status Commit();
 
   // Unsubscribes, and wakes a thread that waits in Next.
   void Close();

@@ -8,13 +8,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PUBLIC = ROOT / "include" / "dquob"
 
-LAYERS = ["schemas", "channels", "query", "scheduler", "introspect", "quoblet", "cli"]
+LAYERS = ["schemas", "channels", "query", "scheduler", "introspect", "jetstream", "quoblet", "cli"]
 
 # Each public header belongs to the layer that implements it.
 PUBLIC_HEADERS = {
     "schemas": ["buffer.h", "limits.h", "record.h", "record_builder.h", "schema.h", "value_view.h"],
     "channels": ["item.h", "security.h"],
     "query": ["extension.h", "parameter.h", "plugin.h"],
+    "jetstream": ["jetstream.h"],
     "quoblet": ["node.h", "publisher.h", "report.h", "rule.h", "subscription.h"],
 }
 OWNERS = {f"dquob/{name}": layer for layer, names in PUBLIC_HEADERS.items() for name in names}
