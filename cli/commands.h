@@ -2,6 +2,8 @@
 #ifndef DQUOB_CLI_COMMANDS_H_
 #define DQUOB_CLI_COMMANDS_H_
 
+#include <vector>
+
 #include "cli/command.h"
 
 namespace dquob::cli {
@@ -16,6 +18,10 @@ Command ExplainCommand();
 Command StatsCommand();
 Command KeygenCommand();
 Command DemoCommand();
+Command CompletionCommand();
+
+// In the order of the help. It is defined in main.cc.
+std::vector<Command> AllCommands();
 
 }  // namespace dquob::cli
 

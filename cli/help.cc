@@ -44,7 +44,7 @@ std::string Overview(std::span<const Command> commands) {
       "       dquob --version\n\n"
       "Commands:\n";
   for (const Command& command : commands) {
-    absl::StrAppendFormat(&out, "  %-9s%s\n", command.name, command.summary);
+    absl::StrAppendFormat(&out, "  %-12s%s\n", command.name, command.summary);
   }
   return out + R"(
 Examples:

@@ -42,9 +42,7 @@ absl::StatusOr<const Command*> FindCommand(const std::vector<Command>& commands,
 }
 
 absl::StatusOr<ExitCode> Dispatch(std::span<const std::string> words) {
-  const std::vector<Command> commands = {
-      RunCommand(), PubCommand(),     SubCommand(),   ServeCommand(),  RulesCommand(),
-      LsCommand(),  ExplainCommand(), StatsCommand(), KeygenCommand(), DemoCommand()};
+  const std::vector<Command> commands = AllCommands();
   if (words.empty()) return Invalid("a command is needed\n\n", Overview(commands));
   if (words[0] == "--version") return PrintResult("dquob " DQUOB_VERSION "\n");
   const bool wants_help = words[0] == "--help" || words[0] == "-h" || words[0] == "help";
@@ -72,6 +70,13 @@ ExitCode Main(std::span<const std::string> words) {
 }
 
 }  // namespace
+
+std::vector<Command> AllCommands() {
+  return {RunCommand(),    PubCommand(),  SubCommand(),       ServeCommand(),
+          RulesCommand(),  LsCommand(),   ExplainCommand(),   StatsCommand(),
+          KeygenCommand(), DemoCommand(), CompletionCommand()};
+}
+
 }  // namespace dquob::cli
 
 int main(int argc, char** argv) {

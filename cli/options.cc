@@ -188,10 +188,10 @@ Option TimeoutOption() {
 OptionGroup SubscribeGroup() {
   return {"Subscribing",
           {{"--from", "EP", "A node that has the query's channels", /*repeats=*/true},
-           {"--at", "PLACE",
+           {"--at", "source|relay|sink|auto",
             "Where the query runs: source, at the channel's origin; relay, on the node named in "
             "--from; sink, here; or auto (default), wherever results should come soonest"},
-           {"--on-slow", "POLICY",
+           {"--on-slow", "block|drop|latest",
             "When a queue is full: block the producer, drop the oldest events, or keep only the "
             "latest (default: block where the producer allows it, else drop)"},
            TimeoutOption()}};

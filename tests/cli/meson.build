@@ -9,7 +9,7 @@ test_sources += files(
 # Black-box tests of the built programs.
 tool_parts = [dquob_tool] + example_programs + example_actions
 test_parts += tool_parts
-foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', 'examples']
+foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', 'examples', 'completion']
   test(
     'cli_' + name,
     python,

@@ -4,7 +4,7 @@ import re
 
 from rig import ToolTest
 
-COMMANDS = ["run", "pub", "sub", "serve", "rules", "ls", "explain", "stats", "keygen", "demo"]
+COMMANDS = ["run", "pub", "sub", "serve", "rules", "ls", "explain", "stats", "keygen", "demo", "completion"]
 ALL = ("-e", "SELECT * FROM ns")
 
 
