@@ -1,0 +1,136 @@
+#include "quoblet/c/next_event.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "dquob/producer.h"
+#include "schemas/model.h"
+#include "schemas/status.h"
+
+namespace dquob::c {
+namespace {
+
+// No record has room for more, whatever their type.
+constexpr size_t kMaxElements = size_t{1} << 31;
+
+absl::StatusOr<size_t> CountElements(std::span<const size_t> shape) {
+  if (std::ranges::find(shape, 0) != shape.end()) return 0;
+  size_t count = 1;
+  for (const size_t length : shape) {
+    if (length > kMaxElements / count) {
+      return absl::ResourceExhaustedError("it passes FlatBuffers' limit of 2 GiB");
+    }
+    count *= length;
+  }
+  return count;
+}
+
+template <typename T>
+void SetElements(const ValueSlot& slot, const void* data, size_t rank, size_t count) {
+  const auto* first = static_cast<const T*>(data);
+  rank == 0 ? slot.Set(*first) : slot.Set(std::span(first, count));
+}
+
+auto SetterOf(int type) -> decltype(&SetElements<bool>) {
+  switch (type) {
+    case DQUOB_BOOL8:
+      return SetElements<bool>;
+    case DQUOB_INT8:
+      return SetElements<int8_t>;
+    case DQUOB_UINT8:
+      return SetElements<uint8_t>;
+    case DQUOB_INT16:
+      return SetElements<int16_t>;
+    case DQUOB_UINT16:
+      return SetElements<uint16_t>;
+    case DQUOB_INT32:
+      return SetElements<int32_t>;
+    case DQUOB_UINT32:
+      return SetElements<uint32_t>;
+    case DQUOB_INT64:
+      return SetElements<int64_t>;
+    case DQUOB_UINT64:
+      return SetElements<uint64_t>;
+    case DQUOB_FLOAT32:
+      return SetElements<float>;
+    case DQUOB_FLOAT64:
+      return SetElements<double>;
+    default:
+      return nullptr;
+  }
+}
+
+// The table or struct that `name` leads to from `type`'s union; null for anything else.
+const Object* MemberNamed(const SchemaModel& model, const Type& type, std::string_view name) {
+  const auto& members = model.enums[type.index].values;
+  const auto member = std::ranges::find(members, name, &EnumValue::name);
+  if (member == members.end() || member->member.base != BaseType::kObject) return nullptr;
+  return &model.objects[member->member.index];
+}
+
+}  // namespace
+
+ValueSlot NextEvent::Field(std::string_view path) {
+  started_ = true;
+  kept_ = {};
+  ValueSlot slot = builder_.root();
+  for (const absl::string_view name : absl::StrSplit(ToAbsl(path), '.')) slot = slot[ToStd(name)];
+  return slot;
+}
+
+bool NextEvent::Has(std::string_view path) const {
+  const SchemaModel& model = ModelOf(schema_);
+  const Object* object = &model.root_table();
+  const Type* choice = nullptr;
+  for (const absl::string_view part : absl::StrSplit(ToAbsl(path), '.')) {
+    if (choice != nullptr) {
+      object = MemberNamed(model, *std::exchange(choice, nullptr), ToStd(part));
+      if (object == nullptr) return false;
+      continue;
+    }
+    if (object == nullptr) return false;
+    const auto field = std::ranges::find(object->fields, ToStd(part), &dquob::Field::name);
+    if (field == object->fields.end() || field->deprecated) return false;
+    object = field->type.base == BaseType::kObject ? &model.objects[field->type.index] : nullptr;
+    if (field->type.base == BaseType::kUnion) choice = &field->type;
+  }
+  return true;
+}
+
+absl::Status NextEvent::SetArray(std::string_view path, int type, const void* data, size_t rank,
+                                 const size_t* shape) {
+  const auto set = SetterOf(type);
+  if (set == nullptr) return Invalid(type, " is not an element type, such as DQUOB_FLOAT32");
+  if (rank > 0 && shape == nullptr) return Invalid("the shape is NULL");
+  const std::span lengths(shape, rank);
+  DQUOB_ASSIGN_OR_RETURN(const size_t count, CountElements(lengths));
+  if (count > 0 && data == nullptr) return Invalid("the data is NULL");
+  // An empty array may have no address, and memcpy must be given one.
+  static constexpr uint64_t kNothing = 0;
+  set(Field(path), count > 0 ? data : &kNothing, rank, count);
+  if (const std::string companion = Cat(path, "_shape"); rank > 0 && Has(companion)) {
+    Field(companion).Set(lengths);
+  }
+  return absl::OkStatus();
+}
+
+void NextEvent::Note(const absl::Status& status) {
+  if (status.ok()) return;
+  started_ = true;
+  kept_ = {};
+  mistake_.Update(status);
+}
+
+absl::StatusOr<Record> NextEvent::Finish() {
+  if (kept_) return std::exchange(kept_, {});
+  started_ = false;
+  absl::StatusOr<Record> record = builder_.Finish();
+  if (!mistake_.ok()) return std::exchange(mistake_, {});
+  return record;
+}
+
+}  // namespace dquob::c
