@@ -185,6 +185,13 @@ void Housekeeping::Sample(Instant now) {
   for (const std::shared_ptr<SystemChannel>& channel : channels_) channel->SampleIfDue(now);
 }
 
+void Housekeeping::Report() {
+  if (reports_ == nullptr) return;
+  ForgetDestroyed();
+  for (const auto& [stage, sampler] : watched_) PublishAll(sampler->Reports(), *reports_);
+  for (const std::shared_ptr<SystemChannel>& channel : channels_) channel->SampleNow();
+}
+
 void Housekeeping::SampleWindows(Instant now) {
   ForgetDestroyed();
   Observations seen;

@@ -57,6 +57,8 @@ class Housekeeping {
 
   // Publishes, on every channel, the rows that are due at `now`.
   void Sample(Instant now);
+  // For a node that sets no timers: publishes how things stand, and resizes no window.
+  void Report();
 
   std::vector<WindowStats> Stats() const;
   Reoptimiser& reoptimiser() { return reoptimiser_; }

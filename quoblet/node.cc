@@ -7,6 +7,7 @@
 #include "introspect/window_channels.h"
 #include "quoblet/core.h"
 #include "quoblet/handles.h"
+#include "quoblet/housekeeping.h"
 #include "quoblet/messages.h"
 #include "quoblet/query.h"
 #include "quoblet/stats.h"
@@ -126,7 +127,10 @@ absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
 
 absl::StatusOr<NodeStats> Node::Stats(const Target& target) {
   return impl_->Ask<absl::StatusOr<NodeStats>>([&](const auto& done) {
-    if (target.endpoint.empty()) return done(CollectStats(*impl_));
+    if (target.endpoint.empty()) {
+      if (!impl_->IsOpenToTheWorld()) impl_->housekeeping().Report();
+      return done(CollectStats(*impl_));
+    }
     const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->Connect(target.endpoint);
     if (!node.ok()) return done(node.status());
     wire::RequestT request;

@@ -35,7 +35,8 @@ Query::Query(Core& core, QueryRequest request, SinkMaker make_sink, std::string 
       request_(std::move(request)),
       make_sink_(std::move(make_sink)),
       peer_(std::move(peer)),
-      subscriber_(subscriber) {}
+      subscriber_(subscriber),
+      only_watches_(std::ranges::all_of(request_.text.script.Sources(), IsSystemName)) {}
 
 Query::~Query() { core_.waits().Changed(); }
 
@@ -206,10 +207,6 @@ bool Query::Reads(const Feed& feed) const {
   return run_ != nullptr && std::ranges::any_of(run_->sources(), [&](const auto& source) {
            return std::ranges::count(source.second->Lineage(), &feed) > 0;
          });
-}
-
-bool Query::OnlyWatches() const {
-  return std::ranges::all_of(request_.text.script.Sources(), IsSystemName);
 }
 
 bool Query::AwaitsAcknowledgement() const {

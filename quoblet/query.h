@@ -45,7 +45,7 @@ class Query {
 
   bool Reads(const Feed& feed) const;
   // Whether it reads nothing but `sys.` channels.
-  bool OnlyWatches() const;
+  bool OnlyWatches() const { return only_watches_; }
   // Whether it serves a peer, and has ended or is about to.
   bool AwaitsAcknowledgement() const;
   // Ends the streams from other nodes that it has to itself.
@@ -66,6 +66,7 @@ class Query {
   const SinkMaker make_sink_;
   const std::string peer_;
   const uint64_t subscriber_;
+  const bool only_watches_;
 
   QueueLimits limits_;
   Schema schema_;

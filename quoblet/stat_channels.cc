@@ -1,5 +1,6 @@
 #include "quoblet/stat_channels.h"
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "quoblet/core.h"
 #include "quoblet/costs.h"
 #include "quoblet/housekeeping.h"
+#include "quoblet/query.h"
 #include "quoblet/stats.h"
 #include "quoblet/surveyor.h"
 #include "schemas/status.h"
@@ -35,7 +37,7 @@ constexpr char kCounterColumns[] = R"(
   deferred: long; t_query: double;)";
 constexpr char kCostColumns[] = R"(
   t_action: double; t_overhead: double; t_source: double = null; t_sink: double = null;
-  predicted_ert: double = null; measured_ert: double = null;)";
+  predicted_ert: double = null; measured_ert: double = null; bytes_saved: long;)";
 constexpr char kLinkColumns[] = R"(
   id: long; peer: string; endpoint: string; streams: long; bytes_in: long; bytes_out: long;
   byte_rate_in: double; byte_rate_out: double; capacity: double = null; backlog: long; lost: long;
@@ -93,7 +95,8 @@ class RowMaker {
         .Set("t_source", InSeconds(costs.source_ns))
         .Set("t_sink", InSeconds(costs.sink_ns))
         .Set("predicted_ert", InSeconds(costs.predicted_ert_ns))
-        .Set("measured_ert", InSeconds(costs.measured_ert_ns));
+        .Set("measured_ert", InSeconds(costs.measured_ert_ns))
+        .Set("bytes_saved", counters.bytes_in - std::min(counters.bytes_in, counters.bytes_out));
   }
 
  private:
@@ -146,6 +149,7 @@ void SampleSubscribers(Core& core, RowMaker& maker, SystemRows& rows) {
                        .Set("peer", one.peer)
                        .Set("text", one.text)
                        .Set("on_slow", one.on_slow)
+                       .Set("only_watches", core.queries().at(one.id)->OnlyWatches())
                        .Finish());
   }
 }
@@ -191,7 +195,7 @@ std::vector<SystemChannelSpec> StatChannels(Core& core) {
        SampleRules},
       {"sys.subscribers",
        Cat("Subscriber { id: long; peer: string; text: string; on_slow: string;", kCounterColumns,
-           kCostColumns),
+           kCostColumns, "only_watches: bool;"),
        SampleSubscribers},
       {"sys.links", Cat("Link {", kLinkColumns), SampleLinks, kLinkPeriod}};
 

@@ -9,6 +9,7 @@
 #include "quoblet/cost_messages.h"
 #include "quoblet/messages.h"
 #include "quoblet/mirror.h"
+#include "quoblet/query.h"
 #include "quoblet/stats.h"
 #include "quoblet/upstream.h"
 #include "schemas/status.h"
@@ -113,7 +114,8 @@ void Surveyor::AddOwnSite(const std::shared_ptr<Visit>& visit) {
                            static_cast<double>(visit->request.for_peer ? visit->ahead : 0);
   const double each = findings.load->rate * WorkPerEvent(*findings.load);
   site.workers = load.workers;
-  site.subscribers = core_.queries().size() + visit->ahead;
+  const auto takes_events = [](const auto& entry) { return !entry.second->OnlyWatches(); };
+  site.subscribers = std::ranges::count_if(core_.queries(), takes_events) + visit->ahead;
   site.utilisation = load.utilisation + newcomers * each / static_cast<double>(load.workers);
   site.slowdown = load.slowdown;
   if (visit->upstream == nullptr) return Finish(visit);

@@ -49,6 +49,12 @@ void SystemChannel::SampleIfDue(Instant now) {
   Publish(std::move(rows));
 }
 
+void SystemChannel::SampleNow() {
+  if (due_ == kNever) return;
+  due_ = Now();
+  SampleIfDue(due_);
+}
+
 void SystemChannel::Publish(SystemRows rows) {
   for (absl::StatusOr<Record>& row : rows) {
     if (!row.ok()) {

@@ -38,6 +38,8 @@ class SystemChannel final : public SourceFeed {
   // Says that the sampler has something to watch again. It is called a period later.
   void Wake();
   void SampleIfDue(Instant now);
+  // Samples early, if it would have sampled later.
+  void SampleNow();
   void Publish(SystemRows rows);
 
  private:
