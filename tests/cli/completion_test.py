@@ -67,11 +67,11 @@ class CompletionTest(ToolTest):
 
     def test_zsh_from_its_path_of_functions(self):
         self.script("zsh", "_dquob")
-        self.check_typing(("zsh", "-fi"), "fpath=($PWD $fpath); autoload compinit; compinit -uD")
+        self.check_typing(("zsh", "-fi"), "fpath=($PWD $fpath); autoload compinit; compinit -u -D")
 
     def test_zsh_sourced(self):
         script = self.script("zsh", "dquob.zsh")
-        self.check_typing(("zsh", "-fi"), f"autoload compinit; compinit -uD; source {script}")
+        self.check_typing(("zsh", "-fi"), f"autoload compinit; compinit -u -D; source {script}")
 
     def test_fish(self):
         script = self.script("fish", "dquob.fish")
