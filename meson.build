@@ -115,6 +115,7 @@ dquob_dep = declare_dependency(
 )
 
 subdir('cli')
+subdir('python')
 subdir('examples')
 subdir('bench')
 alias_target('demo-parts', [dquob_tool] + example_actions)

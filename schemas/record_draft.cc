@@ -182,6 +182,26 @@ void RecordDraft::SetNumbers(Place place, BaseType type, const uint8_t* first, s
   }
 }
 
+void RecordDraft::SetStructs(Place place, Bytes structs) {
+  SetEmpty(place);
+  Node* node = Find(place);
+  if (node == nullptr) return;
+  const Type element = node->type.ElementType();
+  if (node->type.base != BaseType::kVector || !IsStruct(model_, element)) {
+    return Refuse(*node, "be a vector of structs");
+  }
+  if (structs.size() > kMaxRecordBytes) {
+    return Fail(*node, absl::ResourceExhaustedError("it passes FlatBuffers' limit of 2 GiB"));
+  }
+  const Object& type = model_.objects[element.index];
+  node->written =
+      builder_.Vector(structs.data(), structs.size() / type.size, type.size, type.alignment);
+}
+
+void RecordDraft::Reject(Place place, const absl::Status& status) {
+  if (const Node* node = Find(place)) Fail(*node, status);
+}
+
 void RecordDraft::SetText(Place place, std::string_view text) {
   Node* node = Find(place);
   if (node == nullptr) return;

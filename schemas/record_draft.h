@@ -32,10 +32,16 @@ class RecordDraft {
 
   void SetNumber(Place place, BaseType type, const uint8_t* value);
   void SetNumbers(Place place, BaseType type, const uint8_t* first, size_t count);
+  // Whole structs, laid out as the vector holds them.
+  void SetStructs(Place place, Bytes structs);
   void SetText(Place place, std::string_view text);
   void SetTime(Place place, absl::Time time);
   void SetNull(Place place);
   void SetEmpty(Place place);
+
+  // Notes a mistake that the caller found, under the path to `place`.
+  void Reject(Place place, const absl::Status& status);
+  bool ok() const { return status_.ok(); }
 
   absl::StatusOr<Record> Finish();
 

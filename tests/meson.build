@@ -25,6 +25,7 @@ subdir('reorder')
 subdir('share')
 subdir('cli')
 subdir('docs')
+subdir('python')
 subdir('bench')
 subdir('fuzz')
 

@@ -9,6 +9,15 @@ export CCACHE_SLOPPINESS=${CCACHE_SLOPPINESS:-include_file_ctime,include_file_mt
 export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD}
 export CCACHE_NOHASHDIR=1
 
+# The Python to build the package for: the one on PATH if it can run the tests, else the system's.
+python_program() {
+  local program
+  for program in python3 /usr/bin/python3; do
+    "$program" -c 'import sys, numpy, pytest; print(sys.executable)' 2>/dev/null && return
+  done
+  return 0
+}
+
 # prepare FOLDER [MESON_OPTION...]: makes the build folder, or applies the options to the one there.
 prepare() {
   local folder=$1
@@ -16,7 +25,7 @@ prepare() {
   install_missing "${BUILD_PACKAGES[@]}"
   if [[ ! -e $folder/build.ninja ]]; then
     if command -v ld.lld >/dev/null; then export CC_LD=${CC_LD:-lld} CXX_LD=${CXX_LD:-lld}; fi
-    meson setup "$folder" "$@"
+    meson setup "$folder" -Dpython_program="$(python_program)" "$@"
   elif (($#)); then
     meson configure "$folder" "$@"
   fi

@@ -13,13 +13,16 @@ def number(pattern: str, text: str) -> int:
 
 
 def count(output: str, succeeded: bool) -> tuple[int, int]:
-    """The cases passed and failed by one program: GoogleTest, unittest or any other."""
+    """The cases passed and failed by one program: GoogleTest, unittest, pytest or any other."""
     if ran := number(r"^\[=+\] (\d+) tests? from .* ran\.", output):
         passed = number(r"^\[  PASSED  \] (\d+) test", output)
         failed = ran - passed - number(r"^\[  SKIPPED \] (\d+) test", output)
     elif ran := number(r"^Ran (\d+) tests? in ", output):
         failed = len(set(re.findall(r"^(?:FAIL|ERROR): (\w+ \(\S+\))", output, re.MULTILINE)))
         passed = ran - failed - number(r"^(?:OK|FAILED) .*skipped=(\d+)", output)
+    elif summary := re.search(r"^(?:\d+ \w+,? )+in [\d.]+s\b", output, re.MULTILINE):
+        passed = number(r"(\d+) passed", summary[0])
+        failed = number(r"(\d+) failed", summary[0]) + number(r"(\d+) error", summary[0])
     else:
         passed, failed = int(succeeded), 0
     # A crash or a leak fails the program without failing any case.

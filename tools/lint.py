@@ -39,7 +39,7 @@ def main() -> int:
             parser.error(f"{path} is not a file of this project")
     files = sorted({file for path in paths for file in files_under(path)})
     native = [file for file in files if file.suffix in (".cc", ".c", ".h")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     typed = [file for file in python if not file.is_relative_to(ROOT / "tests")]
 
     verdicts = {}

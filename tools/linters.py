@@ -15,7 +15,7 @@ CLANG_FORMAT_MAJOR = 14
 FORMAT_PACKAGES = ("clang-format=14.0.6",)
 # clang-22 brings the compiler's built-in headers, without which clang-tidy cannot parse.
 TIDY_PACKAGES = ("clang-tools=22.1.0", "clang-22=22.1.0")
-PYTHON_PACKAGES = ("ruff=0.16.9", "mypy=2.3.0", "python=3.11")
+PYTHON_PACKAGES = ("ruff=0.16.9", "mypy=2.3.0", "python=3.11", "numpy=2.2.6")
 
 
 def install(packages: tuple[str, ...]) -> Path:

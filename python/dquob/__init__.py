@@ -1,0 +1,65 @@
+"""Publish/subscribe with SQL in the stream. Start with `dquob.Node`."""
+
+from dquob import _native
+from dquob._errors import (
+    AbortedError,
+    AlreadyExistsError,
+    CancelledError,
+    DataLossError,
+    DeadlineExceededError,
+    Error,
+    FailedPreconditionError,
+    GapError,
+    GapWarning,
+    InvalidArgumentError,
+    NotFoundError,
+    PermissionDeniedError,
+    ResourceExhaustedError,
+    UnauthenticatedError,
+    UnavailableError,
+    UnimplementedError,
+)
+from dquob._marks import Gap, Progress
+from dquob._native import Event, KeyPair, PublicKey, Record, Schema
+from dquob._node import ChannelInfo, Node
+from dquob._publisher import Publisher
+from dquob._rule import Rule
+from dquob._subscription import Subscription
+
+__version__: str = _native.version
+
+__all__ = [
+    "AbortedError",
+    "AlreadyExistsError",
+    "CancelledError",
+    "ChannelInfo",
+    "DataLossError",
+    "DeadlineExceededError",
+    "Error",
+    "Event",
+    "FailedPreconditionError",
+    "Gap",
+    "GapError",
+    "GapWarning",
+    "InvalidArgumentError",
+    "KeyPair",
+    "Node",
+    "NotFoundError",
+    "PermissionDeniedError",
+    "Progress",
+    "PublicKey",
+    "Publisher",
+    "Record",
+    "ResourceExhaustedError",
+    "Rule",
+    "Schema",
+    "Subscription",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "UnimplementedError",
+]
+
+# Tracebacks and pickles then give the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+del _name

@@ -1,0 +1,378 @@
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import TracebackType
+from typing import Any, Literal, TypeAlias, TypeVar, overload
+
+from dquob import _callbacks, _lifetime, _values
+from dquob._errors import Error, InvalidArgumentError
+from dquob._marks import Progress
+from dquob._native import KeyPair, PublicKey, Record, Schema
+from dquob._publisher import FAILURE_SECONDS, Publisher
+from dquob._rule import Rule
+from dquob._subscription import OnGap, Subscription
+from dquob._values import Parameters, Path, Seconds
+
+Endpoints: TypeAlias = str | Iterable[str]
+Key: TypeAlias = PublicKey | Path
+Role: TypeAlias = Literal["subscribe", "publish", "admin"]
+Placement: TypeAlias = Literal["auto", "source", "relay", "sink"]
+SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Record | Path
+F = TypeVar("F", bound=Callable[..., Any])
+
+_log = logging.getLogger("dquob")
+
+
+@dataclass(frozen=True)
+class ChannelInfo:
+    name: str
+    schema: Schema
+    origin: str  # The name of the node where its events enter.
+    hops: int
+    allow_blocking: bool
+    is_rule: bool
+
+
+def _endpoints(given: Endpoints | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _public_key(key: Key) -> PublicKey:
+    return key if isinstance(key, PublicKey) else PublicKey.load(key)
+
+
+def _public_keys(keys: Key | Iterable[Key]) -> list[PublicKey]:
+    is_one = isinstance(keys, PublicKey | str | os.PathLike)
+    return [_public_key(key) for key in ([keys] if is_one else keys)]  # type: ignore
+
+
+def _schema(given: SchemaLike) -> Schema:
+    if isinstance(given, Schema):
+        return given
+    if isinstance(given, Record):
+        return given.schema
+    return Schema.load(given) if isinstance(given, str | os.PathLike) else Schema.infer(given)
+
+
+def _query(first: Endpoints, second: str | None) -> tuple[list[str], str]:
+    if second is not None:
+        return _endpoints(first), second
+    if not isinstance(first, str):
+        raise TypeError("the query is missing")
+    return [], first
+
+
+class Node:
+    """Hosts channels, runs queries and talks to other nodes. Any thread may use it.
+
+    It runs until it is closed, its `with` block ends, or the interpreter exits. The options are
+    those of the C++ `NodeOptions`; one that is None keeps its default.
+    """
+
+    def __init__(
+        self,
+        listen: Endpoints = (),
+        *,
+        name: str | None = None,
+        upstreams: Endpoints = (),
+        accept_rules: bool = False,
+        accept_channels: bool = False,
+        insecure: bool = False,
+        key: KeyPair | Path | None = None,
+        allow: Mapping[Role, Key | Iterable[Key]] | None = None,
+        server_key: Key | Mapping[str, Key] | None = None,
+        limits: Mapping[str, int] | None = None,
+        state_dir: Path | None = None,
+        actions_dir: Path | None = None,
+        scheduling: Literal["ejf", "fcfs"] | None = None,
+        workers: int | None = None,
+        queue_bytes: int | None = None,
+        lease: Seconds | None = None,
+        join_memory_bytes: int | None = None,
+        window_horizon: Seconds | None = None,
+        max_wait: Seconds | None = None,
+    ) -> None:
+        if not isinstance(server_key, Mapping):
+            server_key = {} if server_key is None else {"": server_key}
+        grants = [(role, _public_keys(keys)) for role, keys in (allow or {}).items()]
+        if allow is not None and not any(keys for _, keys in grants):
+            raise InvalidArgumentError("allow names no key, which would let everyone in")
+        self._publishers: weakref.WeakSet[Publisher] = weakref.WeakSet()
+        self._native = _lifetime.start(
+            {
+                "listen": _endpoints(listen),
+                "name": name,
+                "upstreams": _endpoints(upstreams),
+                "accept_rules": accept_rules,
+                "accept_channels": accept_channels,
+                "insecure": insecure,
+                "key": key if key is None or isinstance(key, KeyPair) else KeyPair.load(key),
+                "allow": [(role, one) for role, keys in grants for one in keys],
+                "server_keys": {at: _public_key(one) for at, one in server_key.items()},
+                "limits": dict(limits or {}),
+                "state_dir": state_dir and os.fsencode(state_dir),
+                "actions_dir": actions_dir and os.fsencode(actions_dir),
+                "scheduling": scheduling,
+                "workers": workers,
+                "queue_bytes": queue_bytes,
+                "lease": lease,
+                "join_memory_bytes": join_memory_bytes,
+                "window_horizon": window_horizon,
+                "max_wait": max_wait,
+                "on_warning": partial(_log.warning, "%s"),
+            }
+        )
+
+    @property
+    def endpoints(self) -> list[str]:
+        """Those that it listens on, with the ports that were chosen for `*`."""
+        return self._native.endpoints()
+
+    def advertise(
+        self,
+        channel: str,
+        schema: SchemaLike,
+        *,
+        allow_blocking: bool = False,
+        time: str | None = None,
+        step: str | None = None,
+        own_clock: bool = False,
+        lateness: Seconds = 0,
+        step_lateness: int = 0,
+        retain: bool = False,
+        retain_key: str | None = None,
+        producer: str | None = None,
+        inline_limit: Seconds | None = None,
+        to: str | None = None,
+        timeout: Seconds | None = 10,
+    ) -> Publisher:
+        """Opens a channel. `schema` is a Schema, a .fbs or .bfbs file, or an example of an event.
+
+        The example is not published. The options are those of the C++ `ChannelOptions`.
+        """
+        options = {
+            "allow_blocking": allow_blocking,
+            "time": time,
+            "step": step,
+            "own_clock": own_clock,
+            "lateness": lateness,
+            "step_lateness": step_lateness,
+            "retain": retain,
+            "retain_key": retain_key,
+            "producer": producer,
+            "inline_limit": inline_limit,
+            "to": to,
+            "timeout": timeout,
+        }
+        publisher = Publisher(self._native.advertise(channel, _schema(schema), options))
+        self._publishers.add(publisher)
+        return publisher
+
+    def subscribe(
+        self,
+        endpoint: Endpoints,
+        sql: str | None = None,
+        /,
+        *,
+        parameters: Parameters | None = None,
+        placement: Placement = "auto",
+        on_slow: Literal["block", "drop", "latest"] | None = None,
+        on_gap: OnGap = "raise",
+        on_progress: Callable[[Progress], object] | None = None,
+        queue_bytes: int | None = None,
+        rejoin: Seconds = 0,
+        timeout: Seconds | None = 10,
+    ) -> Subscription:
+        """`subscribe(endpoint, sql)`; or `subscribe(sql)`, for this node and its upstreams.
+
+        It returns once the query is in place, so that whatever is published afterwards is seen.
+        `timeout` is how long to wait for the endpoints to answer and the channels to appear.
+        """
+        if on_gap not in ("raise", "warn") and not callable(on_gap):
+            raise InvalidArgumentError("on_gap must be 'raise', 'warn' or a function")
+        endpoints, sql = _query(endpoint, sql)
+        options = {
+            "from": endpoints,
+            "parameters": _values.parameters(parameters),
+            "placement": placement,
+            "on_slow": on_slow,
+            "progress": on_progress is not None,
+            "queue_bytes": queue_bytes,
+            "rejoin": rejoin,
+            "timeout": timeout,
+        }
+        return Subscription(self._native.subscribe(sql, options), on_gap, on_progress)
+
+    def explain(
+        self,
+        endpoint: Endpoints,
+        sql: str | None = None,
+        /,
+        *,
+        parameters: Parameters | None = None,
+        placement: Placement = "auto",
+        dot: bool = False,
+        timeout: Seconds | None = 10,
+    ) -> str:
+        """How `subscribe` would run the query: for people, or with `dot` for Graphviz."""
+        endpoints, sql = _query(endpoint, sql)
+        options = {
+            "from": endpoints,
+            "parameters": _values.parameters(parameters),
+            "placement": placement,
+            "timeout": timeout,
+        }
+        return self._native.explain(sql, options, dot)
+
+    def deploy(
+        self,
+        text: str,
+        *,
+        endpoint: str | None = None,
+        parameters: Parameters | None = None,
+        timeout: Seconds | None = 10,
+    ) -> list[Rule]:
+        """Deploys every CREATE statement of `text`, or none: here, or on the node at `endpoint`."""
+        values = _values.parameters(parameters)
+        options = {"endpoint": endpoint, "timeout": timeout, "parameters": values}
+        return [Rule(rule) for rule in self._native.deploy(text, options)]
+
+    def find_rule(
+        self, name: str, *, endpoint: str | None = None, timeout: Seconds | None = 10
+    ) -> Rule:
+        return Rule(self._native.find_rule(name, {"endpoint": endpoint, "timeout": timeout}))
+
+    @overload
+    def register_function(
+        self,
+        function: F,
+        *,
+        name: str | None = None,
+        arguments: Sequence[Any] | None = None,
+        result: Any = None,
+        pure: bool = False,
+    ) -> F: ...
+
+    @overload
+    def register_function(
+        self,
+        *,
+        name: str | None = None,
+        arguments: Sequence[Any] | None = None,
+        result: Any = None,
+        pure: bool = False,
+    ) -> Callable[[F], F]: ...
+
+    def register_function(
+        self,
+        function: F | None = None,
+        *,
+        name: str | None = None,
+        arguments: Sequence[Any] | None = None,
+        result: Any = None,
+        pure: bool = False,
+    ) -> F | Callable[[F], F]:
+        """Lets queries that run on this node call `function`. It also works as a decorator.
+
+        Its types are its annotations, unless `arguments` and `result` give them. `pure` promises
+        that a call has no effect, and that its result depends only on its arguments.
+        """
+
+        def register(function: F) -> F:
+            taken, given, takes_null, call = _callbacks.adapt_function(function, arguments, result)
+            known_as = name or function.__name__
+            self._native.register_function(known_as, taken, given, pure, takes_null, call)
+            return function
+
+        return register if function is None else register(function)
+
+    @overload
+    def register_action(
+        self,
+        action: F,
+        *,
+        name: str | None = None,
+        output: SchemaLike | None = None,
+        pure: bool = False,
+    ) -> F: ...
+
+    @overload
+    def register_action(
+        self, *, name: str | None = None, output: SchemaLike | None = None, pure: bool = False
+    ) -> Callable[[F], F]: ...
+
+    def register_action(
+        self,
+        action: F | None = None,
+        *,
+        name: str | None = None,
+        output: SchemaLike | None = None,
+        pure: bool = False,
+    ) -> F | Callable[[F], F]:
+        """Lets rules on this node say `THEN FUNC name(...)`. It also works as a decorator.
+
+        `action(event, *arguments)` gives what takes the event's place: None, an event, or an
+        iterable of events, of the type `output` or else the input's. If `action` is a class, each
+        rule makes its own `action(*arguments)`, and calls that with each event.
+        """
+
+        def register(action: F) -> F:
+            bind = _callbacks.adapt_action(action, None if output is None else _schema(output))
+            self._native.register_action(name or action.__name__, pure, bind)
+            return action
+
+        return register if action is None else register(action)
+
+    def channels(
+        self, endpoint: str | None = None, *, timeout: Seconds | None = 10
+    ) -> list[ChannelInfo]:
+        target = {"endpoint": endpoint, "timeout": timeout}
+        return [ChannelInfo(**channel) for channel in self._native.channels(target)]
+
+    def stats(self, endpoint: str | None = None, *, timeout: Seconds | None = 10) -> dict[str, Any]:
+        """The C++ `NodeStats`, as dicts and lists."""
+        return self._native.stats({"endpoint": endpoint, "timeout": timeout})
+
+    def wait_for_subscribers(self, count: int = 1, *, timeout: Seconds | None = None) -> None:
+        """Waits until `count` subscribers, of any channels, have their query in place."""
+        self._native.wait_for_subscribers(count, timeout)
+
+    def drain(self, *, timeout: Seconds | None = None) -> None:
+        """Waits until each remote subscriber whose stream has ended has all of it, or has left."""
+        self._native.drain(timeout)
+
+    def close(self, *, timeout: Seconds | None = _lifetime.DRAIN_SECONDS) -> None:
+        """Closes the open publishers as complete, waits for subscribers to finish, and stops.
+
+        It raises if one of them did not get everything; the node has stopped even so.
+        """
+        self._close(None, timeout)
+
+    def _close(self, error: BaseException | None, timeout: Seconds | None) -> None:
+        self._native.refuse_in_callback()
+        with contextlib.ExitStack() as steps:
+            steps.callback(_lifetime.stop, self._native, timeout)
+            while self._publishers:
+                with contextlib.suppress(KeyError):
+                    steps.callback(self._publishers.pop().close, error, timeout=timeout)
+
+    def __enter__(self) -> Node:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        if error is None:
+            self.close()
+            return
+        with contextlib.suppress(Error):
+            self._close(error, FAILURE_SECONDS)

@@ -1,0 +1,128 @@
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from dquob import _native, _values
+from dquob._errors import CancelledError, DeadlineExceededError, Error, GapError, GapWarning
+from dquob._marks import Gap, Progress
+from dquob._native import Event, Schema
+from dquob._values import Seconds
+
+if TYPE_CHECKING:
+    import pandas
+
+OnGap: TypeAlias = Literal["raise", "warn"] | Callable[[Gap], object]
+
+
+def _deadline(timeout: Seconds | None) -> float | None:
+    if isinstance(timeout, timedelta):
+        timeout = timeout.total_seconds()
+    return None if timeout is None else time.monotonic() + timeout
+
+
+class Subscription:
+    """The results of a query, from `Node.subscribe`: an iterator of events.
+
+    Iteration stops when the stream is complete or the subscription is closed. A stream that fails
+    raises its error. Any thread may use it; each event goes to one of those that are reading.
+    """
+
+    def __init__(
+        self,
+        native: _native.Subscription,
+        on_gap: OnGap,
+        on_progress: Callable[[Progress], object] | None,
+    ) -> None:
+        self._native = native
+        self._on_gap = on_gap
+        self._on_progress = on_progress
+        self._closed = False
+
+    @property
+    def schema(self) -> Schema:
+        return self._native.schema()
+
+    @property
+    def placement(self) -> Literal["source", "relay", "sink"]:
+        """Where the query runs."""
+        return self._native.placement()[0]
+
+    @property
+    def placement_reason(self) -> str:
+        return self._native.placement()[1]
+
+    def receive(self, timeout: Seconds | None = None) -> Event | None:
+        """The next event, or None if there are no more. Raises TimeoutError if none comes."""
+        return self._receive(_deadline(timeout))
+
+    def _receive(self, deadline: float | None) -> Event | None:
+        while True:
+            try:
+                item = self._native.next(None if deadline is None else deadline - time.monotonic())
+            except CancelledError:
+                if self._closed:
+                    return None
+                raise
+            if item is None or isinstance(item, Event):
+                return item
+            if isinstance(item, Progress):
+                if self._on_progress is not None:
+                    self._on_progress(item)
+            elif callable(self._on_gap):
+                self._on_gap(item)
+            elif self._on_gap == "warn":
+                warnings.warn(str(item), GapWarning, stacklevel=3)
+            else:
+                raise GapError(item)
+
+    def __iter__(self) -> Subscription:
+        return self
+
+    def __next__(self) -> Event:
+        event = self._receive(None)
+        if event is None:
+            raise StopIteration
+        return event
+
+    def to_pandas(
+        self, limit: int | None = None, *, timeout: Seconds | None = None, envelope: bool = False
+    ) -> pandas.DataFrame:
+        """Collects events until the stream ends, `limit` have come, or `timeout` has passed.
+
+        `envelope` adds the columns `_time`, `_step`, `_seq` and `_source`. If a `dquob.Error` is
+        raised, its `partial` holds the rows that came before it.
+        """
+        from dquob._frames import Rows  # noqa: PLC0415 - pandas is optional.
+
+        rows = Rows(self.schema, envelope)
+        deadline = _deadline(timeout)
+        try:
+            while len(rows) != limit and (event := self._receive(deadline)) is not None:
+                rows.append(event)
+                if deadline is not None and time.monotonic() >= deadline and timeout:
+                    break
+        except Error as error:
+            timed_out = deadline is not None and time.monotonic() >= deadline
+            if not (timed_out and isinstance(error, DeadlineExceededError)):
+                error.partial = rows.frame()
+                raise
+        return rows.frame()
+
+    def set_parameters(self, values: _values.Parameters | None = None, /, **named: Any) -> None:
+        """Changes `$parameters`. Whatever is published after it returns is judged by them."""
+        self._native.set_parameters(_values.parameters(values, named))
+
+    def close(self) -> None:
+        """Unsubscribes, and ends the iteration on any thread."""
+        self._closed = True
+        self._native.close()
+
+    def __enter__(self) -> Subscription:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()

@@ -1,0 +1,137 @@
+#include <array>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "dquob/publisher.h"
+#include "pybind11/stl.h"
+#include "python/native/bindings.h"
+#include "python/native/handle.h"
+#include "python/native/options.h"
+#include "python/native/reading.h"
+#include "python/native/streams.h"
+#include "python/native/writing.h"
+
+namespace dquob::python {
+namespace {
+
+using PublisherHandle = Handle<Publisher>;
+using InboxHandle = Handle<Inbox>;
+
+// In the order of Gap::Reason.
+constexpr std::array kGapWords = {"slow_subscriber", "superseded", "malformed", "action_failed",
+                                  "producer_lost",   "evicted",    "late"};
+
+void Publish(const PublisherHandle& self, py::handle event, std::optional<int64_t> time_ns,
+             std::optional<int64_t> step, py::handle timeout) {
+  Publisher& publisher = self.get();
+  // Only `bytes` cannot change while the GIL is released.
+  const bool is_borrowed = PyBytes_CheckExact(event.ptr());
+  const Record record = is_borrowed ? Record() : ToRecord(publisher.schema(), event);
+  const Bytes bytes = is_borrowed
+                          ? Bytes(reinterpret_cast<const uint8_t*>(PyBytes_AS_STRING(event.ptr())),
+                                  PyBytes_GET_SIZE(event.ptr()))
+                          : Bytes();
+  const absl::Status status = InSlices(ToDuration(timeout), [&](absl::Duration slice) {
+    const PublishOptions options{time_ns, step, slice};
+    return is_borrowed ? publisher.Publish(bytes, options) : publisher.Publish(record, options);
+  });
+  CheckInterrupt();
+  OrRaise(status);
+}
+
+void Advance(const PublisherHandle& self, std::optional<int64_t> time_ns,
+             std::optional<int64_t> step) {
+  Publisher& publisher = self.get();
+  const Progress progress{time_ns.value_or(Progress::kNone), step.value_or(Progress::kNone)};
+  const absl::Status status =
+      InSlices(absl::ZeroDuration(), [&](absl::Duration) { return publisher.Advance(progress); });
+  CheckInterrupt();
+  OrRaise(status);
+}
+
+py::object FromMark(const Item& item) {
+  const py::module_ marks = py::module_::import("dquob._marks");
+  if (const Gap* gap = item.gap()) {
+    return marks.attr("Gap")(kGapWords.at(static_cast<size_t>(gap->reason)), gap->count,
+                             ToStr(gap->detail), ToStr(gap->ToString()));
+  }
+  const auto bound = [](int64_t at) { return at == Progress::kNone ? py::none() : py::cast(at); };
+  return marks.attr("Progress")(bound(item.progress()->time_ns), bound(item.progress()->step));
+}
+
+// An Event, Gap or Progress; None at the end of a complete stream.
+py::object NextItem(const InboxHandle& self, py::handle timeout) {
+  Inbox& inbox = self.get();
+  RefuseInCallback(self.node());
+  absl::StatusOr<Item> item;
+  if (inbox.kept.empty()) {
+    const absl::Status status = InSlices(ToDuration(timeout), [&](absl::Duration slice) {
+      std::unique_lock lock(*inbox.reading, std::try_to_lock);
+      if (!lock && !lock.try_lock_for(absl::ToChronoNanoseconds(slice))) {
+        return absl::DeadlineExceededError("");
+      }
+      item = inbox.subscription.Next(slice);
+      return item.status();
+    });
+    if (absl::IsDeadlineExceeded(status)) Raise(absl::DeadlineExceededError("no event came in time"));
+  } else {
+    item = std::move(inbox.kept.front());
+    inbox.kept.erase(inbox.kept.begin());
+  }
+  try {
+    CheckInterrupt();
+  } catch (const py::error_already_set&) {
+    if (item.ok()) inbox.kept.push_back(*std::move(item));
+    throw;
+  }
+  OrRaise(item.status());
+  if (Event* event = item->event()) return py::cast(EventRecord(std::move(*event)));
+  if (item->end() == nullptr) return FromMark(*item);
+  OrRaise(item->end()->status);
+  return py::none();
+}
+
+}  // namespace
+
+void BindStreams(py::module_& module) {
+  py::class_<PublisherHandle>(module, "Publisher")
+      .def("schema", [](const PublisherHandle& self) { return self.get().schema(); })
+      .def("publish", Publish)
+      .def("advance", Advance)
+      .def("wait_for_subscribers",
+           [](const PublisherHandle& self, size_t count, py::handle timeout) {
+             self.Await([count, timeout = ToDuration(timeout)](Publisher& publisher) {
+               return publisher.WaitForSubscribers(count, timeout);
+             });
+           })
+      .def("close", [](const PublisherHandle& self, py::handle error, py::handle timeout) {
+        const absl::Status status =
+            error.is_none() ? absl::OkStatus() : absl::AbortedError(FromStr(error));
+        self.Await([status, timeout = ToDuration(timeout)](Publisher& publisher) {
+          return publisher.Close(status, timeout);
+        });
+      });
+
+  py::class_<InboxHandle>(module, "Subscription")
+      .def("schema", [](const InboxHandle& self) { return self.get().subscription.schema(); })
+      .def("placement",
+           [](const InboxHandle& self) {
+             const PlacementChoice& choice = self.get().subscription.placement();
+             return py::make_tuple(PlacementWord(choice.placement), ToStr(choice.reason));
+           })
+      .def("next", NextItem)
+      .def("set_parameters",
+           [](const InboxHandle& self, const py::dict& values) {
+             self.Await([values = ToParameters(values)](Inbox& inbox) {
+               return inbox.subscription.SetParameters(values);
+             });
+           })
+      .def("close", [](const InboxHandle& self) {
+        Inbox& inbox = self.get();
+        const Unlocked unlocked;
+        inbox.subscription.Close();
+      });
+}
+
+}  // namespace dquob::python

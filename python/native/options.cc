@@ -1,0 +1,205 @@
+#include "python/native/options.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <variant>
+
+#include "absl/strings/str_join.h"
+#include "pybind11/stl.h"
+#include "schemas/limit_table.h"
+#include "schemas/status.h"
+
+namespace dquob::python {
+namespace {
+
+// Each is in the order of its enum.
+constexpr std::array kPlacementWords = {"auto", "source", "relay", "sink"};
+constexpr std::array kOnSlowWords = {"default", "block", "drop", "latest"};
+constexpr std::array kSchedulingWords = {"ejf", "fcfs"};
+constexpr std::array kRoleWords = {"subscribe", "publish", "admin"};
+
+template <typename T>
+T CastOption(py::handle value, std::string_view name) {
+  try {
+    return value.cast<T>();
+  } catch (const py::cast_error&) {
+    throw py::type_error(Cat(name, " cannot be ", FromStr(py::repr(value))));
+  }
+}
+
+template <typename Choice, size_t N>
+Choice ToChoice(py::handle value, std::string_view name, const std::array<const char*, N>& words) {
+  const auto word = CastOption<std::string>(value, name);
+  const auto found = std::find(words.begin(), words.end(), word);
+  if (found != words.end()) return static_cast<Choice>(found - words.begin());
+  Raise(Invalid(name, " cannot be '", word, "'; choose from ", absl::StrJoin(words, ", ")));
+}
+
+class Given {
+ public:
+  explicit Given(const py::dict& values) : values_(values) {}
+
+  py::object operator[](const char* name) const { return values_.attr("get")(name); }
+
+  template <typename T>
+  void Read(const char* name, T& out) const {
+    const py::object value = (*this)[name];
+    if (value.is_none()) return;
+    if constexpr (std::is_assignable_v<T&, absl::Duration>) {
+      out = ToDuration(value);
+    } else {
+      out = CastOption<T>(value, name);
+    }
+  }
+
+  template <typename Choice, size_t N>
+  void Read(const char* name, Choice& out, const std::array<const char*, N>& words) const {
+    const py::object value = (*this)[name];
+    if (!value.is_none()) out = ToChoice<Choice>(value, name, words);
+  }
+
+ private:
+  const py::dict& values_;
+};
+
+Limits ToLimits(const py::dict& given) {
+  Limits limits;
+  for (const auto& [key, value] : given) {
+    const auto name = CastOption<std::string>(key, "the name of a limit");
+    const auto table = LimitTable();
+    const auto entry = std::ranges::find(table, name, &LimitEntry::name);
+    if (entry == table.end()) {
+      std::vector<std::string> names;
+      for (const LimitEntry& known : table) names.emplace_back(known.name);
+      Raise(Invalid("there is no limit '", name, "'; there are ", absl::StrJoin(names, ", ")));
+    }
+    limits.*entry->member = CastOption<uint64_t>(value, name);
+  }
+  return limits;
+}
+
+Security ToSecurity(const Given& given) {
+  Security security;
+  given.Read("key", security.key);
+  given.Read("server_keys", security.server_keys);
+  for (const py::handle grant : given["allow"]) {
+    security.allow.push_back({ToChoice<Role>(grant[py::int_(0)], "a role", kRoleWords),
+                              CastOption<PublicKey>(grant[py::int_(1)], "an allowed key")});
+  }
+  return security;
+}
+
+Parameter ToParameter(py::handle value, const std::string& name) {
+  if (value.is_none()) return {};
+  if (py::isinstance<py::bool_>(value)) return value.cast<bool>();
+  if (py::isinstance<py::float_>(value)) return value.cast<double>();
+  if (py::isinstance<py::str>(value)) return FromStr(value);
+  if (!py::isinstance<py::int_>(value)) {
+    throw py::type_error(Cat("$", name, " cannot be a ", Py_TYPE(value.ptr())->tp_name));
+  }
+  if (value > py::int_(INT64_MAX)) return CastOption<uint64_t>(value, "$" + name);
+  return CastOption<int64_t>(value, "$" + name);
+}
+
+}  // namespace
+
+absl::Duration ToDuration(py::handle value) {
+  if (value.is_none()) return absl::InfiniteDuration();
+  const bool is_delta = !PyNumber_Check(value.ptr()) && py::hasattr(value, "total_seconds");
+  const auto seconds = is_delta ? value.attr("total_seconds")().cast<double>()
+                                : CastOption<double>(value, "a number of seconds");
+  if (std::isnan(seconds)) Raise(Invalid("a number of seconds cannot be NaN"));
+  return absl::Seconds(seconds);
+}
+
+Parameters ToParameters(const py::dict& values) {
+  Parameters parameters;
+  for (const auto& [key, value] : values) {
+    const auto name = CastOption<std::string>(key, "the name of a parameter");
+    parameters[name] = ToParameter(value, name);
+  }
+  return parameters;
+}
+
+py::object FromParameter(const Parameter& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  return text != nullptr ? ToStr(*text) : py::cast(value);
+}
+
+NodeOptions ToNodeOptions(const py::dict& values) {
+  const Given given(values);
+  NodeOptions options;
+  given.Read("name", options.name);
+  given.Read("listen", options.listen);
+  given.Read("insecure", options.insecure);
+  given.Read("upstreams", options.upstreams);
+  given.Read("accept_rules", options.accept_rules);
+  given.Read("accept_channels", options.accept_channels);
+  options.security = ToSecurity(given);
+  options.limits = ToLimits(given["limits"]);
+  given.Read("state_dir", options.state_dir);
+  given.Read("actions_dir", options.actions_dir);
+  given.Read("scheduling", options.scheduling, kSchedulingWords);
+  given.Read("workers", options.workers);
+  given.Read("queue_bytes", options.queue_bytes);
+  given.Read("lease", options.lease);
+  given.Read("join_memory_bytes", options.join_memory_bytes);
+  given.Read("window_horizon", options.window_horizon);
+  given.Read("max_wait", options.max_wait);
+  options.on_warning = [warn = ShareObject(given["on_warning"])](std::string_view message) {
+    CallPython(nullptr, [&] { (*warn)(ToStr(message)); }).IgnoreError();
+  };
+  return options;
+}
+
+ChannelOptions ToChannelOptions(const py::dict& values) {
+  const Given given(values);
+  ChannelOptions options;
+  given.Read("allow_blocking", options.allow_blocking);
+  given.Read("inline_limit", options.inline_limit);
+  given.Read("time", options.time);
+  given.Read("step", options.step);
+  given.Read("own_clock", options.own_clock);
+  given.Read("lateness", options.lateness);
+  given.Read("step_lateness", options.step_lateness);
+  given.Read("retain", options.retain);
+  given.Read("retain_key", options.retain_key);
+  given.Read("producer", options.producer);
+  given.Read("to", options.to);
+  options.timeout = ToDuration(given["timeout"]);
+  return options;
+}
+
+SubscribeOptions ToSubscribeOptions(const py::dict& values) {
+  const Given given(values);
+  SubscribeOptions options;
+  given.Read("from", options.from);
+  options.parameters = ToParameters(given["parameters"]);
+  given.Read("placement", options.placement, kPlacementWords);
+  given.Read("on_slow", options.on_slow, kOnSlowWords);
+  given.Read("queue_bytes", options.queue_bytes);
+  given.Read("progress", options.progress);
+  options.timeout = ToDuration(given["timeout"]);
+  given.Read("rejoin", options.rejoin);
+  return options;
+}
+
+Target ToTarget(const py::dict& values) {
+  const Given given(values);
+  Target target;
+  given.Read("endpoint", target.endpoint);
+  target.timeout = ToDuration(given["timeout"]);
+  return target;
+}
+
+DeployOptions ToDeployOptions(const py::dict& values) {
+  return {.target = ToTarget(values), .parameters = ToParameters(values["parameters"])};
+}
+
+const char* PlacementWord(Placement placement) {
+  return kPlacementWords.at(static_cast<size_t>(placement));
+}
+
+}  // namespace dquob::python

@@ -1,0 +1,228 @@
+#include "python/native/writing.h"
+
+#include <string>
+#include <utility>
+
+#include "python/native/arrays.h"
+#include "schemas/lookup.h"
+#include "schemas/record_draft.h"
+#include "schemas/status.h"
+#include "schemas/trusted_record.h"
+
+namespace dquob::python {
+namespace {
+
+// Common values are read here. The rest are first made common by dquob._values.
+py::object ValueHelper(const char* name) { return py::module_::import("dquob._values").attr(name); }
+
+class Writer {
+ public:
+  explicit Writer(const Schema& schema) : model_(ModelOf(schema)), draft_(schema) {}
+
+  Record Write(py::handle fields) {
+    Put(draft_.root(), {.base = BaseType::kObject, .index = model_.root}, fields);
+    return OrRaise(draft_.Finish());
+  }
+
+ private:
+  using Place = RecordDraft::Place;
+
+  // The draft keeps the first mistake and then ignores everything, so this goes no deeper than the
+  // draft allows, even in a dict that holds itself.
+  void Put(Place place, const Type& type, py::handle value) {
+    if (!draft_.ok() || PutCommon(place, type, value)) return;
+    const py::object common = Convert(place, "common", value);
+    if (!common) return;
+    if (py::isinstance<py::tuple>(common)) return PutTimes(place, type, common[py::int_(0)]);
+    if (PutCommon(place, type, common)) return;
+    draft_.Reject(place, Invalid("a value of type ", TypeName(model_, type), " cannot be a Python ",
+                                 Py_TYPE(value.ptr())->tp_name));
+  }
+
+  // Null if the helper refuses the value.
+  template <typename... Arguments>
+  py::object Convert(Place place, const char* helper, const Arguments&... arguments) {
+    try {
+      return ValueHelper(helper)(arguments...);
+    } catch (const py::error_already_set& error) {
+      if (!error.matches(PyExc_ValueError) && !error.matches(PyExc_TypeError)) throw;
+      draft_.Reject(place, Invalid(FromStr(py::str(error.value()))));
+      return {};
+    }
+  }
+
+  bool PutCommon(Place place, const Type& type, py::handle value) {
+    PyObject* const object = value.ptr();
+    const bool is_series = type.base == BaseType::kVector || type.base == BaseType::kArray;
+    if (value.is_none()) {
+      draft_.SetNull(place);
+    } else if (PyLong_Check(object)) {
+      PutInteger(place, object);
+    } else if (PyFloat_Check(object)) {
+      PutNumber(place, BaseType::kDouble, PyFloat_AS_DOUBLE(object));
+    } else if (PyUnicode_Check(object)) {
+      draft_.SetText(place, FromStr(value));
+    } else if (PyDict_Check(object) && type.base == BaseType::kObject) {
+      PutFields(place, model_.objects[type.index], value);
+    } else if ((PyList_CheckExact(object) || PyTuple_CheckExact(object)) && is_series) {
+      draft_.SetEmpty(place);
+      for (const py::handle element : value) Put(draft_.Append(place), type.ElementType(), element);
+    } else if ((IsPlainArray(value) || PyBytes_CheckExact(object)) && is_series) {
+      return PutArray(place, type, value);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  template <typename T>
+  void PutNumber(Place place, BaseType type, T number) {
+    draft_.SetNumber(place, type, reinterpret_cast<const uint8_t*>(&number));
+  }
+
+  void PutInteger(Place place, PyObject* integer) {
+    int overflow = 0;
+    const int64_t number = PyLong_AsLongLongAndOverflow(integer, &overflow);
+    if (overflow == 0) return PutNumber(place, BaseType::kInt64, number);
+    const uint64_t large = PyLong_AsUnsignedLongLong(integer);
+    if (PyErr_Occurred() == nullptr) return PutNumber(place, BaseType::kUint64, large);
+    PyErr_Clear();
+    draft_.Reject(place, absl::OutOfRangeError("the integer does not fit in 64 bits"));
+  }
+
+  void PutTimes(Place place, const Type& type, const py::object& nanoseconds) {
+    if (type.timestamp) return Put(place, type, nanoseconds);
+    draft_.Reject(place, Invalid("a value of type ", TypeName(model_, type),
+                                 " cannot be a time, as it lacks the attribute `timestamp`"));
+  }
+
+  bool PutArray(Place place, const Type& type, py::handle array) {
+    const Type element = type.ElementType();
+    if (type.base == BaseType::kVector && IsStruct(model_, element) && IsPlainArray(array)) {
+      const py::object packed = Convert(place, "packed", array, DtypeOf(model_, element));
+      if (!packed) return true;
+      const Borrowed structs(packed);
+      draft_.SetStructs(place, structs.bytes());
+      return true;
+    }
+    const Borrowed numbers(array);
+    const std::optional<BaseType> given = numbers.element();
+    if (!given || numbers->ndim == 0) return false;
+    draft_.SetNumbers(place, *given, numbers.bytes().data(), numbers->len / numbers->itemsize);
+    return true;
+  }
+
+  void PutFields(Place place, const Object& type, py::handle given) {
+    // A copy, as a helper may let another thread in.
+    const auto fields = py::reinterpret_borrow<py::dict>(Steal(PyDict_Copy(given.ptr())));
+    size_t next = 0;
+    std::vector<std::pair<const Field*, py::handle>> vectors;
+    for (const auto& [key, value] : fields) {
+      if (!py::isinstance<py::str>(key)) {
+        return draft_.Reject(place, Invalid("a field's name must be a str"));
+      }
+      const absl::StatusOr<size_t> id = LookUpField(type, FromStr(key), next);
+      if (!id.ok()) return draft_.Reject(place, id.status());
+      next = *id + 1;
+      const Field& field = type.fields[*id];
+      if (field.type.base == BaseType::kUnionTag || field.type.element == BaseType::kUnionTag) {
+        continue;
+      }
+      if (field.type.base == BaseType::kUnion || field.type.element == BaseType::kUnion) {
+        PutUnions(draft_.Child(place, field.name), field, fields, value);
+      } else if (field.nested_root >= 0 && PyDict_Check(value.ptr())) {
+        PutNested(draft_.Child(place, field.name), field, value);
+      } else {
+        Put(draft_.Child(place, field.name), field.type, value);
+        if (field.type.base == BaseType::kVector) vectors.emplace_back(&field, value);
+      }
+    }
+    for (const auto& [field, value] : vectors) PutShape(place, type, *field, fields, value);
+  }
+
+  // A flat array leaves a shape that was given beside it as it is.
+  void PutShape(Place table, const Object& type, const Field& field, const py::dict& fields,
+                py::handle array) {
+    const Field* target = ShapeField(type, field);
+    if (target == nullptr || array.is_none() || !draft_.ok()) return;
+    const py::object shape = IsPlainArray(array) ? array.attr("shape") : ValueHelper("shape")(array);
+    if (py::len(shape) < 2 && fields.contains(ToStr(target->name))) return;
+    Put(draft_.Child(table, target->name), target->type, shape);
+  }
+
+  void PutUnions(Place place, const Field& field, const py::dict& fields, py::handle value) {
+    if (value.is_none()) return draft_.SetNull(place);
+    const py::object tag_name = ToStr(field.name + "_type");
+    if (!fields.contains(tag_name)) {
+      return draft_.Reject(place, Invalid("name its member in '", field.name, "_type'"));
+    }
+    const Enum& type = model_.enums[field.type.index];
+    if (field.type.base == BaseType::kUnion) return PutMember(place, type, fields[tag_name], value);
+    const py::list tags = fields[tag_name];
+    const py::list members = py::reinterpret_borrow<py::object>(value);
+    if (tags.size() != members.size()) {
+      return draft_.Reject(place, Invalid("'", field.name, "_type' has another length"));
+    }
+    for (size_t i = 0; i < tags.size(); ++i) {
+      PutMember(draft_.Append(place), type, tags[i], members[i]);
+    }
+  }
+
+  void PutMember(Place place, const Enum& type, py::handle tag, py::handle value) {
+    if (value.is_none()) return;
+    const absl::StatusOr<const EnumValue*> member = LookUpEnumValue(type, FromStr(py::str(tag)));
+    if (!member.ok()) return draft_.Reject(place, member.status());
+    Put(draft_.Child(place, (*member)->name), (*member)->member, value);
+  }
+
+  void PutNested(Place place, const Field& field, py::handle fields) {
+    if (!draft_.ok()) return;
+    SchemaModel inner = model_;
+    inner.root = field.nested_root;
+    if (inner.root != model_.root) inner.file_identifier.clear();
+    const Record record = ToRecord(OrRaise(MakeSchema(std::move(inner))), fields);
+    draft_.SetNumbers(place, BaseType::kUint8, record.bytes().data(), record.bytes().size());
+  }
+
+  const SchemaModel& model_;
+  RecordDraft draft_;
+};
+
+// Nested FlatBuffers each have a draft of their own, so that no draft bounds their depth.
+class Nesting {
+ public:
+  Nesting() {
+    if (++depth_ <= kMaxNesting) return;
+    --depth_;
+    Raise(absl::ResourceExhaustedError(Cat("FlatBuffers nest deeper than ", kMaxNesting)));
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth_; }
+
+ private:
+  static constexpr int kMaxNesting = 16;
+  static inline thread_local int depth_ = 0;
+};
+
+}  // namespace
+
+Record ToRecord(const Schema& schema, py::handle value) {
+  const Nesting nesting;
+  if (PyDict_Check(value.ptr())) return Writer(schema).Write(value);
+  if (py::isinstance<Record>(value)) {
+    const auto& record = value.cast<const Record&>();
+    if (&ModelOf(record.schema()) == &ModelOf(schema)) return record;
+    if (record.schema().fingerprint() == schema.fingerprint()) {
+      return OrRaise(Record::Share(schema, TrustedRecord::ToBuffer(record)));
+    }
+  } else if (const Borrowed bytes(value); bytes && bytes->itemsize == 1) {
+    // The copy is what is verified, since the original may change.
+    const Record copy = TrustedRecord::Copy(schema, bytes.bytes());
+    OrRaise(schema.Verify(copy.bytes()));
+    return copy;
+  }
+  return Writer(schema).Write(ValueHelper("fields")(value));
+}
+
+}  // namespace dquob::python

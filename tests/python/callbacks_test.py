@@ -1,0 +1,143 @@
+"""Functions and actions that are written in Python."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from numpy.typing import NDArray
+
+import dquob
+
+
+@pytest.fixture(params=[0, 2], ids=["inline", "workers"])
+def node(request):
+    with dquob.Node(workers=request.param) as made:
+        yield made
+
+
+def run(node, sql, events, gaps=None):
+    with node.advertise("a", events[0]) as out:
+        results = node.subscribe(sql, on_gap="raise" if gaps is None else gaps.append)
+        for event in events:
+            out.publish(event)
+    return list(results)
+
+
+def test_every_type_crosses_both_ways(node):
+    kinds = [bool, int, float, str, np.datetime64]
+    kinds += [NDArray[np.int64], NDArray[np.float32], NDArray[np.float64]]
+    values = [True, 2**62 + 1, 0.1, "å", np.datetime64(5, "ns")]
+    values += [np.array([1, 2]), np.array([0.5], np.float32), np.array([0.1])]
+    seen = {}
+    for i, kind in enumerate(kinds):
+        node.register_function(
+            lambda value, i=i: seen.setdefault(f"v{i}", value),
+            name=f"f{i}",
+            arguments=[kind],
+            result=kind,
+        )
+    event = {f"v{i}": value for i, value in enumerate(values)}
+    calls = ", ".join(f"f{i}(v{i}) AS v{i}" for i in range(len(kinds)))
+    [result] = run(node, f"SELECT {calls} FROM a", [event])
+    assert result == event and result == seen
+
+
+def test_annotations_say_which_arguments_may_be_null(node):
+    @node.register_function(pure=True)
+    def scale(x: "float", by: float | None) -> float | None:
+        return None if x == 0 else x * (by or 10)
+
+    events = [{"x": 2, "by": 3}, {"x": 2}, {"by": 3}, {"x": 0}]
+    results = run(node, "SELECT scale(x, \"by\") AS y FROM a", events)
+    assert [result["y"] for result in results] == [6, 20, None, None]
+    with pytest.raises(TypeError, match="argument 1 must be annotated"):
+        node.register_function(lambda x: x, name="bare")
+    with pytest.raises(dquob.AlreadyExistsError):
+        node.register_function(scale)
+
+
+def test_a_function_that_fails_costs_one_event(node):
+    @node.register_function
+    def inverse(x: int) -> int:
+        return {1: "one", 2: 2**70}.get(x) or 12 // x
+
+    gaps = []
+    events = [{"x": x} for x in (0, 3, 1, 4, 2, 6)]
+    results = run(node, "SELECT inverse(x) AS y FROM a", events, gaps)
+    assert [result["y"] for result in results] == [4, 3, 2]
+    assert [gap.reason for gap in gaps] == ["action_failed"] * 3
+    assert "ZeroDivisionError" in str(gaps[0]) and "in inverse, line" in str(gaps[0])
+    assert "TypeError" in str(gaps[1]) and "64 bits" in str(gaps[2])
+
+
+def test_an_action_forwards_drops_replaces_and_fails(node):
+    @node.register_action
+    def shuffle(event, factor):
+        x = event["x"]
+        if x == 4:
+            raise RuntimeError("no fours")
+        return [event, None, {"x": x * factor}, (event for _ in "ab"), None, event, [event, 5]][x]
+
+    gaps = []
+    rule = "CREATE RULE r IF SELECT * FROM a THEN FUNC shuffle(10)"
+    results = run(node, rule, [{"x": x} for x in range(7)], gaps)
+    assert [(result["x"], result.sequence) for result in results] == [
+        (0, 0), (20, 2), (3, 3), (3, 3), (5, 5),
+    ]  # fmt: skip
+    assert "RuntimeError: no fours" in str(gaps[0]) and "not int" in str(gaps[1])
+
+
+def test_a_class_gives_each_rule_its_own_state_and_a_new_type(node):
+    class Total:
+        def __init__(self, start):
+            self.sum = start
+
+        def __call__(self, event):
+            self.sum += event["v"].sum()
+            return {"sum": self.sum}
+
+    node.register_action(Total, name="total", output={"sum": float})
+    with node.advertise("a", {"v": [float]}) as out:
+        rule = "CREATE RULE r IF SELECT * FROM a THEN FUNC total({})"
+        both = [node.subscribe(rule.format(start)) for start in (0, 100)]
+        with pytest.raises(ValueError, match=r"TypeError: .*start"):
+            node.subscribe(rule.format(""))
+        for _ in range(2):
+            out.publish({"v": [1, 2]})
+    assert [[event["sum"] for event in one] for one in both] == [[3, 6], [103, 106]]
+
+
+def test_wrong_arguments_refuse_the_rule(node):
+    node.register_action(lambda event: event, name="keep")
+    with pytest.raises(ValueError, match="too many"):
+        run(node, "CREATE RULE r IF SELECT * FROM a THEN FUNC keep(1)", [{"x": 1}])
+
+
+@pytest.mark.parametrize("call", [dquob.Node.stats, dquob.Node.close])
+def test_waiting_for_its_own_node_is_an_error_and_no_deadlock(node, call):
+    node.register_action(lambda event: call(node), name="ask")
+    with pytest.raises(dquob.GapError, match="its own node"):
+        run(node, "CREATE RULE r IF SELECT * FROM a THEN FUNC ask", [{"x": 1}])
+
+
+def test_ctrl_c_inside_a_function_reaches_the_caller():
+    def interrupted(x: int) -> bool:
+        raise KeyboardInterrupt
+
+    with dquob.Node(workers=0) as node:
+        node.register_function(interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            run(node, "SELECT * FROM a WHERE interrupted(x)", [{"x": 1}])
+
+
+def test_a_closed_node_lets_go_of_its_functions():
+    def same(x: int) -> int:
+        return x
+
+    with dquob.Node() as node:
+        alive = weakref.ref(node.register_function(same))
+        assert run(node, "SELECT same(x) AS x FROM a", [{"x": 1}]) == [{"x": 1}]
+    del same, node
+    gc.collect()
+    assert alive() is None

@@ -1,0 +1,314 @@
+"""Publishing, subscribing, gaps, rules and reports."""
+
+import datetime as dt
+import gc
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from conftest import ANY_PORT, PATIENCE, ROOT
+
+import dquob
+
+
+def xs(events):
+    return [event["x"] for event in events]
+
+
+def publish(publisher, values):
+    for x in values:
+        publisher.publish({"x": x})
+
+
+@pytest.mark.parametrize("placement", ["source", "sink"])
+def test_a_query_cuts_a_region_out_of_an_array(source, node, placement):
+    grid = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    box = "reshape(grid, grid_shape)[1, :2, $west:]"
+    with source.advertise("model", {"n": int, "grid": grid}) as model:
+        regions = node.subscribe(
+            source.endpoints[0],
+            f"SELECT {box} AS box, shape({box}) AS box_shape FROM model WHERE n > 0",
+            parameters={"west": np.int64(1)},
+            placement=placement,
+        )
+        model.publish({"n": 0, "grid": grid})
+        model.publish({"n": 1, "grid": grid})
+        expected = grid[1, :2, 1:].copy()
+        grid[:] = 0
+    [event] = regions
+    assert np.array_equal(event["box"], expected)
+    assert regions.placement == placement and regions.placement_reason
+    assert regions.receive() is None
+
+
+def test_a_view_outlives_its_event_and_both_nodes():
+    with dquob.Node(ANY_PORT) as source, dquob.Node() as sink:
+        out = source.advertise("a", {"v": np.zeros(1)})
+        events = sink.subscribe(source.endpoints, "SELECT * FROM a")
+        for size in (3, 100_000):
+            out.publish({"v": np.arange(size, dtype=float)})
+        out.close()
+        views = [event["v"] for event in events]
+    del source, sink, out, events
+    gc.collect()
+    litter = [np.ones(100_000) for _ in range(8)]
+    assert litter and all(np.array_equal(view, np.arange(len(view))) for view in views)
+    assert [view.flags.owndata for view in views] == [False, False]
+
+
+def test_a_local_subscriber_shares_a_large_record(node):
+    record = dquob.Schema.infer({"v": [float]}).record({"v": np.ones(100_000)})
+    out = node.advertise("a", record)
+    events = node.subscribe("SELECT * FROM a")
+    out.publish(record)
+    assert np.shares_memory(next(events)["v"], record["v"])
+
+
+def test_buffers_from_generated_code_pass_unchanged(node, tmp_path, monkeypatch):
+    flatbuffers = pytest.importorskip("flatbuffers")
+    (tmp_path / "s.fbs").write_text("table Sample { x: int; } root_type Sample;")
+    subprocess.run(["flatc", "--python", "s.fbs"], cwd=tmp_path, check=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    generated = __import__("Sample")
+    builder = flatbuffers.Builder(0)
+    generated.SampleStart(builder)
+    generated.SampleAddX(builder, 7)
+    builder.Finish(generated.SampleEnd(builder))
+    with node.advertise("a", tmp_path / "s.fbs") as out:
+        events = node.subscribe("SELECT * FROM a WHERE x = 7")
+        for form in (bytes, bytearray, memoryview):
+            out.publish(form(builder.Output()))
+            with pytest.raises(dquob.Error):
+                out.publish(form(builder.Output()[:9]))
+        with pytest.raises(TypeError, match="not int"):
+            out.publish(7)
+    assert [generated.Sample.GetRootAs(event.buffer).X() for event in events] == [7, 7, 7]
+
+
+def test_the_envelope_and_progress_arrive(node):
+    marks = []
+    with node.advertise("a", {"x": int}, own_clock=True, producer="probe") as out:
+        events = node.subscribe("SELECT * FROM a", on_progress=marks.append)
+        out.publish({"x": 1}, time=dt.datetime(2013, 1, 1), step=7)
+        out.advance(step=9)
+        out.publish({"x": 2}, time=5, step=9)
+    first, second = (pickle.loads(pickle.dumps(event)) for event in events)
+    assert (first.time, first.step, first.source) == (np.datetime64("2013-01-01"), 7, "probe")
+    assert (second.time_ns, second.sequence, second.late_time) == (5, 1, True)
+    assert first.epoch == second.epoch and not first.late_time and not second.late_step
+    assert marks[-1].step == 9
+
+
+def test_parameters_change_between_events(source, node):
+    with source.advertise("a", {"x": int}) as out:
+        sql = "SELECT * FROM a WHERE x > $least AND _time > $since"
+        values = {"least": 2, "since": dt.date(2000, 1, 1)}
+        events = node.subscribe(source.endpoints, sql, parameters=values, placement="source")
+        publish(out, [1, 3])
+        events.set_parameters(least=0)
+        with pytest.raises(dquob.InvalidArgumentError):
+            events.set_parameters({"least": "0 OR 1=1"})
+        with pytest.raises(TypeError, match=r"\$least cannot be a list"):
+            events.set_parameters(least=[1])
+        publish(out, [0, 1])
+    assert xs(events) == [3, 1]
+
+
+def lossy(node, **options):
+    with node.advertise("a", {"x": int}) as out:
+        events = node.subscribe("SELECT * FROM a", on_slow="latest", **options)
+        publish(out, range(5))
+    return events
+
+
+def test_a_gap_raises_and_the_stream_goes_on(node):
+    events = lossy(node)
+    with pytest.raises(dquob.GapError, match="4") as caught:
+        list(events)
+    gap = pickle.loads(pickle.dumps(caught.value)).gap
+    assert (gap.reason, gap.count) == ("superseded", 4)
+    assert xs(events) == [4]
+
+
+def test_a_gap_can_warn_or_call_but_not_be_ignored(node):
+    with pytest.warns(dquob.GapWarning) as warned:
+        assert xs(lossy(node, on_gap="warn")) == [4]
+    assert warned[0].filename == __file__
+    gaps = []
+    assert xs(lossy(node, on_gap=gaps.append)) == [4] and gaps[0].count == 4
+    for choice in ("ignore", None):
+        with pytest.raises(ValueError, match="on_gap"):
+            node.subscribe("SELECT * FROM a", on_gap=choice)
+
+
+@pytest.mark.parametrize("inner_block", [True, False])
+def test_an_exception_in_a_with_block_reaches_the_subscriber(node, inner_block):
+    with pytest.raises(ZeroDivisionError), dquob.Node(ANY_PORT) as source:
+        out = source.advertise("a", {"x": int})
+        events = node.subscribe(source.endpoints, "SELECT * FROM a")
+        reader = ThreadPoolExecutor(1).submit(list, events)
+        if inner_block:
+            with pytest.raises(ZeroDivisionError), out:
+                _ = 1 / 0
+            reader.exception(PATIENCE)
+        _ = 1 / 0
+    with pytest.raises(dquob.AbortedError, match="ZeroDivisionError: division by zero"):
+        reader.result(PATIENCE)
+
+
+def test_closing_a_node_completes_its_streams_but_dropping_a_publisher_does_not(node):
+    with dquob.Node(ANY_PORT) as source:
+        kept, dropped = (source.advertise(name, {"x": int}) for name in "ab")
+        a, b = (node.subscribe(source.endpoints, f"SELECT * FROM {name}") for name in "ab")
+        publish(kept, [1])
+        del dropped
+    assert xs(a) == [1]
+    with pytest.raises(ConnectionError, match="without closing"):
+        list(b)
+    source.close()
+    with pytest.raises(dquob.CancelledError, match="stopped"):
+        source.subscribe("SELECT * FROM a")
+    with pytest.raises(dquob.Error, match="closed"):
+        publish(kept, [2])
+
+
+def test_errors_carry_the_whole_message(node):
+    out = node.advertise("a", {"level": int})
+    with pytest.raises(ValueError, match=r"(?s)query:1:8: .*did you mean 'level'.*\^\^\^\^"):
+        node.subscribe("SELECT levl FROM a")
+    with pytest.raises(dquob.NotFoundError, match="nothing"):
+        node.subscribe("SELECT * FROM nothing", timeout=0)
+    with pytest.raises(dquob.AlreadyExistsError):
+        node.advertise("a", out.schema)
+    with pytest.raises(ValueError, match="choose from auto, source, relay, sink"):
+        node.subscribe("SELECT * FROM a", placement="here")
+    with pytest.raises(TypeError, match="workers cannot be -1"):
+        dquob.Node(workers=-1)
+
+
+def test_timeouts_change_nothing(node):
+    out = node.advertise("a", {"x": int}, allow_blocking=True)
+    with pytest.raises(TimeoutError):
+        out.wait_for_subscribers(timeout=0.01)
+    events = node.subscribe("SELECT * FROM a", queue_bytes=1)
+    node.wait_for_subscribers(1)
+    with pytest.raises(TimeoutError, match="no event"):
+        events.receive(dt.timedelta(milliseconds=60))
+    out.publish({"x": 1})
+    with pytest.raises(TimeoutError):
+        out.publish({"x": 2}, timeout=0.06)
+    assert events.receive(0)["x"] == 1
+    out.publish({"x": 3})
+    assert events.receive()["x"] == 3
+
+
+def test_waiting_releases_the_gil(source, node):
+    """With no forced switches, a call that waited with the GIL would starve the other side."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(10 * PATIENCE)
+
+    def produce():
+        with source.advertise("a", {"x": int}, allow_blocking=True) as out:
+            out.wait_for_subscribers(timeout=PATIENCE)
+            for x in range(100):
+                out.publish({"x": x}, timeout=PATIENCE)
+
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            events = pool.submit(source.subscribe, "SELECT * FROM a", queue_bytes=1, timeout=PATIENCE)
+            pool.submit(lambda: None)
+            with ThreadPoolExecutor(1) as other:
+                produced = other.submit(produce)
+                got = xs(iter(lambda: events.result().receive(PATIENCE), None))
+                produced.result()
+    finally:
+        sys.setswitchinterval(interval)
+    assert got == list(range(100))
+
+
+def test_threads_share_a_subscription_and_close_ends_their_loops(node):
+    out = node.advertise("a", {"x": int}, allow_blocking=True)
+    shared = node.subscribe("SELECT * FROM a")
+    with ThreadPoolExecutor(4) as pool, node.subscribe("SELECT * FROM a WHERE x < 0") as silent:
+        readers = [pool.submit(xs, shared) for _ in range(3)]
+        waiter = pool.submit(xs, silent)
+        publish(out, range(2000))
+        silent.close()
+        assert waiter.result(PATIENCE) == []
+        out.close()
+        assert sorted(x for reader in readers for x in reader.result(PATIENCE)) == list(range(2000))
+
+
+def test_rules_are_deployed_and_steered_from_another_node(source, node):
+    [endpoint] = source.endpoints
+    out = source.advertise("a", {"x": int})
+    text = "CREATE RULE big IF SELECT * FROM a WHERE x > $n"
+    [rule] = node.deploy(text, endpoint=endpoint, parameters={"n": 5})
+    events = node.subscribe(endpoint, "SELECT * FROM big")
+    publish(out, [1, 6])
+    rule.disable()
+    publish(out, [7])
+    rule.enable()
+    node.find_rule("big", endpoint=endpoint).replace("SELECT * FROM a WHERE x < 3")
+    publish(out, [8, 2])
+    assert rule.name == "big" and "x < 3" in rule.explain()
+    assert [next(events)["x"], next(events)["x"]] == [6, 2]
+    rule.remove()
+    with pytest.raises(dquob.Error, match="big"):
+        next(events)
+
+
+def test_a_hub_hosts_a_channel_and_a_relay_reports_it(source, node):
+    out = node.advertise("a", {"x": int}, to=source.endpoints[0], retain=True)
+    with dquob.Node(upstreams=source.endpoints) as relay:
+        events = relay.subscribe("SELECT * FROM a")
+        publish(out, [1])
+        assert next(events)["x"] == 1
+        assert "digraph" in relay.explain("SELECT x FROM a WHERE x > 1", dot=True)
+    info = node.channels(source.endpoints[0])[0]
+    assert (info.name, info.schema, info.is_rule) == ("a", out.schema, False)
+    stats = node.stats(source.endpoints[0])
+    [channel] = [channel for channel in stats["channels"] if channel["name"] == "a"]
+    assert stats["name"] == "source" and channel["counters"]["events_in"] == 1
+
+
+def test_stats_have_every_member_of_the_cpp_structs():
+    header = (ROOT / "include" / "dquob" / "report.h").read_text().partition("struct Plan")[0]
+    lines = [line.partition(";")[0].partition(" =")[0] for line in header.splitlines() if ";" in line]
+    members = {line.split()[-1] for line in lines if line.startswith("  ") and "//" not in line}
+    bound = (ROOT / "python" / "native" / "reports.cc").read_text()
+    assert "miss_probability" in members
+    assert {member for member in members if f"DQUOB_REPORT({member})" not in bound} == set()
+
+
+def test_keys_and_roles_decide_who_may_do_what(tmp_path):
+    server, reader, stranger = (dquob.KeyPair.generate() for _ in range(3))
+    reader.save(tmp_path / "reader")
+    assert dquob.PublicKey.parse(str(reader.public_key)) == reader.public_key != server.public_key
+    with dquob.Node(ANY_PORT, key=server, allow={"subscribe": tmp_path / "reader.pub"}) as source:
+        [endpoint] = source.endpoints
+        out = source.advertise("a", {"x": int}, retain=True)
+        publish(out, [1])
+        with dquob.Node(key=tmp_path / "reader.key", server_key=server.public_key) as client:
+            assert next(client.subscribe(endpoint, "SELECT * FROM a"))["x"] == 1
+            with pytest.raises(dquob.PermissionDeniedError):
+                client.deploy("CREATE VIEW v AS SELECT * FROM a", endpoint=endpoint)
+        client = dquob.Node(key=stranger, server_key={endpoint: server.public_key})
+        with client, pytest.raises(dquob.UnauthenticatedError):
+            client.subscribe(endpoint, "SELECT * FROM a")
+    with pytest.raises(ValueError, match="choose from subscribe, publish, admin"):
+        dquob.Node(ANY_PORT, key=server, allow={"reader": [reader.public_key]})
+    with pytest.raises(ValueError, match="names no key"):
+        dquob.Node(ANY_PORT, key=server, allow={"admin": []})
+
+
+def test_limits_are_set_by_name():
+    with dquob.Node(limits={"event_bytes": 1000}) as node:
+        out = node.advertise("a", {"v": [float]})
+        with pytest.raises(dquob.ResourceExhaustedError, match="event_bytes"):
+            out.publish({"v": np.zeros(1000)})
+    with pytest.raises(ValueError, match=r"no limit 'events'.*event_bytes"):
+        dquob.Node(limits={"events": 1})
