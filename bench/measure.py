@@ -1,18 +1,21 @@
 """Runs sides, and works out ratios and curves from their figures."""
 
 import json
+import os
 import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
-from model import Case, Curve, Figures, Metric, Ratio, Side
+from model import EVENT_RATE, Case, Curve, Figures, Metric, Ratio, Side, Tuning
 
 # What a run may take beyond its own length before it counts as hung.
 GRACE_SECONDS = 120
 SCRIPTS = Path(__file__).parent / "sides"
+ISOLATE = Path(__file__).parent / "peers" / "isolate"
+TRIAL_SECONDS = 0.15
 
 Points = list[tuple[float, float]]
 
@@ -47,12 +50,13 @@ class RatioResult:
 
 
 class Bench:
-    def __init__(self, program: Path, scale: float, verbose: bool) -> None:
-        """Every run's length is multiplied by `scale`."""
-        self._program = program
+    def __init__(self, folder: Path, scale: float, verbose: bool) -> None:
+        """The programs are in `folder`. Every run's length is multiplied by `scale`."""
+        self._folder = folder
         self._scale = scale
         self._verbose = verbose
         self._history: dict[Side, list[Figures]] = defaultdict(list)
+        self._chosen: dict[Tuning, dict[str, int]] = {}
 
     def ratio(self, ratio: Ratio, count: int) -> RatioResult:
         """Runs `count` rounds."""
@@ -68,35 +72,77 @@ class Bench:
 
     def measure(self, side: Side, seconds: float, count: int) -> Figures:
         """The median of each figure. Runs the side until it has run `count` times."""
+        chosen = self._choose(side.tuning)
+        side = side.given(chosen)
         runs = self._history[side]
         while len(runs) < count:
             self._run(side, seconds)
-        return {key: median(run[key] for run in runs if key in run) for key in runs[0]}
+        return {key: median(run[key] for run in runs if key in run) for key in runs[0]} | chosen
+
+    def _choose(self, tuning: Tuning | None) -> dict[str, int]:
+        if tuning is None:
+            return {}
+        if tuning not in self._chosen:
+            self._chosen[tuning] = self._tune(tuning)
+        return self._chosen[tuning]
+
+    def _tune(self, tuning: Tuning) -> dict[str, int]:
+        """Varies one setting at a time, keeping the best so far, and then tries the best two again."""
+        names = [name for name, _ in tuning.choices]
+        rates: dict[tuple[int, ...], list[float]] = defaultdict(list)
+
+        def attempt(values: tuple[int, ...]) -> None:
+            trial = tuning.trial.given(dict(zip(names, values, strict=True)))
+            rates[values].append(self._execute(trial, TRIAL_SECONDS).get(EVENT_RATE.key, 0))
+
+        def score(values: tuple[int, ...]) -> float:
+            return mean(rates[values])
+
+        attempt(tuple(values[0] for _, values in tuning.choices))
+        for index, (_, values) in enumerate(tuning.choices):
+            best = max(rates, key=score)
+            for value in values[1:]:
+                attempt((*best[:index], value, *best[index + 1 :]))
+        finalists = sorted(rates, key=score)[-2:]
+        for finalist in finalists:
+            attempt(finalist)
+        return dict(zip(names, max(finalists, key=score), strict=True))
 
     def _case(self, case: Case, metric: Metric, seconds: float, count: int) -> CaseResult:
-        sides = [case.side, *case.over]
+        sides = [side.given(self._choose(side.tuning)) for side in (case.side, *case.over)]
+        first, *others = sides
         figures: dict[Side, list[float]] = {side: [] for side in sides}
         for _ in range(count):
             for side in sides:
-                figures[side].append(self._run(side, seconds)[metric.key])
+                run = self._run(side, seconds)
+                if metric.key not in run:
+                    raise SideError(f"no {metric.key} from {side}")
+                figures[side].append(run[metric.key])
         best = max if metric.more_is_better else min
-        over = best(case.over, key=lambda side: median(figures[side]))
-        rounds = [a / b for a, b in zip(figures[case.side], figures[over], strict=True)]
+        over = best(others, key=lambda side: median(figures[side]))
+        rounds = [a / b for a, b in zip(figures[first], figures[over], strict=True)]
         if case.is_fall:
             rounds = [1 - quotient for quotient in rounds]
         return CaseResult(
-            case, metric, over, rounds, median(figures[case.side]), median(figures[over])
+            case, metric, over, rounds, median(figures[first]), median(figures[over])
         )
 
     def _point(self, side: Side, metric: Metric, seconds: float) -> float:
         return self.measure(side, seconds, 1)[metric.key]
 
     def _run(self, side: Side, seconds: float) -> Figures:
+        figures = self._execute(side, seconds)
+        self._history[side].append(figures)
+        return figures
+
+    def _execute(self, side: Side, seconds: float) -> Figures:
         seconds *= self._scale
         name, *settings = side.arguments
-        start = [str(self._program), name]
+        start = [str(self._folder / side.program), name]
         if name.endswith(".py"):
-            start = [sys.executable, "-B", str(SCRIPTS / name), str(self._program.parent)]
+            start = [sys.executable, "-B", str(SCRIPTS / name), str(self._folder)]
+        if side.is_isolated:
+            start.insert(0, os.path.relpath(ISOLATE))
         command = [*start, *settings, f"seconds={seconds:g}"]
         spelt = " ".join(command)
         try:
@@ -110,5 +156,4 @@ class Bench:
         if self._verbose:
             print(f"{spelt}\n  {done.stdout.decode().strip()}", file=sys.stderr)
         figures: Figures = json.loads(done.stdout)
-        self._history[side].append(figures)
         return figures

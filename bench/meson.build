@@ -2,9 +2,10 @@ subdir('link')
 
 bench_bundles = {
   'paper_sides': files('sides/paper_latency.cc', 'sides/paper_quoblet.cc'),
-  'harness': files('harness/events.cc', 'harness/main.cc', 'harness/peer.cc', 'harness/stream.cc'),
   'channel_sides': files(
     'sides/channel.cc',
+    'sides/costs.cc',
+    'sides/fan_out.cc',
     'sides/predicate.cc',
     'sides/tcp.cc',
     'sides/zeromq.cc',
@@ -15,13 +16,25 @@ bench_bundles = {
   'reorder_sides': files('sides/reorder.cc'),
   'join_sides': files('sides/join_memory.cc', 'sides/join_service.cc', 'sides/join_speed.cc'),
 }
-bench_sources = []
-bench_sources += custom_target(
+bench_harness = []
+bench_harness += custom_target(
+  input: files(
+    'harness/events.cc',
+    'harness/fan_out.cc',
+    'harness/main.cc',
+    'harness/peer.cc',
+    'harness/stream.cc',
+  ),
+  output: 'harness_bundle.cc',
+  command: bundle,
+)
+bench_harness += custom_target(
   'event_generated',
   input: 'event.fbs',
   output: ['event_generated.h', 'event_bfbs_generated.h'],
   command: flatc_with_schema,
 )
+bench_sources = bench_harness
 bench_sources += custom_target(
   'pair_generated',
   input: 'pair.fbs',
@@ -39,3 +52,7 @@ executable(
   cpp_pch: '../pch/library.h',
   build_by_default: false,
 )
+
+if get_option('peers')
+  subdir('peers')
+endif

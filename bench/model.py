@@ -1,7 +1,8 @@
 """What a group of benchmarks is made of. The groups themselves are in groups/."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 ROUNDS = 5
 
@@ -33,13 +34,34 @@ class Side:
     """The arguments, but for its length, of one run of dquob_bench or of a script in sides/."""
 
     arguments: tuple[str, ...]
+    program: str = "dquob_bench"  # Under build/bench/.
+    is_isolated: bool = False  # Whether it runs under peers/isolate.
+    tuning: "Tuning | None" = None  # Gives it further settings.
 
     def __str__(self) -> str:
         return " ".join(self.arguments)
 
+    def given(self, settings: Mapping[str, int]) -> "Side":
+        """With these settings too, and nothing left to tune."""
+        name, *words = self.arguments
+        words += (f"{key}={value}" for key, value in settings.items())
+        return replace(self, arguments=(name, *sorted(words)), tuning=None)
+
+
+# Settings, and the values to try for each.
+Choices = tuple[tuple[str, tuple[int, ...]], ...]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The choices with which `trial` handles the most events a second."""
+
+    trial: Side
+    choices: Choices
+
 
 def side(name: str, **settings: int) -> Side:
-    return Side((name, *(f"{key}={value}" for key, value in sorted(settings.items()))))
+    return Side((name,)).given(settings)
 
 
 @dataclass(frozen=True)
@@ -107,13 +129,14 @@ class Curve:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A table, with its headings first, and a plot of the same results."""
+    """A table, with its headings first, and perhaps a plot of the same results."""
 
     rows: list[list[str]]
-    svg: str
+    svg: str = ""
 
 
 # Given a side, seconds and a number of runs: the median of each figure. Earlier runs count.
+# The settings that tuning chose are among the figures.
 Measure = Callable[[Side, float, int], Figures]
 
 
@@ -124,3 +147,4 @@ class Group:
     curves: Sequence[Curve] = ()
     exhibits: Mapping[str, Callable[[Measure], Exhibit]] = field(default_factory=dict)
     rounds: int = ROUNDS  # Of each ratio, unless the command line says otherwise.
+    prepare: Path | None = None  # A script that installs and builds what only this group needs.

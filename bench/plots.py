@@ -1,14 +1,18 @@
-"""Charts as SVG other than chart.py's: lines on linear axes, and bars of shares."""
+"""Charts as SVG other than chart.py's: lines on linear axes, bars of shares, and panels of bars."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import chart
 from chart import COLOURS, LEFT, RIGHT, TOP, text
 from measure import Points
 from model import Curve
+from table import short
 
 BAR_LEFT, BAR_WIDTH, BAR_PITCH = 290, 400, 26
+PANEL_LABEL, PANEL_BAR, PANEL_PITCH = 175, 160, 22
+# The product's two transports, and then the peers.
+PANEL_COLOURS = [COLOURS[1], COLOURS[5], "#999999", "#999999"]
 
 
 class LinearAxis(chart.Axis):
@@ -68,4 +72,28 @@ def shares(title: str, names: Sequence[str], bars: Sequence[tuple[str, list[floa
         x, y = BAR_LEFT + 120 * index, height - BAR_PITCH - 8
         parts.append(f'<rect x="{x}" y="{y}" width="18" height="18" fill="{colour}"/>')
         parts.append(text(x + 26, y + 14, name, "start"))
+    return document(height, parts)
+
+
+def panel(left: int, top: int, names: Sequence[str], amounts: Sequence[float]) -> Iterator[str]:
+    for index, (name, amount, colour) in enumerate(zip(names, amounts, PANEL_COLOURS, strict=True)):
+        x, y = left + PANEL_LABEL, top + PANEL_PITCH * index
+        width = max(round(amount / max(amounts) * PANEL_BAR), 1)
+        yield text(x - 8, y + 13, name, "end")
+        yield f'<rect x="{x}" y="{y}" width="{width}" height="17" fill="{colour}"/>'
+        yield text(x + width + 6, y + 13, short(amount), "start")
+
+
+def panels(title: str, names: Sequence[str], amounts: Mapping[str, Sequence[float]]) -> str:
+    """Two to a row. Each has a heading, a bar for each of `names`, and a linear scale of its own."""
+    pitch = PANEL_PITCH * (len(names) + 2)
+    height = TOP + pitch * math.ceil(len(amounts) / 2)
+    parts = [
+        f'<rect width="{chart.WIDTH}" height="{height}" fill="white"/>',
+        text(20, TOP - 22, title, "start", 'font-size="16" font-weight="bold"'),
+    ]
+    for index, (heading, bars) in enumerate(amounts.items()):
+        left, top = 10 + index % 2 * (chart.WIDTH // 2 - 10), TOP + index // 2 * pitch
+        parts.append(text(left + 10, top + 14, heading, "start", 'font-weight="bold"'))
+        parts += panel(left, top + PANEL_PITCH + 2, names, bars)
     return document(height, parts)

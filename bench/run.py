@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -27,21 +28,35 @@ class Runner:
         self._folder = folder
         self._command = command
         self._rounds = rounds
+        self._left_out: set[str] = set()
         self.failed = False
+
+    def prepare(self, names: Sequence[str]) -> None:
+        """Installs and builds what the named groups and ratios need, before anything is timed."""
+        for group in GROUPS:
+            own = {group.name, *(ratio.name for ratio in group.ratios)}
+            if group.prepare and own.intersection(names) and subprocess.call([group.prepare]) != 0:
+                self._fail(group.name, SideError("it cannot be set up here, and is left out"))
+                self._left_out |= own
 
     def ratios(self, ratios: Sequence[Ratio]) -> list[RatioResult]:
         results = []
         for ratio in ratios:
+            if ratio.name in self._left_out:
+                continue
             print(f"measuring {ratio.name}", file=sys.stderr)
             usual = next(group.rounds for group in GROUPS if ratio in group.ratios)
             try:
                 results.append(self._bench.ratio(ratio, self._rounds or usual))
             except SideError as error:
                 self._fail(ratio.name, error)
-        print(f"\n{table.as_text(results)}\n", flush=True)
+        if results:
+            print(f"\n{table.as_text(results)}\n", flush=True)
         return results
 
     def group(self, group: Group) -> None:
+        if group.name in self._left_out:
+            return
         self._folder.mkdir(parents=True, exist_ok=True)
         for pattern in (f"{group.name}.json", f"{group.name}.md", f"{group.name}_*"):
             for stale in self._folder.glob(pattern):
@@ -56,6 +71,7 @@ class Runner:
             self._show(f"{group.name}_{name}", make)
 
     def _show(self, name: str, make: Callable[[Measure], Exhibit]) -> None:
+        print(f"measuring {name}", file=sys.stderr)
         try:
             exhibit = make(self._bench.measure)
         except SideError as error:
@@ -63,7 +79,8 @@ class Runner:
             return
         print(f"\n{name}:\n\n{table.markdown(exhibit.rows)}", flush=True)
         self._write(f"{name}.md", table.markdown(exhibit.rows))
-        self._write(f"{name}.svg", exhibit.svg)
+        if exhibit.svg:
+            self._write(f"{name}.svg", exhibit.svg)
 
     def _draw(self, name: str, curve: Curve) -> None:
         try:
@@ -113,12 +130,13 @@ def main() -> int:
     if not PROGRAM.exists():
         parser.error(f"{PROGRAM} is missing; ./dev bench builds it")
 
-    bench = Bench(PROGRAM, QUICK_SCALE if args.quick else 1, args.verbose)
+    bench = Bench(OUTPUT, QUICK_SCALE if args.quick else 1, args.verbose)
     # Figures from less than the full method must not pass for its results.
     usual = max((groups[name].rounds for name in names if name in groups), default=ROUNDS)
     folder = OUTPUT / "trial" if args.quick or (rounds or usual) < usual else OUTPUT
     options = " --quick" * args.quick + f" --rounds {rounds}" * (args.rounds is not None)
     runner = Runner(bench, folder, f"./dev bench{options}", rounds)
+    runner.prepare(names)
     if singles := [ratios[name] for name in names if name in ratios]:
         runner.ratios(singles)
     for name in names:

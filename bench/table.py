@@ -75,4 +75,5 @@ def markdown(table: Sequence[list[str]]) -> str:
 
 
 def as_markdown(results: Sequence[RatioResult], command: str) -> str:
-    return f"`{command}` on {machine()}:\n\n" + markdown([HEADINGS, *rows(results, code="`")])
+    body = "\n" + markdown([HEADINGS, *rows(results, code="`")]) if results else ""
+    return f"`{command}` on {machine()}:\n{body}"

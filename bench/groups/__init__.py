@@ -1,5 +1,5 @@
 """Every group of benchmarks. To add one, write a module with a GROUP and list it here."""
 
-from groups import adapt, channels, files, joins, papers, rules
+from groups import adapt, channels, costs, files, joins, papers, peers, rules
 
-GROUPS = [channels.GROUP, rules.GROUP, joins.GROUP, adapt.GROUP, files.GROUP, papers.GROUP]
+GROUPS = [module.GROUP for module in (channels, peers, rules, joins, adapt, files, papers, costs)]

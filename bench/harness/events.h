@@ -54,14 +54,19 @@ inline uint64_t Digest(std::span<const float> values) {
   return values.size() + 3 * Bits(values.front()) + 5 * Bits(values.back());
 }
 
-// Of the scalars, and of the array's length and ends.
-inline uint64_t Digest(const Block& block) {
+// Of a Block, or of another type with its accessors.
+template <typename T>
+uint64_t DigestOfScalars(const T& block) {
   const uint64_t integers = block.timestep() + 3 * block.ticket() + 5 * block.species() +
                             7 * block.level_min() + 9 * block.level_max();
   const uint64_t reals = Bits(block.lat_min()) + 3 * Bits(block.lat_max()) +
                          5 * Bits(block.lon_min()) + 7 * Bits(block.lon_max()) +
                          9 * Bits(block.quality());
-  return (integers << 40) + (reals << 8) + Digest(ValuesOf(block));
+  return (integers << 40) + (reals << 8);
+}
+
+inline uint64_t Digest(const Block& block) {
+  return DigestOfScalars(block) + Digest(ValuesOf(block));
 }
 
 // A count, and a checksum that depends on the order.

@@ -1,4 +1,6 @@
 // Runs one side once, and prints its figures as a line of JSON.
+#include <malloc.h>
+
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
@@ -39,7 +41,7 @@ std::string ToJson(const Numbers& numbers) {
 }
 
 void PrintUsage() {
-  std::cerr << "Usage: dquob_bench SIDE [SETTING=NUMBER...]\n";
+  std::cerr << "Usage: " << program_invocation_short_name << " SIDE [SETTING=NUMBER...]\n";
   for (const auto& [name, side] : Sides()) {
     std::cerr << "\n  " << name << ' ' << Spell(side.defaults) << "\n    " << side.summary << '\n';
   }
@@ -91,8 +93,18 @@ Numbers Rates(uint64_t events, size_t bytes_each, double seconds) {
           {"ns_per_event", seconds * 1e9 / count}};
 }
 
+void Finish(const Numbers& figures) {
+  std::cout << ToJson(figures) << '\n' << std::flush;
+  std::_Exit(0);
+}
+
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 void Fail(std::string_view problem) {
-  std::cerr << Cat("dquob_bench: ", problem, "\n");
+  std::cerr << Cat(program_invocation_short_name, ": ", problem, "\n");
   std::_Exit(1);
 }
 

@@ -63,4 +63,10 @@ void Peer::Join() {
   if (link_.socket_ >= 0) close(std::exchange(link_.socket_, -1));
 }
 
+void Peer::Freeze() const {
+  if (process_ == 0) return;
+  MustCall(kill(process_, SIGSTOP), "kill");
+  MustCall(waitpid(process_, nullptr, WUNTRACED), "waitpid");
+}
+
 }  // namespace dquob::bench

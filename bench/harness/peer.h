@@ -4,10 +4,13 @@
 
 #include <sys/types.h>
 
+#include <cstring>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <thread>
+
+#include "bench/harness/side.h"
 
 namespace dquob::bench {
 
@@ -22,6 +25,20 @@ class Link {
 
   void Send(std::string_view message) const;
   std::string Receive() const;
+
+  // The same for a number, or a struct of them.
+  template <typename T>
+  void SendValue(const T& value) const {
+    Send({reinterpret_cast<const char*>(&value), sizeof(value)});
+  }
+  template <typename T>
+  T ReceiveValue() const {
+    const std::string message = Receive();
+    if (message.size() != sizeof(T)) Fail("the peer sent something other than what was due");
+    T value{};
+    std::memcpy(&value, message.data(), sizeof(value));
+    return value;
+  }
 
  private:
   friend class Peer;
@@ -42,6 +59,9 @@ class Peer {
 
   // Waits for `body` to return, and fails the run if it did not.
   void Join();
+
+  // Stops a process where it is, so that it dies with this one and does not complain of that.
+  void Freeze() const;
 
  private:
   Link link_;

@@ -48,6 +48,13 @@ struct Registration {
 // The figures of a run that handled `events` in `seconds`.
 Numbers Rates(uint64_t events, size_t bytes_each, double seconds);
 
+// Ends the program at once, as if the side had returned `figures`.
+[[noreturn]] void Finish(const Numbers& figures);
+
+// For a baseline. Otherwise glibc returns each large message to the kernel, and has to fault the
+// next one in.
+void KeepFreedMemory();
+
 // On a clock that all the machine's processes share.
 inline double NowSeconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -1,32 +1,18 @@
 #include "bench/harness/stream.h"
 
 #include <algorithm>
-#include <cstring>
-#include <string>
 #include <vector>
 
 namespace dquob::bench {
-namespace {
-
-struct PhaseReport {
-  double end_seconds = 0;
-  Tally tally;
-};
-
-}  // namespace
 
 void Consumer::EndPhase() {
-  const PhaseReport report{NowSeconds(), tally_};
-  producer_.Send({reinterpret_cast<const char*>(&report), sizeof(report)});
+  producer_.SendValue(PhaseReport{NowSeconds(), tally_});
   tally_ = {};
   --phases_left_;
 }
 
 double AwaitPhase(const Link& consumer, const Pool& pool, size_t pass_percent, uint64_t cycles) {
-  const std::string message = consumer.Receive();
-  PhaseReport report;
-  if (message.size() != sizeof(report)) Fail("the consumer sent something other than its tally");
-  std::memcpy(&report, message.data(), sizeof(report));
+  const auto report = consumer.ReceiveValue<PhaseReport>();
 
   std::vector<uint64_t> digests;
   for (const Buffer& event : pool.events) {

@@ -35,6 +35,12 @@ uint64_t CycleUntil(double deadline, const Items& items, Handle&& handle) {
   return cycles;
 }
 
+// What a consumer sends when a phase ends.
+struct PhaseReport {
+  double end_seconds = 0;
+  Tally tally;
+};
+
 // Tallies what a consumer receives, and reports each phase to the producer.
 class Consumer {
  public:

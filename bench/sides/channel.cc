@@ -11,10 +11,27 @@
 namespace dquob::bench {
 namespace {
 
+// For nodes that listen, connect or do both. With `curve` all have one key, and otherwise none.
+struct Keys {
+  explicit Keys(const Settings& settings) {
+    if (settings["curve"] == 0) return;
+    const KeyPair key = Must(KeyPair::Generate());
+    listens = {.key = key, .allow = {{Role::kSubscribe, key.public_key()}}};
+    connects = {.key = key, .server_keys = {{"", key.public_key()}}};
+    both = listens;
+    both.server_keys = connects.server_keys;
+  }
+
+  Security listens;
+  Security connects;
+  Security both;
+};
+
 Numbers Stream(const Settings& settings) {
   const size_t pass = settings["pass"];
+  const Keys keys(settings);
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
-    Node node = Must(Node::Create());
+    Node node = Must(Node::Create({.security = keys.connects}));
     Subscription blocks = Must(node.Subscribe(link.Receive(), SelectPassing("blocks", pass)));
     link.Send("subscribed");
     for (Consumer consumer(link); !consumer.done();) {
@@ -25,7 +42,7 @@ Numbers Stream(const Settings& settings) {
   });
 
   const Pool pool = Pool::ForStream(settings["bytes"], pass);
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}, .security = keys.listens}));
   Publisher blocks = AdvertiseBlocks(node, "blocks");
   peer.link().Send(node.endpoints().front());
   peer.link().Receive();
@@ -39,8 +56,8 @@ Numbers Stream(const Settings& settings) {
 
 // One end of a round trip: it publishes one channel, and subscribes to the other end's.
 struct Terminal {
-  Terminal(const Link& link, const char* writes, const char* reads)
-      : node(Must(Node::Create({.listen = {kAnyLoopbackPort}}))),
+  Terminal(const Link& link, const Keys& keys, const char* writes, const char* reads)
+      : node(Must(Node::Create({.listen = {kAnyLoopbackPort}, .security = keys.both}))),
         out(AdvertiseBlocks(node, writes)),
         in(Meet(link, reads)) {
     Must(out.WaitForSubscribers(1));
@@ -57,8 +74,9 @@ struct Terminal {
 };
 
 Numbers RoundTrip(const Settings& settings) {
-  Peer peer(Peer::In::kProcess, [](const Link& link) {
-    Terminal echo(link, "pong", "ping");
+  const Keys keys(settings);
+  Peer peer(Peer::In::kProcess, [&](const Link& link) {
+    Terminal echo(link, keys, "pong", "ping");
     for (bool last = false; !last;) {
       const absl::StatusOr<Item> item = echo.in.Next();
       const Event& event = MustBeEvent(item);
@@ -69,7 +87,7 @@ Numbers RoundTrip(const Settings& settings) {
   });
 
   const Pool pool = Pool::ForStream(settings["bytes"]);
-  Terminal origin(peer.link(), "ping", "pong");
+  Terminal origin(peer.link(), keys, "ping", "pong");
   Numbers figures = Ping(settings, pool, [&](const Buffer& event) {
     Must(origin.out.Publish(event));
     return Digest(*MustBeEvent(origin.in.Next()).As<Block>());
@@ -81,11 +99,11 @@ Numbers RoundTrip(const Settings& settings) {
 
 const Registration kStream({"dquob",
                             "A channel, with a query that `pass` percent of the events meet",
-                            {{"bytes", kSmallBytes}, {"pass", 100}},
+                            {{"bytes", kSmallBytes}, {"pass", 100}, {"curve", 0}},
                             Stream});
 const Registration kRoundTrip({"dquob_round_trip",
                                "An event there and back, through a query each way",
-                               {{"bytes", kSmallBytes}},
+                               {{"bytes", kSmallBytes}, {"curve", 0}},
                                RoundTrip});
 
 }  // namespace

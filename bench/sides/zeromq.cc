@@ -1,6 +1,4 @@
 // Hand-written ZeroMQ. It verifies nothing, and sends no envelope. libzmq sets TCP_NODELAY itself.
-#include <malloc.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -26,9 +24,7 @@ class Socket {
   // ZeroMQ's marks count messages, so they are worked out from `queue_bytes`.
   Socket(zmq::socket_type type, size_t message_bytes, size_t queue_bytes)
       : socket_(context_, type) {
-    // Otherwise glibc returns each large message to the kernel, and has to fault the next one in.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    KeepFreedMemory();
     const int mark = static_cast<int>(std::max<size_t>(queue_bytes / message_bytes, 8));
     socket_.set(zmq::sockopt::sndhwm, mark);
     socket_.set(zmq::sockopt::rcvhwm, mark);
