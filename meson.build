@@ -67,6 +67,7 @@ endif
 zmq_deps = [libzmq_dep, dependency('cppzmq', include_type: 'system')]
 simdjson_dep = dependency('simdjson', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
+chunk_deps = [dependency('libzstd', include_type: 'system'), dependency('liblz4', include_type: 'system')]
 hwy_dep = dependency('libhwy', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
@@ -75,7 +76,7 @@ flatc = find_program('flatc')
 flatc_with_schema = [flatc, '--cpp', '--bfbs-gen-embed', '--bfbs-builtins', '-o', '@OUTDIR@', '@INPUT@']
 
 includes = include_directories('.', 'include')
-library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, hwy_dep, threads_dep, dl_dep]
+library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, chunk_deps, hwy_dep, threads_dep, dl_dep]
 
 # Most of the time that a file takes goes on its headers, so related files are compiled together,
 # as a bundle. Those of one bundle share their unnamed namespace.

@@ -12,6 +12,7 @@ bundles += {
     'channel_runs.cc',
     'channel_taps.cc',
     'item.cc',
+    'pacer.cc',
     'queue.cc',
     'retained.cc',
     'sink.cc',
@@ -41,3 +42,4 @@ bundles += {
     'wire/sender.cc',
   ),
 }
+subdir('mcap')

@@ -3,6 +3,7 @@
 #define DQUOB_QUOBLET_HANDLES_H_
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,14 +11,32 @@
 
 namespace dquob {
 
+class Channel;
 class Core;
 
 absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::string_view channel,
                                         const Schema& schema, const ChannelOptions& options);
 
+struct PublisherParts {
+  Core& core;
+  Channel& channel;
+};
+PublisherParts PartsOf(const Publisher& publisher);
+
 absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
                                               std::string_view sql,
                                               const SubscribeOptions& options);
+
+struct SubscribeCall {
+  std::string sql;
+  SubscribeOptions options;
+};
+// All or none. A producer counts them as one subscriber, so that none misses its first events.
+absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
+    const std::shared_ptr<Core>& core, const std::vector<SubscribeCall>& calls);
+absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
+    Node& node, const std::vector<SubscribeCall>& calls);
+
 absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
                                          const SubscribeOptions& options);
 

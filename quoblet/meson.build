@@ -49,3 +49,4 @@ bundles += {
 bundles += {'reoptimiser': files('reoptimiser.cc')}
 bundles += {'stored': files('stored.cc')}
 bundles += {'c': files('c/next_event.cc', 'c/options.cc', 'c/producer.cc')}
+bundles += {'replay': files('replay.cc', 'republisher.cc')}

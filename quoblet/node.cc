@@ -21,7 +21,7 @@ class Node::Impl : public Core {
   using Core::Core;
 
   static Node Wrap(std::shared_ptr<Impl> impl) { return Node(std::move(impl)); }
-  static Impl& Of(Node& node) { return *node.impl_; }
+  static const std::shared_ptr<Impl>& Of(Node& node) { return node.impl_; }
 
   // A rule that was restored may be waiting for what has been registered.
   absl::Status Registered(const absl::Status& added) {
@@ -56,7 +56,12 @@ absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations&
   return node;
 }
 
-Core& CoreOf(Node& node) { return Node::Impl::Of(node); }
+Core& CoreOf(Node& node) { return *Node::Impl::Of(node); }
+
+absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
+    Node& node, const std::vector<SubscribeCall>& calls) {
+  return OpenSubscriptions(Node::Impl::Of(node), calls);
+}
 
 absl::StatusOr<Node> Node::Create(const NodeOptions& options) { return CreateNode(options, {}); }
 

@@ -18,6 +18,8 @@ namespace dquob {
 
 class Publisher::Impl {
  public:
+  static const Impl& Of(const Publisher& publisher) { return *publisher.impl_; }
+
   absl::Status Verify(Bytes bytes) const {
     absl::Status verdict = schema.Verify(bytes);
     if (!verdict.ok()) channel->CountRefused();
@@ -153,6 +155,11 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   DQUOB_RETURN_IF_ERROR(
       core->Ask([&](const Done<>& done) { AddToNode(*core, impl->feed, options, done); }));
   return Publisher(std::move(impl));
+}
+
+PublisherParts PartsOf(const Publisher& publisher) {
+  const Publisher::Impl& impl = Publisher::Impl::Of(publisher);
+  return {*impl.core, *impl.channel};
 }
 
 Publisher::Publisher(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}

@@ -76,6 +76,11 @@ absl::Status Query::Install(bool may_ship, StreamBatch& batch) {
   shipped_.reset();
   DQUOB_ASSIGN_OR_RETURN(Route route, PlanRoute(core_, request_, may_ship));
   limits_ = route.limits;
+  for (const CompiledRule& rule : route.rules) {
+    if (!rule.is_last) continue;
+    time_field_ = rule.output.time_field;
+    step_field_ = rule.output.step_field;
+  }
   if (route.ship_to == nullptr) return RunHere(std::move(route), batch);
   shipped_ = std::make_shared<RemoteStream>(core_.network(), route.ship_to,
                                             ShippedRequest(request_, route));

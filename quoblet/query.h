@@ -34,6 +34,9 @@ class Query {
   bool in_place() const { return in_place_; }
   uint64_t subscriber() const { return subscriber_; }
   const Schema& schema() const { return schema_; }
+  // As in ChannelType. Both are empty if the query calls something that this node lacks.
+  const std::string& time_field() const { return time_field_; }
+  const std::string& step_field() const { return step_field_; }
   // If not null, there is no sink: the subscriber takes the results straight from the socket.
   const RemoteStream* direct() const { return run_ == nullptr ? shipped_.get() : nullptr; }
   bool is_shipped() const { return shipped_ != nullptr; }
@@ -70,6 +73,8 @@ class Query {
 
   QueueLimits limits_;
   Schema schema_;
+  std::string time_field_;
+  std::string step_field_;
   bool in_place_ = false;
   bool superseded_ = false;
   std::shared_ptr<RemoteStream> shipped_;

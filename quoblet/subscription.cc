@@ -1,9 +1,11 @@
 #include "dquob/subscription.h"
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <utility>
 
+#include "dquob/replay.h"
 #include "quoblet/auto_placement.h"
 #include "quoblet/core.h"
 #include "quoblet/explain.h"
@@ -18,6 +20,8 @@ namespace dquob {
 
 class Subscription::Impl {
  public:
+  static const Impl& Of(const Subscription& subscription) { return *subscription.impl_; }
+
   // What Next gives once the stream is over.
   absl::StatusOr<Item> Afterwards() const {
     if (closed || !end) return absl::CancelledError("the subscription is closed");
@@ -29,6 +33,8 @@ class Subscription::Impl {
   uint64_t query = 0;  // 0 while it waits to rejoin.
   SubscribeOptions options;
   Schema schema;
+  std::string time_field;
+  std::string step_field;
   PlacementChoice placement;
   std::unique_ptr<Inlet> inlet;
   std::optional<End> end;
@@ -75,27 +81,37 @@ void Prepare(Core& core, const Script& script, const SubscribeOptions& options, 
   });
 }
 
-// On the loop. Fills in `impl`.
-void Start(Core& core, PlacedRequest placed, Instant deadline, Subscription::Impl& impl,
-           const Done<>& done) {
-  const auto make_queue = [&core, &impl](QueueLimits limits) {
-    auto queue = std::make_shared<Queue>(limits);
-    impl.inlet = Inlet::FromQueue(core, queue);
-    return queue;
-  };
-  impl.query = core.NewId();
-  core.queries()[impl.query] =
-      std::make_shared<Query>(core, placed.request, make_queue, core.options().name, impl.query);
-  const auto on_started = [&core, &impl, placed = std::move(placed), done](absl::Status status) {
-    if (status.ok()) {
-      const Query& query = *core.queries().at(impl.query);
-      impl.schema = query.schema();
-      impl.placement = Outcome(placed, query.is_shipped());
-      if (query.direct() != nullptr) impl.inlet = Inlet::FromStream(core, *query.direct());
+struct Starting {
+  PlacedRequest placed;
+  Subscription::Impl* impl;
+};
+
+// On the loop. Fills in each `impl`.
+void Start(Core& core, std::vector<Starting> all, Instant deadline, const Done<>& done) {
+  std::vector<uint64_t> ids;
+  for (const auto& [placed, impl] : all) {
+    const auto make_queue = [&core, impl = impl](QueueLimits limits) {
+      auto queue = std::make_shared<Queue>(limits);
+      impl->inlet = Inlet::FromQueue(core, queue);
+      return queue;
+    };
+    impl->query = ids.emplace_back(core.NewId());
+    core.queries()[impl->query] =
+        std::make_shared<Query>(core, placed.request, make_queue, core.options().name, impl->query);
+  }
+  const auto on_started = [&core, all = std::move(all), done](absl::Status status) {
+    if (!status.ok()) return done(std::move(status));
+    for (const auto& [placed, impl] : all) {
+      const Query& query = *core.queries().at(impl->query);
+      impl->schema = query.schema();
+      impl->time_field = query.time_field();
+      impl->step_field = query.step_field();
+      impl->placement = Outcome(placed, query.is_shipped());
+      if (query.direct() != nullptr) impl->inlet = Inlet::FromStream(core, *query.direct());
     }
-    done(std::move(status));
+    done(absl::OkStatus());
   };
-  Query::Start(core, {impl.query}, deadline, on_started);
+  Query::Start(core, ids, deadline, on_started);
 }
 
 // On the loop. As Reinstall.
@@ -123,40 +139,73 @@ void StartAgain(const std::weak_ptr<Subscription::Impl>& weak, const Script& scr
                                       ? ForeseeSameResults(core, request->request, promised)
                                       : request.status();
             if (!status.ok()) return adopt(std::move(status));
-            Start(core, *std::move(request), deadline, *next, adopt);
+            Start(core, {{*std::move(request), next.get()}}, deadline, adopt);
+          });
+}
+
+struct Opening {
+  Script script;
+  const SubscribeOptions& options;
+  std::shared_ptr<Subscription::Impl> impl;
+};
+
+// On the loop. Places those that are not yet in `placed`, one after another, and starts them all.
+void PlaceAndStart(Core& core, const std::vector<Opening>& all, std::vector<Starting> placed,
+                   Instant deadline, const Done<>& done) {
+  if (placed.size() == all.size()) return Start(core, std::move(placed), deadline, done);
+  const Opening& next = all[placed.size()];
+  Prepare(core, next.script, next.options, deadline, /*only_explains=*/false,
+          [&, placed, deadline, done](absl::StatusOr<PlacedRequest> request) mutable {
+            if (!request.ok()) return done(request.status());
+            placed.push_back({*std::move(request), next.impl.get()});
+            PlaceAndStart(core, all, std::move(placed), deadline, done);
           });
 }
 
 }  // namespace
 
-absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
-                                              std::string_view sql,
-                                              const SubscribeOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script,
-                         Script::Parse(sql, options.origin, core->options().limits));
-  const Instant deadline = DeadlineAfter(options.timeout);
-  auto impl = std::make_shared<Subscription::Impl>();
-  impl->core = core;
+absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(const std::shared_ptr<Core>& core,
+                                                  const std::vector<SubscribeCall>& calls) {
+  std::vector<Opening> all;
+  absl::Duration timeout;
+  for (const auto& [sql, options] : calls) {
+    DQUOB_ASSIGN_OR_RETURN(const Script script,
+                           Script::Parse(sql, options.origin, core->options().limits));
+    all.push_back({script, options, std::make_shared<Subscription::Impl>()});
+    all.back().impl->core = core;
+    timeout = std::max(timeout, options.timeout);
+  }
+  const Instant deadline = DeadlineAfter(timeout);
   absl::Status status;
   // A node that goes away in the middle of the handshake may be back before the deadline.
   constexpr int kMaxAttempts = 3;
   for (int attempt = 1; attempt <= kMaxAttempts; ++attempt) {
-    status = core->Ask([&](const Done<>& done) {
-      Prepare(*core, script, options, deadline, /*only_explains=*/false,
-              [&, done](absl::StatusOr<PlacedRequest> request) {
-                if (!request.ok()) return done(request.status());
-                Start(*core, *std::move(request), deadline, *impl, done);
-              });
-    });
+    status = core->Ask([&](const Done<>& done) { PlaceAndStart(*core, all, {}, deadline, done); });
     if (!absl::IsUnavailable(status) || Now() >= deadline) break;
   }
   DQUOB_RETURN_IF_ERROR(status);
-  if (options.rejoin > absl::ZeroDuration()) {
-    impl->options = options;
-    impl->inlet = Rejoining(*core, {impl->schema, std::move(impl->inlet)}, options.rejoin,
-                            std::bind_front(StartAgain, std::weak_ptr(impl), script));
+  std::vector<Subscription> subscriptions;
+  for (auto& [script, options, impl] : all) {
+    if (options.rejoin > absl::ZeroDuration()) {
+      impl->options = options;
+      impl->inlet = Rejoining(*core, {impl->schema, std::move(impl->inlet)}, options.rejoin,
+                              std::bind_front(StartAgain, std::weak_ptr(impl), script));
+    }
+    subscriptions.emplace_back(std::move(impl));
   }
-  return Subscription(std::move(impl));
+  return subscriptions;
+}
+
+absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
+                                              std::string_view sql,
+                                              const SubscribeOptions& options) {
+  DQUOB_ASSIGN_OR_RETURN(auto opened, OpenSubscriptions(core, {{std::string(sql), options}}));
+  return std::move(opened.front());
+}
+
+Topic TopicOf(const Subscription& subscription, std::string_view name) {
+  const Subscription::Impl& impl = Subscription::Impl::Of(subscription);
+  return {std::string(name), subscription.schema(), impl.time_field, impl.step_field};
 }
 
 absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,

@@ -13,10 +13,10 @@ LAYERS = ["schemas", "channels", "query", "scheduler", "introspect", "jetstream"
 # Each public header belongs to the layer that implements it.
 PUBLIC_HEADERS = {
     "schemas": ["buffer.h", "limits.h", "record.h", "record_builder.h", "schema.h", "value_view.h"],
-    "channels": ["item.h", "security.h"],
+    "channels": ["item.h", "recording.h", "security.h"],
     "query": ["extension.h", "parameter.h", "plugin.h"],
     "jetstream": ["jetstream.h"],
-    "quoblet": ["node.h", "producer.h", "publisher.h", "report.h", "rule.h", "subscription.h"],
+    "quoblet": ["node.h", "producer.h", "publisher.h", "replay.h", "report.h", "rule.h", "subscription.h"],
 }
 OWNERS = {f"dquob/{name}": layer for layer, names in PUBLIC_HEADERS.items() for name in names}
 
