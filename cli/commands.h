@@ -16,6 +16,7 @@ Command RulesCommand();
 Command LsCommand();
 Command ExplainCommand();
 Command StatsCommand();
+Command TopCommand();
 Command KeygenCommand();
 Command DemoCommand();
 Command CompletionCommand();

@@ -120,8 +120,10 @@ void Report(const absl::Status& error) { Say(PrintableLines(ToStd(error.message(
 
 void Warn(std::string_view message) { Say(Cat("warning: ", Printable(message))); }
 
+void Announce(std::string_view message) { Say(Printable(message)); }
+
 void Inform(std::string_view message) {
-  if (ErrorIsTerminal()) Say(Printable(message));
+  if (ErrorIsTerminal()) Announce(message);
 }
 
 void ShowProgress(std::string_view label, uint64_t done_bytes, uint64_t total_bytes) {

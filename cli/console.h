@@ -33,6 +33,7 @@ bool IsClosedOutput(const absl::Status& status);
 // These write to standard error, with control characters escaped.
 void Report(const absl::Status& error);
 void Warn(std::string_view message);
+void Announce(std::string_view message);
 // Only on a terminal.
 void Inform(std::string_view message);
 

@@ -25,6 +25,7 @@ cli_bundles = {
 }
 cli_sources = []
 subdir('demo')
+subdir('watch')
 
 foreach name, parts : cli_bundles
   cli_sources += custom_target(input: parts, output: name + '_bundle.cc', command: bundle)
@@ -33,7 +34,7 @@ dquob_tool = executable(
   'dquob',
   cli_sources,
   cpp_args: '-DDQUOB_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [dquob_dep, dependency('CLI11', include_type: 'system')],
+  dependencies: [dquob_dep, prometheus_dep, dependency('CLI11', include_type: 'system')],
   cpp_pch: '../pch/library.h',
   install: true,
 )

@@ -53,7 +53,7 @@ absl::StatusOr<ExitCode> Pub(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(NodeOptions node_options, ReadNodeOptions(arguments));
   node_options.accept_rules = true;
 
-  DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options));
+  DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options, arguments));
   absl::Status status = Publish(*feed, running->node(), channel, wait);
   if (Interrupted()) status = absl::CancelledError("the publisher was interrupted");
   // Subscribers get all that came before a fault, and then the fault.
@@ -93,7 +93,7 @@ dquob pub imu=imu.csv --time imu=t_ns --speed 10 --listen ipc:///tmp/imu
 ./sensor | dquob pub air=- --schema air=air.fbs --to tcp://127.0.0.1:7400)",
       .takes_words = true,
       .groups = {publishing, InputGroup(), TextGroup(), PaceGroup(), KeyGroup(Links::kBoth),
-                 NodeGroup()},
+                 NodeGroup(), MetricsGroup()},
       .run = Pub,
   };
 }

@@ -88,12 +88,15 @@ absl::StatusOr<bool> Results::TakeOne(Subscription& subscription, absl::Duration
   if (!item.ok()) return item.status();
 
   if (const Event* event = item->event()) {
-    ++received_;
+    counts_->received.store(++received_, std::memory_order_relaxed);
     received_late_ += event->envelope.late_time || event->envelope.late_step;
     writer_->Write(event->record.bytes(), buffer_);
     if (buffer_.size() >= kBufferBytes) DQUOB_RETURN_IF_ERROR(WriteBuffer());
   } else if (const Gap* gap = item->gap()) {
     losses_.Add(*gap);
+    counts_->lost = losses_.lost();
+    counts_->late = losses_.late();
+    counts_->gaps = losses_.gaps();
     if (Clock::now() >= warning_due_) DQUOB_RETURN_IF_ERROR(Flush());
   } else if (const End* end = item->end()) {
     if (!end->status.ok()) {

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "cli/command.h"
 #include "cli/losses.h"
+#include "cli/watch/metrics.h"
 #include "dquob/subscription.h"
 #include "schemas/output/writer.h"
 
@@ -37,6 +38,9 @@ class Results {
 
   // Whether the stream has ended, or --count is met.
   bool done() const { return ended_ || received_ == limit_; }
+
+  // They keep up, and any thread may read them.
+  std::shared_ptr<const ResultCounts> counts() const { return counts_; }
 
   // Writes out the rest and the summary, however the command fared. Gives the command's outcome.
   absl::StatusOr<ExitCode> Finish(absl::Status status);
@@ -66,6 +70,7 @@ class Results {
   uint64_t received_ = 0;
   uint64_t received_late_ = 0;
   Losses losses_;
+  std::shared_ptr<ResultCounts> counts_ = std::make_shared<ResultCounts>();
   bool ended_ = false;
 };
 

@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "cli/pacer.h"
 #include "cli/results.h"
+#include "cli/watch/metrics.h"
 #include "dquob/node.h"
 #include "dquob/subscription.h"
 #include "introspect/window_channels.h"
@@ -45,6 +46,7 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
   subscribe.timeout = absl::ZeroDuration();
 
   DQUOB_ASSIGN_OR_RETURN(Node node, Node::Create(node_options));
+  DQUOB_ASSIGN_OR_RETURN(const auto metrics, Metrics::Listen(arguments, results.counts()));
   DQUOB_RETURN_IF_ERROR(feed->Advertise(node, {.allow_blocking = true, .own_clock = true}));
   absl::StatusOr<Subscription> subscription = node.Subscribe(query.text, subscribe);
   if (!subscription.ok()) return feed->Annotated(subscription.status());
@@ -54,10 +56,13 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
     DQUOB_RETURN_IF_ERROR(results.TakeReady(*subscription));
     return results.done() ? absl::CancelledError("no more is wanted") : absl::OkStatus();
   };
+  const auto tick = [&]() -> absl::Status {
+    if (metrics != nullptr) DQUOB_RETURN_IF_ERROR(metrics->Tick(node));
+    return results.Tick();
+  };
   absl::Status fed = take_results();
   if (fed.ok()) {
-    fed = feed->PublishInOrder(
-        {.after_event = take_results, .on_tick = [&] { return results.Tick(); }});
+    fed = feed->PublishInOrder({.after_event = take_results, .on_tick = tick});
   }
   if (results.done() && absl::IsCancelled(fed)) return absl::OkStatus();
   DQUOB_RETURN_IF_ERROR(fed);
@@ -87,7 +92,8 @@ Command RunCommand() {
 dquob run grid=ozone.jsonl --schema grid=grid.fbs -f region.sql --param top=30
 tail -f log.jsonl | dquob run log=- -e "SELECT * FROM log WHERE level = 'error'")",
       .takes_words = true,
-      .groups = {QueryGroup(), InputGroup(), TextGroup(), OutputGroup(), PaceGroup(), NodeGroup()},
+      .groups = {QueryGroup(), InputGroup(), TextGroup(), OutputGroup(), PaceGroup(), NodeGroup(),
+                 MetricsGroup()},
       .run = Run,
   };
 }

@@ -48,6 +48,19 @@ absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(const NodeOption
   return std::make_unique<RunningNode>(std::move(node));
 }
 
+absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(
+    const NodeOptions& options, const Arguments& arguments,
+    std::shared_ptr<const ResultCounts> results) {
+  DQUOB_ASSIGN_OR_RETURN(auto metrics, Metrics::Listen(arguments, std::move(results)));
+  DQUOB_ASSIGN_OR_RETURN(auto running, Start(options));
+  if (metrics != nullptr) {
+    const absl::Status following = metrics->Follow(running->node());
+    if (!Interrupted()) DQUOB_RETURN_IF_ERROR(following);
+  }
+  running->metrics_ = std::move(metrics);
+  return running;
+}
+
 absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::StartClient(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(NodeOptions options, ReadNodeOptions(arguments));
   options.workers = 1;

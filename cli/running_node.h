@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/watch/metrics.h"
 #include "dquob/node.h"
 
 namespace dquob::cli {
@@ -17,6 +18,10 @@ class RunningNode {
  public:
   // If the system chose a port, prints the endpoints. Fails if an upstream refuses its key.
   static absl::StatusOr<std::unique_ptr<RunningNode>> Start(const NodeOptions& options);
+  // Likewise, and serves its figures as MetricsGroup says, with those of any `results`.
+  static absl::StatusOr<std::unique_ptr<RunningNode>> Start(
+      const NodeOptions& options, const Arguments& arguments,
+      std::shared_ptr<const ResultCounts> results = nullptr);
   // A node that only asks other nodes. It reads KeyGroup and LimitOption.
   static absl::StatusOr<std::unique_ptr<RunningNode>> StartClient(const Arguments& arguments);
 
@@ -29,6 +34,7 @@ class RunningNode {
   void Stop();
 
   Node node_;
+  std::unique_ptr<Metrics> metrics_;
   std::once_flag stopped_;
   OnInterrupt stop_;
 };

@@ -30,7 +30,7 @@ absl::StatusOr<ExitCode> Serve(const Arguments& arguments) {
   options.accept_rules = true;
   options.accept_channels = true;
 
-  DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(options));
+  DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(options, arguments));
   if (rules) {
     const DeployOptions deploy = {.target = {.timeout = absl::InfiniteDuration()},
                                   .parameters = rules->parameters,
@@ -65,7 +65,7 @@ Command ServeCommand() {
       .examples = R"(dquob serve --listen tcp://127.0.0.1:7400
 dquob serve --listen tcp://127.0.0.1:7401 --from tcp://127.0.0.1:7400 \
     -e 'CREATE VIEW late AS SELECT * FROM flights WHERE dep_delay > 60')",
-      .groups = {serving, QueryGroup(), KeyGroup(Links::kBoth), NodeGroup()},
+      .groups = {serving, QueryGroup(), KeyGroup(Links::kBoth), NodeGroup(), MetricsGroup()},
       .run = Serve,
   };
 }

@@ -30,7 +30,8 @@ absl::Status Receive(const Arguments& arguments, Results& results) {
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--rejoin", ParseTimeout, options.rejoin));
   DQUOB_ASSIGN_OR_RETURN(const NodeOptions node_options, ReadNodeOptions(arguments));
 
-  DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(node_options));
+  DQUOB_ASSIGN_OR_RETURN(const auto running,
+                         RunningNode::Start(node_options, arguments, results.counts()));
   DQUOB_ASSIGN_OR_RETURN(Subscription subscription, running->node().Subscribe(query.text, options));
   if (options.placement == Placement::kAuto) {
     Inform(Cat("the query runs ", Describe(subscription.placement())));
@@ -67,7 +68,8 @@ Command SubCommand() {
       .examples = R"(dquob sub --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air WHERE ppb > 70'
 dquob sub --from ipc:///tmp/imu -e 'SELECT ax, ay FROM imu' --on-slow latest
 dquob sub --from tcp://127.0.0.1:7400 -f region.sql --at sink --format csv)",
-      .groups = {QueryGroup(), subscribing, OutputGroup(), KeyGroup(Links::kConnects), NodeGroup()},
+      .groups = {QueryGroup(), subscribing, OutputGroup(), KeyGroup(Links::kConnects), NodeGroup(),
+                 MetricsGroup()},
       .run = Sub,
   };
 }

@@ -9,13 +9,16 @@ test_sources += files(
 # Black-box tests of the built programs.
 tool_parts = [dquob_tool] + example_programs + example_actions
 test_parts += tool_parts
-foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', 'examples', 'completion']
+foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', 'examples', 'top', 'metrics', 'completion']
   test(
     'cli_' + name,
     python,
     args: ['-B', '-m', 'unittest', name + '_test'],
     workdir: meson.current_source_dir(),
-    env: {'DQUOB_BUILD': meson.project_build_root()},
+    env: {
+      'DQUOB_BUILD': meson.project_build_root(),
+      'DQUOB_METRICS': prometheus_dep.found().to_string(),
+    },
     depends: tool_parts,
     timeout: 600,
   )

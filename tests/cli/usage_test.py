@@ -4,7 +4,20 @@ import re
 
 from rig import ToolTest
 
-COMMANDS = ["run", "pub", "sub", "serve", "rules", "ls", "explain", "stats", "keygen", "demo", "completion"]
+COMMANDS = [
+    "run",
+    "pub",
+    "sub",
+    "serve",
+    "rules",
+    "ls",
+    "explain",
+    "stats",
+    "top",
+    "keygen",
+    "demo",
+    "completion",
+]
 ALL = ("-e", "SELECT * FROM ns")
 
 

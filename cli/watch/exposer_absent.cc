@@ -1,0 +1,12 @@
+#include "cli/watch/exposer.h"
+
+namespace dquob::cli {
+
+absl::StatusOr<std::unique_ptr<Exposer>> Exposer::Listen(const std::string& /*address*/,
+                                                         const Collect& /*collect*/) {
+  return absl::UnimplementedError(
+      "this dquob was built without prometheus-cpp; install it (on Debian, prometheus-cpp-dev), "
+      "and build with -Dmetrics=enabled");
+}
+
+}  // namespace dquob::cli
