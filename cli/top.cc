@@ -136,6 +136,7 @@ Command TopCommand() {
       .groups = {{"Options",
                   {{"--all", "", "Show the sys. channels and rules too, and who reads them"},
                    {"--count", "N", "Print N plain reports, and exit"},
+                   {"--lease", "DURATION", "How long a silent node is waited for (default 30s)"},
                    TimeoutOption()}},
                  KeyGroup(Links::kConnects)},
       .run = Top,

@@ -84,8 +84,8 @@ class TopTest(ToolTest):
         self.assertEqual([self.reader.event()["n"] for _ in range(25)][-1], 96)
         return endpoint
 
-    def started(self, endpoint):
-        terminal = Terminal(self, endpoint)
+    def started(self, *args):
+        terminal = Terminal(self, *args)
         terminal.read_until(lambda: HOME in terminal.text)
         self.assertNotEqual(terminal.modes(), terminal.first_modes)
         return terminal
@@ -159,7 +159,7 @@ class TopTest(ToolTest):
 
     def test_a_node_that_dies_is_a_failure(self):
         node, endpoint = self.listen("serve", "--lease", "5s")
-        terminal = self.started(endpoint)
+        terminal = self.started(endpoint, "--lease", "5s")
         node.child.kill()
         terminal.read_until(lambda: "dquob: " in terminal.text.partition(LEAVE)[2])
         terminal.process.finish(1)
