@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Configures, compiles and tests a build folder.
 
+source "$(dirname "${BASH_SOURCE[0]}")/promtool.sh"
+
 JOBS=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 # Meson uses ccache when it finds it. These settings let it cache files that use a precompiled
@@ -39,6 +41,7 @@ compile() {
 # run_tests FOLDER [MESON_TEST_ARGUMENT...]: the last line printed is "N passed, N failed".
 run_tests() {
   local log=$1/meson-logs/testlog.json status=0
+  install_promtool
   rm -f "$log"
   meson test --no-rebuild --print-errorlogs --num-processes "$JOBS" -C "$@" || status=$?
   [[ ! -e $log ]] || python3 -B tools/count_tests.py "$log"
