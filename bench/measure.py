@@ -140,7 +140,10 @@ class Bench:
         name, *settings = side.arguments
         start = [str(self._folder / side.program), name]
         if name.endswith(".py"):
-            start = [sys.executable, "-B", str(SCRIPTS / name), str(self._folder)]
+            python = sys.executable
+            if name.startswith("python_"):
+                python = str(self._folder.parent / "python" / "python3")
+            start = [python, "-B", str(SCRIPTS / name), str(self._folder)]
         if side.is_isolated:
             start.insert(0, os.path.relpath(ISOLATE))
         command = [*start, *settings, f"seconds={seconds:g}"]

@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <system_error>
 
@@ -10,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/demo/atmosphere.h"
 #include "cli/demo/scenes.h"
+#include "cli/options.h"
 #include "cli/values.h"
 #include "schemas/status.h"
 
@@ -32,6 +34,12 @@ absl::StatusOr<ExitCode> Demo(const Arguments& arguments) {
   uint64_t days = 100;
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--days", ParseCount, days));
   if (days < 1 || days > kMaxDays) return Invalid("--days: expected 1 to ", kMaxDays);
+  if (arguments.Has("--listen")) {
+    DQUOB_ASSIGN_OR_RETURN(const NodeOptions options, ReadNodeOptions(arguments));
+    DQUOB_RETURN_IF_ERROR(
+        demo::Broadcast(options, arguments.Has("--days") ? std::optional(days) : std::nullopt));
+    return ExitCode::kComplete;
+  }
 
   using demo::Atmosphere;
   DQUOB_RETURN_IF_ERROR(Print(absl::StrFormat(
@@ -56,10 +64,13 @@ Command DemoCommand() {
       .details =
           "It needs no files. A viewer filters the model's grids at the source and then at the "
           "sink, and prints events, bytes and latency for both. It then deploys a rule that cuts "
-          "out a region and converts it, and moves the region while the model runs.",
-      .examples = "dquob demo\ndquob demo --days 365",
+          "out a region and converts it, and moves the region while the model runs. With --listen, "
+          "it only publishes the model, as the channel 'atmosphere', for a viewer of your own.",
+      .examples = "dquob demo\ndquob demo --days 365\ndquob demo --listen tcp://127.0.0.1:7400",
       .groups = {{"Options",
-                  {{"--days", "N", "Model days in the comparison (default 100)"},
+                  {{"--days", "N", "Model days (default 100; with --listen, no end)"},
+                   ListenOption(),
+                   InsecureOption(),
                    {"--actions", "DIR",
                     "The folder of the ppm2ppb plug-in (default: ../examples/actions, from the "
                     "folder of this program)"}}}},

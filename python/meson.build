@@ -1,4 +1,4 @@
-# The package is complete in the build folder, so that PYTHONPATH=build/python finds it.
+# The package is complete in the build folder, where build/python/python3 can import it.
 wants_python = get_option('python').disable_auto_if(
   meson.is_subproject() or get_option('b_sanitize') != 'none'
 )
@@ -38,4 +38,9 @@ python_bundle = custom_target(
   command: bundle,
 )
 python_path = meson.current_build_dir()
+configure_file(
+  input: 'python3.in',
+  output: 'python3',
+  configuration: {'folder': python_path, 'program': python_host.full_path()},
+)
 subdir('dquob')

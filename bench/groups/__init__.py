@@ -1,5 +1,5 @@
 """Every group of benchmarks. To add one, write a module with a GROUP and list it here."""
 
-from groups import adapt, channels, costs, files, joins, papers, peers, rules
+from groups import adapt, channels, costs, files, joins, papers, peers, python, rules
 
-GROUPS = [module.GROUP for module in (channels, peers, rules, joins, adapt, files, papers, costs)]
+GROUPS = [module.GROUP for module in (channels, peers, rules, joins, adapt, files, python, papers, costs)]

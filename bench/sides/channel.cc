@@ -27,6 +27,18 @@ struct Keys {
   Security both;
 };
 
+// Builds the event afresh, as a producer must whose array lies elsewhere.
+Buffer Rebuilt(const Buffer& event) {
+  const Block& b = BlockOf(event);
+  flatbuffers::FlatBufferBuilder builder(event.bytes().size() + 64);
+  const auto values = builder.CreateVector(ValuesOf(b).data(), ValuesOf(b).size());
+  builder.Finish(CreateBlock(builder, b.timestep(), b.ticket(), b.species(), b.level_min(),
+                             b.level_max(), b.lat_min(), b.lat_max(), b.lon_min(), b.lon_max(),
+                             b.quality(), values));
+  return Buffer::Own(builder.Release());
+}
+
+template <bool kRebuilds>
 Numbers Stream(const Settings& settings) {
   const size_t pass = settings["pass"];
   const Keys keys(settings);
@@ -47,7 +59,10 @@ Numbers Stream(const Settings& settings) {
   peer.link().Send(node.endpoints().front());
   peer.link().Receive();
   Numbers figures = Produce(
-      settings, pool, pass, peer.link(), [&](const Buffer& event) { Must(blocks.Publish(event)); },
+      settings, pool, pass, peer.link(),
+      [&](const Buffer& event) {
+        Must(kRebuilds ? blocks.Publish(Rebuilt(event)) : blocks.Publish(event));
+      },
       [] {});
   Must(blocks.Close());
   peer.Join();
@@ -100,7 +115,12 @@ Numbers RoundTrip(const Settings& settings) {
 const Registration kStream({"dquob",
                             "A channel, with a query that `pass` percent of the events meet",
                             {{"bytes", kSmallBytes}, {"pass", 100}, {"curve", 0}},
-                            Stream});
+                            Stream<false>});
+const Registration kCopyingStream(
+    {"dquob_copying",
+     "The same, with each event built from an array as it is published",
+     {{"bytes", kSmallBytes}, {"pass", 100}},
+     Stream<true>});
 const Registration kRoundTrip({"dquob_round_trip",
                                "An event there and back, through a query each way",
                                {{"bytes", kSmallBytes}, {"curve", 0}},

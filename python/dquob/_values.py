@@ -27,8 +27,8 @@ def is_missing(value: object) -> bool:
     """Whether it is None, or one of the things that NumPy and pandas use in its place."""
     if value is None or (isinstance(value, np.datetime64) and np.isnat(value)):
         return True
-    if (masks := sys.modules.get("numpy.ma")) and value is masks.masked:
-        return True
+    if isinstance(value, np.ma.MaskedArray):
+        return value.ndim == 0 and bool(np.ma.is_masked(value))
     pandas = sys.modules.get("pandas")
     return pandas is not None and (value is pandas.NA or value is pandas.NaT)
 

@@ -64,8 +64,9 @@ RuleHandle FindRule(const NodeHandle& self, const py::str& name, const py::dict&
 }
 
 // Types are numbered as in Function::Type.
-void RegisterFunction(const NodeHandle& self, const py::str& name, const std::vector<int>& arguments,
-                      int result, bool pure, bool takes_null, py::object call) {
+void RegisterFunction(const NodeHandle& self, const py::str& name,
+                      const std::vector<int>& arguments, int result, bool pure, bool takes_null,
+                      py::object call) {
   Function function{.name = FromStr(name),
                     .result = static_cast<Function::Type>(result),
                     .pure = pure,
@@ -134,10 +135,11 @@ void BindNode(py::module_& module) {
                return node.WaitForSubscribers(count, timeout);
              });
            })
-      .def("drain",
-           [](Self self, py::handle timeout) {
-             self.Await([timeout = ToDuration(timeout)](Node& node) { return node.Drain(timeout); });
-           })
+      .def(
+          "drain",
+          [](Self self, py::handle timeout) {
+            self.Await([timeout = ToDuration(timeout)](Node& node) { return node.Drain(timeout); });
+          })
       .def("shutdown", [](Self self, py::handle timeout) {
         self.Await([timeout = ToDuration(timeout)](Node& node) { return node.Shutdown(timeout); });
       });

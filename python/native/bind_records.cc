@@ -50,11 +50,11 @@ Record RecordFromState(const py::tuple& state) {
 }
 
 EventRecord EventFromState(const py::tuple& state) {
-  return EventRecord({{state[2].cast<int64_t>(), state[3].cast<int64_t>(),
-                       state[4].cast<uint64_t>(),
-                       Producer(FromStr(state[5]), state[6].cast<uint64_t>()),
-                       state[7].cast<bool>(), state[8].cast<bool>()},
-                      RecordFromState(state)});
+  return EventRecord(
+      {{state[2].cast<int64_t>(), state[3].cast<int64_t>(), state[4].cast<uint64_t>(),
+        Producer(FromStr(state[5]), state[6].cast<uint64_t>()), state[7].cast<bool>(),
+        state[8].cast<bool>()},
+       RecordFromState(state)});
 }
 
 }  // namespace
@@ -69,8 +69,9 @@ void BindRecords(py::module_& module) {
       .def("__bytes__", BytesOf)
       .def("__repr__",
            [](py::handle self) {
-             return py::str("{}({!r})").format(py::type::handle_of(self).attr("__name__"),
-                                               ReadAll(self.cast<const Record&>()));
+             return py::str("{}({!r})")
+                 .format(py::type::handle_of(self).attr("__name__"),
+                         ReadAll(self.cast<const Record&>()));
            })
       .def(
           "__eq__",
@@ -81,7 +82,9 @@ void BindRecords(py::module_& module) {
       .def_property_readonly("schema", [](const Record& self) { return self.schema(); })
       .def_property_readonly(
           "buffer",
-          [](const Record& self) { return py::memoryview(ToMemory(TrustedRecord::ToBuffer(self))); },
+          [](const Record& self) {
+            return py::memoryview(ToMemory(TrustedRecord::ToBuffer(self)));
+          },
           "The FlatBuffer itself, with no copy.")
       .def("to_dict", ReadAll, "Every field. Arrays are still views.")
       .def(
@@ -90,7 +93,8 @@ void BindRecords(py::module_& module) {
           [](const Record& self) { return py::make_tuple(Schema(self.schema()), BytesOf(self)); },
           &RecordFromState));
   const py::object mapping = py::module_::import("collections.abc").attr("Mapping");
-  for (const char* name : {"get", "keys", "items", "values"}) record.attr(name) = mapping.attr(name);
+  for (const char* name : {"get", "keys", "items", "values"})
+    record.attr(name) = mapping.attr(name);
   mapping.attr("register")(record);
 
   using Self = const EventRecord&;

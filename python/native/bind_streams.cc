@@ -74,7 +74,8 @@ py::object NextItem(const InboxHandle& self, py::handle timeout) {
       item = inbox.subscription.Next(slice);
       return item.status();
     });
-    if (absl::IsDeadlineExceeded(status)) Raise(absl::DeadlineExceededError("no event came in time"));
+    if (absl::IsDeadlineExceeded(status))
+      Raise(absl::DeadlineExceededError("no event came in time"));
   } else {
     item = std::move(inbox.kept.front());
     inbox.kept.erase(inbox.kept.begin());

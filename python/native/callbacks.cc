@@ -89,7 +89,8 @@ void SetCall(Function& function, const void* node, py::object call) {
     Function::Result result;
     DQUOB_RETURN_IF_ERROR(CallPython(node, [&] {
       py::tuple values(arguments.size());
-      for (size_t i = 0; i < arguments.size(); ++i) values[i] = FromArgument(arguments[i], types[i]);
+      for (size_t i = 0; i < arguments.size(); ++i)
+        values[i] = FromArgument(arguments[i], types[i]);
       result = ToResult(Steal(PyObject_CallObject(call->ptr(), values.ptr())), type);
     }));
     return result;

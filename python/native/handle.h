@@ -32,7 +32,8 @@ class Handle {
 
   T& get() const {
     if (generation_ != ForkGeneration()) {
-      Raise(absl::FailedPreconditionError("a node cannot be used in a process forked from its own"));
+      Raise(
+          absl::FailedPreconditionError("a node cannot be used in a process forked from its own"));
     }
     return *held_;
   }

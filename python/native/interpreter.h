@@ -65,7 +65,8 @@ void CheckInterrupt();
 inline constexpr absl::Duration kSignalInterval = absl::Milliseconds(50);
 
 // For a call that may be repeated after DeadlineExceeded: gives `attempt` short timeouts, without
-// the GIL, and heeds signals in between. The caller must CheckInterrupt when it has kept the result.
+// the GIL, and heeds signals in between. The caller must CheckInterrupt when it has kept the
+// result.
 template <typename Attempt>
 absl::Status InSlices(absl::Duration timeout, Attempt attempt) {
   const Instant deadline = DeadlineAfter(timeout);

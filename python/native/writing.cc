@@ -145,7 +145,8 @@ class Writer {
                 py::handle array) {
     const Field* target = ShapeField(type, field);
     if (target == nullptr || array.is_none() || !draft_.ok()) return;
-    const py::object shape = IsPlainArray(array) ? array.attr("shape") : ValueHelper("shape")(array);
+    const py::object shape =
+        IsPlainArray(array) ? array.attr("shape") : ValueHelper("shape")(array);
     if (py::len(shape) < 2 && fields.contains(ToStr(target->name))) return;
     Put(draft_.Child(table, target->name), target->type, shape);
   }

@@ -69,8 +69,7 @@ class Reader:
         for name in LINKED:
             (folder / name).symlink_to(ROOT / name)
         self._environment = os.environ | {
-            "PATH": f"{BUILD / 'cli'}:{os.environ['PATH']}",
-            "PYTHONPATH": f"{BUILD / 'python'}:{os.environ.get('PYTHONPATH', '')}".rstrip(":"),
+            "PATH": f"{BUILD / 'cli'}:{BUILD / 'python'}:{os.environ['PATH']}",
             "PYTHONDONTWRITEBYTECODE": "1",
             "MPLBACKEND": "Agg",
             "no_proxy": "127.0.0.1,localhost",

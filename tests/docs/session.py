@@ -6,7 +6,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import threading
 
 # Only a failing test waits this long.
@@ -33,7 +32,7 @@ for path in iter(sys.stdin.readline, ""):
         exec(compile(sample.read(), sample.name, "exec"), names)
     print(end="\036", flush=True)
 """
-COMMANDS = {"sh": ["bash", "-c", BASH], "python": [sys.executable, "-Bu", "-c", PYTHON]}
+COMMANDS = {"sh": ["bash", "-c", BASH], "python": ["python3", "-Bu", "-c", PYTHON]}
 
 
 class Session:

@@ -5,6 +5,7 @@ if run_command(python_host, '-c', 'import numpy, pytest', check: false).returnco
   warning('The Python tests are left out, as', python_host.full_path(), 'lacks NumPy or pytest')
   subdir_done()
 endif
+test_parts += [python_native, python_copies]
 test(
   'python',
   python_host,

@@ -1,0 +1,31 @@
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "channels/clock.h"
+#include "cli/demo/atmosphere.h"
+#include "cli/demo/scenes.h"
+#include "cli/interrupt.h"
+#include "cli/pacer.h"
+#include "cli/running_node.h"
+#include "schemas/status.h"
+
+namespace dquob::demo {
+
+absl::Status Broadcast(const NodeOptions& options, std::optional<uint64_t> days) {
+  DQUOB_ASSIGN_OR_RETURN(const auto running, cli::RunningNode::Start(options));
+  DQUOB_ASSIGN_OR_RETURN(const Schema schema, Atmosphere::GridSchema());
+  DQUOB_ASSIGN_OR_RETURN(
+      Publisher grids,
+      running->node().Advertise("atmosphere", schema, {.step = "timestep", .retain = true}));
+  Atmosphere model;
+  cli::Pacer pacer({.rate = Atmosphere::kStepsPerDay});
+  for (uint64_t step = 0; !days || step < *days * Atmosphere::kStepsPerDay; ++step) {
+    DQUOB_RETURN_IF_ERROR(cli::Sleep(pacer.Delay(0, absl::FromChrono(Now().time_since_epoch()))));
+    DQUOB_RETURN_IF_ERROR(grids.Publish(model.Step()));
+  }
+  return grids.Close();
+}
+
+}  // namespace dquob::demo
