@@ -116,11 +116,21 @@ dquob_dep = declare_dependency(
 )
 
 subdir('cli')
+if meson.is_subproject()
+  subdir('packaging/subproject')
+  subdir_done()
+endif
 subdir('python')
-subdir('examples')
-subdir('bench')
-alias_target('demo-parts', [dquob_tool] + example_actions)
+if get_option('wheel')
+  subdir_done()
+endif
+subdir('packaging')
 
+if get_option('examples') or get_option('tests')
+  subdir('examples')
+  subdir('bench')
+  alias_target('demo-parts', [dquob_tool] + example_actions)
+endif
 if get_option('tests')
   subdir('tests')
 endif

@@ -36,5 +36,7 @@ dquob_tool = executable(
   cpp_args: '-DDQUOB_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [dquob_dep, prometheus_dep, dependency('CLI11', include_type: 'system')],
   cpp_pch: '../pch/library.h',
-  install: true,
+  # A parent project builds the tool only if it runs it.
+  build_by_default: not meson.is_subproject(),
+  install: not meson.is_subproject(),
 )

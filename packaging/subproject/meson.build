@@ -1,0 +1,15 @@
+# What a parent project gets: the static library, and only the public headers.
+public_includes = include_directories('../../include')
+meson.override_dependency(
+  'dquob',
+  declare_dependency(link_with: dquob_lib, include_directories: public_includes, dependencies: absl_deps),
+)
+meson.override_dependency(
+  'dquob-c',
+  declare_dependency(
+    link_with: dquob_lib,
+    include_directories: public_includes,
+    variables: {'fortran_source': meson.project_source_root() / 'include/dquob/dquob.f90'},
+  ),
+)
+meson.override_find_program('dquob', dquob_tool)
