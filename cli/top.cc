@@ -109,6 +109,8 @@ absl::StatusOr<ExitCode> Top(const Arguments& arguments) {
   const ViewOptions options = {.with_housekeeping = arguments.Has("--all")};
 
   DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient(arguments));
+  // A refusal would otherwise point into a query that the user never wrote.
+  DQUOB_RETURN_IF_ERROR(client->node().Channels(target).status());
   DQUOB_ASSIGN_OR_RETURN(Watcher watcher, Watcher::Start(client->node(), target));
   const bool is_live = Screen::IsPossible() && !count;
   DQUOB_RETURN_IF_ERROR(is_live ? LiveView(options).Run(watcher)

@@ -65,7 +65,8 @@ absl::StatusOr<std::unique_ptr<Exposer>> Exposer::Listen(const std::string& addr
   } catch (const std::exception&) {
     // The library's message does not say which.
     return absl::UnavailableError(
-        Cat("cannot listen on ", address, ": it is in use, not this machine's, or not permitted"));
+        Cat("cannot listen on ", address, ": it is in use, not this machine's, or not permitted",
+            address.starts_with('[') ? "; or CivetWeb was built without IPv6" : ""));
   }
 }
 

@@ -27,7 +27,7 @@ def width_of(line):
 class Terminal:
     """dquob top on a pseudo-terminal."""
 
-    def __init__(self, test, *args, size=(30, 160), kind="xterm"):
+    def __init__(self, test, *args, size=(30, 160), kind="xterm", prepare=os.setpgrp):
         self.master, self.slave = os.openpty()
         test.addCleanup(os.close, self.master)
         test.addCleanup(os.close, self.slave)
@@ -38,7 +38,7 @@ class Terminal:
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.slave)
         # In a group of its own with a parent outside it, as a shell's job is, so that it can stop.
         self.process = test.start(
-            "top", *args, env=os.environ | {"TERM": kind}, preexec_fn=os.setpgrp, **streams
+            "top", *args, env=os.environ | {"TERM": kind}, preexec_fn=prepare, **streams
         )
         self.child = self.process.child
         resource.prlimit(self.child.pid, resource.RLIMIT_CORE, (0, 0))
@@ -84,8 +84,8 @@ class TopTest(ToolTest):
         self.assertEqual([self.reader.event()["n"] for _ in range(25)][-1], 96)
         return endpoint
 
-    def started(self, *args):
-        terminal = Terminal(self, *args)
+    def started(self, *args, **options):
+        terminal = Terminal(self, *args, **options)
         terminal.read_until(lambda: HOME in terminal.text)
         self.assertNotEqual(terminal.modes(), terminal.first_modes)
         return terminal
@@ -131,6 +131,16 @@ class TopTest(ToolTest):
                 terminal.child.send_signal(number)
                 terminal.process.finish(-number)
                 self.assertTrue(terminal.is_restored())
+
+    def test_ctrl_c_is_heard_from_a_controlling_terminal(self):
+        def take_terminal():
+            os.setsid()
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+        terminal = self.started(self.listen("serve")[1], prepare=take_terminal)
+        terminal.press("\x03")
+        terminal.process.finish(-signal.SIGINT)
+        self.assertTrue(terminal.is_restored())
 
     def test_it_gives_the_terminal_back_while_it_is_suspended(self):
         terminal = self.started(self.listen("serve")[1])

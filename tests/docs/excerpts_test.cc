@@ -87,6 +87,7 @@ TEST_F(Excerpts, Readme) {
   }
   OrExit(item.end()->status);
 
+  producer.get();
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "{\"ppb\":82}\n");
 }
 
@@ -121,19 +122,21 @@ TEST_F(Excerpts, Subscribing) {
     if (const dquob::Gap* gap = item.gap()) std::cerr << gap->ToString() << "\n";
   }
 
+  producer.get();
   EXPECT_THAT(levels, ElementsAre(30, 31));
 }
 
 TEST_F(Excerpts, Rules) {
   auto node = OrExit(dquob::Node::Create());
 
-  auto rules = OrExit(node.Deploy("CREATE RULE daily IF SELECT * FROM ozone WHERE timestep % 12 = 0",
-                                  {.target = {endpoint}}));
+  auto rules = OrExit(node.Deploy(
+      "CREATE RULE daily IF SELECT * FROM ozone WHERE timestep % 12 = 0", {.target = {endpoint}}));
   OrExit(rules.front().Replace("SELECT * FROM ozone WHERE timestep % 6 = 0"));
 
   auto producer = PublishSlices();
   auto daily = OrExit(node.Subscribe(endpoint, "SELECT timestep AS t FROM daily"));
   EXPECT_THAT(RowsOf(daily), ElementsAre(R"({"t":0})", R"({"t":6})", R"({"t":12})"));
+  producer.get();
 }
 
 TEST_F(Excerpts, Function) {
