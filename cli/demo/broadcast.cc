@@ -4,10 +4,10 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "channels/clock.h"
+#include "channels/pacer.h"
 #include "cli/demo/atmosphere.h"
 #include "cli/demo/scenes.h"
 #include "cli/interrupt.h"
-#include "cli/pacer.h"
 #include "cli/running_node.h"
 #include "schemas/status.h"
 
@@ -20,7 +20,7 @@ absl::Status Broadcast(const NodeOptions& options, std::optional<uint64_t> days)
       Publisher grids,
       running->node().Advertise("atmosphere", schema, {.step = "timestep", .retain = true}));
   Atmosphere model;
-  cli::Pacer pacer({.rate = Atmosphere::kStepsPerDay});
+  Pacer pacer({.rate = Atmosphere::kStepsPerDay});
   for (uint64_t step = 0; !days || step < *days * Atmosphere::kStepsPerDay; ++step) {
     DQUOB_RETURN_IF_ERROR(cli::Sleep(pacer.Delay(0, absl::FromChrono(Now().time_since_epoch()))));
     DQUOB_RETURN_IF_ERROR(grids.Publish(model.Step()));
