@@ -1,0 +1,47 @@
+"""Prints a script that stands for `meson`, and sets each folder up like the one that is named.
+
+Further arguments are further options. CC and CXX, if they are set, replace that folder's compilers.
+"""
+
+import configparser
+import json
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+# These say what is built and where it goes, and not how it is compiled.
+NOT_COPIED = ("prefix", "libdir", "tests", "examples", "wheel", "python", "python_program")
+
+
+def given_options(folder: Path) -> list[str]:
+    given = configparser.ConfigParser(delimiters=["="], interpolation=None)
+    given.read(folder / "meson-private" / "cmd_line.txt")
+    options = given["options"].items()
+    return [f"-D{name}={value}" for name, value in options if name not in NOT_COPIED]
+
+
+def compilers(folder: Path) -> dict[str, str]:
+    found = json.loads((folder / "meson-info" / "intro-compilers.json").read_text())["host"]
+    variables = {}
+    for variable, language in (("CC", "c"), ("CXX", "cpp")):
+        variables[variable] = os.environ.get(variable) or shlex.join(found[language]["exelist"])
+        if found[language].get("linker_id") == "ld.lld":
+            variables[f"{variable}_LD"] = "lld"
+    return variables
+
+
+def main() -> None:
+    folder = Path(sys.argv[1])
+    meson = shlex.quote(shutil.which("meson") or sys.exit("dev: meson is missing"))
+    options = shlex.join([*given_options(folder), *sys.argv[2:]])
+    print("#!/usr/bin/env bash")
+    for variable, value in compilers(folder).items():
+        print(f"export {variable}={shlex.quote(value)}")
+    print(f'[[ $1 != setup ]] || set -- "$@" {options} ${{LAST_OPTION:-}}')
+    print(f'exec {meson} "$@"')
+
+
+if __name__ == "__main__":
+    main()
