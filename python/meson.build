@@ -32,6 +32,7 @@ python_bundle = custom_target(
     'native/bind_keys.cc',
     'native/bind_streams.cc',
     'native/bind_node.cc',
+    'native/bind_recordings.cc',
     'native/module.cc',
   ),
   output: 'python_bundle.cc',

@@ -68,7 +68,6 @@ class Viewer:
         )
         self._request = self._skipped = 0
         self._label = grid.label or grid.field
-        self._scale = Normalize()
         self.event = self._first_event()
         self._cells = self.event["width"], self.event["height"]
         self._extent = grid.extent or (0, self._cells[0], 0, self._cells[1])
@@ -77,7 +76,7 @@ class Viewer:
             1, 2, figsize=(8, 2.7), layout="constrained"
         )
         self._images = [
-            axes.imshow([[math.nan]], origin="lower", aspect="auto", norm=self._scale)
+            axes.imshow([[math.nan]], origin="lower", aspect="auto")
             for axes in (self.whole, self.part)
         ]
         self.selector = RectangleSelector(
@@ -144,9 +143,10 @@ class Viewer:
             self._span(event["west"], event["south"], region.shape[1], region.shape[0]),
         ]
         values = np.concatenate([overview.ravel(), region.ravel()])
-        if np.isfinite(values).any():
-            self._scale.autoscale(values[np.isfinite(values)])
+        values = values[np.isfinite(values)]
         for image, cells, span in zip(self._images, (overview, region), spans, strict=True):
+            if values.size:
+                image.set_norm(Normalize(values.min(), values.max()))
             image.set_data(cells)
             image.set_extent(span)
         self.whole.set(xlim=self._extent[:2], ylim=self._extent[2:])

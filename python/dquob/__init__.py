@@ -19,10 +19,12 @@ from dquob._errors import (
     UnavailableError,
     UnimplementedError,
 )
+from dquob._jetstream import NatsAccess, StoreOptions
 from dquob._marks import Gap, Progress
 from dquob._native import Event, KeyPair, PublicKey, Record, Schema
 from dquob._node import ChannelInfo, Node
 from dquob._publisher import Publisher
+from dquob._recordings import Recorder, Recording, Replay
 from dquob._rule import Rule
 from dquob._subscription import Subscription
 
@@ -43,6 +45,7 @@ __all__ = [
     "GapWarning",
     "InvalidArgumentError",
     "KeyPair",
+    "NatsAccess",
     "Node",
     "NotFoundError",
     "PermissionDeniedError",
@@ -50,9 +53,13 @@ __all__ = [
     "PublicKey",
     "Publisher",
     "Record",
+    "Recorder",
+    "Recording",
+    "Replay",
     "ResourceExhaustedError",
     "Rule",
     "Schema",
+    "StoreOptions",
     "Subscription",
     "UnauthenticatedError",
     "UnavailableError",

@@ -1,5 +1,6 @@
 """One exception for each of the library's status codes."""
 
+import logging
 import traceback
 from types import TracebackType
 from typing import Any
@@ -99,6 +100,10 @@ _CLASSES: dict[int, type[Error]] = {
 
 def from_status(code: int, message: str) -> Error:
     return _CLASSES.get(code, Error)(message)
+
+
+def log_warning(message: str) -> None:
+    logging.getLogger("dquob").warning("%s", message)
 
 
 def describe(error: BaseException, trace: TracebackType | None = None) -> str:

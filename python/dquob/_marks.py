@@ -16,6 +16,7 @@ class Gap:
         "producer_lost",
         "evicted",
         "late",
+        "expired",
     ]
     count: int | None
     detail: str

@@ -1,23 +1,23 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from types import TracebackType
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
-from dquob import _callbacks, _lifetime, _values
-from dquob._errors import Error, InvalidArgumentError
+from dquob import _callbacks, _gaps, _jetstream, _lifetime, _native, _values
+from dquob._errors import CancelledError, Error, InvalidArgumentError, log_warning
+from dquob._jetstream import NatsAccess, StoreOptions
 from dquob._marks import Progress
 from dquob._native import KeyPair, PublicKey, Record, Schema
 from dquob._publisher import FAILURE_SECONDS, Publisher
+from dquob._recordings import Recorder, Replay, reader_options
 from dquob._rule import Rule
-from dquob._subscription import OnGap, Subscription
-from dquob._values import Parameters, Path, Seconds
+from dquob._subscription import Subscription
+from dquob._values import Parameters, Path, Seconds, Time
 
 Endpoints: TypeAlias = str | Iterable[str]
 Key: TypeAlias = PublicKey | Path
@@ -26,7 +26,6 @@ Placement: TypeAlias = Literal["auto", "source", "relay", "sink"]
 SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Record | Path
 F = TypeVar("F", bound=Callable[..., Any])
 
-_log = logging.getLogger("dquob")
 
 
 @dataclass(frozen=True)
@@ -97,6 +96,7 @@ class Node:
         join_memory_bytes: int | None = None,
         window_horizon: Seconds | None = None,
         max_wait: Seconds | None = None,
+        nats: NatsAccess | None = None,
     ) -> None:
         if not isinstance(server_key, Mapping):
             server_key = {} if server_key is None else {"": server_key}
@@ -125,7 +125,8 @@ class Node:
                 "join_memory_bytes": join_memory_bytes,
                 "window_horizon": window_horizon,
                 "max_wait": max_wait,
-                "on_warning": partial(_log.warning, "%s"),
+                "on_warning": log_warning,
+                "nats": _jetstream.access_options(nats),
             }
         )
 
@@ -150,6 +151,7 @@ class Node:
         producer: str | None = None,
         inline_limit: Seconds | None = None,
         to: str | None = None,
+        store: StoreOptions | None = None,
         timeout: Seconds | None = 10,
     ) -> Publisher:
         """Opens a channel. `schema` is a Schema, a .fbs or .bfbs file, or an example of an event.
@@ -168,6 +170,7 @@ class Node:
             "producer": producer,
             "inline_limit": inline_limit,
             "to": to,
+            "store": _jetstream.store_options(store),
             "timeout": timeout,
         }
         publisher = Publisher(self._native.advertise(channel, _schema(schema), options))
@@ -183,31 +186,101 @@ class Node:
         parameters: Parameters | None = None,
         placement: Placement = "auto",
         on_slow: Literal["block", "drop", "latest"] | None = None,
-        on_gap: OnGap = "raise",
+        on_gap: _gaps.OnGap = "raise",
         on_progress: Callable[[Progress], object] | None = None,
         queue_bytes: int | None = None,
         rejoin: Seconds = 0,
+        record: Recorder | None = None,
+        topic: str = "results",
+        start: _jetstream.Start = "beginning",
+        durable: str | None = None,
+        partition: tuple[int, int] | None = None,
         timeout: Seconds | None = 10,
     ) -> Subscription:
         """`subscribe(endpoint, sql)`; or `subscribe(sql)`, for this node and its upstreams.
 
         It returns once the query is in place, so that whatever is published afterwards is seen.
-        `timeout` is how long to wait for the endpoints to answer and the channels to appear.
+        `timeout` is how long to wait for the endpoints to answer and the channels to appear. With
+        `record`, all that is read is kept as `topic`. `start`, `durable` and `partition` are for
+        nats:// endpoints.
         """
-        if on_gap not in ("raise", "warn") and not callable(on_gap):
-            raise InvalidArgumentError("on_gap must be 'raise', 'warn' or a function")
+        _gaps.checked(on_gap)
         endpoints, sql = _query(endpoint, sql)
         options = {
             "from": endpoints,
             "parameters": _values.parameters(parameters),
             "placement": placement,
             "on_slow": on_slow,
-            "progress": on_progress is not None,
+            "progress": on_progress is not None or record is not None,
             "queue_bytes": queue_bytes,
             "rejoin": rejoin,
+            "durable": durable,
+            "partition": partition,
+            **_jetstream.start_options(start),
             "timeout": timeout,
         }
-        return Subscription(self._native.subscribe(sql, options), on_gap, on_progress)
+        subscription = self._native.subscribe(sql, options)
+        if record is not None:
+            record._add(subscription, topic)
+        return Subscription(subscription, on_gap, on_progress)
+
+    def replay(
+        self,
+        path: Path,
+        *,
+        topics: str | Iterable[str] = (),
+        since: Time | None = None,
+        until: Time | None = None,
+        lateness: Seconds | None = None,
+        speed: float | None = None,
+        rate: float | None = None,
+        allow_blocking: bool = True,
+        to: str | None = None,
+        store: StoreOptions | None = None,
+    ) -> Replay:
+        """Advertises the topics of an MCAP file. Nothing is published until `Replay.run`.
+
+        It follows the events' own times, `speed` times as fast, or gives `rate` events a second.
+        With neither, it goes as fast as the subscribers allow.
+        """
+        options = reader_options(topics, since, until, lateness) | {
+            "speed": speed,
+            "rate": rate,
+            "allow_blocking": allow_blocking,
+            "to": to,
+            "store": _jetstream.store_options(store),
+        }
+        replay = Replay(_native.Replay(self._native, path, options))
+        for reason in replay.skipped:
+            log_warning(reason)
+        return replay
+
+    def work(
+        self,
+        endpoint: Endpoints,
+        text: str,
+        /,
+        *,
+        to: str | None = None,
+        group: str | None = None,
+        partition: tuple[int, int] | None = None,
+        store: StoreOptions | None = None,
+        parameters: Parameters | None = None,
+    ) -> None:
+        """Runs a rule over stored channels and stores each result once, until the node is closed.
+
+        After Ctrl-C too, it is closing the node that stops the work.
+        """
+        options = {
+            "from": _endpoints(endpoint),
+            "to": to,
+            "group": group,
+            "partition": partition,
+            "store": _jetstream.store_options(store),
+            "parameters": _values.parameters(parameters),
+        }
+        with contextlib.suppress(CancelledError):
+            self._native.work(text, options)
 
     def explain(
         self,

@@ -1,21 +1,18 @@
 from __future__ import annotations
 
 import time
-import warnings
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
-from dquob import _native, _values
-from dquob._errors import CancelledError, DeadlineExceededError, Error, GapError, GapWarning
-from dquob._marks import Gap, Progress
+from dquob import _gaps, _native, _values
+from dquob._errors import CancelledError, DeadlineExceededError, Error
+from dquob._marks import Progress
 from dquob._native import Event, Schema
 from dquob._values import Seconds
 
 if TYPE_CHECKING:
     import pandas
-
-OnGap: TypeAlias = Literal["raise", "warn"] | Callable[[Gap], object]
 
 
 def _deadline(timeout: Seconds | None) -> float | None:
@@ -34,7 +31,7 @@ class Subscription:
     def __init__(
         self,
         native: _native.Subscription,
-        on_gap: OnGap,
+        on_gap: _gaps.OnGap,
         on_progress: Callable[[Progress], object] | None,
     ) -> None:
         self._native = native
@@ -72,12 +69,8 @@ class Subscription:
             if isinstance(item, Progress):
                 if self._on_progress is not None:
                     self._on_progress(item)
-            elif callable(self._on_gap):
-                self._on_gap(item)
-            elif self._on_gap == "warn":
-                warnings.warn(str(item), GapWarning, stacklevel=3)
             else:
-                raise GapError(item)
+                _gaps.report(item, self._on_gap, stacklevel=3)
 
     def __iter__(self) -> Subscription:
         return self
@@ -115,6 +108,10 @@ class Subscription:
     def set_parameters(self, values: _values.Parameters | None = None, /, **named: Any) -> None:
         """Changes `$parameters`. Whatever is published after it returns is judged by them."""
         self._native.set_parameters(_values.parameters(values, named))
+
+    def commit(self) -> None:
+        """Stores, under its `durable` name, that every event given so far has been dealt with."""
+        self._native.commit()
 
     def close(self) -> None:
         """Unsubscribes, and ends the iteration on any thread."""

@@ -20,7 +20,7 @@ using InboxHandle = Handle<Inbox>;
 
 // In the order of Gap::Reason.
 constexpr std::array kGapWords = {"slow_subscriber", "superseded", "malformed", "action_failed",
-                                  "producer_lost",   "evicted",    "late"};
+                                  "producer_lost",   "evicted",    "late", "expired"};
 
 void Publish(const PublisherHandle& self, py::handle event, std::optional<int64_t> time_ns,
              std::optional<int64_t> step, py::handle timeout) {
@@ -60,40 +60,58 @@ py::object FromMark(const Item& item) {
   return marks.attr("Progress")(bound(item.progress()->time_ns), bound(item.progress()->step));
 }
 
-// An Event, Gap or Progress; None at the end of a complete stream.
+absl::Status CopyToTape(Inbox& inbox, const Item& item) {
+  if (!inbox.tape) return absl::OkStatus();
+  absl::Status status = inbox.tape->writer->Write(inbox.tape->topic, item);
+  if (item.end() != nullptr) inbox.tape.reset();
+  return status;
+}
+
 py::object NextItem(const InboxHandle& self, py::handle timeout) {
   Inbox& inbox = self.get();
   RefuseInCallback(self.node());
-  absl::StatusOr<Item> item;
-  if (inbox.kept.empty()) {
-    const absl::Status status = InSlices(ToDuration(timeout), [&](absl::Duration slice) {
-      std::unique_lock lock(*inbox.reading, std::try_to_lock);
-      if (!lock && !lock.try_lock_for(absl::ToChronoNanoseconds(slice))) {
-        return absl::DeadlineExceededError("");
-      }
-      item = inbox.subscription.Next(slice);
-      return item.status();
-    });
-    if (absl::IsDeadlineExceeded(status))
-      Raise(absl::DeadlineExceededError("no event came in time"));
-  } else {
-    item = std::move(inbox.kept.front());
+  if (!inbox.kept.empty()) {
+    Item item = std::move(inbox.kept.front());
     inbox.kept.erase(inbox.kept.begin());
+    return FromItem(std::move(item));
   }
+  absl::StatusOr<Item> item;
+  const absl::Status status = InSlices(ToDuration(timeout), [&](absl::Duration slice) {
+    std::unique_lock lock(*inbox.reading, std::try_to_lock);
+    if (!lock && !lock.try_lock_for(absl::ToChronoNanoseconds(slice))) {
+      return absl::DeadlineExceededError("");
+    }
+    item = inbox.subscription.Next(slice);
+    return item.ok() ? CopyToTape(inbox, *item) : item.status();
+  });
   try {
     CheckInterrupt();
+    OrRaise(absl::IsDeadlineExceeded(status) ? absl::DeadlineExceededError("no event came in time") : status);
   } catch (const py::error_already_set&) {
     if (item.ok()) inbox.kept.push_back(*std::move(item));
     throw;
   }
-  OrRaise(item.status());
-  if (Event* event = item->event()) return py::cast(EventRecord(std::move(*event)));
-  if (item->end() == nullptr) return FromMark(*item);
-  OrRaise(item->end()->status);
-  return py::none();
+  return FromItem(*std::move(item));
+}
+
+void CommitPlace(const InboxHandle& self) {
+  if (!self.get().kept.empty()) {
+    Raise(absl::FailedPreconditionError("an interrupted call left an item unread; read it first"));
+  }
+  self.Await([](Inbox& inbox) {
+    const std::lock_guard lock(*inbox.reading);
+    return inbox.subscription.Commit();
+  });
 }
 
 }  // namespace
+
+py::object FromItem(Item item) {
+  if (Event* event = item.event()) return py::cast(EventRecord(std::move(*event)));
+  if (item.end() == nullptr) return FromMark(item);
+  OrRaise(item.end()->status);
+  return py::none();
+}
 
 void BindStreams(py::module_& module) {
   py::class_<PublisherHandle>(module, "Publisher")
@@ -122,6 +140,7 @@ void BindStreams(py::module_& module) {
              return py::make_tuple(PlacementWord(choice.placement), ToStr(choice.reason));
            })
       .def("next", NextItem)
+      .def("commit", CommitPlace)
       .def("set_parameters",
            [](const InboxHandle& self, const py::dict& values) {
              self.Await([values = ToParameters(values)](Inbox& inbox) {

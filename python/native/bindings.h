@@ -11,6 +11,7 @@ void BindRecords(py::module_& module);
 void BindKeys(py::module_& module);
 void BindStreams(py::module_& module);
 void BindNode(py::module_& module);
+void BindRecordings(py::module_& module);
 
 }  // namespace dquob::python
 

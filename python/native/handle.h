@@ -2,8 +2,6 @@
 #define DQUOB_PYTHON_NATIVE_HANDLE_H_
 
 #include <memory>
-#include <optional>
-#include <type_traits>
 #include <utility>
 
 #include "python/native/interpreter.h"
@@ -39,15 +37,15 @@ class Handle {
   }
 
   const void* node() const { return node_; }
+  // Drop it only without the GIL, or within another Handle.
+  const std::shared_ptr<T>& shared() const { return held_; }
 
-  // The value that `call(get())` gives in a StatusOr, by way of RunAside. An error is raised.
+  // AwaitAside of `call(get())`.
   template <typename Call>
   auto Await(Call call) const {
     get();
     RefuseInCallback(node_);
-    const auto result = std::make_shared<std::optional<std::invoke_result_t<Call, T&>>>();
-    RunAside([held = held_, call = std::move(call), result] { result->emplace(call(*held)); });
-    return OrRaise(std::move(**result));
+    return AwaitAside([held = held_, call = std::move(call)] { return call(*held); });
   }
 
   // A handle on something else of the same node.

@@ -114,6 +114,18 @@ void CheckInterrupt() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+bool KeepsWaiting() {
+  thread_local Instant next_check;
+  if (unlocked_depth == 0 || Now() < next_check) return true;
+  next_check = DeadlineAfter(kSignalInterval);
+  const Entry entry;
+  if (!entry) return false;
+  if (pending_interrupt == nullptr && PyErr_CheckSignals() != 0) {
+    pending_interrupt = py::error_already_set().value().inc_ref().ptr();
+  }
+  return pending_interrupt == nullptr;
+}
+
 void RunAside(std::function<void()> work) {
   std::promise<void> promise;
   std::future<void> done = promise.get_future();

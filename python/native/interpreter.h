@@ -62,6 +62,10 @@ class Unlocked {
 // callback met on this thread.
 void CheckInterrupt();
 
+// For a wait without the GIL that cannot be sliced: runs signal handlers now and then. False if one
+// raised, which the next CheckInterrupt then does.
+bool KeepsWaiting();
+
 inline constexpr absl::Duration kSignalInterval = absl::Milliseconds(50);
 
 // For a call that may be repeated after DeadlineExceeded: gives `attempt` short timeouts, without
@@ -86,6 +90,14 @@ absl::Status InSlices(absl::Duration timeout, Attempt attempt) {
 // Runs `work` on a thread of its own, and waits without the GIL. If a signal handler raises, so
 // does this, and `work` is left to finish: so it must own all that it uses, and no Python object.
 void RunAside(std::function<void()> work);
+
+// The value that `call` gives in a StatusOr, by way of RunAside. An error is raised.
+template <typename Call>
+auto AwaitAside(Call call) {
+  const auto result = std::make_shared<std::optional<decltype(call())>>();
+  RunAside([call = std::move(call), result] { result->emplace(call()); });
+  return OrRaise(std::move(**result));
+}
 
 // Runs `work` with the GIL, from any thread, as a callback of `node`. What it throws becomes the
 // error. Cancelled if the interpreter is exiting.

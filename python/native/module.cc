@@ -14,6 +14,7 @@ PYBIND11_MODULE(_native, module) {
   python::BindKeys(module);
   python::BindStreams(module);
   python::BindNode(module);
+  python::BindRecordings(module);
   module.def("begin_exit", python::BeginExit);
   module.def("end_callbacks", python::EndCallbacks);
 }

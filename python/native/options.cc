@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "absl/strings/str_join.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr std::array kPlacementWords = {"auto", "source", "relay", "sink"};
 constexpr std::array kOnSlowWords = {"default", "block", "drop", "latest"};
 constexpr std::array kSchedulingWords = {"ejf", "fcfs"};
+constexpr std::array kStartWords = {"beginning", "now", "sequence", "time"};
 constexpr std::array kRoleWords = {"subscribe", "publish", "admin"};
 
 template <typename T>
@@ -39,7 +41,7 @@ Choice ToChoice(py::handle value, std::string_view name, const std::array<const 
 
 class Given {
  public:
-  explicit Given(const py::dict& values) : values_(values) {}
+  explicit Given(py::dict values) : values_(std::move(values)) {}
 
   py::object operator[](const char* name) const { return values_.attr("get")(name); }
 
@@ -61,7 +63,7 @@ class Given {
   }
 
  private:
-  const py::dict& values_;
+  py::dict values_;
 };
 
 Limits ToLimits(const py::dict& given) {
@@ -89,6 +91,38 @@ Security ToSecurity(const Given& given) {
                               CastOption<PublicKey>(grant[py::int_(1)], "an allowed key")});
   }
   return security;
+}
+
+NatsAccess ToNatsAccess(const Given& given) {
+  NatsAccess access;
+  given.Read("credentials", access.credentials);
+  given.Read("tls", access.tls);
+  given.Read("ca", access.ca);
+  given.Read("certificate", access.certificate);
+  given.Read("key", access.key);
+  return access;
+}
+
+StoreOptions ToStoreOptions(const Given& given) {
+  StoreOptions store;
+  given.Read("replicas", store.replicas);
+  given.Read("max_age", store.max_age);
+  given.Read("max_bytes", store.max_bytes);
+  given.Read("partition_by", store.partition_by);
+  given.Read("partitions", store.partitions);
+  return store;
+}
+
+KeyShare ToKeyShare(const Given& given) {
+  std::pair<uint32_t, uint32_t> share = {0, 1};
+  given.Read("partition", share);
+  return {share.first, share.second};
+}
+
+std::function<void(std::string_view)> ToWarner(const Given& given) {
+  return [warn = ShareObject(given["on_warning"])](std::string_view message) {
+    CallPython(nullptr, [&] { (*warn)(ToStr(message)); }).IgnoreError();
+  };
 }
 
 Parameter ToParameter(py::handle value, const std::string& name) {
@@ -148,9 +182,8 @@ NodeOptions ToNodeOptions(const py::dict& values) {
   given.Read("join_memory_bytes", options.join_memory_bytes);
   given.Read("window_horizon", options.window_horizon);
   given.Read("max_wait", options.max_wait);
-  options.on_warning = [warn = ShareObject(given["on_warning"])](std::string_view message) {
-    CallPython(nullptr, [&] { (*warn)(ToStr(message)); }).IgnoreError();
-  };
+  options.on_warning = ToWarner(given);
+  options.nats = ToNatsAccess(Given(given["nats"]));
   return options;
 }
 
@@ -168,6 +201,7 @@ ChannelOptions ToChannelOptions(const py::dict& values) {
   given.Read("retain_key", options.retain_key);
   given.Read("producer", options.producer);
   given.Read("to", options.to);
+  options.store = ToStoreOptions(Given(given["store"]));
   options.timeout = ToDuration(given["timeout"]);
   return options;
 }
@@ -183,6 +217,10 @@ SubscribeOptions ToSubscribeOptions(const py::dict& values) {
   given.Read("progress", options.progress);
   options.timeout = ToDuration(given["timeout"]);
   given.Read("rejoin", options.rejoin);
+  given.Read("start", options.start.kind, kStartWords);
+  given.Read("start_at", options.start.value);
+  given.Read("durable", options.durable);
+  options.partition = ToKeyShare(given);
   return options;
 }
 
@@ -196,6 +234,52 @@ Target ToTarget(const py::dict& values) {
 
 DeployOptions ToDeployOptions(const py::dict& values) {
   return {.target = ToTarget(values), .parameters = ToParameters(values["parameters"])};
+}
+
+WorkOptions ToWorkOptions(const py::dict& values) {
+  const Given given(values);
+  WorkOptions options;
+  given.Read("from", options.from);
+  given.Read("to", options.to);
+  given.Read("group", options.group);
+  options.partition = ToKeyShare(given);
+  options.store = ToStoreOptions(Given(given["store"]));
+  options.parameters = ToParameters(given["parameters"]);
+  return options;
+}
+
+RecordingWriterOptions ToWriterOptions(const py::dict& values) {
+  const Given given(values);
+  RecordingWriterOptions options;
+  given.Read("overwrite", options.overwrite);
+  given.Read("compress", options.compress);
+  given.Read("chunk_bytes", options.chunk_bytes);
+  given.Read("flush_period", options.flush_period);
+  return options;
+}
+
+RecordingReaderOptions ToReaderOptions(const py::dict& values) {
+  const Given given(values);
+  RecordingReaderOptions options;
+  given.Read("topics", options.topics);
+  given.Read("since_ns", options.since_ns);
+  given.Read("until_ns", options.until_ns);
+  given.Read("lateness", options.lateness);
+  options.on_warning = ToWarner(given);
+  // This is what lets Ctrl-C end a wait for a silent pipe.
+  options.on_progress = [](uint64_t, std::optional<uint64_t>) { return KeepsWaiting(); };
+  return options;
+}
+
+ReplayOptions ToReplayOptions(const py::dict& values) {
+  const Given given(values);
+  ReplayOptions options;
+  given.Read("speed", options.speed);
+  given.Read("rate", options.rate);
+  given.Read("allow_blocking", options.channel.allow_blocking);
+  given.Read("to", options.channel.to);
+  options.channel.store = ToStoreOptions(Given(given["store"]));
+  return options;
 }
 
 const char* PlacementWord(Placement placement) {

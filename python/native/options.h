@@ -4,6 +4,8 @@
 
 #include "absl/time/time.h"
 #include "dquob/node.h"
+#include "dquob/recording.h"
+#include "dquob/replay.h"
 #include "python/native/interpreter.h"
 
 namespace dquob::python {
@@ -20,6 +22,10 @@ ChannelOptions ToChannelOptions(const py::dict& given);
 SubscribeOptions ToSubscribeOptions(const py::dict& given);
 Target ToTarget(const py::dict& given);
 DeployOptions ToDeployOptions(const py::dict& given);
+WorkOptions ToWorkOptions(const py::dict& given);
+RecordingWriterOptions ToWriterOptions(const py::dict& given);
+RecordingReaderOptions ToReaderOptions(const py::dict& given);
+ReplayOptions ToReplayOptions(const py::dict& given);
 
 const char* PlacementWord(Placement placement);
 

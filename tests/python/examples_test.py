@@ -161,6 +161,7 @@ def test_dragging_a_box_changes_what_the_source_sends(source, node):
         assert 0 < sent() - before - region.nbytes < 4000
     assert shown.part.images[0].get_extent() == pytest.approx([4, 7, 1, 4.5])
     assert np.array_equal(shown.whole.images[0].get_array(), grid[1, ::7, ::7])
+    assert shown.part.images[0].get_clim() == (grid[1, 0, 0], grid[1, 98, 196])
     out.close()
     assert not shown.update(PATIENCE)
 
@@ -173,7 +174,9 @@ def test_the_viewer_pictures_the_built_in_model(start, tmp_path):
     )
     assert status == 0, errors
     pixels = viewer.plt.imread(tmp_path / "a.png")
-    assert len(np.unique(pixels.reshape(-1, 4), axis=0)) > 200
+    across = pixels.shape[1]
+    for middle in (pixels[60:120, across // 8 : across // 3], pixels[60:180, across * 5 // 9 : across * 7 // 9]):
+        assert len(np.unique(middle.reshape(-1, 4), axis=0)) > 4
     model.terminate()
     finish(model)
 
