@@ -2,4 +2,6 @@
 
 from groups import adapt, channels, costs, files, joins, papers, peers, python, rules
 
-GROUPS = [module.GROUP for module in (channels, peers, rules, joins, adapt, files, python, papers, costs)]
+GROUPS = [
+    module.GROUP for module in (channels, peers, rules, joins, adapt, files, python, papers, costs)
+]

@@ -4,7 +4,9 @@ from model import EVENT_RATE, MEDIUM, SMALL, Aside, Case, Group, Ratio, at_least
 
 
 def against_cpp(size: int, label: str, *, built: int = 0, baseline: str = "dquob") -> Case:
-    return Case(side("python_stream.py", bytes=size, built=built), [side(baseline, bytes=size)], label)
+    return Case(
+        side("python_stream.py", bytes=size, built=built), [side(baseline, bytes=size)], label
+    )
 
 
 GROUP = Group(

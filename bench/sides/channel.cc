@@ -119,7 +119,7 @@ const Registration kStream({"dquob",
 const Registration kCopyingStream(
     {"dquob_copying",
      "The same, with each event built from an array as it is published",
-     {{"bytes", kSmallBytes}, {"pass", 100}},
+     {{"bytes", kSmallBytes}, {"pass", 100}, {"curve", 0}},
      Stream<true>});
 const Registration kRoundTrip({"dquob_round_trip",
                                "An event there and back, through a query each way",

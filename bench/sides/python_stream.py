@@ -61,7 +61,9 @@ def consume(link: "Connection[Any, Any]") -> None:
                 count = checksum = 0
 
 
-def produce(link: "Connection[Any, Any]", size: int, built: bool, seconds: float) -> dict[str, float]:
+def produce(
+    link: "Connection[Any, Any]", size: int, built: bool, seconds: float
+) -> dict[str, float]:
     pool = make_pool(size)
     *digests, last_digest = map(digest, pool)
     *events, last = [SCHEMA.record(event) if built else event for event in pool]

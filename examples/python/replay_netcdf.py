@@ -85,7 +85,9 @@ class Replay:
 
     def _fields(self, data: Any) -> dict[str, Any]:
         if data.dtype.names:
-            cells = [{name: self._cell(row[name]) for name in data.dtype.names} for row in data.flat]
+            cells = [
+                {name: self._cell(row[name]) for name in data.dtype.names} for row in data.flat
+            ]
         elif data.dtype.kind == "O" and self._variable.dtype is not str:
             cells = [{"items": items} for items in data.flat]
         elif data.dtype.kind in "iu" and data.ndim > 0:

@@ -198,7 +198,9 @@ def main() -> None:
     args = parser.parse_args()
     if args.channel:
         shape = args.shape or f'"{args.field}_shape"'
-        grid = Grid(args.channel, args.field, shape, args.index or [], args.extent and (*args.extent,))
+        grid = Grid(
+            args.channel, args.field, shape, args.index or [], args.extent and (*args.extent,)
+        )
     else:
         grid = replace(ATMOSPHERE, index=args.index or ATMOSPHERE.index)
     if args.save:

@@ -1,5 +1,6 @@
 """Fits Python functions and actions to what the native module calls."""
 
+import contextlib
 import inspect
 import operator
 import types
@@ -124,10 +125,8 @@ def adapt_action(
         if isinstance(action, type):
             instance = action(*arguments)
             return schema, lambda event: _events(instance(event))
-        try:
+        with contextlib.suppress(ValueError):  # Some built-in callables do not say what they take.
             inspect.signature(action).bind(None, *arguments)
-        except ValueError:
-            pass  # Some built-in callables do not say what they take.
         return schema, lambda event: _events(action(event, *arguments))
 
     return bind

@@ -36,7 +36,9 @@ class Rows:
         self._envelope = envelope
         self._rows: list[list[Any]] = []
         scalars = schema._scalar_columns()
-        self._columns = [(name, *scalars.get(name, (np.dtype(object), True))) for name in self._names]
+        self._columns = [
+            (name, *scalars.get(name, (np.dtype(object), True))) for name in self._names
+        ]
         if envelope:
             self._columns += [(name, dtype, False) for name, dtype in _ENVELOPE.items()]
 

@@ -165,7 +165,10 @@ class _Inference:
             if kind.base == _STRING or dtype[key].ndim > 1:
                 raise _refuse(f"{path}.{key}", f"a struct cannot hold {dtype[key]}")
             if kind.base == _OBJECT:
-                size, alignment = self.objects[kind.target].size, self.objects[kind.target].alignment
+                size, alignment = (
+                    self.objects[kind.target].size,
+                    self.objects[kind.target].alignment,
+                )
             else:
                 size = alignment = next(int(k[1]) for k, n in _SCALARS.items() if n == kind.base)
             if dtype[key].shape:

@@ -35,7 +35,10 @@ class StoreOptions:
 
 def access_options(access: NatsAccess | None) -> dict[str, Any]:
     given = vars(access or NatsAccess())
-    return {name: value if name == "tls" or value is None else os.fsencode(value) for name, value in given.items()}
+    return {
+        name: value if name == "tls" or value is None else os.fsencode(value)
+        for name, value in given.items()
+    }
 
 
 def store_options(store: StoreOptions | None) -> dict[str, Any]:

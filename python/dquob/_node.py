@@ -27,7 +27,6 @@ SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Record | Path
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-
 @dataclass(frozen=True)
 class ChannelInfo:
     name: str

@@ -60,7 +60,9 @@ class Publisher:
         On a channel that another node hosts, it waits until that node has everything.
         """
         if not self._closed:
-            self._native.close(describe(error) if isinstance(error, BaseException) else error, timeout)
+            self._native.close(
+                describe(error) if isinstance(error, BaseException) else error, timeout
+            )
             self._closed = True
 
     def __enter__(self) -> Publisher:

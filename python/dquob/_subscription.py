@@ -89,7 +89,7 @@ class Subscription:
         `envelope` adds the columns `_time`, `_step`, `_seq` and `_source`. If a `dquob.Error` is
         raised, its `partial` holds the rows that came before it.
         """
-        from dquob._frames import Rows  # noqa: PLC0415 - pandas is optional.
+        from dquob._frames import Rows  # Here, since pandas is optional.
 
         rows = Rows(self.schema, envelope)
         deadline = _deadline(timeout)

@@ -149,7 +149,9 @@ def _copy_fields(source: NDArray[Any], target: NDArray[Any]) -> None:
         numeric = target.view(np.int64) if target.dtype.kind == "M" else target
         with np.errstate(all="ignore"):
             numeric[...] = source
-        fits = np.isinf(numeric) == np.isinf(source) if target.dtype.kind == "f" else numeric == source
+        fits = (
+            np.isinf(numeric) == np.isinf(source) if target.dtype.kind == "f" else numeric == source
+        )
         if not np.all(fits):
             raise ValueError(f"a value does not fit in {target.dtype}")
     else:

@@ -49,7 +49,7 @@ def test_annotations_say_which_arguments_may_be_null(node):
         return None if x == 0 else x * (by or 10)
 
     events = [{"x": 2, "by": 3}, {"x": 2}, {"by": 3}, {"x": 0}]
-    results = run(node, "SELECT scale(x, \"by\") AS y FROM a", events)
+    results = run(node, 'SELECT scale(x, "by") AS y FROM a', events)
     assert [result["y"] for result in results] == [6, 20, None, None]
     with pytest.raises(TypeError, match="argument 1 must be annotated"):
         node.register_function(lambda x: x, name="bare")

@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import BUILD, ANY_PORT, PATIENCE, ROOT, finish
 
+from conftest import ANY_PORT, BUILD, PATIENCE, ROOT, finish
 
 EXAMPLES = ROOT / "examples" / "python"
 netcdf = pytest.importorskip("netCDF4")
@@ -129,7 +129,7 @@ def test_a_wrong_variable_is_explained(start, tmp_path):
 
 
 def drag(shown, start, end):
-    from matplotlib.backend_bases import MouseEvent  # noqa: PLC0415
+    from matplotlib.backend_bases import MouseEvent
 
     canvas = shown.figure.canvas
     canvas.draw()
@@ -175,7 +175,10 @@ def test_the_viewer_pictures_the_built_in_model(start, tmp_path):
     assert status == 0, errors
     pixels = viewer.plt.imread(tmp_path / "a.png")
     across = pixels.shape[1]
-    for middle in (pixels[60:120, across // 8 : across // 3], pixels[60:180, across * 5 // 9 : across * 7 // 9]):
+    for middle in (
+        pixels[60:120, across // 8 : across // 3],
+        pixels[60:180, across * 5 // 9 : across * 7 // 9],
+    ):
         assert len(np.unique(middle.reshape(-1, 4), axis=0)) > 4
     model.terminate()
     finish(model)

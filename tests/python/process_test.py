@@ -3,9 +3,9 @@
 import signal
 
 import pytest
-from conftest import finish
 
 import dquob
+from conftest import finish
 
 SETUP = """
 node = dquob.Node("tcp://127.0.0.1:*")

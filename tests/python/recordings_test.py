@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 import pytest
-from conftest import ROOT, finish
 
 import dquob
+from conftest import ROOT, finish
 
 
 def record(node, path, count=6, **options):
@@ -42,7 +42,9 @@ def test_a_replay_feeds_a_join(node, tmp_path):
     path = record(node, tmp_path / "a.mcap")
     with dquob.Node() as player:
         replay = player.replay(path, speed=1)
-        pairs = player.subscribe("SELECT e._step AS n FROM even e, odd o WHERE o._step = e._step + 1")
+        pairs = player.subscribe(
+            "SELECT e._step AS n FROM even e, odd o WHERE o._step = e._step + 1"
+        )
         replay.run()
         assert [pair["n"] for pair in pairs] == [0, 2, 4] and replay.skipped == []
 

@@ -12,9 +12,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import pytest
-from conftest import ROOT
 
 import dquob
+from conftest import ROOT
 
 ZOO = dquob.Schema.parse("""
     enum Mood: byte { Calm, Wild }
@@ -24,7 +24,8 @@ ZOO = dquob.Schema.parse("""
     union Home { Cage, Note: string }
     table Tag { text: string; }
     table Animal {
-      age: short = 3; weight: float = null; mood: Mood; marks: Mark; name: string; old: int (deprecated);
+      age: short = 3; weight: float = null; mood: Mood; marks: Mark;
+      name: string; old: int (deprecated);
       spot: Spot; trail: [Spot]; home: Home; homes: [Home]; young: [Animal]; born: long (timestamp);
       tag: [ubyte] (nested_flatbuffer: "Tag"); sizes: [short]; big: ulong;
     }
@@ -119,7 +120,11 @@ def test_times_are_exact_and_utc():
     moment = np.datetime64("2013-01-01T05:00:00", "ns")
     schema = dquob.Schema.infer({"t": moment, "ts": np.array([moment])})
     zone = dt.timezone(dt.timedelta(hours=-5))
-    for given in (dt.datetime(2013, 1, 1, 5), dt.datetime(2013, 1, 1, tzinfo=zone), "2013-01-01 5:00"):
+    for given in (
+        dt.datetime(2013, 1, 1, 5),
+        dt.datetime(2013, 1, 1, tzinfo=zone),
+        "2013-01-01 5:00",
+    ):
         assert schema.record({"t": given})["t"] == moment
     record = schema.record({"t": moment + 1, "ts": np.array(["2013-01-02"], "M8[D]")})
     assert record["t"] - moment == np.timedelta64(1, "ns")
@@ -138,7 +143,13 @@ def test_other_python_values_are_understood():
 
     pair = collections.namedtuple("Pair", "x y")(1, np.array(2.5))
     record = stored(Reading(np.int16(3), np.float16(0.5), enum.Enum("Gas", "O3").O3, b"\1\2", pair))
-    assert record == {"level": 3, "ppb": 0.5, "gas": "O3", "raw": [1, 2], "pair": {"x": 1, "y": 2.5}}
+    assert record == {
+        "level": 3,
+        "ppb": 0.5,
+        "gas": "O3",
+        "raw": [1, 2],
+        "pair": {"x": 1, "y": 2.5},
+    }
     assert stored({"s": np.array(["a", "bc"])})["s"] == ["a", "bc"]
     assert stored({"s": "caf\udce9"})["s"] == "caf\udce9"
 
@@ -235,7 +246,9 @@ def test_bytes_are_verified():
 def test_schemas_load_from_files_and_from_their_own_forms(tmp_path):
     (tmp_path / "zoo.fbs").write_text(ZOO.text)
     assert dquob.Schema.load(tmp_path / "zoo.fbs") == ZOO == dquob.Schema.from_binary(ZOO.binary)
-    assert dquob.Schema.parse('include "zoo.fbs";', include_dirs=[tmp_path], root_type="Cage") != ZOO
+    assert (
+        dquob.Schema.parse('include "zoo.fbs";', include_dirs=[tmp_path], root_type="Cage") != ZOO
+    )
     with pytest.raises(dquob.Error, match=r"none\.fbs"):
         dquob.Schema.load(tmp_path / "none.fbs")
 

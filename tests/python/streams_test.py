@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from conftest import ANY_PORT, PATIENCE, ROOT
 
 import dquob
+from conftest import ANY_PORT, PATIENCE, ROOT
 
 
 def xs(events):
@@ -70,7 +70,8 @@ def test_a_local_subscriber_shares_a_large_record(node):
 def test_buffers_from_generated_code_pass_unchanged(node, tmp_path, monkeypatch):
     flatbuffers = pytest.importorskip("flatbuffers")
     (tmp_path / "s.fbs").write_text("table Sample { x: int; } root_type Sample;")
-    subprocess.run(["flatc", "--python", "s.fbs"], cwd=tmp_path, check=True)
+    # Without -o, flatc 2.0 writes an __init__.py into the root of the file system.
+    subprocess.run(["flatc", "--python", "-o", tmp_path, tmp_path / "s.fbs"], check=True)
     monkeypatch.syspath_prepend(tmp_path)
     generated = __import__("Sample")
     builder = flatbuffers.Builder(0)
@@ -218,7 +219,9 @@ def test_waiting_releases_the_gil(source, node):
 
     try:
         with ThreadPoolExecutor(1) as pool:
-            events = pool.submit(source.subscribe, "SELECT * FROM a", queue_bytes=1, timeout=PATIENCE)
+            events = pool.submit(
+                source.subscribe, "SELECT * FROM a", queue_bytes=1, timeout=PATIENCE
+            )
             pool.submit(lambda: None)
             with ThreadPoolExecutor(1) as other:
                 produced = other.submit(produce)
@@ -277,7 +280,9 @@ def test_a_hub_hosts_a_channel_and_a_relay_reports_it(source, node):
 
 def test_stats_have_every_member_of_the_cpp_structs():
     header = (ROOT / "include" / "dquob" / "report.h").read_text().partition("struct Plan")[0]
-    lines = [line.partition(";")[0].partition(" =")[0] for line in header.splitlines() if ";" in line]
+    lines = [
+        line.partition(";")[0].partition(" =")[0] for line in header.splitlines() if ";" in line
+    ]
     members = {line.split()[-1] for line in lines if line.startswith("  ") and "//" not in line}
     bound = (ROOT / "python" / "native" / "reports.cc").read_text()
     assert "miss_probability" in members

@@ -39,7 +39,11 @@ def stub_parameters(node):
 
 
 def test_the_module_has_just_what_the_stub_declares():
-    names = [getattr(node, "name", None) or node.target.id for node in STUB.body if not isinstance(node, ast.Import | ast.ImportFrom)]
+    names = [
+        getattr(node, "name", None) or node.target.id
+        for node in STUB.body
+        if not isinstance(node, ast.Import | ast.ImportFrom)
+    ]
     assert public(names) == public(vars(_native))
     assert (PACKAGE / "py.typed").exists()
 
