@@ -79,7 +79,7 @@ class Viewer:
             axes.imshow([[math.nan]], origin="lower", aspect="auto")
             for axes in (self.whole, self.part)
         ]
-        self.selector = RectangleSelector(
+        self.selector: Any = RectangleSelector(
             self.whole,
             lambda *_: self.select(self.selector.extents),
             interactive=True,

@@ -1,7 +1,7 @@
 """Works out a schema from an example of an event."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -87,7 +87,9 @@ class _Inference:
         self.objects.append(made)
         return Type(_OBJECT, target=len(self.objects) - 1)
 
-    def table(self, examples: list[Mapping[str, Any]], name: str, path: str, depth: int) -> Type:
+    def table(
+        self, examples: Sequence[Mapping[str, Any]], name: str, path: str, depth: int
+    ) -> Type:
         if depth > _MAX_DEPTH:
             raise _refuse("", f"the example nests more than {_MAX_DEPTH} deep")
         columns: dict[str, list[Any]] = {}
