@@ -17,6 +17,8 @@ Command LsCommand();
 Command ExplainCommand();
 Command StatsCommand();
 Command TopCommand();
+Command RecordCommand();
+Command ReplayCommand();
 Command KeygenCommand();
 Command DemoCommand();
 Command CompletionCommand();

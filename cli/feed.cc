@@ -45,7 +45,7 @@ absl::StatusOr<std::unique_ptr<Feed>> Feed::Create(const Arguments& arguments) {
   std::unique_ptr<Feed> feed(new Feed(pace));
   feed->extents_.resize(inputs.size());
   for (InputOptions& input : inputs) {
-    if (pace.speed && input.time.empty()) {
+    if (pace.speed && input.time.empty() && !input.recording) {
       return Invalid("--speed follows the events' own time: give --time ", input.name, "=EXPR");
     }
     input.read.on_warning = Warn;
@@ -184,6 +184,8 @@ absl::Status Feed::Close(const absl::Status& status) {
   for (Input& input : inputs_) first_error.Update(input.Close(status));
   return first_error;
 }
+
+bool Feed::damaged() const { return std::ranges::any_of(inputs_, &Input::damaged); }
 
 absl::Status Feed::Annotated(const absl::Status& error) const {
   std::string message(error.message());

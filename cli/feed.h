@@ -53,6 +53,9 @@ class Feed {
   // Ends every channel with `status`.
   absl::Status Close(const absl::Status& status);
 
+  // Whether a recording has proved to be cut short or damaged.
+  bool damaged() const;
+
   // A query's `error`, with the reason why any column that it names was read as text.
   absl::Status Annotated(const absl::Status& error) const;
 

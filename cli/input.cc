@@ -16,6 +16,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/time/time.h"
 #include "cli/input_options.h"
+#include "cli/recorded_input.h"
 #include "dquob/buffer.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
@@ -77,7 +78,15 @@ absl::Status Input::Open() {
   return absl::OkStatus();
 }
 
+bool Input::damaged() const { return recorded_ != nullptr && recorded_->damaged(); }
+
 absl::Status Input::OpenReader() {
+  if (options_.recording) {
+    DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RecordedInput> recorded, RecordedInput::Open(options_));
+    recorded_ = recorded.get();
+    reader_ = std::move(recorded);
+    return absl::OkStatus();
+  }
   DQUOB_ASSIGN_OR_RETURN(reader_, RecordReader::Open(options_.path, options_.read));
   return absl::OkStatus();
 }
@@ -116,6 +125,7 @@ absl::Status Input::Advertise(Node& node, ChannelOptions options) {
   options.step_lateness = options_.step_lateness.value_or(0);
   options.retain = options_.retain;
   options.retain_key = options_.retain_key;
+  if (recorded_) return recorded_->Advertise(node, name(), options, time_.get(), step_.get());
   DQUOB_ASSIGN_OR_RETURN(publisher_, node.Advertise(name(), options_.read.schema, options));
   return absl::OkStatus();
 }
@@ -128,6 +138,7 @@ absl::StatusOr<bool> Input::Advance() {
 }
 
 int64_t Input::Time() {
+  if (recorded_ && !time_) return recorded_->time_ns();
   // A record whose time is NULL keeps its place, and meets its error when it is published.
   last_time_ = time_ ? time_->Of(record_.data()).value_or(last_time_) : row_;
   return last_time_;
@@ -136,13 +147,14 @@ int64_t Input::Time() {
 absl::Status Input::Publish() {
   PublishOptions options;
   if (time_is_row_) options.time_ns = row_;
-  absl::Status status = publisher_->Publish(record_, options);
+  absl::Status status = recorded_ ? recorded_->Publish() : publisher_->Publish(record_, options);
   if (!absl::IsInvalidArgument(status) && !absl::IsResourceExhausted(status)) return status;
   return {status.code(), Cat(reader_->Position(), ": ", status.message(),
                              NotesOn(Cat(options_.time, " ", options_.step)))};
 }
 
 absl::Status Input::Close(const absl::Status& status) {
+  if (recorded_) return recorded_->Close(status);
   return publisher_ ? publisher_->Close(status) : absl::OkStatus();
 }
 

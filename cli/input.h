@@ -18,6 +18,8 @@
 
 namespace dquob::cli {
 
+class RecordedInput;
+
 // One file and the channel that it feeds. Call its methods in the order given, from one thread at a
 // time.
 class Input {
@@ -27,7 +29,9 @@ class Input {
   const std::string& name() const { return options_.name; }
   // Whether it is a pipe or the like, whose records may be a long time coming.
   bool live() const { return live_; }
-  bool timed() const { return !options_.time.empty(); }
+  bool timed() const { return !options_.time.empty() || options_.recording; }
+  // Whether it is a recording that has proved to be cut short or damaged.
+  bool damaged() const;
 
   // Settles the schema. A live input whose schema is given is not touched until Advance.
   absl::Status Open();
@@ -36,7 +40,7 @@ class Input {
   absl::Status MeasureDisorder();
 
   // Adds this input's own options to `options`. With `own_clock`, and no time expression, a
-  // record's time is its row number, from 0.
+  // record's time is its row number, from 0. A recording has times of its own.
   absl::Status Advertise(Node& node, ChannelOptions options);
 
   // Moves to the next record. False at the end.
@@ -58,6 +62,7 @@ class Input {
   InputOptions options_;
   bool live_;
   std::unique_ptr<RecordReader> reader_;
+  RecordedInput* recorded_ = nullptr;  // The reader, if it is that. It then has the channel too.
   std::unique_ptr<Stamp> time_;
   std::unique_ptr<Stamp> step_;
   std::optional<Publisher> publisher_;

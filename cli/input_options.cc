@@ -12,7 +12,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "channels/mcap/source.h"
 #include "cli/command.h"
+#include "cli/recording_options.h"
 #include "cli/values.h"
 #include "dquob/schema.h"
 #include "schemas/names.h"
@@ -90,9 +92,30 @@ absl::Status CheckNeeds(const Arguments& own, std::string_view option, std::stri
   return Invalid(option, " for ", input, " needs ", needed, " for it too");
 }
 
+bool IsRecording(const Arguments& own, const std::string& path) {
+  if (const auto format = own.One("--input-format")) {
+    return absl::AsciiStrToLower(*format) == "mcap";
+  }
+  return own.Has("--topic") || path.ends_with(".mcap") || mcap::StartsAsMcap(path);
+}
+
+absl::Status ApplyToRecording(const Arguments& own, const Arguments& all, InputOptions& input) {
+  std::vector<std::string> refused = {"--schema"};
+  for (const ReadFlag& flag : ReadFlags()) refused.push_back(Cat("--", flag.name));
+  for (const std::string& option : refused) {
+    if (!own.Has(option) || option == "--input-format") continue;
+    return Invalid(option, " is not for ", input.name, ": a recording holds its own schema");
+  }
+  DQUOB_ASSIGN_OR_RETURN(input.recording, ReadRecordingOptions(all));
+  input.recording->topics = {own.One("--topic").value_or(input.name)};
+  if (input.time.empty()) input.recording->lateness = input.lateness;
+  return absl::OkStatus();
+}
+
 absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& input) {
   DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--root", "--schema", input.name));
-  DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--lateness", "--time", input.name));
+  const bool is_recording = IsRecording(own, input.path);
+  if (!is_recording) DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--lateness", "--time", input.name));
   DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--step-lateness", "--step", input.name));
   input.time = own.One("--time").value_or("");
   input.step = own.One("--step").value_or("");
@@ -100,6 +123,8 @@ absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& inp
   DQUOB_RETURN_IF_ERROR(Read(own, "--step-lateness", ParseCount, input.step_lateness));
   input.retain = own.Has("--retain");
   input.retain_key = own.One("--retain").value_or("");
+  if (is_recording) return ApplyToRecording(own, all, input);
+  if (own.Has("--topic")) return Invalid("--topic is only for a recording");
   input.read.nulls = all.All("--null");
   for (const ReadFlag& flag : ReadFlags()) {
     if (const auto value = own.One(Cat("--", flag.name))) {
@@ -127,15 +152,18 @@ OptionGroup InputGroup() {
        {"--lateness", "NAME=DURATION",
         "The disorder to allow in --time (default: what a regular file needs, else 0)"},
        {"--step-lateness", "NAME=N", "Likewise for --step"},
+       {"--topic", "NAME=TOPIC", "The topic to read from an MCAP recording (default: NAME)"},
        {"--null", "TEXT", "Another spelling of NULL, in every CSV column"}}};
   for (Option& option : group.options) option.repeats = true;
+  for (Option& option : TimeRangeOptions()) group.options.push_back(std::move(option));
   return group;
 }
 
 OptionGroup TextGroup() {
   OptionGroup group = {"Reading (most of this is otherwise detected)", {}};
   for (const ReadFlag& flag : ReadFlags()) {
-    group.options.push_back({Cat("--", flag.name), Cat("NAME=", flag.values),
+    const std::string_view more = flag.name == "input-format" ? "|mcap" : "";
+    group.options.push_back({Cat("--", flag.name), Cat("NAME=", flag.values, more),
                              std::string(flag.help), /*repeats=*/true});
   }
   return group;
@@ -155,6 +183,11 @@ absl::StatusOr<std::vector<InputOptions>> ReadInputOptions(const Arguments& argu
   DQUOB_ASSIGN_OR_RETURN(const std::vector<Arguments> split, SplitByInput(arguments, names));
   for (size_t i = 0; i < inputs.size(); ++i) {
     DQUOB_RETURN_IF_ERROR(Apply(split[i], arguments, inputs[i]));
+  }
+  const auto is_recording = [](const InputOptions& input) { return input.recording.has_value(); };
+  for (const Option& option : TimeRangeOptions()) {
+    if (!arguments.Has(option.name) || std::ranges::any_of(inputs, is_recording)) continue;
+    return Invalid(option.name, " is only for a recording; for other files, use WHERE");
   }
   return inputs;
 }

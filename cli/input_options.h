@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "cli/command.h"
+#include "dquob/recording.h"
 #include "schemas/text/reader.h"
 
 namespace dquob::cli {
@@ -18,6 +19,7 @@ struct InputOptions {
   std::string name;
   std::string path;
   ReadOptions read;
+  std::optional<RecordingReaderOptions> recording;  // If it is one.
   // Expressions; empty if not given.
   std::string time;
   std::string step;

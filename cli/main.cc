@@ -72,9 +72,9 @@ ExitCode Main(std::span<const std::string> words) {
 }  // namespace
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),   PubCommand(),    SubCommand(),     ServeCommand(),
-          RulesCommand(), LsCommand(),     ExplainCommand(), StatsCommand(),
-          TopCommand(),   KeygenCommand(), DemoCommand(),    CompletionCommand()};
+  return {RunCommand(),    PubCommand(),     SubCommand(),   ServeCommand(),     RulesCommand(),
+          LsCommand(),     ExplainCommand(), StatsCommand(), TopCommand(),       RecordCommand(),
+          ReplayCommand(), KeygenCommand(),  DemoCommand(),  CompletionCommand()};
 }
 
 }  // namespace dquob::cli

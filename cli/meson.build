@@ -20,6 +20,14 @@ cli_bundles = {
     'running_node.cc',
     'standing_channels.cc',
   ),
+  'recordings': files(
+    'publishing.cc',
+    'record.cc',
+    'recorded_input.cc',
+    'recorded_queries.cc',
+    'recording_options.cc',
+    'replay.cc',
+  ),
   'streams': files('demo.cc', 'pub.cc', 'run.cc', 'serve.cc', 'sub.cc'),
   'reports': files('cost_stats.cc', 'explain.cc', 'ls.cc', 'rules.cc', 'stats.cc', 'window_stats.cc'),
 }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstddef>
@@ -206,6 +207,17 @@ absl::StatusOr<SubscribeOptions> ReadSubscribeOptions(const Arguments& arguments
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, options.timeout));
   return options;
+}
+
+Option RejoinOption() {
+  return {"--rejoin", "DURATION",
+          "How long to wait for a lost producer or node to come back (default 10s), or inf"};
+}
+
+absl::Status ReadRejoin(const Arguments& arguments, SubscribeOptions& options) {
+  // A long --timeout allows for a late start, and must not hide a producer's death for as long.
+  options.rejoin = std::min(options.timeout, absl::Seconds(10));
+  return Read(arguments, "--rejoin", ParseTimeout, options.rejoin);
 }
 
 Option JsonOption() { return {"--json", "", "Print JSON, for programs"}; }

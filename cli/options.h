@@ -39,6 +39,9 @@ OptionGroup SubscribeGroup();
 absl::StatusOr<SubscribeOptions> ReadSubscribeOptions(const Arguments& arguments,
                                                       const Query& query);
 
+Option RejoinOption();
+absl::Status ReadRejoin(const Arguments& arguments, SubscribeOptions& options);
+
 Option JsonOption();
 
 // The node that the first word names, and TimeoutOption.

@@ -87,24 +87,29 @@ absl::StatusOr<bool> Results::TakeOne(Subscription& subscription, absl::Duration
   if (absl::IsDeadlineExceeded(item.status())) return false;
   if (!item.ok()) return item.status();
 
+  DQUOB_RETURN_IF_ERROR(Count(*item));
   if (const Event* event = item->event()) {
-    counts_->received.store(++received_, std::memory_order_relaxed);
-    received_late_ += event->envelope.late_time || event->envelope.late_step;
     writer_->Write(event->record.bytes(), buffer_);
     if (buffer_.size() >= kBufferBytes) DQUOB_RETURN_IF_ERROR(WriteBuffer());
-  } else if (const Gap* gap = item->gap()) {
+  }
+  ended_ = item->end() != nullptr;
+  return true;
+}
+
+absl::Status Results::Count(const Item& item) {
+  if (const Event* event = item.event()) {
+    counts_->received.store(++received_, std::memory_order_relaxed);
+    received_late_ += event->envelope.late_time || event->envelope.late_step;
+  } else if (const Gap* gap = item.gap()) {
     losses_.Add(*gap);
     counts_->lost = losses_.lost();
     counts_->late = losses_.late();
     counts_->gaps = losses_.gaps();
-    if (Clock::now() >= warning_due_) DQUOB_RETURN_IF_ERROR(Flush());
-  } else if (const End* end = item->end()) {
-    if (!end->status.ok()) {
-      return absl::AbortedError(Cat("the stream failed: ", end->status.message()));
-    }
-    ended_ = true;
+    if (Clock::now() >= warning_due_) return Flush();
+  } else if (const End* end = item.end(); end != nullptr && !end->status.ok()) {
+    return absl::AbortedError(Cat("the stream failed: ", end->status.message()));
   }
-  return true;
+  return absl::OkStatus();
 }
 
 absl::Status Results::TakeReady(Subscription& subscription) {

@@ -33,6 +33,10 @@ class Results {
   // Takes every item until done(), and holds nothing back while it waits.
   absl::Status TakeAll(Subscription& subscription);
 
+  // Counts an item that is not printed, and reports it if it is a Gap. It gives the error of a
+  // stream that ended badly.
+  absl::Status Count(const Item& item);
+
   // Writes out what has been held back for a while, and notices a reader that has left.
   absl::Status Tick();
 

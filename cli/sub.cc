@@ -1,8 +1,5 @@
-#include <algorithm>
-
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -10,7 +7,6 @@
 #include "cli/options.h"
 #include "cli/results.h"
 #include "cli/running_node.h"
-#include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/subscription.h"
 #include "quoblet/placement_name.h"
@@ -19,15 +15,11 @@
 namespace dquob::cli {
 namespace {
 
-constexpr absl::Duration kDefaultRejoin = absl::Seconds(10);
-
 absl::Status Receive(const Arguments& arguments, Results& results) {
   if (!arguments.Has("--from")) return Invalid("a node to subscribe to is needed: give --from EP");
   DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
   DQUOB_ASSIGN_OR_RETURN(SubscribeOptions options, ReadSubscribeOptions(arguments, query));
-  // A long --timeout allows for a late start, and must not hide a producer's death for as long.
-  options.rejoin = std::min(options.timeout, kDefaultRejoin);
-  DQUOB_RETURN_IF_ERROR(Read(arguments, "--rejoin", ParseTimeout, options.rejoin));
+  DQUOB_RETURN_IF_ERROR(ReadRejoin(arguments, options));
   DQUOB_ASSIGN_OR_RETURN(const NodeOptions node_options, ReadNodeOptions(arguments));
 
   DQUOB_ASSIGN_OR_RETURN(const auto running,
@@ -52,9 +44,7 @@ absl::StatusOr<ExitCode> Sub(const Arguments& arguments) {
 
 Command SubCommand() {
   OptionGroup subscribing = SubscribeGroup();
-  subscribing.options.push_back(
-      {"--rejoin", "DURATION",
-       "How long to wait for a lost producer or node to come back (default 10s), or inf"});
+  subscribing.options.push_back(RejoinOption());
   return {
       .name = "sub",
       .summary = "Subscribe with a query and print its results",

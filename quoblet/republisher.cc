@@ -64,7 +64,8 @@ absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
   const Event* event = item.event();
   if (event != nullptr && is_full_) {
     core.RunInlineWork();  // It may be what makes room.
-    if (!AwaitRoom(timeout)) return absl::DeadlineExceededError("a blocking subscriber has no room");
+    if (!AwaitRoom(timeout))
+      return absl::DeadlineExceededError("a blocking subscriber has no room");
   }
   DQUOB_RETURN_IF_ERROR(CheckOpen());
   if (event == nullptr) {

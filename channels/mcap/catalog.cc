@@ -50,10 +50,10 @@ absl::Status Catalog::AddSchema(uint16_t id, Fields& fields) {
 absl::StatusOr<Schema> Catalog::SchemaFor(std::string_view encoding, const Type* type) const {
   using reading::Shown;
   if (encoding != kFlatBuffers) {
-    return absl::UnimplementedError(Cat(
-        "its messages are encoded as ", Shown(encoding),
-        type != nullptr ? Cat(" (", Shown(type->name), " in ", Shown(type->encoding), ")") : "",
-        ", and dquob reads only 'flatbuffer'; convert it, or export it as JSON Lines"));
+    return absl::UnimplementedError(
+        Cat("its messages are encoded as ", Shown(encoding),
+            type != nullptr ? Cat(" (", Shown(type->name), " in ", Shown(type->encoding), ")") : "",
+            ", and dquob reads only 'flatbuffer'; convert it, or export it as JSON Lines"));
   }
   if (type == nullptr) return Invalid("it has no schema");
   if (type->encoding != kFlatBuffers) {

@@ -18,7 +18,8 @@
 
 namespace dquob::mcap {
 
-// A file's topics, from its Schema and Channel records. Channels of one name and type are one topic.
+// A file's topics, from its Schema and Channel records. Channels of one name and type are one
+// topic.
 class Catalog {
  public:
   // Takes a Schema or a Channel record, and ignores one whose id it knows. An error says what is

@@ -47,7 +47,8 @@ absl::StatusOr<std::string_view> DecompressAll(Context* context, std::string_vie
     if (made == room.size()) room.resize(std::min(std::max(2 * made, kFirstRoom) - 1, size) + 1);
     const Stride stride = Decompress(context, packed, std::span(room).subspan(made));
     if (stride.error != nullptr) return Invalid("does not decompress: ", stride.error);
-    if (stride.taken == 0 && stride.made == 0) return Invalid("does not decompress: it stops short");
+    if (stride.taken == 0 && stride.made == 0)
+      return Invalid("does not decompress: it stops short");
     packed.remove_prefix(stride.taken);
     made += stride.made;
     ended = stride.frame_ended;

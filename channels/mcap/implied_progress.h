@@ -29,7 +29,9 @@ class ImpliedProgress {
   // Times are never negative.
   struct Clock {
     void Measure(int64_t time_ns);
-    int64_t floor_ns() const { return greatest_ns < 0 ? Progress::kNone : greatest_ns - lateness_ns; }
+    int64_t floor_ns() const {
+      return greatest_ns < 0 ? Progress::kNone : greatest_ns - lateness_ns;
+    }
 
     int64_t lateness_ns = 0;
     int64_t greatest_ns = -1;

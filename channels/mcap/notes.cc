@@ -81,7 +81,8 @@ std::optional<Envelope> ReadEnvelope(const Envelope& previous, const MessageHead
   envelope.time_ns = bits & kHasTime ? fields.Get<int64_t>() : head.time_ns();
   envelope.sequence =
       bits & kHasSequence ? fields.Get<uint64_t>() : ImpliedSequence(previous, head.sequence);
-  envelope.step = bits & kHasStep ? fields.Get<int64_t>() : ImpliedStep(previous, envelope.sequence);
+  envelope.step =
+      bits & kHasStep ? fields.Get<int64_t>() : ImpliedStep(previous, envelope.sequence);
   if (bits & kHasProducer) {
     const auto epoch = fields.Get<uint64_t>();
     envelope.producer = Producer(fields.String(), epoch);

@@ -28,7 +28,8 @@ absl::Status NoSuchTopic(std::string_view name, const mcap::ItemDecoder& decoder
     if (names.size() > kMaxTopicsListed) continue;
     listed += Cat(listed.empty() ? "" : ", ", reading::Shown(topic.name));
   }
-  if (names.size() > kMaxTopicsListed) listed += Cat(" and ", names.size() - kMaxTopicsListed, " more");
+  if (names.size() > kMaxTopicsListed)
+    listed += Cat(" and ", names.size() - kMaxTopicsListed, " more");
   const std::string& fault = decoder.first_fault();
   return absl::NotFoundError(Cat("there is no topic '", name, "'",
                                  names.empty() ? ", nor any other" : " among ", listed,

@@ -82,9 +82,9 @@ class Scanner {
   bool has_notes_ = false;
 
   uint64_t place_ = 0;
-  std::optional<Head> head_;            // Of a record whose body is yet to be read.
-  std::optional<uint32_t> crc_before_;  // Of all before `place_`.
-  Fields chunk_;                        // What is left of the open one.
+  std::optional<Head> head_;                  // Of a record whose body is yet to be read.
+  std::optional<uint32_t> crc_before_;        // Of all before `place_`.
+  Fields chunk_;                              // What is left of the open one.
   std::optional<uint64_t> chunk_number_ = 0;  // The next, unless some were passed over.
   bool reads_next_chunk_ = false;
   bool data_ended_ = false;

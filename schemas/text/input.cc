@@ -31,7 +31,7 @@ constexpr std::array<ForeignFormat, 11> kForeignFormats = {{
     {"\x89HDF", "an HDF5 or NetCDF file; convert it to CSV or JSON Lines"},
     {"CDF\x01", "a NetCDF file; convert it to CSV or JSON Lines"},
     {"CDF\x02", "a NetCDF file; convert it to CSV or JSON Lines"},
-    {"\x89MCAP", "an MCAP recording, which cannot be read as a file of records"},
+    {"\x89MCAP", "an MCAP recording; unzip it, or on a pipe give --input-format NAME=mcap"},
     {"\x28\xB5\x2F\xFD", "compressed with zstd; pipe it through zstdcat"},
     {"\xFD\x37zXZ", "compressed with xz; pipe it through xzcat"},
     {"BZh91AY", "compressed with bzip2; pipe it through bzcat"},

@@ -14,6 +14,8 @@ COMMANDS = [
     "explain",
     "stats",
     "top",
+    "record",
+    "replay",
     "keygen",
     "demo",
     "completion",

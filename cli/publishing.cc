@@ -1,0 +1,52 @@
+#include "cli/publishing.h"
+
+#include "cli/console.h"
+#include "cli/format.h"
+#include "cli/options.h"
+#include "cli/values.h"
+#include "dquob/report.h"
+#include "schemas/status.h"
+
+namespace dquob::cli {
+
+OptionGroup PublishingGroup() {
+  return {"Publishing",
+          {ListenOption(),
+           {"--wait", "N", "Start once N subscribers are in place, and let them block (default 1)"},
+           {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
+           InsecureOption(),
+           {"--to", "EP", "Push into this running node instead of listening"},
+           TimeoutOption()}};
+}
+
+absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--listen", "--to"));
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--wait", "--to"));
+  const bool pushes = arguments.Has("--to");
+  if (!pushes && !arguments.Has("--listen")) {
+    return Invalid("give --listen EP to serve subscribers, or --to EP to push into a node");
+  }
+  Publishing publishing = {.wait = pushes ? 0U : 1U};
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--wait", ParseCount, publishing.wait));
+  ChannelOptions& channel = publishing.channel;
+  channel.allow_blocking = pushes || publishing.wait > 0 || arguments.Has("--allow-blocking");
+  channel.to = arguments.One("--to").value_or("");
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, channel.timeout));
+  DQUOB_ASSIGN_OR_RETURN(publishing.node, ReadNodeOptions(arguments));
+  publishing.node.accept_rules = true;
+  return publishing;
+}
+
+absl::StatusOr<std::vector<std::string>> AwaitQueries(Node& node, uint64_t count) {
+  if (count > 0) {
+    Inform(Cat("waiting for ", Counted(count, "subscriber")));
+    DQUOB_RETURN_IF_ERROR(node.WaitForSubscribers(count));
+  }
+  DQUOB_ASSIGN_OR_RETURN(const NodeStats stats, node.Stats());
+  std::vector<std::string> texts;
+  for (const SubscriberStats& one : stats.subscribers) texts.push_back(one.text);
+  for (const RuleStats& rule : stats.rules) texts.push_back(rule.text);
+  return texts;
+}
+
+}  // namespace dquob::cli

@@ -1,0 +1,30 @@
+// What `pub` and `replay` share.
+#ifndef DQUOB_CLI_PUBLISHING_H_
+#define DQUOB_CLI_PUBLISHING_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/command.h"
+#include "dquob/node.h"
+
+namespace dquob::cli {
+
+struct Publishing {
+  NodeOptions node;
+  ChannelOptions channel;
+  uint64_t wait = 0;  // For so many subscribers.
+};
+
+OptionGroup PublishingGroup();
+// Reads that group, and the node's.
+absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments);
+
+// Waits for `count` subscribers. Gives the text of every query and rule that the node then runs.
+absl::StatusOr<std::vector<std::string>> AwaitQueries(Node& node, uint64_t count);
+
+}  // namespace dquob::cli
+
+#endif  // DQUOB_CLI_PUBLISHING_H_
