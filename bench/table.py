@@ -21,6 +21,8 @@ def short(value: float) -> str:
 
 
 def quantity(value: float, unit: str) -> str:
+    if unit.startswith("ns") and value >= 1e6:
+        return f"{short(value / 1e6)} ms{unit.removeprefix('ns')}"
     if unit.startswith("ns") and value >= 1000:
         return f"{short(value / 1000)} us{unit.removeprefix('ns')}"
     if unit == "ms" and value >= 1000:

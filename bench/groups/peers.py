@@ -35,7 +35,7 @@ CELL_SECONDS = 0.2
 # Each setting's first value is where tuning starts. Large events in flight must fit the segment.
 HISTORIES = {SMALL: (1000, 100, 300, 3000), MEDIUM: (16, 4, 100), LARGE: (8, 2, 16)}
 SELECTIVE_HISTORIES = {SMALL: (1000, 100, 300, 3000), MEDIUM: (100, 16, 500), LARGE: (100, 8, 30)}
-FASTDDS_CHOICES: Choices = (("udp", (0, 1)), ("async", (0, 1)), ("heartbeat_us", (2000, 50_000)))
+FASTDDS_CHOICES: Choices = (("async", (0, 1)), ("heartbeat_us", (2000, 200, 50_000)))
 NATS_CHOICES: Choices = (
     ("window_mb", (16, 1, 4)),
     ("buffer_kb", (256, 32, 2048)),
@@ -77,7 +77,9 @@ def fastdds(name: str) -> Maker:
     def make(size: int, percent: int, subscribers: int) -> Side:
         histories = SELECTIVE_HISTORIES if percent < 100 and subscribers == 1 else HISTORIES
         trial = peer(*fastdds_trial(size, percent, subscribers), None)
-        tuning = Tuning(trial, (("history", histories[size]), *FASTDDS_CHOICES))
+        # With many filters, Fast DDS 2.9 makes fragments that are too long for UDP, and stalls.
+        udp = (0, 1) if subscribers == 1 else (0,)
+        tuning = Tuning(trial, (("history", histories[size]), ("udp", udp), *FASTDDS_CHOICES))
         return peer(name, size, percent, subscribers, tuning)
 
     return make

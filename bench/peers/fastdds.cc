@@ -6,6 +6,7 @@
 #include <deque>
 #include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/domain/DomainParticipantFactory.hpp>
+#include <fastdds/dds/log/Log.hpp>
 #include <fastdds/dds/publisher/DataWriter.hpp>
 #include <fastdds/dds/publisher/DataWriterListener.hpp>
 #include <fastdds/dds/publisher/Publisher.hpp>
@@ -14,10 +15,12 @@
 #include <fastdds/dds/subscriber/SampleInfo.hpp>
 #include <fastdds/dds/subscriber/Subscriber.hpp>
 #include <fastdds/dds/topic/IContentFilterFactory.hpp>
+#include <iostream>
 #include <latch>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "bench/harness/events.h"
@@ -53,6 +56,17 @@ T* MustMake(T* made, std::string_view what) {
 void MustSucceed(const ReturnCode_t& code, std::string_view call) {
   if (code != ReturnCode_t::RETCODE_OK) Fail(Cat("Fast DDS's ", call, " gave the code ", code()));
 }
+
+// Fast DDS would print its errors on standard output, and may repeat one without end.
+class FirstErrorLog : public dds::LogConsumer {
+ public:
+  void Consume(const dds::Log::Entry& entry) override {
+    if (!std::exchange(printed_, true)) std::cerr << Cat("Fast DDS: ", entry.message, "\n");
+  }
+
+ private:
+  bool printed_ = false;
+};
 
 // Reads the ticket where it lies in the serialised sample. It is its own factory.
 class TicketFilter : public dds::IContentFilter, public dds::IContentFilterFactory {
@@ -124,11 +138,12 @@ Qos EndpointQos(const Settings& settings) {
 
 class Participant {
  public:
-  Participant(const Settings& settings, Filter filter, int id)
-      : plug_in_(settings["pass"]),
-        participant_(MustMake(dds::DomainParticipantFactory::get_instance()->create_participant(
-                                  0, ParticipantQos(settings, id)),
-                              "a participant")) {
+  Participant(const Settings& settings, Filter filter, int id) : plug_in_(settings["pass"]) {
+    dds::Log::ClearConsumers();
+    dds::Log::RegisterConsumer(std::make_unique<FirstErrorLog>());
+    dds::DomainParticipantFactory* factory = dds::DomainParticipantFactory::get_instance();
+    participant_ =
+        MustMake(factory->create_participant(0, ParticipantQos(settings, id)), "a participant");
     registersampleTypes();
     const dds::TypeSupport type(new SamplePubSubType());
     // The SQL filter finds the type object by this name.
@@ -150,7 +165,7 @@ class Participant {
 
  private:
   TicketFilter plug_in_;
-  dds::DomainParticipant* participant_;
+  dds::DomainParticipant* participant_ = nullptr;
   dds::Topic* topic_ = nullptr;
 };
 
@@ -293,7 +308,7 @@ Numbers WriteSamples(const Settings& settings) {
 }
 
 const Numbers kDefaults =
-    FanOutDefaults({{"history", 100}, {"async", 0}, {"udp", 1}, {"heartbeat_us", 2000}});
+    FanOutDefaults({{"history", 100}, {"async", 0}, {"udp", 0}, {"heartbeat_us", 2000}});
 
 const Registration kUnfiltered({"fastdds", "Fast DDS with a plain topic", kDefaults,
                                 WriteSamples<Filter::kNone>});
