@@ -50,7 +50,7 @@ class Reader {
     for (const Field& field : model_.objects[value.type.index].fields) {
       if (!field.deprecated) fields[ToStr(field.name)] = Member(value, field);
     }
-    return std::move(fields);
+    return fields;
   }
 
  private:
@@ -77,7 +77,7 @@ class Reader {
   py::object List(const View& series) const {
     py::list elements(series.size());
     for (size_t i = 0; i < series.size(); ++i) elements[i] = Value(ElementView(model_, series, i));
-    return std::move(elements);
+    return elements;
   }
 
   py::object Dense(const View& series, const View& dimensions) const {
@@ -103,7 +103,7 @@ class Reader {
       shape[i] = length;
     }
     if ((is_empty ? 0 : product) != count) return py::int_(count);
-    return std::move(shape);
+    return shape;
   }
 
   const Record& record_;

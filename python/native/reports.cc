@@ -36,7 +36,7 @@ py::object Report(const Counters& from) {
   DQUOB_REPORT(lost);
   DQUOB_REPORT(errors);
   DQUOB_REPORT(deferred);
-  return std::move(dict);
+  return dict;
 }
 
 py::object Report(const Costs& from) {
@@ -48,7 +48,7 @@ py::object Report(const Costs& from) {
   DQUOB_REPORT(sink_ns);
   DQUOB_REPORT(predicted_ert_ns);
   DQUOB_REPORT(measured_ert_ns);
-  return std::move(dict);
+  return dict;
 }
 
 py::object Report(const ChannelStats& from) {
@@ -59,7 +59,7 @@ py::object Report(const ChannelStats& from) {
   DQUOB_REPORT(counters);
   DQUOB_REPORT(inline_ns);
   DQUOB_REPORT(inline_limit_ns);
-  return std::move(dict);
+  return dict;
 }
 
 py::object Report(const RuleStats& from) {
@@ -70,7 +70,7 @@ py::object Report(const RuleStats& from) {
   DQUOB_REPORT(counters);
   DQUOB_REPORT(waiting);
   DQUOB_REPORT(costs);
-  return std::move(dict);
+  return dict;
 }
 
 py::object Report(const SubscriberStats& from) {
@@ -81,7 +81,7 @@ py::object Report(const SubscriberStats& from) {
   DQUOB_REPORT(counters);
   DQUOB_REPORT(costs);
   DQUOB_REPORT(id);
-  return std::move(dict);
+  return dict;
 }
 
 py::object Report(const LinkStats& from) {
@@ -100,7 +100,7 @@ py::object Report(const LinkStats& from) {
   DQUOB_REPORT(round_trip_ns);
   DQUOB_REPORT(latency_ns);
   DQUOB_REPORT(clock_offset_ns);
-  return std::move(dict);
+  return dict;
 }
 
 py::object Report(const WindowStats& from) {
@@ -125,14 +125,14 @@ py::object Report(const WindowStats& from) {
   DQUOB_REPORT(holds_back);
   DQUOB_REPORT(miss_probability);
   DQUOB_REPORT(warning);
-  return std::move(dict);
+  return dict;
 }
 
 template <typename T>
 py::object Report(const std::vector<T>& values) {
   py::list list;
   for (const T& value : values) list.append(Report(value));
-  return std::move(list);
+  return list;
 }
 
 }  // namespace
@@ -148,7 +148,7 @@ py::object ToDict(const NodeStats& from) {
   DQUOB_REPORT(join_memory_bytes);
   DQUOB_REPORT(join_memory_limit);
   DQUOB_REPORT(links);
-  return std::move(dict);
+  return dict;
 }
 
 py::object ToDict(const ChannelInfo& from) {
@@ -159,7 +159,7 @@ py::object ToDict(const ChannelInfo& from) {
   DQUOB_REPORT(hops);
   DQUOB_REPORT(allow_blocking);
   DQUOB_REPORT(is_rule);
-  return std::move(dict);
+  return dict;
 }
 
 }  // namespace dquob::python
