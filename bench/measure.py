@@ -87,7 +87,7 @@ class Bench:
         return self._chosen[tuning]
 
     def _tune(self, tuning: Tuning) -> dict[str, int]:
-        """Varies one setting at a time, keeping the best so far, and then tries the best two again."""
+        """Varies one setting at a time, keeping the best so far; then tries the best two again."""
         names = [name for name, _ in tuning.choices]
         rates: dict[tuple[int, ...], list[float]] = defaultdict(list)
 
@@ -106,7 +106,8 @@ class Bench:
         finalists = sorted(rates, key=score)[-2:]
         for finalist in finalists:
             attempt(finalist)
-        return dict(zip(names, max(finalists, key=score), strict=True))
+        best = max(finalists, key=score)
+        return dict(zip(names, best, strict=True))
 
     def _case(self, case: Case, metric: Metric, seconds: float, count: int) -> CaseResult:
         sides = [side.given(self._choose(side.tuning)) for side in (case.side, *case.over)]
@@ -123,9 +124,7 @@ class Bench:
         rounds = [a / b for a, b in zip(figures[first], figures[over], strict=True)]
         if case.is_fall:
             rounds = [1 - quotient for quotient in rounds]
-        return CaseResult(
-            case, metric, over, rounds, median(figures[first]), median(figures[over])
-        )
+        return CaseResult(case, metric, over, rounds, median(figures[first]), median(figures[over]))
 
     def _point(self, side: Side, metric: Metric, seconds: float) -> float:
         return self.measure(side, seconds, 1)[metric.key]

@@ -29,7 +29,9 @@ def main() -> int:
             content += f"\n![A plot of these results]({plots.name}/{plot.name})\n"
         return f"<!-- {slot[1]} -->\n\n{content}\n<!-- end -->"
 
-    page = next((path for path in sorted(DOCS.glob("*.md")) if slots.search(path.read_text())), None)
+    page = next(
+        (path for path in sorted(DOCS.glob("*.md")) if slots.search(path.read_text())), None
+    )
     if page is None:
         parser.error(f"no page of {DOCS} has a place for the group '{args.group}'")
     text = page.read_text()

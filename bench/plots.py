@@ -85,7 +85,7 @@ def panel(left: int, top: int, names: Sequence[str], amounts: Sequence[float]) -
 
 
 def panels(title: str, names: Sequence[str], amounts: Mapping[str, Sequence[float]]) -> str:
-    """Two to a row. Each has a heading, a bar for each of `names`, and a linear scale of its own."""
+    """Two to a row. Each has a heading, a bar for each of `names`, and its own linear scale."""
     pitch = PANEL_PITCH * (len(names) + 2)
     height = TOP + pitch * math.ceil(len(amounts) / 2)
     parts = [

@@ -153,9 +153,9 @@ class Participant {
     MustSucceed(type.register_type(participant_), "register_type");
     MustSucceed(participant_->register_content_filter_factory(kPlugInName, &plug_in_),
                 "register_content_filter_factory");
-    topic_ = MustMake(
-        participant_->create_topic("blocks", type.get_type_name(), dds::TOPIC_QOS_DEFAULT),
-        "a topic");
+    topic_ =
+        MustMake(participant_->create_topic("blocks", type.get_type_name(), dds::TOPIC_QOS_DEFAULT),
+                 "a topic");
   }
   Participant(const Participant&) = delete;
   Participant& operator=(const Participant&) = delete;

@@ -169,7 +169,8 @@ void ReadJob(const Settings& settings, const Link& link) {
   while (nodes.size() < settings["subscribers"]) {
     Node& node = nodes.emplace_back(Must(Node::Create()));
     for (size_t i = 0; i < channels; ++i) {
-      by_channel[i].push_back(Must(node.Subscribe(endpoint, SelectPassing(Cat("blocks_", i), 100))));
+      by_channel[i].push_back(
+          Must(node.Subscribe(endpoint, SelectPassing(Cat("blocks_", i), 100))));
     }
   }
   link.Send("subscribed");
