@@ -94,6 +94,22 @@ Queue::Entry Queue::RemoveOldest() {
   return oldest;
 }
 
+void Queue::PrefetchAfter(size_t position) const {
+  constexpr size_t kEntriesAhead = 6;
+  constexpr size_t kEventsAhead = 2;
+  constexpr size_t kLineBytes = 64;
+  const std::vector<Entry>& entries = taken_.entries;
+  if (position + kEntriesAhead < entries.size()) {
+    const auto* entry = reinterpret_cast<const char*>(&entries[position + kEntriesAhead]);
+    for (size_t at = 0; at < sizeof(Entry); at += kLineBytes) __builtin_prefetch(entry + at, 1);
+  }
+  if (position + kEventsAhead >= entries.size()) return;
+  if (const Event* event = entries[position + kEventsAhead].item.event()) {
+    __builtin_prefetch(&event->record.schema(), 1);  // Its count of references is beside it.
+    __builtin_prefetch(event->record.bytes().data());
+  }
+}
+
 bool Queue::Refill() {
   if (!occupied_.load()) return false;
   taken_.entries.clear();

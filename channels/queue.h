@@ -41,7 +41,10 @@ class Queue final : public Sink {
     if (taken_.empty() && !Refill()) return nullptr;
     return &taken_.entries[taken_.next];
   }
-  Entry Pop() { return std::move(taken_.entries[taken_.next++]); }
+  Entry Pop() {
+    PrefetchAfter(taken_.next);
+    return std::move(taken_.entries[taken_.next++]);
+  }
   // Whether it is sealed, and everything has been read.
   bool Exhausted();
   // After Front gave null: waits for an entry or a seal. False at the deadline.
@@ -58,6 +61,8 @@ class Queue final : public Sink {
     bool empty() const { return next == entries.size(); }
   };
 
+  // Entries and their events were last written on another core.
+  void PrefetchAfter(size_t position) const;
   void Put(Entry&& entry, int64_t time_ns);
   void Append(Entry&& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry RemoveOldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -35,6 +35,10 @@ bool TapSet::Match(const Offer& event) {
       Tune(test, event);
     }
     if (!test.Accepts(event)) continue;
+    if (test.members.size() == 1) {
+      matched_.push_back(test.leader);
+      continue;
+    }
     for (const auto& [serial, member] : test.members) matched_.push_back(member);
   }
   // The order in which readers are woken can reach their results, so it owes nothing to the index.
