@@ -54,7 +54,7 @@ absl::StatusOr<PlannedRule> PlaceRule(Core& core, const DeployedRules& known,
     if (!deployed.contains(name)) {
       return absl::AlreadyExistsError(Cat("there is already a channel named '", name, "'"));
     }
-  } else if (const absl::StatusOr<std::string> waiting = FindRuleName(known, name); waiting.ok()) {
+  } else if (const std::optional<std::string> waiting = MatchRuleName(known, name)) {
     name = *waiting;
   } else {
     return PlannedRule{std::move(rule), std::move(name)};
@@ -122,12 +122,19 @@ absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& r
 
 }  // namespace
 
-absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name) {
+std::optional<std::string> MatchRuleName(const DeployedRules& known, std::string_view name) {
   if (known.contains(std::string(name))) return std::string(name);
+  std::vector<std::string> alike;
+  for (const auto& [own, rule] : known) {
+    if (own.size() == name.size() && CompareLetters(own, name) == 0) alike.push_back(own);
+  }
+  return alike.size() == 1 ? std::optional(alike.front()) : std::nullopt;
+}
+
+absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name) {
+  if (std::optional<std::string> own = MatchRuleName(known, name)) return *std::move(own);
   std::vector<std::string> names;
-  names.reserve(known.size());
   for (const auto& [own, rule] : known) names.push_back(own);
-  if (const std::optional<size_t> match = FindName(name, names)) return names[*match];
   return absl::NotFoundError(Cat("there is no rule '", name, "'", Suggestion(name, names)));
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,7 +61,8 @@ struct Deployment {
 absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known,
                                           const Stages& deployed, const DeployRequest& request);
 
-// The deployed rule's own spelling of `name`, or NotFound.
+// The deployed rule's own spelling of `name`. The second explains a miss, which takes far longer.
+std::optional<std::string> MatchRuleName(const DeployedRules& known, std::string_view name);
 absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name);
 
 // The stage that runs the rule, or that stands by for it.

@@ -183,7 +183,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
 absl::Status RuleBook::Remove(const std::string& name) {
   for (const auto& [other_name, other] : rules_) {
     const auto is_this_rule = [&](const std::string& source) {
-      return FindName(source, {&name, 1}) && FindRuleName(rules_, source).value_or("") == name;
+      return FindName(source, {&name, 1}) && MatchRuleName(rules_, source) == name;
     };
     if (std::ranges::none_of(other.sources, is_this_rule)) continue;
     return absl::FailedPreconditionError(

@@ -43,7 +43,7 @@ class RuleBook {
   // By its exact name, whether it runs or waits.
   bool Has(const std::string& name) const { return rules_.contains(name); }
   // Whether a query would take `name` for one of them.
-  bool Claims(std::string_view name) const { return FindRuleName(rules_, name).ok(); }
+  bool Claims(std::string_view name) const { return MatchRuleName(rules_, name).has_value(); }
   std::vector<RuleStats> Stats() const;
   void Clear();
 
