@@ -4,8 +4,8 @@ Further arguments are further options. CC and CXX, if they are set, replace that
 """
 
 import configparser
-import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -23,11 +23,13 @@ def given_options(folder: Path) -> list[str]:
 
 
 def compilers(folder: Path) -> dict[str, str]:
-    found = json.loads((folder / "meson-info" / "intro-compilers.json").read_text())["host"]
+    rules = (folder / "build.ninja").read_text()
     variables = {}
     for variable, language in (("CC", "c"), ("CXX", "cpp")):
-        variables[variable] = os.environ.get(variable) or shlex.join(found[language]["exelist"])
-        if found[language].get("linker_id") == "ld.lld":
+        found = re.search(rf"^rule {language}_COMPILER\n command = (.*?) \$ARGS", rules, re.MULTILINE)
+        if compiler := os.environ.get(variable) or (found and found[1]):
+            variables[variable] = compiler
+        if "-fuse-ld=lld" in rules:
             variables[f"{variable}_LD"] = "lld"
     return variables
 
