@@ -1,13 +1,12 @@
 # shellcheck shell=bash
 # Builds and tests against the newest libraries, Meson and Clang that conda-forge has.
 
-# Nothing here is pinned. The first row is what the summary names.
-CURRENT_REPORTED=(flatbuffers libabseil zeromq cppzmq simdjson libhwy cli11 gtest meson clangxx)
-CURRENT_PACKAGES=(
-  "${CURRENT_REPORTED[@]}"
-  gmock zlib zstd lz4-c prometheus-cpp ninja pkg-config lld
-  python pybind11 numpy pytest
+# Nothing here is pinned. The versions of these are printed.
+CURRENT_REPORTED=(
+  flatbuffers libabseil zeromq cppzmq simdjson zlib zstd lz4-c libhwy cli11 prometheus-cpp gtest
+  pybind11 python numpy meson clangxx
 )
+CURRENT_PACKAGES=("${CURRENT_REPORTED[@]}" gmock ninja pkg-config lld pytest pandas python-flatbuffers)
 
 # current [--update] [TEST...]
 current() {
