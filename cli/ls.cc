@@ -2,13 +2,16 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "channels/mcap/source.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/format.h"
+#include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/running_node.h"
 #include "dquob/node.h"
+#include "dquob/recording.h"
 #include "dquob/report.h"
 #include "dquob/rule.h"
 #include "introspect/window_channels.h"
@@ -38,7 +41,44 @@ std::string AsText(const ChannelInfo& channel) {
   return Cat(Printable(heading), "\n", Indented(PrintableLines(channel.schema.ToText()), 2));
 }
 
+std::string AsJson(const Topic& topic) {
+  JsonObject json;
+  json.Text("name", topic.name);
+  if (topic.problem.ok()) {
+    json.Text("type", topic.schema.name()).Text("schema", topic.schema.ToText());
+  } else {
+    json.Text("problem", ToStd(topic.problem.message()));
+  }
+  return Cat(json.ToString(), "\n");
+}
+
+std::string AsText(const Topic& topic) {
+  if (!topic.problem.ok()) return Cat(Printable(ToStd(topic.problem.message())), "\n");
+  return Cat(Printable(topic.name), ": recorded\n",
+             Indented(PrintableLines(topic.schema.ToText()), 2));
+}
+
+template <typename Entry>
+absl::StatusOr<ExitCode> PrintEach(const std::vector<Entry>& entries, const Arguments& arguments) {
+  std::string out;
+  for (const Entry& entry : entries) {
+    out += arguments.Has("--json") ? AsJson(entry) : Cat(out.empty() ? "" : "\n", AsText(entry));
+  }
+  return PrintResult(out);
+}
+
+absl::StatusOr<ExitCode> ListTopics(const std::string& path, const Arguments& arguments) {
+  DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
+  const RecordingReaderOptions options = {
+      .on_warning = Warn, .on_progress = [](auto... /*place*/) { return !Interrupted(); }};
+  DQUOB_ASSIGN_OR_RETURN(const RecordingReader reader, RecordingReader::Open(path, options));
+  if (reader.topics().empty()) Inform(Cat(path, " has no topics"));
+  return PrintEach(reader.topics(), arguments);
+}
+
 absl::StatusOr<ExitCode> Ls(const Arguments& arguments) {
+  const std::string word = arguments.words.empty() ? "" : arguments.words[0];
+  if (word.ends_with(".mcap") || mcap::StartsAsMcap(word)) return ListTopics(word, arguments);
   DQUOB_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments));
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
   DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient(arguments));
@@ -47,12 +87,7 @@ absl::StatusOr<ExitCode> Ls(const Arguments& arguments) {
     std::erase_if(channels, [](const ChannelInfo& channel) { return IsSystemName(channel.name); });
   }
   if (channels.empty()) Inform(Cat(target.endpoint, " has no channels yet"));
-  std::string out;
-  for (const ChannelInfo& channel : channels) {
-    out +=
-        arguments.Has("--json") ? AsJson(channel) : Cat(out.empty() ? "" : "\n", AsText(channel));
-  }
-  return PrintResult(out);
+  return PrintEach(channels, arguments);
 }
 
 }  // namespace
@@ -60,8 +95,8 @@ absl::StatusOr<ExitCode> Ls(const Arguments& arguments) {
 Command LsCommand() {
   return {
       .name = "ls",
-      .summary = "List a node's channels and their schemas",
-      .usage = {"EP [OPTION...]"},
+      .summary = "List a node's channels, or a recording's topics, and their schemas",
+      .usage = {"EP [OPTION...]", "FILE.mcap [--json]"},
       .details =
           "The list has the node's own channels, its rules, and those that it relays. With --json, "
           "each is one line.",

@@ -57,10 +57,6 @@ class Taping {
     for (size_t i = 0; i < queries.size(); ++i) {
       DQUOB_RETURN_IF_ERROR(writer_.AddTopic(TopicOf(subscriptions_[i], queries[i].topic)));
     }
-    // After SIGTERM the node's shutdown ends the streams, behind the events that have arrived.
-    const OnInterrupt unsubscribe([&] {
-      if (!Draining()) Stop();
-    });
     if (results_.done()) Stop();
     std::vector<std::thread> threads;
     for (size_t i = 0; i < queries.size(); ++i) {
@@ -84,7 +80,8 @@ class Taping {
         return;
       }
       const End* end = item->end();
-      // To be stopped by a signal is no failure of the stream.
+      // After a signal the node's shutdown ends the stream, behind the events that have arrived.
+      // That is no failure of the stream.
       if (end != nullptr && Interrupted()) return;
       more = end == nullptr;
       absl::Status written = writer_.Write(topic, *item);
@@ -104,6 +101,7 @@ class Taping {
 absl::Status Tape(const Arguments& arguments, const std::string& path,
                   const RecordingWriterOptions& writing, Results& results) {
   if (!arguments.Has("--from")) return Invalid("a node to subscribe to is needed: give --from EP");
+  if (arguments.One("--topic") == "") return Invalid("--topic: a name is needed");
   DQUOB_ASSIGN_OR_RETURN(const Query script, ReadQuery(arguments));
   DQUOB_ASSIGN_OR_RETURN(const auto queries, RecordedQueries(script, arguments.One("--topic")));
   std::vector<SubscribeCall> calls;

@@ -42,6 +42,13 @@ absl::Status CheckSummaryPath(const std::string& path, const Arguments& argument
   inputs.insert(inputs.end(), arguments.words.begin(), arguments.words.end());
   for (std::string& input : inputs) input.erase(0, input.find('=') + 1);
   inputs.push_back(arguments.One("-f").value_or(""));
+  if (const auto out = arguments.One("--out")) {
+    std::error_code ignored;
+    const auto resolved = [&](const auto& name) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
+    };
+    if (resolved(*out) == resolved(path)) return Invalid("--summary: it would overwrite ", *out);
+  }
   for (const std::string& input : inputs) {
     std::error_code ignored;
     if (std::filesystem::equivalent(path, input, ignored)) {

@@ -13,6 +13,7 @@
 #include "quoblet/inlet.h"
 #include "quoblet/query.h"
 #include "quoblet/rejoin.h"
+#include "quoblet/route.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 
@@ -157,6 +158,12 @@ void PlaceAndStart(Core& core, const std::vector<Opening>& all, std::vector<Star
   Prepare(core, next.script, next.options, deadline, /*only_explains=*/false,
           [&, placed, deadline, done](absl::StatusOr<PlacedRequest> request) mutable {
             if (!request.ok()) return done(request.status());
+            // Start would ask for the streams before a faulty one, and so set their producer going.
+            if (!placed.empty()) {
+              const absl::Status planned =
+                  PlanRoute(core, request->request, /*may_ship=*/true).status();
+              if (!planned.ok()) return done(planned);
+            }
             placed.push_back({*std::move(request), next.impl.get()});
             PlaceAndStart(core, all, std::move(placed), deadline, done);
           });

@@ -13,6 +13,7 @@ test_parts = []
 subdir('schemas')
 subdir('text')
 subdir('channels')
+subdir('mcap')
 subdir('expr')
 subdir('query')
 subdir('join')

@@ -145,7 +145,10 @@ struct MessageHead {
 };
 
 // A topic's name without the '/' that ROS puts first.
-inline std::string_view Bare(std::string_view name) { return name.substr(name.starts_with('/')); }
+inline std::string_view Bare(std::string_view name) {
+  while (name.starts_with('/')) name.remove_prefix(1);
+  return name;
+}
 
 // MCAP has no times before 1970.
 inline uint64_t LogTime(int64_t time_ns) { return time_ns < 0 ? 0 : time_ns; }

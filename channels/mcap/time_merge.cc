@@ -1,7 +1,5 @@
 #include "channels/mcap/time_merge.h"
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace dquob::mcap {
@@ -15,14 +13,32 @@ size_t HeldBytes(const Item& item) {
 }  // namespace
 
 TimeMerge::TimeMerge(size_t streams, size_t window_bytes)
-    : window_bytes_(window_bytes), lanes_(streams), open_(streams) {
-  std::iota(open_.begin(), open_.end(), 0);
+    : window_bytes_(window_bytes), lanes_(streams) {
+  for (size_t stream = 0; stream < streams; ++stream) {
+    Lane& lane = lanes_[stream];
+    lane.rank = static_cast<int64_t>(stream);
+    lane.line = &silent_;
+    lane.turn = silent_.insert({lane.floor_ns, lane.rank, stream}).first;
+  }
 }
 
-void TimeMerge::Leave(size_t stream) { std::erase(open_, stream); }
+void TimeMerge::Requeue(Lane& lane) {
+  Turns::node_type turn = lane.line->extract(lane.turn);
+  turn.value().time_ns = lane.items.empty() ? lane.floor_ns : lane.items.front().time_ns;
+  turn.value().rank = lane.rank;
+  lane.line = lane.items.empty() ? &silent_ : &ready_;
+  lane.turn = lane.line->insert(std::move(turn)).position;
+}
+
+void TimeMerge::Leave(size_t stream) {
+  Lane& lane = lanes_[stream];
+  std::exchange(lane.line, nullptr)->erase(lane.turn);
+}
 
 void TimeMerge::PutFirst(size_t stream) {
-  std::ranges::stable_partition(open_, [&](size_t one) { return one == stream; });
+  if (stream >= lanes_.size() || lanes_[stream].line == nullptr) return;
+  lanes_[stream].rank = --least_rank_;
+  Requeue(lanes_[stream]);
 }
 
 void TimeMerge::Push(RecordedItem item) {
@@ -35,25 +51,24 @@ void TimeMerge::Push(RecordedItem item) {
   }
   held_bytes_ += HeldBytes(item.item);
   lane.items.push_back({lane.last_ns, std::move(item.item)});
+  if (lane.items.size() == 1) Requeue(lane);
 }
 
 std::optional<RecordedItem> TimeMerge::Pop() {
-  const bool waits = held_bytes_ <= window_bytes_;
-  std::optional<size_t> first;
-  int64_t first_ns = 0;
-  for (const size_t stream : open_) {
-    const Lane& lane = lanes_[stream];
-    if (lane.items.empty() && !waits) continue;
-    const int64_t time_ns = lane.items.empty() ? lane.floor_ns : lane.items.front().time_ns;
-    if (first && time_ns >= first_ns) continue;
-    first = stream;
-    first_ns = time_ns;
-  }
-  if (!first || lanes_[*first].items.empty()) return std::nullopt;
-  RecordedItem next{*first, std::move(lanes_[*first].items.front().item)};
-  lanes_[*first].items.pop_front();
+  if (ready_.empty()) return std::nullopt;
+  const Turn& first = *ready_.begin();
+  const bool may_wait = held_bytes_ <= window_bytes_;
+  if (may_wait && !silent_.empty() && *silent_.begin() < first) return std::nullopt;
+
+  Lane& lane = lanes_[first.stream];
+  RecordedItem next{first.stream, std::move(lane.items.front().item)};
+  lane.items.pop_front();
   held_bytes_ -= HeldBytes(next.item);
-  if (next.item.end() != nullptr) Leave(*first);
+  if (next.item.end() != nullptr) {
+    Leave(next.topic);
+  } else {
+    Requeue(lane);
+  }
   return next;
 }
 

@@ -9,7 +9,7 @@ test_sources += files(
 # Black-box tests of the built programs.
 tool_parts = [dquob_tool] + example_programs + example_actions
 test_parts += tool_parts
-foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', 'examples', 'top', 'metrics', 'completion']
+foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', 'examples', 'top', 'metrics', 'completion', 'recordings', 'mcap_peer']
   test(
     'cli_' + name,
     python,
@@ -17,6 +17,7 @@ foreach name : ['usage', 'run', 'pub_sub', 'serve', 'faults', 'joins', 'keys', '
     workdir: meson.current_source_dir(),
     env: {
       'DQUOB_BUILD': meson.project_build_root(),
+      'DQUOB_FLATC': flatc.full_path(),
       'DQUOB_METRICS': prometheus_dep.found().to_string(),
     },
     depends: tool_parts,

@@ -4,12 +4,13 @@ fuzz_layers = {
   'schemas': 'schemas',
   'records': 'schemas',
   'wire': 'query',
+  'mcap': 'query',
   'csv': 'schemas',
   'json': 'schemas',
 }
 fuzz_bundles = {
   'schemas': files('read.cc', 'record_targets.cc', 'support.cc', 'text_targets.cc'),
-  'query': files('sql_target.cc', 'wire_target.cc'),
+  'query': files('mcap_target.cc', 'sql_target.cc', 'wire_target.cc'),
 }
 
 if not get_option('fuzz')
