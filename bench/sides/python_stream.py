@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ import dquob
 SCHEMA = dquob.Schema.load(Path(__file__).parents[1] / "event.fbs")
 INTEGERS = ("timestep", "ticket", "species", "level_min", "level_max")
 REALS = ("lat_min", "lat_max", "lon_min", "lon_max", "quality")
+SCALARS = itemgetter(*INTEGERS, *REALS)
 
 
 def make_pool(size: int) -> list[dict[str, Any]]:
@@ -41,8 +43,7 @@ def make_pool(size: int) -> list[dict[str, Any]]:
 def digest(event: Mapping[str, Any]) -> int:
     """Of the scalars, and of the array's length and ends."""
     values = event["values"]
-    scalars = [event[name] for name in INTEGERS + REALS]
-    return hash((*scalars, len(values), values.item(0), values.item(-1)))
+    return hash((SCALARS(event), len(values), values.item(0), values.item(-1)))
 
 
 def tally(checksum: int, value: int) -> int:

@@ -5,13 +5,17 @@ import contextlib
 import os
 import sys
 import time
+import weakref
+from collections.abc import Callable
+from typing import Any
 
 from dquob import _native
 from dquob._errors import Error, FailedPreconditionError
 
 DRAIN_SECONDS = 30.0
 
-_running: set[_native.Node] = set()
+# Each with its callbacks.
+_running: dict[_native.Node, list[object]] = {}
 # ZeroMQ's threads do not survive a fork, and all the nodes of a process share them.
 _of_parent: list[_native.Node] = []
 
@@ -23,8 +27,18 @@ def start(options: dict[str, object]) -> _native.Node:
             "fork first, or use multiprocessing's 'spawn' method"
         )
     node = _native.Node(options)
-    _running.add(node)
+    _running[node] = []
     return node
+
+
+def lend(node: _native.Node, callback: Callable[..., Any]) -> Callable[..., Any]:
+    """What the node may hold in place of `callback`, which lives until the node stops.
+
+    The collector cannot see into the node, so a callback that refers to it would never be freed.
+    """
+    _running.get(node, []).append(callback)
+    proxy: Callable[..., Any] = weakref.proxy(callback)
+    return proxy
 
 
 def stop(node: _native.Node, timeout: object) -> None:
@@ -40,7 +54,7 @@ def stop(node: _native.Node, timeout: object) -> None:
             node.shutdown(0)
         raise
     finally:
-        _running.discard(node)
+        _running.pop(node, None)
 
 
 def _forget_in_child() -> None:

@@ -358,6 +358,7 @@ class Node:
 
         def register(function: F) -> F:
             taken, given, takes_null, call = _callbacks.adapt_function(function, arguments, result)
+            call = _lifetime.lend(self._native, call)
             known_as = name or function.__name__
             self._native.register_function(known_as, taken, given, pure, takes_null, call)
             return function
@@ -396,6 +397,7 @@ class Node:
 
         def register(action: F) -> F:
             bind = _callbacks.adapt_action(action, None if output is None else _schema(output))
+            bind = _lifetime.lend(self._native, bind)
             self._native.register_action(name or action.__name__, pure, bind)
             return action
 

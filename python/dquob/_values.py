@@ -86,7 +86,9 @@ def _unmasked(array: Any) -> NDArray[Any]:
         return np.asarray(array)
     if array.dtype.kind not in "fM":
         raise ValueError("only reals and times can be masked, as NaN and NaT; call filled() first")
-    return np.asarray(array.filled(np.nan if array.dtype.kind == "f" else np.datetime64("NaT")))
+    return np.asarray(
+        array.filled(np.nan if array.dtype.kind == "f" else np.array("NaT", array.dtype))
+    )
 
 
 def _common_array(array: NDArray[Any]) -> object:

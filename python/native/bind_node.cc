@@ -124,9 +124,12 @@ void BindNode(py::module_& module) {
       .def("subscribe", Subscribe)
       .def("explain", ExplainPlan)
       .def("deploy", Deploy)
-      .def("work", [](Self self, const py::str& text, const py::dict& options) {
-        self.Await([text = FromStr(text), options = ToWorkOptions(options)](Node& node) { return node.Work(text, options); });
-      })
+      .def("work",
+           [](Self self, const py::str& text, const py::dict& options) {
+             self.Await([text = FromStr(text), options = ToWorkOptions(options)](Node& node) {
+               return node.Work(text, options);
+             });
+           })
       .def("find_rule", FindRule)
       .def("register_function", RegisterFunction)
       .def("register_action", RegisterAction)

@@ -20,7 +20,7 @@ using InboxHandle = Handle<Inbox>;
 
 // In the order of Gap::Reason.
 constexpr std::array kGapWords = {"slow_subscriber", "superseded", "malformed", "action_failed",
-                                  "producer_lost",   "evicted",    "late", "expired"};
+                                  "producer_lost",   "evicted",    "late",      "expired"};
 
 void Publish(const PublisherHandle& self, py::handle event, std::optional<int64_t> time_ns,
              std::optional<int64_t> step, py::handle timeout) {
@@ -86,7 +86,8 @@ py::object NextItem(const InboxHandle& self, py::handle timeout) {
   });
   try {
     CheckInterrupt();
-    OrRaise(absl::IsDeadlineExceeded(status) ? absl::DeadlineExceededError("no event came in time") : status);
+    OrRaise(absl::IsDeadlineExceeded(status) ? absl::DeadlineExceededError("no event came in time")
+                                             : status);
   } catch (const py::error_already_set&) {
     if (item.ok()) inbox.kept.push_back(*std::move(item));
     throw;

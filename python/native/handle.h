@@ -2,6 +2,7 @@
 #define DQUOB_PYTHON_NATIVE_HANDLE_H_
 
 #include <memory>
+#include <new>
 #include <utility>
 
 #include "python/native/interpreter.h"
@@ -21,7 +22,7 @@ class Handle {
     if (held_ == nullptr) return;
     if (generation_ != ForkGeneration()) {
       // Its destructor would wait for threads that only the parent process has.
-      static_cast<void>(new std::shared_ptr<T>(std::move(held_)));
+      static_cast<void>(new (std::nothrow) std::shared_ptr<T>(std::move(held_)));
       return;
     }
     const Unlocked unlocked;

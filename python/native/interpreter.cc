@@ -85,6 +85,11 @@ py::object ToStr(std::string_view text) {
 }
 
 std::string FromStr(py::handle text) {
+  Py_ssize_t size = 0;
+  if (const char* utf8 = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) {
+    return {utf8, static_cast<size_t>(size)};
+  }
+  PyErr_Clear();
   const py::object bytes = Steal(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
   return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
 }

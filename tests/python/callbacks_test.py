@@ -132,10 +132,11 @@ def test_ctrl_c_inside_a_function_reaches_the_caller():
 
 
 def test_a_closed_node_lets_go_of_its_functions():
-    def same(x: int) -> int:
-        return x
-
     with dquob.Node() as node:
+
+        def same(x: int, *, owner=node) -> int:
+            return x
+
         alive = weakref.ref(node.register_function(same))
         assert run(node, "SELECT same(x) AS x FROM a", [{"x": 1}]) == [{"x": 1}]
     del same, node

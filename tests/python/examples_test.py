@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+import unittest.mock
 
 import numpy as np
 import pytest
@@ -164,6 +165,22 @@ def test_dragging_a_box_changes_what_the_source_sends(source, node):
     assert shown.part.images[0].get_clim() == (grid[1, 0, 0], grid[1, 98, 196])
     out.close()
     assert not shown.update(PATIENCE)
+
+
+def test_the_window_follows_the_stream_until_it_fails(source, node, monkeypatch):
+    out = source.advertise("grid", {"data": np.zeros((1, 1))}, retain=True)
+    out.publish({"data": np.full((2, 3), np.nan)})
+    shown = viewer.Viewer(node, source.endpoints[0], viewer.Grid("grid", "data", "data_shape", []))
+    timer = unittest.mock.Mock()
+    monkeypatch.setattr(shown.figure.canvas, "new_timer", lambda interval: timer)
+    monkeypatch.setattr(viewer.plt, "show", lambda: None)
+    shown.show()
+    out.publish({"data": np.ones((2, 3))})
+    out.close("the model $crashed")
+    while not timer.stop.called:
+        timer.add_callback.call_args.args[0]()
+    shown.figure.canvas.draw()
+    assert shown.event.step == 1 and "the model $crashed" in shown.figure.texts[0].get_text()
 
 
 def test_the_viewer_pictures_the_built_in_model(start, tmp_path):

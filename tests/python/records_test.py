@@ -126,10 +126,12 @@ def test_times_are_exact_and_utc():
         "2013-01-01 5:00",
     ):
         assert schema.record({"t": given})["t"] == moment
-    record = schema.record({"t": moment + 1, "ts": np.array(["2013-01-02"], "M8[D]")})
+    record = schema.record(
+        {"t": moment + np.timedelta64(1, "ns"), "ts": np.array(["2013-01-02"], "M8[D]")}
+    )
     assert record["t"] - moment == np.timedelta64(1, "ns")
     assert record["ts"].dtype == "M8[ns]" and record["ts"][0] == np.datetime64("2013-01-02")
-    assert schema.record({"t": np.datetime64("NaT")})["t"] is None
+    assert schema.record({"t": np.datetime64("NaT", "s")})["t"] is None
 
 
 def test_other_python_values_are_understood():
