@@ -35,7 +35,7 @@ RecordedInput::RecordedInput(const InputOptions& options)
 
 absl::StatusOr<std::unique_ptr<RecordedInput>> RecordedInput::Open(const InputOptions& options) {
   std::unique_ptr<RecordedInput> input(new RecordedInput(options));
-  const absl::Status status = input->Rewind();
+  absl::Status status = input->Rewind();
   if (status.ok()) return input;
   if (!absl::IsNotFound(status) || input->options_.topics[0] != options.name) return status;
   return absl::NotFoundError(Cat(status.message(), "\nnote: an input's name picks the topic, ",

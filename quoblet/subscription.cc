@@ -171,8 +171,8 @@ void PlaceAndStart(Core& core, const std::vector<Opening>& all, std::vector<Star
 
 }  // namespace
 
-absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(const std::shared_ptr<Core>& core,
-                                                  const std::vector<SubscribeCall>& calls) {
+absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
+    const std::shared_ptr<Core>& core, const std::vector<SubscribeCall>& calls) {
   std::vector<Opening> all;
   absl::Duration timeout;
   for (const auto& [sql, options] : calls) {

@@ -27,7 +27,7 @@ absl::Status Scanner::Start() {
     if (!magic->starts_with(kMagic.substr(0, 5))) return Invalid("this is not an MCAP recording");
     return Invalid("this is not version 0 of MCAP, or was copied as if it were text");
   }
-  const absl::Status status = [&]() -> absl::Status {
+  absl::Status status = [&]() -> absl::Status {
     DQUOB_RETURN_IF_ERROR(ReadHead());
     if (head_->op != Op::kHeader) return Invalid("this MCAP recording has no header");
     DQUOB_RETURN_IF_ERROR(cursor_.Skip(head_->length));

@@ -56,7 +56,9 @@ class RecordingsTest(ToolTest):
     def test_a_replayed_join_gives_the_live_answer(self):
         rng = random.Random(2)
         inputs = [
-            self.events_file(name, ({"t": 3 * n + rng.randrange(9), "k": n % 4} for n in range(300)))
+            self.events_file(
+                name, ({"t": 3 * n + rng.randrange(9), "k": n % 4} for n in range(300))
+            )
             for name in "ab"
         ]
         times = "--time", "a=t", "--time", "b=t"
@@ -87,7 +89,9 @@ class RecordingsTest(ToolTest):
         _, endpoint = self.listen("pub", self.numbers(3))
         refused = self.record(endpoint, "SELECT n FROM ns;\nSELECT m FROM ns", "--topic", "x")
         self.assertIn("query:2:8", refused.finish(2).err)
-        self.assertIn("two statements", self.record(endpoint, "SELECT 1 FROM ns;" * 2).finish(2).err)
+        self.assertIn(
+            "two statements", self.record(endpoint, "SELECT 1 FROM ns;" * 2).finish(2).err
+        )
         self.assertFalse((self.folder / "r.mcap").exists())
         self.record(endpoint, "SELECT * FROM ns", out="absent/r.mcap").finish(1)
         self.write("r.mcap", "precious")
