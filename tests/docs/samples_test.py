@@ -10,7 +10,7 @@ from pathlib import Path
 from page import blocks
 from reader import ROOT, SKIP, Reader, vet
 
-PAGES = ("README.md", "docs/**/*.md", "examples/**/*.md", "python/*.md")
+PAGES = ("*.md", "docs/**/*.md", "examples/**/*.md", "python/*.md")
 
 
 def check(name, markdown):

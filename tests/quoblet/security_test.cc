@@ -202,6 +202,15 @@ TEST_F(Keys, NoSettingIsIgnored) {
                       "no server key"));
 }
 
+// The pair is the one that ZeroMQ's manual gives for tests.
+TEST(KeyFiles, TheFirstFormatStillOpens) {
+  const KeyPair pair =
+      Must(KeyPair::FromText("dquob-secret-key JTKVSB%%)wK0E.X)V>+}o?pNmC{O&4W4b!Ni{Lh6\n"));
+  EXPECT_EQ(
+      pair.public_key(),
+      Must(PublicKey::FromText("dquob-public-key rq:rM>}U?@Lns47E1%kR.o@n%FcmmsL/@{H8]yf7\n")));
+}
+
 TEST_F(Keys, DamagedTextIsRefused) {
   const std::string text = reader_.public_key().ToText();
   EXPECT_EQ(Must(PublicKey::FromText(text + "\r\n")), reader_.public_key());

@@ -1,0 +1,1 @@
+dquob demo --listen tcp://127.0.0.1:7400 &
