@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <deque>
 #include <map>
 #include <random>
 #include <utility>
@@ -211,19 +212,14 @@ class ZmqSocket final : public Socket {
 
   std::optional<Arrival> Receive() override {
     MutexLock lock(mutex_);
-    zmq::message_t part;
-    if (!socket_) return std::nullopt;
-    if (routes_ && !within_message_) {
-      if (!ReceivePart(part)) return std::nullopt;
-      sender_ = part.to_string();
-    }
-    if (!ReceivePart(part)) return std::nullopt;
+    if (!socket_ || (parts_.empty() && !ReceiveMessage())) return std::nullopt;
     watch_.reset();
-    const Identity identity = gatekeeper_ != nullptr ? Gatekeeper::SenderOf(part) : kAnonymous;
-    Arrival arrival{sender_, {.head = FromPart(part)}, identity};
+    const Identity identity =
+        gatekeeper_ != nullptr ? Gatekeeper::SenderOf(parts_.front()) : kAnonymous;
+    Arrival arrival{sender_, {.head = TakePart()}, identity};
     const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
     const bool has_tail = prefix && (prefix->flags & FramePrefix::kHasTail) != 0;
-    if (has_tail && within_message_ && ReceivePart(part)) arrival.frame.tail = FromPart(part);
+    if (has_tail && !parts_.empty()) arrival.frame.tail = TakePart();
     return arrival;
   }
 
@@ -240,6 +236,7 @@ class ZmqSocket final : public Socket {
     std::shared_ptr<zmq::context_t> context;  // Ending it waits for sockets that linger.
     MutexLock lock(mutex_);
     watch_.reset();
+    parts_.clear();
     socket_.close();
     gatekeeper_.reset();
     context.swap(context_);
@@ -259,13 +256,17 @@ class ZmqSocket final : public Socket {
   bool SendMessage(const std::string& peer, std::span<const Frame> frames)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (routes_ && !SendPart({peer.data(), peer.size()}, true)) return false;
+    bool sent = true;
     for (const Frame& frame : frames) {
       const bool has_tail = !frame.tail.bytes().empty();
       const bool more = &frame != &frames.back();
-      if (!SendPart(ToPart(frame.head), has_tail || more)) return false;
-      if (has_tail && !SendPart(ToPart(frame.tail), more)) return false;
+      sent &= SendPart(ToPart(frame.head), has_tail || more);
+      if (!sent && &frame == &frames.front()) return false;
+      // Once a cut has broken a message off, a DEALER discards all that it is given up to the next
+      // last part. So it is given the rest, or it would discard the next message instead.
+      if (has_tail) sent &= SendPart(ToPart(frame.tail), more);
     }
-    return true;
+    return sent;
   }
 
   bool SendPart(zmq::message_t part, bool more) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -275,21 +276,49 @@ class ZmqSocket final : public Socket {
     return Retrying([&] { return zmq_msg_send(part.handle(), socket, flags); });
   }
 
+  // A DEALER that learns of a cut between two parts of a message aborts the process. So a message
+  // is taken whole, just after the socket has had its news: from HasInput, or by itself if it was
+  // empty. It looks for news of its own accord only at each hundredth part since it was last empty.
+  bool ReceiveMessage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (!routes_ && !was_empty_ && !HasInput()) return false;
+    zmq::message_t part;
+    was_empty_ = !ReceivePart(part);
+    if (was_empty_) return false;
+    if (routes_) {
+      sender_ = part.to_string();
+      if (!ReceivePart(part)) return false;
+    }
+    do {
+      parts_.push_back(std::exchange(part, zmq::message_t()));
+    } while (parts_.back().more() && ReceivePart(part));
+    return true;
+  }
+
   bool ReceivePart(zmq::message_t& part) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     void* const socket = socket_.handle();
     const bool got = Retrying([&] { return zmq_msg_recv(part.handle(), socket, ZMQ_DONTWAIT); });
     TakeOver();
-    within_message_ = got && part.more();
     return got;
   }
 
-  void NoticeInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (!notify_) return;
+  Buffer TakePart() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    Buffer oldest = FromPart(parts_.front());
+    parts_.pop_front();
+    return oldest;
+  }
+
+  // After a false, `fd_` signals the next input.
+  bool HasInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     void* const socket = socket_.handle();
     int events = 0;
     size_t size = sizeof(events);
     Retrying([&] { return zmq_getsockopt(socket, ZMQ_EVENTS, &events, &size); });
-    if ((events & ZMQ_POLLIN) != 0) notify_();
+    was_empty_ = (events & ZMQ_POLLIN) == 0;
+    return !was_empty_;
+  }
+
+  void NoticeInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (notify_ && (HasInput() || !parts_.empty())) notify_();
   }
 
   const bool routes_;
@@ -301,8 +330,10 @@ class ZmqSocket final : public Socket {
   std::function<void()> notify_ ABSL_GUARDED_BY(mutex_);
   int corks_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<std::string, std::vector<Frame>> gathered_ ABSL_GUARDED_BY(mutex_);
-  bool within_message_ ABSL_GUARDED_BY(mutex_) = false;
-  std::string sender_ ABSL_GUARDED_BY(mutex_);  // Of the message being read.
+  // What is left of the message being read, and whom it is from.
+  std::deque<zmq::message_t> parts_ ABSL_GUARDED_BY(mutex_);
+  std::string sender_ ABSL_GUARDED_BY(mutex_);
+  bool was_empty_ ABSL_GUARDED_BY(mutex_) = true;
   const int fd_;
   // Set once, on connecting within the process: the endpoint, and its binds until then.
   std::optional<std::pair<std::string, uint64_t>> inproc_;
