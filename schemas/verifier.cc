@@ -121,12 +121,17 @@ class Verifier::Walk {
     return true;
   }
 
-  // Whether the first `entries` fields of a table are aligned and within the record.
+  // Whether the first `entries` fields of a table are aligned, within the record, and after the
+  // table's first four bytes. Filters rely on the last, as they load the 8 bytes that end a field.
   [[gnu::noinline]] bool Fit(int32_t index, uint64_t table, const uint8_t* vtable, size_t entries) {
     const SchemaModel& model = verifier_.model_;
     for (const Field& field : std::span(model.objects[index].fields).first(entries)) {
       const auto offset = Load<uint16_t>(vtable + field.offset);
       if (offset == 0 || field.deprecated) continue;
+      if (offset < kOffsetBytes) {
+        Fail("a value overlaps the start of its table");
+        return InField(index, field.offset);
+      }
       if (!Holds(table + offset, InlineSize(model, field.type),
                  InlineAlignment(model, field.type) - 1)) {
         return InField(index, field.offset);
@@ -151,7 +156,8 @@ class Verifier::Walk {
       const Lanes offsets = Load<Lanes>(data_ + first + i * sizeof(Lanes)) & (left > 0);
       const Lanes misaligned =
           ((offsets & block.alignment_masks) + misalignment) & block.alignment_masks;
-      doubt |= (offsets != 0) & (misaligned | (offsets < 0) | (offsets > room - block.sizes));
+      doubt |= (offsets != 0) &
+               (misaligned | (offsets < int16_t{kOffsetBytes}) | (offsets > room - block.sizes));
     }
     const auto halves = std::bit_cast<std::array<uint64_t, 2>>(doubt);
     return (halves[0] | halves[1]) == 0;

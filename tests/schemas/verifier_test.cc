@@ -30,7 +30,8 @@ uint16_t Slot(const char* name) {
 // The deliberate differences from generated code:
 // - it does not check that the elements of a vector are aligned, which typed spans need;
 // - it takes an offset of zero in a vector, which reads the vector's own bytes as a string or
-// table;
+//   table;
+// - it takes a field that overlaps the offset of its table's vtable;
 // - it refuses a union whose tag names a struct and which has no value, yet takes that of a table
 //   or string. We read all three as NULL.
 TEST(Verifier, AgreesWithGeneratedCodeOnDamagedRecordsAndWhatPassesIsSafeToUse) {
@@ -49,9 +50,10 @@ TEST(Verifier, AgreesWithGeneratedCodeOnDamagedRecordsAndWhatPassesIsSafeToUse) 
     const bool theirs = GeneratedVerifierAccepts(bytes);
     if (!record.ok()) {
       if (!theirs) continue;
-      ASSERT_THAT(std::string(record.status().message()),
-                  AnyOf(ContainsRegex("(meals|wides), a value is misaligned"),
-                        HasSubstr("], an offset is zero")))
+      ASSERT_THAT(
+          std::string(record.status().message()),
+          AnyOf(ContainsRegex("(meals|wides), a value is misaligned"),
+                HasSubstr("], an offset is zero"), HasSubstr("overlaps the start of its table")))
           << "trial " << trial;
       continue;
     }
@@ -72,6 +74,20 @@ TEST(Verifier, RefusesEveryTruncation) {
   for (size_t size = 0; size < record.bytes().size(); ++size) {
     const Bytes start = record.bytes().first(size);
     EXPECT_FALSE(ZooSchema().Verify(std::vector(start.begin(), start.end())).ok()) << size;
+  }
+}
+
+TEST(Verifier, RefusesAFieldThatOverlapsTheStartOfItsTable) {
+  const Schema schema = Must(Schema::Parse("table T { a: ubyte; }"));
+  // With room after it, a vtable is checked a block at a time.
+  for (const size_t size : {18, 64}) {
+    for (uint8_t offset = 1; offset <= 4; ++offset) {
+      // The table is at 4, and its vtable at 12.
+      std::vector<uint8_t> bytes = {4, 0, 0, 0, 0xF8, 0xFF, 0xFF, 0xFF, 7, 0, 0, 0, 6, 0, 8, 0};
+      bytes.resize(size);
+      bytes[16] = offset;
+      EXPECT_EQ(schema.Verify(bytes).ok(), offset == 4) << size << " " << int{offset};
+    }
   }
 }
 
