@@ -16,8 +16,8 @@
 namespace dquob {
 namespace {
 
-bool IsOfUnion(const Type& type, BaseType part) {
-  return type.base == part || type.element == part;
+bool HoldsUnions(const Field& field) {
+  return field.type.base == BaseType::kUnion || field.type.element == BaseType::kUnion;
 }
 
 struct TrimPlan {
@@ -32,9 +32,9 @@ TrimPlan PlanTrim(const Schema& schema, const std::set<std::string>& columns) {
   for (size_t i = 0; i < fields.size(); ++i) {
     const Field& field = fields[i];
     if (field.deprecated) continue;
-    // A union and its tag go together.
-    const bool is_tag = IsOfUnion(field.type, BaseType::kUnionTag);
-    const bool is_union = IsOfUnion(field.type, BaseType::kUnion);
+    // A union and its tag go together, but a binary schema may have a tag on its own.
+    const bool is_tag = i + 1 < fields.size() && HoldsUnions(fields[i + 1]);
+    const bool is_union = HoldsUnions(field);
     const Field& partner = fields[is_tag ? i + 1 : i - (is_union ? 1 : 0)];
     const bool is_wanted = columns.contains(field.name) || columns.contains(partner.name);
     const bool can_be_empty =

@@ -126,6 +126,17 @@ class LastItem final : public Emitter {
   Item item;
 };
 
+TEST(Trim, TakesATagWithNoUnionForAPlainField) {
+  SchemaModel model{.objects = {{.name = "T"}}, .enums = {{.name = "U", .is_union = true}}};
+  const Type tag{.base = BaseType::kUnionTag, .index = 0};
+  AppendField(model.objects[0], {.name = "a", .type = tag});
+  AppendField(model.objects[0], {.name = "b", .type = tag});
+  const Schema schema = Must(MakeSchema(model));
+  EXPECT_TRUE(TrimsAnything(schema, {"a"}));
+  EXPECT_TRUE(TrimsAnything(schema, {"b"}));
+  EXPECT_FALSE(TrimsAnything(schema, {"a", "b"}));
+}
+
 TEST(Trim, LeavesAValidRecordOfTheSameType) {
   RecordBuilder builder(Wide());
   builder.Set("k", 1).Set("x", 2).Set("name", "long enough").Set("data", std::vector<double>(99));
