@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -40,11 +41,18 @@ constexpr Unit kUnits[] = {
 };
 
 const Unit* FindUnit(std::string_view typed) {
-  const std::string name = absl::AsciiStrToLower(ToAbsl(typed));
+  if (typed.empty()) return nullptr;
+  const bool plural = absl::ascii_tolower(typed.back()) == 's';
+  const auto is = [&](std::string_view name, bool has_plural) {
+    const bool fits =
+        typed.size() == name.size() || (has_plural && plural && typed.size() == name.size() + 1);
+    return fits && absl::StartsWithIgnoreCase(ToAbsl(typed), ToAbsl(name));
+  };
   for (const Unit& unit : kUnits) {
-    if (!name.empty() && (name == unit.suffix || name == unit.abbreviation)) return &unit;
-    if (name == unit.word || name == Cat(unit.word, "s")) return &unit;
-    if (unit.abbreviation.size() > 1 && name == Cat(unit.abbreviation, "s")) return &unit;
+    if (is(unit.suffix, false) || is(unit.abbreviation, unit.abbreviation.size() > 1) ||
+        is(unit.word, true)) {
+      return &unit;
+    }
   }
   return nullptr;
 }
@@ -145,9 +153,13 @@ absl::StatusOr<int64_t> UnitNanoseconds(std::string_view unit) {
 absl::StatusOr<int64_t> ReadInterval(std::string_view text) {
   int64_t total = 0;
   Take(text, absl::ascii_isspace);
+  bool negative = false;
   do {
-    const bool negative = TakeCharacter(text, '-');
-    if (!negative) TakeCharacter(text, '+');
+    if (TakeCharacter(text, '+')) {
+      negative = false;
+    } else if (TakeCharacter(text, '-')) {
+      negative = true;
+    }
     const std::string_view whole = Take(text, absl::ascii_isdigit);
     const std::string_view fraction =
         TakeCharacter(text, '.') ? Take(text, absl::ascii_isdigit) : std::string_view();
@@ -157,7 +169,8 @@ absl::StatusOr<int64_t> ReadInterval(std::string_view text) {
     DQUOB_ASSIGN_OR_RETURN(const int64_t unit, UnitNanoseconds(has_number ? name : ""));
     DQUOB_ASSIGN_OR_RETURN(const int64_t part, Scale(whole, fraction, unit));
     if (__builtin_add_overflow(total, negative ? -part : part, &total)) return TooLong();
-    Take(text, absl::ascii_isspace);
+    // A sign reaches as far as the next space between parts, so that '-1h30m' is as -1h30m.
+    if (!Take(text, absl::ascii_isspace).empty()) negative = false;
   } while (!text.empty());
   // Every duration can be negated.
   if (total == std::numeric_limits<int64_t>::min()) return TooLong();

@@ -159,7 +159,18 @@ TEST(Values, CastsRoundAndSpellAsSqlDoes) {
                    {"3.0 || ' ' || 1e20 || ' ' || TRUE || ' ' || 90s", R"("3.0 1e+20 true 90s")"},
                    {"CAST(t AS DATE)", R"("2013-01-01T00:00:00Z")"},
                    {"CAST(t AS BIGINT)", "1357034400000000001"},
+                   {"CAST(CAST(1e15 AS FLOAT) AS VARCHAR)", R"("1000000000000000.0")"},
                    {"CAST('1h 30m' AS INTERVAL) = 90m", "true"}});
+}
+
+TEST(Values, TextIsOneDurationAsAnIntervalAndInACast) {
+  Numbers().Check({{"INTERVAL '5 mins' = 5m", "true"},
+                   {"CAST('5 mins' AS INTERVAL) = 5m", "true"},
+                   {"INTERVAL '-1 day 6 hours' = -18h", "true"},
+                   {"CAST('-1 day 6 hours' AS INTERVAL) = -18h", "true"},
+                   {"INTERVAL '-1h30m' = -1h30m", "true"},
+                   {"CAST('-1h30m' AS INTERVAL) = -1h30m", "true"},
+                   {"CAST('1 month' AS INTERVAL)", "null"}});
 }
 
 TEST(Values, ChoicesTakeTheTypeThatHoldsThemAll) {
