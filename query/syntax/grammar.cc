@@ -60,12 +60,13 @@ constexpr std::string_view kClauseWords[] = {"ASOF", "CROSS",   "END",   "GROUP"
                                              "LEFT", "NEAREST", "OUTER", "WITHIN"};
 
 constexpr std::string_view kTypeNames[] = {
-    "BIGINT", "BOOL",    "BOOLEAN",   "CHAR",        "DATE",      "DATETIME", "DECIMAL",
-    "DOUBLE", "FLOAT",   "FLOAT4",    "FLOAT8",      "FLOAT32",   "FLOAT64",  "HUGEINT",
-    "INT",    "INT1",    "INT2",      "INT4",        "INT8",      "INT16",    "INT32",
-    "INT64",  "INTEGER", "LONG",      "NUMERIC",     "REAL",      "SHORT",    "SMALLINT",
-    "STRING", "TEXT",    "TIMESTAMP", "TIMESTAMPTZ", "TINYINT",   "UBIGINT",  "UINT8",
-    "UINT16", "UINT32",  "UINT64",    "UINTEGER",    "USMALLINT", "UTINYINT", "VARCHAR",
+    "BIGINT",   "BOOL",   "BOOLEAN", "BYTE",      "CHAR",        "DATE",         "DATETIME",
+    "DECIMAL",  "DOUBLE", "FLOAT",   "FLOAT4",    "FLOAT8",      "FLOAT32",      "FLOAT64",
+    "HUGEINT",  "INT",    "INT1",    "INT2",      "INT4",        "INT8",         "INT16",
+    "INT32",    "INT64",  "INTEGER", "LONG",      "NUMERIC",     "REAL",         "SHORT",
+    "SMALLINT", "STRING", "TEXT",    "TIMESTAMP", "TIMESTAMPTZ", "TIMESTAMP_NS", "TINYINT",
+    "UBIGINT",  "UBYTE",  "UINT",    "UINT8",     "UINT16",      "UINT32",       "UINT64",
+    "UINTEGER", "ULONG",  "USHORT",  "USMALLINT", "UTINYINT",    "VARCHAR",
 };
 
 struct Refused {

@@ -90,6 +90,7 @@ TEST(Syntax, ColonsInASubscriptMakeASlice) {
   EXPECT_EQ(Reprinted("v[:, ::-1, 1::2, a::b, 1:2:, -10:, $i:$j]"),
             "v[:, ::-1, 1::2, a::b, 1:2, -10:, $i:$j]");
   EXPECT_EQ(Reprinted("v[a::int:b]"), "v[CAST(a AS INT):b]");
+  EXPECT_EQ(Reprinted("v[a::ubyte, b::ulong]"), "v[CAST(a AS UBYTE), CAST(b AS ULONG)]");
   EXPECT_EQ(Reprinted("v[a: :long]"), "v[a: :long]");
 }
 
