@@ -13,7 +13,7 @@ Ref Copier::Table(const SchemaModel& model, const Object& type, const uint8_t* t
   const auto vtable_size = Load<uint16_t>(table - Load<int32_t>(table));
   for (const Field& field : type.fields) {
     if (field.offset >= vtable_size) break;
-    AddField(model, field, table, field.offset);
+    AddField(model, field, table);
   }
   return builder_.EndTable(copy);
 }
@@ -33,18 +33,14 @@ Ref Copier::Value(const SchemaModel& model, const Type& type, const uint8_t* val
 }
 
 Ref Copier::Elements(const SchemaModel& model, const Type& element, const uint8_t* first,
-                     size_t count, ptrdiff_t stride) {
+                     size_t count) {
   const size_t size = InlineSize(model, element);
-  const auto at = [&](size_t i) { return first + static_cast<ptrdiff_t>(i * size) * stride; };
   if (IsScalar(element.base) || IsStruct(model, element)) {
-    const size_t alignment = InlineAlignment(model, element);
-    if (stride == 1) return builder_.Vector(first, count, size, alignment);
-    const Builder::Space space = builder_.UninitializedVector(count, size, alignment);
-    for (size_t i = 0; i < count; ++i) std::memcpy(space.data + i * size, at(i), size);
-    return space.ref;
+    return builder_.Vector(first, count, size, InlineAlignment(model, element));
   }
   const size_t start = refs_.size();
-  for (size_t i = 0; i < count; ++i) refs_.push_back(Value(model, element, Follow(at(i))));
+  for (size_t i = 0; i < count; ++i)
+    refs_.push_back(Value(model, element, Follow(first + i * size)));
   return PopVector(start);
 }
 
@@ -64,9 +60,9 @@ Ref Copier::NestedBuffer(const uint8_t* vector) {
   return builder_.Vector(VectorData(vector), VectorLength(vector), 1, kMaxAlignment);
 }
 
-void Copier::AddField(const SchemaModel& model, const Field& field, const uint8_t* table,
-                      uint16_t slot) {
-  const uint8_t* at = field.deprecated ? nullptr : FieldAt(table, field.offset);
+void Copier::AddField(const SchemaModel& model, const Field& field, const uint8_t* table) {
+  const uint16_t slot = field.offset;
+  const uint8_t* at = field.deprecated ? nullptr : FieldAt(table, slot);
   if (at == nullptr) return;
   const Type& type = field.type;
   if (IsScalar(type.base)) {
@@ -102,62 +98,6 @@ Ref Copier::PopVector(size_t first) {
   const Ref vector = builder_.RefVector(std::span(refs_).subspan(first));
   refs_.resize(first);
   return vector;
-}
-
-Type TypeImporter::Import(const SchemaModel& from, Type type) {
-  Renumber(from, type);
-  RenumberPending(from);
-  return type;
-}
-
-Field TypeImporter::Import(const SchemaModel& from, Field field) {
-  Renumber(from, field);
-  RenumberPending(from);
-  return field;
-}
-
-int32_t TypeImporter::ObjectIndex(const SchemaModel& from, int32_t index) {
-  const auto [entry, added] =
-      objects_.try_emplace({&from, index}, static_cast<int32_t>(into_.objects.size()));
-  if (added) {
-    into_.objects.push_back(from.objects[index]);
-    pending_.push_back(entry->second);
-  }
-  return entry->second;
-}
-
-int32_t TypeImporter::EnumIndex(const SchemaModel& from, int32_t index) {
-  const auto [entry, added] =
-      enums_.try_emplace({&from, index}, static_cast<int32_t>(into_.enums.size()));
-  if (added) {
-    for (EnumValue& value : into_.enums.emplace_back(from.enums[index]).values) {
-      if (value.member.base != BaseType::kObject) continue;
-      value.member.index = ObjectIndex(from, value.member.index);
-    }
-  }
-  return entry->second;
-}
-
-void TypeImporter::Renumber(const SchemaModel& from, Type& type) {
-  if (type.index < 0) return;
-  const bool is_object = type.base == BaseType::kObject || type.element == BaseType::kObject;
-  type.index = is_object ? ObjectIndex(from, type.index) : EnumIndex(from, type.index);
-}
-
-void TypeImporter::Renumber(const SchemaModel& from, Field& field) {
-  Renumber(from, field.type);
-  if (field.nested_root >= 0) field.nested_root = ObjectIndex(from, field.nested_root);
-}
-
-// A list and not recursion, as a stranger's schema may be one long chain of tables.
-void TypeImporter::RenumberPending(const SchemaModel& from) {
-  while (!pending_.empty()) {
-    const int32_t index = pending_.back();
-    pending_.pop_back();
-    std::vector<Field> fields = std::move(into_.objects[index].fields);
-    for (Field& field : fields) Renumber(from, field);
-    into_.objects[index].fields = std::move(fields);
-  }
 }
 
 }  // namespace dquob

@@ -4,6 +4,7 @@ bundles += {
     'bfbs_write.cc',
     'fbs_parse.cc',
     'fbs_print.cc',
+    'type_importer.cc',
     'validate.cc',
   ),
   'schema': files(

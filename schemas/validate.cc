@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "schemas/copy.h"
 #include "schemas/limits.h"
 #include "schemas/status.h"
+#include "schemas/type_importer.h"
 
 namespace dquob {
 namespace {

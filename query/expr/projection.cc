@@ -13,6 +13,7 @@
 #include "schemas/copy.h"
 #include "schemas/model.h"
 #include "schemas/status.h"
+#include "schemas/type_importer.h"
 
 namespace dquob::expr {
 namespace {

@@ -71,7 +71,7 @@ class Trim final : public Filter {
     const uint8_t* root = Follow(record.bytes().data());
     builder_.Clear();
     const Builder::Table table = builder_.StartTable();
-    for (const Field* field : plan_.copied) copier_.AddField(model, *field, root, field->offset);
+    for (const Field* field : plan_.copied) copier_.AddField(model, *field, root);
     for (const Field* field : plan_.emptied) builder_.AddRef(field->offset, Empty(field->type));
     absl::StatusOr<Record> trimmed = builder_.FinishRecord(builder_.EndTable(table), schema_);
     // A copy repeats the parts that the original shares, and the original serves just as well.

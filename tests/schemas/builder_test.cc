@@ -9,6 +9,7 @@
 #include "schemas/access.h"
 #include "schemas/copy.h"
 #include "schemas/field_key.h"
+#include "schemas/type_importer.h"
 #include "tests/schemas/zoo.h"
 #include "tests/support/status_matchers.h"
 
@@ -83,22 +84,6 @@ TEST(Builder, RefusesATableThatItsVtableCannotDescribe) {
   for (uint16_t id = 0; id < 8200; ++id) builder.Add(4 + 2 * id, 1.0);
   EXPECT_TRUE(FailsWith(builder.Finish(builder.EndTable(table)),
                         absl::StatusCode::kResourceExhausted, "64 KiB"));
-}
-
-TEST(Copier, TakesElementsAtAnyStride) {
-  const Schema schema = Must(Schema::Parse("table T { n: [short]; s: [string]; }"));
-  const SchemaModel& model = ModelOf(schema);
-  const Record record = EncodeWithFlatBuffers(schema, R"({n: [1, 2, 3], s: ["a", "b", "c"]})");
-  Builder builder;
-  const Builder::Table table = builder.StartTable();
-  for (const Field& field : model.root_table().fields) {
-    const Type element = field.type.ElementType();
-    const uint8_t* first = VectorData(Follow(FieldAt(Follow(record.bytes().data()), field.offset)));
-    const uint8_t* last = first + 2 * InlineSize(model, element);
-    builder.AddRef(field.offset, Copier(builder).Elements(model, element, last, 2, -2));
-  }
-  EXPECT_EQ(Must(builder.FinishRecord(builder.EndTable(table), schema)).ToJson(),
-            R"({"n":[3,1],"s":["c","a"]})");
 }
 
 TEST(TypeImporter, JoinsTypesThatShareAName) {
