@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -65,13 +66,18 @@ bool IsOneBlock(std::span<const expr::Term> terms) {
 
 }  // namespace
 
-void AddTuner(std::span<const expr::Term> terms, CompiledInput& input, CompiledRule& rule) {
+std::vector<expr::Term> PlanPredicate(std::vector<expr::Term>& terms, size_t index,
+                                      CompiledInput& input, CompiledRule& rule) {
+  std::vector<expr::Term> cheap = expr::TakeInlineTerms(terms, index);
+  if (cheap.empty()) return cheap;
+  input.predicate = expr::MakePredicate(expr::AllOf(cheap));
   Ordering::Info info =
-      InfoOfTerms(terms, Cat("terms before any copy of ", QuoteName(input.channel)));
-  info.order_matters = info.order_matters && !IsOneBlock(terms);
-  const auto tuner = std::make_shared<TermTuner>(terms, std::move(info));
+      InfoOfTerms(cheap, Cat("terms before any copy of ", QuoteName(input.channel)));
+  info.order_matters = info.order_matters && !IsOneBlock(cheap);
+  const auto tuner = std::make_shared<TermTuner>(cheap, std::move(info));
   input.predicate->tuner = tuner;
   rule.orderings.push_back(tuner);
+  return cheap;
 }
 
 void DropUnwatchedTuners(CompiledRule& rule) {

@@ -1,7 +1,8 @@
 #ifndef DQUOB_QUERY_ADAPT_PREDICATE_H_
 #define DQUOB_QUERY_ADAPT_PREDICATE_H_
 
-#include <span>
+#include <cstddef>
+#include <vector>
 
 #include "channels/filter.h"
 #include "query/compiler.h"
@@ -9,9 +10,10 @@
 
 namespace dquob {
 
-// Gives the predicate of `input` a tuner, whose ordering it adds to `rule`. The predicate is the
-// AND of `terms`, as TakeInlineTerms gave them.
-void AddTuner(std::span<const expr::Term> terms, CompiledInput& input, CompiledRule& rule);
+// Moves the cheap terms on input `index` out of `terms`, and gives them. If there are any, they
+// become the predicate of `input`, with a tuner whose ordering it adds to `rule`.
+std::vector<expr::Term> PlanPredicate(std::vector<expr::Term>& terms, size_t index,
+                                      CompiledInput& input, CompiledRule& rule);
 
 // Takes away the tuners whose orderings are on no board, so that their predicates pay nothing.
 void DropUnwatchedTuners(CompiledRule& rule);

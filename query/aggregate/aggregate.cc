@@ -19,6 +19,7 @@
 namespace dquob::aggregate {
 namespace {
 
+using expr::Saturate;
 using expr::Value;
 
 // Under steady loss there is a Gap for each this many rows, besides those before results and at

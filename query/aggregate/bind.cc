@@ -246,12 +246,7 @@ class AggregateBinder {
 
   std::vector<std::string> Describe() const {
     std::vector<std::string> keys = key_texts_;
-    if (const std::optional<ast::GroupWindow>& window = select_.group_window) {
-      const std::string_view unit = window->steps ? " STEPS" : "";
-      keys.insert(keys.begin(),
-                  Cat(window->slide ? "HOP(" : "TUMBLE(", Print(window->size), unit,
-                      window->slide ? Cat(", ", Print(*window->slide), unit) : "", ")"));
-    }
+    if (select_.group_window) keys.insert(keys.begin(), Print(*select_.group_window));
     std::vector<std::string> steps = {
         Cat("aggregate", call_texts_.empty() ? "" : " ", absl::StrJoin(call_texts_, ", "),
             keys.empty() ? "" : " by ", absl::StrJoin(keys, ", "),

@@ -1,9 +1,7 @@
 #ifndef DQUOB_QUERY_AGGREGATE_GRID_H_
 #define DQUOB_QUERY_AGGREGATE_GRID_H_
 
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 
 #include "query/expr/numbers.h"
 
@@ -11,11 +9,6 @@ namespace dquob::aggregate {
 
 // A window may reach beyond the range of 64 bits, although no row does.
 using expr::Wide;
-
-inline int64_t Saturate(Wide n) {
-  using Limits = std::numeric_limits<int64_t>;
-  return static_cast<int64_t>(std::clamp<Wide>(n, Limits::min(), Limits::max()));
-}
 
 // The numbers of some consecutive windows, both included.
 struct WindowRange {

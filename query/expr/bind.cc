@@ -51,11 +51,6 @@ bool DropAliases(const Scope& scope, const std::string& channel, ast::Expr& synt
          !absl::EqualsIgnoreCase(syntax.children[0].text, channel);
 }
 
-// What an AND may join without changing its meaning.
-std::string AsConjunct(const ast::Expr& syntax) {
-  return syntax.kind == ast::Kind::kOr ? Cat("(", Print(syntax), ")") : Print(syntax);
-}
-
 absl::StatusOr<Term> BindTerm(const Scope& scope, Binder& binder, Conjunct conjunct, bool movable) {
   DQUOB_ASSIGN_OR_RETURN(NodePtr condition, binder.BindCondition(*conjunct.syntax));
   ast::Expr syntax;
@@ -68,12 +63,12 @@ absl::StatusOr<Term> BindTerm(const Scope& scope, Binder& binder, Conjunct conju
   // These are the facts of the text, which hold whatever its parameters are.
   const Facts& facts = condition->facts;
   Term term{.condition = scope.optimise ? Optimise(condition) : condition,
-            .text = AsConjunct(syntax),
+            .text = PrintConjunct(syntax),
             .movable = movable && facts.pure};
   if (term.movable && std::has_single_bit(facts.inputs) && !facts.calls_user &&
       !facts.reads_supplied &&
       DropAliases(scope, scope.inputs[std::countr_zero(facts.inputs)].channel.name, syntax)) {
-    term.pushdown = AsConjunct(syntax);
+    term.pushdown = PrintConjunct(syntax);
   }
   return term;
 }

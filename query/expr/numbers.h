@@ -2,6 +2,7 @@
 #ifndef DQUOB_QUERY_EXPR_NUMBERS_H_
 #define DQUOB_QUERY_EXPR_NUMBERS_H_
 
+#include <algorithm>
 #include <cmath>
 #include <compare>
 #include <cstdint>
@@ -32,6 +33,12 @@ inline Value FitUint(Wide n) {
 }
 
 inline Value Fit(Wide n, Kind kind) { return kind == Kind::kUint ? FitUint(n) : FitInt(n); }
+
+// The nearest int64.
+inline int64_t Saturate(Wide n) {
+  using Limits = std::numeric_limits<int64_t>;
+  return static_cast<int64_t>(std::clamp<Wide>(n, Limits::min(), Limits::max()));
+}
 
 // `whole` has no fraction, but may be infinite or NaN.
 inline Value FitReal(double whole, Kind kind) {

@@ -10,9 +10,6 @@
 namespace dquob::expr {
 namespace {
 
-// A union's tag is the field before it.
-constexpr uint16_t kTagSlotDistance = 2;
-
 const Envelope* EnvelopeOf(const Call& call) {
   return call.frame->row().inputs[call.node->index].envelope;
 }
@@ -59,7 +56,7 @@ Value ReadTableVector(const Call& call) {
   if (at == nullptr) return {};
   const uint8_t* tags = nullptr;
   if (field.type.element == BaseType::kUnion) {
-    tags = FieldAt(call[0].address(), field.offset - kTagSlotDistance);
+    tags = FieldAt(call[0].address(), TagSlot(field));
     if (tags == nullptr) return {};
     tags = VectorData(Follow(tags));
   }
@@ -68,16 +65,13 @@ Value ReadTableVector(const Call& call) {
 
 // The offset of a member that the schema does not know has not been verified.
 Value UnionAt(const ValueType& type, int32_t union_index, uint8_t tag, const uint8_t* offset) {
-  if (tag == 0) return {};
-  for (const EnumValue& member : type.model().enums[union_index].values) {
-    if (member.value == tag) return Value::Union(tag, Follow(offset));
-  }
-  return {};
+  if (UnionMember(type.model().enums[union_index], tag) == nullptr) return {};
+  return Value::Union(tag, Follow(offset));
 }
 
 Value ReadTableUnion(const Call& call) {
   const Field& field = *call.node->field;
-  const uint8_t* tag = FieldAt(call[0].address(), field.offset - kTagSlotDistance);
+  const uint8_t* tag = FieldAt(call[0].address(), TagSlot(field));
   const uint8_t* at = FieldAt(call[0].address(), field.offset);
   if (tag == nullptr || at == nullptr) return {};
   return UnionAt(call.node->children[0]->type, field.type.index, *tag, at);

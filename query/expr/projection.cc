@@ -19,7 +19,6 @@ namespace dquob::expr {
 namespace {
 
 constexpr std::string_view kRootName = "Row";
-constexpr uint16_t kTagSlotDistance = 2;
 
 class SchemaMaker {
  public:
@@ -149,9 +148,8 @@ class TableProjection final : public Projection {
   }
 
   void WriteUnion(const ValueType& type, const Field& field, const Value& value) {
-    const std::vector<EnumValue>& members = type.model().enums[type.stored.index].values;
-    const Type& member = std::ranges::find(members, value.tag(), &EnumValue::value)->member;
-    builder_.Add(field.offset - kTagSlotDistance, value.tag());
+    const Type& member = *UnionMember(type.model().enums[type.stored.index], value.tag());
+    builder_.Add(TagSlot(field), value.tag());
     builder_.AddRef(field.offset, copier_.Value(type.model(), member, value.address()));
   }
 
@@ -167,8 +165,7 @@ class TableProjection final : public Projection {
     }
     const Type tags{
         .base = BaseType::kVector, .element = BaseType::kUnionTag, .index = type.stored.index};
-    builder_.AddRef(field.offset - kTagSlotDistance,
-                    copier_.Value(type.model(), tags, start(vector.tags())));
+    builder_.AddRef(TagSlot(field), copier_.Value(type.model(), tags, start(vector.tags())));
     return copier_.UnionVector(type.model(), type.model().enums[type.stored.index],
                                start(vector.tags()), start(vector.address()));
   }

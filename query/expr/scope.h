@@ -1,7 +1,6 @@
 #ifndef DQUOB_QUERY_EXPR_SCOPE_H_
 #define DQUOB_QUERY_EXPR_SCOPE_H_
 
-#include <cstddef>
 #include <functional>
 #include <string>
 #include <vector>
@@ -14,8 +13,6 @@
 #include "query/syntax/source.h"
 
 namespace dquob::expr {
-
-inline constexpr size_t kMaxInputs = 64;
 
 struct ScopeInput {
   std::string alias;  // The channel's name, if the query gives no other.

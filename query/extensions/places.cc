@@ -42,7 +42,7 @@ class PluginSchema::Walk {
       if (at == nullptr) continue;
       const Type& type = field.type;
       if (type.base == BaseType::kUnion || type.element == BaseType::kUnion) {
-        Unions(type, dquob::FieldAt(table, field.offset - 2), Follow(at));
+        Unions(type, dquob::FieldAt(table, TagSlot(field)), Follow(at));
       } else if (IsTable(type.base, type.index)) {
         Table(type.index, Follow(at));
       } else if (type.base == BaseType::kVector || type.base == BaseType::kString) {
@@ -83,11 +83,8 @@ class PluginSchema::Walk {
   }
 
   void Member(const Enum& members, uint8_t tag, const uint8_t* value) {
-    for (const EnumValue& one : members.values) {
-      if (one.value == tag && IsTable(one.member.base, one.member.index)) {
-        Table(one.member.index, value);
-      }
-    }
+    const Type* member = UnionMember(members, tag);
+    if (member != nullptr && IsTable(member->base, member->index)) Table(member->index, value);
   }
 
   bool IsTable(BaseType base, int32_t index) const {

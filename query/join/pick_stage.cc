@@ -2,20 +2,15 @@
 // rows of a backward ASOF wait on theirs until they make the earlier rows of their key useless.
 #include <algorithm>
 #include <deque>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "query/expr/numbers.h"
 #include "query/join/stage.h"
 
 namespace dquob::join {
 namespace {
-
-int64_t Narrow(Wide value) {
-  using Limits = std::numeric_limits<int64_t>;
-  return static_cast<int64_t>(std::clamp<Wide>(value, Limits::min(), Limits::max()));
-}
 
 class PickStage final : public Stage {
  public:
@@ -31,7 +26,7 @@ class PickStage final : public Stage {
     int64_t when = FirstLook(work_.tuple[band_.left]);
     if (when <= Reached()) {
       const Choice choice = Choose(buckets_.Find(*key));
-      when = Narrow(choice.certain_at);
+      when = expr::Saturate(choice.certain_at);
       if (when <= Reached()) {
         Conclude(choice);
         return;
@@ -144,7 +139,7 @@ class PickStage final : public Stage {
 
   // The least progress that could make a choice certain.
   int64_t FirstLook(int64_t left) const {
-    return Narrow(left + Ideal() + (plan_.pick == Pick::kLast ? 1 : 0));
+    return expr::Saturate(left + Ideal() + (plan_.pick == Pick::kLast ? 1 : 0));
   }
 
   void Adopt(Entry& entry) override {
@@ -163,8 +158,8 @@ class PickStage final : public Stage {
       if (entry.bucket == nullptr) {
         PassOnUnmatched();
       } else if (const Choice choice = Choose(entry.bucket);
-                 Narrow(choice.certain_at) > Reached()) {
-        left_.Schedule(entry, Narrow(choice.certain_at));
+                 expr::Saturate(choice.certain_at) > Reached()) {
+        left_.Schedule(entry, expr::Saturate(choice.certain_at));
         continue;
       } else {
         Conclude(choice);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "query/adapt/predicate.h"
-#include "query/expr/compiled.h"
 #include "query/expr/optimiser.h"
 #include "query/join/checks.h"
 #include "query/join/explain.h"
@@ -42,9 +41,7 @@ InputPlan PlanInput(const WindowPlan& window, Terms& alone, Checks& checks, Comp
   // An event that fails the terms must still take its place in a window that the query bounds.
   if (window.info.sized()) {
     input.pushdown = expr::PushdownOf(alone);
-    cheap = expr::TakeInlineTerms(alone, window.info.input);
-    if (!cheap.empty()) input.predicate = expr::MakePredicate(expr::AllOf(cheap));
-    if (!cheap.empty()) AddTuner(cheap, input, rule);
+    cheap = PlanPredicate(alone, window.info.input, input, rule);
   }
   rule.predicate_text.push_back(expr::TextOf(cheap));
   if (std::string step = DescribeWindow(window); !step.empty()) {

@@ -9,7 +9,6 @@
 #include "query/adapt/condition.h"
 #include "query/adapt/predicate.h"
 #include "query/aggregate/aggregate.h"
-#include "query/expr/compiled.h"
 #include "query/join/join.h"
 #include "query/join/planner.h"
 #include "query/operators/row_sink.h"
@@ -33,21 +32,12 @@ absl::Status CheckSupported(const ast::Select& select, const Source& source) {
   return absl::OkStatus();
 }
 
-// Moves the cheap terms on one input out of `terms`, into a predicate for it.
-void AddInput(const expr::Scope& scope, size_t index, std::vector<expr::Term>& terms,
-              CompiledRule& rule) {
-  CompiledInput& input = rule.inputs.emplace_back();
-  input.channel = scope.inputs[index].channel.name;
-  input.pushdown = expr::PushdownOf(terms);
-  const std::vector<expr::Term> cheap = expr::TakeInlineTerms(terms, index);
-  if (!cheap.empty()) input.predicate = expr::MakePredicate(expr::AllOf(cheap));
-  if (!cheap.empty()) AddTuner(cheap, input, rule);
-  rule.predicate_text.push_back(cheap.empty() ? "" : expr::TextOf(cheap));
-}
-
 // Adds the only input to `rule`, and gives what its predicate leaves to be tested.
 std::optional<AdaptiveCondition> PlanWhere(BoundSelect& select, CompiledRule& rule) {
-  AddInput(select.scope, 0, select.where, rule);
+  CompiledInput& input = rule.inputs.emplace_back();
+  input.channel = select.scope.inputs[0].channel.name;
+  input.pushdown = expr::PushdownOf(select.where);
+  rule.predicate_text.push_back(expr::TextOf(PlanPredicate(select.where, 0, input, rule)));
   if (select.where.empty()) return std::nullopt;
   rule.steps.push_back("select " + expr::TextOf(select.where));
   return AdaptiveCondition(select.where, "terms on a worker", rule);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "query/syntax/printer.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -16,10 +15,6 @@ bool RejectsEverything(const expr::Term& term) {
 }
 
 }  // namespace
-
-std::string PrintConjunct(const ast::Expr& syntax) {
-  return syntax.kind == ast::Kind::kOr ? Cat("(", Print(syntax), ")") : Print(syntax);
-}
 
 void AddConjunct(const std::string& term, std::string& condition) {
   if (!term.empty()) condition += Cat(condition.empty() ? "" : " AND ", term);

@@ -23,8 +23,6 @@ void SetNeeds(std::vector<Need> needs, const Parameters& parameters, CompiledRul
 void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs);
 void NoteImpliedTerms(const join::BoundJoin& join, const expr::Scope& scope, std::span<Need> needs);
 
-// Text that an AND may join without changing its meaning.
-std::string PrintConjunct(const ast::Expr& syntax);
 // Adds `term`, which binds at least as tightly as AND, to a conjunction. Either may be empty.
 void AddConjunct(const std::string& term, std::string& condition);
 

@@ -12,6 +12,7 @@
 #include "absl/strings/ascii.h"
 #include "query/push/needs.h"
 #include "query/syntax/parser.h"
+#include "query/syntax/printer.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 

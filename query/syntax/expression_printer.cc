@@ -190,6 +190,12 @@ std::string Print(const ast::Expr& expr) {
   return text;
 }
 
+std::string PrintConjunct(const ast::Expr& expr) {
+  std::string text;
+  ExpressionPrinter(text).Write(expr, Precedence::kAnd);
+  return text;
+}
+
 std::string PrintName(std::string_view name) {
   return IsWord(name) && !IsReserved(name) ? std::string(name) : Quote(name, '"');
 }

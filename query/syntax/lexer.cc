@@ -9,6 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "schemas/output/escape.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -67,22 +68,6 @@ size_t SkipNumber(std::string_view text, size_t i) {
   return SkipWord(text, SkipExponent(text, i));
 }
 
-// The length of the UTF-8 character that begins `text`, or 0 if it is malformed.
-size_t CharacterLength(std::string_view text) {
-  const auto byte = [&](size_t i) { return static_cast<unsigned char>(At(text, i)); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  // The second byte rules out overlong forms, surrogates and values past U+10FFFF.
-  if ((lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xED && byte(1) > 0x9F)) return 0;
-  if ((lead == 0xF0 && byte(1) < 0x90) || (lead == 0xF4 && byte(1) > 0x8F)) return 0;
-  const size_t length = size_t{2} + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
-
 class Lexer {
  public:
   explicit Lexer(const Source& source) : source_(source), text_(source.text) {}
@@ -112,8 +97,12 @@ class Lexer {
 
   absl::Status CheckEncoding(size_t begin) const {
     for (size_t i = begin; i < position_;) {
-      const size_t length = CharacterLength(text_.substr(i));
-      if (length == 0) return source_.Error(SpanOf(i, i + 1), "the text is not UTF-8");
+      std::string_view rest = text_.substr(i);
+      TakeCharacter(rest);
+      const size_t length = text_.size() - i - rest.size();
+      if (length == 1 && !absl::ascii_isascii(text_[i])) {
+        return source_.Error(SpanOf(i, i + 1), "the text is not UTF-8");
+      }
       i += length;
     }
     return absl::OkStatus();

@@ -65,7 +65,7 @@ std::string_view Take(std::string_view& text, bool (*test)(unsigned char)) {
   return taken;
 }
 
-bool TakeCharacter(std::string_view& text, char c) {
+bool TakeSymbol(std::string_view& text, char c) {
   if (text.empty() || absl::ascii_tolower(text[0]) != c) return false;
   text.remove_prefix(1);
   return true;
@@ -121,10 +121,10 @@ absl::StatusOr<ast::Expr> ReadNumber(std::string_view token) {
   }
   Take(rest, absl::ascii_isdigit);
   if (rest.empty()) return ast::Expr{.kind = ast::Kind::kInteger, .text = text};
-  if (TakeCharacter(rest, '.')) Take(rest, absl::ascii_isdigit);
+  if (TakeSymbol(rest, '.')) Take(rest, absl::ascii_isdigit);
   if (rest.empty()) return ast::Expr{.kind = ast::Kind::kReal, .text = text};
-  if (TakeCharacter(rest, 'e')) {
-    if (!TakeCharacter(rest, '-')) TakeCharacter(rest, '+');
+  if (TakeSymbol(rest, 'e')) {
+    if (!TakeSymbol(rest, '-')) TakeSymbol(rest, '+');
     if (!Take(rest, absl::ascii_isdigit).empty() && rest.empty()) {
       return ast::Expr{.kind = ast::Kind::kReal, .text = text};
     }
@@ -155,14 +155,14 @@ absl::StatusOr<int64_t> ReadInterval(std::string_view text) {
   Take(text, absl::ascii_isspace);
   bool negative = false;
   do {
-    if (TakeCharacter(text, '+')) {
+    if (TakeSymbol(text, '+')) {
       negative = false;
-    } else if (TakeCharacter(text, '-')) {
+    } else if (TakeSymbol(text, '-')) {
       negative = true;
     }
     const std::string_view whole = Take(text, absl::ascii_isdigit);
     const std::string_view fraction =
-        TakeCharacter(text, '.') ? Take(text, absl::ascii_isdigit) : std::string_view();
+        TakeSymbol(text, '.') ? Take(text, absl::ascii_isdigit) : std::string_view();
     Take(text, absl::ascii_isspace);
     const std::string_view name = Take(text, absl::ascii_isalpha);
     const bool has_number = !whole.empty() || !fraction.empty();

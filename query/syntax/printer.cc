@@ -79,13 +79,13 @@ std::string PrintInput(const ast::Input& input) {
   return text;
 }
 
-std::string PrintGroupWindow(const ast::GroupWindow& window) {
+}  // namespace
+
+std::string Print(const ast::GroupWindow& window) {
   const char* unit = window.steps ? " STEPS" : "";
   if (!window.slide) return Cat("TUMBLE(", Print(window.size), unit, ")");
   return Cat("HOP(", Print(window.size), unit, ", ", Print(*window.slide), unit, ")");
 }
-
-}  // namespace
 
 std::string Print(const ast::Column& column) {
   return Print(column.value) + (column.alias ? " AS " + PrintName(column.alias->text) : "");
@@ -100,7 +100,7 @@ std::string Print(const ast::Select& select) {
   if (select.where) text += " WHERE " + Print(*select.where);
   if (select.group_window || !select.group_keys.empty()) text += " GROUP BY ";
   if (select.group_window) {
-    text += PrintGroupWindow(*select.group_window) + (select.group_keys.empty() ? "" : ", ");
+    text += Print(*select.group_window) + (select.group_keys.empty() ? "" : ", ");
   }
   text += Joined(select.group_keys);
   if (select.having) text += " HAVING " + Print(*select.having);

@@ -16,6 +16,10 @@ std::string Print(const ast::Select& select);
 std::string Print(const ast::Statement& statement);
 std::string Print(const ast::Column& column);
 std::string Print(const ast::Action& action);
+std::string Print(const ast::GroupWindow& window);
+
+// Text that an AND may join without changing its meaning.
+std::string PrintConjunct(const ast::Expr& expr);
 
 // The name of a field or alias, quoted unless it is a word that is not reserved.
 std::string PrintName(std::string_view name);

@@ -20,7 +20,7 @@ size_t CountCharacters(std::string_view text) {
 }
 
 // Tabs would misplace the caret, and other controls could drive the reader's terminal.
-std::string Printable(std::string_view text) {
+std::string WithoutControls(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(
       result, [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }, ' ');
@@ -39,9 +39,9 @@ std::string Excerpt(std::string_view line, size_t begin, size_t end) {
     while (last > begin && last < line.size() && IsContinuation(line[last])) --last;
   }
   const std::string before =
-      Cat(first > indent ? kCut : "", Printable(line.substr(first, begin - first)));
+      Cat(first > indent ? kCut : "", WithoutControls(line.substr(first, begin - first)));
   const size_t carets = CountCharacters(line.substr(begin, std::min(end, last) - begin));
-  return Cat("  ", before, Printable(line.substr(begin, last - begin)),
+  return Cat("  ", before, WithoutControls(line.substr(begin, last - begin)),
              last < line.size() ? kCut : "", "\n  ", std::string(CountCharacters(before), ' '),
              std::string(std::max<size_t>(carets, 1), '^'));
 }
