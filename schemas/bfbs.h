@@ -11,6 +11,9 @@
 
 namespace dquob {
 
+// The error for a schema that passes kMaxSchemaBytes.
+absl::Status SchemaTooLarge();
+
 // Whether `bytes` have the identifier of a `.bfbs`.
 bool LooksLikeBfbs(Bytes bytes);
 

@@ -123,11 +123,6 @@ Type ReadType(Node node) {
           .fixed_length = node.Get<uint16_t>(kTypeFixedLength)};
 }
 
-absl::Status TooLarge() {
-  return absl::ResourceExhaustedError(
-      Cat("the schema passes the limit of ", kMaxSchemaBytes >> 20, " MiB"));
-}
-
 class ModelReader {
  public:
   absl::StatusOr<SchemaModel> Read(Node schema) {
@@ -143,7 +138,7 @@ class ModelReader {
     for (size_t i = 0; i < schema.Count(kSchemaEnums) && !spent(); ++i) {
       model.enums.push_back(ReadEnum(schema.Element(kSchemaEnums, i)));
     }
-    if (spent()) return TooLarge();
+    if (spent()) return SchemaTooLarge();
     if (const Node root = schema.Child(kSchemaRoot); root.present()) {
       const auto found = objects_.find(root.Text(kObjectName));
       if (found == objects_.end()) return Invalid("the schema's root table is not among its types");
@@ -235,12 +230,17 @@ class ModelReader {
 
 }  // namespace
 
+absl::Status SchemaTooLarge() {
+  return absl::ResourceExhaustedError(
+      Cat("the schema passes the limit of ", kMaxSchemaBytes >> 20, " MiB"));
+}
+
 bool LooksLikeBfbs(Bytes bytes) {
   return bytes.size() >= 8 && std::equal(kIdentifier.begin(), kIdentifier.end(), &bytes[4]);
 }
 
 absl::StatusOr<SchemaModel> ReadBfbs(Bytes bfbs) {
-  if (bfbs.size() > kMaxSchemaBytes) return TooLarge();
+  if (bfbs.size() > kMaxSchemaBytes) return SchemaTooLarge();
   if (!LooksLikeBfbs(bfbs)) {
     return Invalid("not a binary schema; make one with `flatc --binary --schema --bfbs-builtins`");
   }

@@ -57,10 +57,7 @@ class ModelWriter {
     AddText(kSchemaExtension, "");
     out_.AddRef(kSchemaRoot, objects[object_at_[model_.root]]);
     DQUOB_ASSIGN_OR_RETURN(const Bytes bytes, out_.Finish(out_.EndTable(table), kIdentifier));
-    if (bytes.size() > kMaxSchemaBytes) {
-      return absl::ResourceExhaustedError(
-          Cat("the schema passes the limit of ", kMaxSchemaBytes >> 20, " MiB"));
-    }
+    if (bytes.size() > kMaxSchemaBytes) return SchemaTooLarge();
     return std::vector<uint8_t>(bytes.begin(), bytes.end());
   }
 

@@ -89,10 +89,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   std::array<char, 16384> block{};
   while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
     text.append(block.data(), size);
-    if (text.size() > kMaxSchemaBytes) {
-      return absl::ResourceExhaustedError(
-          Cat(path, ": the schema passes the limit of ", kMaxSchemaBytes >> 20, " MiB"));
-    }
+    if (text.size() > kMaxSchemaBytes) return Prefixed(path, SchemaTooLarge());
   }
   if (std::ferror(file.get()) != 0) return failure();
   return text;

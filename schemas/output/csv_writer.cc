@@ -4,17 +4,11 @@
 
 #include "schemas/model.h"
 #include "schemas/output/escape.h"
+#include "schemas/output/formula.h"
 #include "schemas/output/json.h"
 
 namespace dquob {
 namespace {
-
-// Some spreadsheets trim a cell before they look at it.
-bool LooksLikeFormula(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \n");
-  return first != std::string_view::npos &&
-         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
-}
 
 // Where the separator is taken to be a semicolon or a tab, those would start a cell of their own.
 bool NeedsQuotes(std::string_view text) {

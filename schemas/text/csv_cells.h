@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "schemas/access.h"
+#include "schemas/output/formula.h"
 #include "schemas/text/csv_splitter.h"
 #include "schemas/text/numbers.h"
 
@@ -59,10 +60,7 @@ inline bool ParseSmallInteger(const Cell& cell, int64_t& value) {
 // Text with one at each end is more likely to be in single quotes.
 inline std::string_view Unguarded(std::string_view text) {
   if (!text.starts_with('\'') || text.ends_with('\'')) return text;
-  const size_t first = text.find_first_not_of(" \n", 1);
-  const bool formula = first != std::string_view::npos &&
-                       std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
-  return formula ? text.substr(1) : text;
+  return LooksLikeFormula(text.substr(1)) ? text.substr(1) : text;
 }
 
 inline bool AllEmpty(std::span<const Cell> cells) {

@@ -10,8 +10,6 @@
 namespace dquob::reading {
 namespace {
 
-constexpr size_t kLongestNameToGuess = 200;
-
 std::string Folded(std::string_view name) {
   std::string folded;
   for (const char c : name) {
@@ -43,8 +41,7 @@ absl::Status FieldNames::Unknown(std::string_view name) const {
   std::vector<std::string> known;
   known.reserve(object_->fields.size());
   for (const Field& field : object_->fields) known.push_back(field.name);
-  return Invalid(object_->name, " has no field ", Shown(name),
-                 Suggestion(name.substr(0, kLongestNameToGuess), known),
+  return Invalid(object_->name, " has no field ", Shown(name), Suggestion(name, known),
                  " (--extra-fields ignore skips such values)");
 }
 

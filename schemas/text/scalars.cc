@@ -25,7 +25,6 @@ struct Function {
   double (*apply)(double);
 };
 
-constexpr size_t kLongestGuess = 200;
 constexpr int kDeepestCall = 16;
 constexpr std::array<Function, 8> kFunctions = {{
     {"deg(", [](double x) { return x / std::numbers::pi * 180; }},
@@ -94,8 +93,7 @@ absl::StatusOr<int64_t> FindValue(std::string_view word, const Enum& type) {
   if (const auto index = FindName(qualified ? word.substr(dot + 1) : word, names)) {
     return type.values[*index].value;
   }
-  return Invalid(type.name, " has no value ", Shown(word),
-                 Suggestion(word.substr(0, kLongestGuess), names));
+  return Invalid(type.name, " has no value ", Shown(word), Suggestion(word, names));
 }
 
 // Names, with spaces between those of bit flags.
@@ -172,8 +170,7 @@ absl::StatusOr<uint64_t> ParseScalar(std::string_view text, const Type& type,
                         : value >= INT64_MIN && value <= INT64_MAX &&
                               IntegerFits(type.base, static_cast<int64_t>(value));
   if (fits) return static_cast<uint64_t>(value);
-  const BaseType stored = type.base == BaseType::kUnionTag ? BaseType::kUint8 : type.base;
-  return Invalid(Shown(text), " is out of range for ", TypeName(model, {.base = stored}));
+  return Invalid(Shown(text), " is out of range for ", TypeName(model, {.base = type.base}));
 }
 
 absl::StatusOr<uint64_t> HashScalar(std::string_view text, const Field& field, BaseType type) {
