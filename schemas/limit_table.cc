@@ -25,7 +25,8 @@ constexpr LimitEntry kLimitTable[] = {
     {"channels", &Limits::channels},
     {"query_memory", &Limits::query_memory, true},
     {"work", &Limits::work},
-    {"work_memory", &Limits::work_memory, true},
+    // The length of a computed text has 32 bits.
+    {"work_memory", &Limits::work_memory, true, UINT32_MAX},
     {"fan_out", &Limits::fan_out},
 };
 static_assert(std::size(kLimitTable) == sizeof(Limits) / sizeof(uint64_t));

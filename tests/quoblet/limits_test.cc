@@ -63,6 +63,8 @@ Outcome RunWithin(const Limits& limits, std::string_view sql, int count, size_t 
 TEST(Limit, OutOfItsRangeIsRefused) {
   EXPECT_TRUE(FailsWith(Node::Create({.limits = {.query_depth = 1001}}),
                         absl::StatusCode::kInvalidArgument, "at most 1000"));
+  EXPECT_TRUE(FailsWith(Node::Create({.limits = {.work_memory = uint64_t{1} << 32}}),
+                        absl::StatusCode::kInvalidArgument, "work_memory"));
   EXPECT_TRUE(
       FailsWith(Node::Create({.limits = {.peers = 0}}), absl::StatusCode::kInvalidArgument));
 }
