@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -128,6 +128,8 @@ class _Inference:
         return types.pop()
 
     def _leaf(self, value: Any, name: str, path: str, depth: int) -> Type:
+        if get_origin(value) is list:
+            return _vector_of(self._type(list(get_args(value)), name, path, depth), path)
         if isinstance(value, np.dtype):
             return self._dtype(value, name, path)
         if _is_array(value):

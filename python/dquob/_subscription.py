@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
 from dquob import _gaps, _native, _values
@@ -16,9 +15,7 @@ if TYPE_CHECKING:
 
 
 def _deadline(timeout: Seconds | None) -> float | None:
-    if isinstance(timeout, timedelta):
-        timeout = timeout.total_seconds()
-    return None if timeout is None else time.monotonic() + timeout
+    return None if timeout is None else time.monotonic() + _values.seconds(timeout)
 
 
 class Subscription:

@@ -5,7 +5,7 @@ import enum
 import numbers
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -61,6 +61,16 @@ def nanoseconds(time: Time) -> int:
     return int(time)
 
 
+def seconds(duration: Any) -> float:
+    if isinstance(duration, timedelta):
+        return duration.total_seconds()
+    if isinstance(duration, np.timedelta64):
+        return float(duration / np.timedelta64(1, "s"))
+    if not isinstance(duration, numbers.Real):
+        raise TypeError(f"a duration must be seconds or a timedelta, not {duration!r}")
+    return float(duration)
+
+
 def as_mapping(value: Any) -> dict[str, Any] | None:
     """The fields of a mapping, dataclass, named tuple or NumPy record; None for anything else."""
     if isinstance(value, Mapping):
@@ -74,8 +84,10 @@ def as_mapping(value: Any) -> dict[str, Any] | None:
     return None
 
 
-def fields(event: object) -> dict[str, Any]:
-    found = as_mapping(event)
+def fields(event: Any) -> dict[str, Any]:
+    pandas = sys.modules.get("pandas")
+    is_row = pandas is not None and isinstance(event, pandas.Series)
+    found = as_mapping(dict(event.items()) if is_row else event)
     if found is None:
         raise TypeError(f"an event is a mapping, a Record or bytes, not {type(event).__name__}")
     return found
@@ -135,7 +147,9 @@ def common(value: Any) -> object:
 
 
 def shape(vector: Any) -> tuple[int, ...]:
-    return tuple(vector.shape) if hasattr(vector, "shape") else (len(vector),)
+    if hasattr(vector, "shape"):
+        return tuple(vector.shape)
+    return (len(vector),) if isinstance(vector, Sized) else ()
 
 
 def _copy_fields(source: NDArray[Any], target: NDArray[Any]) -> None:

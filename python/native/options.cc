@@ -141,7 +141,10 @@ Parameter ToParameter(py::handle value, const std::string& name) {
 
 absl::Duration ToDuration(py::handle value) {
   if (value.is_none()) return absl::InfiniteDuration();
-  const bool is_delta = !PyNumber_Check(value.ptr()) && py::hasattr(value, "total_seconds");
+  const double seconds =
+      PyFloat_Check(value.ptr())
+          ? PyFloat_AS_DOUBLE(value.ptr())
+          : py::module_::import("dquob._values").attr("seconds")(value).cast<double>();
   const auto seconds = is_delta ? value.attr("total_seconds")().cast<double>()
                                 : CastOption<double>(value, "a number of seconds");
   if (std::isnan(seconds)) Raise(Invalid("a number of seconds cannot be NaN"));

@@ -50,7 +50,7 @@ def test_a_frames_rows_and_columns_can_be_published(node):
     rows = frame.to_dict("records")
     with node.advertise("a", rows[0]) as out:
         events = node.subscribe("SELECT * FROM a")
-        for row in rows:
+        for _, row in frame.iterrows():
             out.publish(row)
     assert events.to_pandas().to_dict("records") == rows
     columns = {"ppb": frame["ppb"]}

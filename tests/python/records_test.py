@@ -46,7 +46,7 @@ def test_plain_values_keep_their_types():
 
 
 def test_an_example_may_give_types_and_an_event_may_leave_fields_out():
-    schema = dquob.Schema.infer({"n": int, "x": np.float32, "s": [str], "t": dt.datetime})
+    schema = dquob.Schema.infer({"n": int, "x": np.float32, "s": list[str], "t": dt.datetime})
     assert schema.fields == {"n": "long", "x": "float", "s": "[string]", "t": "timestamp"}
     assert schema.record({"x": None}) == {"n": None, "x": None, "s": None, "t": None}
 

@@ -193,7 +193,7 @@ def test_errors_carry_the_whole_message(node):
 def test_timeouts_change_nothing(node):
     out = node.advertise("a", {"x": int}, allow_blocking=True)
     with pytest.raises(TimeoutError):
-        out.wait_for_subscribers(timeout=0.01)
+        out.wait_for_subscribers(timeout=np.timedelta64(10**7, "ns"))
     events = node.subscribe("SELECT * FROM a", queue_bytes=1)
     node.wait_for_subscribers(1)
     with pytest.raises(TimeoutError, match="no event"):
