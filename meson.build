@@ -97,6 +97,7 @@ if get_option('fuzz')
 endif
 subdir('scheduler')
 subdir('introspect')
+subdir('jetstream')
 subdir('quoblet')
 
 foreach name, parts : bundles

@@ -73,11 +73,23 @@ void EraseBar() ABSL_EXCLUSIVE_LOCKS_REQUIRED(bar_mutex) {
   bar_shown = false;
 }
 
-void Say(std::string_view printable) {
+// A message may repeat a mistyped argument, and so the password in a NATS endpoint.
+std::string WithoutSecrets(std::string text) {
+  for (const std::string_view scheme : {"nats://", "tls://"}) {
+    for (size_t at = 0; (at = absl::AsciiStrToLower(text).find(scheme, at)) != std::string::npos;) {
+      at += scheme.size();
+      const size_t end = text.rfind('@', text.find('\n', at));
+      if (end != std::string::npos && end > at) text.replace(at, end - at, "...");
+    }
+  }
+  return text;
+}
+
+void Say(std::string_view message) {
+  const std::string printable = WithoutSecrets(std::string(message));
   const std::lock_guard lock(bar_mutex);
   EraseBar();
-  WriteAll(STDERR_FILENO,
-           Cat("dquob: ", absl::StripTrailingAsciiWhitespace(ToAbsl(printable)), "\n"));
+  WriteAll(STDERR_FILENO, Cat("dquob: ", absl::StripTrailingAsciiWhitespace(printable), "\n"));
 }
 
 }  // namespace

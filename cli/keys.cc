@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "channels/net/access.h"
+#include "cli/stored_options.h"
 #include "cli/values.h"
 #include "schemas/status.h"
 
@@ -58,6 +59,7 @@ OptionGroup KeyGroup(Links links) {
         {"--server-key", "FILE.pub",
          "The key of the node to connect to: one for all, or one for each --from",
          /*repeats=*/true});
+    for (const Option& option : NatsAccessOptions()) group.options.push_back(option);
   }
   return group;
 }

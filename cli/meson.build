@@ -1,5 +1,5 @@
 cli_bundles = {
-  'keys': files('completion.cc', 'keygen.cc', 'keys.cc'),
+  'keys': files('completion.cc', 'keygen.cc', 'keys.cc', 'stored_options.cc'),
   'parser': files('parser.cc'),
   'frame': files(
     'console.cc',

@@ -17,6 +17,7 @@
 #include "absl/time/time.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/stored_options.h"
 #include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/rule.h"
@@ -166,6 +167,7 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
                          .actions_dir = arguments.One("--actions").value_or(""),
                          .on_warning = Warn};
   DQUOB_ASSIGN_OR_RETURN(options.security, ReadSecurity(arguments));
+  DQUOB_ASSIGN_OR_RETURN(options.nats, ReadNatsAccess(arguments));
   DQUOB_ASSIGN_OR_RETURN(options.limits, ReadLimits(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--scheduler", kSchedulers, options.scheduling));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--workers", ParseCount, options.workers));
@@ -187,15 +189,16 @@ Option TimeoutOption() {
 }
 
 OptionGroup SubscribeGroup() {
-  return {"Subscribing",
-          {{"--from", "EP", "A node that has the query's channels", /*repeats=*/true},
-           {"--at", "source|relay|sink|auto",
-            "Where the query runs: source, at the channel's origin; relay, on the node named in "
-            "--from; sink, here; or auto (default), wherever results should come soonest"},
-           {"--on-slow", "block|drop|latest",
-            "When a queue is full: block the producer, drop the oldest events, or keep only the "
-            "latest (default: block where the producer allows it, else drop)"},
-           TimeoutOption()}};
+  return {
+      "Subscribing",
+      {{"--from", "EP", "A node, or nats:// servers, with the query's channels", /*repeats=*/true},
+       {"--at", "source|relay|sink|auto",
+        "Where the query runs: source, at the channel's origin; relay, on the node named in "
+        "--from; sink, here; or auto (default), wherever results should come soonest"},
+       {"--on-slow", "block|drop|latest",
+        "When a queue is full: block the producer, drop the oldest events, or keep only the "
+        "latest (default: block where the producer allows it, else drop)"},
+       TimeoutOption()}};
 }
 
 absl::StatusOr<SubscribeOptions> ReadSubscribeOptions(const Arguments& arguments,

@@ -14,6 +14,7 @@
 #include "cli/pacer.h"
 #include "cli/publishing.h"
 #include "cli/running_node.h"
+#include "cli/stored_options.h"
 #include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
@@ -70,8 +71,9 @@ Command PubCommand() {
 dquob pub imu=imu.csv --time imu=t_ns --speed 10 --listen ipc:///tmp/imu
 ./sensor | dquob pub air=- --schema air=air.fbs --to tcp://127.0.0.1:7400)",
       .takes_words = true,
-      .groups = {publishing, InputGroup(), TextGroup(), PaceGroup(), KeyGroup(Links::kBoth),
-                 NodeGroup(), MetricsGroup()},
+      .groups = {publishing, InputGroup(), TextGroup(), PaceGroup(),
+                 StoreGroup(/*can_partition=*/true), KeyGroup(Links::kBoth), NodeGroup(),
+                 MetricsGroup()},
       .run = Pub,
   };
 }

@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/format.h"
 #include "cli/options.h"
+#include "cli/stored_options.h"
 #include "cli/values.h"
 #include "dquob/report.h"
 #include "schemas/status.h"
@@ -15,7 +16,7 @@ OptionGroup PublishingGroup() {
            {"--wait", "N", "Start once N subscribers are in place, and let them block (default 1)"},
            {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
            InsecureOption(),
-           {"--to", "EP", "Push into this running node instead of listening"},
+           {"--to", "EP", "Push into this running node, or store on nats:// servers"},
            TimeoutOption()}};
 }
 
@@ -31,6 +32,7 @@ absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
   ChannelOptions& channel = publishing.channel;
   channel.allow_blocking = pushes || publishing.wait > 0 || arguments.Has("--allow-blocking");
   channel.to = arguments.One("--to").value_or("");
+  DQUOB_ASSIGN_OR_RETURN(channel.store, ReadStoreOptions(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, channel.timeout));
   DQUOB_ASSIGN_OR_RETURN(publishing.node, ReadNodeOptions(arguments));
   publishing.node.accept_rules = true;

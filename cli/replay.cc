@@ -18,6 +18,7 @@
 #include "cli/recording_options.h"
 #include "cli/running_node.h"
 #include "cli/standing_channels.h"
+#include "cli/stored_options.h"
 #include "cli/values.h"
 #include "dquob/recording.h"
 #include "schemas/names.h"
@@ -97,8 +98,8 @@ Command ReplayCommand() {
       .examples = R"(dquob replay air.mcap --listen tcp://127.0.0.1:7400
 dquob replay drive.mcap --topic imu --since 2024-05-01T12:00 --speed 1 --listen ipc:///tmp/car)",
       .takes_words = true,
-      .groups = {publishing, reading, PaceGroup(), KeyGroup(Links::kBoth), NodeGroup(),
-                 MetricsGroup()},
+      .groups = {publishing, reading, PaceGroup(), StoreGroup(/*can_partition=*/true),
+                 KeyGroup(Links::kBoth), NodeGroup(), MetricsGroup()},
       .run = ReplayFile,
   };
 }

@@ -29,6 +29,7 @@ namespace {
 
 constexpr size_t kBufferBytes = size_t{64} << 10;
 constexpr auto kFlushPeriod = std::chrono::milliseconds(50);
+constexpr auto kCommitPeriod = std::chrono::milliseconds(250);
 constexpr auto kWarningPeriod = std::chrono::seconds(1);
 constexpr absl::Duration kIdleCheckPeriod = absl::Milliseconds(250);
 
@@ -137,6 +138,28 @@ absl::Status Results::TakeAll(Subscription& subscription) {
   }
 }
 
+absl::Status Results::TakeAllAndCommit(Subscription& subscription) {
+  Clock::time_point commit_due = Clock::now() + kCommitPeriod;
+  for (bool is_idle = false;;) {
+    const absl::StatusOr<bool> took =
+        TakeOne(subscription, is_idle ? kIdleCheckPeriod : absl::ZeroDuration());
+    absl::Status status = took.status();
+    if (!Draining()) status.Update(CheckInterrupt());
+    const bool is_over = !status.ok() || done();
+    const bool commits = is_over || Clock::now() >= commit_due;
+    is_idle = !is_over && !*took;
+    // If the output has failed, what was taken has not been dealt with.
+    if (has_output_failed_) return status;
+    if (is_idle || commits) DQUOB_RETURN_IF_ERROR(Flush());
+    if (commits) {
+      status.Update(subscription.Commit());
+      commit_due = Clock::now() + kCommitPeriod;
+    }
+    if (!status.ok() || done()) return status;
+    if (is_idle) DQUOB_RETURN_IF_ERROR(CheckOutputOpen());
+  }
+}
+
 absl::Status Results::Tick() {
   const Clock::time_point now = Clock::now();
   if (now < flush_due_) return absl::OkStatus();
@@ -155,6 +178,7 @@ absl::Status Results::Flush() {
 absl::Status Results::WriteBuffer() {
   absl::Status status = Print(buffer_);
   buffer_.clear();
+  has_output_failed_ |= !status.ok();
   return status;
 }
 

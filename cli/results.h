@@ -37,6 +37,9 @@ class Results {
   // stream that ended badly.
   absl::Status Count(const Item& item);
 
+  // Likewise, and now and then commits the subscription's place, behind what has been written.
+  absl::Status TakeAllAndCommit(Subscription& subscription);
+
   // Writes out what has been held back for a while, and notices a reader that has left.
   absl::Status Tick();
 
@@ -76,6 +79,7 @@ class Results {
   Losses losses_;
   std::shared_ptr<ResultCounts> counts_ = std::make_shared<ResultCounts>();
   bool ended_ = false;
+  bool has_output_failed_ = false;
 };
 
 }  // namespace dquob::cli

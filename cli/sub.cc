@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cli/results.h"
 #include "cli/running_node.h"
+#include "cli/stored_options.h"
 #include "dquob/node.h"
 #include "dquob/subscription.h"
 #include "quoblet/placement_name.h"
@@ -19,6 +20,7 @@ absl::Status Receive(const Arguments& arguments, Results& results) {
   if (!arguments.Has("--from")) return Invalid("a node to subscribe to is needed: give --from EP");
   DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
   DQUOB_ASSIGN_OR_RETURN(SubscribeOptions options, ReadSubscribeOptions(arguments, query));
+  DQUOB_RETURN_IF_ERROR(ReadHistory(arguments, options));
   DQUOB_RETURN_IF_ERROR(ReadRejoin(arguments, options));
   DQUOB_ASSIGN_OR_RETURN(const NodeOptions node_options, ReadNodeOptions(arguments));
 
@@ -32,7 +34,8 @@ absl::Status Receive(const Arguments& arguments, Results& results) {
   const OnInterrupt unsubscribe([&] {
     if (!Draining()) subscription.Close();
   });
-  return results.TakeAll(subscription);
+  return options.durable.empty() ? results.TakeAll(subscription)
+                                 : results.TakeAllAndCommit(subscription);
 }
 
 absl::StatusOr<ExitCode> Sub(const Arguments& arguments) {
@@ -58,8 +61,8 @@ Command SubCommand() {
       .examples = R"(dquob sub --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air WHERE ppb > 70'
 dquob sub --from ipc:///tmp/imu -e 'SELECT ax, ay FROM imu' --on-slow latest
 dquob sub --from tcp://127.0.0.1:7400 -f region.sql --at sink --format csv)",
-      .groups = {QueryGroup(), subscribing, OutputGroup(), KeyGroup(Links::kConnects), NodeGroup(),
-                 MetricsGroup()},
+      .groups = {QueryGroup(), subscribing, HistoryGroup(), OutputGroup(),
+                 KeyGroup(Links::kConnects), NodeGroup(), MetricsGroup()},
       .run = Sub,
   };
 }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "channels/net/pump.h"
+#include "jetstream/address.h"
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
 #include "quoblet/housekeeping.h"
@@ -14,6 +15,8 @@
 #include "quoblet/rule_book.h"
 #include "quoblet/server.h"
 #include "quoblet/shared_runs.h"
+#include "quoblet/store_threads.h"
+#include "quoblet/stored_relay.h"
 #include "quoblet/upstream.h"
 #include "schemas/limit_table.h"
 #include "schemas/status.h"
@@ -54,6 +57,7 @@ Core::Core(NodeOptions options, const Optimisations& optimisations)
       join_memory_(std::make_shared<MemoryBudget>(options_.join_memory_bytes)),
       shared_work_(std::make_shared<SharedWork>(options_.queue_bytes)),
       shared_runs_(std::make_unique<SharedRuns>()),
+      store_threads_(std::make_shared<StoreThreads>()),
       rules_(std::make_unique<RuleBook>(*this)),
       housekeeping_(std::make_unique<Housekeeping>(*this)) {}
 
@@ -91,6 +95,11 @@ absl::Status Core::Start() {
 
 absl::Status Core::OpenSockets() {
   for (const std::string& endpoint : options_.upstreams) {
+    if (jetstream::IsNatsEndpoint(endpoint)) {
+      networked_ = true;
+      DQUOB_RETURN_IF_ERROR(RelayStored(*this, endpoint));
+      continue;
+    }
     DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Upstream> upstream, Connect(endpoint));
     directory_.AddUpstream(std::move(upstream));
   }
@@ -226,6 +235,7 @@ void Core::Stop() {
   if (std::exchange(started_, false)) {
     Ask([this](const Done<>& done) { TearDown(done); }).IgnoreError();
   }
+  store_threads_->Stop();
   loop().Stop();
   scheduler_.Stop();
   MutexLock lock(mutex_);

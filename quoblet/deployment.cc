@@ -7,6 +7,7 @@
 
 #include "quoblet/core.h"
 #include "quoblet/housekeeping.h"
+#include "quoblet/stored_relay.h"
 #include "quoblet/upstream.h"
 #include "schemas/compatible.h"
 #include "schemas/names.h"
@@ -157,7 +158,7 @@ absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known
     if (planned.replaced != nullptr) DQUOB_RETURN_IF_ERROR(KeepReaders(planned, plan.rules));
   }
   for (const auto& [name, source] : plan.sources) {
-    plan.feeds[name] = source.local;
+    plan.feeds[name] = FeedForRules(source.local);
     if (source.local != nullptr) continue;
     DQUOB_ASSIGN_OR_RETURN(plan.feeds[name], source.upstream->SharedMirror(source.spec));
   }

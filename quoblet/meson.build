@@ -47,6 +47,6 @@ bundles += {
   ),
 }
 bundles += {'reoptimiser': files('reoptimiser.cc')}
-bundles += {'stored': files('stored.cc')}
+bundles += {'stored': files('store_threads.cc', 'stored.cc', 'stored_relay.cc')}
 bundles += {'c': files('c/next_event.cc', 'c/options.cc', 'c/producer.cc')}
 bundles += {'replay': files('replay.cc', 'republisher.cc')}

@@ -11,6 +11,7 @@
 #include "quoblet/messages.h"
 #include "quoblet/query.h"
 #include "quoblet/stats.h"
+#include "quoblet/stored.h"
 #include "quoblet/upstream.h"
 #include "schemas/status.h"
 
@@ -107,6 +108,11 @@ absl::StatusOr<Rule> Node::FindRule(std::string_view name, const Target& target)
   return OpenRule(impl_, name, target);
 }
 
+absl::Status Node::Work(std::string_view text, const WorkOptions& options) {
+  const std::shared_ptr<Impl> core = impl_;
+  return WorkOnStored(*core, text, options);
+}
+
 absl::Status Node::Register(Function function) {
   return impl_->Registered(impl_->registry().Add(std::move(function)));
 }
@@ -116,6 +122,7 @@ absl::Status Node::Register(Action action) {
 }
 
 absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
+  if (jetstream::IsNatsEndpoint(target.endpoint)) return ListStored(*impl_, target);
   return impl_->Ask<absl::StatusOr<std::vector<ChannelInfo>>>([&](const auto& done) {
     if (target.endpoint.empty()) return done(Describe(impl_->directory().Offered(), 0));
     const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->Connect(target.endpoint);

@@ -9,6 +9,7 @@
 #include "quoblet/query.h"
 #include "quoblet/rule_book.h"
 #include "quoblet/source_feed.h"
+#include "quoblet/stored.h"
 #include "schemas/compatible.h"
 #include "schemas/limit_table.h"
 #include "schemas/model.h"
@@ -35,6 +36,7 @@ class Publisher::Impl {
       channel->CountRefused();
       return EventTooLarge(limits, event.bytes().size());
     }
+    if (check_size) DQUOB_RETURN_IF_ERROR(check_size(event.bytes().size()));
     Stamps stamps{options.time_ns.value_or(0), options.step};
     if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
     core->RunInlineWork();  // It may be what makes room.
@@ -57,6 +59,7 @@ class Publisher::Impl {
   Schema schema;
   bool takes_time = false;
   bool is_pushed = false;
+  SizeCheck check_size;
   std::unique_ptr<Stamp> time;
   std::unique_ptr<Stamp> step;
 
@@ -89,6 +92,12 @@ absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(const std::string& expressio
   return stamp;
 }
 
+void Withdraw(Core& core, SourceFeed& feed, const absl::Status& why) {
+  feed.channel()->Forward(End{why});
+  core.directory().Remove(feed.name());
+  core.ChannelsChanged();
+}
+
 void AddToNode(Core& core, const std::shared_ptr<SourceFeed>& feed, const ChannelOptions& options,
                const Done<>& done) {
   const std::shared_ptr<Feed> known = core.directory().Local(feed->name());
@@ -99,14 +108,10 @@ void AddToNode(Core& core, const std::shared_ptr<SourceFeed>& feed, const Channe
   }
   core.directory().Add(feed);
   core.ChannelsChanged();
-  if (options.to.empty()) return done(absl::OkStatus());
+  if (options.to.empty() || jetstream::IsNatsEndpoint(options.to)) return done(absl::OkStatus());
   feed->PushTo(options.to, DeadlineAfter(options.timeout),
                [&core, feed, done](absl::Status status) {
-                 if (!status.ok()) {
-                   feed->channel()->Forward(End{status});
-                   core.directory().Remove(feed->name());
-                   core.ChannelsChanged();
-                 }
+                 if (!status.ok()) Withdraw(core, *feed, status);
                  done(std::move(status));
                });
 }
@@ -123,6 +128,10 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   }
   if (options.inline_limit < absl::ZeroDuration()) {
     return Invalid("the inline limit cannot be negative");
+  }
+  const bool is_stored = jetstream::IsNatsEndpoint(options.to);
+  if (!is_stored && options.store != StoreOptions()) {
+    return Invalid("replicas, limits on storage and partitions need a nats:// endpoint to go to");
   }
   const std::string& node = core->options().name;
   FeedSpec spec{.type = {std::string(channel), schema},
@@ -154,6 +163,16 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   impl->is_pushed = !options.to.empty();
   DQUOB_RETURN_IF_ERROR(
       core->Ask([&](const Done<>& done) { AddToNode(*core, impl->feed, options, done); }));
+  if (is_stored) {
+    absl::StatusOr<SizeCheck> stored = StoreFeed(*core, impl->feed, options);
+    if (!stored.ok()) {
+      return core->Ask([&](const Done<>& done) {
+        Withdraw(*core, *impl->feed, stored.status());
+        done(stored.status());
+      });
+    }
+    impl->check_size = *std::move(stored);
+  }
   return Publisher(std::move(impl));
 }
 

@@ -10,6 +10,7 @@
 #include "quoblet/fetch.h"
 #include "quoblet/housekeeping.h"
 #include "quoblet/mirror.h"
+#include "quoblet/stored_relay.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 
@@ -92,7 +93,7 @@ absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   Feeds feeds;
   for (const auto& [name, source] : route.sources) {
     if (source.local != nullptr) {
-      feeds[name] = source.local;
+      feeds[name] = LocalFeed(source.local);
     } else if (route.shares_copies) {
       DQUOB_ASSIGN_OR_RETURN(feeds[name], source.upstream->SharedMirror(source.spec));
     } else {
@@ -119,6 +120,18 @@ absl::Status Query::RunHere(Route route, StreamBatch& batch) {
   core_.housekeeping().WatchSubscription(subscriber_, run_->stages());
   if (key) run_->Offer(core_.shared_runs(), *key);
   return absl::OkStatus();
+}
+
+std::shared_ptr<Feed> Query::LocalFeed(const std::shared_ptr<Feed>& listed) const {
+  // A stream that takes another's place goes on in that one's copy of a stored channel.
+  for (const uint64_t id : request_.succeeds) {
+    const auto earlier = core_.queries().find(id);
+    if (earlier == core_.queries().end() || earlier->second->run_ == nullptr) continue;
+    for (const auto& [name, feed] : earlier->second->run_->sources()) {
+      if (feed->spec() == listed->spec()) return feed;
+    }
+  }
+  return FeedForSubscriber(listed);
 }
 
 std::vector<LocalRun*> Query::Predecessors(Sink& sink) {

@@ -60,6 +60,7 @@ class Query {
                       const Done<>& done);
   absl::Status Install(bool may_ship, StreamBatch& batch);
   absl::Status RunHere(Route route, StreamBatch& batch);
+  std::shared_ptr<Feed> LocalFeed(const std::shared_ptr<Feed>& listed) const;
   // Those that it is to succeed. If one has gone, that is a Gap in `sink`.
   std::vector<LocalRun*> Predecessors(Sink& sink);
   void Complete();

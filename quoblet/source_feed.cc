@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "channels/queue.h"
 #include "quoblet/core.h"
 #include "quoblet/messages.h"
+#include "quoblet/store_threads.h"
 #include "quoblet/upstream.h"
 #include "schemas/status.h"
 
@@ -100,6 +102,27 @@ void SourceFeed::AskToPush(const std::shared_ptr<Upstream>& host, Instant deadli
                }
                done(reply.status());
              });
+}
+
+absl::Status SourceFeed::DrainOnThread(std::function<absl::Status(Queue&)> drain) {
+  const auto queue = std::make_shared<Queue>(QueueLimits{
+      spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop, core_.options().queue_bytes});
+  const auto tap = std::make_shared<Tap>(nullptr, queue, TapMode{.wants_progress = true});
+  const auto finish = [self = Self(), tap](const absl::Status& status) {
+    self->push_result_ = status;
+    self->channel()->Forward(End{status});
+    self->channel()->Detach(tap);
+    self->core_.pushes().erase(self.get());
+    self->core_.waits().Changed();
+  };
+  DQUOB_RETURN_IF_ERROR(
+      core_.store_threads().Start([&core = core_, drain = std::move(drain), queue, finish] {
+        core.loop().Post([finish, status = drain(*queue)] { finish(status); });
+      }));
+  channel()->Attach(tap);
+  WantProgress();
+  core_.pushes().insert(this);
+  return absl::OkStatus();
 }
 
 void SourceFeed::AwaitPush(Instant deadline, const Done<>& done) {

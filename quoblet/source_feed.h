@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUOBLET_SOURCE_FEED_H_
 #define DQUOB_QUOBLET_SOURCE_FEED_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 namespace dquob {
 
 class Core;
+class Queue;
 
 // A channel whose events are published in this process. For the loop's thread only.
 class SourceFeed : public Feed {
@@ -23,6 +25,8 @@ class SourceFeed : public Feed {
   // Sends all its events to the node at `endpoint`, to be hosted there. If that node is lost, the
   // channel ends with the reason.
   void PushTo(const std::string& endpoint, Instant deadline, const Done<>& done);
+  // Likewise, but has `drain` take them from a queue, on a thread of its own.
+  absl::Status DrainOnThread(std::function<absl::Status(Queue&)> drain);
   // Waits until that node has everything, the End included.
   void AwaitPush(Instant deadline, const Done<>& done);
 

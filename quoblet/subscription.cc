@@ -14,6 +14,7 @@
 #include "quoblet/query.h"
 #include "quoblet/rejoin.h"
 #include "quoblet/route.h"
+#include "quoblet/stored.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
 
@@ -38,6 +39,7 @@ class Subscription::Impl {
   std::string step_field;
   PlacementChoice placement;
   std::unique_ptr<Inlet> inlet;
+  StoredInlet* stored = nullptr;  // `inlet`, if it reads stored channels.
   std::optional<End> end;
   std::atomic<bool> closed = false;
 };
@@ -169,38 +171,56 @@ void PlaceAndStart(Core& core, const std::vector<Opening>& all, std::vector<Star
           });
 }
 
+absl::Status OpenStored(const Script& script, const SubscribeOptions& options,
+                        Subscription::Impl& impl) {
+  DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<StoredInlet> inlet,
+                         StoredInlet::Open(*impl.core, script, options));
+  impl.schema = inlet->type().schema;
+  impl.time_field = inlet->type().time_field;
+  impl.step_field = inlet->type().step_field;
+  impl.placement = {Placement::kSink, "JetStream runs no query"};
+  impl.stored = inlet.get();
+  impl.inlet = std::move(inlet);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
     const std::shared_ptr<Core>& core, const std::vector<SubscribeCall>& calls) {
-  std::vector<Opening> all;
+  std::vector<std::shared_ptr<Subscription::Impl>> impls;
+  std::vector<Opening> all;  // Of those that read live channels.
   absl::Duration timeout;
   for (const auto& [sql, options] : calls) {
     DQUOB_ASSIGN_OR_RETURN(const Script script,
                            Script::Parse(sql, options.origin, core->options().limits));
-    all.push_back({script, options, std::make_shared<Subscription::Impl>()});
-    all.back().impl->core = core;
+    const auto impl = impls.emplace_back(std::make_shared<Subscription::Impl>());
+    impl->core = core;
+    DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));
+    if (is_stored) {
+      DQUOB_RETURN_IF_ERROR(OpenStored(script, options, *impl));
+    } else {
+      all.push_back({script, options, impl});
+    }
     timeout = std::max(timeout, options.timeout);
   }
   const Instant deadline = DeadlineAfter(timeout);
   absl::Status status;
   // A node that goes away in the middle of the handshake may be back before the deadline.
   constexpr int kMaxAttempts = 3;
-  for (int attempt = 1; attempt <= kMaxAttempts; ++attempt) {
+  for (int attempt = 1; attempt <= kMaxAttempts && !all.empty(); ++attempt) {
     status = core->Ask([&](const Done<>& done) { PlaceAndStart(*core, all, {}, deadline, done); });
     if (!absl::IsUnavailable(status) || Now() >= deadline) break;
   }
   DQUOB_RETURN_IF_ERROR(status);
-  std::vector<Subscription> subscriptions;
   for (auto& [script, options, impl] : all) {
     if (options.rejoin > absl::ZeroDuration()) {
       impl->options = options;
       impl->inlet = Rejoining(*core, {impl->schema, std::move(impl->inlet)}, options.rejoin,
                               std::bind_front(StartAgain, std::weak_ptr(impl), script));
     }
-    subscriptions.emplace_back(std::move(impl));
   }
-  return subscriptions;
+  return std::vector<Subscription>(impls.begin(), impls.end());
 }
 
 absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
@@ -219,6 +239,8 @@ absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
                                          const SubscribeOptions& options) {
   DQUOB_ASSIGN_OR_RETURN(const Script script,
                          Script::Parse(sql, options.origin, core.options().limits));
+  DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));
+  if (is_stored) return ExplainStored(core, script, options);
   const Instant deadline = DeadlineAfter(options.timeout);
   return core.Ask<absl::StatusOr<Plan>>([&](const auto& done) {
     const auto explain = [&, done](const absl::StatusOr<PlacedRequest>& placed) {
@@ -262,6 +284,7 @@ const Schema& Subscription::schema() const { return impl_->schema; }
 const PlacementChoice& Subscription::placement() const { return impl_->placement; }
 
 absl::Status Subscription::SetParameters(const Parameters& parameters) {
+  if (impl_->stored != nullptr) return impl_->stored->SetParameters(parameters);
   Core& core = *impl_->core;
   return core.Ask([&](const Done<>& done) {
     const auto query = core.queries().find(impl_->query);
@@ -276,9 +299,15 @@ absl::Status Subscription::SetParameters(const Parameters& parameters) {
   });
 }
 
+absl::Status Subscription::Commit() {
+  if (impl_->stored != nullptr) return impl_->stored->Commit();
+  return absl::FailedPreconditionError("the subscription has no durable name");
+}
+
 void Subscription::Close() {
   if (impl_->closed.exchange(true)) return;
   impl_->inlet->Cancel();
+  if (impl_->stored != nullptr) return;
   // Not awaited: an action may close a subscription, and the loop may be running that action.
   Core& core = *impl_->core;
   core.loop().Post([&core, impl = impl_] {

@@ -27,8 +27,13 @@ absl::StatusOr<Parts> Split(const std::string& endpoint) {
   Parts parts;
   if (mark != std::string::npos) parts = {endpoint.substr(0, mark), endpoint.substr(mark + 3)};
   const bool known = parts.scheme == "tcp" || parts.scheme == "ipc" || parts.scheme == "inproc";
+  if (parts.scheme == "nats") {
+    return Invalid("this needs the endpoint of a dquob node, and nats:// names a NATS server");
+  }
   if (!known || parts.address.empty()) {
-    return Invalid("'", endpoint,
+    // What comes before an @ may be a password.
+    const size_t at = endpoint.rfind('@');
+    return Invalid("'", at == std::string::npos ? endpoint : Cat("...", endpoint.substr(at)),
                    "' is not an endpoint; write tcp://HOST:PORT, ipc://PATH or inproc://NAME");
   }
   if (parts.scheme == "ipc" && parts.address.size() >= sizeof(sockaddr_un::sun_path)) {

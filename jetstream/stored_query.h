@@ -1,0 +1,43 @@
+#ifndef DQUOB_JETSTREAM_STORED_QUERY_H_
+#define DQUOB_JETSTREAM_STORED_QUERY_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "jetstream/store.h"
+#include "jetstream/traits.h"
+#include "query/compiler.h"
+
+namespace dquob::jetstream {
+
+// A text, and the stored channels that it has been checked against.
+struct StoredQuery {
+  // Waits for the servers and channels until the deadline. `options` needs no `find_channel`.
+  static absl::StatusOr<StoredQuery> Open(const Host& host, const std::vector<std::string>& from,
+                                          const Script& script, CompileOptions options,
+                                          Instant deadline);
+  // Fills in `traits`, or says why the query cannot take that share, or be resumed.
+  absl::Status Prepare(KeyShare wanted, bool is_resumable);
+
+  absl::StatusOr<std::vector<CompiledRule>> Compile() const;
+  std::vector<std::string> ChannelNames() const;
+  // Tells its stored places from those of any other query.
+  uint64_t Hash() const;
+  absl::StatusOr<Place> FirstPlace(StartAt start) const;
+  // Refuses a place that another query stored. `whose` is for the error.
+  absl::StatusOr<Place> ReadPlace(Bytes stored, std::string_view whose) const;
+
+  Script script;
+  CompileOptions options;
+  std::vector<Store> stores;  // In order of name.
+  ChannelType results;
+  KeyShare share;
+  bool resumes = false;
+  Traits traits;
+};
+
+}  // namespace dquob::jetstream
+
+#endif  // DQUOB_JETSTREAM_STORED_QUERY_H_

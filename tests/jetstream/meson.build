@@ -1,0 +1,13 @@
+foreach name : ['transport', 'workers', 'cluster']
+  test(
+    'jetstream_' + name,
+    python,
+    args: ['-B', '-m', 'unittest', name + '_test'],
+    workdir: meson.current_source_dir(),
+    env: {'DQUOB_BUILD': meson.project_build_root(), 'DQUOB_JETSTREAM': nats_dep.found().to_string()},
+    depends: dquob_tool,
+    # The cluster's tests mostly wait for elections.
+    priority: name == 'cluster' ? 2 : 0,
+    timeout: 900,
+  )
+endforeach
