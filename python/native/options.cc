@@ -145,8 +145,6 @@ absl::Duration ToDuration(py::handle value) {
       PyFloat_Check(value.ptr())
           ? PyFloat_AS_DOUBLE(value.ptr())
           : py::module_::import("dquob._values").attr("seconds")(value).cast<double>();
-  const auto seconds = is_delta ? value.attr("total_seconds")().cast<double>()
-                                : CastOption<double>(value, "a number of seconds");
   if (std::isnan(seconds)) Raise(Invalid("a number of seconds cannot be NaN"));
   return absl::Seconds(seconds);
 }
