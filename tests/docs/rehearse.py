@@ -38,7 +38,7 @@ def meson(command, *args):
     if command == "setup":
         args.append(ROOT)
     elif command == "compile":
-        args.append("--ninja-args=-n")
+        args.append("--ninja-args=-t,commands")
     elif command == "test":
         args += ["--no-rebuild", "--list"]
     elif command == "install":
