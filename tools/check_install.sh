@@ -21,6 +21,13 @@ check_install() {
   prepare build
   install_missing "${INSTALL_PACKAGES[@]}"
 
+  # The objects of build/ can stand for others only if nothing is to be compiled differently.
+  export REUSABLE=
+  if [[ -z ${CC:-}${CXX:-}${options[*]} ]]; then
+    compile build libdquob.a
+    REUSABLE=$PWD/build
+  fi
+
   scratch=$(mktemp -d -t dquob-install.XXXXXX)
   trap 'rm -rf "$scratch"' EXIT
   mkdir "$scratch"/{bin,dquob,tmp}

@@ -1,6 +1,7 @@
 """Prints a script that stands for `meson`, and sets each folder up like the one that is named.
 
 Further arguments are further options. CC and CXX, if they are set, replace that folder's compilers.
+When the script runs, $LAUNCHER goes before the C++ compiler.
 """
 
 import configparser
@@ -41,7 +42,8 @@ def main() -> None:
     print("#!/usr/bin/env bash")
     for variable, value in compilers(folder).items():
         print(f"export {variable}={shlex.quote(value)}")
-    print(f'[[ $1 != setup ]] || set -- "$@" {options} ${{LAST_OPTION:-}}')
+    print('[[ -z ${LAUNCHER:-} ]] || CXX="$LAUNCHER $CXX"')
+    print(f'[[ $1 != setup ]] || set -- "$@" {options}')
     print(f'exec {meson} "$@"')
 
 

@@ -5,8 +5,9 @@ source "$SOURCE/tests/install/common.sh"
 git clone --quiet "$SOURCE" subprojects/dquob
 cp "$SOURCE/tests/install/meson/meson.build" .
 # Every path differs from those of the main build, so ccache cannot help.
-export CCACHE_DISABLE=1 LAST_OPTION=-Doptimization=0
-meson setup build --force-fallback-for=dquob -Ddebug=false
+export CCACHE_DISABLE=1
+[[ -z $REUSABLE ]] || export LAUNCHER=$SOURCE/tests/install/reuse_objects.sh
+meson setup build --force-fallback-for=dquob --buildtype=plain
 meson compile -C build
 
 # Nothing is built, tested or installed but what the project asked for.
