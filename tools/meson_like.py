@@ -27,7 +27,9 @@ def compilers(folder: Path) -> dict[str, str]:
     rules = (folder / "build.ninja").read_text()
     variables = {}
     for variable, language in (("CC", "c"), ("CXX", "cpp")):
-        found = re.search(rf"^rule {language}_COMPILER\n command = (.*?) \$ARGS", rules, re.MULTILINE)
+        found = re.search(
+            rf"^rule {language}_COMPILER\n command = (.*?) \$ARGS", rules, re.MULTILINE
+        )
         if compiler := os.environ.get(variable) or (found and found[1]):
             variables[variable] = compiler
         if "-fuse-ld=lld" in rules:

@@ -26,7 +26,9 @@ class ProgramsTest(ToolTest):
             FROM plate WHERE _step % 10 = 0"""
         events = self.subscribe("ipc://heat", sql).finish().events()
         producer.finish()
-        edges = [[row[2] for row in plate[:6]] for _, plate in zip(range(50), plates(), strict=False)]
+        edges = [
+            [row[2] for row in plate[:6]] for _, plate in zip(range(50), plates(), strict=False)
+        ]
         self.assertEqual([event["step"] for event in events], [10, 20, 30, 40, 50])
         for event in events:
             self.assertEqual(event["celsius_shape"], [24, 32])

@@ -46,7 +46,9 @@ class CompletionTest(ToolTest):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "TERM": "dumb"}
-        self.start_program("setsid", "-c", *command, stdin=theirs, stdout=theirs, stderr=theirs, env=env)
+        self.start_program(
+            "setsid", "-c", *command, stdin=theirs, stdout=theirs, stderr=theirs, env=env
+        )
         os.close(theirs)
 
         def enter(line):
