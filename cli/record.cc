@@ -16,6 +16,7 @@
 #include "cli/recorded_queries.h"
 #include "cli/results.h"
 #include "cli/running_node.h"
+#include "cli/stored_options.h"
 #include "cli/values.h"
 #include "dquob/recording.h"
 #include "dquob/replay.h"
@@ -108,6 +109,7 @@ absl::Status Tape(const Arguments& arguments, const std::string& path,
   for (const RecordedQuery& one : queries) {
     DQUOB_ASSIGN_OR_RETURN(SubscribeOptions options, ReadSubscribeOptions(arguments, one.query));
     DQUOB_RETURN_IF_ERROR(ReadRejoin(arguments, options));
+    DQUOB_RETURN_IF_ERROR(ReadHistory(arguments, options));
     options.progress = true;
     calls.push_back({one.query.text, options});
   }
@@ -150,6 +152,9 @@ Command RecordCommand() {
   }
   OptionGroup subscribing = SubscribeGroup();
   subscribing.options.push_back(RejoinOption());
+  // A recording cannot be appended to, so there is no place to go on from.
+  OptionGroup history = HistoryGroup();
+  std::erase_if(history.options, [](const Option& option) { return option.name == "--durable"; });
   return {
       .name = "record",
       .summary = "Subscribe with a query and keep its results in an MCAP file",
@@ -161,8 +166,8 @@ Command RecordCommand() {
           "to its last whole chunk.",
       .examples = R"(dquob record --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air' --out air.mcap
 dquob record --from ipc:///tmp/car -e 'SELECT * FROM imu; SELECT * FROM gps' --out drive.mcap)",
-      .groups = {QueryGroup(), recording, subscribing, KeyGroup(Links::kConnects), NodeGroup(),
-                 MetricsGroup()},
+      .groups = {QueryGroup(), recording, subscribing, history, KeyGroup(Links::kConnects),
+                 NodeGroup(), MetricsGroup()},
       .run = RecordToFile,
   };
 }

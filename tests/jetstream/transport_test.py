@@ -27,6 +27,16 @@ class TransportTest(StoredTest):
         source = self.read("SELECT _source AS who FROM NS WHERE n = 5")
         self.assertEqual(source.column("who"), ["origin"])
 
+    def test_a_stored_channel_can_be_recorded_and_a_recording_stored(self):
+        self.store(self.numbers(50), "--time", "ns=n*1000", "--step", "ns=n//7")
+        wanted = self.read(EVERYTHING).events()[20:]
+        recording = "--out", "ns.mcap", "--start", 20, "--timeout", "100s"
+        self.tool("record", "--from", self.nats, "-e", "SELECT * FROM ns", *recording)
+        self.assertEqual(self.tool("run", "ns=ns.mcap", "-e", EVERYTHING).events(), wanted)
+        self.serve_nats(name="two")
+        self.tool("replay", "ns.mcap", "--to", self.nats, "--timeout", "100s")
+        self.assertEqual(self.read(EVERYTHING).events(), wanted)
+
     def test_a_subscriber_may_come_first_and_rides_out_a_restart(self):
         reader = self.follow("SELECT n FROM feed", "--lease", "100s")
         source = self.start("pub", *self.live_feed(), "--to", self.nats, "--lease", "100s")
