@@ -31,23 +31,29 @@ class Subscription:
         on_gap: _gaps.OnGap,
         on_progress: Callable[[Progress], object] | None,
     ) -> None:
-        self._native = native
+        self._native: _native.Subscription | None = native
+        self._schema = native.schema()
+        self._placement = native.placement()
         self._on_gap = on_gap
         self._on_progress = on_progress
-        self._closed = False
+
+    def _open(self) -> _native.Subscription:
+        if (native := self._native) is None:
+            raise CancelledError("the subscription is closed")
+        return native
 
     @property
     def schema(self) -> Schema:
-        return self._native.schema()
+        return self._schema
 
     @property
     def placement(self) -> Literal["source", "relay", "sink"]:
         """Where the query runs."""
-        return self._native.placement()[0]
+        return self._placement[0]
 
     @property
     def placement_reason(self) -> str:
-        return self._native.placement()[1]
+        return self._placement[1]
 
     def receive(self, timeout: Seconds | None = None) -> Event | None:
         """The next event, or None if there are no more. Raises TimeoutError if none comes."""
@@ -56,9 +62,9 @@ class Subscription:
     def _receive(self, deadline: float | None) -> Event | None:
         while True:
             try:
-                item = self._native.next(None if deadline is None else deadline - time.monotonic())
+                item = self._open().next(None if deadline is None else deadline - time.monotonic())
             except CancelledError:
-                if self._closed:
+                if self._native is None:
                     return None
                 raise
             if item is None or isinstance(item, Event):
@@ -104,16 +110,18 @@ class Subscription:
 
     def set_parameters(self, values: _values.Parameters | None = None, /, **named: Any) -> None:
         """Changes `$parameters`. Whatever is published after it returns is judged by them."""
-        self._native.set_parameters(_values.parameters(values, named))
+        self._open().set_parameters(_values.parameters(values, named))
 
     def commit(self) -> None:
         """Stores, under its `durable` name, that every event given so far has been dealt with."""
-        self._native.commit()
+        self._open().commit()
 
     def close(self) -> None:
         """Unsubscribes, and ends the iteration on any thread."""
-        self._closed = True
-        self._native.close()
+        # Letting go of it is what frees a durable name.
+        native, self._native = self._native, None
+        if native is not None:
+            native.close()
 
     def __enter__(self) -> Subscription:
         return self

@@ -10,7 +10,11 @@ test(
   'python',
   python_host,
   args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir()],
-  env: {'PYTHONPATH': python_path, 'DQUOB_BUILD': meson.project_build_root()},
+  env: {
+    'PYTHONPATH': python_path,
+    'DQUOB_BUILD': meson.project_build_root(),
+    'DQUOB_JETSTREAM': nats_dep.found().to_string(),
+  },
   depends: [python_native, python_copies, dquob_tool],
   timeout: 900,
 )

@@ -219,14 +219,12 @@ def test_waiting_releases_the_gil(source, node):
 
     try:
         with ThreadPoolExecutor(1) as pool:
-            events = pool.submit(
-                source.subscribe, "SELECT * FROM a", queue_bytes=1, timeout=PATIENCE
+            produced = pool.submit(produce)
+            events = node.subscribe(
+                source.endpoints, "SELECT * FROM a", queue_bytes=1, timeout=PATIENCE
             )
-            pool.submit(lambda: None)
-            with ThreadPoolExecutor(1) as other:
-                produced = other.submit(produce)
-                got = xs(iter(lambda: events.result().receive(PATIENCE), None))
-                produced.result()
+            got = xs(iter(lambda: events.receive(PATIENCE), None))
+            produced.result()
     finally:
         sys.setswitchinterval(interval)
     assert got == list(range(100))
