@@ -2,7 +2,6 @@
 #ifndef DQUOB_QUOBLET_AUTO_PLACEMENT_H_
 #define DQUOB_QUOBLET_AUTO_PLACEMENT_H_
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -20,8 +19,6 @@ struct PlacedRequest {
   PlacementChoice choice;
   bool is_remote = false;          // Whether it reads a channel of another node.
   std::vector<std::string> notes;  // For a Plan.
-  // From Directory::ExpectSourcesOf, to be kept until the query is in place.
-  std::vector<std::shared_ptr<void>> expectations;
 };
 
 // The request's channels have been waited for. It fails only if the node stops: without

@@ -2,8 +2,11 @@
 #define DQUOB_QUOBLET_SERVER_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "channels/net/listener.h"
 #include "quoblet/directory.h"
@@ -47,6 +50,9 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   absl::Status Deploy(const Peer& peer, const wire::DeployT& request, const Answer& answer);
   absl::Status Command(const wire::RuleCommandT& request, const Answer& answer);
 
+  // Holds the producers of a new channel, for the sake of the subscribers that have been waiting.
+  void AcceptProducer(const std::string& channel, bool is_new, std::function<void()> accept);
+
   // In server_checks.cc.
   absl::Status CheckAllowed(const Peer& peer, const wire::RequestT& request) const;
   absl::Status CheckNewStream(const Peer& peer, uint32_t stream, uint64_t queue_bytes) const;
@@ -59,6 +65,7 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   std::map<const Client*, Peer> peers_;
   Ledger deployed_;
   Ledger pushed_;
+  std::map<std::string, std::vector<std::function<void()>>> held_producers_;  // By channel.
   Catalog announced_;
   bool has_changes_ = true;
 };

@@ -180,20 +180,28 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
       feed->Join(peer.client,
                  peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
                  request.from_clock);
-  const auto accept = [answer, first_step] {
+  AcceptProducer(feed->name(), is_new, [answer, first_step] {
     wire::ReplyT reply;
     reply.first_step = first_step;
     answer(std::move(reply));
-  };
+  });
+  return absl::OkStatus();
+}
+
+void Server::AcceptProducer(const std::string& channel, bool is_new, std::function<void()> accept) {
+  if (!is_new && !held_producers_.contains(channel)) return accept();
+  held_producers_[channel].push_back(std::move(accept));
+  if (!is_new) return;
+  const auto release = IfAlive(weak_from_this(), [channel](Server& self) {
+    const auto held = self.held_producers_.extract(channel);
+    if (held.empty()) return;
+    for (const std::function<void()>& each : held.mapped()) each();
+  });
   // For the readers behind a relay, which does not say what they wait for.
   constexpr Nanos kHeadStart = std::chrono::milliseconds(300);
-  const bool others_may_wait = is_new && peers_.size() > 1;
-  core_.loop().At(Now() + (others_may_wait ? kHeadStart : Nanos()),
-                  [&core = core_, name = feed->name(), is_new, accept] {
-                    if (!is_new) return accept();
-                    core.awaited().WhenServed(name, accept);
-                  });
-  return absl::OkStatus();
+  core_.loop().At(
+      Now() + (peers_.size() > 1 ? kHeadStart : Nanos()),
+      [&core = core_, channel, release] { core.awaited().WhenServed(channel, release); });
 }
 
 absl::Status Server::Explain(const wire::StreamT& request, const Answer& answer) {

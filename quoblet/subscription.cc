@@ -59,6 +59,14 @@ void Overwrite(Parameters& values, const Parameters& changes) {
   values.insert(changes.begin(), changes.end());
 }
 
+absl::StatusOr<Upstreams> ConnectToAll(Core& core, const std::vector<std::string>& endpoints) {
+  Upstreams upstreams;
+  for (const std::string& endpoint : endpoints) {
+    DQUOB_ASSIGN_OR_RETURN(upstreams.emplace_back(), core.Connect(endpoint));
+  }
+  return upstreams;
+}
+
 // On the loop. Connects, waits for the query's channels, and hands the request to `then` once it
 // has been placed.
 void Prepare(Core& core, const Script& script, const SubscribeOptions& options, Instant deadline,
@@ -68,20 +76,21 @@ void Prepare(Core& core, const Script& script, const SubscribeOptions& options, 
                        .overflow = OverflowFor(options.on_slow),
                        .queue_bytes = options.queue_bytes,
                        .progress = options.progress};
-  for (const std::string& endpoint : options.from) {
-    absl::StatusOr<std::shared_ptr<Upstream>> upstream = core.Connect(endpoint);
-    if (!upstream.ok()) return then(upstream.status());
-    request.from.push_back(*std::move(upstream));
-  }
-  std::vector<std::shared_ptr<void>> expectations;
-  if (!only_explains) expectations = core.directory().ExpectSourcesOf(script, request.from);
-  const auto on_placed = [expectations, then](absl::StatusOr<PlacedRequest> placed) {
-    if (placed.ok()) placed->expectations = expectations;
-    then(std::move(placed));
-  };
-  AwaitSources(core, script, request.from, deadline, [&core, request, only_explains, on_placed] {
-    Place(core, request, only_explains, on_placed);
+  absl::StatusOr<Upstreams> from = ConnectToAll(core, options.from);
+  if (!from.ok()) return then(from.status());
+  request.from = *std::move(from);
+  AwaitSources(core, script, request.from, deadline, [&core, request, only_explains, then] {
+    Place(core, request, only_explains, then);
   });
+}
+
+// On the loop. Has other nodes hold the first events of the channels that the query still lacks,
+// for as long as the result lives. Calling that calls `done`.
+Done<> Expecting(Core& core, const Script& script, const SubscribeOptions& options, Done<> done) {
+  const absl::StatusOr<Upstreams> from = ConnectToAll(core, options.from);
+  if (!from.ok()) return done;  // Prepare reports it.
+  return [done = std::move(done), expectations = core.directory().ExpectSourcesOf(script, *from)](
+             absl::Status status) { done(std::move(status)); };
 }
 
 struct Starting {
@@ -125,7 +134,7 @@ void StartAgain(const std::weak_ptr<Subscription::Impl>& weak, const Script& scr
   Core& core = *impl->core;
   core.queries().erase(std::exchange(impl->query, 0));
   const auto next = std::make_shared<Subscription::Impl>();
-  const auto adopt = [&core, weak, next, done](absl::Status status) {
+  Done<> adopt = [&core, weak, next, done](absl::Status status) {
     const std::shared_ptr<Subscription::Impl> owner = weak.lock();
     if (owner == nullptr || owner->closed) status = absl::AbortedError("unsubscribed");
     if (status.ok()) status = CheckSameResults(next->schema, owner->schema);
@@ -136,6 +145,7 @@ void StartAgain(const std::weak_ptr<Subscription::Impl>& weak, const Script& scr
     owner->query = next->query;
     done(Installed{next->schema, std::move(next->inlet)});
   };
+  adopt = Expecting(core, script, impl->options, std::move(adopt));
   Prepare(core, script, impl->options, deadline, /*only_explains=*/false,
           [&core, promised = impl->schema, deadline, next, adopt](auto request) {
             absl::Status status = request.ok()
@@ -153,8 +163,8 @@ struct Opening {
 };
 
 // On the loop. Places those that are not yet in `placed`, one after another, and starts them all.
-void PlaceAndStart(Core& core, const std::vector<Opening>& all, std::vector<Starting> placed,
-                   Instant deadline, const Done<>& done) {
+void PlaceRest(Core& core, const std::vector<Opening>& all, std::vector<Starting> placed,
+               Instant deadline, const Done<>& done) {
   if (placed.size() == all.size()) return Start(core, std::move(placed), deadline, done);
   const Opening& next = all[placed.size()];
   Prepare(core, next.script, next.options, deadline, /*only_explains=*/false,
@@ -167,8 +177,15 @@ void PlaceAndStart(Core& core, const std::vector<Opening>& all, std::vector<Star
               if (!planned.ok()) return done(planned);
             }
             placed.push_back({*std::move(request), next.impl.get()});
-            PlaceAndStart(core, all, std::move(placed), deadline, done);
+            PlaceRest(core, all, std::move(placed), deadline, done);
           });
+}
+
+void PlaceAndStart(Core& core, const std::vector<Opening>& all, Instant deadline, Done<> done) {
+  // All at once, since a later one's channel may appear while an earlier one is still waiting.
+  for (const Opening& each : all)
+    done = Expecting(core, each.script, each.options, std::move(done));
+  PlaceRest(core, all, {}, deadline, done);
 }
 
 absl::Status OpenStored(const Script& script, const SubscribeOptions& options,
@@ -209,7 +226,7 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
   // A node that goes away in the middle of the handshake may be back before the deadline.
   constexpr int kMaxAttempts = 3;
   for (int attempt = 1; attempt <= kMaxAttempts && !all.empty(); ++attempt) {
-    status = core->Ask([&](const Done<>& done) { PlaceAndStart(*core, all, {}, deadline, done); });
+    status = core->Ask([&](const Done<>& done) { PlaceAndStart(*core, all, deadline, done); });
     if (!absl::IsUnavailable(status) || Now() >= deadline) break;
   }
   DQUOB_RETURN_IF_ERROR(status);

@@ -2,12 +2,16 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
+#include <chrono>
 #include <future>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "dquob/node.h"
 #include "quoblet/core.h"
+#include "quoblet/handles.h"
 #include "quoblet/optimisations.h"
 #include "tests/faults/support.h"
 #include "tests/support/cutter.h"
@@ -17,6 +21,7 @@ namespace dquob {
 namespace {
 
 using testing::ElementsAre;
+using testing::UnorderedElementsAre;
 
 class EarlyReader : public testing::Test {
  protected:
@@ -74,6 +79,52 @@ TEST_F(EarlyReader, AHubsFirstProducerWaitsForIt) {
   Subscription pushed = reader.get();
   EXPECT_THAT(NextItems(pushed, 2), ElementsAre("0", "1"));
   EXPECT_OK(producer.get());
+}
+
+TEST_F(EarlyReader, AProducerThatJoinsTheFirstWaitsToo) {
+  std::future<Subscription> reader = WaitBehindAFrozenLink("pushed");
+  const auto push = [&](int64_t n) {
+    Node node = Must(Node::Create());
+    Publisher publisher = Must(
+        node.Advertise("pushed", SampleSchema(), {.to = EndpointOf(relay_), .timeout = kPatience}));
+    PublishRange(publisher, n, n + 1);
+    return publisher.Close();
+  };
+  std::array producers = {std::async(std::launch::async, push, 0),
+                          std::async(std::launch::async, push, 1)};
+  const auto has_finished = [](const std::future<absl::Status>& producer) {
+    return producer.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  };
+  Await([&] {
+    return std::ranges::count(Must(relay_.Stats()).links, 1, &LinkStats::streams) == 2 ||
+           std::ranges::any_of(producers, has_finished);
+  });
+  link_.Thaw();
+  Subscription pushed = reader.get();
+  EXPECT_THAT(NextItems(pushed, 2), UnorderedElementsAre("0", "1"));
+  for (std::future<absl::Status>& producer : producers) EXPECT_OK(producer.get());
+}
+
+TEST_F(EarlyReader, SubscriptionsThatStartTogetherAreAllAwaited) {
+  Publisher publisher = Samples(origin_);
+  auto readers = std::async(std::launch::async, [&] {
+    const SubscribeOptions options = {.from = {link_.endpoint()}, .timeout = kPatience};
+    return Must(SubscribeTogether(
+        sink_, {{"SELECT n FROM even", options}, {"SELECT n FROM odd", options}}));
+  });
+  Await([&] { return IsAwaited("even") && IsAwaited("odd"); });
+  link_.Freeze();
+  ASSERT_OK(
+      relay_.Deploy("CREATE VIEW even AS SELECT * FROM s WHERE n % 2 = 0;"
+                    "CREATE VIEW odd AS SELECT * FROM s WHERE n % 2 = 1"));
+  PublishRange(publisher, 0, 4);
+  ASSERT_OK(publisher.Close());
+  ASSERT_OK(origin_.Drain(kPatience));
+  link_.Thaw();
+  std::vector<Subscription> both = readers.get();
+  EXPECT_THAT(ReadToEnd(both[0]), ElementsAre("0", "2", "end"));
+  EXPECT_THAT(ReadToEnd(both[1]), ElementsAre("1", "3", "end"));
+  Await([&] { return !IsAwaited("even") && !IsAwaited("odd"); });
 }
 
 TEST_F(EarlyReader, OneThatGivesUpIsAwaitedNoLonger) {
