@@ -179,12 +179,8 @@ void Query::SetParameters(const Parameters& changes, const Done<>& done) {
   if (shipped_ != nullptr) return shipped_->SetParameters(changes, done);
   if (superseded_) return done(absl::FailedPreconditionError("the stream has ended"));
 
-  Parameters values = changes;
-  std::vector<std::string> changed;
-  for (const auto& [name, value] : changes) changed.push_back(name);
-  for (const auto& [name, value] : request_.text.parameters) {
-    if (!changes.contains(name) && !FindName(name, changed)) values.emplace(name, value);
-  }
+  Parameters values = request_.text.parameters;
+  Overwrite(values, changes);
   // The channels are those that it already reads, whatever now goes by their names.
   std::vector<std::string> names;
   for (const auto& [name, feed] : run_->sources()) names.push_back(name);

@@ -70,6 +70,13 @@ absl::Status CheckParameterNames(const Script& script, const Parameters& paramet
   return absl::OkStatus();
 }
 
+void Overwrite(Parameters& values, const Parameters& changes) {
+  std::vector<std::string> changed;
+  for (const auto& [name, value] : changes) changed.push_back(name);
+  std::erase_if(values, [&](const auto& old) { return FindName(old.first, changed).has_value(); });
+  values.insert(changes.begin(), changes.end());
+}
+
 absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText& text,
                                                     const Upstreams& from,
                                                     const SwitchCheck& check_switch,

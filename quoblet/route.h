@@ -57,6 +57,8 @@ absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText&
 
 // Refuses a value for a parameter that the script does not have.
 absl::Status CheckParameterNames(const Script& script, const Parameters& parameters);
+// Replaces the values that `changes` names, in whatever case, and keeps the others.
+void Overwrite(Parameters& values, const Parameters& changes);
 
 }  // namespace dquob
 

@@ -15,7 +15,6 @@
 #include "quoblet/rejoin.h"
 #include "quoblet/route.h"
 #include "quoblet/stored.h"
-#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -50,13 +49,6 @@ std::optional<Overflow> OverflowFor(OnSlow on_slow) {
   if (on_slow == OnSlow::kDefault) return std::nullopt;
   if (on_slow == OnSlow::kBlock) return Overflow::kBlock;
   return on_slow == OnSlow::kDrop ? Overflow::kDrop : Overflow::kLatest;
-}
-
-void Overwrite(Parameters& values, const Parameters& changes) {
-  std::vector<std::string> changed;
-  for (const auto& [name, value] : changes) changed.push_back(name);
-  std::erase_if(values, [&](const auto& old) { return FindName(old.first, changed).has_value(); });
-  values.insert(changes.begin(), changes.end());
 }
 
 absl::StatusOr<Upstreams> ConnectToAll(Core& core, const std::vector<std::string>& endpoints) {
