@@ -1,7 +1,7 @@
 bundles += {
   'api': files('node.cc', 'plan.cc', 'publisher.cc', 'rule.cc', 'subscription.cc'),
   'core': files('core.cc', 'directory.cc', 'explain.cc', 'stats.cc', 'ticker.cc', 'waits.cc'),
-  'costs': files('cost_messages.cc', 'costs.cc', 'stat_channels.cc'),
+  'costs': files('costs.cc', 'stat_channels.cc', 'stats_messages.cc'),
   'surveys': files(
     'auto_placement.cc',
     'link_probe.cc',

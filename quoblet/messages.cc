@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "quoblet/cost_messages.h"
 #include "schemas/limit_table.h"
 #include "schemas/status.h"
 
@@ -43,71 +42,6 @@ absl::StatusOr<Parameter> FromWire(const wire::ParameterT& parameter) {
       return Parameter(parameter.text);
   }
   return Invalid("$", parameter.name, " has a type that this node does not know");
-}
-
-// The two structs have the same members.
-template <typename To, typename From>
-To CopyCounters(const From& from) {
-  To to;
-  to.events_in = from.events_in;
-  to.bytes_in = from.bytes_in;
-  to.events_out = from.events_out;
-  to.bytes_out = from.bytes_out;
-  to.pass_probability = from.pass_probability;
-  to.query_ns = from.query_ns;
-  to.action_ns = from.action_ns;
-  to.mean_service_ns = from.mean_service_ns;
-  to.queued_events = from.queued_events;
-  to.queued_bytes = from.queued_bytes;
-  to.lost = from.lost;
-  to.errors = from.errors;
-  to.deferred = from.deferred;
-  return to;
-}
-
-// FlatBuffers may have an optional type of its own.
-template <typename From, typename To>
-void CopyOptional(const From& from, To& to) {
-  if (!from) return;
-  const auto value = *from;
-  to = value;
-}
-
-template <typename To, typename From>
-To CopyWindow(const From& from) {
-  To to;
-  to.id = from.id;
-  to.rule_name = from.rule_name;
-  to.channel = from.channel;
-  to.alias = from.alias;
-  to.kind = from.kind;
-  CopyOptional(from.horizon_ns, to.horizon_ns);
-  to.rate = from.rate;
-  CopyOptional(from.size, to.size);
-  to.held = from.held;
-  to.bytes = from.bytes;
-  to.received = from.received;
-  to.matched = from.matched;
-  to.unmatched = from.unmatched;
-  to.late = from.late;
-  to.evicted = from.evicted;
-  CopyOptional(from.progress_ns, to.progress_ns);
-  to.ended = from.ended;
-  to.holds_back = from.holds_back;
-  to.miss_probability = from.miss_probability;
-  to.warning = from.warning;
-  return to;
-}
-
-template <typename Row>
-Row& AddRow(std::vector<std::unique_ptr<Row>>& rows, const Counters& counters) {
-  Row& row = *rows.emplace_back(std::make_unique<Row>());
-  row.counters = std::make_unique<wire::CountersT>(CopyCounters<wire::CountersT>(counters));
-  return row;
-}
-
-Counters FromWire(const std::unique_ptr<wire::CountersT>& counters) {
-  return counters != nullptr ? CopyCounters<Counters>(*counters) : Counters();
 }
 
 }  // namespace
@@ -245,63 +179,6 @@ absl::StatusOr<Plan> FromWire(const wire::PlanT* plan) {
     result.steps.push_back({step->node, step->role, step->text, step->inputs});
   }
   DQUOB_ASSIGN_OR_RETURN(result.schema, Schema::FromBinary(plan->schema));
-  return result;
-}
-
-std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
-  auto result = std::make_unique<wire::StatsT>();
-  result->name = stats.name;
-  result->malformed_frames = stats.malformed_frames;
-  for (const ChannelStats& channel : stats.channels) {
-    wire::ChannelStatsT& row = AddRow(result->channels, channel.counters);
-    row.name = channel.name;
-    row.readers = channel.readers;
-    row.ended = channel.ended;
-    row.inline_ns = channel.inline_ns;
-    CopyOptional(channel.inline_limit_ns, row.inline_limit_ns);
-  }
-  for (const RuleStats& rule : stats.rules) {
-    wire::RuleStatsT& row = AddRow(result->rules, rule.counters);
-    row.name = rule.name;
-    row.text = rule.text;
-    row.enabled = rule.enabled;
-    row.waiting = rule.waiting;
-  }
-  for (const SubscriberStats& subscriber : stats.subscribers) {
-    wire::SubscriberStatsT& row = AddRow(result->subscribers, subscriber.counters);
-    row.peer = subscriber.peer;
-    row.text = subscriber.text;
-    row.on_slow = subscriber.on_slow;
-  }
-  for (const WindowStats& window : stats.windows) {
-    result->windows.push_back(
-        std::make_unique<wire::WindowStatsT>(CopyWindow<wire::WindowStatsT>(window)));
-  }
-  result->join_memory_bytes = stats.join_memory_bytes;
-  result->join_memory_limit = stats.join_memory_limit;
-  CopyCostsAndLinks(stats, *result);
-  return result;
-}
-
-absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
-  if (stats == nullptr) return Malformed("reply");
-  NodeStats result{.name = stats->name, .malformed_frames = stats->malformed_frames};
-  for (const auto& row : stats->channels) {
-    result.channels.push_back(
-        {row->name, row->readers, row->ended, FromWire(row->counters), row->inline_ns});
-    CopyOptional(row->inline_limit_ns, result.channels.back().inline_limit_ns);
-  }
-  for (const auto& row : stats->rules) {
-    result.rules.push_back(
-        {row->name, row->text, row->enabled, FromWire(row->counters), row->waiting});
-  }
-  for (const auto& row : stats->subscribers) {
-    result.subscribers.push_back({row->peer, row->text, row->on_slow, FromWire(row->counters)});
-  }
-  for (const auto& row : stats->windows) result.windows.push_back(CopyWindow<WindowStats>(*row));
-  result.join_memory_bytes = stats->join_memory_bytes;
-  result.join_memory_limit = stats->join_memory_limit;
-  CopyCostsAndLinks(*stats, result);
   return result;
 }
 

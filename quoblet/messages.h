@@ -38,9 +38,6 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
 std::unique_ptr<wire::PlanT> ToWire(const Plan& plan);
 absl::StatusOr<Plan> FromWire(const wire::PlanT* plan);
 
-std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats);
-absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats);
-
 }  // namespace dquob
 
 #endif  // DQUOB_QUOBLET_MESSAGES_H_

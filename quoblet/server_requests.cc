@@ -13,6 +13,7 @@
 #include "quoblet/rule_book.h"
 #include "quoblet/server.h"
 #include "quoblet/stats.h"
+#include "quoblet/stats_messages.h"
 #include "schemas/limit_table.h"
 #include "schemas/status.h"
 

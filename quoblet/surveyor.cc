@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "quoblet/core.h"
-#include "quoblet/cost_messages.h"
 #include "quoblet/messages.h"
 #include "quoblet/mirror.h"
 #include "quoblet/query.h"
 #include "quoblet/stats.h"
+#include "quoblet/stats_messages.h"
 #include "quoblet/upstream.h"
 #include "schemas/status.h"
 

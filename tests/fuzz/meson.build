@@ -34,7 +34,7 @@ foreach layer, parts : fuzz_bundles
   units += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
   if layer == 'query'
     # All that `wire` needs of the layers above: what reads the control messages.
-    messages = files('../../quoblet/cost_messages.cc', '../../quoblet/messages.cc')
+    messages = files('../../quoblet/messages.cc', '../../quoblet/stats_messages.cc')
     units += custom_target(input: messages, output: 'messages_bundle.cc', command: bundle)
   endif
   units_through += {layer: units}

@@ -18,6 +18,7 @@
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/record_builder.h"
 #include "quoblet/messages.h"
+#include "quoblet/stats_messages.h"
 #include "schemas/status.h"
 #include "tests/fuzz/read.h"
 #include "tests/fuzz/support.h"
