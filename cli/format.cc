@@ -20,7 +20,6 @@
 namespace dquob::cli {
 namespace {
 
-// To three digits. Each unit is a thousand of the one before.
 size_t Characters(std::string_view text) {
   size_t count = 0;
   for (; !text.empty(); ++count) TakeCharacter(text);

@@ -64,9 +64,9 @@ Command PubCommand() {
       .details =
           "Each FILE becomes the channel NAME. It may be CSV, TSV, JSON Lines, JSON or binary "
           "FlatBuffers, gzipped or not, or an MCAP recording; - is standard input, published as it "
-          "arrives. Subscribers' "
-          "queries run here, so only their results cross the network. It exits once every "
-          "subscriber has the end of its stream. Without --time, events take the clock's time.",
+          "arrives. Subscribers' queries run here, so only their results cross the network. It "
+          "exits once every subscriber has the end of its stream. Without --time, events take the "
+          "clock's time.",
       .examples = R"(dquob pub flights=flights.csv.gz --listen tcp://127.0.0.1:7400
 dquob pub imu=imu.csv --time imu=t_ns --speed 10 --listen ipc:///tmp/imu
 ./sensor | dquob pub air=- --schema air=air.fbs --to tcp://127.0.0.1:7400)",

@@ -85,9 +85,8 @@ Command RunCommand() {
       .details =
           "Each FILE becomes the channel NAME. It may be CSV, TSV, JSON Lines, JSON or binary "
           "FlatBuffers, gzipped or not, or an MCAP recording; - is standard input. Several files "
-          "are merged by time, "
-          "which without --time is the row number. Everything runs on one thread, whatever "
-          "--workers says, so the same command always prints the same answer.",
+          "are merged by time, which without --time is the row number. Everything runs on one "
+          "thread, whatever --workers says, so the same command always prints the same answer.",
       .examples =
           R"(dquob run flights=flights.csv.gz -e 'SELECT * FROM flights WHERE dep_delay > 60'
 dquob run grid=ozone.jsonl --schema grid=grid.fbs -f region.sql --param top=30

@@ -56,8 +56,7 @@ Command SubCommand() {
           "It may start before the publisher does, and exits at the end of the stream. Of several "
           "statements, it prints the last one's results. Lost events are reported on standard "
           "error, and make the exit code 3. So does a producer that is lost and comes back, for "
-          "which "
-          "the query starts afresh.",
+          "which the query starts afresh.",
       .examples = R"(dquob sub --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air WHERE ppb > 70'
 dquob sub --from ipc:///tmp/imu -e 'SELECT ax, ay FROM imu' --on-slow latest
 dquob sub --from tcp://127.0.0.1:7400 -f region.sql --at sink --format csv)",

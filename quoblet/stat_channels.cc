@@ -209,7 +209,6 @@ std::vector<SystemChannelSpec> StatChannels(Core& core) {
                       Instant now, SystemRows& rows) {
       maker->Begin(now);
       sample(core, *maker, rows);
-      return true;
     };
   }
   return specs;

@@ -29,10 +29,6 @@ std::shared_ptr<void> SystemChannel::Demand(const Need& /*need*/, StreamBatch& /
   return demand;
 }
 
-void SystemChannel::Wake() {
-  if (sample_ && is_read() && due_ == kNever) SampleAt(Now() + period_);
-}
-
 void SystemChannel::SampleAt(Instant due) {
   due_ = due;
   if (!core_.IsOpenToTheWorld()) return;
@@ -45,7 +41,8 @@ void SystemChannel::SampleIfDue(Instant now) {
   due_ = kNever;
   if (!is_read() || channel()->ended()) return;
   SystemRows rows;
-  if (sample_(now, rows)) SampleAt(now + period_);
+  sample_(now, rows);
+  SampleAt(now + period_);
   Publish(std::move(rows));
 }
 

@@ -20,9 +20,8 @@ struct SystemChannelSpec {
   absl::StatusOr<Schema> schema;
   Nanos period = std::chrono::seconds(1);
   // Appends the rows of one period. It runs on the loop, and only while a subscription or an
-  // enabled rule reads the channel. False means that there is nothing to watch, and that it need
-  // not be called until SystemChannel::Wake. If it is null, rows come only through Publish.
-  std::function<bool(Instant now, SystemRows& rows)> sample;
+  // enabled rule reads the channel. If it is null, rows come only through Publish.
+  std::function<void(Instant now, SystemRows& rows)> sample;
 };
 
 // A channel on which a node describes itself. No reader can block it, and it sets no timer while
@@ -35,8 +34,6 @@ class SystemChannel final : public SourceFeed {
   std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
   bool is_read() const { return !demand_.expired(); }
 
-  // Says that the sampler has something to watch again. It is called a period later.
-  void Wake();
   void SampleIfDue(Instant now);
   // Samples early, if it would have sampled later.
   void SampleNow();
@@ -47,7 +44,7 @@ class SystemChannel final : public SourceFeed {
 
   Core& core_;
   const Nanos period_;
-  const std::function<bool(Instant, SystemRows&)> sample_;
+  const std::function<void(Instant, SystemRows&)> sample_;
   std::weak_ptr<void> demand_;
   Instant due_ = kNever;
 };

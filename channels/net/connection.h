@@ -33,7 +33,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool ready() const { return ready_; }
   // Why it cannot become ready, if that is known.
   const absl::Status& refusal() const { return refusal_; }
-  const std::string& peer_name() const { return peer_name_; }
 
   // Of the current session.
   const std::shared_ptr<Dialer>& dialer() const { return dialer_; }

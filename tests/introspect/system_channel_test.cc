@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <memory>
+#include <algorithm>
+#include <functional>
 
 #include "dquob/record_builder.h"
 #include "quoblet/core.h"
@@ -24,10 +25,9 @@ class SystemChannelTest : public testing::Test {
     const Schema schema = Must(Schema::Parse("table Count { n: int; }"));
     const auto sample = [this, schema](Instant /*now*/, SystemRows& rows) {
       rows.push_back(RecordBuilder(schema).Set("n", ++calls_).Finish());
-      return has_work_;
     };
     OnLoop([&](Housekeeping& housekeeping) {
-      channel_ = Must(housekeeping.AddChannel({"sys.count", schema, kPeriod, sample}));
+      Must(housekeeping.AddChannel({"sys.count", schema, kPeriod, sample}));
     });
   }
 
@@ -44,10 +44,8 @@ class SystemChannelTest : public testing::Test {
 
   static constexpr Nanos kPeriod = std::chrono::hours(1);
   Node node_ = Must(Node::Create({.workers = 0}));
-  std::shared_ptr<SystemChannel> channel_;
   Instant now_;
   int calls_ = 0;
-  bool has_work_ = true;
 };
 
 TEST_F(SystemChannelTest, IsSampledEachPeriodAndOnlyWhileItIsRead) {
@@ -67,16 +65,6 @@ TEST_F(SystemChannelTest, ADisabledRuleIsNoReader) {
   ASSERT_OK(rule.Enable());
   Pass(kPeriod);
   EXPECT_EQ(calls_, 1);
-}
-
-TEST_F(SystemChannelTest, ASamplerWithNothingToWatchRestsUntilItIsWoken) {
-  const Subscription reader = Must(node_.Subscribe("SELECT n FROM sys.count"));
-  has_work_ = false;
-  for (int i = 0; i < 3; ++i) Pass(kPeriod);
-  EXPECT_EQ(calls_, 1);
-  OnLoop([&](Housekeeping& /*housekeeping*/) { channel_->Wake(); });
-  Pass(kPeriod);
-  EXPECT_EQ(calls_, 2);
 }
 
 TEST(Introspection, CanBeTurnedOff) {
