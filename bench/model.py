@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROUNDS = 5
 
-# The papers' sizes in bytes, as in harness/events.h.
+# The papers' sizes in bytes. harness/events.h repeats the first two.
 SMALL = 612
 MEDIUM = 304_084
 LARGE = 2_730_084

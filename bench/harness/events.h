@@ -14,10 +14,9 @@
 
 namespace dquob::bench {
 
-// The papers' sizes. A medium event holds a grid of 38 x 40 x 50.
+// Two of the papers' sizes. A medium event holds a grid of 38 x 40 x 50.
 inline constexpr size_t kSmallBytes = 612;
 inline constexpr size_t kMediumBytes = 304'084;
-inline constexpr size_t kLargeBytes = 2'730'084;
 
 Schema BlockSchema();
 

@@ -1,5 +1,6 @@
 // A filtered channel between two nodes.
 #include <cstddef>
+#include <utility>
 
 #include "bench/harness/events.h"
 #include "bench/harness/peer.h"
@@ -43,30 +44,13 @@ Numbers Stream(const Settings& settings) {
   const size_t pass = settings["pass"];
   const Keys keys(settings);
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
-    Node node = Must(Node::Create({.security = keys.connects}));
-    Subscription blocks = Must(node.Subscribe(link.Receive(), SelectPassing("blocks", pass)));
-    link.Send("subscribed");
-    for (Consumer consumer(link); !consumer.done();) {
-      consumer.Take(*MustBeEvent(blocks.Next()).As<Block>());
-    }
-    MustEnd(blocks);
-    Must(node.Shutdown());
+    ConsumeBlocks(Must(Node::Create({.security = keys.connects})), SelectPassing("blocks", pass),
+                  Placement::kAuto, link);
   });
-
   const Pool pool = Pool::ForStream(settings["bytes"], pass);
   Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}, .security = keys.listens}));
-  Publisher blocks = AdvertiseBlocks(node, "blocks");
-  peer.link().Send(node.endpoints().front());
-  peer.link().Receive();
-  Numbers figures = Produce(
-      settings, pool, pass, peer.link(),
-      [&](const Buffer& event) {
-        Must(kRebuilds ? blocks.Publish(Rebuilt(event)) : blocks.Publish(event));
-      },
-      [] {});
-  Must(blocks.Close());
-  peer.Join();
-  return figures;
+  if (kRebuilds) return ProduceBlocks(settings, pool, pass, std::move(node), peer, Rebuilt);
+  return ProduceBlocks(settings, pool, pass, std::move(node), peer);
 }
 
 // One end of a round trip: it publishes one channel, and subscribes to the other end's.

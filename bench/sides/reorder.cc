@@ -124,28 +124,11 @@ Numbers Introspected(const Settings& settings) {
           on_worker ? " AND array_min(values) >= 0 AND array_max(values) <= 10" : "");
   const Optimisations optimisations{.introspect = settings["introspect"] != 0};
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
-    Node node = Must(CreateNode({}, optimisations));
-    Subscription blocks =
-        Must(node.Subscribe(query, {.from = {link.Receive()}, .placement = Placement::kSource}));
-    link.Send("subscribed");
-    for (Consumer consumer(link); !consumer.done();) {
-      consumer.Take(*MustBeEvent(blocks.Next()).As<Block>());
-    }
-    MustEnd(blocks);
-    Must(node.Shutdown());
+    ConsumeBlocks(Must(CreateNode({}, optimisations)), query, Placement::kSource, link);
   });
-
   const Pool pool = Pool::ForStream(kSmallBytes, pass);
-  Node node = Must(CreateNode({.listen = {kAnyLoopbackPort}}, optimisations));
-  Publisher blocks = AdvertiseBlocks(node, "blocks");
-  peer.link().Send(node.endpoints().front());
-  peer.link().Receive();
-  Numbers figures = Produce(
-      settings, pool, pass, peer.link(), [&](const Buffer& event) { Must(blocks.Publish(event)); },
-      [] {});
-  Must(blocks.Close());
-  peer.Join();
-  return figures;
+  return ProduceBlocks(settings, pool, pass,
+                       Must(CreateNode({.listen = {kAnyLoopbackPort}}, optimisations)), peer);
 }
 
 const Registration kAfterAShift({"dquob_shift",
