@@ -7,6 +7,7 @@ bench_bundles = {
     'sides/costs.cc',
     'sides/fan_out.cc',
     'sides/predicate.cc',
+    'sides/storage.cc',
     'sides/tcp.cc',
     'sides/zeromq.cc',
   ),
