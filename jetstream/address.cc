@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -49,6 +50,9 @@ absl::Status ReadCredentials(const std::string& path, Address& address) {
   text.resize(file.gcount());
   if (text.find("BEGIN NATS USER JWT") != std::string::npos) {
     address.creds_file = path;
+    std::istringstream rest(text.substr(std::min(text.find("USER NKEY SEED"), text.size())));
+    std::getline(rest, address.seed);
+    rest >> address.seed;
     return absl::OkStatus();
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);

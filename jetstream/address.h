@@ -20,6 +20,7 @@ struct Address {
   std::string user;
   std::string secret;
   std::string creds_file;
+  std::string seed;  // The key in that file.
   NatsAccess access;
 };
 

@@ -1,6 +1,7 @@
 #include <nats/nats.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -47,6 +48,15 @@ std::string Explanation(natsStatus status) {
   if (last != status || text.empty()) return natsStatus_GetText(status);
   const size_t start = text.starts_with('(') ? text.find("): ") : std::string::npos;
   return start == std::string::npos ? text : text.substr(start + 3);
+}
+
+// libnats would report a damaged key as a server that does not answer.
+bool CanSign(const std::string& seed) {
+  unsigned char* signature = nullptr;
+  int size = 0;
+  const natsStatus status = nats_Sign(seed.c_str(), "trial", &signature, &size);
+  std::free(signature);
+  return status == NATS_OK;
 }
 
 Message ToMessage(OwnedMessage& message, uint64_t sequence) {
@@ -142,6 +152,10 @@ class NatsClient final : public Client {
     if (const natsStatus status = Configure(address, node, options); status != NATS_OK) {
       return Invalid("cannot use the NATS settings: ", Explanation(status));
     }
+    // Not before the options are made, which is what sets libnats up.
+    if (!address.creds_file.empty() && !CanSign(address.seed)) {
+      return Invalid(address.creds_file, " has no sound key under 'BEGIN USER NKEY SEED'");
+    }
     natsStatus status = natsConnection_Connect(connection_.out(), options.get());
     if (status == NATS_OK) {
       jsOptions defaults;
@@ -162,6 +176,10 @@ class NatsClient final : public Client {
     }
     if (status == NATS_SSL_ERROR || status == NATS_SECURE_CONNECTION_REQUIRED) {
       return absl::UnauthenticatedError(Cat("TLS failed: ", why));
+    }
+    // Under TLS 1.3 a refusal of our certificate comes after the handshake, as a closed connection.
+    if (address.access.tls && status != NATS_NO_SERVER && status != NATS_TIMEOUT) {
+      return absl::UnavailableError("the server hung up; it may want another client certificate");
     }
     return absl::UnavailableError(Cat("no NATS server answers (", why, ")"));
   }

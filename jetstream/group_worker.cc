@@ -31,6 +31,7 @@ class GroupWorker {
     for (Instant review_at; !link.host().is_stopping();) {
       if (Now() >= review_at) {
         DQUOB_RETURN_IF_ERROR(Review());
+        if (inbox_ != nullptr) outage.End();
         review_at = Now() + kReviewPeriod;
       }
       const absl::StatusOr<std::optional<Message>> message = Receive();
@@ -38,7 +39,6 @@ class GroupWorker {
         inbox_.reset();
         DQUOB_RETURN_IF_ERROR(outage.Endure(link.host(), link.name(), message.status()));
       } else if (*message) {
-        outage.End();
         DQUOB_RETURN_IF_ERROR(Handle(**message));
         link.client().Acknowledge(**message);
       }

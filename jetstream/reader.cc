@@ -82,7 +82,7 @@ absl::Status Reader::Fetch(Nanos timeout) {
   }
   outage_.End();
   heard_at_ = Now();
-  is_behind_ = (*message)->pending > 0;
+  is_behind_ = (*message)->pending > 0 || (*message)->sequence < cursor_.position;
   // A replica that is behind starts a consumer too early.
   return (*message)->sequence <= fetched_ ? absl::OkStatus() : Stage(**message);
 }

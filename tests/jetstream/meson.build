@@ -1,4 +1,6 @@
-foreach name : ['transport', 'workers', 'cluster']
+test_sources += files('api_test.cc')
+
+foreach name : ['transport', 'access', 'api', 'workers', 'cluster']
   test(
     'jetstream_' + name,
     python,

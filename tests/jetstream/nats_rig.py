@@ -10,7 +10,9 @@ from pathlib import Path
 from nats_servers import PROGRAM, Server
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
-from rig import ToolTest
+from rig import BUILD, ToolTest
+
+__all__ = ["BUILD", "NatsTest"]
 
 HAS_CLIENT = os.environ.get("DQUOB_JETSTREAM") != "false"
 
