@@ -147,6 +147,14 @@ class TransportTest(StoredTest):
         relay.child.send_signal(signal.SIGTERM)
         relay.finish()
 
+    def test_a_recording_can_be_made_and_stored_again(self):
+        self.store(self.numbers(2000), "--time", "ns=n*1000", "--step", "ns=n//7")
+        self.tool("record", "--from", self.nats, "-e", "SELECT * FROM ns", "--out", "ns.mcap")
+        wanted = self.read(EVERYTHING).events()
+        self.serve_nats(name="other")
+        self.tool("replay", "ns.mcap", "--to", self.nats, "--partition-by", "n")
+        self.assert_same_bag(self.read(EVERYTHING).events(), wanted)
+
     def test_options_that_cannot_apply_are_refused(self):
         sub = "sub", "-e", "SELECT * FROM ns", "--from"
         for words, why in [

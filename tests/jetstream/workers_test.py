@@ -100,6 +100,26 @@ class WorkersTest(NatsTest):
         self.assertIn("already has a worker", self.refusal_of(sums, "--partition", "1/2"))
         self.assertIn("written by 4 workers", self.refusal_of(pairs, "--partition", "0/2"))
 
+    def test_a_worker_that_is_killed_again_and_again_stores_each_result_once(self):
+        # Messages are small here, so most steps' results are split over several.
+        self.serve_nats("max_payload: 8KB", name="small")
+        inputs = self.store_pairs()
+        joined = "a LEFT JOIN b ON a.k = b.k AND abs(a._time - b._time) <= 500ns"
+        for name, select in [
+            ("pairs", f"SELECT a.t, b.t FROM {joined}"),
+            ("sums", f"SELECT a.k, count(b.t) AS n FROM {joined} GROUP BY HOP(200ns, 10ns), a.k"),
+        ]:
+            rule = f"CREATE VIEW {name} AS {select}"
+            wanted = self.tool("run", *inputs, "-e", rule).events()
+            reader = self.follow(f"SELECT * FROM {name}")
+            got = []
+            for _ in range(5):
+                worker = self.worker(rule, "--to", self.nats)
+                got += [reader.event() for _ in range(len(wanted) // 6)]
+                worker.stop()
+            self.worker(rule, "--to", self.nats)
+            self.assert_same_bag(got + reader.finish().events(), wanted)
+
     def test_a_rule_that_cannot_be_split_is_refused_with_the_reason(self):
         self.store_pairs()
         self.store(self.numbers(1))
