@@ -29,7 +29,13 @@ bundles += {
     'net/loop.cc',
     'net/socket.cc',
   ),
-  'keys': files('net/access.cc', 'net/gatekeeper.cc', 'net/handshake_watch.cc', 'net/keys.cc'),
+  'keys': files(
+    'net/access.cc',
+    'net/gatekeeper.cc',
+    'net/handshake_watch.cc',
+    'net/keys.cc',
+    'net/monitor.cc',
+  ),
   'peers': files('net/connection.cc', 'net/dialer.cc', 'net/listener.cc', 'net/session.cc'),
   'links': files('net/peer_link.cc', 'wire/link_meter.cc', 'wire/peer_clock.cc'),
   'streams': files(

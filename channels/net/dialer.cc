@@ -17,6 +17,9 @@ absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Dial(Network& network, const std
     self->Interrupt();
     if (self->watched_) self->network_.loop.Post(self->on_input_);
   });
+  const auto follow = [socket] { socket->FollowLink(); };
+  if (const std::optional<int> fd = socket->link_fd()) network.loop.Watch(*fd, follow);
+  follow();
   return dialer;
 }
 
@@ -101,6 +104,7 @@ void Dialer::Interrupt() {
 
 void Dialer::Close(const absl::Status& status) {
   SetWatched(false);
+  if (const std::optional<int> fd = socket_->link_fd()) network_.loop.Unwatch(*fd);
   session_.Fail(status);
   {
     MutexLock lock(mutex_);

@@ -1,11 +1,8 @@
 #include "channels/net/handshake_watch.h"
 
-#include <cstdint>
-#include <cstring>
 #include <string_view>
 #include <utility>
 
-#include "channels/net/socket.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -19,7 +16,7 @@ constexpr size_t kGreetingBytes = 64;
 // Between two greetings, so that the listener was there for all of them.
 constexpr int kFailuresOfAWrongKey = 3;
 
-// Both the monitor and a STREAM socket give messages of two parts.
+// A STREAM socket gives messages of two parts.
 bool ReceivePair(zmq::socket_t& socket, zmq::message_t& first, zmq::message_t& second) {
   return socket.recv(first, zmq::recv_flags::dontwait) &&
          socket.recv(second, zmq::recv_flags::dontwait);
@@ -27,27 +24,7 @@ bool ReceivePair(zmq::socket_t& socket, zmq::message_t& first, zmq::message_t& s
 
 }  // namespace
 
-HandshakeWatch::HandshakeWatch(zmq::context_t& context, zmq::socket_t& socket, std::string address,
-                               bool has_keys)
-    : context_(context),
-      watched_(socket.handle()),
-      address_(std::move(address)),
-      has_keys_(has_keys),
-      events_(context, zmq::socket_type::pair) {
-  const std::string name = Cat("inproc://dquob.handshakes.", RandomId());
-  // ZeroMQ's own thread would wait for room.
-  events_.set(zmq::sockopt::rcvhwm, 0);
-  events_.set(zmq::sockopt::linger, 0);
-  constexpr int kFailures = ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
-                            ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
-  if (zmq_socket_monitor(watched_, name.c_str(), kFailures) != 0) throw zmq::error_t();
-  events_.connect(name);
-}
-
-HandshakeWatch::~HandshakeWatch() { zmq_socket_monitor(watched_, nullptr, 0); }
-
 absl::Status HandshakeWatch::Check() {
-  ReadEvents();
   const auto refused = [this](std::string_view why) {
     return absl::UnauthenticatedError(Cat(address_, " refused ", why));
   };
@@ -63,15 +40,6 @@ absl::Status HandshakeWatch::Check() {
   if (!has_keys_ || !std::exchange(listener_was_there_, true)) failures_ = 0;
   if (failures_ < kFailuresOfAWrongKey) return absl::OkStatus();
   return refused("the handshake: the key given with --server-key is not its key");
-}
-
-void HandshakeWatch::ReadEvents() {
-  zmq::message_t event;
-  for (zmq::message_t endpoint; ReceivePair(events_, event, endpoint); ++failures_) {
-    uint16_t kind = 0;
-    std::memcpy(&kind, event.data(), sizeof(kind));
-    key_was_refused_ = key_was_refused_ || kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
-  }
 }
 
 std::optional<bool> HandshakeWatch::Probe() {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <zmq.hpp>
 
 #include "absl/status/status.h"
@@ -17,27 +18,25 @@ namespace dquob {
 // those apart, a second connection reads the listener's greeting, which names its mechanism.
 class HandshakeWatch {
  public:
-  // `socket` has yet to connect to `address`. It must stay open while the watch lives.
-  HandshakeWatch(zmq::context_t& context, zmq::socket_t& socket, std::string address,
-                 bool has_keys);
-  HandshakeWatch(const HandshakeWatch&) = delete;
-  HandshakeWatch& operator=(const HandshakeWatch&) = delete;
-  ~HandshakeWatch();
+  HandshakeWatch(zmq::context_t& context, std::string address, bool has_keys)
+      : context_(context), address_(std::move(address)), has_keys_(has_keys) {}
+
+  void CountFailure(bool key_was_refused) {
+    ++failures_;
+    key_was_refused_ = key_was_refused_ || key_was_refused;
+  }
 
   // Unauthenticated once it is clear that no attempt will succeed. It never waits, so that may take
   // several calls.
   absl::Status Check();
 
  private:
-  void ReadEvents();
   // Whether the listener uses keys, when its greeting has come. The next call asks again.
   std::optional<bool> Probe();
 
   zmq::context_t& context_;
-  void* const watched_;
   const std::string address_;
   const bool has_keys_;
-  zmq::socket_t events_;
   zmq::socket_t probe_;
   std::string greeting_;
   bool key_was_refused_ = false;

@@ -14,6 +14,7 @@
 #include "channels/net/endpoint.h"
 #include "channels/net/gatekeeper.h"
 #include "channels/net/handshake_watch.h"
+#include "channels/net/monitor.h"
 #include "channels/sync.h"
 #include "schemas/status.h"
 
@@ -37,7 +38,7 @@ constexpr int kReconnectMs = 25;
 constexpr int kMaxReconnectMs = 250;
 // How long a stranger can keep a connection open.
 constexpr int kHandshakeMs = 10'000;
-// A connection takes three until it is made.
+// A connection takes three, with its monitor.
 constexpr int kMaxSockets = 1 << 14;
 // The largest FlatBuffer, with room for what encryption adds.
 constexpr int64_t kMaxPartBytes = (int64_t{1} << 31) + 1024;
@@ -154,24 +155,51 @@ class ZmqSocket final : public Socket {
 
   void Connect(const std::string& endpoint, bool has_keys) {
     MutexLock lock(mutex_);
-    if (CheckTakesKeys(endpoint).ok()) watch_.emplace(*context_, socket_, endpoint, has_keys);
+    // ZMQ_IMMEDIATE would have ZeroMQ probe each connection, and refuse what is sent between them.
+    // But such a socket aborts the process if it learns of a cut between two parts of a message.
+    if (endpoint.starts_with("inproc://")) {
+      inproc_ = {endpoint, BindsOf(endpoint)};
+      socket_.set(zmq::sockopt::probe_router, true);
+    } else {
+      monitor_.emplace(*context_, socket_);
+      watch_.emplace(*context_, endpoint, has_keys);
+      is_down_ = true;
+    }
     // The same on every reconnection, which is how the listener finds the session. Nobody else
     // learns it, and ZeroMQ would hand the route to anyone who did.
     socket_.set(zmq::sockopt::routing_id, Cat(absl::Hex(RandomId()), absl::Hex(RandomId())));
-    socket_.set(zmq::sockopt::probe_router, true);
-    // Nothing queues while the link is down, so nothing stale precedes a new handshake.
-    socket_.set(zmq::sockopt::immediate, true);
     socket_.set(zmq::sockopt::rcvhwm, 0);
     socket_.set(zmq::sockopt::reconnect_ivl, kReconnectMs);
     socket_.set(zmq::sockopt::reconnect_ivl_max, kMaxReconnectMs);
     socket_.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
     socket_.set(zmq::sockopt::handshake_ivl, kHandshakeMs);
-    if (endpoint.starts_with("inproc://")) inproc_ = {endpoint, BindsOf(endpoint)};
     socket_.connect(endpoint);
   }
 
   bool MayBeStranded() const override {
     return inproc_ && BindsOf(inproc_->first) != inproc_->second;
+  }
+
+  std::optional<int> link_fd() override {
+    MutexLock lock(mutex_);
+    return monitor_ ? std::optional(monitor_->fd()) : std::nullopt;
+  }
+
+  void FollowLink() override {
+    MutexLock lock(mutex_);
+    if (!monitor_) return;
+    bool is_new = false;
+    while (const std::optional<Monitor::News> news = monitor_->Next()) {
+      is_new = *news == Monitor::News::kUp;
+      is_down_ = !is_new;
+      const bool key_was_refused = *news == Monitor::News::kKeyRefused;
+      if (watch_ && (key_was_refused || *news == Monitor::News::kHandshakeFailed)) {
+        watch_->CountFailure(key_was_refused);
+      }
+    }
+    if (!is_new) return;
+    SendPart({}, /*more=*/false);
+    NoticeInput();
   }
 
   int fd() const override { return fd_; }
@@ -183,7 +211,7 @@ class ZmqSocket final : public Socket {
 
   bool Send(const std::string& peer, std::span<const Frame> frames) override {
     MutexLock lock(mutex_);
-    if (!socket_) return false;
+    if (!socket_ || is_down_) return false;
     if (corks_ > 0) {
       std::vector<Frame>& gathered = gathered_[peer];
       gathered.insert(gathered.end(), frames.begin(), frames.end());
@@ -236,7 +264,9 @@ class ZmqSocket final : public Socket {
     std::shared_ptr<zmq::context_t> context;  // Ending it waits for sockets that linger.
     MutexLock lock(mutex_);
     watch_.reset();
+    monitor_.reset();
     parts_.clear();
+    if (socket_ && is_down_) socket_.set(zmq::sockopt::linger, 0);
     socket_.close();
     gatekeeper_.reset();
     context.swap(context_);
@@ -262,8 +292,9 @@ class ZmqSocket final : public Socket {
       const bool more = &frame != &frames.back();
       sent &= SendPart(ToPart(frame.head), has_tail || more);
       if (!sent && &frame == &frames.front()) return false;
-      // Once a cut has broken a message off, a DEALER discards all that it is given up to the next
-      // last part. So it is given the rest, or it would discard the next message instead.
+      // Once a listener's going has broken a message off, a DEALER discards all that it is given up
+      // to the next last part. So it is given the rest, or it would discard the next message
+      // instead.
       if (has_tail) sent &= SendPart(ToPart(frame.tail), more);
     }
     return sent;
@@ -276,14 +307,9 @@ class ZmqSocket final : public Socket {
     return Retrying([&] { return zmq_msg_send(part.handle(), socket, flags); });
   }
 
-  // A DEALER that learns of a cut between two parts of a message aborts the process. So a message
-  // is taken whole, just after the socket has had its news: from HasInput, or by itself if it was
-  // empty. It looks for news of its own accord only at each hundredth part since it was last empty.
   bool ReceiveMessage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (!routes_ && !was_empty_ && !HasInput()) return false;
     zmq::message_t part;
-    was_empty_ = !ReceivePart(part);
-    if (was_empty_) return false;
+    if (!ReceivePart(part)) return false;
     if (routes_) {
       sender_ = part.to_string();
       if (!ReceivePart(part)) return false;
@@ -313,8 +339,7 @@ class ZmqSocket final : public Socket {
     int events = 0;
     size_t size = sizeof(events);
     Retrying([&] { return zmq_getsockopt(socket, ZMQ_EVENTS, &events, &size); });
-    was_empty_ = (events & ZMQ_POLLIN) == 0;
-    return !was_empty_;
+    return (events & ZMQ_POLLIN) != 0;
   }
 
   void NoticeInput() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -326,6 +351,8 @@ class ZmqSocket final : public Socket {
   std::shared_ptr<zmq::context_t> context_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<Gatekeeper> gatekeeper_ ABSL_GUARDED_BY(mutex_);
   zmq::socket_t socket_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Monitor> monitor_ ABSL_GUARDED_BY(mutex_);
+  bool is_down_ ABSL_GUARDED_BY(mutex_) = false;  // As far as the monitor has been read.
   std::optional<HandshakeWatch> watch_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> notify_ ABSL_GUARDED_BY(mutex_);
   int corks_ ABSL_GUARDED_BY(mutex_) = 0;
@@ -333,7 +360,6 @@ class ZmqSocket final : public Socket {
   // What is left of the message being read, and whom it is from.
   std::deque<zmq::message_t> parts_ ABSL_GUARDED_BY(mutex_);
   std::string sender_ ABSL_GUARDED_BY(mutex_);
-  bool was_empty_ ABSL_GUARDED_BY(mutex_) = true;
   const int fd_;
   // Set once, on connecting within the process: the endpoint, and its binds until then.
   std::optional<std::pair<std::string, uint64_t>> inproc_;

@@ -35,8 +35,7 @@ class Socket {
   // `endpoints` is updated with the ports that were chosen.
   static absl::StatusOr<std::shared_ptr<Socket>> Listen(std::span<std::string> endpoints,
                                                         const ListenOptions& options);
-  // Connects in the background, again whenever the link is cut, and opens each connection with an
-  // empty frame.
+  // Connects in the background, and again whenever the link is cut. The caller must FollowLink.
   static absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint,
                                                       const Security& security = {});
 
@@ -47,7 +46,8 @@ class Socket {
   // Sending can swallow that signal. `notify` is then called instead, with locks held.
   virtual void OnUnsignalledInput(std::function<void()> notify) = 0;
 
-  // False if the peer is not connected just now; the frames are then lost.
+  // False if the peer is not connected just now; the frames are then lost. Those that a DEALER is
+  // given just as its link is cut may come on the next connection, before its empty frame.
   virtual bool Send(const std::string& peer, std::span<const Frame> frames) = 0;
   virtual std::optional<Arrival> Receive() = 0;
 
@@ -56,6 +56,11 @@ class Socket {
   // may nest.
   virtual void Cork() = 0;
   virtual void Uncork() = 0;
+
+  // On a DEALER: notes whether the link is up, and sends an empty frame on each new connection.
+  // Call it at the start, and then whenever `link_fd`, if there is one, is readable.
+  virtual void FollowLink() {}
+  virtual std::optional<int> link_fd() { return std::nullopt; }
 
   // On a DEALER that has received nothing: why keys keep it from connecting, once that is clear.
   // Each call takes the enquiry a step further.

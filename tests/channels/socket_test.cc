@@ -16,7 +16,10 @@ namespace {
 
 Frame FrameOf(size_t bytes) { return {.head = Buffer::Own(std::vector<uint8_t>(bytes))}; }
 
-bool Sends(Socket& dialer, size_t bytes) { return dialer.Send("", std::vector{FrameOf(bytes)}); }
+bool Sends(Socket& dialer, size_t bytes) {
+  dialer.FollowLink();
+  return dialer.Send("", std::vector{FrameOf(bytes)});
+}
 
 Socket::Arrival NextArrival(Socket& socket) {
   std::optional<Socket::Arrival> arrival;
@@ -40,8 +43,12 @@ class CutSocket : public testing::Test {
   }
   void AwaitDialer() {
     std::optional<Socket::Arrival> probe;
-    // ZeroMQ sends the probe only once the dialer is used.
-    Await([&] { return !dialer_->Receive() && (probe = listener_->Receive()); });
+    Await([&] {
+      dialer_->FollowLink();
+      while ((probe = listener_->Receive()) && probe->frame.size() > 0) {
+      }
+      return probe.has_value();
+    });
     route_ = probe.value_or(Socket::Arrival()).peer;
   }
 
@@ -82,6 +89,21 @@ TEST_F(CutSocket, GivesOnlyWholeMessagesOfABacklog) {
   EXPECT_EQ(frames % 7, 0);
 }
 
+TEST_F(CutSocket, SurvivesACutWhileItReadsOneLongMessage) {
+  constexpr size_t kFrames = 100'000;
+  listener_->Cork();
+  listener_->Send(route_, std::vector(kFrames, FrameOf(1)));
+  listener_->Uncork();
+  const std::jthread cut([&] { listener_->Close(); });
+  size_t frames = 0;
+  Await([&] {
+    const bool is_down = !Sends(*dialer_, 1);
+    while (dialer_->Receive()) ++frames;
+    return is_down;
+  });
+  EXPECT_EQ(frames % kFrames, 0);
+}
+
 TEST_F(CutSocket, DeliversWhatFollowsAMessageThatWasBrokenOff) {
   // ZeroMQ shares a frame this large, which shows when the sending has begun.
   const Frame first = FrameOf(4096);
@@ -100,9 +122,7 @@ TEST_F(CutSocket, DeliversWhatFollowsAMessageThatWasBrokenOff) {
   AwaitDialer();
   EXPECT_TRUE(Sends(*dialer_, 2));
   EXPECT_TRUE(Sends(*dialer_, 3));
-  size_t bytes = 1;
-  while (bytes == 1 || bytes == 4096) bytes = NextArrival(*listener_).frame.size();
-  EXPECT_EQ(bytes, 2);
+  EXPECT_EQ(NextArrival(*listener_).frame.size(), 2);
 }
 
 }  // namespace

@@ -51,12 +51,14 @@ class Peer {
 
   std::unique_ptr<wire::MessageT> Await(const std::function<bool(const wire::MessageT&)>& wanted) {
     while (true) {
+      socket_->FollowLink();
       while (const std::optional<Socket::Arrival> arrival = socket_->Receive()) {
         std::unique_ptr<wire::MessageT> message = DecodeControl(arrival->frame);
         if (message != nullptr && wanted(*message)) return message;
       }
-      pollfd readable{.fd = socket_->fd(), .events = POLLIN};
-      if (poll(&readable, 1, static_cast<int>(absl::ToInt64Milliseconds(kPatience))) == 0) {
+      pollfd readable[] = {{.fd = socket_->fd(), .events = POLLIN},
+                           {.fd = socket_->link_fd().value_or(-1), .events = POLLIN}};
+      if (poll(readable, 2, static_cast<int>(absl::ToInt64Milliseconds(kPatience))) == 0) {
         std::abort();
       }
     }
