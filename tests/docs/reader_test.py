@@ -28,7 +28,8 @@ class ReaderTest(unittest.TestCase):
 
     def test_a_sample_that_fails(self):
         self.fails("exit code is 1", ("sh", "false | cat\ntrue"))
-        self.fails("exit code is 3", ("sh", "(exit 3) &\nwhile kill -0 $!; do :; done"))
+        # In a loop of builtins alone, bash may never reap the job.
+        self.fails("exit code is 3", ("sh", "(exit 3) &\nwhile kill -0 $!; do env true; done"))
         self.fails("no field 'ppm'", ("sql", "SELECT ppm FROM air"))
         self.fails("ZeroDivisionError", ("python", "n = 0"), ("python", "1 / n"))
         self.fails("not in examples/or_exit.h", ("cpp from=examples/or_exit.h", "void Exit();"))
