@@ -87,7 +87,7 @@ bool IsNatsEndpoint(std::string_view endpoint) { return endpoint.starts_with(kSc
 
 absl::StatusOr<Address> ParseAddress(std::string_view endpoint, const NatsAccess& access) {
   // The text is not repeated, as a slip may have put a password anywhere in it.
-  const absl::Status malformed =
+  absl::Status malformed =
       Invalid("a NATS endpoint is nats://HOST:PORT, or several of those with commas between");
   if (!IsNatsEndpoint(endpoint)) return malformed;
   Address address{.access = access};

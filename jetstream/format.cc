@@ -202,7 +202,7 @@ Encoded Encode(const Place& place) {
 absl::StatusOr<Place> DecodePlace(Bytes bytes) {
   Opened<stored::Place> note;
   DQUOB_RETURN_IF_ERROR(note.Open(bytes, kPlaceMark, "the stored place"));
-  const absl::Status malformed = absl::DataLossError("the stored place is malformed");
+  absl::Status malformed = absl::DataLossError("the stored place is malformed");
   Place place{.query = note->query(),
               .done = note->done(),
               .input = note->input(),
@@ -303,7 +303,7 @@ absl::StatusOr<Batch> DecodeBatch(Bytes message, const Schema& schema, const Lim
   DQUOB_RETURN_IF_ERROR(index.Open(message, kBatchMark, "a stored message"));
   Batch batch{.events = CountOf(index->entries()), .gaps = CountOf(index->gaps())};
   DQUOB_ASSIGN_OR_RETURN(batch.head, HeadOf(*index));
-  const absl::Status malformed = absl::DataLossError("a stored message is malformed");
+  absl::Status malformed = absl::DataLossError("a stored message is malformed");
   if (batch.events + batch.gaps > kBatchItems) return malformed;
 
   batch.items.reserve(batch.events + batch.gaps + 1);

@@ -68,9 +68,9 @@ class Link {
                                               std::string_view taken) const;
 
  private:
-  static const absl::Status& ErrorOf(const absl::Status& status) { return status; }
+  static absl::Status ErrorOf(const absl::Status& status) { return status; }
   template <typename T>
-  static const absl::Status& ErrorOf(const absl::StatusOr<T>& result) {
+  static absl::Status ErrorOf(const absl::StatusOr<T>& result) {
     return result.status();
   }
 

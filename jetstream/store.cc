@@ -66,7 +66,7 @@ absl::StatusOr<StreamState> EnsureStream(const Link& link, const StreamConfig& c
   const auto attempt = [&](Client& client) -> absl::StatusOr<StreamState> {
     absl::StatusOr<StreamState> state = client.Stream(config.name);
     if (!absl::IsNotFound(state.status())) return state;
-    const absl::Status added = client.AddStream(config);
+    absl::Status added = client.AddStream(config);
     if (!added.ok() && !absl::IsAlreadyExists(added)) return added;
     state = client.Stream(config.name);
     if (absl::IsNotFound(state.status())) return absl::UnavailableError(state.status().message());
@@ -131,7 +131,7 @@ absl::StatusOr<Store> Store::Open(const std::shared_ptr<Link>& link, std::string
   return store;
 }
 
-absl::StatusOr<Store> Store::Create(const std::shared_ptr<Link>& link, Description wanted,
+absl::StatusOr<Store> Store::Create(const std::shared_ptr<Link>& link, const Description& wanted,
                                     const StoreOptions& options, Instant deadline) {
   DQUOB_RETURN_IF_ERROR(CheckOptions(options));
   DQUOB_ASSIGN_OR_RETURN(const Names names, Names::Of(wanted.type.name));

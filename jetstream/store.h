@@ -31,7 +31,7 @@ class Store {
                                     std::optional<Instant> deadline = {});
   // Makes the channel, or checks that a writer of `wanted` can join the one that is there. A
   // `lanes` of 0 takes that channel's, or else the default.
-  static absl::StatusOr<Store> Create(const std::shared_ptr<Link>& link, Description wanted,
+  static absl::StatusOr<Store> Create(const std::shared_ptr<Link>& link, const Description& wanted,
                                       const StoreOptions& options, Instant deadline);
   static absl::StatusOr<std::vector<std::string>> List(const Link& link,
                                                        std::optional<Instant> deadline = {});

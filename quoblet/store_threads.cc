@@ -20,8 +20,9 @@ absl::Status StoreThreads::Start(std::function<void()> body) {
         std::exchange(body, nullptr)();
         running.is_done = true;
       });
-  if (thread.ok()) running.thread = *std::move(thread);
-  return thread.status();
+  if (!thread.ok()) return thread.status();
+  running.thread = *std::move(thread);
+  return absl::OkStatus();
 }
 
 void StoreThreads::Stop() {

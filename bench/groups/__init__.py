@@ -3,5 +3,6 @@
 from groups import adapt, channels, costs, files, joins, papers, peers, python, rules, storage
 
 GROUPS = [
-    module.GROUP for module in (channels, peers, rules, joins, adapt, files, python, papers, costs, storage)
+    module.GROUP
+    for module in (channels, peers, rules, joins, adapt, files, python, papers, costs, storage)
 ]

@@ -95,7 +95,8 @@ const Registration kRelayed({"dquob_relayed",
                              Relayed});
 const Registration kStored(
     {"dquob_stored",
-     "The same through an empty JetStream at `port`; `worker` 1 adds one in a group, and 2 one with "
+     "The same through an empty JetStream at `port`; `worker` 1 adds one in a group, and 2 one "
+     "with "
      "a partition",
      {{"bytes", kSmallBytes}, {"pass", 100}, {"port", 0}, {"replicas", 1}, {"worker", 0}},
      Stored});

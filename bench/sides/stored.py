@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "jetstream"))
-from nats_servers import PROGRAM, Cluster, Server
+from nats_servers import PROGRAM, Cluster, Server  # type: ignore[import-not-found]
 
 
 def main() -> int:

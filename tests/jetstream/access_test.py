@@ -60,9 +60,11 @@ class AccessTest(NatsTest):
 
     def test_a_user_without_permission_is_told_so(self):
         rights = 'permissions: { publish: { deny: "dquob.*.events.>" } }'
-        self.serve_nats(f'authorization {{ users: [{{ user: me, password: pw, {rights} }}] }}')
+        self.serve_nats(f"authorization {{ users: [{{ user: me, password: pw, {rights} }}] }}")
         access = "--nats-creds", self.write("right", "me:pw")
-        self.assertRegex(self.store(self.numbers(1), *access, code=1).err, "(?i)permissions violation")
+        self.assertRegex(
+            self.store(self.numbers(1), *access, code=1).err, "(?i)permissions violation"
+        )
 
     def test_a_secret_in_an_endpoint_shows_nowhere(self):
         self.serve_nats(f'authorization {{ user: me, password: "{SECRET}" }}')
@@ -79,7 +81,9 @@ class AccessTest(NatsTest):
             ("ls", self.nats, "--json"),
         ]]  # fmt: skip
         for channel in ("sys.channels", "sys.links"):
-            runs.append(self.subscribe(endpoint, f"SELECT * FROM {channel}", "--count", "1").finish())
+            runs.append(
+                self.subscribe(endpoint, f"SELECT * FROM {channel}", "--count", "1").finish()
+            )
         runs += [self.tool(*words, code=2) for words in [
             ("stats", self.nats),
             ("ls", self.nats, self.nats),
@@ -93,7 +97,11 @@ class AccessTest(NatsTest):
             ("pub", self.numbers(1), "--listen", self.nats),
         ]]  # fmt: skip
         self.server.kill()
-        runs.append(self.tool("sub", "--from", self.nats, *sql, "--timeout", "0s", "--summary", "s.json", code=1))
+        runs.append(
+            self.tool(
+                "sub", "--from", self.nats, *sql, "--timeout", "0s", "--summary", "s.json", code=1
+            )
+        )
         relay.child.terminate()
         runs.append(relay.finish())
         for run in runs:
@@ -117,7 +125,8 @@ class AccessTest(NatsTest):
         ]
         text = ".".join(base64url(json.dumps(part).encode()) for part in parts)
         signed = self.write("claims", text)
-        return f"{text}.{base64url(self.openssl('pkeyutl', '-sign', '-rawin', '-inkey', signer, '-in', signed))}"
+        signature = self.openssl("pkeyutl", "-sign", "-rawin", "-inkey", signer, "-in", signed)
+        return f"{text}.{base64url(signature)}"
 
     @needs_openssl
     def test_a_creds_file(self):
@@ -127,7 +136,9 @@ class AccessTest(NatsTest):
         user, seed = self.new_key("user", USER)
         _, other_seed = self.new_key("other", USER)
         free = dict.fromkeys(["subs", "data", "payload"], -1)
-        limits = free | dict.fromkeys(["conn", "mem_storage", "disk_storage", "streams", "consumer"], -1)
+        limits = free | dict.fromkeys(
+            ["conn", "mem_storage", "disk_storage", "streams", "consumer"], -1
+        )
         tokens = {
             key: self.new_token("operator", operator, key, {"type": "account", "limits": its})
             for key, its in [(system, free), (account, limits)]
@@ -186,7 +197,9 @@ class AccessTest(NatsTest):
         trust = "--nats-ca", "ca.pem"
         self.round_trip(*trust, "--nats-cert", "client.pem", "--nats-key", "client.key")
         self.refused("certificate", *trust)
-        self.refused("certificate", *trust, "--nats-cert", "stranger.pem", "--nats-key", "stranger.key")
+        self.refused(
+            "certificate", *trust, "--nats-cert", "stranger.pem", "--nats-key", "stranger.key"
+        )
         self.assertIn("together", self.refusal("ls", self.nats, "--nats-cert", "client.pem"))
 
     def test_tls_is_never_dropped(self):

@@ -75,7 +75,9 @@ class TransportTest(StoredTest):
         )
         other = self.store(self.events_file("ns", [{"n": "text"}]), code=2)
         self.assertRegex(other.err, "cannot write to 'ns'.*'n'")
-        self.assertIn("not partitioned", self.store(self.numbers(1), "--partition-by", "n", code=2).err)
+        self.assertIn(
+            "not partitioned", self.store(self.numbers(1), "--partition-by", "n", code=2).err
+        )
         self.assertIn("maximum age", self.store(self.numbers(1), "--max-age", "1h", code=2).err)
 
     def test_a_channel_has_one_producer_and_a_lost_one_leaves_a_gap(self):
@@ -86,7 +88,9 @@ class TransportTest(StoredTest):
         rival = self.store(*self.live_feed(), "--partition-by", "n", code=2)
         self.assertIn("'feed' already has a producer", rival.err)
         first.stop()
-        self.tool("pub", *self.live_feed(), "--to", self.nats, "--partition-by", "n", stdin='{"n":1}')
+        self.tool(
+            "pub", *self.live_feed(), "--to", self.nats, "--partition-by", "n", stdin='{"n":1}'
+        )
         self.assertEqual(reader.finish(3).column("n"), [1])
         self.assertEqual(reader.err.count("a producer was lost"), 1)
 
@@ -111,7 +115,9 @@ class TransportTest(StoredTest):
         sql = 'SELECT n FROM "lab.probe é*>" WHERE n > 0'
         self.assertEqual(self.read(sql).column("n"), [1])
         self.assertIn("stored channel", self.tool("explain", "--from", self.nats, "-e", sql).out)
-        missing = self.refusal("sub", "--from", self.nats, "-e", "SELECT * FROM x", "--timeout", "0s")
+        missing = self.refusal(
+            "sub", "--from", self.nats, "-e", "SELECT * FROM x", "--timeout", "0s"
+        )
         self.assertIn("The channels are: lab.probe", missing)
 
     def test_a_foreign_message_is_a_gap_and_a_newer_format_an_error(self):
@@ -192,7 +198,9 @@ class ExpiryTest(StoredTest):
                 summary = self.read_json("s.json")
                 self.assertEqual(summary["received"] + summary["lost"], 20000)
                 self.assertEqual(summary["received"] > 0, keep > 0)
-                self.assertIn("expired", self.read(f"SELECT n FROM {name}", "--start", "9", code=3).err)
+                self.assertIn(
+                    "expired", self.read(f"SELECT n FROM {name}", "--start", "9", code=3).err
+                )
             self.read(f"SELECT n FROM {name}", "--start", "20000")
 
     def test_limits_of_age_and_size_reach_the_stream(self):
@@ -256,7 +264,7 @@ class DurableTest(StoredTest):
             f"SELECT a.t, b.t FROM a LEFT JOIN b ON {near}",
             "SELECT a.t, b.t FROM a ASOF JOIN b ON a.k = b.k AND a.t >= b.t",
             "SELECT window_start, k, sum(t) AS s FROM a GROUP BY HOP(30ns, 10ns), k",
-            f"SELECT window_start, count(b.t) AS n FROM a LEFT JOIN b ON {near} GROUP BY TUMBLE(8ns)",
+            f"SELECT min(a.t), count(b.t) FROM a LEFT JOIN b ON {near} GROUP BY TUMBLE(8ns)",
             "SELECT t % 1000 AS r, count(*) AS n FROM b GROUP BY r",
         ]):  # fmt: skip
             with self.subTest(sql):
@@ -281,7 +289,9 @@ class DurableTest(StoredTest):
         self.assertIn("is in use", self.read("SELECT n FROM feed", "--durable", "d", code=2).err)
         first.child.send_signal(signal.SIGINT)
         first.finish(-signal.SIGINT)
-        self.assertIn("another query", self.read("SELECT * FROM feed", "--durable", "d", code=2).err)
+        self.assertIn(
+            "another query", self.read("SELECT * FROM feed", "--durable", "d", code=2).err
+        )
         source.feed({"n": 1})
         source.end_input()
         self.assertEqual(self.read("SELECT n FROM feed", "--durable", "d").column("n"), [1])

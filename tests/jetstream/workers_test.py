@@ -1,8 +1,10 @@
 """Groups and partitions, on one server."""
 
+import base64
 import signal
 
 from nats_rig import NatsTest
+from nats_servers import until
 
 EVEN = "CREATE VIEW even AS SELECT n, n * n AS square FROM ns WHERE n % 2 = 0"
 
@@ -92,7 +94,9 @@ class WorkersTest(NatsTest):
             self.worker(sums, "--partition", f"{i}/2")
         wanted = self.tool("run", *inputs, "-e", f"{pairs}; {sums}").events()
         self.assert_same_bag(self.read("SELECT * FROM sums").events(), wanted)
-        shares = [self.read("SELECT k FROM a", "--partition", f"{i}/3").column("k") for i in range(3)]
+        shares = [
+            self.read("SELECT k FROM a", "--partition", f"{i}/3").column("k") for i in range(3)
+        ]
         self.assertEqual(sum(len(set(share)) for share in shares), 50)
         self.assertEqual(sum(map(len, shares)), 3000)
         self.assertTrue(all(shares))
@@ -100,25 +104,50 @@ class WorkersTest(NatsTest):
         self.assertIn("already has a worker", self.refusal_of(sums, "--partition", "1/2"))
         self.assertIn("written by 4 workers", self.refusal_of(pairs, "--partition", "0/2"))
 
-    def test_a_worker_that_is_killed_again_and_again_stores_each_result_once(self):
+    def cut_short(self, channel, fraction):
+        """Leaves the channel as it was when its writer had stored that much of it."""
+        events, notes = f"dquob_{channel}", f"dquob-notes_{channel}"
+        count = int(self.server.api(f"STREAM.INFO.{events}")["state"]["last_seq"] * fraction)
+        wanted = [(events, {"seq": n + 1}) for n in range(count)]
+        wanted.append((notes, {"last_by_subj": f"dquob.{channel}.notes.channel"}))
+        kept = [self.server.api(f"STREAM.MSG.GET.{name}", how)["message"] for name, how in wanted]
+        for name in (events, notes):
+            config = self.server.api(f"STREAM.INFO.{name}")["config"]
+            self.server.api(f"STREAM.DELETE.{name}")
+            self.server.api(f"STREAM.CREATE.{name}", config)
+        for message in kept:
+            self.server.request(message["subject"], base64.b64decode(message["data"]))
+
+    def test_a_worker_goes_on_exactly_from_any_message_that_it_stored(self):
         # Messages are small here, so most steps' results are split over several.
-        self.serve_nats("max_payload: 8KB", name="small")
+        self.serve_nats("max_payload: 16KB", name="small")
         inputs = self.store_pairs()
-        joined = "a LEFT JOIN b ON a.k = b.k AND abs(a._time - b._time) <= 500ns"
+        joined = "a LEFT JOIN b ON a.k = b.k AND abs(a._time - b._time) <= 100ns"
         for name, select in [
             ("pairs", f"SELECT a.t, b.t FROM {joined}"),
-            ("sums", f"SELECT a.k, count(b.t) AS n FROM {joined} GROUP BY HOP(200ns, 10ns), a.k"),
+            ("sums", f"SELECT a.k, count(b.t) AS n FROM {joined} GROUP BY HOP(200ns, 50ns), a.k"),
         ]:
             rule = f"CREATE VIEW {name} AS {select}"
             wanted = self.tool("run", *inputs, "-e", rule).events()
-            reader = self.follow(f"SELECT * FROM {name}")
-            got = []
-            for _ in range(5):
+            for fraction in (0.1, 0.4, 0.7, 0.9, None):
                 worker = self.worker(rule, "--to", self.nats)
-                got += [reader.event() for _ in range(len(wanted) // 6)]
+                self.assert_same_bag(self.read(f"SELECT * FROM {name}").events(), wanted)
                 worker.stop()
-            self.worker(rule, "--to", self.nats)
-            self.assert_same_bag(got + reader.finish().events(), wanted)
+                if fraction:
+                    self.cut_short(name, fraction)
+
+    def test_input_that_a_group_is_given_twice_is_stored_once(self):
+        self.store(self.numbers(5000))
+        member = self.worker(EVEN, "--group", "g")
+        self.read("SELECT * FROM even")
+        member.stop()
+        before = self.server.api("STREAM.INFO.dquob_even")["state"]["bytes"]
+        self.server.api("CONSUMER.DELETE.dquob_ns.dquob-group_g")
+        self.worker(EVEN, "--group", "g")
+        last = self.server.api("STREAM.INFO.dquob_ns")["state"]["last_seq"]
+        consumer = "CONSUMER.INFO.dquob_ns.dquob-group_g"
+        until(lambda: self.server.api(consumer)["ack_floor"]["stream_seq"] == last, "the repeat")
+        self.assertLess(self.server.api("STREAM.INFO.dquob_even")["state"]["bytes"], 1.1 * before)
 
     def test_a_rule_that_cannot_be_split_is_refused_with_the_reason(self):
         self.store_pairs()
@@ -142,7 +171,9 @@ class WorkersTest(NatsTest):
             ("SELECT * FROM a", ("--partition", "0/5"), "divide only by 1, 2, 3, 4, 6, 12"),
         ]:  # fmt: skip
             self.assertIn(why, self.refusal_of(f"CREATE VIEW r AS {select}", *how), select)
-        renamed = "CREATE VIEW w AS SELECT v AS k FROM a; CREATE VIEW r AS SELECT k FROM w GROUP BY k"
+        renamed = (
+            "CREATE VIEW w AS SELECT v AS k FROM a; CREATE VIEW r AS SELECT k FROM w GROUP BY k"
+        )
         self.assertIn("no column that holds the partition key", self.refusal_of(renamed, *half))
         once = "CREATE RULE r IF SELECT * FROM a THEN DISABLE RULE r"
         self.assertIn("would switch", self.refusal_of(once, *group))
@@ -155,13 +186,15 @@ class WorkersTest(NatsTest):
         inputs = self.store_pairs()
         for sql in [
             "SELECT x.t, y.t FROM b y JOIN a x ON x.t = y.t AND (y.K = x.k)",
-            "SELECT a.t, c.t FROM a, b, a c WHERE a.k = b.k AND c.k = b.k AND a.t = b.t AND c.t = b.t",
+            "SELECT c.t FROM a, b, a c WHERE a.k = b.k AND c.k = b.k AND a.t = b.t AND c.t = b.t",
             "SELECT a.t, b.t FROM a NEAREST JOIN b ON a.k = b.k WITHIN 30ns",
             "SELECT v, k AS key, count(*) AS n FROM a GROUP BY v, key",
             "SELECT b.k, count(*) AS n FROM a, b WHERE a.k = b.k GROUP BY 1",
         ]:
             halves = [self.read(sql, "--partition", f"{i}/2").events() for i in range(2)]
-            self.assert_same_bag(halves[0] + halves[1], self.tool("run", *inputs, "-e", sql).events())
+            self.assert_same_bag(
+                halves[0] + halves[1], self.tool("run", *inputs, "-e", sql).events()
+            )
         latest = "SELECT a.t, b.v FROM a, b [LATEST BY k] WHERE a.k = b.k AND a.t = 0"
         halves = [self.read(latest, "--partition", f"{i}/2").events() for i in range(2)]
         self.assertEqual(halves[0] + halves[1], [{"t": 0, "v": 1480}])
@@ -174,4 +207,6 @@ class WorkersTest(NatsTest):
         first.stop()
         self.assertIn("runs another query", self.refusal_of(other, "--group", "g"))
         self.assertIn("written by the group 'g'", self.refusal_of(EVEN, "--group", "h"))
-        self.assertIn("written by the group 'g'", self.store(self.events_file("even", squares(1)), code=2).err)
+        self.assertIn(
+            "written by the group 'g'", self.store(self.events_file("even", squares(1)), code=2).err
+        )
