@@ -47,14 +47,14 @@ uint64_t QueryOf(const std::map<uint32_t, uint64_t>& queries, uint32_t stream) {
 }
 
 // A relay that changes its request is still the same subscriber.
-uint64_t SubscriberFor(Core& core, const std::map<uint32_t, uint64_t>& queries,
-                       const wire::SubscribeT& request) {
+std::optional<uint64_t> EarlierSubscriber(Core& core, const std::map<uint32_t, uint64_t>& queries,
+                                          const wire::SubscribeT& request) {
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
     if (stream->succeeds.empty()) continue;
     const auto earlier = core.queries().find(QueryOf(queries, stream->succeeds[0]));
     if (earlier != core.queries().end()) return earlier->second->subscriber();
   }
-  return core.NewId();
+  return std::nullopt;
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
     return Invalid("a subscription needs streams, each with an id of its own");
   }
 
-  const uint64_t subscriber = SubscriberFor(core_, peer.queries, request);
+  std::optional<uint64_t> subscriber = EarlierSubscriber(core_, peer.queries, request);
   std::vector<uint64_t> ids;
   std::vector<std::function<void()>> closers;
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
@@ -107,6 +107,8 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
       query.succeeds.push_back(QueryOf(peer.queries, earlier));
     }
     ids.push_back(peer.queries[stream->id] = core_.NewId());
+    // So that its joins are reported under the id that it has in `sys.subscribers`.
+    if (!subscriber) subscriber = ids.back();
     // One stream can be over while another of the same request still waits for an upstream.
     const auto on_finished = [&core = core_, id = ids.back(), close = closers.back()] {
       const auto has_started = [&core, id] {
@@ -119,7 +121,7 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
     core_.queries()[ids.back()] = std::make_shared<Query>(
         core_, std::move(query),
         [sink = std::move(sink)](QueueLimits /*as asked*/) { return sink; }, peer.client->name(),
-        subscriber);
+        *subscriber);
   }
   const auto on_started = [&core = core_, ids, closers, answer](const absl::Status& status) {
     if (!status.ok()) {

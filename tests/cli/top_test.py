@@ -175,6 +175,18 @@ class TopTest(ToolTest):
         terminal.process.finish(1)
         self.assertTrue(terminal.is_restored())
 
+    def test_a_subscribers_join_goes_by_its_id(self):
+        endpoint = self.busy_node()
+        sql = "SELECT a.n FROM feed a [ROWS 2], feed b [ROWS 2]"
+        joiner = self.subscribe(endpoint, sql, "--name", "joiner", "--at", "source")
+        top = self.start("top", endpoint)
+        text = ""
+        while not ("\njoiner " in text and "\nsubscription " in text):
+            text += "\n" + top.line()
+        number = re.search(r"\njoiner +(\d+) ", text)[1]
+        self.assertIn(f"\nsubscription {number} ", text)
+        joiner.stop()
+
     def test_off_a_terminal_it_prints_plain_reports(self):
         endpoint = self.busy_node()
         text = self.tool("top", endpoint, "--count", 2).out
