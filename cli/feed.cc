@@ -22,7 +22,6 @@
 #include "cli/input_options.h"
 #include "cli/interrupt.h"
 #include "cli/pacer.h"
-#include "cli/standing_channels.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
 #include "schemas/names.h"
@@ -76,11 +75,11 @@ absl::Status Feed::Advertise(Node& node, const ChannelOptions& options) {
   return absl::OkStatus();
 }
 
-void Feed::PutStandingInputsFirst(std::string_view text) {
+void Feed::PutFirst(const std::vector<std::string>& channels) {
   std::vector<std::string> names;
   names.reserve(inputs_.size());
   for (const Input& input : inputs_) names.push_back(input.name());
-  for (const std::string& channel : StandingChannels(text)) {
+  for (const std::string& channel : channels) {
     if (const std::optional<size_t> at = FindName(channel, names)) standing_.insert(&inputs_[*at]);
   }
 }

@@ -39,9 +39,9 @@ class Feed {
   // Opens each input and gives it a channel; see Input::Advertise.
   absl::Status Advertise(Node& node, const ChannelOptions& options);
 
-  // Lets the inputs that the query `text` reads as [LATEST] win ties, so that a standing request is
-  // in force for the events of its own time.
-  void PutStandingInputsFirst(std::string_view text);
+  // Lets the inputs of these names win ties, so that a standing request is in force for the events
+  // of its own time.
+  void PutFirst(const std::vector<std::string>& channels);
 
   // Merges the inputs by time; on any other tie, the one named first goes first. A file's channel
   // ends when the file does, so that a join keeps no rows on its account.

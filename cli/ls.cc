@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/format.h"
-#include "cli/interrupt.h"
 #include "cli/options.h"
+#include "cli/recording_contents.h"
 #include "cli/running_node.h"
 #include "dquob/node.h"
 #include "dquob/recording.h"
@@ -41,20 +41,24 @@ std::string AsText(const ChannelInfo& channel) {
   return Cat(Printable(heading), "\n", Indented(PrintableLines(channel.schema.ToText()), 2));
 }
 
-std::string AsJson(const Topic& topic) {
+std::string AsJson(const ListedTopic& listed) {
+  const Topic& topic = listed.topic;
   JsonObject json;
   json.Text("name", topic.name);
   if (topic.problem.ok()) {
-    json.Text("type", topic.schema.name()).Text("schema", topic.schema.ToText());
+    json.Count("events", listed.events)
+        .Text("type", topic.schema.name())
+        .Text("schema", topic.schema.ToText());
   } else {
     json.Text("problem", ToStd(topic.problem.message()));
   }
   return Cat(json.ToString(), "\n");
 }
 
-std::string AsText(const Topic& topic) {
+std::string AsText(const ListedTopic& listed) {
+  const Topic& topic = listed.topic;
   if (!topic.problem.ok()) return Cat(Printable(ToStd(topic.problem.message())), "\n");
-  return Cat(Printable(topic.name), ": recorded\n",
+  return Cat(Printable(topic.name), ": ", Counted(listed.events, "event"), "\n",
              Indented(PrintableLines(topic.schema.ToText()), 2));
 }
 
@@ -69,16 +73,19 @@ absl::StatusOr<ExitCode> PrintEach(const std::vector<Entry>& entries, const Argu
 
 absl::StatusOr<ExitCode> ListTopics(const std::string& path, const Arguments& arguments) {
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
-  const RecordingReaderOptions options = {
-      .on_warning = Warn, .on_progress = [](auto... /*place*/) { return !Interrupted(); }};
-  DQUOB_ASSIGN_OR_RETURN(const RecordingReader reader, RecordingReader::Open(path, options));
-  if (reader.topics().empty()) Inform(Cat(path, " has no topics"));
-  return PrintEach(reader.topics(), arguments);
+  DQUOB_ASSIGN_OR_RETURN(const RecordingContents contents, ReadContents(path));
+  if (contents.topics.empty()) Inform(Cat(path, " has no topics"));
+  if (!contents.span.empty() && !arguments.Has("--json")) {
+    DQUOB_RETURN_IF_ERROR(Print(Cat("recorded ", contents.span, "\n\n")));
+  }
+  DQUOB_ASSIGN_OR_RETURN(const ExitCode code, PrintEach(contents.topics, arguments));
+  return contents.damaged ? ExitCode::kIncomplete : code;
 }
 
 absl::StatusOr<ExitCode> Ls(const Arguments& arguments) {
   const std::string word = arguments.words.empty() ? "" : arguments.words[0];
-  if (word.ends_with(".mcap") || mcap::StartsAsMcap(word)) return ListTopics(word, arguments);
+  if (word == "-" || word.ends_with(".mcap") || mcap::StartsAsMcap(word))
+    return ListTopics(word, arguments);
   DQUOB_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments));
   DQUOB_RETURN_IF_ERROR(CheckWordCount(arguments, 1));
   DQUOB_ASSIGN_OR_RETURN(const auto client, RunningNode::StartClient(arguments));
@@ -99,7 +106,7 @@ Command LsCommand() {
       .usage = {"EP [OPTION...]", "FILE.mcap [--json]"},
       .details =
           "The list has the node's own channels, its rules, and those that it relays. With --json, "
-          "each is one line.",
+          "each is one line. A recording's has its span of time, and the events in each topic.",
       .examples = "dquob ls tcp://127.0.0.1:7400",
       .takes_words = true,
       .groups = {KeyGroup(Links::kConnects),

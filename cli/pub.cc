@@ -1,7 +1,5 @@
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -18,6 +16,7 @@
 #include "cli/values.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
+#include "quoblet/standing_channels.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -25,8 +24,9 @@ namespace {
 
 absl::Status Publish(Feed& feed, Node& node, const ChannelOptions& channel, uint64_t wait) {
   DQUOB_RETURN_IF_ERROR(feed.Advertise(node, channel));
-  DQUOB_ASSIGN_OR_RETURN(const std::vector<std::string> queries, AwaitQueries(node, wait));
-  for (const std::string& text : queries) feed.PutStandingInputsFirst(text);
+  DQUOB_RETURN_IF_ERROR(AwaitSubscribers(node, wait));
+  DQUOB_ASSIGN_OR_RETURN(const NodeStats stats, node.Stats());
+  feed.PutFirst(StandingChannels(stats));
   return feed.PublishAsReady();
 }
 

@@ -5,7 +5,6 @@
 #include "cli/options.h"
 #include "cli/stored_options.h"
 #include "cli/values.h"
-#include "dquob/report.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -39,16 +38,10 @@ absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
   return publishing;
 }
 
-absl::StatusOr<std::vector<std::string>> AwaitQueries(Node& node, uint64_t count) {
-  if (count > 0) {
-    Inform(Cat("waiting for ", Counted(count, "subscriber")));
-    DQUOB_RETURN_IF_ERROR(node.WaitForSubscribers(count));
-  }
-  DQUOB_ASSIGN_OR_RETURN(const NodeStats stats, node.Stats());
-  std::vector<std::string> texts;
-  for (const SubscriberStats& one : stats.subscribers) texts.push_back(one.text);
-  for (const RuleStats& rule : stats.rules) texts.push_back(rule.text);
-  return texts;
+absl::Status AwaitSubscribers(Node& node, uint64_t count) {
+  if (count == 0) return absl::OkStatus();
+  Inform(Cat("waiting for ", Counted(count, "subscriber")));
+  return node.WaitForSubscribers(count);
 }
 
 }  // namespace dquob::cli

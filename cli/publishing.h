@@ -3,8 +3,6 @@
 #define DQUOB_CLI_PUBLISHING_H_
 
 #include <cstdint>
-#include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
@@ -22,8 +20,7 @@ OptionGroup PublishingGroup();
 // Reads that group, and the node's.
 absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments);
 
-// Waits for `count` subscribers. Gives the text of every query and rule that the node then runs.
-absl::StatusOr<std::vector<std::string>> AwaitQueries(Node& node, uint64_t count);
+absl::Status AwaitSubscribers(Node& node, uint64_t count);
 
 }  // namespace dquob::cli
 

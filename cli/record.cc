@@ -102,7 +102,6 @@ class Taping {
 absl::Status Tape(const Arguments& arguments, const std::string& path,
                   const RecordingWriterOptions& writing, Results& results) {
   if (!arguments.Has("--from")) return Invalid("a node to subscribe to is needed: give --from EP");
-  if (arguments.One("--topic") == "") return Invalid("--topic: a name is needed");
   DQUOB_ASSIGN_OR_RETURN(const Query script, ReadQuery(arguments));
   DQUOB_ASSIGN_OR_RETURN(const auto queries, RecordedQueries(script, arguments.One("--topic")));
   std::vector<SubscribeCall> calls;

@@ -5,6 +5,7 @@
 #include <set>
 #include <string_view>
 
+#include "channels/mcap/catalog.h"
 #include "query/definitions.h"
 #include "query/script.h"
 #include "query/syntax/ast.h"
@@ -115,7 +116,11 @@ absl::StatusOr<std::vector<RecordedQuery>> RecordedQueries(
     if (!graph.IsResult(at)) continue;
     std::string topic = TopicNameOf(statements[at]);
     if (at + 1 == statements.size()) topic = last_topic.value_or(topic);
-    if (std::ranges::count(results, topic, &RecordedQuery::topic) > 0) {
+    DQUOB_RETURN_IF_ERROR(mcap::CheckTopicName(topic));
+    const auto is_same = [&](const RecordedQuery& other) {
+      return mcap::Bare(other.topic) == mcap::Bare(topic);
+    };
+    if (std::ranges::any_of(results, is_same)) {
       return Invalid("two statements would be recorded as '", topic,
                      "'; name one with CREATE VIEW name AS SELECT ...");
     }

@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "cli/console.h"
+#include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/values.h"
 #include "dquob/limits.h"
@@ -39,6 +40,11 @@ absl::StatusOr<RecordingReaderOptions> ReadRecordingOptions(const Arguments& arg
     if (node.limits.event_bytes > usual) options.max_chunk_bytes += node.limits.event_bytes - usual;
   }
   return options;
+}
+
+bool ShowReading(uint64_t done, std::optional<uint64_t> total) {
+  if (total) ShowProgress("reading", done, *total);
+  return !Interrupted();
 }
 
 }  // namespace dquob::cli

@@ -17,11 +17,9 @@
 #include "cli/publishing.h"
 #include "cli/recording_options.h"
 #include "cli/running_node.h"
-#include "cli/standing_channels.h"
 #include "cli/stored_options.h"
 #include "cli/values.h"
 #include "dquob/recording.h"
-#include "schemas/names.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -33,24 +31,14 @@ absl::StatusOr<RecordingReader> OpenRecording(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(RecordingReaderOptions options, ReadRecordingOptions(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--lateness", ParseDuration, options.lateness));
   options.topics = arguments.All("--topic");
-  options.on_progress = [](uint64_t done, std::optional<uint64_t> total) {
-    if (total) ShowProgress("reading", done, *total);
-    return !Interrupted();
-  };
+  options.on_progress = ShowReading;
   return RecordingReader::Open(arguments.words[0], options);
 }
 
 absl::Status Play(Replay& replay, Node& node, uint64_t wait) {
   ClearProgress();
   for (const absl::Status& reason : replay.skipped()) Warn(ToStd(reason.message()));
-  DQUOB_ASSIGN_OR_RETURN(const std::vector<std::string> queries, AwaitQueries(node, wait));
-  std::vector<std::string> names;
-  for (const Topic& topic : replay.reader().topics()) names.push_back(topic.name);
-  for (const std::string& text : queries) {
-    for (const std::string& channel : StandingChannels(text)) {
-      if (const std::optional<size_t> at = FindName(channel, names)) replay.reader().PutFirst(*at);
-    }
-  }
+  DQUOB_RETURN_IF_ERROR(AwaitSubscribers(node, wait));
   return replay.Run();
 }
 

@@ -16,6 +16,7 @@
 #include "dquob/subscription.h"
 #include "introspect/window_channels.h"
 #include "query/script.h"
+#include "quoblet/standing_channels.h"
 #include "schemas/status.h"
 
 namespace dquob::cli {
@@ -50,7 +51,7 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
   DQUOB_RETURN_IF_ERROR(feed->Advertise(node, {.allow_blocking = true, .own_clock = true}));
   absl::StatusOr<Subscription> subscription = node.Subscribe(query.text, subscribe);
   if (!subscription.ok()) return feed->Annotated(subscription.status());
-  feed->PutStandingInputsFirst(query.text);
+  feed->PutFirst(StandingChannels(query.text));
 
   const auto take_results = [&]() -> absl::Status {
     DQUOB_RETURN_IF_ERROR(results.TakeReady(*subscription));

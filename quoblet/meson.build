@@ -49,4 +49,4 @@ bundles += {
 bundles += {'reoptimiser': files('reoptimiser.cc')}
 bundles += {'stored': files('store_threads.cc', 'stored.cc', 'stored_relay.cc')}
 bundles += {'c': files('c/next_event.cc', 'c/options.cc', 'c/producer.cc')}
-bundles += {'replay': files('replay.cc', 'republisher.cc')}
+bundles += {'replay': files('replay.cc', 'republisher.cc', 'standing_channels.cc')}

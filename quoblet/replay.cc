@@ -9,6 +9,8 @@
 #include "channels/pacer.h"
 #include "quoblet/directory.h"
 #include "quoblet/republisher.h"
+#include "quoblet/standing_channels.h"
+#include "schemas/names.h"
 #include "schemas/status.h"
 #include "schemas/text/input.h"
 
@@ -56,6 +58,7 @@ class Replay::Impl {
   }
 
   absl::Status Run(Instant deadline) {
+    if (!std::exchange(started_, true)) PutStandingTopicsFirst();
     while (!outcome_) {
       const absl::StatusOr<bool> more = Step(deadline);
       if (absl::IsDeadlineExceeded(more.status())) return more.status();
@@ -80,6 +83,19 @@ class Replay::Impl {
 
  private:
   static absl::Status Unfinished() { return absl::DeadlineExceededError("the replay goes on"); }
+
+  // So that a standing request is in force for the events of its own time.
+  void PutStandingTopicsFirst() {
+    const auto any =
+        std::ranges::find_if(channels_, [](const auto& one) { return one.has_value(); });
+    const absl::StatusOr<NodeStats> stats = (*any)->Stats();
+    if (!stats.ok()) return;  // The node has stopped, which publishing reports.
+    std::vector<std::string> names;
+    for (const Topic& topic : reader.topics()) names.push_back(topic.name);
+    for (const std::string& channel : StandingChannels(*stats)) {
+      if (const std::optional<size_t> topic = FindName(channel, names)) reader.PutFirst(*topic);
+    }
+  }
 
   // Publishes one item. False at the end.
   absl::StatusOr<bool> Step(Instant deadline) {
@@ -109,6 +125,7 @@ class Replay::Impl {
   std::vector<std::optional<Republisher>> channels_;  // For each topic.
   std::optional<RecordedItem> next_;
   Instant due_;
+  bool started_ = false;
   std::optional<absl::Status> outcome_;
 };
 
@@ -126,7 +143,7 @@ Replay& Replay::operator=(Replay&&) noexcept = default;
 Replay::~Replay() = default;
 
 const std::vector<absl::Status>& Replay::skipped() const { return impl_->skipped; }
-RecordingReader& Replay::reader() { return impl_->reader; }
+const RecordingReader& Replay::reader() const { return impl_->reader; }
 absl::Status Replay::Run(absl::Duration timeout) { return impl_->Run(DeadlineAfter(timeout)); }
 
 }  // namespace dquob

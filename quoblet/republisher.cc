@@ -5,6 +5,7 @@
 #include "channels/channel.h"
 #include "quoblet/core.h"
 #include "quoblet/handles.h"
+#include "quoblet/stats.h"
 #include "schemas/limit_table.h"
 #include "schemas/status.h"
 
@@ -86,6 +87,11 @@ absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
 
 absl::Status Republisher::Close(const absl::Status& status, absl::Duration timeout) {
   return publisher_.Close(status, timeout);
+}
+
+absl::StatusOr<NodeStats> Republisher::Stats() const {
+  Core& core = PartsOf(publisher_).core;
+  return core.Ask<absl::StatusOr<NodeStats>>([&](const auto& done) { done(CollectStats(core)); });
 }
 
 }  // namespace dquob

@@ -27,6 +27,9 @@ class Republisher {
   // As Publisher::Close. If the channel has ended already, that end stands.
   absl::Status Close(const absl::Status& status, absl::Duration timeout = absl::InfiniteDuration());
 
+  // Of the node that has the channel.
+  absl::StatusOr<NodeStats> Stats() const;
+
  private:
   struct Room;
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "channels/mcap/notes.h"
+#include "schemas/output/escape.h"
 #include "schemas/status.h"
 #include "schemas/text/input.h"
 
@@ -25,6 +26,12 @@ bool SameType(const Topic& one, const Topic& other) {
 }
 
 }  // namespace
+
+absl::Status CheckTopicName(std::string_view name) {
+  if (!Bare(name).empty() && Printable(name) == name) return absl::OkStatus();
+  return Invalid("a topic needs a name, in UTF-8 and with no control characters, not ",
+                 reading::Shown(name));
+}
 
 absl::Status Catalog::Add(Op op, std::string_view body) {
   Fields fields(body);

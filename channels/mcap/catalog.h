@@ -18,6 +18,9 @@
 
 namespace dquob::mcap {
 
+// Whether a topic may be written under `name`.
+absl::Status CheckTopicName(std::string_view name);
+
 // A file's topics, from its Schema and Channel records. Channels of one name and type are one
 // topic.
 class Catalog {

@@ -6,6 +6,7 @@
 #include "channels/clock.h"
 #include "schemas/status.h"
 #include "schemas/text/input.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::mcap {
 namespace {
@@ -56,6 +57,8 @@ absl::Status ItemDecoder::Declare(const Finding& finding) {
   AddStreams();
   return absl::OkStatus();
 }
+
+bool ItemDecoder::ReadsAny() const { return std::ranges::any_of(streams_, &Stream::open); }
 
 bool ItemDecoder::PastRange(int64_t time_ns) const {
   return options_.until_ns && time_ns >= *options_.until_ns;
@@ -108,6 +111,7 @@ void ItemDecoder::Decode(const Finding& finding, uint64_t place) {
       break;
   }
   for (size_t topic = 0; topic < streams_.size(); ++topic) Finish(topic, absl::OkStatus());
+  WarnIfRangeWasEmpty();
 }
 
 absl::Status ItemDecoder::DecodeRecord(const Finding& finding) {
@@ -201,6 +205,20 @@ void ItemDecoder::Finish(size_t topic, const absl::Status& status) {
   if (!std::exchange(streams_[topic].open, false)) return;
   Release(topic);
   items_.push_back({topic, End{status}});
+}
+
+// It spells the bounds out, since a number of seconds is easily given for one of nanoseconds.
+void ItemDecoder::WarnIfRangeWasEmpty() const {
+  const std::optional<int64_t>& since = options_.since_ns;
+  const std::optional<int64_t>& until = options_.until_ns;
+  const auto gave_events = [](const Stream& stream) { return stream.events > 0; };
+  if (!options_.on_warning || (!since && !until) || std::ranges::any_of(streams_, gave_events))
+    return;
+  options_.on_warning(
+      Cat(name_, ": no event",
+          options_.topics.size() == 1 ? Cat(" of ", reading::Shown(options_.topics[0])) : "",
+          " is in the time range", since ? Cat(" from ", FormatTimestamp(*since)) : "",
+          until ? Cat(" up to ", FormatTimestamp(*until)) : ""));
 }
 
 void ItemDecoder::Report(std::string_view fault) {

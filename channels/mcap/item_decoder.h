@@ -27,6 +27,8 @@ class ItemDecoder {
               Catalog catalog);
 
   const Catalog& catalog() const { return catalog_; }
+  // Whether a topic that is wanted has yet to end.
+  bool ReadsAny() const;
 
   // A first pass, which learns the channels, and the disorder of a file with no notes.
   void Survey(const Finding& finding);
@@ -63,6 +65,7 @@ class ItemDecoder {
   void TellImpliedProgress();
   void Release(size_t topic);
   void Finish(size_t topic, const absl::Status& status);
+  void WarnIfRangeWasEmpty() const;
   void Report(std::string_view fault);
   void LoseOnAll(Gap::Reason reason, std::string_view fault);
 

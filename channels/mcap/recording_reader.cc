@@ -49,8 +49,11 @@ class RecordingReader::Impl {
   absl::Status Open() {
     DQUOB_RETURN_IF_ERROR(scanner_.Start());
     std::optional<mcap::Summary> summary = mcap::ReadSummary(*source_, options_);
-    if (summary) skips_ = std::move(summary->skips);
-    scanner_.Skip(skips_);
+    if (summary) {
+      skips_ = std::move(summary->skips);
+      chunks_ = std::move(summary->chunks);
+    }
+    scanner_.UseIndex(skips_, chunks_);
     decoder_.emplace(name_, options_, scanner_.has_notes(),
                      summary ? std::move(summary->catalog) : mcap::Catalog());
     if (!source_->size()) {
@@ -60,7 +63,10 @@ class RecordingReader::Impl {
     } else if (!summary || !scanner_.has_notes()) {
       // A topic that cannot be read is refused without a pass through the file.
       if (HasAllAskedFor()) DQUOB_RETURN_IF_ERROR(Choose());
-      DQUOB_RETURN_IF_ERROR(Survey());
+      const bool knows_topics = summary && summary->statistics;
+      if (!knows_topics || (!options_.lateness && decoder_->ReadsAny())) {
+        DQUOB_RETURN_IF_ERROR(Survey());
+      }
     }
     decoder_->Freeze();
     if (!scanner_.has_notes() && decoder_->catalog().mentions_notes() && options_.on_warning) {
@@ -100,7 +106,7 @@ class RecordingReader::Impl {
   absl::Status Survey() {
     mcap::Scanner scanner(*source_, options_.max_chunk_bytes);
     DQUOB_RETURN_IF_ERROR(scanner.Start());
-    scanner.Skip(skips_);
+    scanner.UseIndex(skips_, chunks_);
     if (scanner.has_notes()) scanner.LeaveChunksShut();
     for (bool last = false; !last;) {
       DQUOB_ASSIGN_OR_RETURN(const mcap::Finding finding, scanner.Next());
@@ -149,6 +155,7 @@ class RecordingReader::Impl {
   const RecordingReaderOptions options_;
   const std::unique_ptr<mcap::Source> source_;
   std::vector<mcap::Extent> skips_;
+  std::vector<uint64_t> chunks_;
   mcap::Scanner scanner_;
   std::optional<mcap::ItemDecoder> decoder_;
   std::optional<mcap::TimeMerge> merge_;

@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "channels/clock.h"
+#include "channels/mcap/catalog.h"
 #include "channels/mcap/file_writer.h"
 #include "channels/mcap/notes.h"
 #include "channels/sync.h"
 #include "channels/thread.h"
 #include "dquob/recording.h"
 #include "schemas/compatible.h"
-#include "schemas/output/escape.h"
 #include "schemas/status.h"
 
 namespace dquob {
@@ -37,9 +37,7 @@ class RecordingWriter::Impl {
     MutexLock lock(mutex_);
     DQUOB_RETURN_IF_ERROR(CheckOpen());
     const std::string_view name = mcap::Bare(topic.name);
-    if (name.empty() || Printable(name) != name) {
-      return Invalid("a topic needs a name, in UTF-8 and with no control characters");
-    }
+    DQUOB_RETURN_IF_ERROR(mcap::CheckTopicName(topic.name));
     if (!topic.schema) return Invalid("the topic '", name, "' needs a schema");
     if (streams_.contains(name)) {
       return absl::AlreadyExistsError(Cat("there is already a topic named '", name, "'"));

@@ -129,6 +129,10 @@ class Fields {
   bool ok_ = true;
 };
 
+// MCAP has no times before 1970, and dquob has none after 2262.
+inline uint64_t LogTime(int64_t time_ns) { return time_ns < 0 ? 0 : time_ns; }
+inline int64_t TimeOfLog(uint64_t log_time) { return log_time > INT64_MAX ? INT64_MAX : log_time; }
+
 // A Message record, up to its data.
 struct MessageHead {
   uint16_t channel = 0;
@@ -141,7 +145,7 @@ struct MessageHead {
     return head;
   }
 
-  int64_t time_ns() const { return log_time > INT64_MAX ? INT64_MAX : log_time; }
+  int64_t time_ns() const { return TimeOfLog(log_time); }
 };
 
 // A topic's name without the '/' that ROS puts first.
@@ -149,9 +153,6 @@ inline std::string_view Bare(std::string_view name) {
   while (name.starts_with('/')) name.remove_prefix(1);
   return name;
 }
-
-// MCAP has no times before 1970.
-inline uint64_t LogTime(int64_t time_ns) { return time_ns < 0 ? 0 : time_ns; }
 
 }  // namespace dquob::mcap
 

@@ -1,5 +1,6 @@
 #include "channels/mcap/scanner.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "channels/mcap/notes.h"
@@ -59,9 +60,21 @@ absl::StatusOr<Finding> Scanner::Next() {
     if (data_ended_) {
       return Fault(Finding::Kind::kEnd, "the recording is cut short in its index, after its data");
     }
+    if (!chunks_.empty()) return PassOverDamage();  // With an index, it was not cut short.
     return Fault(Finding::Kind::kCut,
                  Cat("the recording is cut short; it is whole up to byte ", place_));
   }
+}
+
+Finding Scanner::PassOverDamage() {
+  const std::string fault = Cat("the record at byte ", place_, " is damaged");
+  const auto next = std::ranges::upper_bound(chunks_, place_);
+  if (next == chunks_.end()) return Fault(Finding::Kind::kCut, fault);
+  cursor_.JumpTo(*next);
+  head_.reset();
+  chunk_number_.reset();
+  reads_next_chunk_ = true;  // The note that asks for this would have come just before it.
+  return Fault(Finding::Kind::kDamage, Cat(fault, "; reading goes on from byte ", *next));
 }
 
 absl::Status Scanner::ReadHead() {

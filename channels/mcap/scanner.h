@@ -48,8 +48,12 @@ class Scanner {
   // Whether dquob wrote the file, so that its private records are notes.
   bool has_notes() const { return has_notes_; }
 
-  // `skips` are runs of chunks to jump over, in order. They must outlive it.
-  void Skip(std::span<const Extent> skips) { skips_ = skips; }
+  // `skips` are runs of chunks to jump over, and `chunks` the places from which to go on past a
+  // record whose head is damaged. Both are in order, and must outlive it.
+  void UseIndex(std::span<const Extent> skips, std::span<const uint64_t> chunks) {
+    skips_ = skips;
+    chunks_ = chunks;
+  }
   void LeaveChunksShut() { opens_chunks_ = false; }
 
   // Must not be called again after kCut or kEnd. An error is one of reading, not of the content.
@@ -64,6 +68,7 @@ class Scanner {
   absl::Status ReadHead();
   bool Bears(Op op) const;
   void JumpOverSkips();
+  Finding PassOverDamage();
   Finding OpenChunk(std::string_view body);
   absl::StatusOr<Finding> ReadTail();
   Finding Fault(Finding::Kind kind, std::string text);
@@ -78,6 +83,7 @@ class Scanner {
   const uint64_t max_chunk_bytes_;
   Codec codec_;
   std::span<const Extent> skips_;
+  std::span<const uint64_t> chunks_;
   bool opens_chunks_ = true;
   bool has_notes_ = false;
 

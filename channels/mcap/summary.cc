@@ -10,6 +10,7 @@ namespace {
 
 // A file in order of time needs few. Past this, chunks are read that need not be.
 constexpr size_t kMaxSkips = size_t{1} << 16;
+constexpr size_t kMaxChunkStarts = 1'000'000;
 
 class SummaryReader {
  public:
@@ -35,6 +36,7 @@ class SummaryReader {
     if (cursor.position() != footer_at) return Unusable();
     DQUOB_RETURN_IF_ERROR(cursor.Skip(kFooterBytes - sizeof(crc)));
     if ((crc != 0 && crc != cursor.crc()) || !HasEveryChannel()) return Unusable();
+    std::ranges::sort(summary_.chunks);
     return std::move(summary_);
   }
 
@@ -51,11 +53,22 @@ class SummaryReader {
     if (op == Op::kSchema || op == Op::kChannel) return summary_.catalog.Add(op, body);
     Fields fields(body);
     if (op == Op::kChunkIndex) return ReadChunkIndex(fields);
-    if (op == Op::kStatistics) {
-      fields.Raw(sizeof(uint64_t) + sizeof(uint16_t));  // The counts of messages and of schemas.
-      channel_count_ = fields.Get<uint32_t>();
+    return op == Op::kStatistics ? ReadStatistics(fields) : absl::OkStatus();
+  }
+
+  absl::Status ReadStatistics(Fields& fields) {
+    Statistics& statistics = summary_.statistics.emplace();
+    statistics.messages = fields.Get<uint64_t>();
+    fields.Get<uint16_t>();  // The count of schemas.
+    channel_count_ = fields.Get<uint32_t>();
+    fields.Raw(3 * sizeof(uint32_t));  // Those of attachments, metadata and chunks.
+    statistics.first_ns = TimeOfLog(fields.Get<uint64_t>());
+    statistics.last_ns = TimeOfLog(fields.Get<uint64_t>());
+    for (Fields counts(fields.String()); !counts.rest().empty();) {
+      const auto channel = counts.Get<uint16_t>();
+      statistics.by_channel[channel] = counts.Get<uint64_t>();
     }
-    return absl::OkStatus();
+    return fields.ok() ? absl::OkStatus() : Unusable();
   }
 
   absl::Status ReadChunkIndex(Fields& fields) {
@@ -72,6 +85,8 @@ class SummaryReader {
       indexed_channels_.insert(indexes.Get<uint16_t>());
       indexes.Get<uint64_t>();
     }
+
+    if (summary_.chunks.size() < kMaxChunkStarts) summary_.chunks.push_back(begin);
 
     // A time of 0 may stand for any before 1970.
     const bool is_early = options_.since_ns && last_time < LogTime(*options_.since_ns);

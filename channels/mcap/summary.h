@@ -1,6 +1,8 @@
 #ifndef DQUOB_CHANNELS_MCAP_SUMMARY_H_
 #define DQUOB_CHANNELS_MCAP_SUMMARY_H_
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -11,11 +13,23 @@
 
 namespace dquob::mcap {
 
+// What a file says of all its messages.
+struct Statistics {
+  uint64_t messages = 0;
+  int64_t first_ns = 0;  // A time of 0 may stand for any before 1970.
+  int64_t last_ns = 0;
+  std::map<uint16_t, uint64_t> by_channel;  // A writer may leave it empty.
+};
+
 struct Summary {
   Catalog catalog;
   // The runs of chunks that lie outside the time range, in order. The index only ever rules chunks
   // out, so messages that it does not cover are still read.
   std::vector<Extent> skips;
+  // Where the chunks start, in order; at most the first million.
+  std::vector<uint64_t> chunks;
+  // With these, the catalog is known to have every channel.
+  std::optional<Statistics> statistics;
 };
 
 // Of a regular file. Nothing if it has none, or one that is damaged or leaves channels out.

@@ -88,7 +88,8 @@ struct RecordingReaderOptions {
   // Of a chunk, compressed or not, and of a record outside one. A larger one is a Gap.
   uint64_t max_chunk_bytes = uint64_t{1025} << 20;
 
-  // Told that the file is cut short or damaged, when reading comes to that place.
+  // Told that the file is cut short or damaged, when reading comes to that place; and at the end,
+  // if the time range held no event.
   std::function<void(std::string_view message)> on_warning;
   // Told of each block read: the position in the file, and its size if that is known. Also called
   // every 100 ms while a pipe is silent. If it returns false, reading is Cancelled.
@@ -117,17 +118,20 @@ class RecordingReader {
   const std::vector<Topic>& topics() const;
 
   // The next item; nothing once every readable topic has given its End. Each topic keeps its order,
-  // and the topics of a regular file are merged by time. What is cut off or damaged is a Gap.
+  // and the topics of a regular file are merged by time, with ties in the order of topics(). What
+  // is cut off or damaged is a Gap.
   absl::StatusOr<std::optional<RecordedItem>> Next();
-
-  // Lets `topic` win ties of time, which otherwise go by the order of topics().
-  void PutFirst(size_t topic);
 
   // Whether reading has come to a place where the file is cut short or damaged.
   bool damaged() const;
 
  private:
+  friend class Replay;
+
   explicit RecordingReader(std::unique_ptr<Impl> impl);
+  // Lets `topic` win ties of time.
+  void PutFirst(size_t topic);
+
   std::unique_ptr<Impl> impl_;
 };
 

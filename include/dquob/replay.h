@@ -46,11 +46,11 @@ class Replay {
 
   // For each topic that has no channel, the reason.
   const std::vector<absl::Status>& skipped() const;
-  // Only Run may call its Next.
-  RecordingReader& reader();
+  const RecordingReader& reader() const;
 
   // Publishes until the recording ends. After DeadlineExceeded, another call carries on. Any other
   // error ends the channels too. Call Node::WaitForSubscribers before, and Node::Drain after.
+  // Topics that the node's queries read as [LATEST], at the first call, win ties of time.
   // The timeout does not cut short a wait for a silent pipe; `on_progress` can.
   absl::Status Run(absl::Duration timeout = absl::InfiniteDuration());
 

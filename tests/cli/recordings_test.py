@@ -98,6 +98,9 @@ class RecordingsTest(ToolTest):
         self.assertIn("--overwrite", self.record(endpoint, "SELECT * FROM ns").finish(2).err)
         self.record(endpoint, "SELECT m FROM ns", "--overwrite").finish(2)
         self.record(endpoint, "SELECT * FROM ns", "--overwrite", "--summary", "r.mcap").finish(2)
+        two = "SELECT * FROM ns; CREATE VIEW v AS SELECT n FROM ns"
+        for topic in ("", "/", "a\tb", "/ns"):
+            self.record(endpoint, two, "--overwrite", "--topic", topic).finish(2)
         self.assertEqual((self.folder / "r.mcap").read_text(), "precious")
         self.record(endpoint, "SELECT * FROM ns", "--overwrite", "--count", 2).finish()
         self.assertEqual(self.read("ns").column("n"), [0, 1])
@@ -202,8 +205,24 @@ class RecordingsTest(ToolTest):
 
     def test_ls_lists_the_topics(self):
         listed = self.tool("ls", FIXTURE).out
-        for said in ("air", "notes", "quiet", "ppb"):
+        for said in ("air: 6 events", "notes: 2 events", "quiet: 0 events", "ppb"):
             self.assertIn(said, listed)
+        self.assertIn("00:00:00Z or earlier to 2024-05-01T12:00:00.8Z", listed)
+        self.assertEqual(self.tool("ls", FIXTURE, "--json").column("events"), [6, 2, 3, 0])
+
+    def test_ls_says_what_is_left_of_a_cut_recording(self):
+        self.record_numbers(100, "--chunk-size", 1000)
+        os.truncate(self.folder / "r.mcap", (self.folder / "r.mcap").stat().st_size // 2)
+        kept = self.read("ns", code=3).column("n")
+        listed = self.tool("ls", "r.mcap", code=3)
+        self.assertIn("cut short", listed.err)
+        self.assertIn(f"ns: {len(kept)} events", listed.out)
+        self.assertIn("from 1970-01-01T00:00:00Z to ", listed.out)
+
+    def test_a_time_range_with_no_event_is_spelt_out(self):
+        air = "run", f"air={FIXTURE}", "-e", "SELECT frame FROM air"
+        said = self.tool(*air, "--until", 1714564801).err
+        self.assertIn("no event of 'air' is in the time range up to 1970-01-01T00:00:01.7", said)
 
     def test_each_mistake_is_named(self):
         run = "run", f"air={FIXTURE}", "-e", "SELECT * FROM air"

@@ -111,6 +111,35 @@ TEST(ForeignRecording, ProgressAllowsForJustTheDisorderThatThereIs) {
   EXPECT_THAT(strict.streams.at("busy"), testing::Contains(HasSubstr(" late")));
 }
 
+TEST(ForeignRecording, ItIsReadAheadOnlyToMeasureItsDisorder) {
+  for (const std::string_view encoding : {kFlatBuffers, std::string_view("cdr")}) {
+    const std::string declared = SchemaRecord(1) + ChannelRecord(1, 1, "a", encoding);
+    const std::string data = declared + MessageRecord(1, 1, std::string(4 << 20, 'x'));
+    std::string content = FileOf(data);
+    content.resize(content.size() - kFooterBytes - kMagic.size());
+    RecordOut(content, Op::kDataEnd).Put<uint32_t>(0);
+    const uint64_t summary_start = content.size();
+    content += declared;
+    RecordOut(content, Op::kStatistics)
+        .Raw(std::string(10, 0))
+        .Put<uint32_t>(1)
+        .Raw(std::string(32, 0));
+    RecordOut(content, Op::kFooter).Put(summary_start).Raw(std::string(12, 0));
+    const TempPath path(Cat(content, kMagic));
+    const auto reads_ahead = [&](std::optional<absl::Duration> lateness) {
+      bool read = false;
+      const auto note = [&](uint64_t done, std::optional<uint64_t> /*total*/) {
+        read |= done > (1 << 20) && done < (4 << 20);
+        return true;
+      };
+      EXPECT_OK(RecordingReader::Open(path.str(), {.lateness = lateness, .on_progress = note}));
+      return read;
+    };
+    EXPECT_EQ(reads_ahead(std::nullopt), encoding == kFlatBuffers);
+    EXPECT_FALSE(reads_ahead(absl::ZeroDuration()));
+  }
+}
+
 TEST(ForeignRecording, ATopicThatCannotBeReadDoesNotStopTheOthers) {
   const Schema other = Must(Schema::Parse("table T { s: string; }"));
   const TempPath path(FileOf(SchemaRecord(1) + SchemaRecord(2, other) +

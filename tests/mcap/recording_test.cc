@@ -181,6 +181,26 @@ TEST(Recording, NoChangedByteAltersOrLosesAnItemWithoutAGap) {
   }
 }
 
+TEST(Recording, TheIndexLeadsPastARecordWhoseHeadIsDamaged) {
+  const TempPath path;
+  std::vector<RecordedItem> items;
+  for (int64_t n = 0; n < 15; ++n) items.push_back({0, SampleAt(n, n)});
+  const std::vector<Checkpoint> checkpoints = RecordInFives(path, items, /*compress=*/true);
+  const std::string content = ContentOf(path.str());
+  const std::vector<std::string> written = StreamsOf(items)["a"];
+  for (const char fill : {'\x00', '\xff'}) {
+    // From the first chunk's message index into the second chunk.
+    path.Set(std::string(content).replace(checkpoints[0].chunk_end, 120, 120, fill));
+    const Reading reading = Must(ReadAll(path.str()));
+    EXPECT_THAT(reading.warnings, HasSubstr("is damaged; reading goes on"));
+    const std::vector<std::string>& got = reading.streams.at("a");
+    ASSERT_GE(got.size(), 12);
+    EXPECT_TRUE(std::equal(written.begin(), written.begin() + 5, got.begin()));
+    EXPECT_THAT(got[5], testing::StartsWith("gap"));
+    EXPECT_TRUE(std::equal(written.begin() + 10, written.end(), got.end() - 6));
+  }
+}
+
 // What of one topic belongs to the range [since, until), apart from its progress.
 std::vector<std::string> Within(const std::vector<RecordedItem>& items, size_t topic, int64_t since,
                                 int64_t until) {
@@ -216,7 +236,10 @@ TEST(Recording, ATimeRangeHasItsEventsAndTheGapsThatTouchIt) {
       const int64_t since = static_cast<int64_t>(random() % 900) - 300;
       const int64_t until = since + 1 + static_cast<int64_t>(random() % 300);
       const Reading reading = Must(ReadAll(path.str(), {.since_ns = since, .until_ns = until}));
-      ASSERT_EQ(reading.warnings, "");
+      const bool has_events = std::ranges::any_of(
+          reading.items, [](const RecordedItem& one) { return one.item.event() != nullptr; });
+      ASSERT_FALSE(reading.damaged);
+      ASSERT_EQ(reading.warnings.empty(), has_events) << reading.warnings;
       for (size_t topic = 0; topic < kNames.size(); ++topic) {
         std::vector<std::string> got;
         for (const std::string& item : reading.streams.at(kNames[topic])) {
@@ -264,9 +287,9 @@ TEST(Recording, TopicsAreMergedByTimeAndEachKeepsItsOrder) {
               {0, SampleAt(6, 2)}});
   RecordingReader reader = Must(RecordingReader::Open(path.str()));
   EXPECT_THAT(Order(reader), ElementsAre("a1", "a2", "b2", "b5", "b4", "a6"));
-  reader = Must(RecordingReader::Open(path.str()));
-  reader.PutFirst(1);
-  EXPECT_THAT(Order(reader), ElementsAre("a1", "b2", "a2", "b5", "b4", "a6"));
+  reader = Must(RecordingReader::Open(path.str(), {.topics = {"b", "a"}}));
+  // Order names them by their places, so here each has the other's name.
+  EXPECT_THAT(Order(reader), ElementsAre("b1", "a2", "b2", "a5", "a4", "b6"));
 }
 
 TEST(Recording, ASilentTopicHoldsBackOnlySoMuch) {

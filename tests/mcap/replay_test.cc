@@ -99,6 +99,25 @@ TEST(Replay, JoinsAndAggregatesGiveTheLiveAnswerLateEventsAndAll) {
   }
 }
 
+TEST(Replay, AStandingRequestIsInForceForTheEventsOfItsOwnTime) {
+  const TempPath path;
+  RecordingWriter writer = Must(RecordingWriter::Create(path.str()));
+  for (const std::string name : {"a", "b"}) {
+    ASSERT_OK(writer.AddTopic({name, SampleSchema()}));
+    ASSERT_OK(writer.Write(name, SampleAt(1, 1)));
+    ASSERT_OK(writer.Write(name, SampleAt(2, 2)));
+  }
+  ASSERT_OK(writer.Close());
+  for (const std::string_view inputs : {"a, b [LATEST]", "b, a [LATEST]"}) {
+    Node node = Must(Node::Create());
+    Replay replay = Must(Replay::Create(node, Must(RecordingReader::Open(path.str()))));
+    Subscription joined = Must(node.Subscribe(Cat("SELECT a.n FROM ", inputs, " WHERE a.n = b.n")));
+    ASSERT_OK(replay.Run());
+    for (const std::string_view item : {"1", "2", "end"})
+      EXPECT_EQ(NextItem(joined), item) << inputs;
+  }
+}
+
 TEST(Replay, ItWaitsForABlockingSubscriberAndCarriesOnAfterATimeout) {
   const TempPath path;
   RecordNumbers(path, 200);

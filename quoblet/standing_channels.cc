@@ -1,9 +1,10 @@
-#include "cli/standing_channels.h"
+#include "quoblet/standing_channels.h"
 
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -11,7 +12,7 @@
 #include "query/script.h"
 #include "query/syntax/ast.h"
 
-namespace dquob::cli {
+namespace dquob {
 
 std::vector<std::string> StandingChannels(std::string_view text) {
   const absl::StatusOr<Script> script = Script::Parse(text, "query");
@@ -43,4 +44,14 @@ std::vector<std::string> StandingChannels(std::string_view text) {
   return channels;
 }
 
-}  // namespace dquob::cli
+std::vector<std::string> StandingChannels(const NodeStats& node) {
+  std::vector<std::string> all;
+  const auto add = [&](std::string_view text) {
+    for (std::string& channel : StandingChannels(text)) all.push_back(std::move(channel));
+  };
+  for (const SubscriberStats& subscriber : node.subscribers) add(subscriber.text);
+  for (const RuleStats& rule : node.rules) add(rule.text);
+  return all;
+}
+
+}  // namespace dquob
