@@ -29,8 +29,8 @@ class Publisher::Impl {
 
   absl::Status Publish(Offer& event, const PublishOptions& options) {
     if (options.time_ns.has_value() != takes_time) {
-      return Invalid(takes_time ? "this channel needs PublishOptions::time_ns"
-                                : "PublishOptions::time_ns needs a channel with own_clock");
+      return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
+                                : "to give a time (time_ns) needs a channel with own_clock");
     }
     if (const Limits& limits = core->options().limits; event.bytes().size() > limits.event_bytes) {
       channel->CountRefused();

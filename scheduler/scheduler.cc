@@ -7,6 +7,31 @@
 #include "schemas/status.h"
 
 namespace dquob {
+namespace {
+
+// Marks a scheduler as running on this thread. A job may call another node, so these nest.
+class CallersTurn {
+ public:
+  explicit CallersTurn(const Scheduler* scheduler)
+      : scheduler_(scheduler), outer_(std::exchange(innermost_, this)) {}
+  CallersTurn(const CallersTurn&) = delete;
+  CallersTurn& operator=(const CallersTurn&) = delete;
+  ~CallersTurn() { innermost_ = outer_; }
+
+  bool is_nested() const {
+    const CallersTurn* turn = outer_;
+    while (turn != nullptr && turn->scheduler_ != scheduler_) turn = turn->outer_;
+    return turn != nullptr;
+  }
+
+ private:
+  static inline thread_local const CallersTurn* innermost_ = nullptr;
+
+  const Scheduler* scheduler_;
+  const CallersTurn* outer_;
+};
+
+}  // namespace
 
 absl::Status Scheduler::StartWorkers(size_t count) {
   while (workers_.size() < count) {
@@ -119,12 +144,17 @@ Nanos Scheduler::busy() {
 }
 
 bool Scheduler::RunOneTurn() {
+  const CallersTurn mark(this);
+  if (mark.is_nested()) return false;
   MutexLock turn(caller_turn_);
   MutexLock lock(mutex_);
   return TakeTurn();
 }
 
 void Scheduler::RunUntilIdle() {
+  const CallersTurn mark(this);
+  // User code has published, or dropped a publisher. The work waits for its job's step to end.
+  if (mark.is_nested()) return;
   MutexLock turn(caller_turn_);
   MutexLock lock(mutex_);
   while (TakeTurn()) {
