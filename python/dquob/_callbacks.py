@@ -45,7 +45,12 @@ def _to_str(value: Any) -> str:
 
 def _to_array(dtype: type[np.generic]) -> Callable[[Any], NDArray[Any]]:
     def convert(value: Any) -> NDArray[Any]:
-        array = np.asarray(_values.common(value))
+        common = _values.common(value)
+        if isinstance(common, tuple):
+            raise TypeError("the result must be numbers, not times")
+        array = np.asarray(common)
+        if dtype is np.int64 and array.dtype.kind == "u" and array.size:
+            _to_int(array.max())  # NumPy would wrap it.
         return array.astype(dtype, "C", "same_kind" if array.size else "unsafe", copy=False)
 
     return convert
@@ -114,7 +119,9 @@ def _events(result: Any) -> list[Any]:
     if result is None:
         return []
     is_one = isinstance(result, Event | dict | bytes | bytearray | memoryview)
-    return [result] if is_one or _values.as_mapping(result) is not None else list(result)
+    if is_one or _values.is_row(result) or _values.as_mapping(result) is not None:
+        return [result]
+    return list(result)
 
 
 def adapt_action(

@@ -1,5 +1,6 @@
 """The ways in which a gap may be noticed. To ignore it is not one of them."""
 
+import sys
 import warnings
 from collections.abc import Callable
 from typing import Literal, TypeAlias
@@ -20,6 +21,13 @@ def report(gap: Gap, on_gap: OnGap, stacklevel: int) -> None:
     if callable(on_gap):
         on_gap(gap)
     elif on_gap == "warn":
-        warnings.warn(str(gap), GapWarning, stacklevel=stacklevel + 1)
+        # `warnings.warn` keeps a registry, which hides a gap that reads like an earlier one.
+        frame = sys._getframe()
+        for _ in range(stacklevel):
+            frame = frame.f_back or frame
+        module = frame.f_globals.get("__name__", "")
+        warnings.warn_explicit(
+            str(gap), GapWarning, frame.f_code.co_filename, frame.f_lineno, module
+        )
     else:
         raise GapError(gap)

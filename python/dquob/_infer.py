@@ -1,11 +1,12 @@
 """Works out a schema from an example of an event."""
 
 import enum
+import types
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
-from typing import Any, get_args, get_origin
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
@@ -73,6 +74,14 @@ def _vector_of(element: Type, path: str) -> Type:
     return replace(element, base=_VECTOR, element=element.base)
 
 
+def _without_none(value: Any) -> Any:
+    """`float` for `float | None`, since any field may be NULL."""
+    if get_origin(value) not in (Union, types.UnionType):
+        return value
+    kinds = [kind for kind in get_args(value) if kind is not type(None)]
+    return kinds[0] if len(kinds) == 1 else value
+
+
 def _is_array(value: object) -> bool:
     if isinstance(value, type | np.generic):
         return False
@@ -109,7 +118,7 @@ class _Inference:
 
     def _type(self, examples: list[Any], name: str, path: str, depth: int) -> Type:
         """The one type that holds all of `examples`."""
-        values = [value for value in examples if not _values.is_missing(value)]
+        values = [_without_none(value) for value in examples if not _values.is_missing(value)]
         if not values:
             raise _refuse(path, "the example shows no type; give one, such as float or [str]")
         mappings = [found for value in values if (found := _values.as_mapping(value)) is not None]
@@ -120,12 +129,12 @@ class _Inference:
             if any(isinstance(element, list) for element in elements):
                 return _vector_of(Type(_VECTOR), path)
             return _vector_of(self._type(elements, name, path, depth), path)
-        types = {self._leaf(value, name, path, depth) for value in values}
-        if types == {_LONG, _DOUBLE}:
+        kinds = {self._leaf(value, name, path, depth) for value in values}
+        if kinds == {_LONG, _DOUBLE}:
             return _DOUBLE
-        if len(types) > 1:
+        if len(kinds) > 1:
             raise _refuse(path, "the values are of different types")
-        return types.pop()
+        return kinds.pop()
 
     def _leaf(self, value: Any, name: str, path: str, depth: int) -> Type:
         if get_origin(value) is list:

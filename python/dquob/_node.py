@@ -55,6 +55,8 @@ def _schema(given: SchemaLike) -> Schema:
         return given
     if isinstance(given, Record):
         return given.schema
+    if isinstance(given, str) and "{" in given and not os.path.exists(given):
+        raise InvalidArgumentError("a str is the path of a schema; give its text to Schema.parse")
     return Schema.load(given) if isinstance(given, str | os.PathLike) else Schema.infer(given)
 
 
@@ -318,6 +320,7 @@ class Node:
     def find_rule(
         self, name: str, *, endpoint: str | None = None, timeout: Seconds | None = 10
     ) -> Rule:
+        """A rule that is already deployed: here, or on the node at `endpoint`."""
         return Rule(self._native.find_rule(name, {"endpoint": endpoint, "timeout": timeout}))
 
     @overload
@@ -406,6 +409,7 @@ class Node:
     def channels(
         self, endpoint: str | None = None, *, timeout: Seconds | None = 10
     ) -> list[ChannelInfo]:
+        """What this node offers, or the one at `endpoint`."""
         target = {"endpoint": endpoint, "timeout": timeout}
         return [ChannelInfo(**channel) for channel in self._native.channels(target)]
 

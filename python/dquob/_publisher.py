@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import contextlib
+import operator
 from collections.abc import Mapping
 from types import TracebackType
 from typing import Any
@@ -12,6 +13,13 @@ from dquob._values import Seconds, Time, nanoseconds
 
 # How long a `with` block that failed waits for another node to hear of it.
 FAILURE_SECONDS = 1.0
+
+
+def _stamps(time: Time | None, step: int | None) -> tuple[int | None, int | None]:
+    return (
+        None if time is None else nanoseconds(time),
+        None if step is None else operator.index(step),
+    )
 
 
 class Publisher:
@@ -42,11 +50,13 @@ class Publisher:
         Its arrays are copied, so they may be changed as soon as this returns. `time` needs a
         channel with `own_clock`. Only blocking subscribers are waited for.
         """
-        self._native.publish(event, None if time is None else nanoseconds(time), step, timeout)
+        if time is not None or step is not None:
+            time, step = _stamps(time, step)
+        self._native.publish(event, time, step, timeout)
 
     def advance(self, *, time: Time | None = None, step: int | None = None) -> None:
         """Promises that no later event is earlier than this."""
-        self._native.advance(None if time is None else nanoseconds(time), step)
+        self._native.advance(*_stamps(time, step))
 
     def wait_for_subscribers(self, count: int = 1, *, timeout: Seconds | None = None) -> None:
         """Waits until `count` subscribers that read this channel have their query in place."""

@@ -102,9 +102,12 @@ class Recording:
         reader = _native.RecordingReader(path, reader_options(topics, since, until, None))
         self._native: _native.RecordingReader | None = reader
         self._topics = reader.topics()
+        for reason in self.unreadable.values():
+            log_warning(reason)
 
     @property
     def topics(self) -> dict[str, Schema]:
+        """Those that give events, with their types."""
         return {name: found for name, found in self._topics if isinstance(found, Schema)}
 
     @property
@@ -125,6 +128,7 @@ class Recording:
         raise StopIteration
 
     def close(self) -> None:
+        """Closes the file, and ends the iteration."""
         self._native = None
 
     def __enter__(self) -> Recording:

@@ -12,6 +12,7 @@ class Rule:
         return self._native.name()
 
     def explain(self) -> str:
+        """Its plan, for people."""
         return self._native.explain()
 
     def replace(self, text: str, *, parameters: _values.Parameters | None = None) -> None:
@@ -19,9 +20,11 @@ class Rule:
         self._native.replace(text, _values.parameters(parameters))
 
     def enable(self) -> None:
+        """Lets a disabled rule give results again."""
         self._native.enable()
 
     def disable(self) -> None:
+        """Stops its results. It stays deployed, and its channel stays open."""
         self._native.disable()
 
     def remove(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
 from dquob import _gaps, _native, _values
-from dquob._errors import CancelledError, DeadlineExceededError, Error
+from dquob._errors import CancelledError, DeadlineExceededError
 from dquob._marks import Progress
 from dquob._native import Event, Schema
 from dquob._values import Seconds
@@ -53,6 +53,7 @@ class Subscription:
 
     @property
     def placement_reason(self) -> str:
+        """Why it runs there, for people."""
         return self._placement[1]
 
     def receive(self, timeout: Seconds | None = None) -> Event | None:
@@ -89,8 +90,8 @@ class Subscription:
     ) -> pandas.DataFrame:
         """Collects events until the stream ends, `limit` have come, or `timeout` has passed.
 
-        `envelope` adds the columns `_time`, `_step`, `_seq` and `_source`. If a `dquob.Error` is
-        raised, its `partial` holds the rows that came before it.
+        `envelope` adds the columns `_time`, `_step`, `_seq` and `_source`. Whatever exception ends
+        the wait, KeyboardInterrupt too, its `partial` holds the rows that came before it.
         """
         from dquob._frames import Rows  # Here, since pandas is optional.
 
@@ -101,10 +102,10 @@ class Subscription:
                 rows.append(event)
                 if deadline is not None and time.monotonic() >= deadline and timeout:
                     break
-        except Error as error:
+        except BaseException as error:
             timed_out = deadline is not None and time.monotonic() >= deadline
             if not (timed_out and isinstance(error, DeadlineExceededError)):
-                error.partial = rows.frame()
+                vars(error)["partial"] = rows.frame()
                 raise
         return rows.frame()
 

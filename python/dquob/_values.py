@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 Path: TypeAlias = str | os.PathLike[str]
 Seconds: TypeAlias = float | timedelta
 Time: TypeAlias = int | date | np.datetime64
-Parameters: TypeAlias = Mapping[str, bool | int | float | str | date | np.generic | None]
+Parameter: TypeAlias = bool | int | float | str | date | timedelta | np.generic | None
+Parameters: TypeAlias = Mapping[str, Parameter]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _YEARS = (np.datetime64("1678"), np.datetime64("2262"))
@@ -25,7 +26,7 @@ _OUT_OF_RANGE = "a timestamp must be from 1678 to 2261"
 
 def is_missing(value: object) -> bool:
     """Whether it is None, or one of the things that NumPy and pandas use in its place."""
-    if value is None or (isinstance(value, np.datetime64) and np.isnat(value)):
+    if value is None or (isinstance(value, np.datetime64 | np.timedelta64) and np.isnat(value)):
         return True
     if isinstance(value, np.ma.MaskedArray):
         return value.ndim == 0 and bool(np.ma.is_masked(value))
@@ -56,7 +57,7 @@ def nanoseconds(time: Time) -> int:
         since = (time.replace(tzinfo=timezone.utc) if time.utcoffset() is None else time) - _EPOCH
         below_microseconds: int = getattr(time, "nanosecond", 0)  # A pandas Timestamp has them.
         return since // timedelta(microseconds=1) * 1000 + below_microseconds
-    if not isinstance(time, numbers.Integral):
+    if not isinstance(time, numbers.Integral) or isinstance(time, np.timedelta64):
         raise TypeError(f"a time must be a datetime, a datetime64 or nanoseconds, not {time!r}")
     return int(time)
 
@@ -69,6 +70,17 @@ def seconds(duration: Any) -> float:
     if not isinstance(duration, numbers.Real):
         raise TypeError(f"a duration must be seconds or a timedelta, not {duration!r}")
     return float(duration)
+
+
+def _duration_nanoseconds(duration: timedelta | np.timedelta64) -> int:
+    if isinstance(duration, timedelta):
+        below_microseconds: int = getattr(duration, "nanoseconds", 0)  # As in a pandas Timedelta.
+        return duration // timedelta(microseconds=1) * 1000 + below_microseconds
+    if np.datetime_data(duration.dtype)[0] in ("Y", "M", "generic"):
+        raise ValueError(f"{duration!r} has no fixed length")
+    if abs(seconds(duration)) >= 2**63 // 10**9:  # NumPy lets the conversion overflow.
+        raise ValueError("a duration must be under 292 years")
+    return int(duration.astype("timedelta64[ns]").astype(np.int64))
 
 
 def as_mapping(value: Any) -> dict[str, Any] | None:
@@ -84,10 +96,13 @@ def as_mapping(value: Any) -> dict[str, Any] | None:
     return None
 
 
-def fields(event: Any) -> dict[str, Any]:
+def is_row(event: object) -> bool:
     pandas = sys.modules.get("pandas")
-    is_row = pandas is not None and isinstance(event, pandas.Series)
-    found = as_mapping(dict(event.items()) if is_row else event)
+    return pandas is not None and isinstance(event, pandas.Series)
+
+
+def fields(event: Any) -> dict[str, Any]:
+    found = as_mapping(dict(event.items()) if is_row(event) else event)
     if found is None:
         raise TypeError(f"an event is a mapping, a Record or bytes, not {type(event).__name__}")
     return found
@@ -195,13 +210,15 @@ def equal(left: Any, right: Any) -> bool:
 
 
 def parameters(*groups: Parameters | None) -> dict[str, Any]:
-    """Joins the groups. A time becomes ISO 8601 text, which a query reads as a timestamp."""
+    """Joins the groups. Times and durations become text, which a query reads as what they were."""
 
     def plain(value: Any) -> Any:
         if is_missing(value):
             return None
         if isinstance(value, date | np.datetime64):
             return f"{np.datetime64(nanoseconds(value), 'ns')}Z"
+        if isinstance(value, timedelta | np.timedelta64):
+            return f"{_duration_nanoseconds(value)}ns"
         return value.item() if isinstance(value, np.generic) else value
 
     return {name: plain(value) for group in groups for name, value in (group or {}).items()}

@@ -99,15 +99,29 @@ void BindRecords(py::module_& module) {
 
   using Self = const EventRecord&;
   py::class_<EventRecord, Record> event(module, "Event", "A record, and what came beside it.");
-  event.def_property_readonly("time", [](Self self) { return ToDatetime64(self.envelope.time_ns); })
-      .def_property_readonly("time_ns", [](Self self) { return self.envelope.time_ns; })
-      .def_property_readonly("step", [](Self self) { return self.envelope.step; })
-      .def_property_readonly("sequence", [](Self self) { return self.envelope.sequence; })
-      .def_property_readonly("source",
-                             [](Self self) { return ToStr(self.envelope.producer.name()); })
-      .def_property_readonly("epoch", [](Self self) { return self.envelope.producer.epoch(); })
-      .def_property_readonly("late_time", [](Self self) { return self.envelope.late_time; })
-      .def_property_readonly("late_step", [](Self self) { return self.envelope.late_step; })
+  event
+      .def_property_readonly(
+          "time", [](Self self) { return ToDatetime64(self.envelope.time_ns); }, "`_time`, in UTC.")
+      .def_property_readonly(
+          "time_ns", [](Self self) { return self.envelope.time_ns; },
+          "`_time`, in nanoseconds since 1970.")
+      .def_property_readonly(
+          "step", [](Self self) { return self.envelope.step; }, "`_step`: logical time.")
+      .def_property_readonly(
+          "sequence", [](Self self) { return self.envelope.sequence; },
+          "`_seq`: from 0, for each producer.")
+      .def_property_readonly(
+          "source", [](Self self) { return ToStr(self.envelope.producer.name()); },
+          "`_source`: the producer's name.")
+      .def_property_readonly(
+          "epoch", [](Self self) { return self.envelope.producer.epoch(); },
+          "Differs between any two runs of publishers.")
+      .def_property_readonly(
+          "late_time", [](Self self) { return self.envelope.late_time; },
+          "Whether `time` was behind the channel's progress.")
+      .def_property_readonly(
+          "late_step", [](Self self) { return self.envelope.late_step; },
+          "Whether `step` was behind the channel's progress.")
       .def(py::pickle(&EventState, &EventFromState));
 }
 

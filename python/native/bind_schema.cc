@@ -111,10 +111,15 @@ void BindSchema(py::module_& module) {
           "The type of events like `example`, a mapping of values or of types.")
       .def("record", ToRecord, py::arg("value"),
            "Builds a record from a mapping of its fields, or verifies and copies its bytes.")
-      .def_property_readonly("name", [](const Schema& self) { return ToStr(self.name()); })
-      .def_property_readonly("fields", FieldTypes)
-      .def_property_readonly("text", [](const Schema& self) { return ToStr(self.ToText()); })
-      .def_property_readonly("binary", BinaryOf)
+      .def_property_readonly(
+          "name", [](const Schema& self) { return ToStr(self.name()); },
+          "The root table's qualified name.")
+      .def_property_readonly("fields", FieldTypes,
+                             "The name and type of each field of the root table.")
+      .def_property_readonly(
+          "text", [](const Schema& self) { return ToStr(self.ToText()); },
+          "The schema as .fbs text.")
+      .def_property_readonly("binary", BinaryOf, "The schema as a .bfbs.")
       .def("_scalar_columns", ScalarColumns)
       .def(
           "__eq__",

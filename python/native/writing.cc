@@ -15,6 +15,10 @@ namespace {
 // Common values are read here. The rest are first made common by dquob._values.
 py::object ValueHelper(const char* name) { return py::module_::import("dquob._values").attr(name); }
 
+bool IsRawBytes(py::handle value) {
+  return PyBytes_Check(value.ptr()) || PyByteArray_CheckExact(value.ptr());
+}
+
 class Writer {
  public:
   explicit Writer(const Schema& schema) : model_(ModelOf(schema)), draft_(schema) {}
@@ -30,13 +34,20 @@ class Writer {
   // The draft keeps the first mistake and then ignores everything, so this goes no deeper than the
   // draft allows, even in a dict that holds itself.
   void Put(Place place, const Type& type, py::handle value) {
-    if (!draft_.ok() || PutCommon(place, type, value)) return;
+    if (!draft_.ok()) return;
+    if (IsRawBytes(value) && IsScalar(type.element) && InlineSize(model_, type.ElementType()) > 1) {
+      return draft_.Reject(place, Invalid("a value of type ", TypeName(model_, type),
+                                          " cannot be bytes; give np.frombuffer(bytes, dtype)"));
+    }
+    if (PutCommon(place, type, value)) return;
     const py::object common = Convert(place, "common", value);
     if (!common) return;
     if (py::isinstance<py::tuple>(common)) return PutTimes(place, type, common[py::int_(0)]);
     if (PutCommon(place, type, common)) return;
+    const bool is_row = IsScalar(type.base) && (PyList_Check(common.ptr()) || IsPlainArray(common));
     draft_.Reject(place, Invalid("a value of type ", TypeName(model_, type), " cannot be a Python ",
-                                 Py_TYPE(value.ptr())->tp_name));
+                                 Py_TYPE(value.ptr())->tp_name,
+                                 is_row ? "; a vector with several axes takes one N-d array" : ""));
   }
 
   // Null if the helper refuses the value.
@@ -58,6 +69,8 @@ class Writer {
       draft_.SetNull(place);
     } else if (PyLong_Check(object)) {
       PutInteger(place, object);
+    } else if (PyFloat_Check(object) && type.timestamp && !is_series) {
+      RejectRealTime(place);
     } else if (PyFloat_Check(object)) {
       PutNumber(place, BaseType::kDouble, PyFloat_AS_DOUBLE(object));
     } else if (PyUnicode_Check(object)) {
@@ -90,6 +103,12 @@ class Writer {
     draft_.Reject(place, absl::OutOfRangeError("the integer does not fit in 64 bits"));
   }
 
+  // It would be seconds, as time.time() gives them, and a whole one would pass for nanoseconds.
+  void RejectRealTime(Place place) {
+    draft_.Reject(place, Invalid("a timestamp cannot be a float; give a datetime, a datetime64, or "
+                                 "nanoseconds as an int"));
+  }
+
   void PutTimes(Place place, const Type& type, const py::object& nanoseconds) {
     if (type.timestamp) return Put(place, type, nanoseconds);
     draft_.Reject(place, Invalid("a value of type ", TypeName(model_, type),
@@ -108,6 +127,10 @@ class Writer {
     const Borrowed numbers(array);
     const std::optional<BaseType> given = numbers.element();
     if (!given || numbers->ndim == 0) return false;
+    if (type.timestamp && IsReal(*given) && numbers->len > 0) {
+      RejectRealTime(place);
+      return true;
+    }
     draft_.SetNumbers(place, *given, numbers.bytes().data(), numbers->len / numbers->itemsize);
     return true;
   }

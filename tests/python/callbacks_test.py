@@ -142,3 +142,43 @@ def test_a_closed_node_lets_go_of_its_functions():
     del same, node
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("call", ["publish", "advance", "drop"])
+def test_a_function_may_use_or_drop_a_publisher_of_its_own_node(node, call):
+    # The collector can drop one at any time.
+    held = [node.advertise("log", {"x": int})]
+    marks = []
+    logged = node.subscribe("SELECT x + 1 AS y FROM log", on_progress=marks.append)
+
+    @node.register_function
+    def note(x: int) -> int:
+        if call == "publish":
+            held[0].publish({"x": x})
+        elif call == "advance":
+            held[0].advance(step=5)
+        else:
+            held.clear()
+        return x
+
+    assert run(node, "SELECT note(x) AS x FROM a", [{"x": 1}]) == [{"x": 1}]
+    if call == "drop":
+        with pytest.raises(dquob.UnavailableError):
+            next(logged)
+        return
+    held[0].close()
+    assert list(logged) == ([{"y": 2}] if call == "publish" else [])
+    assert call == "publish" or marks[-1].step == 5
+
+
+def test_an_array_result_is_never_reinterpreted(node):
+    arrays = [np.array([2**63 - 1], "u8"), np.array([2**63], "u8"), np.array([1], "M8[s]")]
+
+    @node.register_function
+    def pick(x: int) -> NDArray[np.int64]:
+        return arrays[x]
+
+    gaps = []
+    results = run(node, "SELECT pick(x) AS v FROM a", [{"x": x} for x in range(3)], gaps)
+    assert results == [{"v": [2**63 - 1]}]
+    assert "64 bits" in str(gaps[0]) and "not times" in str(gaps[1])

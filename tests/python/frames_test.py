@@ -55,3 +55,25 @@ def test_a_frames_rows_and_columns_can_be_published(node):
     assert events.to_pandas().to_dict("records") == rows
     columns = {"ppb": frame["ppb"]}
     assert dquob.Schema.infer(columns).record(columns)["ppb"].tolist() == [31.5, 82]
+
+
+def test_an_interrupt_loses_no_rows(node):
+    def interrupt(progress):
+        if progress.step == 7:
+            raise KeyboardInterrupt
+
+    out = node.advertise("a", {"x": int})
+    events = node.subscribe("SELECT * FROM a", on_progress=interrupt)
+    out.publish({"x": 1})
+    out.advance(step=7)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        events.to_pandas(timeout=1000)
+    assert caught.value.partial["x"].tolist() == [1]
+
+
+def test_an_action_may_give_a_row(node):
+    node.register_action(lambda event: pandas.Series({"x": event["x"] + 1}), name="more")
+    with node.advertise("a", {"x": int}) as out:
+        events = node.subscribe("CREATE RULE r IF SELECT * FROM a THEN FUNC more")
+        out.publish({"x": 1})
+    assert list(events) == [{"x": 2}]

@@ -83,11 +83,12 @@ def test_a_file_that_was_cut_gives_a_gap_and_a_warning(node, tmp_path, caplog):
     assert 0 < len(events) < 100 and gaps and caplog.records
 
 
-def test_a_topic_in_another_encoding_is_explained():
+def test_a_topic_in_another_encoding_is_explained(caplog):
     path = ROOT.parent / "shared" / "data" / "mcap" / "ros2-talker-zstd.mcap"
     if not path.exists():
         pytest.skip("no recording from ROS")
     assert "cdr" in next(iter(dquob.Recording(path).unreadable.values()))
+    assert "cdr" in caplog.text
 
 
 def test_ctrl_c_ends_a_wait_for_a_silent_pipe(node, tmp_path, script):

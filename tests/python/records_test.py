@@ -263,3 +263,30 @@ def test_the_formats_own_test_buffer_reads_and_rebuilds():
     monster = schema.record((folder / "monsterdata_test.mon").read_bytes())
     assert (monster["name"], monster["test"]["name"]) == ("MyMonster", "Fred")
     assert schema.record(monster.to_dict()).to_json() == monster.to_json()
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "problem"),
+    [
+        (dt.datetime, 1.7e9, "x: a timestamp cannot be a float"),
+        (dt.datetime, np.float32(1e9), "x: a timestamp cannot be a float"),
+        ([dt.datetime], [1.7e9], r"x\[0\]: a timestamp cannot be a float"),
+        ([dt.datetime], np.array([1.7e9]), "x: a timestamp cannot be a float"),
+        ([float], np.ones(1).tobytes(), "np.frombuffer"),
+        ([np.int16], bytearray(2), "np.frombuffer"),
+        (np.zeros((1, 1)), [[1]], "one N-d array"),
+    ],
+)
+def test_a_value_that_would_be_misread_is_refused(kind, value, problem):
+    with pytest.raises(dquob.InvalidArgumentError, match=problem):
+        dquob.Schema.infer({"x": kind}).record({"x": value})
+
+
+def test_a_type_in_an_example_may_admit_none():
+    plain = dquob.Schema.infer({"x": float, "v": [int]})
+    assert dquob.Schema.infer({"x": float | None, "v": list[int] | None}) == plain
+
+
+def test_the_text_of_a_schema_is_not_taken_for_a_path(node):
+    with pytest.raises(dquob.InvalidArgumentError, match=r"Schema\.parse"):
+        node.advertise("a", "table T { x: int; }")

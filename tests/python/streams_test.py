@@ -5,6 +5,7 @@ import gc
 import pickle
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -132,6 +133,45 @@ def test_a_gap_raises_and_the_stream_goes_on(node):
     gap = pickle.loads(pickle.dumps(caught.value)).gap
     assert (gap.reason, gap.count) == ("superseded", 4)
     assert xs(events) == [4]
+
+
+def test_a_gap_that_reads_like_an_earlier_one_warns_too(node):
+    out = node.advertise("a", {"x": int})
+    events = node.subscribe("SELECT * FROM a", on_slow="latest", on_gap="warn")
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("default")
+        for _ in range(3):
+            publish(out, [1, 2])
+            next(events)
+    assert [warning.category for warning in warned] == [dquob.GapWarning] * 3
+
+
+@pytest.mark.parametrize(
+    ("duration", "nanoseconds"),
+    [
+        (dt.timedelta(days=40_000, microseconds=1), 40_000 * 86_400 * 10**9 + 1000),
+        (dt.timedelta(milliseconds=-20), -20 * 10**6),
+        (np.timedelta64(3, "ns"), 3),
+        (np.timedelta64(2, "h"), 7200 * 10**9),
+    ],
+)
+def test_a_parameter_may_be_a_duration(node, duration, nanoseconds):
+    with node.advertise("a", {"t": dt.datetime}) as out:
+        events = node.subscribe("SELECT t + $d AS t FROM a", parameters={"d": duration})
+        for unfit in (np.timedelta64(1, "M"), np.timedelta64(10**6, "D"), dt.timedelta.max):
+            with pytest.raises(ValueError):
+                events.set_parameters(d=unfit)
+        out.publish({"t": 0})
+    assert next(events)["t"] == np.datetime64(nanoseconds, "ns")
+
+
+def test_a_step_is_never_rounded_and_a_time_is_never_a_duration(node):
+    out = node.advertise("a", {"x": int})
+    for stamp in ({"step": np.float32(1.5)}, {"step": 1.5}, {"time": np.timedelta64(1, "ns")}):
+        with pytest.raises(TypeError, match=r"as an integer|must be a datetime"):
+            out.publish({"x": 1}, **stamp)
+        with pytest.raises(TypeError, match=r"as an integer|must be a datetime"):
+            out.advance(**stamp)
 
 
 def test_a_gap_can_warn_or_call_but_not_be_ignored(node):
