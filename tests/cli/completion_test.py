@@ -18,9 +18,9 @@ TYPED = {
     "run -f que\t": "run -f query.sql",
     "serve --actions plu\t": "serve --actions plugins",
     "rules ipc://node ena\t": "rules ipc://node enable",
-    # Neither a count nor the word after `ls` is a file, and `ls` has no such option.
+    # Neither a count nor the word after `stats` is a file, and `ls` has no such option.
     "run --count que\t": "run --count que",
-    "ls que\t": "ls que",
+    "stats que\t": "stats que",
     "ls --summ\t": "ls --summ",
 }
 
