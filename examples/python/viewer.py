@@ -189,7 +189,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("endpoint", nargs="?", default="tcp://127.0.0.1:7400")
     parser.add_argument("--channel", help="another channel, such as one of replay_netcdf.py")
-    parser.add_argument("--field", default="data")
+    parser.add_argument("--field", help="its array; by default, data")
     parser.add_argument("--shape", help="SQL for its dimensions; by default, FIELD_shape")
     parser.add_argument("--index", type=int, nargs="*", help="along each axis but the last two")
     parser.add_argument("--extent", help="of the whole grid; by default, in cells", **corners)
@@ -197,10 +197,11 @@ def main() -> None:
     parser.add_argument("--save", metavar="FILE", help="write one picture, and open no window")
     args = parser.parse_args()
     if args.channel:
-        shape = args.shape or f'"{args.field}_shape"'
-        grid = Grid(
-            args.channel, args.field, shape, args.index or [], args.extent and (*args.extent,)
-        )
+        field = args.field or "data"
+        shape = args.shape or f'"{field}_shape"'
+        grid = Grid(args.channel, field, shape, args.index or [], args.extent and (*args.extent,))
+    elif args.field or args.shape or args.extent:
+        parser.error("--field, --shape and --extent need --channel")
     else:
         grid = replace(ATMOSPHERE, index=args.index or ATMOSPHERE.index)
     if args.save:

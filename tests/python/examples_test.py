@@ -204,3 +204,10 @@ def test_the_viewer_pictures_the_built_in_model(start, tmp_path):
 def test_the_built_in_model_can_end(start, tmp_path):
     model = start(BUILD / "cli" / "dquob", "demo", "--listen", f"ipc://{tmp_path}/m", "--days", 1)
     assert finish(model) == (0, "", "")
+
+
+def test_the_viewer_ignores_no_option(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["viewer.py", "--field", "wind"])
+    with pytest.raises(SystemExit):
+        viewer.main()
+    assert "need --channel" in capsys.readouterr().err

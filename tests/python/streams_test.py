@@ -165,6 +165,17 @@ def test_a_parameter_may_be_a_duration(node, duration, nanoseconds):
     assert next(events)["t"] == np.datetime64(nanoseconds, "ns")
 
 
+def test_new_values_for_a_finished_producer_are_refused_and_cost_no_event(source, node):
+    out = source.advertise("a", {"x": int})
+    sql = "SELECT * FROM a WHERE x > $least"
+    events = node.subscribe(source.endpoints, sql, parameters={"least": 0}, placement="source")
+    publish(out, [1, 2])
+    source.close()
+    with pytest.raises((dquob.UnavailableError, dquob.FailedPreconditionError)):
+        events.set_parameters(least=5)
+    assert xs(events) == [1, 2]
+
+
 def test_a_step_is_never_rounded_and_a_time_is_never_a_duration(node):
     out = node.advertise("a", {"x": int})
     for stamp in ({"step": np.float32(1.5)}, {"step": 1.5}, {"time": np.timedelta64(1, "ns")}):
