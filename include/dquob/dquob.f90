@@ -15,8 +15,8 @@ module dquob
   integer, parameter, public :: DQUOB_OK = 0, DQUOB_INVALID = 1, DQUOB_TIMEOUT = 2
   integer, parameter, public :: DQUOB_LIMIT = 3, DQUOB_DENIED = 4, DQUOB_FAILED = 5
 
-  integer(c_int), parameter :: int8_type = 2, int16_type = 4, int32_type = 6, int64_type = 8
-  integer(c_int), parameter :: float32_type = 10, float64_type = 11
+  integer(c_int), parameter :: int8_type = 102, int16_type = 104, int32_type = 106, int64_type = 108
+  integer(c_int), parameter :: float32_type = 110, float64_type = 111
 
   type, public :: dquob_node
     private

@@ -35,19 +35,19 @@ enum {
   DQUOB_FAILED = 5,   // Anything else, such as an unreachable peer.
 };
 
-// The elements of an array.
+// The elements of an array. None has the number of a type in plugin.h, so a mix-up is refused.
 enum {
-  DQUOB_BOOL8 = 1,  // One byte, 0 or 1, as C's bool is.
-  DQUOB_INT8 = 2,
-  DQUOB_UINT8 = 3,
-  DQUOB_INT16 = 4,
-  DQUOB_UINT16 = 5,
-  DQUOB_INT32 = 6,
-  DQUOB_UINT32 = 7,
-  DQUOB_INT64 = 8,
-  DQUOB_UINT64 = 9,
-  DQUOB_FLOAT32 = 10,
-  DQUOB_FLOAT64 = 11,
+  DQUOB_BOOL8 = 101,  // One byte, 0 or 1, as C's bool is.
+  DQUOB_INT8 = 102,
+  DQUOB_UINT8 = 103,
+  DQUOB_INT16 = 104,
+  DQUOB_UINT16 = 105,
+  DQUOB_INT32 = 106,
+  DQUOB_UINT32 = 107,
+  DQUOB_INT64 = 108,
+  DQUOB_UINT64 = 109,
+  DQUOB_FLOAT32 = 110,
+  DQUOB_FLOAT64 = 111,
 };
 
 // A time or step that is not given.

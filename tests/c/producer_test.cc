@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "dquob/node.h"
+#include "dquob/plugin.h"
 #include "dquob/record_builder.h"
 #include "schemas/status.h"
 
@@ -144,8 +145,8 @@ TEST_F(CProducer, AMistakeRefusesItsOwnEventAndNoOther) {
   ExpectFailure(Publish(), DQUOB_INVALID, "does not fit");
   dquob_set_integer(channel_, nullptr, 1);
   ExpectFailure(Publish(), DQUOB_INVALID, "name is NULL");
-  dquob_set_array(channel_, "v", 99, &one, 1, shapes);
-  ExpectFailure(Publish(), DQUOB_INVALID, "v: 99 is not an element type");
+  dquob_set_array(channel_, "v", DQUOB_DOUBLE, &one, 1, shapes);
+  ExpectFailure(Publish(), DQUOB_INVALID, "v: 3 is not an element type");
   dquob_set_array(channel_, "v", DQUOB_FLOAT32, nullptr, 1, shapes);
   ExpectFailure(Publish(), DQUOB_INVALID, "v: the data is NULL");
   dquob_set_array(channel_, "v", DQUOB_FLOAT32, &one, 1, nullptr);
