@@ -39,12 +39,19 @@ void SetSecret(std::string_view text, Address& address) {
   address.secret = text.substr(colon == std::string_view::npos ? 0 : colon + 1);
 }
 
+// A private key: S, its kind, and the rest in base 32.
+bool IsSeed(std::string_view text) {
+  return text.size() == 58 && text.starts_with('S') &&
+         text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == std::string_view::npos;
+}
+
 absl::Status ReadCredentials(const std::string& path, Address& address) {
   std::ifstream file(path, std::ios::binary);
   std::string text(kMaxCredentialsBytes, '\0');
   if (file) file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!file.eof()) {
-    return Invalid("cannot read the NATS credentials in ", path, ": ",
+    // The path is not repeated, as the secret itself may have been given in its place.
+    return Invalid("cannot read the file of NATS credentials: ",
                    file ? "the limit is 64 KiB" : std::strerror(errno));
   }
   text.resize(file.gcount());
@@ -59,6 +66,10 @@ absl::Status ReadCredentials(const std::string& path, Address& address) {
   absl::StripAsciiWhitespace(&text);
   if (text.empty() || std::ranges::any_of(text, absl::ascii_iscntrl)) {
     return Invalid(path, " must be a .creds file, or have one line: USER:PASSWORD or a token");
+  }
+  // Sent as a token, it would give the private key away.
+  if (IsSeed(text)) {
+    return Invalid(path, " holds a bare NKey seed, which is not supported; give a .creds file");
   }
   SetSecret(text, address);
   return absl::OkStatus();
@@ -100,7 +111,9 @@ absl::StatusOr<Address> ParseAddress(std::string_view endpoint, const NatsAccess
     if (!access.credentials.empty()) {
       return Invalid("NATS credentials are given twice: in the endpoint, and in a file");
     }
-    if (endpoint.substr(0, at).find(kScheme) != std::string_view::npos) return malformed;
+    if (endpoint.substr(0, at).find(kScheme) != std::string_view::npos) {
+      return Invalid("give NATS credentials once, before the first server, as they apply to all");
+    }
     SetSecret(endpoint.substr(0, at), address);
     address.user = PercentDecoded(address.user);
     address.secret = PercentDecoded(address.secret);

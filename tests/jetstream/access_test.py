@@ -58,6 +58,12 @@ class AccessTest(NatsTest):
         self.round_trip("--nats-creds", self.write("right", "t0ken\n"))
         self.refused("refused the credentials", endpoint=self.with_secret(WRONG))
 
+    def test_a_private_key_is_not_sent_as_a_token(self):
+        self.serve_nats()
+        seed = base32(bytes([SEED | USER >> 5, (USER & 31) << 3]) + bytes(range(32)))
+        error = self.refusal("ls", self.nats, "--nats-creds", self.write("user.nk", f"{seed}\n"))
+        self.assertIn("bare NKey seed", error)
+
     def test_a_user_without_permission_is_told_so(self):
         rights = 'permissions: { publish: { deny: "dquob.*.events.>" } }'
         self.serve_nats(f"authorization {{ users: [{{ user: me, password: pw, {rights} }}] }}")
@@ -91,6 +97,8 @@ class AccessTest(NatsTest):
             ("ls", self.nats.replace("nats", "tls")),
             ("ls", self.nats.replace("nats", "nast")),
             ("ls", self.nats, "--nats-creds", "none"),
+            ("ls", self.server.endpoint, "--nats-creds", f"me:{SECRET}"),
+            ("ls", f"{self.nats},{self.nats}"),
             ("sub", self.nats, *sql),
             ("sub", "--from", self.nats.removeprefix("nats://"), *sql),
             ("sub", f"--form={self.nats}", *sql),
