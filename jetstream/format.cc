@@ -161,7 +161,7 @@ Encoded Encode(const Description& description) {
       builder, kFormat, type.name.c_str(), &schema, type.time_field.c_str(),
       type.step_field.c_str(), description.lanes, description.key.c_str(),
       static_cast<stored::Writers>(description.writers), description.group.c_str(),
-      description.origin.c_str());
+      description.origin.c_str(), description.identity, description.query);
   return Finished(builder, root, kChannelMark);
 }
 
@@ -180,7 +180,9 @@ absl::StatusOr<Description> DecodeDescription(Bytes bytes, const Limits& limits)
                      .key = TextOf(note->key()),
                      .writers = static_cast<Writers>(note->writers()),
                      .group = TextOf(note->group()),
-                     .origin = TextOf(note->origin())};
+                     .origin = TextOf(note->origin()),
+                     .identity = note->identity(),
+                     .query = note->query()};
 }
 
 Encoded Encode(const Place& place) {

@@ -33,6 +33,9 @@ struct Description {
   Writers writers = Writers::kProducer;
   std::string group;
   std::string origin;
+  // 0 where there is none.
+  uint64_t identity = 0;
+  uint64_t query = 0;
 };
 
 Encoded Encode(const Description& description);

@@ -11,8 +11,8 @@
 namespace dquob::jetstream {
 namespace {
 
-// Few, as those that a member holds when it dies wait for the lease.
-constexpr uint32_t kMessagesHeld = 4;
+// The lease on a second would run out behind a slow first, and two members would then work on it.
+constexpr uint32_t kMessagesHeld = 1;
 constexpr Nanos kReviewPeriod = std::chrono::milliseconds(250);
 constexpr size_t kMaxMarks = 4096;
 constexpr size_t kBytesInId = 4096;
@@ -60,8 +60,7 @@ class GroupWorker {
     const Host& host = input_.link().host();
     absl::StatusOr<Batch> batch =
         DecodeBatch(body, input_.about().type.schema, host.limits, /*first_lane=*/0);
-    const std::string where =
-        Cat("message ", message.sequence, " of ", input_.names().EventStream());
+    const std::string where = input_.Where(message.sequence);
     if (absl::IsUnimplemented(batch.status())) return Prefixed(where, batch.status());
     if (!batch.ok() || batch->head.lane >= input_.about().lanes) {
       return ReportLoss({.reason = Gap::Reason::kMalformed, .detail = where},
@@ -203,6 +202,24 @@ class GroupWorker {
   uint64_t settled_ = 0;
 };
 
+// A consumer's description is this, and then the identity of the channel that has its results.
+std::string TaskOf(const StoredQuery& query) {
+  return Cat("dquob query ", absl::Hex(query.Hash()), " into ");
+}
+
+// What the group has acknowledged is never delivered again, so any other channel would lack it.
+absl::Status CheckMember(const ConsumerState& consumer, std::string_view group,
+                         const StoredQuery& query, uint64_t output) {
+  const std::string task = TaskOf(query);
+  if (consumer.description == Cat(task, output)) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      Cat("the group '", group, "' ",
+          consumer.description.starts_with(task)
+              ? "stores its results on other servers, or they have been deleted"
+              : "runs another query, or has other parameters",
+          "; choose another name for this group"));
+}
+
 }  // namespace
 
 absl::Status WorkInGroup(const StoredQuery& query, const std::string& group,
@@ -214,27 +231,28 @@ absl::Status WorkInGroup(const StoredQuery& query, const std::string& group,
   }
   const Store& input = query.stores.front();
   DQUOB_ASSIGN_OR_RETURN(const std::string token, ToToken(group, "a group"));
-  const ConsumerConfig config{.name = Cat("dquob-group_", token),
-                              .description = Cat("dquob query ", absl::Hex(query.Hash())),
-                              .ack_wait = input.link().host().lease};
+  const std::string name = Cat("dquob-group_", token);
   const std::string stream = input.names().EventStream();
-  const auto check = [&](absl::StatusOr<ConsumerState> consumer) {
-    if (consumer.ok() && consumer->description != config.description) {
-      consumer = absl::FailedPreconditionError(
-          Cat("the group '", group, "' runs another query, or has other parameters"));
-    }
-    return consumer;
-  };
-  const auto find = [&](Client& client) { return check(client.Consumer(stream, config.name)); };
+  const auto find = [&](Client& client) { return client.Consumer(stream, name); };
   // Neither the channel nor the consumer is made for a member that the other would refuse.
   absl::StatusOr<ConsumerState> joined = input.link().Retry(find);
-  if (!absl::IsNotFound(joined.status())) DQUOB_RETURN_IF_ERROR(joined.status());
+  if (!absl::IsNotFound(joined.status())) {
+    DQUOB_RETURN_IF_ERROR(joined.status());
+    const absl::StatusOr<Store> existing = Store::Open(to, query.results.name);
+    if (!absl::IsNotFound(existing.status())) DQUOB_RETURN_IF_ERROR(existing.status());
+    DQUOB_RETURN_IF_ERROR(
+        CheckMember(*joined, group, query, existing.ok() ? existing->about().identity : 0));
+  }
   const Description wanted{.type = query.results,
                            .lanes = input.about().lanes,
                            .writers = Writers::kGroup,
                            .group = group,
-                           .origin = to->host().name};
+                           .origin = to->host().name,
+                           .query = query.Hash()};
   DQUOB_ASSIGN_OR_RETURN(const Store output, Store::Create(to, wanted, options, kNever));
+  const ConsumerConfig config{.name = name,
+                              .description = Cat(TaskOf(query), output.about().identity),
+                              .ack_wait = input.link().host().lease};
   joined = input.link().Retry([&](Client& client) {
     absl::StatusOr<ConsumerState> consumer = find(client);
     if (!absl::IsNotFound(consumer.status())) return consumer;
@@ -244,6 +262,7 @@ absl::Status WorkInGroup(const StoredQuery& query, const std::string& group,
     return absl::IsNotFound(theirs.status()) ? consumer : theirs;
   });
   DQUOB_RETURN_IF_ERROR(joined.status());
+  DQUOB_RETURN_IF_ERROR(CheckMember(*joined, group, query, output.about().identity));
   Pipeline pipeline(std::move(rules), query.ChannelNames());
   return GroupWorker(input, output, config.name, pipeline).Work();
 }

@@ -120,7 +120,7 @@ absl::Status Reader::Stage(const Message& message) {
   fetched_ = message.sequence;
   absl::StatusOr<Batch> batch = DecodeBatch(message.body.bytes(), about.type.schema,
                                             store_.link().host().limits, options_.share.index);
-  const std::string where = Cat("message ", fetched_, " of ", store_.names().EventStream());
+  const std::string where = store_.Where(fetched_);
   if (absl::IsUnimplemented(batch.status())) return Prefixed(where, batch.status());
   if (batch.ok() && (batch->head.lane >= about.lanes ||
                      batch->head.lane % options_.share.count != options_.share.index)) {

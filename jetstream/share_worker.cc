@@ -96,7 +96,8 @@ absl::Status WorkOnShare(StoredQuery query, KeyShare share, const std::shared_pt
                            .lanes = share.count,
                            .key = query.traits.key,
                            .writers = Writers::kPartitions,
-                           .origin = to->host().name};
+                           .origin = to->host().name,
+                           .query = query.Hash()};
   DQUOB_ASSIGN_OR_RETURN(const Store output, Store::Create(to, wanted, options, kNever));
   const std::string taken = Cat("partition ", share.index, "/", share.count, " of '", output.name(),
                                 "' already has a worker");

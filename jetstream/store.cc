@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "channels/net/socket.h"
 #include "schemas/compatible.h"
 #include "schemas/names.h"
 #include "schemas/status.h"
@@ -83,7 +84,7 @@ std::string WrittenBy(const Description& about) {
 
 std::string PartitionedBy(const Description& about) {
   if (about.key.empty()) return "not partitioned";
-  return Cat("partitioned by ", about.key, " in ", about.lanes);
+  return Cat("partitioned by ", about.key, " in ", about.lanes, " partitions");
 }
 
 absl::Status Missing(std::string_view name, std::vector<std::string> known) {
@@ -119,7 +120,10 @@ absl::StatusOr<Store> Store::Open(const std::shared_ptr<Link>& link, std::string
   Store store;
   store.link_ = link;
   DQUOB_ASSIGN_OR_RETURN(store.names_, Names::Of(name));
-  const auto read = [&](Client& client) {
+  const auto read = [&](Client& client) -> absl::StatusOr<std::optional<Message>> {
+    // nats-server 2.9.10 crashes if it is asked for a message of a stream that it is still making.
+    DQUOB_ASSIGN_OR_RETURN(const StreamState notes, client.Stream(store.names_.NoteStream()));
+    if (notes.last == 0) return std::nullopt;
     return client.GetLast(store.names_.NoteStream(), store.names_.Note(kDescriptionKey));
   };
   DQUOB_ASSIGN_OR_RETURN(const std::optional<Message> note, link->Retry(read, deadline));
@@ -149,6 +153,7 @@ absl::StatusOr<Store> Store::Create(const std::shared_ptr<Link>& link, const Des
   if (absl::IsNotFound(store.status())) {
     Description first = wanted;
     if (first.lanes == 0) first.lanes = kDefaultPartitions;
+    first.identity = RandomId();
     const Encoded note = Encode(first);
     const auto write = [&](Client& client) {
       return client.Publish(names.Note(kDescriptionKey), note, "", /*after=*/0);
@@ -170,8 +175,14 @@ absl::Status Store::Admit(const Description& wanted) {
       (wanted.writers == Writers::kPartitions && !same_lanes)) {
     return absl::FailedPreconditionError(Cat("it is written by ", WrittenBy(about_)));
   }
+  if (about_.query != 0 && wanted.query != about_.query) {
+    return absl::FailedPreconditionError(
+        "it holds the results of another query: the text or parameters differ, or a channel that "
+        "it reads has been deleted and made again; give these results another name");
+  }
   if (wanted.key != about_.key || !same_lanes) {
-    return absl::FailedPreconditionError(Cat("it is ", PartitionedBy(about_)));
+    return absl::FailedPreconditionError(
+        Cat("it is ", PartitionedBy(about_), ", and every producer must say the same"));
   }
   const ChannelType& type = wanted.type;
   if (type.time_field != about_.type.time_field || type.step_field != about_.type.step_field) {
@@ -201,6 +212,10 @@ absl::StatusOr<std::vector<std::string>> Store::List(const Link& link,
   return channels;
 }
 
+std::string Store::Where(uint64_t sequence) const {
+  return Cat("message ", sequence, " of ", names_.EventStream());
+}
+
 absl::StatusOr<StreamState> Store::State() const {
   return link_->Retry([&](Client& client) { return client.Stream(names_.EventStream()); });
 }
@@ -211,19 +226,30 @@ absl::StatusOr<Tail> Store::TailOf(uint32_t lane) const {
   };
   DQUOB_ASSIGN_OR_RETURN(const std::optional<Message> last, link_->Retry(read));
   Tail tail{.head = {.lane = lane}, .has_expired = !last};
+  const auto adopt = [&](Head head, uint64_t sequence) {
+    tail.head = std::move(head);
+    tail.head.lane = lane;
+    tail.sequence = sequence;
+  };
+  absl::Status fault;
   if (last) {
-    DQUOB_ASSIGN_OR_RETURN(tail.head, DecodeHead(last->body.bytes()));
-    tail.sequence = last->sequence;
-    if (about_.is_ordered() || tail.head.state.end) return tail;
+    absl::StatusOr<Head> head = DecodeHead(last->body.bytes());
+    fault = Prefixed(Where(last->sequence), head.status());
+    if (absl::IsUnimplemented(fault)) return fault;
+    if (head.ok()) adopt(*std::move(head), last->sequence);
+    if (fault.ok() && (about_.is_ordered() || tail.head.state.end)) return tail;
   }
-  // In a group's lane, a straggler's progress can follow the End.
+  // A foreign message can follow the End, as can a straggler's progress in a group's lane. Only the
+  // note of an End is sure to be up to date.
   DQUOB_ASSIGN_OR_RETURN(const std::optional<Message> note, ReadNote(TailKey(lane)));
-  if (!note) return tail;
-  DQUOB_ASSIGN_OR_RETURN(Head noted, DecodeHead(note->body.bytes()));
-  if (last && (!noted.state.end || noted.state.run < tail.head.state.run)) return tail;
-  tail.sequence = noted.copy_of;
-  tail.head = std::move(noted);
-  tail.head.lane = lane;
+  if (note) {
+    DQUOB_ASSIGN_OR_RETURN(const Head noted, DecodeHead(note->body.bytes()));
+    if (!last || (noted.state.end && noted.state.run >= tail.head.state.run)) {
+      adopt(noted, fault.ok() ? noted.copy_of : last->sequence);
+      return tail;
+    }
+  }
+  DQUOB_RETURN_IF_ERROR(fault);
   return tail;
 }
 
@@ -267,10 +293,16 @@ absl::StatusOr<std::vector<Store>> FindStores(const std::vector<std::shared_ptr<
                                               Instant deadline) {
   std::vector<Store> stores;
   for (const std::string& name : names) {
+    const Host& host = links.front()->host();
+    Instant warn_at = deadline == kNever ? Now() + host.lease : kNever;
     absl::StatusOr<Store> store;
     while (absl::IsNotFound((store = FindStore(links, name, deadline)).status()) &&
            Now() < deadline) {
-      if (links.front()->host().is_stopping()) return Stopped();
+      if (host.is_stopping()) return Stopped();
+      if (Now() >= warn_at) {
+        host.warn(Cat("still waiting, as ", store.status().message()));
+        warn_at = kNever;
+      }
       std::this_thread::sleep_for(kGlance);
     }
     if (!store.ok()) return store.status();

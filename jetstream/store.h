@@ -41,6 +41,9 @@ class Store {
   const Description& about() const { return about_; }
   const std::string& name() const { return about_.type.name; }
 
+  // Names one of its messages, for an error.
+  std::string Where(uint64_t sequence) const;
+
   absl::StatusOr<StreamState> State() const;
   absl::StatusOr<Tail> TailOf(uint32_t lane) const;
 
@@ -65,7 +68,7 @@ class Store {
 Gap Expired(std::string_view channel, std::optional<uint64_t> count = {});
 
 // Finds each channel that `names` spells, at the first of `links` that has it. Waits for them until
-// the deadline. NotFound lists the channels that there are.
+// the deadline, and warns of a long wait that has none. NotFound lists the channels that there are.
 absl::StatusOr<std::vector<Store>> FindStores(const std::vector<std::shared_ptr<Link>>& links,
                                               const std::vector<std::string>& names,
                                               Instant deadline);

@@ -95,18 +95,21 @@ std::vector<std::string> StoredQuery::ChannelNames() const {
   return names;
 }
 
-uint64_t StoredQuery::Hash() const {
-  std::string text = Cat(share.index, "/", share.count, "\n", script.Canonical());
+uint64_t StoredQuery::Hash(KeyShare of) const {
+  std::string text = Cat(of.index, "/", of.count, "\n", script.Canonical());
   for (const auto& [name, value] : options.parameters) {
     const std::string spelt = std::visit(ParameterText(), value);
     text +=
         Cat("\n", absl::AsciiStrToLower(name), " ", value.index(), " ", spelt.size(), " ", spelt);
   }
+  for (const Store& store : stores) {
+    if (store.about().identity != 0) text += Cat("\n", store.about().identity);
+  }
   return StableHash(text);
 }
 
 absl::StatusOr<Place> StoredQuery::FirstPlace(StartAt start) const {
-  Place place{.query = Hash()};
+  Place place{.query = Hash(share)};
   if (start.kind == StartAt::Kind::kTime) place.min_time_ns = start.value;
   if (start.kind == StartAt::Kind::kSequence) {
     if (start.value < 0) return Invalid("a sequence number cannot be negative");
@@ -122,11 +125,11 @@ absl::StatusOr<Place> StoredQuery::FirstPlace(StartAt start) const {
 
 absl::StatusOr<Place> StoredQuery::ReadPlace(Bytes stored, std::string_view whose) const {
   DQUOB_ASSIGN_OR_RETURN(Place place, DecodePlace(stored));
-  if (place.query != Hash()) {
+  if (place.query != Hash(share)) {
     return absl::FailedPreconditionError(
         Cat(whose,
-            " belongs to another query, or to other parameters or another partition; "
-            "choose another name"));
+            " belongs to another query: the text, parameters or partition differ, or a channel "
+            "has been deleted and made again; choose another name"));
   }
   const auto fits = [&](const Cursor& cursor, const Store& store) {
     return cursor.channel == store.name() && cursor.replay <= cursor.position &&

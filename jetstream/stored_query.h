@@ -23,8 +23,9 @@ struct StoredQuery {
 
   absl::StatusOr<std::vector<CompiledRule>> Compile() const;
   std::vector<std::string> ChannelNames() const;
-  // Tells its stored places from those of any other query.
-  uint64_t Hash() const;
+  // Of the text, the parameters and which channels they are. `of` is the share of the keys, so the
+  // default is what all the workers of one rule have in common.
+  uint64_t Hash(KeyShare of = {}) const;
   absl::StatusOr<Place> FirstPlace(StartAt start) const;
   // Refuses a place that another query stored. `whose` is for the error.
   absl::StatusOr<Place> ReadPlace(Bytes stored, std::string_view whose) const;

@@ -98,14 +98,37 @@ class Analyser {
       return options_.find_channel(name.text);
     };
     const PlanContext context{script_.source, options_, definitions_, find};
-    Known results;
+    std::vector<BoundSelect> selects;
     for (const ast::Select& select : statement.selects) {
-      DQUOB_ASSIGN_OR_RETURN(const BoundSelect bound, BindSelect(select, context));
-      DQUOB_ASSIGN_OR_RETURN(results, Select(bound));
+      DQUOB_ASSIGN_OR_RETURN(BoundSelect bound, BindSelect(select, context));
+      selects.push_back(std::move(bound));
     }
+    DQUOB_ASSIGN_OR_RETURN(Known results,
+                           selects.size() == 1 ? Select(selects.front()) : Union(selects));
     results.type = rule.output;
-    results.is_orderly &= statement.selects.size() == 1;
-    if (statement.selects.size() > 1 || !statement.actions.empty()) results.keys.clear();
+    if (!statement.actions.empty()) results.keys.clear();
+    return results;
+  }
+
+  // A column holds the key if it does so in every select. Between kinds of number, two keys from
+  // different partitions could be rounded to one.
+  absl::StatusOr<Known> Union(std::vector<BoundSelect>& selects) {
+    std::map<size_t, size_t> holders;
+    const std::vector<expr::Column>& first = selects.front().columns;
+    for (BoundSelect& select : selects) {
+      // A select whose fields cannot be listed has no columns, and so none that holds the key.
+      if (demands_.splits_keys) ListForwardedFields(select).IgnoreError();
+      DQUOB_ASSIGN_OR_RETURN(const Known branch, Select(select));
+      for (size_t i = 0; i < std::min(first.size(), select.columns.size()); ++i) {
+        const expr::Column& column = select.columns[i];
+        holders[i] += column.value->kind() == first[i].value->kind() &&
+                      std::ranges::count(branch.keys, QuoteName(column.name)) > 0;
+      }
+    }
+    Known results{.is_orderly = false};
+    for (const auto& [i, count] : holders) {
+      if (count == selects.size()) results.keys.push_back(QuoteName(first[i].name));
+    }
     return results;
   }
 
@@ -201,8 +224,9 @@ class Analyser {
 
   absl::Status CheckWindow(const BoundSelect& select, size_t input,
                            const join::WindowPlan& window) {
-    if (window.info.sized() || (!demands_.splits_keys && !demands_.resumes))
+    if (window.info.sized() || (!demands_.splits_keys && !demands_.resumes)) {
       return absl::OkStatus();
+    }
     const Span span = select.syntax->inputs[input].window->span;
     if (!window.standing()) {
       return script_.source.Error(span,

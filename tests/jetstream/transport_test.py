@@ -120,14 +120,28 @@ class TransportTest(StoredTest):
         )
         self.assertIn("The channels are: lab.probe", missing)
 
+    def test_no_message_is_asked_of_a_stream_that_may_be_half_made(self):
+        self.serve_nats("trace: true", name="traced")
+        notes = {"name": "dquob-notes_b", "subjects": ["dquob.b.notes.>"]}
+        self.server.api("STREAM.CREATE.dquob-notes_b", notes)
+        for name in "ab":
+            self.refusal(
+                "sub", "--from", self.nats, "-e", f"SELECT * FROM {name}", "--timeout", "0s"
+            )
+        requests = (self.folder / "traced.log").read_text()
+        self.assertIn("STREAM.NAMES", requests)
+        self.assertNotIn("STREAM.MSG.GET", requests)
+
     def test_a_foreign_message_is_a_gap_and_a_newer_format_an_error(self):
         self.store(self.numbers(3))
         stored = self.server.api("STREAM.MSG.GET.dquob_ns", {"seq": 1})["message"]
         message = bytearray(base64.b64decode(stored["data"]))
         self.server.request(stored["subject"], b"not ours")
-        self.server.request(stored["subject"], bytes(message))
+        self.assertEqual(self.read("SELECT n FROM ns").column("n"), [0, 1, 2])
         self.store(self.numbers(1))
-        self.assertIn("not in dquob's format", self.read("SELECT * FROM ns", code=3).err)
+        reader = self.read("SELECT n FROM ns", code=3)
+        self.assertIn("not in dquob's format", reader.err)
+        self.assertEqual(reader.column("n"), [0, 1, 2, 0])
 
         table = 4 + struct.unpack_from("<I", message, 4)[0]
         vtable = table - struct.unpack_from("<i", message, table)[0]

@@ -4,7 +4,7 @@ import base64
 import signal
 
 from nats_rig import NatsTest
-from nats_servers import until
+from nats_servers import Server, until
 
 EVEN = "CREATE VIEW even AS SELECT n, n * n AS square FROM ns WHERE n % 2 = 0"
 
@@ -29,7 +29,7 @@ class WorkersTest(NatsTest):
         return inputs
 
     def test_a_groups_results_carry_progress_and_the_end(self):
-        members = [self.worker(EVEN, "--group", "g") for _ in range(2)]
+        members = [self.worker(EVEN, "--group", "g", "--lease", "100s") for _ in range(2)]
         self.store(self.numbers(20000), "--time", "ns=n", "--partition-by", "n % 5")
         self.assert_same_bag(self.read("SELECT * FROM even").events(), squares(20000))
         windows = self.read("SELECT count(*) AS n FROM even GROUP BY TUMBLE(1000ns)")
@@ -175,6 +175,10 @@ class WorkersTest(NatsTest):
             "CREATE VIEW w AS SELECT v AS k FROM a; CREATE VIEW r AS SELECT k FROM w GROUP BY k"
         )
         self.assertIn("no column that holds the partition key", self.refusal_of(renamed, *half))
+        for second in ("v, k FROM a", "k, v FROM b"):
+            both = f"CREATE VIEW w AS SELECT k, v FROM a UNION ALL SELECT {second}"
+            error = self.refusal_of(f"{both}; CREATE VIEW r AS SELECT k FROM w GROUP BY k", *half)
+            self.assertIn("no column that holds the partition key", error)
         once = "CREATE RULE r IF SELECT * FROM a THEN DISABLE RULE r"
         self.assertIn("would switch", self.refusal_of(once, *group))
         self.assertIn("cannot be split by key", self.refusal_of(once, *half))
@@ -190,6 +194,8 @@ class WorkersTest(NatsTest):
             "SELECT a.t, b.t FROM a NEAREST JOIN b ON a.k = b.k WITHIN 30ns",
             "SELECT v, k AS key, count(*) AS n FROM a GROUP BY v, key",
             "SELECT b.k, count(*) AS n FROM a, b WHERE a.k = b.k GROUP BY 1",
+            "CREATE VIEW u AS SELECT * FROM a UNION ALL SELECT t, k AS key, 0 FROM a;"
+            "SELECT u.k, count(*) AS n FROM u, b WHERE u.t = b.t AND u.k = b.k GROUP BY 1",
         ]:
             halves = [self.read(sql, "--partition", f"{i}/2").events() for i in range(2)]
             self.assert_same_bag(
@@ -210,3 +216,72 @@ class WorkersTest(NatsTest):
         self.assertIn(
             "written by the group 'g'", self.store(self.events_file("even", squares(1)), code=2).err
         )
+
+    def remove(self, channel):
+        for stream in (f"dquob_{channel}", f"dquob-notes_{channel}"):
+            self.server.api(f"STREAM.DELETE.{stream}")
+
+    def second_server(self, settings=""):
+        server = Server(self.folder, "two", settings=settings)
+        self.addCleanup(server.kill)
+        return server
+
+    def test_the_workers_of_one_channel_must_run_one_query(self):
+        self.store_pairs()
+        rule = "CREATE VIEW r AS SELECT k FROM a WHERE v < $most"
+        self.worker(rule, "--param", "most=3", "--partition", "0/2")
+        self.read("SELECT * FROM r", "--count", "1")
+        for text, most in [(rule, 4), (rule.replace("<", ">"), 3)]:
+            error = self.refusal_of(text, "--param", f"most={most}", "--partition", "1/2")
+            self.assertIn("results of another query", error)
+
+        shared = "CREATE VIEW s AS SELECT t FROM a"
+        self.worker(shared, "--group", "g")
+        self.read("SELECT * FROM s", "--count", "1")
+        error = self.refusal_of(shared.replace("FROM a", "FROM b"), "--group", "g")
+        self.assertIn("results of another query", error)
+
+    def test_a_channel_that_was_made_again_is_not_taken_for_the_old_one(self):
+        self.store(self.numbers(3))
+        self.store(self.events_file("first", [{"n": 1}]))
+        workers = {"shared": ("--group", "g"), "whole": ("--to", self.nats)}
+        rule = "CREATE VIEW {} AS SELECT * FROM ns".format
+        for name, how in workers.items():
+            worker = self.worker(rule(name), *how)
+            self.read(f"SELECT * FROM {name}")
+            worker.stop()
+        durable = "SELECT n FROM first UNION ALL SELECT n FROM ns", "--durable", "d"
+        self.read(*durable)
+        self.remove("ns")
+        self.store(self.numbers(9000))
+        for name, how in workers.items():
+            self.assertIn("deleted and made again", self.refusal_of(rule(name), *how))
+        self.assertIn("deleted and made again", self.read(*durable, code=2).err)
+
+    def test_a_group_keeps_to_the_channel_that_has_its_results(self):
+        self.store(self.numbers(4))
+        member = self.worker(EVEN, "--group", "g")
+        self.read("SELECT * FROM even")
+        member.stop()
+        elsewhere = "--to", self.second_server().endpoint
+        self.assertIn("on other servers", self.refusal_of(EVEN, "--group", "g", *elsewhere))
+        self.remove("even")
+        self.assertIn("have been deleted", self.refusal_of(EVEN, "--group", "g"))
+        self.worker(EVEN, "--group", "h")
+        self.assertEqual(self.read("SELECT * FROM even").events(), squares(4))
+
+    def test_a_member_holds_only_the_message_that_it_is_working_on(self):
+        self.store(self.numbers(9000))
+        consumer = "CONSUMER.INFO.dquob_ns.dquob-group_g"
+        rights = 'permissions: { publish: { deny: "dquob.*.events.>" } }'
+        closed = self.second_server(
+            f"authorization {{ users: [{{ user: me, password: pw, {rights} }}] }}"
+        )
+        to = closed.endpoint.replace("//", "//me:pw@")
+        self.worker(EVEN, "--group", "g", "--to", to).finish(1)
+        self.assertLessEqual(self.server.api(consumer)["num_ack_pending"], 1)
+
+    def test_a_worker_says_which_channel_it_waits_for(self):
+        self.store(self.numbers(1))
+        worker = self.worker("CREATE VIEW r AS SELECT * FROM nss", "--group", "g", "--lease", "1s")
+        self.assertIn("no channel 'nss'", worker.child.stderr.readline())
