@@ -83,6 +83,9 @@ absl::Status CheckEnum(Enum& type) {
     if (!names.insert(value.name).second) {
       return Invalid(type.name, " has two values named '", value.name, "'");
     }
+    if (type.is_union && FindEnumValue(type, value.value) != &value) {
+      return Invalid("union ", type.name, " has two members numbered ", value.value);
+    }
     DQUOB_RETURN_IF_ERROR(CheckUnionMember(type, value));
     type.bit_flags &= !type.is_union && std::has_single_bit(static_cast<uint64_t>(value.value));
   }
