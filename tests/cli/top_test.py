@@ -24,10 +24,18 @@ def width_of(line):
     return sum(2 if unicodedata.east_asian_width(c) == "W" else 1 for c in line)
 
 
+def as_a_job():
+    """In a group of its own with a parent outside it, so that it can stop; and with no signal
+    ignored, as some are under nohup or in the background."""
+    os.setpgrp()
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Terminal:
     """dquob top on a pseudo-terminal."""
 
-    def __init__(self, test, *args, size=(30, 160), kind="xterm", prepare=os.setpgrp):
+    def __init__(self, test, *args, size=(30, 160), kind="xterm", prepare=as_a_job):
         self.master, self.slave = os.openpty()
         test.addCleanup(os.close, self.master)
         test.addCleanup(os.close, self.slave)
@@ -36,7 +44,6 @@ class Terminal:
         self.resize(*size)
         self.first_modes = self.modes()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.slave)
-        # In a group of its own with a parent outside it, as a shell's job is, so that it can stop.
         self.process = test.start(
             "top", *args, env=os.environ | {"TERM": kind}, preexec_fn=prepare, **streams
         )

@@ -97,9 +97,9 @@ TEST_F(FaultyLink, ASubscribeThatIsRepeatedAfterItsStreamWasClosedLeavesNothingO
     done(absl::OkStatus());
   }));
   link_.Cut();
-  // The first answer follows that to the Subscribe, and the second question what it led to.
-  ASSERT_OK(sink_.Stats({link_.endpoint(), kPatience}));
-  EXPECT_THAT(Must(sink_.Stats({link_.endpoint(), kPatience})).subscribers, testing::SizeIs(1));
+  // Two questions may overtake the handshake. The third's answer follows that to the Subscribe.
+  for (int i = 0; i < 3; ++i) ASSERT_OK(sink_.Stats({link_.endpoint(), kPatience}));
+  Await([&] { return Must(sink_.Stats({link_.endpoint(), kPatience})).subscribers.size() == 1; });
 }
 
 TEST_F(FaultyLink, AStreamMayEndWhileAnotherOfItsRequestStillWaits) {

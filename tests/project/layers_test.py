@@ -16,7 +16,15 @@ PUBLIC_HEADERS = {
     "channels": ["item.h", "recording.h", "security.h"],
     "query": ["extension.h", "parameter.h", "plugin.h"],
     "jetstream": ["jetstream.h"],
-    "quoblet": ["node.h", "producer.h", "publisher.h", "replay.h", "report.h", "rule.h", "subscription.h"],
+    "quoblet": [
+        "node.h",
+        "producer.h",
+        "publisher.h",
+        "replay.h",
+        "report.h",
+        "rule.h",
+        "subscription.h",
+    ],
 }
 OWNERS = {f"dquob/{name}": layer for layer, names in PUBLIC_HEADERS.items() for name in names}
 
