@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "channels/net/listener.h"
 #include "quoblet/core.h"
@@ -61,6 +62,13 @@ std::weak_ptr<HostedFeed> HostedFeed::Weak() {
 
 int64_t HostedFeed::Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream,
                          bool from_clock) {
+  // One that has been told that we have everything comes wholly before this one.
+  std::vector<std::shared_ptr<Pump>> finished;
+  for (const auto& [id, member] : members_) {
+    if (member.pump->HasAllArrived()) finished.push_back(member.pump);
+  }
+  for (const std::shared_ptr<Pump>& pump : finished) pump->CatchUp();
+
   const uint64_t id = ++last_member_;
   const auto pump = Pump::Start(network_, std::move(stream), spec()->type.schema, channel(),
                                 std::bind_front(&HostedFeed::OnMark, this, id));

@@ -42,6 +42,11 @@ HostedFeed::RollCall HostedFeed::CallTheRoll() const {
 }
 
 bool HostedFeed::Admit(Member& member, const Envelope& event, const RollCall& before) {
+  // An earlier one may have finished while a blocking reader holds back its last events.
+  for (const auto& [id, earlier] : members_) {
+    if (&earlier == &member) break;
+    if (earlier.pump->HasAllArrived()) return false;
+  }
   // A clock that is behind is only slow.
   const bool is_behind =
       (!event.late_step && event.step < progress_.step) ||

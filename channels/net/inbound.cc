@@ -28,6 +28,11 @@ void Inbound::Announce() {
   if (!receiver_.empty() && !has_frames_.exchange(true) && listener_) listener_();
 }
 
+bool Inbound::IsClosed() {
+  MutexLock lock(mutex_);
+  return receiver_.closed();
+}
+
 std::optional<ReceivedFrame> Inbound::Take() {
   if (!has_frames()) return std::nullopt;
   MutexLock lock(mutex_);

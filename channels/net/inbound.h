@@ -38,6 +38,8 @@ class Inbound {
   void Resume();
 
   bool has_frames() const { return has_frames_.load(); }
+  // Whether its last item has arrived, taken or not.
+  bool IsClosed();
   std::optional<ReceivedFrame> Take();
   // For whoever takes the frames, on coming to a timed event. Gives its age, if that can be known.
   std::optional<double> OnTimedEvent(const EventTiming& timing) {

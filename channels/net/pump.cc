@@ -39,6 +39,10 @@ void Pump::Release() {
   Waker (&Pump::Run)();
 }
 
+void Pump::CatchUp() {
+  while (!stalled_ && !held_ && from_->has_frames()) Run();
+}
+
 Pump::Pump(Network& network, std::shared_ptr<Inbound> from, Schema schema,
            std::shared_ptr<Channel> to, MarkHandler on_mark)
     : network_(network),

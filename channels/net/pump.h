@@ -32,6 +32,11 @@ class Pump : public std::enable_shared_from_this<Pump> {
   void HoldFirstEventIf(std::function<bool(const Envelope&)> holds) { gate_ = std::move(holds); }
   void Release();
 
+  // Whether the sender has finished, whatever is still to be passed on.
+  bool HasAllArrived() const { return from_->IsClosed(); }
+  // Passes on what has arrived now, as far as there is room, and not at its next turn.
+  void CatchUp();
+
  private:
   std::function<void()> Waker(void (Pump::*method)());
   void Resume();

@@ -33,6 +33,8 @@ class Receiver {
   void Fail(absl::Status status);
 
   bool empty() const { return frames_.empty(); }
+  // Whether its last item has arrived.
+  bool closed() const { return closed_; }
   std::optional<ReceivedFrame> Take();
 
   // An acknowledgement that the sender may be waiting for.

@@ -318,6 +318,14 @@ TEST_F(HubRuns, DeclaredStepsThatBeginAgainRestartOnlyThoseWhoFollowProgress) {
   }
 }
 
+TEST_F(HubRuns, OneThatHasFinishedComesFirstThoughAReaderHoldsItBack) {
+  Publisher first = Push("n");
+  Subscription all = Must(hub_.Subscribe("SELECT * FROM s", {.queue_bytes = 1}));
+  Finish(std::move(first), 0, 50);
+  Finish(Push("n"), 50, 52);
+  for (int n = 0; n < 52; ++n) ASSERT_EQ(NextItem(all), Cat(n));
+}
+
 TEST_F(HubRuns, AProducerBehindOneThatIsAliveIsLate) {
   Publisher ahead = Push("n");
   Subscription all = Must(hub_.Subscribe("SELECT * FROM s", {.progress = true}));
