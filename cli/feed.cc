@@ -48,8 +48,8 @@ absl::StatusOr<std::unique_ptr<Feed>> Feed::Create(const Arguments& arguments) {
       return Invalid("--speed follows the events' own time: give --time ", input.name, "=EXPR");
     }
     input.read.on_warning = Warn;
-    input.read.on_progress = [self = feed.get(), index = feed->inputs_.size()](
-                                 uint64_t done, std::optional<uint64_t> total) {
+    input.read.on_read = [self = feed.get(), index = feed->inputs_.size()](
+                             uint64_t done, std::optional<uint64_t> total) {
       return self->OnProgress(index, done, total);
     };
     feed->inputs_.emplace_back(std::move(input));

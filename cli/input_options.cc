@@ -134,7 +134,7 @@ absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& inp
   if (const auto path = own.One("--schema")) {
     const SchemaOptions options = {.include_dirs = all.All("-I"),
                                    .root_type = own.One("--root").value_or("")};
-    DQUOB_ASSIGN_OR_RETURN(input.read.schema, Schema::Load(*path, options));
+    DQUOB_ASSIGN_OR_RETURN(input.read.schema, Schema::FromFile(*path, options));
   }
   return absl::OkStatus();
 }

@@ -107,10 +107,10 @@ absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(const Limits limits, ReadLimits(arguments));
   Query query;
   if (const auto text = arguments.One("-e")) {
-    query = {.text = *text, .origin = "query"};
+    query = {.text = *text, .text_name = "query"};
   } else if (const auto path = arguments.One("-f")) {
     DQUOB_ASSIGN_OR_RETURN(query.text, ReadQueryFile(*path, limits));
-    query.origin = *path == "-" ? "query" : *path;
+    query.text_name = *path == "-" ? "query" : *path;
   } else {
     return Invalid("a query is needed: give -e TEXT or -f FILE");
   }
@@ -123,7 +123,7 @@ absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
     }
   }
   // A slip of the pen shows at once, and not after a long file has been scanned.
-  DQUOB_RETURN_IF_ERROR(Script::Parse(query.text, query.origin, limits).status());
+  DQUOB_RETURN_IF_ERROR(Script::Parse(query.text, query.text_name, limits).status());
   return query;
 }
 
@@ -203,8 +203,9 @@ OptionGroup SubscribeGroup() {
 
 absl::StatusOr<SubscribeOptions> ReadSubscribeOptions(const Arguments& arguments,
                                                       const Query& query) {
-  SubscribeOptions options = {
-      .from = arguments.All("--from"), .parameters = query.parameters, .origin = query.origin};
+  SubscribeOptions options = {.from = arguments.All("--from"),
+                              .parameters = query.parameters,
+                              .text_name = query.text_name};
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--at", kPlacements, options.placement));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--on-slow", kSlowPolicies, options.on_slow));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));

@@ -19,7 +19,7 @@ namespace dquob::cli {
 
 struct Query {
   std::string text;
-  std::string origin;
+  std::string text_name;
   Parameters parameters;
 };
 

@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "channels/mcap/output_file.h"
+#include "channels/mcap/records.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -34,7 +35,7 @@ absl::StatusOr<RecordingWriterOptions> ReadWriterOptions(const Arguments& argume
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--compression", kCompressions, options.compress));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--chunk-size", ParseSize, options.chunk_bytes));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--flush", ParseDuration, options.flush_period));
-  if (options.chunk_bytes > RecordingWriterOptions::kMaxChunkBytes) {
+  if (options.chunk_bytes > mcap::kMaxWrittenChunkBytes) {
     return Invalid("--chunk-size: the limit is 64MiB");
   }
   if (path == "-" && OutputIsTerminal()) return Invalid("--out: a recording is not for a terminal");

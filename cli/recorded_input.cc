@@ -26,7 +26,7 @@ absl::Status Restamp(Stamp* stamp, std::string_view what, const Record& record, 
 
 RecordedInput::RecordedInput(const InputOptions& options)
     : path_(options.path), repeatable_(mcap::StartsAsMcap(path_)), options_(*options.recording) {
-  options_.on_progress = options.read.on_progress;
+  options_.on_read = options.read.on_read;
   // Each pass comes across the same things.
   options_.on_warning = [this, warn = options.read.on_warning](std::string_view message) {
     if (warn && warned_.emplace(message).second) warn(std::string(message));

@@ -108,7 +108,7 @@ std::string TopicNameOf(const ast::Statement& statement) {
 
 absl::StatusOr<std::vector<RecordedQuery>> RecordedQueries(
     const Query& query, const std::optional<std::string>& last_topic) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.origin));
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.text_name));
   const std::vector<ast::Statement>& statements = script.tree().statements;
   const StatementGraph graph(script.tree());
   std::vector<RecordedQuery> results;
@@ -124,7 +124,7 @@ absl::StatusOr<std::vector<RecordedQuery>> RecordedQueries(
       return Invalid("two statements would be recorded as '", topic,
                      "'; name one with CREATE VIEW name AS SELECT ...");
     }
-    results.push_back({topic, {.text = graph.TextFor(at), .origin = query.origin}});
+    results.push_back({topic, {.text = graph.TextFor(at), .text_name = query.text_name}});
   }
   if (results.size() == 1) {
     results[0].query = query;
@@ -137,7 +137,7 @@ absl::StatusOr<std::vector<RecordedQuery>> RecordedQueries(
     return Invalid("the query has no parameter $", name, Suggestion(name, known));
   }
   for (RecordedQuery& result : results) {
-    DQUOB_ASSIGN_OR_RETURN(const Script part, Script::Parse(result.query.text, query.origin));
+    DQUOB_ASSIGN_OR_RETURN(const Script part, Script::Parse(result.query.text, query.text_name));
     const std::vector<std::string> used = part.ParameterNames();
     for (const auto& [name, value] : query.parameters) {
       if (FindName(name, used)) result.query.parameters.emplace(name, value);

@@ -62,7 +62,7 @@ absl::Status CountByReading(RecordingReader& reader, RecordingContents& contents
 absl::StatusOr<RecordingContents> ReadContents(const std::string& path) {
   // A stated lateness spares another program's file the pass that measures its disorder.
   const RecordingReaderOptions options = {
-      .lateness = absl::ZeroDuration(), .on_warning = Warn, .on_progress = ShowReading};
+      .lateness = absl::ZeroDuration(), .on_warning = Warn, .on_read = ShowReading};
   DQUOB_ASSIGN_OR_RETURN(RecordingReader reader, RecordingReader::Open(path, options));
   RecordingContents contents;
   for (const Topic& topic : reader.topics()) contents.topics.push_back({topic});

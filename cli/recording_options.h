@@ -17,7 +17,7 @@ std::vector<Option> TimeRangeOptions();
 // Reads those, and the limit on events.
 absl::StatusOr<RecordingReaderOptions> ReadRecordingOptions(const Arguments& arguments);
 
-// An `on_progress` that draws a bar, and stops the reading at Ctrl-C.
+// An `on_read` that draws a bar, and stops the reading at Ctrl-C.
 bool ShowReading(uint64_t done, std::optional<uint64_t> total);
 
 }  // namespace dquob::cli

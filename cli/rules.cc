@@ -25,7 +25,7 @@ namespace {
 absl::StatusOr<ExitCode> Add(Node& node, const Target& target, const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
   const DeployOptions options = {
-      .target = target, .parameters = query.parameters, .origin = query.origin};
+      .target = target, .parameters = query.parameters, .text_name = query.text_name};
   DQUOB_ASSIGN_OR_RETURN(const std::vector<Rule> rules, node.Deploy(query.text, options));
   std::string names;
   for (const Rule& rule : rules) names += Cat(Printable(rule.name()), "\n");

@@ -24,7 +24,7 @@ namespace {
 
 // Such a channel would neither give an event nor end.
 absl::Status CheckReadsNoHousekeeping(const Query& query) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.origin));
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.text_name));
   for (const std::string& channel : script.Sources()) {
     if (!IsSystemName(channel)) continue;
     return Invalid("run cannot read '", channel,

@@ -25,7 +25,7 @@ absl::StatusOr<ExitCode> Work(const Arguments& arguments) {
                       .to = arguments.One("--to").value_or(""),
                       .group = arguments.One("--group").value_or(""),
                       .parameters = query.parameters,
-                      .origin = query.origin};
+                      .text_name = query.text_name};
   if (arguments.Has("--group") && work.group.empty()) return Invalid("--group: a name is needed");
   DQUOB_ASSIGN_OR_RETURN(work.partition, ReadPartition(arguments));
   DQUOB_ASSIGN_OR_RETURN(work.store, ReadStoreOptions(arguments));
@@ -62,7 +62,7 @@ absl::StatusOr<ExitCode> Serve(const Arguments& arguments) {
   if (rules) {
     const DeployOptions deploy = {.target = {.timeout = absl::InfiniteDuration()},
                                   .parameters = rules->parameters,
-                                  .origin = rules->origin};
+                                  .text_name = rules->text_name};
     absl::Status deployed = running->node().Deploy(rules->text, deploy).status();
     if (!deployed.ok() && !Interrupted()) return deployed;
   }

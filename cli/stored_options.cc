@@ -22,9 +22,9 @@ absl::StatusOr<uint32_t> ParseFew(std::string_view text) {
   return Invalid("expected a number from 1, not '", text, "'");
 }
 
-absl::StatusOr<KeyShare> ParseShare(std::string_view text) {
+absl::StatusOr<Partition> ParsePartition(std::string_view text) {
   const size_t slash = text.find('/');
-  KeyShare share;
+  Partition share;
   if (slash != std::string_view::npos &&
       absl::SimpleAtoi(ToAbsl(text.substr(0, slash)), &share.index) &&
       absl::SimpleAtoi(ToAbsl(text.substr(slash + 1)), &share.count) && share.index < share.count) {
@@ -116,9 +116,9 @@ Option PartitionOption() {
   return {"--partition", "I/N", "Take share I of N, from 0, of the keys of partitioned channels"};
 }
 
-absl::StatusOr<KeyShare> ReadPartition(const Arguments& arguments) {
-  KeyShare share;
-  DQUOB_RETURN_IF_ERROR(Read(arguments, "--partition", ParseShare, share));
+absl::StatusOr<Partition> ReadPartition(const Arguments& arguments) {
+  Partition share;
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--partition", ParsePartition, share));
   return share;
 }
 

@@ -19,7 +19,7 @@ OptionGroup StoreGroup(bool can_partition);
 absl::StatusOr<StoreOptions> ReadStoreOptions(const Arguments& arguments);
 
 Option PartitionOption();
-absl::StatusOr<KeyShare> ReadPartition(const Arguments& arguments);
+absl::StatusOr<Partition> ReadPartition(const Arguments& arguments);
 
 OptionGroup HistoryGroup();
 absl::Status ReadHistory(const Arguments& arguments, SubscribeOptions& options);

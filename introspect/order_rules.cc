@@ -73,7 +73,7 @@ absl::StatusOr<Action::Bound> BindReorder(const std::shared_ptr<OrderingBoard>& 
 
 const absl::StatusOr<Schema>& OrdersType() {
   // Never destroyed, as a node's thread may outlast the process's static objects.
-  static const auto* const schema = new absl::StatusOr<Schema>(Schema::Parse(R"(
+  static const auto* const schema = new absl::StatusOr<Schema>(Schema::FromText(R"(
     namespace dquob.sys;
     table Order {
       order_id: ulong;

@@ -14,7 +14,7 @@ bool IsSystemName(std::string_view name) {
 
 const absl::StatusOr<Schema>& WindowSample::Type() {
   // Never destroyed, as a node's thread may outlast the process's static objects.
-  static const auto* const schema = new absl::StatusOr<Schema>(Schema::Parse(R"(
+  static const auto* const schema = new absl::StatusOr<Schema>(Schema::FromText(R"(
     namespace dquob.sys;
     table Sample {
       window_id: ulong;
@@ -52,7 +52,7 @@ absl::StatusOr<Record> WindowSample::ToRecord() const {
 }
 
 const absl::StatusOr<Schema>& WindowReport::Type() {
-  static const auto* const schema = new absl::StatusOr<Schema>(Schema::Parse(R"(
+  static const auto* const schema = new absl::StatusOr<Schema>(Schema::FromText(R"(
     namespace dquob.sys;
     table Window {
       rule_name: string;

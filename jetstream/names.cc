@@ -72,7 +72,7 @@ std::string Names::Lane(uint32_t lane, uint32_t lanes) const {
   return Events(Cat(remainders, lane));
 }
 
-std::string Names::Share(KeyShare share, uint32_t lanes) const {
+std::string Names::Share(Partition share, uint32_t lanes) const {
   if (share.count == 1) return "";
   std::string pattern;
   for (uint32_t divisor = 2; divisor <= lanes; ++divisor) {

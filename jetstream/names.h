@@ -32,7 +32,7 @@ class Names {
   // A consumer has only one filter. So a lane's subject gives its remainder by each divisor of the
   // number of lanes, and one wildcard picks any share whose count is such a divisor.
   std::string Lane(uint32_t lane, uint32_t lanes) const;
-  std::string Share(KeyShare share, uint32_t lanes) const;
+  std::string Share(Partition share, uint32_t lanes) const;
 
  private:
   std::string token_;

@@ -23,7 +23,7 @@ class Reader {
     kClean,  // Every clean one. That does not depend on when the channel is read.
   };
   struct Options {
-    KeyShare share;
+    Partition share;
     Ends ends = Ends::kLast;
     bool holds_events = false;  // Whether its query does, until Forget.
   };
@@ -101,7 +101,7 @@ class Reader {
 };
 
 // Where a new reader of `store` begins. Events before `start` may still follow it.
-absl::StatusOr<Cursor> Seek(const Store& store, KeyShare share, StartAt start);
+absl::StatusOr<Cursor> Seek(const Store& store, Partition share, StartAt start);
 
 }  // namespace dquob::jetstream
 

@@ -37,7 +37,7 @@ absl::StatusOr<bool> MayHaveExpired(const Store& store, const StreamState& state
 
 }  // namespace
 
-absl::StatusOr<Cursor> Seek(const Store& store, KeyShare share, StartAt start) {
+absl::StatusOr<Cursor> Seek(const Store& store, Partition share, StartAt start) {
   Cursor cursor{.channel = store.name(),
                 .lanes = std::vector<LaneState>(store.about().lanes / share.count)};
   // Only a producer's peaks rise along the stream.

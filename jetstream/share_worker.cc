@@ -89,7 +89,7 @@ Item Storable(Item result, const Store& store, size_t room) {
   return Gap{Gap::Reason::kMalformed, 1, why};
 }
 
-absl::Status WorkOnShare(StoredQuery query, KeyShare share, const std::shared_ptr<Link>& to,
+absl::Status WorkOnShare(StoredQuery query, Partition share, const std::shared_ptr<Link>& to,
                          const StoreOptions& options) {
   DQUOB_RETURN_IF_ERROR(query.Prepare(share, /*is_resumable=*/true));
   const Description wanted{.type = query.results,

@@ -15,7 +15,7 @@
 namespace dquob::jetstream {
 namespace {
 
-absl::Status CheckShare(const Description& channel, KeyShare share) {
+absl::Status CheckShare(const Description& channel, Partition share) {
   if (share.count == 1) return absl::OkStatus();
   const std::string cannot = Cat("'", channel.type.name, "' cannot be split in ", share.count);
   if (channel.key.empty()) {
@@ -72,7 +72,7 @@ absl::StatusOr<StoredQuery> StoredQuery::Open(const Host& host,
   return query;
 }
 
-absl::Status StoredQuery::Prepare(KeyShare wanted, bool is_resumable) {
+absl::Status StoredQuery::Prepare(Partition wanted, bool is_resumable) {
   share = wanted;
   resumes = is_resumable;
   std::vector<Description> channels;
@@ -95,7 +95,7 @@ std::vector<std::string> StoredQuery::ChannelNames() const {
   return names;
 }
 
-uint64_t StoredQuery::Hash(KeyShare of) const {
+uint64_t StoredQuery::Hash(Partition of) const {
   std::string text = Cat(of.index, "/", of.count, "\n", script.Canonical());
   for (const auto& [name, value] : options.parameters) {
     const std::string spelt = std::visit(ParameterText(), value);

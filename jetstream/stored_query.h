@@ -19,13 +19,13 @@ struct StoredQuery {
                                           const Script& script, CompileOptions options,
                                           Instant deadline);
   // Fills in `traits`, or says why the query cannot take that share, or be resumed.
-  absl::Status Prepare(KeyShare wanted, bool is_resumable);
+  absl::Status Prepare(Partition wanted, bool is_resumable);
 
   absl::StatusOr<std::vector<CompiledRule>> Compile() const;
   std::vector<std::string> ChannelNames() const;
   // Of the text, the parameters and which channels they are. `of` is the share of the keys, so the
   // default is what all the workers of one rule have in common.
-  uint64_t Hash(KeyShare of = {}) const;
+  uint64_t Hash(Partition of = {}) const;
   absl::StatusOr<Place> FirstPlace(StartAt start) const;
   // Refuses a place that another query stored. `whose` is for the error.
   absl::StatusOr<Place> ReadPlace(Bytes stored, std::string_view whose) const;
@@ -34,7 +34,7 @@ struct StoredQuery {
   CompileOptions options;
   std::vector<Store> stores;  // In order of name.
   ChannelType results;
-  KeyShare share;
+  Partition share;
   bool resumes = false;
   Traits traits;
 };

@@ -19,7 +19,7 @@ class StoredSubscriber {
   struct Options {
     StartAt start;
     std::string durable;
-    KeyShare share;
+    Partition share;
     bool wants_progress = false;
     Reader::Ends ends = Reader::Ends::kLast;
   };

@@ -12,7 +12,7 @@ namespace dquob::jetstream {
 
 // For one share of the keys. Each message that it stores says how far it has read, so the results
 // and the place are kept in one step.
-absl::Status WorkOnShare(StoredQuery query, KeyShare share, const std::shared_ptr<Link>& to,
+absl::Status WorkOnShare(StoredQuery query, Partition share, const std::shared_ptr<Link>& to,
                          const StoreOptions& options);
 
 // As a member of a group, which shares a consumer. It acknowledges an input message once the

@@ -20,6 +20,7 @@ namespace dquob {
 class Publisher::Impl {
  public:
   static const Impl& Of(const Publisher& publisher) { return *publisher.impl_; }
+  static Publisher Handle(std::shared_ptr<Impl> impl) { return Publisher(std::move(impl)); }
 
   absl::Status Verify(Bytes bytes) const {
     absl::Status verdict = schema.Verify(bytes);
@@ -173,7 +174,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
     }
     impl->check_size = *std::move(stored);
   }
-  return Publisher(std::move(impl));
+  return Publisher::Impl::Handle(std::move(impl));
 }
 
 PublisherParts PartsOf(const Publisher& publisher) {

@@ -13,6 +13,8 @@ namespace dquob {
 
 class Rule::Impl {
  public:
+  static Rule Handle(Impl impl) { return Rule(std::make_shared<Impl>(std::move(impl))); }
+
   std::shared_ptr<Core> core;
   Target target;
   std::string name;
@@ -38,7 +40,7 @@ absl::StatusOr<Texts> Deploy(Core& core, std::string_view text, const DeployOpti
   DeployRequest request{
       .text = {.parameters = options.parameters}, .replaces = replaces, .is_local = true};
   DQUOB_ASSIGN_OR_RETURN(request.text.script,
-                         Script::Parse(text, options.origin, core.options().limits));
+                         Script::Parse(text, options.text_name, core.options().limits));
   return core.Ask<absl::StatusOr<Texts>>([&](const Answer& done) {
     if (options.target.endpoint.empty()) {
       return core.rules().Deploy(request, DeadlineAfter(options.target.timeout), done);
@@ -48,7 +50,7 @@ absl::StatusOr<Texts> Deploy(Core& core, std::string_view text, const DeployOpti
     message.deploy->query = ToWire(request.text);
     // Only that node can compile it, so its errors must point into the user's own text.
     message.deploy->query->text = text;
-    message.deploy->origin = options.origin;
+    message.deploy->origin = options.text_name;
     message.deploy->replaces = replaces;
     AskOtherNode(core, options.target, std::move(message), done);
   });
@@ -77,16 +79,16 @@ absl::StatusOr<std::vector<Rule>> DeployRules(const std::shared_ptr<Core>& core,
   std::vector<Rule> rules;
   rules.reserve(names.size());
   for (const std::string& name : names) {
-    rules.emplace_back(std::make_shared<Rule::Impl>(Rule::Impl{core, options.target, name}));
+    rules.push_back(Rule::Impl::Handle({core, options.target, name}));
   }
   return rules;
 }
 
 absl::StatusOr<Rule> OpenRule(const std::shared_ptr<Core>& core, std::string_view name,
                               const Target& target) {
-  auto impl = std::make_shared<Rule::Impl>(Rule::Impl{core, target, std::string(name)});
-  DQUOB_ASSIGN_OR_RETURN(impl->name, Command(*impl, wire::RuleVerb::Find));
-  return Rule(std::move(impl));
+  Rule::Impl impl{core, target, std::string(name)};
+  DQUOB_ASSIGN_OR_RETURN(impl.name, Command(impl, wire::RuleVerb::Find));
+  return Rule::Impl::Handle(std::move(impl));
 }
 
 Rule::Rule(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}

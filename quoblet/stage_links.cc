@@ -11,9 +11,11 @@
 namespace dquob {
 namespace {
 
-class Partition {
+class DisjointSets {
  public:
-  explicit Partition(size_t size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
+  explicit DisjointSets(size_t size) : parent_(size) {
+    std::iota(parent_.begin(), parent_.end(), 0);
+  }
 
   size_t Find(size_t member) {
     while (parent_[member] != member) member = parent_[member] = parent_[parent_[member]];
@@ -38,7 +40,7 @@ void Stage::Link(const Stages& stages) {
     stage->is_switched_ = stage->is_tied_ = false;
   }
 
-  Partition machines(members.size());
+  DisjointSets machines(members.size());
   std::vector<size_t> tied;
   for (size_t i = 0; i < members.size(); ++i) {
     for (const std::string& name : members[i]->switches_) {

@@ -202,7 +202,7 @@ std::vector<SystemChannelSpec> StatChannels(Core& core) {
   std::vector<SystemChannelSpec> specs;
   for (const StatChannel& each : channels) {
     SystemChannelSpec& spec = specs.emplace_back(SystemChannelSpec{
-        each.name, Schema::Parse(Cat("namespace dquob.sys; table ", each.table, "}")),
+        each.name, Schema::FromText(Cat("namespace dquob.sys; table ", each.table, "}")),
         each.period});
     if (!spec.schema.ok()) continue;
     spec.sample = [&core, maker = std::make_shared<RowMaker>(*spec.schema), sample = each.sample](

@@ -24,7 +24,7 @@ namespace {
 using jetstream::IsNatsEndpoint;
 using jetstream::StoredQuery;
 
-absl::Status CheckKeyShare(KeyShare share) {
+absl::Status CheckKeyShare(Partition share) {
   if (share.index < share.count) return absl::OkStatus();
   return Invalid("there is no partition ", share.index, "/", share.count, "; they count from 0");
 }
@@ -140,7 +140,7 @@ jetstream::Host HostOf(Core& core) {
 
 absl::StatusOr<bool> ReadsStored(const SubscribeOptions& options) {
   if (std::ranges::none_of(options.from, IsNatsEndpoint)) {
-    if (options.start == StartAt() && options.durable.empty() && options.partition == KeyShare()) {
+    if (options.start == StartAt() && options.durable.empty() && options.partition == Partition()) {
       return false;
     }
     return Invalid("a start, a durable name or a partition needs a nats:// endpoint");
@@ -260,14 +260,14 @@ absl::Status WorkOnStored(Core& core, std::string_view text, const WorkOptions& 
     return Invalid("a worker reads and writes stored channels, so it needs nats:// endpoints");
   }
   DQUOB_RETURN_IF_ERROR(CheckKeyShare(options.partition));
-  if (!options.group.empty() && options.partition != KeyShare()) {
+  if (!options.group.empty() && options.partition != Partition()) {
     return Invalid("a worker is in a group or has a partition, and not both");
   }
   if (!options.store.partition_by.empty() || options.store.partitions != 0) {
     return Invalid("a worker's results are partitioned as its channels are");
   }
   DQUOB_ASSIGN_OR_RETURN(const Script script,
-                         Script::Parse(text, options.origin, core.options().limits));
+                         Script::Parse(text, options.text_name, core.options().limits));
   DQUOB_RETURN_IF_ERROR(CheckWorkerText(script));
   jetstream::Host host = HostOf(core);
   host.is_tireless = true;

@@ -22,6 +22,7 @@ namespace dquob {
 class Subscription::Impl {
  public:
   static const Impl& Of(const Subscription& subscription) { return *subscription.impl_; }
+  static Subscription Handle(std::shared_ptr<Impl> impl) { return Subscription(std::move(impl)); }
 
   // What Next gives once the stream is over.
   absl::StatusOr<Item> Afterwards() const {
@@ -202,7 +203,7 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
   absl::Duration timeout;
   for (const auto& [sql, options] : calls) {
     DQUOB_ASSIGN_OR_RETURN(const Script script,
-                           Script::Parse(sql, options.origin, core->options().limits));
+                           Script::Parse(sql, options.text_name, core->options().limits));
     const auto impl = impls.emplace_back(std::make_shared<Subscription::Impl>());
     impl->core = core;
     DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));
@@ -229,7 +230,10 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
                               std::bind_front(StartAgain, std::weak_ptr(impl), script));
     }
   }
-  return std::vector<Subscription>(impls.begin(), impls.end());
+  std::vector<Subscription> opened;
+  opened.reserve(impls.size());
+  for (auto& impl : impls) opened.push_back(Subscription::Impl::Handle(std::move(impl)));
+  return opened;
 }
 
 absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
@@ -247,7 +251,7 @@ Topic TopicOf(const Subscription& subscription, std::string_view name) {
 absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
                                          const SubscribeOptions& options) {
   DQUOB_ASSIGN_OR_RETURN(const Script script,
-                         Script::Parse(sql, options.origin, core.options().limits));
+                         Script::Parse(sql, options.text_name, core.options().limits));
   DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));
   if (is_stored) return ExplainStored(core, script, options);
   const Instant deadline = DeadlineAfter(options.timeout);

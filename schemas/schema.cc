@@ -157,7 +157,7 @@ const SchemaModel& ModelOf(const Schema& schema) { return SchemaData::Of(schema)
 
 size_t AlignmentOf(const Schema& schema) { return SchemaData::Of(schema).alignment; }
 
-absl::StatusOr<Schema> Schema::Load(const std::string& path, const SchemaOptions& options) {
+absl::StatusOr<Schema> Schema::FromFile(const std::string& path, const SchemaOptions& options) {
   DQUOB_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
   const Bytes bytes(reinterpret_cast<const uint8_t*>(text.data()), text.size());
   // Text can spell the identifier too, but has no zero byte.
@@ -169,7 +169,7 @@ absl::StatusOr<Schema> Schema::Load(const std::string& path, const SchemaOptions
   return schema.ok() ? schema : Prefixed(path, schema.status());
 }
 
-absl::StatusOr<Schema> Schema::Parse(std::string_view text, const SchemaOptions& options) {
+absl::StatusOr<Schema> Schema::FromText(std::string_view text, const SchemaOptions& options) {
   return WithRoot(ParseFbs(std::string(text), "", options.include_dirs), options);
 }
 

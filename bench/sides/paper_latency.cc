@@ -173,7 +173,7 @@ Numbers Adapt(const Settings& settings) {
   const bool at_sink = settings["at_sink"] != 0;
   LinkTrial trial(settings, events, std::string(kAdaptiveRules),
                   at_sink ? Placement::kSink : Placement::kSource);
-  const Schema reports = Must(Schema::Parse("table Report { busy: bool; }"));
+  const Schema reports = Must(Schema::FromText("table Report { busy: bool; }"));
   Publisher network = Must(trial.node().Advertise("network", reports, {.allow_blocking = true}));
 
   const auto due = [](size_t event) {

@@ -174,7 +174,7 @@ absl::StatusOr<RecordingReader> RecordingReader::Open(const std::string& path,
     return Invalid("lateness cannot be negative");
   }
   const std::string name = path == "-" ? "stdin" : path;
-  auto source = mcap::Source::Open(path, options.on_progress);
+  auto source = mcap::Source::Open(path, options.on_read);
   if (!source.ok()) return Prefixed(name, source.status());
   auto impl = std::make_unique<Impl>(name, *std::move(source), options);
   DQUOB_RETURN_IF_ERROR(Prefixed(name, impl->Open()));

@@ -8,6 +8,7 @@
 #include "channels/mcap/catalog.h"
 #include "channels/mcap/file_writer.h"
 #include "channels/mcap/notes.h"
+#include "channels/mcap/records.h"
 #include "channels/sync.h"
 #include "channels/thread.h"
 #include "dquob/recording.h"
@@ -202,7 +203,7 @@ class RecordingWriter::Impl {
 
 absl::StatusOr<RecordingWriter> RecordingWriter::Create(const std::string& path,
                                                         const RecordingWriterOptions& options) {
-  if (options.chunk_bytes == 0 || options.chunk_bytes > RecordingWriterOptions::kMaxChunkBytes) {
+  if (options.chunk_bytes == 0 || options.chunk_bytes > mcap::kMaxWrittenChunkBytes) {
     return Invalid("the size of a chunk must be from 1 byte to 64 MiB");
   }
   if (options.flush_period < absl::ZeroDuration()) {

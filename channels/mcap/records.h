@@ -22,6 +22,9 @@ inline constexpr std::string_view kFlatBuffers = "flatbuffer";  // Of schemas an
 inline constexpr size_t kRecordHeadBytes = 9;
 inline constexpr size_t kFooterBytes = kRecordHeadBytes + 20;
 
+// The most that RecordingWriterOptions::chunk_bytes may be.
+inline constexpr size_t kMaxWrittenChunkBytes = size_t{64} << 20;
+
 enum class Op : uint8_t {
   kInvalid = 0x00,
   kHeader = 0x01,

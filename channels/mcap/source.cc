@@ -22,12 +22,11 @@ constexpr size_t kReadBlockBytes = size_t{64} << 10;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& path,
-                                                     OnProgress on_progress) {
+absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& path, OnProgress on_read) {
   const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return Invalid("cannot open: ", std::generic_category().message(errno));
-  auto source = std::make_unique<Source>(descriptor, std::move(on_progress));
+  auto source = std::make_unique<Source>(descriptor, std::move(on_read));
   struct stat facts = {};
   if (fstat(descriptor, &facts) != 0) return source;
   if (S_ISDIR(facts.st_mode)) return Invalid("this is a folder; name a file in it");
@@ -38,14 +37,14 @@ absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& path,
   return source;
 }
 
-Source::Source(int descriptor, OnProgress on_progress)
-    : descriptor_(descriptor), on_progress_(std::move(on_progress)) {}
+Source::Source(int descriptor, OnProgress on_read)
+    : descriptor_(descriptor), on_read_(std::move(on_read)) {}
 
 Source::~Source() { close(descriptor_); }
 
 absl::StatusOr<size_t> Source::Read(uint64_t offset, std::span<char> into) const {
   while (true) {
-    if (on_progress_ && !on_progress_(offset, size_)) {
+    if (on_read_ && !on_read_(offset, size_)) {
       return absl::CancelledError("reading was cancelled");
     }
     pollfd watched = {.fd = descriptor_, .events = POLLIN};

@@ -17,13 +17,12 @@ namespace dquob::mcap {
 // An open file or pipe. Errors do not name it.
 class Source {
  public:
-  // As RecordingReaderOptions::on_progress.
+  // As RecordingReaderOptions::on_read.
   using OnProgress = std::function<bool(uint64_t done, std::optional<uint64_t> total)>;
 
   // `path` may be "-" for standard input. It does not wait, even for a named pipe's writer.
-  static absl::StatusOr<std::unique_ptr<Source>> Open(const std::string& path,
-                                                      OnProgress on_progress);
-  Source(int descriptor, OnProgress on_progress);
+  static absl::StatusOr<std::unique_ptr<Source>> Open(const std::string& path, OnProgress on_read);
+  Source(int descriptor, OnProgress on_read);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source();
@@ -36,7 +35,7 @@ class Source {
 
  private:
   const int descriptor_;
-  const OnProgress on_progress_;
+  const OnProgress on_read_;
   uint64_t start_ = 0;  // A redirected standard input may have been read in part.
   std::optional<uint64_t> size_;
 };

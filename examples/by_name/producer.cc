@@ -7,8 +7,8 @@
 int main(int argc, char** argv) {
   auto node =
       OrExit(dquob::Node::Create({.listen = {argc > 1 ? argv[1] : "tcp://127.0.0.1:7400"}}));
-  const auto schema =
-      OrExit(dquob::Schema::Parse("table Reading { site: string; hour: int; ozone_ppb: float; }"));
+  const auto schema = OrExit(
+      dquob::Schema::FromText("table Reading { site: string; hour: int; ozone_ppb: float; }"));
   auto readings = OrExit(node.Advertise("readings", schema, {.allow_blocking = true}));
   OrExit(readings.WaitForSubscribers(1));
 

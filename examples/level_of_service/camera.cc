@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   constexpr int kFramesPerSecond = 40;
   const int64_t seconds = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 20;
   auto node = OrExit(dquob::Node::Create({.listen = {argc > 2 ? argv[2] : "tcp://127.0.0.1:*"}}));
-  const auto schema = OrExit(dquob::Schema::Parse("table Frame { n: long; pixels: [ubyte]; }"));
+  const auto schema = OrExit(dquob::Schema::FromText("table Frame { n: long; pixels: [ubyte]; }"));
   auto frames = OrExit(node.Advertise("frames", schema));
   std::cout << node.endpoints()[0] << '\n' << std::flush;
   OrExit(frames.WaitForSubscribers(1));

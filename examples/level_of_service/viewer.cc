@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
       rules.str(), {.from = {argv[1]},
                     .parameters = {{"viewer", "viewer"}, {"target", 1.0}, {"full_rate", 3e6}},
                     .placement = dquob::Placement::kSource,
-                    .origin = argv[2]}));
+                    .text_name = argv[2]}));
 
   constexpr int64_t kSecond = 1'000'000'000;
   std::optional<int64_t> start_ns;

@@ -12,7 +12,7 @@
 int main(int argc, char** argv) {
   auto node = OrExit(dquob::Node::Create(
       {.listen = {argc > 1 ? argv[1] : "tcp://127.0.0.1:7400"}, .accept_channels = true}));
-  const auto schema = OrExit(dquob::Schema::Parse(R"(
+  const auto schema = OrExit(dquob::Schema::FromText(R"(
     table Data_Ev {
       timestep: int;
       level_min: int;

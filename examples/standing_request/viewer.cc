@@ -46,7 +46,7 @@ dquob::Record NextTileOver(const Region& region, dquob::Subscription& tiles) {
 int main(int argc, char** argv) {
   const std::string model = argc > 1 ? argv[1] : "tcp://127.0.0.1:7400";
   auto node = OrExit(dquob::Node::Create());
-  const auto schema = OrExit(dquob::Schema::Parse(
+  const auto schema = OrExit(dquob::Schema::FromText(
       "table Request_Ev { lat_min: int; lat_max: int; lon_min: int; lon_max: int; }"));
   auto requests =
       OrExit(node.Advertise("Request_Ev", schema, {.allow_blocking = true, .to = model}));

@@ -56,11 +56,11 @@ struct StartAt {
 };
 
 // One reader's share of the keys of partitioned channels: number `index` of `count`, from 0.
-struct KeyShare {
+struct Partition {
   uint32_t index = 0;
   uint32_t count = 1;
 
-  bool operator==(const KeyShare&) const = default;
+  bool operator==(const Partition&) const = default;
 };
 
 // For Node::Work.
@@ -70,11 +70,11 @@ struct WorkOptions {
   // Shares a stateless rule's work with all who give the same name. Otherwise `partition` says
   // which keys are this worker's.
   std::string group;
-  KeyShare partition;
+  Partition partition;
   StoreOptions store;
   Parameters parameters;
   // What errors call the text, such as the name of its file.
-  std::string origin = "query";
+  std::string text_name = "query";
 };
 
 }  // namespace dquob

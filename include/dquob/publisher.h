@@ -62,7 +62,6 @@ class Publisher {
  public:
   class Impl;
 
-  explicit Publisher(std::shared_ptr<Impl> impl);
   Publisher(Publisher&&) noexcept;
   Publisher& operator=(Publisher&&) noexcept;
   // Without Close, the stream ends with an error: an abandoned stream is not a complete one.
@@ -97,6 +96,7 @@ class Publisher {
   const Schema& schema() const;
 
  private:
+  explicit Publisher(std::shared_ptr<Impl> impl);
   std::shared_ptr<Impl> impl_;
 };
 

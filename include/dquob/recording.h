@@ -32,13 +32,11 @@ struct Topic {
 };
 
 struct RecordingWriterOptions {
-  static constexpr size_t kMaxChunkBytes = size_t{64} << 20;
-
   // Whether to replace a file that exists. Otherwise that is AlreadyExists.
   bool overwrite = false;
   // Whether chunks are compressed, with zstd.
   bool compress = true;
-  // A chunk is written once it holds this much, before compression.
+  // A chunk is written once it holds this much, before compression. At most 64 MiB.
   size_t chunk_bytes = size_t{1} << 20;
   // The longest that an event waits to be written and synced to the disk.
   absl::Duration flush_period = absl::Seconds(1);
@@ -93,7 +91,7 @@ struct RecordingReaderOptions {
   std::function<void(std::string_view message)> on_warning;
   // Told of each block read: the position in the file, and its size if that is known. Also called
   // every 100 ms while a pipe is silent. If it returns false, reading is Cancelled.
-  std::function<bool(uint64_t done, std::optional<uint64_t> total)> on_progress;
+  std::function<bool(uint64_t done, std::optional<uint64_t> total)> on_read;
 };
 
 struct RecordedItem {

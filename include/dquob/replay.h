@@ -51,7 +51,7 @@ class Replay {
   // Publishes until the recording ends. After DeadlineExceeded, another call carries on. Any other
   // error ends the channels too. Call Node::WaitForSubscribers before, and Node::Drain after.
   // Topics that the node's queries read as [LATEST], at the first call, win ties of time.
-  // The timeout does not cut short a wait for a silent pipe; `on_progress` can.
+  // The timeout does not cut short a wait for a silent pipe; `on_read` can.
   absl::Status Run(absl::Duration timeout = absl::InfiniteDuration());
 
  private:

@@ -23,7 +23,7 @@ struct DeployOptions {
   Target target;
   Parameters parameters;
   // What errors call the text, such as the name of its file.
-  std::string origin = "query";
+  std::string text_name = "query";
 };
 
 // Names a rule that is deployed on a node. The rule outlives the handle. Every change takes effect
@@ -32,7 +32,6 @@ class Rule {
  public:
   class Impl;
 
-  explicit Rule(std::shared_ptr<Impl> impl);
   Rule(Rule&&) noexcept;
   Rule& operator=(Rule&&) noexcept;
   ~Rule();
@@ -54,6 +53,7 @@ class Rule {
   absl::Status Remove();
 
  private:
+  explicit Rule(std::shared_ptr<Impl> impl);
   std::shared_ptr<Impl> impl_;
 };
 

@@ -29,9 +29,10 @@ class Schema {
   Schema() = default;
 
   // Reads a `.fbs` or `.bfbs` file.
-  static absl::StatusOr<Schema> Load(const std::string& path, const SchemaOptions& options = {});
+  static absl::StatusOr<Schema> FromFile(const std::string& path,
+                                         const SchemaOptions& options = {});
   // Parses `.fbs` text. It can `include` any file, so it must not come from a stranger.
-  static absl::StatusOr<Schema> Parse(std::string_view text, const SchemaOptions& options = {});
+  static absl::StatusOr<Schema> FromText(std::string_view text, const SchemaOptions& options = {});
   // Reads the bytes of a `.bfbs`, which need not be trusted.
   static absl::StatusOr<Schema> FromBinary(Bytes bfbs, const SchemaOptions& options = {});
 

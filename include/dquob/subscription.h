@@ -51,7 +51,7 @@ struct SubscribeOptions {
   // How long to wait for the endpoints to answer and the channels to appear.
   absl::Duration timeout = absl::Seconds(10);
   // What errors call the query text, such as the name of its file.
-  std::string origin = "query";
+  std::string text_name = "query";
   // How long to wait for a producer or node that was lost to come back. Unless it is zero, such a
   // loss gives a Gap in place of the End, and the query then starts afresh, as does its Progress.
   absl::Duration rejoin = absl::ZeroDuration();
@@ -60,7 +60,7 @@ struct SubscribeOptions {
   StartAt start;
   // A name under which Commit keeps the subscriber's place. A place that is kept overrides `start`.
   std::string durable;
-  KeyShare partition;
+  Partition partition;
 };
 
 // The results of a query. One thread at a time may call Next; the rest is safe from any thread.
@@ -68,7 +68,6 @@ class Subscription {
  public:
   class Impl;
 
-  explicit Subscription(std::shared_ptr<Impl> impl);
   Subscription(Subscription&&) noexcept;
   Subscription& operator=(Subscription&&) noexcept;
   ~Subscription();
@@ -95,6 +94,7 @@ class Subscription {
   void Close();
 
  private:
+  explicit Subscription(std::shared_ptr<Impl> impl);
   std::shared_ptr<Impl> impl_;
 };
 

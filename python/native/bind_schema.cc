@@ -89,14 +89,14 @@ void BindSchema(py::module_& module) {
       .def_static(
           "load",
           [](const py::object& path, const py::iterable& include_dirs, const std::string& root) {
-            return OrRaise(Schema::Load(FromPath(path), ToSchemaOptions(include_dirs, root)));
+            return OrRaise(Schema::FromFile(FromPath(path), ToSchemaOptions(include_dirs, root)));
           },
           py::arg("path"), py::kw_only(), py::arg("include_dirs") = py::tuple(),
           py::arg("root_type") = "", "Reads a .fbs or .bfbs file.")
       .def_static(
           "parse",
           [](const std::string& text, const py::iterable& include_dirs, const std::string& root) {
-            return OrRaise(Schema::Parse(text, ToSchemaOptions(include_dirs, root)));
+            return OrRaise(Schema::FromText(text, ToSchemaOptions(include_dirs, root)));
           },
           py::arg("text"), py::kw_only(), py::arg("include_dirs") = py::tuple(),
           py::arg("root_type") = "", "Parses .fbs text, which can include any file.")

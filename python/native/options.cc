@@ -113,7 +113,7 @@ StoreOptions ToStoreOptions(const Given& given) {
   return store;
 }
 
-KeyShare ToKeyShare(const Given& given) {
+Partition ToKeyShare(const Given& given) {
   std::pair<uint32_t, uint32_t> share = {0, 1};
   given.Read("partition", share);
   return {share.first, share.second};
@@ -268,7 +268,7 @@ RecordingReaderOptions ToReaderOptions(const py::dict& values) {
   given.Read("lateness", options.lateness);
   options.on_warning = ToWarner(given);
   // This is what lets Ctrl-C end a wait for a silent pipe.
-  options.on_progress = [](uint64_t, std::optional<uint64_t>) { return KeepsWaiting(); };
+  options.on_read = [](uint64_t, std::optional<uint64_t>) { return KeepsWaiting(); };
   return options;
 }
 

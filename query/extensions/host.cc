@@ -64,7 +64,7 @@ const uint8_t* SchemaOf(dquob_call* call, size_t* size) {
 
 void Declare(dquob_call* call, const char* fbs) {
   Serve(call, "declare", Host::kBind, fbs != nullptr, [&](Host& host) -> absl::Status {
-    DQUOB_ASSIGN_OR_RETURN(host.output, Schema::Parse(fbs));
+    DQUOB_ASSIGN_OR_RETURN(host.output, Schema::FromText(fbs));
     return absl::OkStatus();
   });
 }

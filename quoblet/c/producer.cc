@@ -118,8 +118,8 @@ absl::StatusOr<Schema> SchemaOf(const char* text, const Advertisement& advertise
   if ((text == nullptr) == advertisement.schema_file.empty()) {
     return Invalid("give either the text of a schema or the option schema_file");
   }
-  return text != nullptr ? Schema::Parse(text, advertisement.schema)
-                         : Schema::Load(advertisement.schema_file, advertisement.schema);
+  return text != nullptr ? Schema::FromText(text, advertisement.schema)
+                         : Schema::FromFile(advertisement.schema_file, advertisement.schema);
 }
 
 absl::Status Open(const char* listen, const char* const* list, dquob_node** node) {

@@ -23,8 +23,7 @@ std::string LastError() { return std::generic_category().message(errno); }
 
 class InputFile::Source final : public ByteSource {
  public:
-  Source(const InputFile& file, Progress on_progress)
-      : file_(file), on_progress_(std::move(on_progress)) {}
+  Source(const InputFile& file, Progress on_read) : file_(file), on_read_(std::move(on_read)) {}
 
   absl::StatusOr<size_t> Read(std::span<char> into) override {
     for (;;) {
@@ -53,14 +52,14 @@ class InputFile::Source final : public ByteSource {
   absl::Status Report() const {
     std::optional<uint64_t> total = file_.size_;
     if (total) total = std::max(*total, done_);  // The file may be growing.
-    if (on_progress_ && !on_progress_(done_, total)) {
+    if (on_read_ && !on_read_(done_, total)) {
       return absl::CancelledError("reading was cancelled");
     }
     return absl::OkStatus();
   }
 
   const InputFile& file_;
-  Progress on_progress_;
+  Progress on_read_;
   uint64_t done_ = 0;
 };
 
@@ -85,8 +84,8 @@ InputFile::~InputFile() {
   if (owned_) close(descriptor_);
 }
 
-std::unique_ptr<ByteSource> InputFile::Read(Progress on_progress) const {
-  return std::make_unique<Source>(*this, std::move(on_progress));
+std::unique_ptr<ByteSource> InputFile::Read(Progress on_read) const {
+  return std::make_unique<Source>(*this, std::move(on_read));
 }
 
 }  // namespace dquob::reading

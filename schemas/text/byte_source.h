@@ -43,7 +43,7 @@ class InputFile {
   bool regular() const { return size_.has_value(); }
 
   // Its bytes: those of a regular file from their start, each time. This must outlive the result.
-  std::unique_ptr<ByteSource> Read(Progress on_progress) const;
+  std::unique_ptr<ByteSource> Read(Progress on_read) const;
 
  private:
   class Source;

@@ -81,7 +81,7 @@ absl::StatusOr<InputFormat> DetectTextFormat(InputBuffer& text, const InputConte
 
 absl::StatusOr<InputBuffer> Unpack(const InputFile& file, const ReadOptions& options,
                                    uint64_t limit) {
-  InputBuffer bytes(file.Read(options.on_progress), limit);
+  InputBuffer bytes(file.Read(options.on_read), limit);
   DQUOB_RETURN_IF_ERROR(AwaitSignature(bytes));
   if (bytes.data().starts_with(kGzipMagic)) {
     bytes = InputBuffer(Gunzip(std::move(bytes)), limit);

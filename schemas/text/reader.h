@@ -45,7 +45,7 @@ struct ReadOptions {
   std::function<void(const std::string& message)> on_warning;
   // Told of each block read, on every pass: the bytes of the file done, and its size if known.
   // Also called every 100 ms while input is awaited. If it returns false, reading is Cancelled.
-  std::function<bool(uint64_t done, std::optional<uint64_t> total)> on_progress;
+  std::function<bool(uint64_t done, std::optional<uint64_t> total)> on_read;
 };
 
 // A flag that takes `NAME=VALUE` and settles how the input NAME is read.

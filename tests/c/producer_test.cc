@@ -165,7 +165,7 @@ TEST_F(CProducer, BytesAreVerifiedAndStamped) {
   const std::string file = "schema_file=" + folder_ + "/n.fbs";
   ASSERT_EQ(Advertise(nullptr, {file.c_str(), "root=N", "own_clock=true", "producer=p"}), DQUOB_OK);
   ASSERT_TRUE(Subscribe("SELECT n, _time AS t, _step AS s, _source AS p FROM c").ok());
-  const Record record = *RecordBuilder(*Schema::Parse(kNumbers)).Set("n", 7).Finish();
+  const Record record = *RecordBuilder(*Schema::FromText(kNumbers)).Set("n", 7).Finish();
   const Bytes bytes = record.bytes();
   EXPECT_EQ(dquob_publish_bytes(channel_, bytes.data(), 5, 0, 0, 0), DQUOB_INVALID);
   ASSERT_EQ(dquob_publish_bytes(channel_, bytes.data(), bytes.size(), 2'000'000'000, 4, 0),

@@ -47,7 +47,8 @@ class Excerpts : public testing::Test {
 
   // The answer to `sql` over eleven warm probes on a ridge, and a cold one in a valley.
   static Rows OverProbes(dquob::Node& node, std::string_view sql) {
-    const auto type = OrExit(dquob::Schema::Parse("table P { site: string; temperature: int; }"));
+    const auto type =
+        OrExit(dquob::Schema::FromText("table P { site: string; temperature: int; }"));
     auto probes = OrExit(node.Advertise("probes", type));
     auto answer = OrExit(node.Subscribe(sql));
     dquob::RecordBuilder probe(type);
@@ -67,7 +68,7 @@ class Excerpts : public testing::Test {
 };
 
 TEST_F(Excerpts, Readme) {
-  const auto type = OrExit(dquob::Schema::Parse("table Air { ppb: int; }"));
+  const auto type = OrExit(dquob::Schema::FromText("table Air { ppb: int; }"));
   auto air = OrExit(source.Advertise("air", type));
   auto producer = std::async(std::launch::async, [&] {
     OrExit(air.WaitForSubscribers(1, dquob::kPatience));
@@ -216,7 +217,7 @@ dquob::Record BuildByName(const dquob::Schema& schema, const std::vector<float>&
 }
 
 TEST_F(Excerpts, ByName) {
-  const dquob::Record record = BuildByName(OrExit(dquob::Schema::Parse(R"(
+  const dquob::Record record = BuildByName(OrExit(dquob::Schema::FromText(R"(
       struct Pos { x: double; y: double; } table Cage { width: int; } union Home { Cage }
       table T { step: long; gas: string; taken: long (timestamp); values: [float]; pos: Pos;
                 tags: [string]; home: Home; age: int = null; } root_type T;)")),

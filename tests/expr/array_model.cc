@@ -229,9 +229,9 @@ std::vector<T> Generator::AddField(const std::string& name, Sort sort, bool edge
 
 Generator::Generator(uint32_t seed) : random_(seed) {
   static const Schema* const schema = new Schema(
-      Schema::Parse("table T { i8: [byte]; u8: [ubyte]; i16: [short]; u16: [ushort]; i32: [int];"
-                    "u32: [uint]; i64: [long]; u64: [ulong]; f32: [float]; f64: [double];"
-                    "raw: [ubyte]; } root_type T;")
+      Schema::FromText("table T { i8: [byte]; u8: [ubyte]; i16: [short]; u16: [ushort]; i32: [int];"
+                       "u32: [uint]; i64: [long]; u64: [ulong]; f32: [float]; f64: [double];"
+                       "raw: [ubyte]; } root_type T;")
           .value());
   const auto edges = [&] { return Below(2) == 0; };
   RecordBuilder builder(*schema);

@@ -337,7 +337,7 @@ TEST_F(Arrays, MistakesAreRefusedWithTheirFix) {
 }
 
 TEST(ArrayLimits, AResultFarLargerThanItsInputsFailsTheRow) {
-  RecordBuilder builder(Schema::Parse("table T { v: [long]; } root_type T;").value());
+  RecordBuilder builder(Schema::FromText("table T { v: [long]; } root_type T;").value());
   const Rig rig(builder.Set("v", std::vector<int64_t>(20000)).Finish().value());
   EXPECT_THAT(rig.Select("reshape(v, 1, -1)[v] AS square").status().ToString(),
               HasSubstr("bytes of computed arrays; the limit is 1GiB"));

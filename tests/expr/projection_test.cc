@@ -70,7 +70,7 @@ TEST(Projection, PartsOfUnionsAndArraysCanBeColumns) {
 TEST(Projection, ItsSchemaCanBeGivenToFlatc) {
   const Record record =
       Must(Rig(FullAnimal()).Select("*, home_type AS a, mother.home_type AS b, track.diet AS c"));
-  EXPECT_OK(Schema::Parse(record.schema().ToText()));
+  EXPECT_OK(Schema::FromText(record.schema().ToText()));
 }
 
 TEST(Projection, EveryColumnGetsANameOfItsOwn) {

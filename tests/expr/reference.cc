@@ -241,7 +241,7 @@ std::string Show(const Datum& datum) {
 }
 
 const Schema& Generator::schema() {
-  static const Schema schema = Must(Schema::Parse(kSchema, {.root_type = "T"}));
+  static const Schema schema = Must(Schema::FromText(kSchema, {.root_type = "T"}));
   return schema;
 }
 

@@ -11,7 +11,8 @@
 namespace dquob::expr {
 
 Record MakeRecord(std::string_view schema, const std::string& json) {
-  return EncodeWithFlatBuffers(Must(Schema::Parse(Cat("attribute \"timestamp\";", schema))), json);
+  return EncodeWithFlatBuffers(Must(Schema::FromText(Cat("attribute \"timestamp\";", schema))),
+                               json);
 }
 
 Rig::Rig(std::string_view schema, const std::string& json) { Add("t", MakeRecord(schema, json)); }

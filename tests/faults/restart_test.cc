@@ -118,7 +118,8 @@ TEST_F(Restart, AnEvolvedSchemaKeepsItsSubscribersAndAnotherIsRefusedByField) {
   Subscription subscription = Staying("SELECT * FROM s", endpoint_);
   LoseProducer();
   ASSERT_EQ(NextItem(subscription), "gap");
-  const Schema wider = Must(Schema::Parse("table T { n: long; key: int; pad: [ubyte]; x: int; }"));
+  const Schema wider =
+      Must(Schema::FromText("table T { n: long; key: int; pad: [ubyte]; x: int; }"));
   StartProducer(wider);
   ASSERT_OK(origin_->WaitForSubscribers(1, kPatience));
   ASSERT_OK(publisher_->Publish(Must(RecordBuilder(wider).Set("n", 7).Set("x", 1).Finish())));
@@ -128,7 +129,7 @@ TEST_F(Restart, AnEvolvedSchemaKeepsItsSubscribersAndAnotherIsRefusedByField) {
 
   LoseProducer();
   ASSERT_EQ(NextItem(subscription), "gap");
-  StartProducer(Must(Schema::Parse("table T { n: long; key: string; pad: [ubyte]; }")));
+  StartProducer(Must(Schema::FromText("table T { n: long; key: string; pad: [ubyte]; }")));
   EXPECT_THAT(NextItem(subscription), AllOf(StartsWith("failed"), HasSubstr("'key'")));
   EXPECT_FALSE(origin_->WaitForSubscribers(1, absl::ZeroDuration()).ok());
 }
@@ -171,7 +172,7 @@ TEST_F(Restart, ARuleThatNoLongerCompilesWaitsAndNamesTheField) {
   StartProducer();
   ASSERT_OK(relay_.Deploy("CREATE VIEW v AS SELECT n FROM s WHERE key = 1"));
   LoseProducer();
-  StartProducer(Must(Schema::Parse("table T { n: long; }")));
+  StartProducer(Must(Schema::FromText("table T { n: long; }")));
   Await([&] { return RuleNamed(relay_, "v").waiting.find("'key'") != std::string::npos; });
   LoseProducer();
   StartProducer();

@@ -35,7 +35,7 @@ constexpr std::string_view kRecordFollows = "\n@record\n";
 absl::StatusOr<Schema> SchemaOf(std::string_view source) {
   if (LooksLikeBfbs(BytesOf(source))) return Schema::FromBinary(ExactCopy(BytesOf(source)).bytes());
   if (source.find("include") != std::string_view::npos) return Invalid("it could read any file");
-  return Schema::Parse(source);
+  return Schema::FromText(source);
 }
 
 void RunSchema(std::string_view input) {
@@ -63,7 +63,7 @@ std::vector<std::string> SchemaSeeds() {
   std::vector<std::string> seeds;
   for (const std::string& text : texts) {
     seeds.push_back(text + animal);
-    seeds.push_back(StringOf(Required(Schema::Parse(text)).binary()) + animal);
+    seeds.push_back(StringOf(Required(Schema::FromText(text)).binary()) + animal);
   }
   return seeds;
 }

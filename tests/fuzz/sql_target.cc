@@ -25,7 +25,7 @@ namespace dquob::fuzz {
 namespace {
 
 const Schema& RowSchema() {
-  static const Schema schema = Required(Schema::Parse(R"(
+  static const Schema schema = Required(Schema::FromText(R"(
       table Row {
         t: long (timestamp); step: int; k: int = null; n: long; u: ulong; f: float; x: double;
         ok: bool; s: string; v: [float]; w: [int]; raw: [ubyte];

@@ -75,7 +75,7 @@ std::vector<std::string> TextSeeds(std::string_view name) {
 }
 
 const Schema& Zoo() {
-  static const Schema schema = Required(Schema::Load("tests/schemas/zoo.fbs"));
+  static const Schema schema = Required(Schema::FromFile("tests/schemas/zoo.fbs"));
   return schema;
 }
 

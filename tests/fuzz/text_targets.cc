@@ -20,7 +20,7 @@ namespace dquob::fuzz {
 namespace {
 
 const Schema& FlatSchema() {
-  static const Schema schema = Required(Schema::Parse(R"(
+  static const Schema schema = Required(Schema::FromText(R"(
       enum Color : ubyte { Red, Green }
       struct At { x: float; y: short; }
       table Row {

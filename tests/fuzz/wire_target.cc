@@ -201,7 +201,7 @@ std::vector<std::string> WireSeeds() {
 
   const Schema messages = Required(
       Schema::FromBinary({wire::MessageBinarySchema::data(), wire::MessageBinarySchema::size()}));
-  const Schema small = Required(Schema::Parse("table T { n: int; }"));
+  const Schema small = Required(Schema::FromText("table T { n: int; }"));
   const Bytes bfbs = small.binary();
   for (const Record& record : RecordsOf(messages, "messages")) {
     const std::unique_ptr<wire::MessageT> message(record.As<wire::Message>()->UnPack());

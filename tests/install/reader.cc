@@ -22,7 +22,7 @@ T Check(absl::StatusOr<T> result) {
 }
 
 void CheckPlugin(dquob::Node& node) {
-  const auto schema = Check(dquob::Schema::Parse("table Gas { parts: [float]; }"));
+  const auto schema = Check(dquob::Schema::FromText("table Gas { parts: [float]; }"));
   auto gas = Check(node.Advertise("gas", schema));
   auto scaled = Check(node.Subscribe("CREATE RULE ppb IF SELECT * FROM gas THEN FUNC ppm2ppb"));
   Check(gas.Publish(Check(dquob::RecordBuilder(schema).Set("parts", {0.5F}).Finish())));

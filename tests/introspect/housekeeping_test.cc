@@ -163,7 +163,7 @@ TEST(Housekeeping, AWatcherIsNoSubscriberAndGetsACleanEnd) {
 
 TEST(Housekeeping, ARelayKeepsItsOwnChannelsApartFromItsUpstreams) {
   Node source = Listening({.name = "source"});
-  Publisher a = Must(source.Advertise("a", Must(Schema::Parse("table E { t: long; }"))));
+  Publisher a = Must(source.Advertise("a", Must(Schema::FromText("table E { t: long; }"))));
   Node relay = RelayOf(source);
   ASSERT_OK(relay.Deploy("CREATE RULE j IF SELECT x.t FROM a [AUTO 10ms] x, a y WHERE x MEETS y"));
   ASSERT_OK(Must(relay.FindRule("sys.adapt")).Remove());

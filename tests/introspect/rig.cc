@@ -19,7 +19,7 @@ HousekeepingRig::HousekeepingRig(NodeOptions options) {
   options.on_warning = [this](std::string_view warning) { warnings_.emplace_back(warning); };
   core_ = std::make_shared<Core>(std::move(options), Optimisations());
   EXPECT_OK(core_->Start());
-  const Schema schema = Must(Schema::Parse("table E { t: long; k: long; }"));
+  const Schema schema = Must(Schema::FromText("table E { t: long; k: long; }"));
   const ChannelOptions channel{.allow_blocking = true, .time = "t", .lateness = absl::Hours(1000)};
   for (const char* name : {"a", "b"}) {
     publishers_.emplace(name, Must(OpenPublisher(core_, name, schema, channel)));

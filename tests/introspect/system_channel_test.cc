@@ -22,7 +22,7 @@ using testing::IsEmpty;
 class SystemChannelTest : public testing::Test {
  protected:
   SystemChannelTest() {
-    const Schema schema = Must(Schema::Parse("table Count { n: int; }"));
+    const Schema schema = Must(Schema::FromText("table Count { n: int; }"));
     const auto sample = [this, schema](Instant /*now*/, SystemRows& rows) {
       rows.push_back(RecordBuilder(schema).Set("n", ++calls_).Finish());
     };

@@ -186,7 +186,7 @@ TEST(DefaultWindow, LosesNoMatchHoweverWrongItsSizeHasBecome) {
 
 TEST(DefaultWindow, StaysFlatBehindAPublisherWhoseFilterRejectsEverything) {
   Node node = Must(Node::Create({.workers = 0}));
-  const Schema schema = Must(Schema::Parse("table E { v: long; }"));
+  const Schema schema = Must(Schema::FromText("table E { v: long; }"));
   Publisher a = Must(node.Advertise("a", schema, {.own_clock = true}));
   Publisher b = Must(node.Advertise("b", schema, {.own_clock = true}));
   const Subscription join =

@@ -14,7 +14,7 @@ namespace dquob {
 namespace {
 
 const Schema& SampleSchema() {
-  static const Schema kSchema = *Schema::Parse(
+  static const Schema kSchema = *Schema::FromText(
       "table Sample { id: long; t: long; s: long; k: long = null; v: long; } root_type Sample;");
   return kSchema;
 }

@@ -132,7 +132,7 @@ TEST(ForeignRecording, ItIsReadAheadOnlyToMeasureItsDisorder) {
         read |= done > (1 << 20) && done < (4 << 20);
         return true;
       };
-      EXPECT_OK(RecordingReader::Open(path.str(), {.lateness = lateness, .on_progress = note}));
+      EXPECT_OK(RecordingReader::Open(path.str(), {.lateness = lateness, .on_read = note}));
       return read;
     };
     EXPECT_EQ(reads_ahead(std::nullopt), encoding == kFlatBuffers);
@@ -141,7 +141,7 @@ TEST(ForeignRecording, ItIsReadAheadOnlyToMeasureItsDisorder) {
 }
 
 TEST(ForeignRecording, ATopicThatCannotBeReadDoesNotStopTheOthers) {
-  const Schema other = Must(Schema::Parse("table T { s: string; }"));
+  const Schema other = Must(Schema::FromText("table T { s: string; }"));
   const TempPath path(FileOf(SchemaRecord(1) + SchemaRecord(2, other) +
                              ChannelRecord(1, 0, "log", "json") + ChannelRecord(2, 1, "s") +
                              ChannelRecord(3, 1, "/s") + ChannelRecord(4, 2, "s") +

@@ -258,7 +258,7 @@ TEST(Recording, ATimeRangeReadsLittleOfTheFile) {
   for (int n = 0; n < 1000; ++n) ASSERT_OK(writer.Write("a", Event{{.time_ns = n}, large}));
   ASSERT_OK(writer.Close());
   int blocks = 0;
-  RecordingReaderOptions options = {.on_progress = [&](auto...) { return ++blocks > 0; }};
+  RecordingReaderOptions options = {.on_read = [&](auto...) { return ++blocks > 0; }};
   EXPECT_EQ(Must(ReadAll(path.str(), options)).items.size(), 1001);
   const int all_blocks = std::exchange(blocks, 0);
   options.since_ns = 500;
@@ -359,7 +359,7 @@ TEST(Recording, MisuseIsRefused) {
   EXPECT_TRUE(FailsWith(writer.AddTopic({"/a", SampleSchema()}), StatusCode::kAlreadyExists));
   EXPECT_TRUE(FailsWith(writer.AddTopic({"\x1b", SampleSchema()}), StatusCode::kInvalidArgument));
   EXPECT_TRUE(FailsWith(writer.AddTopic({"d"}), StatusCode::kInvalidArgument, "schema"));
-  ASSERT_OK(writer.AddTopic({"d", Must(Schema::Parse("table T { n: string; }"))}));
+  ASSERT_OK(writer.AddTopic({"d", Must(Schema::FromText("table T { n: string; }"))}));
   EXPECT_FALSE(writer.Write("d", SampleAt(0, 0)).ok());
   EXPECT_TRUE(FailsWith(writer.Write("e", End{}), StatusCode::kNotFound));
   ASSERT_OK(writer.Write("a", End{}));

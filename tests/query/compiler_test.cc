@@ -20,9 +20,9 @@ using absl::StatusCode;
 using testing::ElementsAre;
 
 const Schema& WorkSchema() {
-  static const Schema schema =
-      Must(Schema::Parse("attribute \"timestamp\"; table Header { at: long (timestamp); } "
-                         "table Work { n: int; name: string; header: Header; } root_type Work;"));
+  static const Schema schema = Must(
+      Schema::FromText("attribute \"timestamp\"; table Header { at: long (timestamp); } "
+                       "table Work { n: int; name: string; header: Header; } root_type Work;"));
   return schema;
 }
 

@@ -18,7 +18,7 @@ namespace {
 using testing::ElementsAre;
 
 const Schema& Wide() {
-  static const Schema* const schema = new Schema(Must(Schema::Parse(R"(
+  static const Schema* const schema = new Schema(Must(Schema::FromText(R"(
     table Inner { v: int; }
     union Choice { Inner }
     table Wide { k: int; x: long; f: double; name: string (required); data: [double] (required);

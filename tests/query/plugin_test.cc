@@ -45,7 +45,7 @@ class Plugins : public testing::Test {
 
   std::string folder_ = testing::TempDir() + "dquob-plugins-XXXXXX";
   Registry registry_;
-  const Schema schema_ = Must(Schema::Parse(
+  const Schema schema_ = Must(Schema::FromText(
       "table In { x: int; } table T { inner: In; tags: [string]; data: [float]; } root_type T;"));
   Event event_{.record = EncodeWithFlatBuffers(
                    schema_, R"({inner: {x: 7}, tags: ["a", "b"], data: [0.5]})")};
@@ -65,7 +65,7 @@ Record Converted(const Record& record) {
 }
 
 TEST(Ppm2Ppb, ScalesEveryFloatVectorOfACopy) {
-  const Schema schema = Must(Schema::Parse(R"(
+  const Schema schema = Must(Schema::FromText(R"(
       struct Pair { v: [float:2]; }
       table Leaf { v: [float]; }
       union Any { Leaf }
@@ -87,7 +87,7 @@ TEST(Ppm2Ppb, ScalesEveryFloatVectorOfACopy) {
 }
 
 TEST(Ppm2Ppb, ScalesASharedVectorOnce) {
-  const Schema schema = Must(Schema::Parse("table T { a: [float]; b: [float]; c: T; d: T; }"));
+  const Schema schema = Must(Schema::FromText("table T { a: [float]; b: [float]; c: T; d: T; }"));
   const float one = 1;
   Builder builder;
   const Ref vector = builder.Vector(&one, 1, sizeof(one), sizeof(one));

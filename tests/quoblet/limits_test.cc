@@ -107,7 +107,7 @@ TEST(Limit, AQueryIsHeldToThoseOfTheNodeThatGetsIt) {
 }
 
 TEST(Limit, ASchemaIsHeldToItsSizeAndDepth) {
-  const Schema three = Must(Schema::Parse(
+  const Schema three = Must(Schema::FromText(
       "struct C { x: int; } table B { c: [C]; again: A; } union U { B } table A { u: U; } "
       "root_type A;"));
   EXPECT_OK(Hub({.schema_depth = 3}).Advertise("c", three));
@@ -256,8 +256,8 @@ TEST(Scale, NamesInALargeTypeAreFoundAsInASmallOne) {
   }
   Node node = Must(Node::Create({.workers = 0}));
   const Publisher wide =
-      Must(node.Advertise("w", Must(Schema::Parse(Cat("enum E: int { ", values, " } table W { ",
-                                                      fields, " } root_type W;")))));
+      Must(node.Advertise("w", Must(Schema::FromText(Cat("enum E: int { ", values, " } table W { ",
+                                                         fields, " } root_type W;")))));
   const auto problem = [&](std::string_view condition) {
     return std::string(node.Explain(Cat("SELECT * FROM w WHERE ", condition)).status().message());
   };

@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, 3> kChannels = {"a", "b", "c"};
 constexpr int kDisorder = 3;
 
 const Schema& RandomRowSchema() {
-  static const Schema* const schema = new Schema(Must(Schema::Parse(
+  static const Schema* const schema = new Schema(Must(Schema::FromText(
       "table Row { t: long; k: int; x: int; y: int = null; f: double; s: string; v: [int]; }")));
   return *schema;
 }

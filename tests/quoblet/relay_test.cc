@@ -219,7 +219,7 @@ TEST_F(Hub, AProducerThatFailsLeavesAGap) {
 
 TEST_F(Hub, AProducerOfAnotherTypeIsRefusedWithTheFieldNamed) {
   const Publisher first = Push(a_);
-  const Schema other = Must(Schema::Parse("table T { n: string; key: int; pad: [ubyte]; }"));
+  const Schema other = Must(Schema::FromText("table T { n: string; key: int; pad: [ubyte]; }"));
   EXPECT_TRUE(FailsWith(b_.Advertise("s", other, {.to = EndpointOf(hub_)}),
                         StatusCode::kFailedPrecondition, "'n'"));
   EXPECT_OK(b_.Advertise("s", SampleSchema(), {.to = EndpointOf(hub_)}));

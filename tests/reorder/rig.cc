@@ -20,7 +20,7 @@ constexpr int kEventsAnInterval = 25;
 constexpr int64_t kNsBetweenEvents = 10'000'000;
 
 Publisher Open(Node& node, const char* channel, const char* schema) {
-  return Must(node.Advertise(channel, Must(Schema::Parse(schema)), {.allow_blocking = true}));
+  return Must(node.Advertise(channel, Must(Schema::FromText(schema)), {.allow_blocking = true}));
 }
 
 }  // namespace

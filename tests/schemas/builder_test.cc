@@ -18,7 +18,7 @@ namespace {
 
 TEST(Builder, LeavesOutOnlyWhatAbsenceWouldMean) {
   const Schema schema =
-      Must(Schema::Parse("table T { a: int = 7; b: int = null; c: double; d: float = 0.1; }"));
+      Must(Schema::FromText("table T { a: int = 7; b: int = null; c: double; d: float = 0.1; }"));
   const std::vector<Field>& fields = ModelOf(schema).root_table().fields;
   Builder builder;
   const Builder::Table table = builder.StartTable();
@@ -33,7 +33,7 @@ TEST(Builder, LeavesOutOnlyWhatAbsenceWouldMean) {
 }
 
 TEST(Builder, PutsASmallFieldWherePaddingWouldBe) {
-  const Schema schema = Must(Schema::Parse("table T { a: long; b: int; }"));
+  const Schema schema = Must(Schema::FromText("table T { a: long; b: int; }"));
   Builder builder;
   const Builder::Table table = builder.StartTable();
   builder.Add<int64_t>(4, 1);
@@ -62,7 +62,7 @@ TEST(Builder, GivesTheSameBytesWhateverItsMemoryHeldBefore) {
 }
 
 TEST(Builder, HandsALargeRecordOverWithoutACopyAndCarriesOn) {
-  const Schema schema = Must(Schema::Parse("table T { v: [double]; }"));
+  const Schema schema = Must(Schema::FromText("table T { v: [double]; }"));
   Builder builder;
   std::vector<Record> records;
   for (const int fill : {0, 0x40}) {
@@ -88,8 +88,8 @@ TEST(Builder, RefusesATableThatItsVtableCannotDescribe) {
 
 TEST(TypeImporter, JoinsTypesThatShareAName) {
   const std::vector<Record> inputs = {
-      EncodeWithFlatBuffers(Must(Schema::Parse("table Row { a: int; }")), "{a: 1}"),
-      EncodeWithFlatBuffers(Must(Schema::Parse("table Row { b: bool; }")), "{b: true}"),
+      EncodeWithFlatBuffers(Must(Schema::FromText("table Row { a: int; }")), "{a: 1}"),
+      EncodeWithFlatBuffers(Must(Schema::FromText("table Row { b: bool; }")), "{b: true}"),
       EncodeWithFlatBuffers(ZooSchema(), FullAnimalJson()),
       EncodeWithFlatBuffers(ZooSchema(), "{}")};
   SchemaModel joined;
@@ -112,7 +112,7 @@ TEST(TypeImporter, JoinsTypesThatShareAName) {
   EXPECT_EQ(schema.name(), "Row");
   EXPECT_EQ(ModelOf(schema).objects.size(), 3 + ModelOf(ZooSchema()).objects.size());
   for (size_t i = 0; i < inputs.size(); ++i) EXPECT_EQ(record[Cat(i)].ToJson(), inputs[i].ToJson());
-  EXPECT_EQ(Must(Schema::Parse(schema.ToText())).name(), "Row");
+  EXPECT_EQ(Must(Schema::FromText(schema.ToText())).name(), "Row");
 }
 
 TEST(FieldKey, IsEqualExactlyWhenTheFieldIs) {

@@ -17,8 +17,8 @@ struct Change {
 };
 
 absl::Status Check(const Change& change) {
-  return CheckReadableAs(Must(Schema::Parse(change.writer, {.root_type = "W"})),
-                         Must(Schema::Parse(change.reader, {.root_type = "R"})));
+  return CheckReadableAs(Must(Schema::FromText(change.writer, {.root_type = "W"})),
+                         Must(Schema::FromText(change.reader, {.root_type = "R"})));
 }
 
 TEST(CheckReadableAs, AllowsCompatibleEvolution) {

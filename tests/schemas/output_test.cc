@@ -20,7 +20,7 @@ using ::testing::StartsWith;
 
 std::string Written(const char* fbs, const std::vector<std::string>& rows,
                     const WriteOptions& options) {
-  const Schema schema = Must(Schema::Parse(fbs));
+  const Schema schema = Must(Schema::FromText(fbs));
   const auto writer = RecordWriter::Create(schema, options);
   std::string out;
   for (const std::string& row : rows)
@@ -109,7 +109,7 @@ TEST(TableOutput, AlignsColumnsAndAbbreviatesVectors) {
 }
 
 TEST(TableOutput, StreamsAndRepeatsTheHeaderOnlyWhenAColumnGrows) {
-  const Schema schema = Must(Schema::Parse("table T { s: string; }"));
+  const Schema schema = Must(Schema::FromText("table T { s: string; }"));
   const auto writer = RecordWriter::Create(schema, {.format = OutputFormat::kTable});
   const auto next = [&](const std::string& text) {
     std::string out;

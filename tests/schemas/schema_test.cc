@@ -30,7 +30,7 @@ std::string EmptyRecordJson(const Schema& schema) {
 
 void ExpectRoundTrips(const Schema& schema) {
   EXPECT_EQ(Must(Schema::FromBinary(schema.binary())).fingerprint(), schema.fingerprint());
-  EXPECT_EQ(Must(Schema::Parse(schema.ToText())).fingerprint(), schema.fingerprint())
+  EXPECT_EQ(Must(Schema::FromText(schema.ToText())).fingerprint(), schema.fingerprint())
       << schema.ToText();
 }
 
@@ -41,7 +41,7 @@ TEST(Schema, IsTheSameFromTextFromFlatcsBinaryAndFromItsOwnForms) {
 }
 
 TEST(Schema, TextTellsApartTablesOfOneNameInTwoNamespaces) {
-  ExpectRoundTrips(Must(Schema::Parse(
+  ExpectRoundTrips(Must(Schema::FromText(
       "namespace b; table T {} namespace a; union U { T, b.T } table T { u: U; } root_type T;")));
 }
 
@@ -59,7 +59,7 @@ TEST(Schema, WritesABinaryThatFlatBuffersCanReadAndSearch) {
 }
 
 TEST(Schema, FingerprintFollowsTheReachedTypesAndNothingElse) {
-  const auto print = [](const char* text) { return Must(Schema::Parse(text)).fingerprint(); };
+  const auto print = [](const char* text) { return Must(Schema::FromText(text)).fingerprint(); };
   const uint64_t plain = print("table T { a: int; b: string; }");
   EXPECT_EQ(plain, print("/// Doc.\ntable Z {} table T { b: string (id: 1); a: int32 (id: 0); }"
                          "root_type T;"));
@@ -74,7 +74,7 @@ TEST(Schema, FingerprintFollowsTheReachedTypesAndNothingElse) {
 }
 
 TEST(Schema, KeepsDefaultsThatFlatBuffersLoses) {
-  const Schema schema = Must(Schema::Parse(
+  const Schema schema = Must(Schema::FromText(
       "table T { u: ulong = 18446744073709551615; h: ulong = 0x8000000000000000; z: double = -0.0;"
       "f: float = 0.1; n: float = nan; i: double = -inf; t: long = 1000000000 (timestamp); }"));
   EXPECT_EQ(EmptyRecordJson(schema),
@@ -85,22 +85,23 @@ TEST(Schema, KeepsDefaultsThatFlatBuffersLoses) {
 }
 
 TEST(Schema, IgnoresTheTimestampAttributeOnOtherTypes) {
-  EXPECT_EQ(EmptyRecordJson(Must(Schema::Parse("table T { t: double (timestamp); }"))),
+  EXPECT_EQ(EmptyRecordJson(Must(Schema::FromText("table T { t: double (timestamp); }"))),
             R"({"t":0.0})");
 }
 
 TEST(Schema, LoadsDefaultsForStringsAndVectorsAndReadsThemAsNull) {
-  EXPECT_EQ(EmptyRecordJson(Must(Schema::Parse(R"(table T { s: string = "x"; v: [int] = []; })"))),
-            R"({"s":null,"v":null})");
+  EXPECT_EQ(
+      EmptyRecordJson(Must(Schema::FromText(R"(table T { s: string = "x"; v: [int] = []; })"))),
+      R"({"s":null,"v":null})");
 }
 
 TEST(Schema, ChoosesTheRootOrSaysHowTo) {
   const char* text = "namespace a; table One {} table Two {} namespace b; table Two {}";
-  EXPECT_TRUE(FailsWith(Schema::Parse(text), kInvalid, "no root_type; name one of these"));
-  EXPECT_EQ(Must(Schema::Parse(text, {.root_type = "One"})).name(), "a.One");
-  EXPECT_EQ(Must(Schema::Parse(text, {.root_type = "b.Two"})).name(), "b.Two");
-  EXPECT_TRUE(FailsWith(Schema::Parse(text, {.root_type = "Two"}), kInvalid, "a.Two, b.Two"));
-  EXPECT_TRUE(FailsWith(Schema::Parse(text, {.root_type = "Oen"}), kInvalid, "mean 'One'?"));
+  EXPECT_TRUE(FailsWith(Schema::FromText(text), kInvalid, "no root_type; name one of these"));
+  EXPECT_EQ(Must(Schema::FromText(text, {.root_type = "One"})).name(), "a.One");
+  EXPECT_EQ(Must(Schema::FromText(text, {.root_type = "b.Two"})).name(), "b.Two");
+  EXPECT_TRUE(FailsWith(Schema::FromText(text, {.root_type = "Two"}), kInvalid, "a.Two, b.Two"));
+  EXPECT_TRUE(FailsWith(Schema::FromText(text, {.root_type = "Oen"}), kInvalid, "mean 'One'?"));
   const Schema cage = Must(Schema::FromBinary(ZooSchema().binary(), {.root_type = "Cage"}));
   EXPECT_EQ(ModelOf(cage).file_identifier, "");
 }
@@ -114,14 +115,14 @@ TEST(Schema, LoadsFilesWithIncludesAndNamesThePlaceOfAFault) {
   std::ofstream(dir + "/t.fbs")
       << "include \"near.fbs\";\ninclude \"far.fbs\";\ntable T { n: Near; f: Far; } root_type T;";
   std::ofstream(dir + "/bad.fbs") << "table T {\n  a int;\n}";
-  const Schema schema = Must(Schema::Load(dir + "/t.fbs", {.include_dirs = {dir + "/far"}}));
+  const Schema schema = Must(Schema::FromFile(dir + "/t.fbs", {.include_dirs = {dir + "/far"}}));
   std::ofstream(dir + "/t.bfbs") << std::string(schema.binary().begin(), schema.binary().end());
 
-  EXPECT_EQ(Must(Schema::Load(dir + "/t.bfbs")).fingerprint(), schema.fingerprint());
-  EXPECT_TRUE(FailsWith(Schema::Load(dir + "/t.fbs"), kInvalid, "far.fbs; add its folder"));
-  EXPECT_TRUE(FailsWith(Schema::Load(dir + "/bad.fbs"), kInvalid, "bad.fbs:2"));
-  EXPECT_TRUE(FailsWith(Schema::Load(dir + "/none.fbs"), kInvalid, "none.fbs: cannot read"));
-  EXPECT_TRUE(FailsWith(Schema::Load(dir), kInvalid, "cannot read"));
+  EXPECT_EQ(Must(Schema::FromFile(dir + "/t.bfbs")).fingerprint(), schema.fingerprint());
+  EXPECT_TRUE(FailsWith(Schema::FromFile(dir + "/t.fbs"), kInvalid, "far.fbs; add its folder"));
+  EXPECT_TRUE(FailsWith(Schema::FromFile(dir + "/bad.fbs"), kInvalid, "bad.fbs:2"));
+  EXPECT_TRUE(FailsWith(Schema::FromFile(dir + "/none.fbs"), kInvalid, "none.fbs: cannot read"));
+  EXPECT_TRUE(FailsWith(Schema::FromFile(dir), kInvalid, "cannot read"));
   std::filesystem::remove_all(dir);
 }
 
@@ -135,11 +136,11 @@ TEST(MakeSchema, KeepsAnyNamesInTheirOrder) {
             R"({"z":false,"a b":false,"":false,"1st":false,"\u001b[0m":false,"a-b":false})");
   EXPECT_THAT(schema.ToText(), HasSubstr("a_b: bool;  // \"a b\""));
   EXPECT_EQ(schema.ToText().find('\x1b'), std::string::npos);
-  EXPECT_OK(Schema::Parse(schema.ToText()));
+  EXPECT_OK(Schema::FromText(schema.ToText()));
 }
 
 TEST(MakeSchema, RefusesModelsThatWouldBeUnsafeToRead) {
-  const SchemaModel good = ModelOf(Must(Schema::Parse(
+  const SchemaModel good = ModelOf(Must(Schema::FromText(
       "struct S { a: int; b: int; } union U { S } table T { s: S; u: U; n: byte; } root_type T;")));
   const auto refused = [&](const char* why, const std::function<void(Object&, Object&)>& damage) {
     SchemaModel model = good;

@@ -78,7 +78,7 @@ TEST(Verifier, RefusesEveryTruncation) {
 }
 
 TEST(Verifier, RefusesAFieldThatOverlapsTheStartOfItsTable) {
-  const Schema schema = Must(Schema::Parse("table T { a: ubyte; }"));
+  const Schema schema = Must(Schema::FromText("table T { a: ubyte; }"));
   // With room after it, a vtable is checked a block at a time.
   for (const size_t size : {18, 64}) {
     for (uint8_t offset = 1; offset <= 4; ++offset) {
@@ -93,7 +93,7 @@ TEST(Verifier, RefusesAFieldThatOverlapsTheStartOfItsTable) {
 
 TEST(Verifier, ChecksTheFieldsOfAVeryLargeTable) {
   const Schema schema =
-      Must(Schema::Parse("struct S { a: [long:5000]; } table T { s: S; b: short; }"));
+      Must(Schema::FromText("struct S { a: [long:5000]; } table T { s: S; b: short; }"));
   RecordBuilder builder(schema);
   builder.Set("b", 1)["s"].Set("a", std::vector<int64_t>(5000));
   const Record record = Must(builder.Finish());
@@ -130,11 +130,11 @@ TEST(Verifier, RefusesAnotherIdentifierOrNone) {
 }
 
 TEST(Verifier, ReadsAUnionMemberFromANewerSchemaAsNull) {
-  const Schema newer = Must(Schema::Parse(
+  const Schema newer = Must(Schema::FromText(
       "table A {} table B { s: string; } union U { A, B } table T { u: U (required); v: [U]; }"
       "root_type T;"));
-  const Schema older = Must(
-      Schema::Parse("table A {} union U { A } table T { u: U (required); v: [U]; } root_type T;"));
+  const Schema older = Must(Schema::FromText(
+      "table A {} union U { A } table T { u: U (required); v: [U]; } root_type T;"));
   const Record written =
       EncodeWithFlatBuffers(newer, R"({u_type: B, u: {s: "x"}, v_type: [B, A], v: [{}, {}]})");
   const Record read = Must(Record::Copy(older, written.bytes()));

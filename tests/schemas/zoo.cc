@@ -12,7 +12,7 @@
 namespace dquob {
 
 const Schema& ZooSchema() {
-  static const Schema kSchema = Must(Schema::Load("tests/schemas/zoo.fbs"));
+  static const Schema kSchema = Must(Schema::FromFile("tests/schemas/zoo.fbs"));
   return kSchema;
 }
 

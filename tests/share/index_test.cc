@@ -23,7 +23,7 @@ namespace dquob {
 namespace {
 
 const Schema& MixedSchema() {
-  static const Schema* const schema = new Schema(Must(Schema::Parse(R"(
+  static const Schema* const schema = new Schema(Must(Schema::FromText(R"(
       enum Colour: byte { Red = -1, Green, Blue }
       struct Point { x: short; y: float; }
       table Inner { k: int = 2; }

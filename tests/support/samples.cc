@@ -7,7 +7,7 @@ namespace dquob {
 
 const Schema& SampleSchema() {
   static const Schema* const schema =
-      new Schema(Must(Schema::Parse("table Sample { n: long; key: int; pad: [ubyte]; }")));
+      new Schema(Must(Schema::FromText("table Sample { n: long; key: int; pad: [ubyte]; }")));
   return *schema;
 }
 

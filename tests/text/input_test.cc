@@ -107,7 +107,7 @@ TEST(Input, RewindStartsAgainAndWarnsOnce) {
 
 TEST(Input, ProgressGivesTheSizeAndCanCancel) {
   const TempFile file("in.csv", "a\n1\n");
-  const ReadOptions options = {.on_progress = [](uint64_t done, std::optional<uint64_t> total) {
+  const ReadOptions options = {.on_read = [](uint64_t done, std::optional<uint64_t> total) {
     EXPECT_EQ(done, 4);
     EXPECT_EQ(total, 4);
     return false;

@@ -184,7 +184,7 @@ TEST(JsonWithSchema, RelaxedJsonReadsAsFlatcReadsIt) {
                 entries: [Entry]; named: [Named]; ranked: [Ranked]; thing: Thing; things: [Thing];
                 inner: [ubyte] (nested_flatbuffer: "Named"); text: string; flag: bool; }
       root_type T;)";
-  const Schema schema = Must(Schema::Parse(kTypes));
+  const Schema schema = Must(Schema::FromText(kTypes));
   for (
       const char* text : {
           R"({colour: "Red Blue", size: Large, plain: "Size.Small", flag: "true",})",

@@ -42,7 +42,7 @@ void Pipe::Close() {
 }
 
 absl::StatusOr<std::unique_ptr<RecordReader>> Pipe::Open(ReadOptions options) const {
-  options.on_progress = [this, last = uint64_t{0}](uint64_t done, auto /*total*/) mutable {
+  options.on_read = [this, last = uint64_t{0}](uint64_t done, auto /*total*/) mutable {
     return std::exchange(last, done) != done || ends_[1] < 0;
   };
   return RecordReader::Open(Cat("/dev/fd/", ends_[0]), options);
@@ -89,7 +89,7 @@ std::string Json(std::string_view content, ReadOptions options) {
 }
 
 ReadOptions WithSchema(std::string_view declarations) {
-  return {.schema = Must(Schema::Parse(declarations, {.root_type = "T"}))};
+  return {.schema = Must(Schema::FromText(declarations, {.root_type = "T"}))};
 }
 
 ReadOptions WithFlag(std::string_view flag, std::string_view value, ReadOptions options) {

@@ -43,7 +43,7 @@ std::string TakeWord(std::string& text) {
 absl::Status ApplyToChannel(const std::string& verb, std::string rest, SqlCase& to) {
   const std::string name = TakeWord(rest);
   if (verb == "schema") {
-    DQUOB_ASSIGN_OR_RETURN(Schema schema, Schema::Parse("attribute \"timestamp\"; " + rest));
+    DQUOB_ASSIGN_OR_RETURN(Schema schema, Schema::FromText("attribute \"timestamp\"; " + rest));
     to.channels.push_back({.name = name, .schema = std::move(schema)});
     return absl::OkStatus();
   }

@@ -35,7 +35,7 @@ absl::StatusOr<int64_t> OneInteger(Constants arguments) {
 }
 
 const Schema& TotalSchema() {
-  static const Schema schema = Must(Schema::Parse("table Total { n: long; total: long; }"));
+  static const Schema schema = Must(Schema::FromText("table Total { n: long; total: long; }"));
   return schema;
 }
 
