@@ -41,9 +41,9 @@ class Queue final : public Sink {
     if (taken_.empty() && !Refill()) return nullptr;
     return &taken_.entries[taken_.next];
   }
-  Entry Pop() {
+  Item Pop() {
     PrefetchAfter(taken_.next);
-    return std::move(taken_.entries[taken_.next++]);
+    return std::move(taken_.entries[taken_.next++].item);
   }
   // Whether it is sealed, and everything has been read.
   bool Exhausted();
@@ -86,7 +86,8 @@ class Queue final : public Sink {
   // Lets a reader with many inputs look at an empty one without the lock.
   std::atomic<bool> occupied_ = false;
 
-  Run taken_;
+  // The reader's own, so it keeps clear of the cache line that the producer writes.
+  alignas(64) Run taken_;
 };
 
 }  // namespace dquob

@@ -144,7 +144,7 @@ absl::Status StoringProducer::Drain(Queue& queue) {
       if (queue.Front() == nullptr) queue.Wait(Now() + kGlance);
       continue;
     }
-    Item item = queue.Pop().item;
+    Item item = queue.Pop();
     if (const Progress* progress = item.progress()) {
       Raise(progress_, *progress);
     } else if (const End* end = item.end()) {

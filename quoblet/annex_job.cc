@@ -16,10 +16,12 @@ class AnnexJob final : public Job {
   AnnexJob& operator=(const AnnexJob&) = delete;
   ~AnnexJob() override { annex->Drain(); }
 
-  std::optional<Head> Peek(Instant /*now*/) override {
+  const Head* Peek(Instant /*now*/) override {
     const std::optional<Instant> arrival = annex->Peek();
+    if (!arrival) return nullptr;
     // It is work that Publish would have done, ahead of any rule's.
-    return arrival ? std::optional(Head{Progress::kNone, *arrival}) : std::nullopt;
+    head_ = {Progress::kNone, *arrival};
+    return &head_;
   }
 
   Instant Step(Instant /*now*/) override {
@@ -30,6 +32,9 @@ class AnnexJob final : public Job {
   bool idle_for_good() const override { return annex->closed(); }
 
   std::shared_ptr<Annex> annex;
+
+ private:
+  Head head_;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ class QueueInlet final : public Inlet {
       core_.network().flusher.FlushNow();
       queue_->Wait(DeadlineAfter(timeout));
     }
-    if (queue_->Front() != nullptr) return queue_->Pop().item;
+    if (queue_->Front() != nullptr) return queue_->Pop();
     return queue_->Exhausted() ? Closed() : NothingYet();
   }
 

@@ -19,7 +19,7 @@ constexpr size_t kMostTrialsKept = 256;
 // Its one piece of work is posted to it as a command.
 class Errand final : public Job {
  public:
-  std::optional<Head> Peek(Instant /*now*/) override { return std::nullopt; }
+  const Head* Peek(Instant /*now*/) override { return nullptr; }
   Instant Step(Instant now) override { return now; }
   bool idle_for_good() const override { return true; }
 };

@@ -104,19 +104,19 @@ bool Scheduler::TakeTurn() {
   const Instant began = now;
   const Instant turn_ends = began + policy_.turn;
   for (const std::function<void()>& command : std::exchange(commands, {})) command();
-  std::optional<Head> head = job->Peek(now);
-  for (bool more = steps; head && more; more = now < turn_ends) {
+  const Head* head = job->Peek(now);
+  for (bool more = steps; head != nullptr && more; more = now < turn_ends) {
     now = job->Step(now);
     head = job->Peek(now);
   }
-  const bool idle_for_good = !head && job->idle_for_good();
+  const bool idle_for_good = head == nullptr && job->idle_for_good();
 
   mutex_.Lock();
   busy_ += now - began;
   const std::optional<Head> woken_by = std::exchange(job->woken_by_, std::nullopt);
-  job->state_ = head || woken_by ? Job::State::kReady : Job::State::kWaiting;
+  job->state_ = head != nullptr || woken_by ? Job::State::kReady : Job::State::kWaiting;
   if (job->state_ == Job::State::kReady) {
-    if (head) ready_.Offer(*job, *head, now);
+    if (head != nullptr) ready_.Offer(*job, *head, now);
     if (woken_by) ready_.Offer(*job, *woken_by, now);
   } else if (idle_for_good) {
     std::shared_ptr<Job> last = std::move(jobs_.extract(std::exchange(job->id, 0)).mapped());

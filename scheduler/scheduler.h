@@ -21,8 +21,9 @@ class Job : private ReadyQueue::Ticket {
  public:
   virtual ~Job() = default;
 
-  // What Step would handle next; nothing if the job cannot run. It must wake itself when it can.
-  virtual std::optional<Head> Peek(Instant now) = 0;
+  // What Step would handle next; null if the job cannot run. It must wake itself when it can.
+  // The head is valid until the job's next call.
+  virtual const Head* Peek(Instant now) = 0;
   // Follows a Peek that gave a head. Returns the time at which it finished.
   virtual Instant Step(Instant now) = 0;
   // Whether the scheduler may let go of it, until it is next posted a command.

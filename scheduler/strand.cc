@@ -22,52 +22,53 @@ void Strand::Adopt(const std::shared_ptr<Task>& task, const std::shared_ptr<Stra
   });
 }
 
-std::optional<Head> Strand::Peek(Instant now) {
-  if (std::optional<Head> tied = ChooseTied(now)) return tied;
-  std::optional<Head> head = ChooseTask(now);
+const Head* Strand::Peek(Instant now) {
+  if (const Head* tied = ChooseTied(now)) return tied;
+  const Head* head = ChooseTask(now);
   // While one pass looked at the queues, an earlier event may have reached one already seen. Any
   // that was published before the chosen event is visible to the next pass.
-  for (bool settled = tasks_.size() == 1; head && !settled;) {
+  for (bool settled = tasks_.size() == 1; head != nullptr && !settled;) {
     const Task* before = chosen_;
     const Instant arrival = head->arrival;
     head = ChooseTask(now);
-    settled = head && chosen_ == before && head->arrival == arrival;
+    settled = head != nullptr && chosen_ == before && head->arrival == arrival;
   }
-  if (head) chosen_arrival_ = head->arrival;
+  if (head != nullptr) chosen_arrival_ = head->arrival;
   return head;
 }
 
 // Nothing can come before an arrival that is being served. So one pass finds the rest of its tasks,
 // where a pass for each would cost the square of their number.
-std::optional<Head> Strand::ChooseTied(Instant now) {
+const Head* Strand::ChooseTied(Instant now) {
   for (; next_tied_ < tasks_.size(); ++next_tied_) {
-    const std::optional<Task::Next> next = tasks_[next_tied_]->Peek(now, /*by_arrival=*/true);
-    if (!next || next->stalled || next->head.arrival > chosen_arrival_) continue;
-    chosen_ = tasks_[next_tied_].get();
-    return next->head;
+    Task& task = *tasks_[next_tied_];
+    if (!task.Peek(now, /*by_arrival=*/true)) continue;
+    if (task.stalled() || task.head().arrival > chosen_arrival_) continue;
+    chosen_ = &task;
+    return &task.head();
   }
   next_tied_ = SIZE_MAX;
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<Head> Strand::ChooseTask(Instant now) {
-  std::optional<Head> best;
+const Head* Strand::ChooseTask(Instant now) {
+  const Head* best = nullptr;
   Instant earliest_stalled = kNever;
   bool any_finished = false;
   for (const std::shared_ptr<Task>& task : tasks_) {
-    const std::optional<Task::Next> next = task->Peek(now, /*by_arrival=*/tasks_.size() > 1);
+    const bool has_item = task->Peek(now, /*by_arrival=*/tasks_.size() > 1);
     any_finished |= task->finished();
-    if (!next) continue;
-    if (next->stalled) {
-      earliest_stalled = std::min(earliest_stalled, next->head.arrival);
-    } else if (!best || next->head.arrival < best->arrival) {
-      best = next->head;
+    if (!has_item) continue;
+    if (task->stalled()) {
+      earliest_stalled = std::min(earliest_stalled, task->head().arrival);
+    } else if (best == nullptr || task->head().arrival < best->arrival) {
+      best = &task->head();
       chosen_ = task.get();
     }
   }
   if (any_finished) std::erase_if(tasks_, [](const auto& task) { return task->finished(); });
   // Nothing overtakes a stalled task, except results already made, which may be what stalls it.
-  if (best && best->arrival > std::max(earliest_stalled, latest_served_)) return std::nullopt;
+  if (best != nullptr && best->arrival > std::max(earliest_stalled, latest_served_)) return nullptr;
   return best;
 }
 

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "scheduler/scheduler.h"
@@ -22,13 +21,13 @@ class Strand final : public Job, public std::enable_shared_from_this<Strand> {
   // For any thread. Adopts a new task, or one that `from` gives up between two events.
   void Adopt(const std::shared_ptr<Task>& task, const std::shared_ptr<Strand>& from = nullptr);
 
-  std::optional<Head> Peek(Instant now) override;
+  const Head* Peek(Instant now) override;
   Instant Step(Instant now) override;
   bool idle_for_good() const override { return tasks_.empty(); }
 
  private:
-  std::optional<Head> ChooseTask(Instant now);
-  std::optional<Head> ChooseTied(Instant now);
+  const Head* ChooseTask(Instant now);
+  const Head* ChooseTied(Instant now);
 
   Scheduler& scheduler_;
   std::vector<std::shared_ptr<Task>> tasks_;

@@ -52,7 +52,7 @@ void Task::TickFilter() {
   const Instant now = scheduler_.now();
   if (!last_tick_) filter_clock_ = now;
   const Instant before = std::exchange(last_tick_, now).value_or(now);
-  if (stalled_ || holds_ > 0) return meter_.Stalled(before, now);
+  if (stalled()) return meter_.Stalled(before, now);
   filter_clock_ += now - before;
   if (finished_ || current_.filter == nullptr) return;
   forwards_gap_ = false;
@@ -105,18 +105,17 @@ void Task::ApplyChanges() {
   successors_.clear();
 }
 
-std::optional<Task::Next> Task::Peek(Instant now, bool by_arrival) {
+bool Task::Peek(Instant now, bool by_arrival) {
   if (changed_) ApplyChanges();
   if (stalled_ && room_freed_.exchange(false)) AwaitRoom();
   do {
-    const std::optional<Head> head = ChooseInput(now, by_arrival);
-    if (head) return Next{*head, stalled_ || holds_ > 0};
+    if (ChooseInput(now, by_arrival)) return true;
   } while (Succeed());
-  return std::nullopt;
+  return false;
 }
 
 // Comparing every head for every item would make a wide union's cost the square of its width.
-std::optional<Head> Task::ChooseInRounds() {
+bool Task::ChooseInRounds() {
   if (round_.empty()) {
     std::vector<std::pair<std::pair<int64_t, Instant>, size_t>> heads;
     for (size_t input = 0; input < current_.inputs.size(); ++input) {
@@ -126,17 +125,18 @@ std::optional<Head> Task::ChooseInRounds() {
     std::sort(heads.rbegin(), heads.rend());
     for (const auto& [rank, input] : heads) round_.push_back(input);
   }
-  if (round_.empty()) return std::nullopt;
+  if (round_.empty()) return false;
   chosen_ = round_.back();
-  return HeadOf(*current_.inputs[chosen_]->Front());
+  head_ = HeadOf(*current_.inputs[chosen_]->Front());
+  return true;
 }
 
-std::optional<Head> Task::ChooseInput(Instant now, bool by_arrival) {
+bool Task::ChooseInput(Instant now, bool by_arrival) {
   constexpr size_t kMostComparedInputs = 64;
   if (!by_arrival && current_.inputs.size() > kMostComparedInputs) return ChooseInRounds();
   round_.clear();
   const Policy& policy = scheduler_.policy();
-  std::optional<Head> best;
+  bool found = false;
   std::tuple<bool, int64_t, Instant> best_rank;
   for (size_t input = 0; input < current_.inputs.size(); ++input) {
     Queue::Entry* entry = current_.inputs[input]->Front();
@@ -150,12 +150,13 @@ std::optional<Head> Task::ChooseInput(Instant now, bool by_arrival) {
     const bool can_wait =
         by_time && now - since < policy.age_limit && head.arrival > current_.primed_until;
     const std::tuple rank(can_wait, can_wait ? head.time_ns : 0, head.arrival);
-    if (best && rank >= best_rank) continue;
-    best = head;
+    if (found && rank >= best_rank) continue;
+    found = true;
+    head_ = head;
     best_rank = rank;
     chosen_ = input;
   }
-  return best;
+  return found;
 }
 
 bool Task::Succeed() {
@@ -184,7 +185,8 @@ bool Task::Succeed() {
 }
 
 Instant Task::Step(Instant now) {
-  Queue::Entry entry = current_.inputs[chosen_]->Pop();
+  Queue& input = *current_.inputs[chosen_];
+  const Queue::Entry& entry = *input.Front();
   passed_over_since_[chosen_] = kNever;
   if (!round_.empty()) round_.pop_back();
   cause_ = entry.arrival;
@@ -192,15 +194,16 @@ Instant Task::Step(Instant now) {
   const bool is_event = event != nullptr;
   if (is_event && !switches_.EnabledAt(entry.arrival)) {
     meter_.Skipped(event->record.bytes().size());
+    input.Pop();
     return scheduler_.now();
   }
   // Only the failures of this rule's own actions are counted, not gaps that pass through.
   forwards_gap_ = entry.item.gap() != nullptr;
   if (current_.filter != nullptr) {
     expr::EventBudget budget(scheduler_.policy().limits);
-    current_.filter->Consume(chosen_, std::move(entry.item), *this);
+    current_.filter->Consume(chosen_, input.Pop(), *this);
   } else {
-    Emit(std::move(entry.item));
+    Emit(input.Pop());
   }
   if (stalled_) AwaitRoom();
   const Instant ended = scheduler_.now();

@@ -67,11 +67,12 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   TaskTotals totals() const { return meter_.totals(); }
 
   // For the strand that has the task's turn.
-  struct Next {
-    Head head;
-    bool stalled = false;  // An output is full, or it is held.
-  };
-  std::optional<Next> Peek(Instant now, bool by_arrival);
+  //
+  // Whether it has an item. If so, head() is that of the one which Step would take.
+  bool Peek(Instant now, bool by_arrival);
+  const Head& head() const { return head_; }
+  // An output is full, or it is held.
+  bool stalled() const { return stalled_ || holds_ > 0; }
   Instant Step(Instant now);
 
  private:
@@ -85,8 +86,8 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   bool Succeed();
   void AwaitRoom();
   void TickFilter();
-  std::optional<Head> ChooseInput(Instant now, bool by_arrival);
-  std::optional<Head> ChooseInRounds();
+  bool ChooseInput(Instant now, bool by_arrival);
+  bool ChooseInRounds();
 
   Scheduler& scheduler_;
   SwitchLog switches_;
@@ -109,6 +110,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   std::vector<Instant> passed_over_since_;  // For each input; kNever if it is not waiting.
   std::vector<size_t> round_;  // Of a task with very many inputs: those still due, last first.
   size_t chosen_ = 0;
+  Head head_;
   Instant cause_;  // The arrival of the item in hand.
   Instant action_began_;
   std::optional<Instant> last_tick_;

@@ -51,7 +51,7 @@ class ChannelTest : public testing::Test {
 
   static std::vector<std::string> Read(Queue& queue) {
     std::vector<std::string> items;
-    while (queue.Front() != nullptr) items.push_back(Spell(queue.Pop().item));
+    while (queue.Front() != nullptr) items.push_back(Spell(queue.Pop()));
     return items;
   }
 

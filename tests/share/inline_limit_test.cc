@@ -49,7 +49,7 @@ struct LimitedChannel {
   struct Reader {
     std::vector<std::string> Read() const {
       std::vector<std::string> items;
-      while (queue->Front() != nullptr) items.push_back(Spell(queue->Pop().item));
+      while (queue->Front() != nullptr) items.push_back(Spell(queue->Pop()));
       return items;
     }
 
