@@ -11,6 +11,7 @@
 
 #include "channels/net/flusher.h"
 #include "channels/net/loop.h"
+#include "channels/net/pace.h"
 #include "dquob/limits.h"
 #include "dquob/security.h"
 
@@ -34,6 +35,7 @@ struct Network {
 
   Loop loop;
   Flusher flusher{loop};
+  Pace pace;
   std::atomic<uint64_t> malformed_frames = 0;
   std::vector<std::weak_ptr<Pump>> pumps;  // For the loop.
 

@@ -67,7 +67,7 @@ class Session {
   Network& network_;
   const std::shared_ptr<Socket> socket_;
   const std::string peer_;
-  const std::shared_ptr<Pace> pace_ = std::make_shared<Pace>();
+  const std::shared_ptr<Pace> pace_ = std::make_shared<Pace>(&network_.pace);
   const std::shared_ptr<PeerLink> link_ = std::make_shared<PeerLink>(network_);
 
   mutable Mutex mutex_;
