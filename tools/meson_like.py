@@ -12,15 +12,17 @@ import shutil
 import sys
 from pathlib import Path
 
-# These say what is built and where it goes, and not how it is compiled.
-NOT_COPIED = ("prefix", "libdir", "tests", "examples", "wheel", "python", "python_program")
+# These say where things go, and not how they are compiled. Nor do dquob's own options, which a
+# parent project would not know.
+NOT_COPIED = ("prefix", "libdir")
 
 
 def given_options(folder: Path) -> list[str]:
     given = configparser.ConfigParser(delimiters=["="], interpolation=None)
     given.read(folder / "meson-private" / "cmd_line.txt")
-    options = given["options"].items()
-    return [f"-D{name}={value}" for name, value in options if name not in NOT_COPIED]
+    declared = (Path(__file__).parents[1] / "meson_options.txt").read_text()
+    skipped = {*NOT_COPIED, *re.findall(r"^option\('(\w+)'", declared, re.MULTILINE)}
+    return [f"-D{name}={value}" for name, value in given["options"].items() if name not in skipped]
 
 
 def compilers(folder: Path) -> dict[str, str]:
