@@ -41,6 +41,10 @@ absl::Status Mirror::AskFirst(StreamBatch& batch) {
 void Mirror::OnFirstAnswer() {
   Leg& leg = legs_.front();
   const absl::Status verdict = CheckType(*leg.stream);
+  // The channel was on offer, so it has gone since. That is a loss, which a reader may wait out.
+  if (absl::IsNotFound(verdict)) {
+    return Stop(End{absl::UnavailableError(Cat("the producer of '", name(), "' has gone"))});
+  }
   if (!verdict.ok()) return Stop(End{verdict});
   *leg.verdict = verdict;
   // This runs before the pump first does.
