@@ -254,6 +254,14 @@ void MakeNamesUnique(SchemaModel& model) {
   }
 }
 
+// The types that the root needs, numbered in the order in which it reaches them.
+SchemaModel Reachable(const SchemaModel& model) {
+  SchemaModel reached{.file_identifier = model.file_identifier};
+  const Type root{.base = BaseType::kObject, .index = model.root};
+  reached.root = TypeImporter(reached).Import(model, root).index;
+  return reached;
+}
+
 }  // namespace
 
 absl::StatusOr<SchemaModel> Validated(const SchemaModel& model) {
@@ -265,13 +273,13 @@ absl::StatusOr<SchemaModel> Validated(const SchemaModel& model) {
     return Invalid("a file_identifier must have exactly four bytes");
   }
 
-  SchemaModel reached{.file_identifier = model.file_identifier};
-  const Type root{.base = BaseType::kObject, .index = model.root};
-  reached.root = TypeImporter(reached).Import(model, root).index;
+  SchemaModel reached = Reachable(model);
   for (Enum& type : reached.enums) DQUOB_RETURN_IF_ERROR(CheckEnum(type));
   for (Object& object : reached.objects) DQUOB_RETURN_IF_ERROR(CheckSize(object));
   for (Object& object : reached.objects) DQUOB_RETURN_IF_ERROR(CheckFields(reached, object));
   DQUOB_RETURN_IF_ERROR(CheckStructDepths(reached));
+  // The checks sort a union's members and drop some, which changes what is reached, and when.
+  reached = Reachable(reached);
   MakeNamesUnique(reached);
   return reached;
 }
