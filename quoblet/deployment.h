@@ -39,6 +39,9 @@ struct DeployedRule {
   std::shared_ptr<Stage> standby;  // Reads nothing yet, but can be switched.
   std::string waiting;
   Counters counters;
+  // The offers of the inputs that it has lost, which are not believed until then.
+  std::vector<std::shared_ptr<const FeedSpec>> stale;
+  Instant stale_until;
 };
 
 using DeployedRules = std::map<std::string, DeployedRule>;

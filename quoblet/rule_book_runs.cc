@@ -18,6 +18,10 @@ namespace {
 // that the readers of its last run, who may only now be told of its end, can attach again.
 constexpr Nanos kReadersHeadStart = std::chrono::milliseconds(150);
 
+// A stream's loss arrives just before the offer of its channel is withdrawn. A rule that started
+// again on that offer would fail at once, and cost its readers a second Gap.
+constexpr Nanos kWithdrawalWait = std::chrono::seconds(1);
+
 bool IsCopy(const Feed& feed) { return !feed.spec()->path.empty(); }
 
 // One statement of a text may use only some of the text's parameters.
@@ -107,7 +111,15 @@ bool RuleBook::HasOutlivedItsInput(const Stage& stage) const {
 void RuleBook::Park(const std::string& name) {
   const std::shared_ptr<Stage> stage = std::move(stages_.extract(name).mapped());
   const bool enabled = stage->enabled();
-  rules_.at(name).standby = std::make_shared<Stage>(core_.scheduler(), enabled);
+  DeployedRule& rule = rules_.at(name);
+  rule.standby = std::make_shared<Stage>(core_.scheduler(), enabled);
+  for (const Reader& reader : stage->readers()) {
+    if (IsCopy(*reader.feed) && reader.feed->Lost()) rule.stale.push_back(reader.feed->spec());
+  }
+  if (!rule.stale.empty()) {
+    rule.stale_until = Now() + kWithdrawalWait;
+    core_.loop().At(rule.stale_until, [this] { ChannelsChanged(); });
+  }
   former_tasks_[name] = {stage->task(), Now(), enabled};
   parked_.push_back({name, stage});
   if (core_.directory().Local(name) == stage->outputs().front()) core_.directory().Remove(name);
@@ -145,7 +157,9 @@ void RuleBook::HandOnSwitches() {
 
 bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring) {
   for (const std::string& source : rule.sources) {
-    if (core_.directory().FindLoosely(source)) continue;
+    const std::optional<Supply> supply = core_.directory().FindLoosely(source);
+    if (supply && (std::ranges::count(rule.stale, supply->spec) == 0 || Now() >= rule.stale_until))
+      continue;
     rule.waiting = Cat("there is no channel '", source, "'");
     return false;
   }
