@@ -33,12 +33,12 @@ current() {
   export PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
   unset PKG_CONFIG_PATH
   if [[ ! -e $folder/build.ninja ]]; then
-    local cache libraries="-L$prefix/lib -Wl,-rpath,$prefix/lib"
+    local cache
     cache=$(command -v ccache || true)
     CC="$cache clang" CXX="$cache clang++" CC_LD=lld CXX_LD=lld CMAKE=false \
-      CPPFLAGS="-isystem $prefix/include" LDFLAGS=$libraries \
+      CPPFLAGS="-isystem $prefix/include" LDFLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib" \
       meson setup "$folder" --wrap-mode=nofallback -Doptimization=0 -Db_ndebug=false \
-      -Dfortran_link_args="$libraries"
+      -Dfortran_link_args="-Wl,-rpath-link,$prefix/lib"
     touch "$folder/.started"
   fi
   compile "$folder" -k 0

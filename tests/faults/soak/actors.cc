@@ -107,14 +107,16 @@ void Visit(Site& site) {
 void ChangeRules(Site& site) {
   for (; !site.stopping; ++site.rules, Pause(100)) {
     const std::string name = Cat("rule", site.rules.load());
-    Rule rule = std::move(Must(site.sink.Deploy(Cat("CREATE VIEW ", name, " AS SELECT n FROM s"),
-                                                {.target = {site.lower.endpoint()}}))[0]);
-    Require(rule.Disable(), "disabling");
+    const std::string text = Cat("CREATE RULE ", name, " DISABLED IF SELECT n FROM s");
+    Rule rule = std::move(Must(site.sink.Deploy(text, {.target = {site.lower.endpoint()}}))[0]);
     Require(rule.Enable(), "enabling");
     Subscription results =
         Must(site.sink.Subscribe(Cat("SELECT * FROM ", name), site.At(Placement::kAuto)));
     Require(rule.Replace("SELECT n FROM s WHERE key < 3"), "replacing");
     ReadSome(std::move(results), name);
+    // Not before the reading: results from ahead of the pause could still be waiting for a worker.
+    Require(rule.Disable(), "disabling");
+    Require(rule.Enable(), "enabling again");
     Require(rule.Remove(), "dropping");
   }
 }
