@@ -45,6 +45,10 @@ std::vector<const Feed*> Feed::Lineage() const {
   return lineage;
 }
 
+absl::Status ProducerGone(const std::string& channel) {
+  return absl::UnavailableError("the producer of '" + channel + "' has gone");
+}
+
 bool Feed::Lost() const { return IsLoss(channel_->end_status().value_or(absl::OkStatus())); }
 
 const std::shared_ptr<const FeedSpec>& Feed::Listed() {

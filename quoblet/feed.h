@@ -26,6 +26,9 @@ inline bool IsLoss(const absl::Status& end) {
   return absl::IsUnavailable(end) || absl::IsCancelled(end);
 }
 
+// The loss of a channel that another node no longer offers.
+absl::Status ProducerGone(const std::string& channel);
+
 // What a node tells others about a channel.
 struct FeedSpec {
   ChannelType type;

@@ -42,9 +42,7 @@ void Mirror::OnFirstAnswer() {
   Leg& leg = legs_.front();
   const absl::Status verdict = CheckType(*leg.stream);
   // The channel was on offer, so it has gone since. That is a loss, which a reader may wait out.
-  if (absl::IsNotFound(verdict)) {
-    return Stop(End{absl::UnavailableError(Cat("the producer of '", name(), "' has gone"))});
-  }
+  if (absl::IsNotFound(verdict)) return Stop(End{ProducerGone(name())});
   if (!verdict.ok()) return Stop(End{verdict});
   *leg.verdict = verdict;
   // This runs before the pump first does.
@@ -103,7 +101,7 @@ void Mirror::AskNext() {
   // wait for its next run. A rule, though, is offered anew when its type grows, and carries on.
   const FeedSpec* const offered = Offered();
   if (offered == nullptr || (offered->run != spec()->run && !spec()->is_rule)) {
-    return Decide(leg, absl::NotFoundError(Cat("the producer of '", name(), "' has gone")));
+    return Decide(leg, absl::NotFoundError(ProducerGone(name()).message()));
   }
   StreamBatch batch;
   if (const absl::Status asked = Ask(leg, before, batch); !asked.ok()) return Stop(End{asked});

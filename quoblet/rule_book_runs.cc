@@ -56,8 +56,7 @@ void RuleBook::EndIdleCopies() {
   for (const std::shared_ptr<Feed>& copy : idle) {
     const std::shared_ptr<const FeedSpec> listed = core_.directory().FindRun(*copy->spec());
     if (listed == nullptr) {
-      copy->channel()->Forward(
-          End{absl::UnavailableError(Cat("the producer of '", copy->name(), "' has gone"))});
+      copy->channel()->Forward(End{ProducerGone(copy->name())});
     } else if (listed->end) {
       copy->channel()->Forward(End{*listed->end});
     }

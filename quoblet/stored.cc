@@ -24,7 +24,7 @@ namespace {
 using jetstream::IsNatsEndpoint;
 using jetstream::StoredQuery;
 
-absl::Status CheckKeyShare(Partition share) {
+absl::Status CheckPartition(Partition share) {
   if (share.index < share.count) return absl::OkStatus();
   return Invalid("there is no partition ", share.index, "/", share.count, "; they count from 0");
 }
@@ -155,7 +155,7 @@ absl::StatusOr<bool> ReadsStored(const SubscribeOptions& options) {
         "a slow subscriber of a stored channel only falls behind, so it cannot ask for "
         "drop or latest");
   }
-  DQUOB_RETURN_IF_ERROR(CheckKeyShare(options.partition));
+  DQUOB_RETURN_IF_ERROR(CheckPartition(options.partition));
   return true;
 }
 
@@ -259,7 +259,7 @@ absl::Status WorkOnStored(Core& core, std::string_view text, const WorkOptions& 
       !(options.to.empty() || IsNatsEndpoint(options.to))) {
     return Invalid("a worker reads and writes stored channels, so it needs nats:// endpoints");
   }
-  DQUOB_RETURN_IF_ERROR(CheckKeyShare(options.partition));
+  DQUOB_RETURN_IF_ERROR(CheckPartition(options.partition));
   if (!options.group.empty() && options.partition != Partition()) {
     return Invalid("a worker is in a group or has a partition, and not both");
   }

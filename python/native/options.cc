@@ -113,7 +113,7 @@ StoreOptions ToStoreOptions(const Given& given) {
   return store;
 }
 
-Partition ToKeyShare(const Given& given) {
+Partition ToPartition(const Given& given) {
   std::pair<uint32_t, uint32_t> share = {0, 1};
   given.Read("partition", share);
   return {share.first, share.second};
@@ -221,7 +221,7 @@ SubscribeOptions ToSubscribeOptions(const py::dict& values) {
   given.Read("start", options.start.kind, kStartWords);
   given.Read("start_at", options.start.value);
   given.Read("durable", options.durable);
-  options.partition = ToKeyShare(given);
+  options.partition = ToPartition(given);
   return options;
 }
 
@@ -243,7 +243,7 @@ WorkOptions ToWorkOptions(const py::dict& values) {
   given.Read("from", options.from);
   given.Read("to", options.to);
   given.Read("group", options.group);
-  options.partition = ToKeyShare(given);
+  options.partition = ToPartition(given);
   options.store = ToStoreOptions(Given(given["store"]));
   options.parameters = ToParameters(given["parameters"]);
   return options;
