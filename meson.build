@@ -87,7 +87,7 @@ bundle = [python, files('tools/bundle.py'), '@OUTPUT@', '@INPUT@']
 bundles = {}
 sources = []
 bundles_through = {}
-foreach layer : ['schemas', 'channels', 'query']
+foreach layer : ['base', 'schemas', 'channels', 'query', 'store']
   subdir(layer)
   bundles_through += {layer: bundles.keys()}
 endforeach
@@ -97,7 +97,6 @@ if get_option('fuzz')
 endif
 subdir('scheduler')
 subdir('introspect')
-subdir('jetstream')
 subdir('quoblet')
 
 foreach name, parts : bundles
@@ -108,7 +107,7 @@ dquob_lib = static_library(
   sources,
   include_directories: includes,
   dependencies: library_deps,
-  cpp_pch: 'pch/library.h',
+  cpp_pch: 'base/pch/library.h',
 )
 dquob_dep = declare_dependency(
   link_with: dquob_lib,

@@ -50,7 +50,7 @@ executable(
   'dquob_bench',
   bench_sources,
   dependencies: [dquob_dep, shaper_dep],
-  cpp_pch: '../pch/library.h',
+  cpp_pch: '../base/pch/library.h',
   build_by_default: false,
 )
 

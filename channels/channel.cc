@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "channels/inline_limit.h"
+#include "channels/deferred/inline_limit.h"
 #include "channels/tap_set.h"
 
 namespace dquob {

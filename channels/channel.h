@@ -11,17 +11,17 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "channels/clock.h"
+#include "base/clock.h"
+#include "base/sync.h"
 #include "channels/offer.h"
 #include "channels/recent_mean.h"
 #include "channels/retained.h"
 #include "channels/stamping.h"
-#include "channels/sync.h"
 #include "channels/tap.h"
 
 namespace dquob {
 
-class Annex;
+class DeferredTaps;
 class InlineLimit;
 class TapSet;
 
@@ -52,8 +52,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   ~Channel();
 
   // Keeps the mean time that Publish spends on taps within `limit`, by leaving the dearest of the
-  // deferrable ones to `annex`. Call it before the channel is used.
-  void LimitInlineTime(Nanos limit, std::shared_ptr<Annex> annex);
+  // deferrable ones to `deferred_taps`. Call it before the channel is used.
+  void LimitInlineTime(Nanos limit, std::shared_ptr<DeferredTaps> deferred_taps);
   // What is left of that limit, for each event; nothing if there is no limit.
   std::optional<Nanos> InlineRoom() const;
 
@@ -114,7 +114,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   TapStats StatsOf(const Tap& tap) const;
 
  private:
-  friend class Annex;
+  friend class DeferredTaps;
   friend class Sink;
 
   void RoomFreed();

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "channels/channel.h"
-#include "channels/inline_limit.h"
+#include "channels/deferred/inline_limit.h"
 #include "channels/tap_set.h"
 
 namespace dquob {
@@ -17,7 +17,7 @@ size_t Channel::tap_count() const {
 TapStats Channel::StatsOf(const Tap& tap) const {
   std::optional<TapStats> stats;
   while (!stats) {
-    std::shared_ptr<Annex> annex;
+    std::shared_ptr<DeferredTaps> deferred_taps;
     uint64_t releases = 0;
     {
       MutexLock lock(mutex_);
@@ -25,20 +25,20 @@ TapStats Channel::StatsOf(const Tap& tap) const {
         stats = taps_->StatsOf(tap);
         break;
       }
-      annex = limit_->annex();
-      releases = annex->releases();
+      deferred_taps = limit_->deferred_taps();
+      releases = deferred_taps->releases();
     }
-    stats = annex->StatsOf(tap, releases);
+    stats = deferred_taps->StatsOf(tap, releases);
   }
-  const uint64_t lost_in_annex = stats->queue.lost;
+  const uint64_t lost_in_backlog = stats->queue.lost;
   stats->queue = tap.sink_->level();
-  stats->queue.lost += lost_in_annex;
+  stats->queue.lost += lost_in_backlog;
   return *stats;
 }
 
 ChannelTotals Channel::totals() const {
   ChannelTotals totals{.taps = tap_count()};
-  std::shared_ptr<Annex> annex;
+  std::shared_ptr<DeferredTaps> deferred_taps;
   {
     MutexLock lock(mutex_);
     taps_->AddTotals(totals);
@@ -47,10 +47,10 @@ ChannelTotals Channel::totals() const {
     totals.inline_ns = limit_ != nullptr ? limit_->mean_ns() : taps_->mean_ns();
     if (limit_ != nullptr) {
       totals.inline_limit = limit_->limit();
-      annex = limit_->annex();
+      deferred_taps = limit_->deferred_taps();
     }
   }
-  if (annex != nullptr) annex->AddTotals(totals);
+  if (deferred_taps != nullptr) deferred_taps->AddTotals(totals);
   // A few at a time, so that the publisher does not wait for them all.
   std::vector<std::shared_ptr<Sink>> sinks;
   for (uint64_t after = 0, after_deferred = 0;; sinks.clear()) {

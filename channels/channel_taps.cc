@@ -3,7 +3,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "channels/channel.h"
-#include "channels/inline_limit.h"
+#include "channels/deferred/inline_limit.h"
 #include "channels/tap_set.h"
 
 namespace dquob {
@@ -22,7 +22,7 @@ void Channel::Rewire(Taps remove, Taps add) {
       const auto heir = heirs.find(tap->sink_.get());
       if (tap->deferred_) {
         limit_->Remove(*tap, /*seal=*/heir == heirs.end());
-        // It must not overtake what the annex still has for the same sink.
+        // It must not overtake what DeferredTaps still has for the same sink.
         if (heir != heirs.end()) limit_->Defer(*heir->second);
       } else {
         taps_->Remove(*tap);
@@ -86,10 +86,10 @@ void Channel::SetMode(Tap& tap, TapMode mode) {
   if (limit_ != nullptr) limit_->Consider(tap);
 }
 
-void Channel::LimitInlineTime(Nanos limit, std::shared_ptr<Annex> annex) {
-  annex->Open(weak_from_this());
+void Channel::LimitInlineTime(Nanos limit, std::shared_ptr<DeferredTaps> deferred_taps) {
+  deferred_taps->Open(weak_from_this());
   MutexLock lock(mutex_);
-  limit_ = std::make_shared<InlineLimit>(limit, std::move(annex), *taps_);
+  limit_ = std::make_shared<InlineLimit>(limit, std::move(deferred_taps), *taps_);
 }
 
 std::optional<Nanos> Channel::InlineRoom() const {

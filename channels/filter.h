@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "dquob/item.h"
 
 namespace dquob {

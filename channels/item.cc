@@ -1,6 +1,6 @@
 #include "dquob/item.h"
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "dquob/item.h"
 #include "schemas/trusted_record.h"
 

@@ -31,7 +31,7 @@ struct QueueLevel {
 };
 
 // The gaps at one place in a stream. It keeps one for each reason, so it cannot grow.
-class Losses {
+class PendingGaps {
  public:
   void Add(Gap gap) {
     for (Gap& known : gaps_) {

@@ -5,7 +5,7 @@
 namespace dquob {
 namespace {
 
-constexpr size_t kMaxRunEntries = 64;
+constexpr size_t kMaxBlockEntries = 64;
 
 // Progress is free because it is coalesced, and End because it comes once.
 size_t Charge(const Item& item) {
@@ -49,7 +49,7 @@ void Queue::Append(Entry&& entry) {
     const bool supersedes = limits().overflow == Overflow::kLatest && entry.item.event();
     MakeRoom(supersedes ? limits().bytes : charge);
   }
-  if (newest_.entries.size() >= kMaxRunEntries ||
+  if (newest_.entries.size() >= kMaxBlockEntries ||
       (!newest_.empty() && newest_.bytes >= limits().bytes / 8)) {
     full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
     newest_.entries.reserve(full_.back().entries.size());
@@ -78,17 +78,17 @@ void Queue::MakeRoom(size_t bytes) {
 }
 
 Queue::Entry Queue::RemoveOldest() {
-  Run& run = full_.empty() ? newest_ : full_.front();
-  Entry oldest = std::move(run.entries[run.next++]);
+  Block& block = full_.empty() ? newest_ : full_.front();
+  Entry oldest = std::move(block.entries[block.next++]);
   const uint64_t events = oldest.item.event() != nullptr ? 1 : 0;
   const size_t charge = Charge(oldest.item);
-  run.events -= events;
-  run.bytes -= charge;
+  block.events -= events;
+  block.bytes -= charge;
   level_.events -= events;
   level_.bytes -= charge;
-  if (run.empty()) {
-    run.entries.clear();
-    run.next = 0;
+  if (block.empty()) {
+    block.entries.clear();
+    block.next = 0;
     if (!full_.empty()) full_.pop_front();
   }
   return oldest;

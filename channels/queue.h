@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "base/sync.h"
 #include "channels/sink.h"
-#include "channels/sync.h"
 
 namespace dquob {
 
@@ -51,8 +51,8 @@ class Queue final : public Sink {
   bool Wait(Instant deadline);
 
  private:
-  // Entries pass to the reader a run at a time, so that it seldom meets the producer at the lock.
-  struct Run {
+  // Entries pass to the reader a block at a time, so that it seldom meets the producer at the lock.
+  struct Block {
     std::vector<Entry> entries;
     size_t next = 0;
     uint64_t events = 0;
@@ -75,10 +75,10 @@ class Queue final : public Sink {
   mutable Mutex mutex_;
   CondVar changed_;
   // What was dropped comes first: the gaps, then the last progress among them.
-  Losses losses_ ABSL_GUARDED_BY(mutex_);
+  PendingGaps losses_ ABSL_GUARDED_BY(mutex_);
   std::optional<Progress> overtaken_progress_ ABSL_GUARDED_BY(mutex_);
-  std::deque<Run> full_ ABSL_GUARDED_BY(mutex_);
-  Run newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
+  std::deque<Block> full_ ABSL_GUARDED_BY(mutex_);
+  Block newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
   std::vector<Entry> spare_ ABSL_GUARDED_BY(mutex_);
   QueueLevel level_ ABSL_GUARDED_BY(mutex_);
   bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
@@ -87,7 +87,7 @@ class Queue final : public Sink {
   std::atomic<bool> occupied_ = false;
 
   // The reader's own, so it keeps clear of the cache line that the producer writes.
-  alignas(64) Run taken_;
+  alignas(64) Block taken_;
 };
 
 }  // namespace dquob

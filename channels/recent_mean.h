@@ -7,7 +7,7 @@
 #include <cmath>
 #include <optional>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 
 namespace dquob {
 

@@ -64,7 +64,7 @@ class Tap {
   void SkipRetained() { takes_retained_ = false; }
 
  private:
-  friend class Annex;
+  friend class DeferredTaps;
   friend class Channel;
   friend class InlineLimit;
   friend class TapSet;
@@ -85,8 +85,8 @@ class Tap {
   bool attached_ = false;
   bool deferred_ = false;
 
-  // What it counted before it came to its present TapSet. Guarded by the annex's lock if it is
-  // deferred, and otherwise by the channel's.
+  // What it counted before it came to its present TapSet. Guarded by the deferred taps' lock if it
+  // is deferred, and otherwise by the channel's.
   TapStats earlier_;
 };
 

@@ -11,7 +11,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/functional/function_ref.h"
 #include "channels/channel.h"
-#include "channels/outline_index.h"
+#include "channels/index/outline_index.h"
 #include "channels/tap.h"
 
 namespace dquob {

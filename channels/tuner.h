@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/sync.h"
 #include "channels/countdown.h"
 #include "channels/filter.h"
-#include "channels/sync.h"
 
 namespace dquob {
 

@@ -4,14 +4,14 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "cli/command.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/help.h"
-#include "cli/interrupt.h"
-#include "cli/parser.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
+#include "base/names.h"
+#include "base/status.h"
+#include "cli/commands/commands.h"
+#include "cli/io/console.h"
+#include "cli/io/interrupt.h"
+#include "cli/options/command.h"
+#include "cli/options/help.h"
+#include "cli/options/parser.h"
 
 namespace dquob::cli {
 namespace {

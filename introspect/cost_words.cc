@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "schemas/output/units.h"
-#include "schemas/status.h"
+#include "base/status.h"
+#include "schemas/formats/text/units.h"
 
 namespace dquob {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/time/time.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "introspect/skew_history.h"
 #include "introspect/window_channels.h"
 #include "introspect/window_table.h"

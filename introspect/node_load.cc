@@ -14,7 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/record_builder.h"
 #include "query/adapt/board.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

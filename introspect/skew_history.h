@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "query/state/window_gauge.h"
 
 namespace dquob {

@@ -3,8 +3,8 @@
 #include <chrono>
 
 #include "absl/strings/match.h"
+#include "base/status.h"
 #include "dquob/record_builder.h"
-#include "schemas/status.h"
 
 namespace dquob {
 

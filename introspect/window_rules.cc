@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/extension.h"
 #include "dquob/record_builder.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

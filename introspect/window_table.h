@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "channels/sync.h"
+#include "base/sync.h"
 #include "query/state/window_gauge.h"
 
 namespace dquob {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/definitions.h"
 #include "query/plan/context.h"
 #include "query/plan/order.h"
@@ -16,7 +17,6 @@
 #include "query/syntax/ast.h"
 #include "query/syntax/printer.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

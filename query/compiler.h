@@ -12,7 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "channels/filter.h"
 #include "dquob/parameter.h"
 #include "dquob/schema.h"

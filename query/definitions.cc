@@ -6,8 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
+#include "base/names.h"
+#include "base/status.h"
 
 namespace dquob {
 

@@ -10,5 +10,5 @@ subdir('aggregate')
 subdir('plan')
 subdir('push')
 bundles += {
-  'compiler': files('compiler.cc', 'definitions.cc', 'registry.cc', 'script.cc', 'stamp.cc'),
+  'compiler': files('compiler.cc', 'definitions.cc', 'registry.cc', 'run/pipeline.cc', 'script.cc', 'stamp.cc'),
 }

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/extensions/guard.h"
 #include "query/extensions/loader.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

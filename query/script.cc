@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "base/status.h"
 #include "query/definitions.h"
 #include "query/syntax/ast.h"
 #include "query/syntax/parser.h"
 #include "query/syntax/printer.h"
 #include "schemas/limit_table.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "dquob/item.h"
 #include "dquob/limits.h"
 

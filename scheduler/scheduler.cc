@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "channels/thread.h"
-#include "schemas/status.h"
+#include "base/status.h"
+#include "base/thread.h"
 
 namespace dquob {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "channels/sync.h"
+#include "base/sync.h"
 #include "scheduler/ready_queue.h"
 
 namespace dquob {

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <deque>
 
-#include "channels/sync.h"
+#include "base/sync.h"
 
 namespace dquob {
 

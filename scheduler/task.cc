@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "channels/if_alive.h"
+#include "base/if_alive.h"
 #include "query/expr/event_budget.h"
 
 namespace dquob {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "channels/tap.h"
 
 namespace dquob {

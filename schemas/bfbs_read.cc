@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/access.h"
 #include "schemas/bfbs.h"
 #include "schemas/bfbs_layout.h"
-#include "schemas/limits.h"
-#include "schemas/status.h"
 #include "schemas/verifier.h"
 
 namespace dquob {

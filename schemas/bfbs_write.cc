@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/bfbs.h"
 #include "schemas/bfbs_layout.h"
 #include "schemas/builder.h"
-#include "schemas/limits.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

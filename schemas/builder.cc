@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/access.h"
-#include "schemas/limits.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob {

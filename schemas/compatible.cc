@@ -9,8 +9,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/status.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <string>
 
+#include "base/status.h"
 #include "schemas/access.h"
 #include "schemas/builder.h"
 #include "schemas/number_text.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <span>
 
+#include "base/limits.h"
 #include "schemas/access.h"
-#include "schemas/limits.h"
 
 namespace dquob {
 

@@ -5,11 +5,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/status.h"
 #include "flatbuffers/idl.h"
 #include "flatbuffers/util.h"
 #include "schemas/bfbs.h"
 #include "schemas/fbs.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -10,9 +10,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "schemas/fbs.h"
 #include "schemas/number_text.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

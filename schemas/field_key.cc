@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/status.h"
 #include "schemas/access.h"
 #include "schemas/lookup.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "schemas/limits.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

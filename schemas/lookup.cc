@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
+#include "base/names.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

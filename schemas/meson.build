@@ -13,7 +13,6 @@ bundles += {
     'limit_table.cc',
     'lookup.cc',
     'model.cc',
-    'names.cc',
     'number_text.cc',
     'schema.cc',
     'timestamp.cc',
@@ -32,12 +31,12 @@ bundles += {
     'view.cc',
   ),
   'output': files(
-    'output/csv_writer.cc',
-    'output/escape.cc',
-    'output/json.cc',
-    'output/table_writer.cc',
-    'output/units.cc',
-    'output/writer.cc',
+    'formats/csv/csv_writer.cc',
+    'formats/text/escape.cc',
+    'formats/json/json_writer.cc',
+    'formats/table/table_writer.cc',
+    'formats/text/units.cc',
+    'formats/text/writer.cc',
   ),
 }
-subdir('text')
+subdir('formats')

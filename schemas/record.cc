@@ -1,8 +1,8 @@
 #include "dquob/record.h"
 
+#include "base/status.h"
+#include "schemas/formats/json/json_writer.h"
 #include "schemas/model.h"
-#include "schemas/output/json.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob {

@@ -6,10 +6,10 @@
 #include <span>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/convert.h"
-#include "schemas/limits.h"
 #include "schemas/lookup.h"
-#include "schemas/status.h"
 #include "schemas/timestamp.h"
 
 namespace dquob {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "schemas/limits.h"
-#include "schemas/status.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/type_importer.h"
 
 namespace dquob {

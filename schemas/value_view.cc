@@ -3,12 +3,12 @@
 #include <cstring>
 #include <utility>
 
+#include "base/status.h"
 #include "dquob/record.h"
 #include "schemas/convert.h"
+#include "schemas/formats/json/json_writer.h"
 #include "schemas/lookup.h"
 #include "schemas/model.h"
-#include "schemas/output/json.h"
-#include "schemas/status.h"
 #include "schemas/view.h"
 
 namespace dquob {

@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "schemas/access.h"
-#include "schemas/limits.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

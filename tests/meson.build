@@ -36,7 +36,7 @@ unit_tests = executable(
   'unit_tests',
   test_sources,
   dependencies: test_deps,
-  cpp_pch: '../pch/tests.h',
+  cpp_pch: '../base/pch/tests.h',
   # Optimising the tests would take longer than it saves.
   override_options: ['optimization=0'],
 )

@@ -52,7 +52,7 @@ def main() -> int:
         verdicts["ruff"] = run(linters.ruff(), ["check", "--quiet"], python)
     if typed:
         verdicts["mypy"] = run(linters.mypy(), ["--no-error-summary"], typed)
-    if checked := [file for file in native if file.parent != ROOT / "pch"]:
+    if checked := [file for file in native if file.parent != ROOT / "base" / "pch"]:
         verdicts["clang-tidy"] = tidy.check(checked, args.jobs)
 
     failed = [name for name, passed in verdicts.items() if not passed]

@@ -5,9 +5,9 @@
 #include <random>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/event_bfbs_generated.h"
 #include "bench/harness/side.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

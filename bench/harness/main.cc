@@ -16,8 +16,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "bench/harness/side.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

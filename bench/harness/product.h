@@ -8,13 +8,13 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/peer.h"
 #include "bench/harness/side.h"
 #include "bench/harness/stream.h"
 #include "dquob/item.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 

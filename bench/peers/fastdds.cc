@@ -23,6 +23,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/fan_out.h"
 #include "bench/harness/peer.h"
@@ -32,7 +33,6 @@
 #include "fastrtps/utils/IPLocator.h"
 #include "samplePubSubTypes.h"
 #include "sampleTypeObject.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

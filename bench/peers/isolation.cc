@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "base/status.h"
 #include "bench/harness/side.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

@@ -18,11 +18,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/fan_out.h"
 #include "bench/harness/peer.h"
 #include "bench/harness/side.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/pairs.h"
 #include "bench/harness/side.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

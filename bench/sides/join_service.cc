@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/pairs.h"
 #include "bench/harness/side.h"
@@ -21,7 +22,6 @@
 #include "scheduler/scheduler.h"
 #include "scheduler/strand.h"
 #include "scheduler/task.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

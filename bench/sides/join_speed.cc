@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/pairs.h"
 #include "bench/harness/product.h"
@@ -19,7 +20,6 @@
 #include "bench/harness/stream.h"
 #include "channels/filter.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::bench {

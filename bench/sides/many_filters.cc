@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/peer.h"
 #include "bench/harness/product.h"
 #include "bench/harness/side.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

@@ -18,6 +18,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/peer.h"
 #include "bench/harness/product.h"
@@ -25,8 +26,7 @@
 #include "bench/link/shaper.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
-#include "quoblet/placement_name.h"
-#include "schemas/status.h"
+#include "quoblet/subscriptions/placement_name.h"
 
 namespace dquob::bench {
 namespace {

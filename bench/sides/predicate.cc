@@ -7,13 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/side.h"
 #include "bench/harness/stream.h"
 #include "channels/filter.h"
 #include "query/compiler.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

@@ -5,14 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/peer.h"
 #include "bench/harness/product.h"
 #include "bench/harness/side.h"
 #include "bench/harness/stream.h"
 #include "dquob/node.h"
-#include "quoblet/optimisations.h"
-#include "schemas/status.h"
+#include "quoblet/catalog/optimisations.h"
 
 namespace dquob::bench {
 namespace {

@@ -5,13 +5,13 @@
 #include <variant>
 #include <vector>
 
+#include "base/status.h"
 #include "bench/harness/events.h"
 #include "bench/harness/product.h"
 #include "bench/harness/side.h"
 #include "bench/harness/stream.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 
 namespace dquob::bench {
 namespace {

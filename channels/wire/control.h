@@ -1,4 +1,4 @@
-// Control messages, which schemas/wire.fbs defines.
+// Control messages, which channels/wire/wire.fbs defines.
 #ifndef DQUOB_CHANNELS_WIRE_CONTROL_H_
 #define DQUOB_CHANNELS_WIRE_CONTROL_H_
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "channels/recent_mean.h"
 #include "channels/wire/control.h"
 #include "channels/wire/peer_clock.h"

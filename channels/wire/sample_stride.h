@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cstdint>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 
 namespace dquob {
 

@@ -82,7 +82,7 @@ class Sender {
   const size_t backlog_bytes_;
   const size_t batch_bytes_;
 
-  Losses losses_;  // They come before `unsent_`.
+  PendingGaps losses_;  // They come before `unsent_`.
   std::deque<Unsent> unsent_;
   QueueLevel level_;
   bool batch_is_held_ = false;  // The last of `unsent_`.

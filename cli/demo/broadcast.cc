@@ -3,13 +3,13 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "channels/clock.h"
+#include "base/clock.h"
+#include "base/status.h"
 #include "channels/pacer.h"
+#include "cli/commands/running_node.h"
 #include "cli/demo/atmosphere.h"
 #include "cli/demo/scenes.h"
-#include "cli/interrupt.h"
-#include "cli/running_node.h"
-#include "schemas/status.h"
+#include "cli/io/interrupt.h"
 
 namespace dquob::demo {
 

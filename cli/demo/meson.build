@@ -1,5 +1,5 @@
 cli_bundles += {
-  'demo': files('atmosphere.cc', 'broadcast.cc', 'placement_scene.cc', 'region_scene.cc', 'stage.cc'),
+  'demo': files('atmosphere.cc', 'broadcast.cc', 'placement_scene.cc', 'region_scene.cc', 'demo_nodes.cc'),
 }
 cli_sources += custom_target(
   'atmosphere_generated',

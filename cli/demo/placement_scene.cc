@@ -9,14 +9,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "cli/console.h"
+#include "base/status.h"
 #include "cli/demo/atmosphere.h"
+#include "cli/demo/demo_nodes.h"
 #include "cli/demo/scenes.h"
-#include "cli/demo/stage.h"
-#include "cli/format.h"
+#include "cli/io/console.h"
+#include "cli/io/format.h"
 #include "dquob/item.h"
 #include "dquob/subscription.h"
-#include "schemas/status.h"
 
 namespace dquob::demo {
 namespace {
@@ -25,13 +25,13 @@ constexpr std::string_view kOnceADay = "SELECT * FROM atmosphere WHERE timestep 
 
 struct Measurement {
   uint64_t published = 0;
-  Stage::Traffic sent;
+  DemoNodes::Traffic sent;
   std::vector<int64_t> latencies_ns;  // One for each event received, sorted.
 };
 
-absl::Status Receive(Stage& stage, int count, std::vector<int64_t>& latencies_ns) {
+absl::Status Receive(DemoNodes& nodes, int count, std::vector<int64_t>& latencies_ns) {
   for (int i = 0; i < count; ++i) {
-    DQUOB_ASSIGN_OR_RETURN(const Event event, stage.NextEvent());
+    DQUOB_ASSIGN_OR_RETURN(const Event event, nodes.NextEvent());
     latencies_ns.push_back(absl::GetCurrentTimeNanos() - event.envelope.time_ns);
   }
   std::ranges::sort(latencies_ns);
@@ -39,22 +39,22 @@ absl::Status Receive(Stage& stage, int count, std::vector<int64_t>& latencies_ns
 }
 
 absl::StatusOr<Measurement> Measure(Placement placement, int days) {
-  DQUOB_ASSIGN_OR_RETURN(Stage stage, Stage::Create(/*actions_dir=*/""));
-  DQUOB_RETURN_IF_ERROR(stage.Subscribe(kOnceADay, placement, {}));
+  DQUOB_ASSIGN_OR_RETURN(DemoNodes nodes, DemoNodes::Create(/*actions_dir=*/""));
+  DQUOB_RETURN_IF_ERROR(nodes.Subscribe(kOnceADay, placement, {}));
   const int steps = days * Atmosphere::kStepsPerDay;
   Measurement measurement = {.published = static_cast<uint64_t>(steps)};
 
   absl::Status published;
-  std::thread model([&] { published = stage.PublishSteps(steps); });
-  absl::Status received = Receive(stage, days, measurement.latencies_ns);
+  std::thread model([&] { published = nodes.PublishSteps(steps); });
+  absl::Status received = Receive(nodes, days, measurement.latencies_ns);
   // A model that is blocked by the viewer would otherwise wait for ever.
-  if (!received.ok()) stage.Unsubscribe();
+  if (!received.ok()) nodes.Unsubscribe();
   model.join();
   DQUOB_RETURN_IF_ERROR(published);
   DQUOB_RETURN_IF_ERROR(received);
 
   // The last step passes the filter, so by now everything has been sent.
-  DQUOB_ASSIGN_OR_RETURN(measurement.sent, stage.Sent());
+  DQUOB_ASSIGN_OR_RETURN(measurement.sent, nodes.Sent());
   return measurement;
 }
 

@@ -9,15 +9,15 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
-#include "cli/console.h"
+#include "base/status.h"
 #include "cli/demo/atmosphere.h"
+#include "cli/demo/demo_nodes.h"
 #include "cli/demo/scenes.h"
-#include "cli/demo/stage.h"
-#include "cli/format.h"
+#include "cli/io/console.h"
+#include "cli/io/format.h"
 #include "dquob/item.h"
 #include "dquob/parameter.h"
 #include "dquob/subscription.h"
-#include "schemas/status.h"
 
 namespace dquob::demo {
 namespace {
@@ -47,13 +47,13 @@ std::string Latitude(int64_t row) {
   return absl::StrFormat("%g%c", std::abs(degrees), degrees < 0 ? 'S' : 'N');
 }
 
-absl::Status ShowDays(Stage& stage, const Region& region) {
+absl::Status ShowDays(DemoNodes& nodes, const Region& region) {
   DQUOB_RETURN_IF_ERROR(cli::Print(
       absl::StrFormat("   $south = %d, $north = %d: the %s, %s to %s\n", region.south, region.north,
                       region.name, Latitude(region.south), Latitude(region.north))));
   for (int day = 0; day < kDaysInEachRegion; ++day) {
-    DQUOB_RETURN_IF_ERROR(stage.PublishSteps(Atmosphere::kStepsPerDay));
-    DQUOB_ASSIGN_OR_RETURN(const Event event, stage.NextEvent());
+    DQUOB_RETURN_IF_ERROR(nodes.PublishSteps(Atmosphere::kStepsPerDay));
+    DQUOB_ASSIGN_OR_RETURN(const Event event, nodes.NextEvent());
     DQUOB_ASSIGN_OR_RETURN(const int timestep, event.record["timestep"].Get<int>());
     DQUOB_ASSIGN_OR_RETURN(const auto ppb, event.record["ozone"].Get<std::span<const float>>());
     if (ppb.empty()) return absl::InternalError("the region is empty");
@@ -74,14 +74,14 @@ absl::Status ShowRegion(const std::string& actions_dir) {
       cli::Print(Cat("2. The viewer puts a rule into the running model: a region of the upper\n"
                      "   stratosphere, once a day, converted by a dynamically linked action.\n\n",
                      cli::Indented(kRule, 5), "\n")));
-  DQUOB_ASSIGN_OR_RETURN(Stage stage, Stage::Create(actions_dir));
-  DQUOB_RETURN_IF_ERROR(stage.PublishSteps(Atmosphere::kStepsPerDay));
-  DQUOB_RETURN_IF_ERROR(stage.Subscribe(kRule, Placement::kSource, kTropics.AsParameters()));
-  DQUOB_RETURN_IF_ERROR(ShowDays(stage, kTropics));
-  DQUOB_RETURN_IF_ERROR(stage.SetParameters(kAntarctic.AsParameters()));
-  DQUOB_RETURN_IF_ERROR(ShowDays(stage, kAntarctic));
+  DQUOB_ASSIGN_OR_RETURN(DemoNodes nodes, DemoNodes::Create(actions_dir));
+  DQUOB_RETURN_IF_ERROR(nodes.PublishSteps(Atmosphere::kStepsPerDay));
+  DQUOB_RETURN_IF_ERROR(nodes.Subscribe(kRule, Placement::kSource, kTropics.AsParameters()));
+  DQUOB_RETURN_IF_ERROR(ShowDays(nodes, kTropics));
+  DQUOB_RETURN_IF_ERROR(nodes.SetParameters(kAntarctic.AsParameters()));
+  DQUOB_RETURN_IF_ERROR(ShowDays(nodes, kAntarctic));
 
-  DQUOB_ASSIGN_OR_RETURN(const Stage::Traffic sent, stage.Sent());
+  DQUOB_ASSIGN_OR_RETURN(const DemoNodes::Traffic sent, nodes.Sent());
   return cli::Print(Cat("\n   The region moved while the model ran. In all, ",
                         cli::Counted(sent.events, "event"), " and ", FormatBytes(sent.bytes),
                         " crossed the link.\n"));

@@ -5,8 +5,8 @@
 #include <exception>
 #include <utility>
 
+#include "base/status.h"
 #include "cli/watch/exposer.h"
-#include "schemas/status.h"
 
 namespace dquob::cli {
 namespace {

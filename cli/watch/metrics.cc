@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "cli/console.h"
-#include "schemas/status.h"
+#include "base/status.h"
+#include "cli/io/console.h"
 
 namespace dquob::cli {
 namespace {

@@ -14,7 +14,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "cli/watch/exposer.h"
 #include "cli/watch/watcher.h"
 

@@ -13,8 +13,8 @@
 #include <tuple>
 
 #include "absl/strings/str_replace.h"
-#include "cli/console.h"
-#include "schemas/status.h"
+#include "base/status.h"
+#include "cli/io/console.h"
 
 namespace dquob::cli {
 namespace {

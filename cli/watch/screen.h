@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "cli/interrupt.h"
+#include "cli/io/interrupt.h"
 #include "cli/watch/top_view.h"
 
 namespace dquob::cli {

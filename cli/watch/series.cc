@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/status.h"
 #include "cli/watch/watcher.h"
-#include "schemas/status.h"
 
 namespace dquob::cli {
 namespace {

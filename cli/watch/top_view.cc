@@ -7,10 +7,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "cli/format.h"
-#include "schemas/output/escape.h"
-#include "schemas/output/width.h"
-#include "schemas/status.h"
+#include "base/status.h"
+#include "cli/io/format.h"
+#include "schemas/formats/text/escape.h"
+#include "schemas/formats/text/width.h"
 
 namespace dquob::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include "base/status.h"
 #include "dquob/value_view.h"
 #include "introspect/window_channels.h"
-#include "schemas/output/escape.h"
-#include "schemas/status.h"
+#include "schemas/formats/text/escape.h"
 
 namespace dquob::cli {
 namespace {

@@ -1,12 +1,12 @@
 #include <string>
 
+#include "base/status.h"
 #include "dquob/record.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
 #include "python/native/reading.h"
 #include "python/native/writing.h"
 #include "schemas/lookup.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::python {

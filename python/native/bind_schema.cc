@@ -2,13 +2,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/schema.h"
 #include "pybind11/stl.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
 #include "python/native/writing.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob::python {
 namespace {

@@ -6,12 +6,12 @@
 #include <utility>
 #include <variant>
 
+#include "base/status.h"
 #include "python/native/arrays.h"
 #include "python/native/options.h"
 #include "python/native/reading.h"
 #include "python/native/writing.h"
 #include "schemas/convert.h"
-#include "schemas/status.h"
 
 namespace dquob::python {
 namespace {

@@ -16,7 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "pybind11/pybind11.h"
 
 namespace dquob::python {

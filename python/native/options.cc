@@ -8,9 +8,9 @@
 #include <variant>
 
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "pybind11/stl.h"
 #include "schemas/limit_table.h"
-#include "schemas/status.h"
 
 namespace dquob::python {
 namespace {

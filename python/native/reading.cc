@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/limits.h"
 #include "python/native/arrays.h"
-#include "schemas/limits.h"
 #include "schemas/trusted_record.h"
 #include "schemas/view.h"
 

@@ -3,10 +3,10 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "python/native/arrays.h"
 #include "schemas/lookup.h"
 #include "schemas/record_draft.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::python {

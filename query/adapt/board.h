@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "channels/sync.h"
+#include "base/sync.h"
 #include "query/adapt/ordering.h"
 
 namespace dquob {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "query/adapt/ordering.h"
-#include "schemas/output/escape.h"
-#include "schemas/status.h"
+#include "schemas/formats/text/escape.h"
 
 namespace dquob {
 namespace {

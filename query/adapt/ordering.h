@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "base/sync.h"
 #include "channels/countdown.h"
-#include "channels/sync.h"
 #include "query/adapt/forecast.h"
 
 namespace dquob {

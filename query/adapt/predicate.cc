@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "channels/tuner.h"
 #include "query/adapt/ordering.h"
 #include "query/adapt/term_probe.h"
@@ -14,7 +15,6 @@
 #include "query/expr/field_filter.h"
 #include "query/expr/fused_predicate.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

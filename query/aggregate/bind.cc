@@ -15,6 +15,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "query/aggregate/calls.h"
 #include "query/aggregate/shapes.h"
 #include "query/expr/bind.h"
@@ -24,7 +25,6 @@
 #include "query/script.h"
 #include "query/syntax/printer.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob::aggregate {
 namespace {

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/expr/bind.h"
 #include "query/expr/coercion.h"
-#include "schemas/status.h"
 
 namespace dquob::aggregate {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob::aggregate {
 namespace {

@@ -1,9 +1,9 @@
 #include "query/aggregate/shapes.h"
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/expr/names.h"
 #include "query/syntax/printer.h"
-#include "schemas/status.h"
 
 namespace dquob::aggregate {
 

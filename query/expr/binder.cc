@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/names.h"
 #include "query/expr/arithmetic.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/casts.h"
@@ -16,7 +17,6 @@
 #include "query/expr/names.h"
 #include "query/expr/paths.h"
 #include "query/expr/spelling.h"
-#include "schemas/names.h"
 
 namespace dquob::expr {
 namespace {

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/names.h"
+#include "base/status.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

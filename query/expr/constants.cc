@@ -7,10 +7,10 @@
 #include <variant>
 #include <vector>
 
+#include "base/names.h"
 #include "query/expr/casts.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
-#include "schemas/names.h"
 
 namespace dquob::expr {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "channels/outline.h"
+#include "channels/index/outline.h"
 #include "query/expr/tree.h"
 #include "query/expr/value.h"
 #include "schemas/model.h"

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "base/names.h"
 #include "query/expr/paths.h"
 #include "query/script.h"
 #include "schemas/lookup.h"
-#include "schemas/names.h"
 
 namespace dquob::expr {
 namespace {

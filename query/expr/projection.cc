@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/compiled.h"
 #include "query/expr/scalar_projection.h"
 #include "schemas/builder.h"
 #include "schemas/copy.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 #include "schemas/type_importer.h"
 
 namespace dquob::expr {

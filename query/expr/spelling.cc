@@ -10,12 +10,12 @@
 #include "absl/strings/charconv.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "query/expr/numbers.h"
 #include "query/syntax/literals.h"
+#include "schemas/formats/json/json_writer.h"
 #include "schemas/lookup.h"
 #include "schemas/number_text.h"
-#include "schemas/output/json.h"
-#include "schemas/status.h"
 #include "schemas/timestamp.h"
 
 namespace dquob::expr {

@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/kernel.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

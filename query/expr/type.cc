@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob::expr {
 namespace {

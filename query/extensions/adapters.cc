@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/extensions/host.h"
 #include "query/extensions/places.h"
 #include "query/extensions/values.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

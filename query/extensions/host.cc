@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/status.h"
 #include "query/extensions/values.h"
-#include "schemas/limits.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/extensions/adapters.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "base/status.h"
 #include "dquob/value_view.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -7,13 +7,13 @@
 #include <variant>
 
 #include "absl/container/flat_hash_set.h"
+#include "base/status.h"
 #include "query/expr/arithmetic.h"
 #include "query/expr/comparison.h"
 #include "query/expr/names.h"
 #include "query/expr/paths.h"
 #include "query/join/explain.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::join {
 namespace {

@@ -4,8 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "base/status.h"
 #include "query/join/window.h"
-#include "schemas/status.h"
 
 namespace dquob::join {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob::join {
 namespace {

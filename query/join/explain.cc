@@ -7,8 +7,8 @@
 
 #include "absl/numeric/int128.h"
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::join {
 namespace {

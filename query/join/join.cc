@@ -38,8 +38,9 @@ class Join final : public Filter, private Successor {
         chain_(plan_, work_, *this),
         frontier_(2 * plan_.inputs.size()) {
     for (const InputPlan& input : plan_.inputs) {
-      inlets_.push_back({.filter = Test(input.filter),
-                         .standing_key = {input.window.keys, KeyReader::Unknown::kMatchesItself}});
+      input_tests_.push_back(
+          {.filter = Test(input.filter),
+           .standing_key = {input.window.keys, KeyReader::Unknown::kMatchesItself}});
     }
     if (plan_.probes) probe_sampler_.emplace(*plan_.probes, work_);
   }
@@ -105,7 +106,7 @@ class Join final : public Filter, private Successor {
   }
 
  private:
-  struct Inlet {
+  struct InputTests {
     Test filter;
     KeyReader standing_key;
   };
@@ -170,15 +171,15 @@ class Join final : public Filter, private Successor {
 
   void Place(size_t input, Row& row) {
     Window& window = *row.window;
-    Inlet& inlet = inlets_[input];
+    InputTests& tests = input_tests_[input];
     const WindowPlan& plan = plan_.inputs[input].window;
     work_.tuple.Set(input, &row);
     const std::optional<std::string_view> key =
-        plan.standing() ? work_.KeyBytesOf(inlet.standing_key) : std::nullopt;
+        plan.standing() ? work_.KeyBytesOf(tests.standing_key) : std::nullopt;
     if (Row* superseded = key ? window.Standing(*key) : nullptr)
       StandDown(*superseded, *chain_.StageOf(input));
 
-    if ((plan.standing() && !key) || !work_.Passes(inlet.filter)) {
+    if ((plan.standing() && !key) || !work_.Passes(tests.filter)) {
       row.counted = true;
     } else {
       if (probe_sampler_) probe_sampler_->See(input, row);
@@ -313,7 +314,7 @@ class Join final : public Filter, private Successor {
   Workspace work_;
   Limiter limiter_;
   Echoes echoes_;
-  std::vector<Inlet> inlets_;  // By input.
+  std::vector<InputTests> input_tests_;  // By input.
   Chain chain_;
   std::optional<ProbeSampler> probe_sampler_;
   Order wanted_order_;

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob::join {
 namespace {

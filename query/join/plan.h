@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "dquob/item.h"
 #include "query/expr/numbers.h"
 #include "query/expr/tree.h"

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/adapt/predicate.h"
 #include "query/expr/optimiser.h"
 #include "query/join/checks.h"
@@ -14,7 +15,6 @@
 #include "query/join/probe_planner.h"
 #include "query/join/stage_planner.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::join {
 namespace {

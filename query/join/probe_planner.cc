@@ -9,11 +9,11 @@
 #include <string_view>
 #include <utility>
 
+#include "base/status.h"
 #include "query/adapt/ordering.h"
 #include "query/join/bounds.h"
 #include "query/join/stage_planner.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::join {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "query/join/buckets.h"
 #include "query/join/key.h"
 #include "query/join/plan.h"

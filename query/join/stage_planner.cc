@@ -7,10 +7,10 @@
 #include <tuple>
 #include <utility>
 
+#include "base/status.h"
 #include "query/join/bounds.h"
 #include "query/join/explain.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob::join {
 namespace {

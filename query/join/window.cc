@@ -5,8 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "base/status.h"
 #include "channels/stamping.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::join {

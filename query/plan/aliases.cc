@@ -11,9 +11,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/registry.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/projection.h"
 #include "query/expr/tree.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -9,13 +9,13 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "base/names.h"
+#include "base/status.h"
 #include "query/expr/bind.h"
 #include "query/operators/actions.h"
 #include "query/plan/sharing.h"
 #include "query/registry.h"
 #include "query/syntax/printer.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

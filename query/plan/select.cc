@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/adapt/condition.h"
 #include "query/adapt/predicate.h"
 #include "query/aggregate/aggregate.h"
@@ -17,7 +18,6 @@
 #include "query/plan/aliases.h"
 #include "query/plan/output.h"
 #include "query/plan/sharing.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

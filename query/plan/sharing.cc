@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/share/shared_work.h"
 #include "query/share/signature.h"
 #include "query/syntax/printer.h"
-#include "schemas/status.h"
 
 namespace dquob {
 

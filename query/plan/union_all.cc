@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/operators/union_all.h"
 #include "query/state/window_gauge.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

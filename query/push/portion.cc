@@ -10,11 +10,11 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "base/names.h"
+#include "base/status.h"
 #include "query/push/needs.h"
 #include "query/syntax/parser.h"
 #include "query/syntax/printer.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "query/operators/inner_emitter.h"
 #include "query/syntax/ast.h"
 #include "schemas/access.h"
 #include "schemas/builder.h"
 #include "schemas/copy.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

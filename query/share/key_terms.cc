@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/expr/compiled.h"
 #include "query/expr/field_filter.h"
 #include "query/expr/paths.h"
 #include "query/share/signature.h"
 #include "schemas/access.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

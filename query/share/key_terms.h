@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "channels/outline.h"
+#include "channels/index/outline.h"
 #include "query/expr/tree.h"
 
 namespace dquob {

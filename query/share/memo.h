@@ -12,7 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
-#include "channels/sync.h"
+#include "base/sync.h"
 #include "dquob/item.h"
 
 namespace dquob {

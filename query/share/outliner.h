@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "channels/outline.h"
+#include "channels/index/outline.h"
 #include "query/expr/tree.h"
 
 namespace dquob {

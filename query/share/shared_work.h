@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "base/sync.h"
 #include "channels/filter.h"
-#include "channels/sync.h"
 #include "dquob/extension.h"
 
 namespace dquob {

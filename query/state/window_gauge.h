@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "channels/clock.h"
+#include "base/clock.h"
 #include "dquob/item.h"
 
 namespace dquob {

@@ -7,10 +7,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/names.h"
+#include "base/status.h"
 #include "query/syntax/grammar.h"
 #include "schemas/limit_table.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

@@ -4,11 +4,11 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/syntax/grammar.h"
 #include "query/syntax/lexer.h"
 #include "query/syntax/literals.h"
 #include "query/syntax/printer.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/strings/match.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "schemas/output/escape.h"
-#include "schemas/status.h"
+#include "base/status.h"
+#include "schemas/formats/text/escape.h"
 
 namespace dquob {
 namespace {

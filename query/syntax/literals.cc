@@ -11,7 +11,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {

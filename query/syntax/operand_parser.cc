@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "query/syntax/expression_parser.h"
 #include "query/syntax/literals.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

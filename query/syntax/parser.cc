@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/syntax/cursor.h"
 #include "query/syntax/expression_parser.h"
 #include "query/syntax/grammar.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "base/status.h"
 #include "query/syntax/grammar.h"
 #include "query/syntax/lexer.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

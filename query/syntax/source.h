@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 

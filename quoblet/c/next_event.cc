@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "dquob/producer.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 
 namespace dquob::c {
 namespace {

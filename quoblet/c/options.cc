@@ -14,11 +14,11 @@
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "absl/time/time.h"
-#include "channels/net/access.h"
+#include "base/names.h"
+#include "base/status.h"
+#include "channels/session/access.h"
 #include "dquob/security.h"
 #include "schemas/limit_table.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 
 namespace dquob::c {
 namespace {

@@ -12,11 +12,11 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "channels/sync.h"
+#include "base/status.h"
+#include "base/sync.h"
 #include "dquob/node.h"
 #include "quoblet/c/next_event.h"
 #include "quoblet/c/options.h"
-#include "schemas/status.h"
 
 struct dquob_channel {
   explicit dquob_channel(dquob::Publisher opened)

@@ -13,8 +13,8 @@
 #include <tuple>
 #include <vector>
 
+#include "base/status.h"
 #include "query/state/memory_budget.h"
-#include "schemas/status.h"
 #include "tests/join/rig.h"
 
 namespace dquob {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "query/state/memory_budget.h"
-#include "schemas/status.h"
 #include "tests/join/rig.h"
 
 namespace dquob {

@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/node.h"
 #include "dquob/plugin.h"
 #include "dquob/record_builder.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

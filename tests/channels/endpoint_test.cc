@@ -1,4 +1,4 @@
-#include "channels/net/endpoint.h"
+#include "channels/zmq/endpoint.h"
 
 #include <gtest/gtest.h>
 

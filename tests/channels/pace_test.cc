@@ -1,4 +1,4 @@
-#include "channels/net/pace.h"
+#include "channels/session/pace.h"
 
 #include <gtest/gtest.h>
 

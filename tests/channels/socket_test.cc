@@ -1,5 +1,5 @@
 // What a connecting socket does when its link is cut in the middle of a message.
-#include "channels/net/socket.h"
+#include "channels/session/socket.h"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 test_sources += files(
-  '../../cli/format.cc',
-  '../../cli/losses.cc',
-  '../../cli/pacer.cc',
-  '../../cli/values.cc',
+  '../../cli/io/format.cc',
+  '../../cli/io/loss_report.cc',
+  '../../cli/options/pacer.cc',
+  '../../cli/options/values.cc',
   'parts_test.cc',
 )
 

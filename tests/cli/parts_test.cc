@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "absl/time/time.h"
-#include "cli/format.h"
-#include "cli/losses.h"
-#include "cli/pacer.h"
-#include "cli/values.h"
+#include "cli/io/format.h"
+#include "cli/io/loss_report.h"
+#include "cli/options/pacer.h"
+#include "cli/options/values.h"
 #include "dquob/item.h"
 
 namespace dquob::cli {
@@ -64,8 +64,8 @@ TEST(Pacer, ASpeedFollowsTheEventsOwnTimes) {
   EXPECT_EQ(pacer.Delay(INT64_MIN, Seconds(3)), absl::ZeroDuration());
 }
 
-TEST(Losses, GapsOfOneReasonMakeOneWarning) {
-  Losses losses;
+TEST(LossReport, GapsOfOneReasonMakeOneWarning) {
+  LossReport losses;
   for (int i = 0; i < 1000; ++i) losses.Add({.count = 2});
   const Gap late = {.reason = Gap::Reason::kLate, .count = 5};
   losses.Add(late);
@@ -77,8 +77,8 @@ TEST(Losses, GapsOfOneReasonMakeOneWarning) {
   EXPECT_EQ(losses.late(), 5U);
 }
 
-TEST(Losses, AnUnknownCountIsNeverReportedAsKnown) {
-  Losses losses;
+TEST(LossReport, AnUnknownCountIsNeverReportedAsKnown) {
+  LossReport losses;
   losses.Add({.count = 2});
   losses.Add({.count = std::nullopt});
   EXPECT_THAT(losses.TakeWarnings(), ElementsAre(Gap().ToString() + " (in 2 gaps)"));

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "dquob/record_builder.h"
-#include "schemas/status.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob::reference {

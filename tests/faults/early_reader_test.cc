@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "dquob/node.h"
-#include "quoblet/core.h"
-#include "quoblet/handles.h"
-#include "quoblet/optimisations.h"
+#include "quoblet/api/core.h"
+#include "quoblet/api/handles.h"
+#include "quoblet/catalog/optimisations.h"
 #include "tests/faults/support.h"
 #include "tests/support/cutter.h"
 #include "tests/support/samples.h"

@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "dquob/node.h"
-#include "quoblet/core.h"
-#include "quoblet/optimisations.h"
-#include "quoblet/remote_stream.h"
+#include "quoblet/api/core.h"
+#include "quoblet/catalog/optimisations.h"
+#include "quoblet/client/remote_stream.h"
 #include "tests/faults/support.h"
 #include "tests/support/cutter.h"
 #include "tests/support/samples.h"

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "channels/net/listener.h"
+#include "channels/session/listener.h"
 #include "dquob/node.h"
-#include "quoblet/messages.h"
+#include "quoblet/protocol/messages.h"
 #include "tests/faults/support.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

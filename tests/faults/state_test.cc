@@ -13,7 +13,7 @@
 
 #include "dquob/extension.h"
 #include "dquob/node.h"
-#include "quoblet/kept_rules.h"
+#include "quoblet/rules/kept_rules.h"
 #include "tests/faults/support.h"
 #include "tests/support/samples.h"
 

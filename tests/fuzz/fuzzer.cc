@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "channels/mcap/records.h"
+#include "base/status.h"
 #include "dquob/recording.h"
-#include "schemas/status.h"
+#include "store/mcap/records.h"
 #include "tests/fuzz/read.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"

@@ -1,16 +1,16 @@
 # Each target, and the last layer that it needs.
 fuzz_layers = {
-  'sql': 'query',
+  'sql': 'store',
   'schemas': 'schemas',
   'records': 'schemas',
-  'wire': 'query',
-  'mcap': 'query',
+  'wire': 'store',
+  'mcap': 'store',
   'csv': 'schemas',
   'json': 'schemas',
 }
 fuzz_bundles = {
   'schemas': files('read.cc', 'record_targets.cc', 'support.cc', 'text_targets.cc'),
-  'query': files('mcap_target.cc', 'sql_target.cc', 'wire_target.cc'),
+  'store': files('mcap_target.cc', 'sql_target.cc', 'wire_target.cc'),
 }
 
 if not get_option('fuzz')
@@ -32,9 +32,9 @@ foreach layer, parts : fuzz_bundles
     endif
   endforeach
   units += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
-  if layer == 'query'
+  if layer == 'store'
     # All that `wire` needs of the layers above: what reads the control messages.
-    messages = files('../../quoblet/messages.cc', '../../quoblet/stats_messages.cc')
+    messages = files('../../quoblet/protocol/messages.cc', '../../quoblet/protocol/stats_messages.cc')
     units += custom_target(input: messages, output: 'messages_bundle.cc', command: bundle)
   endif
   units_through += {layer: units}
@@ -48,7 +48,7 @@ fuzz_lib = static_library(
   'fuzzer.cc',
   include_directories: includes,
   dependencies: library_deps,
-  cpp_pch: '../../pch/library.h',
+  cpp_pch: '../../base/pch/library.h',
   cpp_args: ['-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', '-D_GLIBCXX_ASSERTIONS'],
   build_by_default: false,
 )

@@ -9,8 +9,8 @@
 #include <climits>
 #include <utility>
 
-#include "schemas/status.h"
-#include "schemas/text/reader.h"
+#include "base/status.h"
+#include "schemas/formats/text/reader.h"
 #include "tests/fuzz/support.h"
 
 namespace dquob::fuzz {

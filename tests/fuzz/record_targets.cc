@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/record.h"
 #include "dquob/record_builder.h"
 #include "dquob/schema.h"
 #include "schemas/bfbs.h"
 #include "schemas/compatible.h"
-#include "schemas/status.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"
 

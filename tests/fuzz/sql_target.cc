@@ -11,12 +11,12 @@
 #include <variant>
 #include <vector>
 
+#include "base/status.h"
 #include "channels/filter.h"
 #include "query/compiler.h"
 #include "query/registry.h"
 #include "query/script.h"
 #include "query/state/memory_budget.h"
-#include "schemas/status.h"
 #include "tests/fuzz/read.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"

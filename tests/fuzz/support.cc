@@ -9,14 +9,14 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
+#include "base/status.h"
 #include "dquob/value_view.h"
 #include "schemas/access.h"
 #include "schemas/builder.h"
 #include "schemas/copy.h"
+#include "schemas/formats/text/escape.h"
+#include "schemas/formats/text/writer.h"
 #include "schemas/model.h"
-#include "schemas/output/escape.h"
-#include "schemas/output/writer.h"
-#include "schemas/status.h"
 #include "tests/fuzz/read.h"
 
 namespace dquob::fuzz {

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "dquob/record.h"
-#include "schemas/status.h"
-#include "schemas/text/reader.h"
+#include "schemas/formats/text/reader.h"
 #include "tests/fuzz/read.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"

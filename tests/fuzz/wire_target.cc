@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "channels/offer.h"
 #include "channels/wire/control.h"
 #include "channels/wire/decoder.h"
@@ -17,9 +18,8 @@
 #include "channels/wire/sender.h"
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/record_builder.h"
-#include "quoblet/messages.h"
-#include "quoblet/stats_messages.h"
-#include "schemas/status.h"
+#include "quoblet/protocol/messages.h"
+#include "quoblet/protocol/stats_messages.h"
 #include "tests/fuzz/read.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"

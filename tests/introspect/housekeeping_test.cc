@@ -7,9 +7,9 @@
 #include <thread>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/node.h"
 #include "introspect/join_sampler.h"
-#include "schemas/status.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/nodes.h"
 #include "tests/support/status_matchers.h"

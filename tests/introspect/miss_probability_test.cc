@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/status_matchers.h"
 

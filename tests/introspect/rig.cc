@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "dquob/record_builder.h"
-#include "quoblet/core.h"
-#include "quoblet/handles.h"
-#include "quoblet/housekeeping.h"
-#include "quoblet/stats.h"
+#include "quoblet/api/core.h"
+#include "quoblet/api/handles.h"
+#include "quoblet/monitor/housekeeping.h"
+#include "quoblet/monitor/stats.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob {

@@ -1,4 +1,4 @@
-#include "quoblet/system_channel.h"
+#include "quoblet/monitor/system_channel.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,8 +7,8 @@
 #include <functional>
 
 #include "dquob/record_builder.h"
-#include "quoblet/core.h"
-#include "quoblet/housekeeping.h"
+#include "quoblet/api/core.h"
+#include "quoblet/monitor/housekeeping.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/status_matchers.h"
 

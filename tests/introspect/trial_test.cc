@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "query/registry.h"
-#include "schemas/status.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/record_builder.h"
-#include "schemas/status.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/status_matchers.h"
 

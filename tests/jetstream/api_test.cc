@@ -8,11 +8,11 @@
 #include <thread>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/node.h"
-#include "jetstream/format.h"
-#include "jetstream/names.h"
-#include "jetstream/partition_key.h"
-#include "schemas/status.h"
+#include "store/jetstream/format.h"
+#include "store/jetstream/names.h"
+#include "store/jetstream/partition_key.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

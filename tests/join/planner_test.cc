@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/join/rig.h"
 #include "tests/support/status_matchers.h"
 

@@ -17,9 +17,9 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "base/status.h"
 #include "query/adapt/board.h"
 #include "query/state/memory_budget.h"
-#include "schemas/status.h"
 #include "tests/join/rig.h"
 
 namespace dquob {

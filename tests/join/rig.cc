@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/status.h"
 #include "dquob/record_builder.h"
 #include "query/script.h"
-#include "schemas/status.h"
 
 namespace dquob {
 namespace {

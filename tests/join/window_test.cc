@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/state/memory_budget.h"
-#include "schemas/status.h"
 #include "schemas/trusted_record.h"
 #include "tests/join/rig.h"
 

@@ -9,8 +9,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "channels/mcap/scanner.h"
-#include "channels/mcap/summary.h"
+#include "store/mcap/scanner.h"
+#include "store/mcap/summary.h"
 #include "tests/mcap/support.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

@@ -10,8 +10,8 @@
 #include <random>
 #include <thread>
 
-#include "channels/mcap/records.h"
-#include "channels/mcap/spool.h"
+#include "store/mcap/records.h"
+#include "store/mcap/spool.h"
 #include "tests/mcap/support.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

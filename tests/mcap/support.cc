@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/support/samples.h"
 
 namespace dquob::mcap {

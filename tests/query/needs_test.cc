@@ -9,7 +9,7 @@
 #include "query/compiler.h"
 #include "query/push/tally.h"
 #include "query/push/trim.h"
-#include "schemas/output/json.h"
+#include "schemas/formats/json/json_writer.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob {

@@ -10,8 +10,8 @@
 #include <tuple>
 #include <vector>
 
+#include "base/status.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 #include "tests/query/runner/case.h"
 #include "tests/query/runner/driver.h"
 #include "tests/support/status_matchers.h"

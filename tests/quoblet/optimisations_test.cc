@@ -1,6 +1,6 @@
 // Random queries over random events give the same results whichever optimisations are on, wherever
 // they run, and whenever they are reoptimised.
-#include "quoblet/optimisations.h"
+#include "quoblet/catalog/optimisations.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -13,10 +13,10 @@
 
 #include "dquob/record_builder.h"
 #include "query/adapt/board.h"
-#include "quoblet/core.h"
-#include "quoblet/housekeeping.h"
-#include "quoblet/reoptimiser.h"
-#include "schemas/output/json.h"
+#include "quoblet/api/core.h"
+#include "quoblet/monitor/housekeeping.h"
+#include "quoblet/monitor/reoptimiser.h"
+#include "schemas/formats/json/json_writer.h"
 #include "tests/support/nodes.h"
 #include "tests/support/status_matchers.h"
 

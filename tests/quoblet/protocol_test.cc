@@ -8,11 +8,11 @@
 #include <random>
 #include <vector>
 
-#include "channels/net/socket.h"
+#include "channels/session/socket.h"
 #include "channels/wire/control.h"
 #include "channels/wire/sender.h"
 #include "dquob/node.h"
-#include "quoblet/messages.h"
+#include "quoblet/protocol/messages.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

@@ -4,8 +4,8 @@
 
 #include <string_view>
 
+#include "base/status.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

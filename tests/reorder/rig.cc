@@ -9,8 +9,8 @@
 #include "dquob/extension.h"
 #include "dquob/record_builder.h"
 #include "query/adapt/board.h"
-#include "quoblet/core.h"
-#include "quoblet/housekeeping.h"
+#include "quoblet/api/core.h"
+#include "quoblet/monitor/housekeeping.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob {

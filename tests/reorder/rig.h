@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "dquob/node.h"
-#include "quoblet/optimisations.h"
+#include "quoblet/catalog/optimisations.h"
 
 namespace dquob {
 

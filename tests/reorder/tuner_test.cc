@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "channels/channel.h"
-#include "channels/outline.h"
+#include "channels/index/outline.h"
 #include "channels/queue.h"
 #include "tests/support/samples.h"
 

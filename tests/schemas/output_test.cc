@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "dquob/record_builder.h"
-#include "schemas/output/escape.h"
-#include "schemas/output/writer.h"
+#include "schemas/formats/text/escape.h"
+#include "schemas/formats/text/writer.h"
 #include "simdjson.h"
 #include "tests/schemas/zoo.h"
 #include "tests/support/status_matchers.h"

@@ -9,10 +9,10 @@
 #include <random>
 #include <string>
 
+#include "base/limits.h"
 #include "dquob/record_builder.h"
 #include "flatbuffers/idl.h"
 #include "flatbuffers/reflection_generated.h"
-#include "schemas/limits.h"
 #include "schemas/model.h"
 #include "tests/schemas/zoo.h"
 #include "tests/support/status_matchers.h"

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "base/limits.h"
 #include "dquob/record_builder.h"
 #include "schemas/builder.h"
-#include "schemas/limits.h"
 #include "schemas/lookup.h"
 #include "tests/schemas/zoo.h"
 #include "tests/support/status_matchers.h"

@@ -12,11 +12,11 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "channels/channel.h"
-#include "channels/range_tree.h"
+#include "channels/index/range_tree.h"
 #include "dquob/record_builder.h"
 #include "query/compiler.h"
-#include "schemas/status.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob {

@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "channels/annex.h"
+#include "base/status.h"
 #include "channels/channel.h"
+#include "channels/deferred/deferred_taps.h"
 #include "channels/queue.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"
@@ -58,9 +58,9 @@ struct LimitedChannel {
   };
 
   explicit LimitedChannel(std::optional<Nanos> limit, size_t backlog_bytes = kPlenty)
-      : annex(std::make_shared<Annex>(
+      : deferred_taps(std::make_shared<DeferredTaps>(
             backlog_bytes, [] {}, [] { return pretend_time; })) {
-    if (limit) channel->LimitInlineTime(*limit, annex);
+    if (limit) channel->LimitInlineTime(*limit, deferred_taps);
   }
 
   Reader Attach(const int& ns, uint64_t period = 1, TapMode mode = {.deferrable = true},
@@ -79,7 +79,7 @@ struct LimitedChannel {
   }
 
   void Serve() const {
-    while (annex->Peek()) annex->ServeOne();
+    while (deferred_taps->Peek()) deferred_taps->ServeOne();
   }
 
   // The median time of a Publish, with a worker that keeps up.
@@ -98,7 +98,7 @@ struct LimitedChannel {
   uint64_t Deferred(const Reader& reader) const { return channel->StatsOf(*reader.tap).deferred; }
 
   std::shared_ptr<Channel> channel = std::make_shared<Channel>(Stamping{.from_clock = false});
-  std::shared_ptr<Annex> annex;
+  std::shared_ptr<DeferredTaps> deferred_taps;
   int64_t next = 0;
 };
 
@@ -196,7 +196,7 @@ std::vector<std::string> RandomHistory(uint32_t seed, std::optional<Nanos> limit
     } else if (choice < 14) {
       rig.channel->Forward(Gap{.count = dice % 9});
     } else if (choice < 100) {
-      for (uint32_t i = 0; i < dice % 12; ++i) rig.annex->ServeOne();
+      for (uint32_t i = 0; i < dice % 12; ++i) rig.deferred_taps->ServeOne();
     } else {
       EXPECT_OK(rig.Publish());
     }

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
-#include "quoblet/optimisations.h"
-#include "schemas/status.h"
+#include "quoblet/catalog/optimisations.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

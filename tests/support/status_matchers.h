@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "schemas/status.h"
+#include "base/status.h"
 
 namespace dquob {
 

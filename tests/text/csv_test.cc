@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_replace.h"
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/text/support.h"
 
 namespace dquob::text_test {

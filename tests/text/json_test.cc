@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <string>
 
+#include "base/status.h"
 #include "dquob/record.h"
 #include "flatbuffers/idl.h"
-#include "schemas/status.h"
 #include "tests/support/status_matchers.h"
 #include "tests/text/support.h"
 

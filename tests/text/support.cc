@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
+#include "base/status.h"
 #include "dquob/record.h"
 #include "schemas/model.h"
-#include "schemas/status.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob::text_test {

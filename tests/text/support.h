@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "schemas/text/reader.h"
+#include "schemas/formats/text/reader.h"
 
 namespace dquob::text_test {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/numbers.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

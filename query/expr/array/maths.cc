@@ -10,11 +10,11 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/array/elementwise.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/functions/functions.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/array/elementwise.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
@@ -14,7 +15,6 @@
 #include "query/expr/comparison.h"
 #include "query/expr/constants.h"
 #include "query/expr/numbers.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

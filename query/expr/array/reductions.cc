@@ -6,12 +6,12 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/array/blocks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/numbers.h"
 #include "query/expr/paths.h"
 #include "schemas/builder.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

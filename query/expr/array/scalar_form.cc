@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/status.h"
 #include "query/expr/array/nodes.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

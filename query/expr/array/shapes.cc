@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "base/names.h"
+#include "base/status.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/paths.h"
 #include "schemas/builder.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

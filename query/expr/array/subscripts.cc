@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/array/selection.h"
-#include "schemas/status.h"
 
 namespace dquob::expr {
 namespace {

@@ -8,12 +8,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "base/names.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/bind.h"
 #include "query/expr/functions/builtin.h"
 #include "query/expr/paths.h"
 #include "query/registry.h"
-#include "schemas/names.h"
 
 namespace dquob::expr {
 namespace {

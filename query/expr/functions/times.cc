@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "base/names.h"
 #include "query/expr/functions/builtin.h"
 #include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
-#include "schemas/names.h"
 
 namespace dquob::expr {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 
-#include "channels/net/inbound.h"
+#include "channels/session/inbound.h"
 #include "channels/sink.h"
 #include "channels/wire/sender.h"
 

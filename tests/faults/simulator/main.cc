@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/faults/simulator/pipeline.h"
 
 namespace dquob::simulator {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "channels/net/pump.h"
+#include "channels/session/pump.h"
 #include "query/compiler.h"
 #include "scheduler/task.h"
 #include "tests/faults/simulator/link.h"

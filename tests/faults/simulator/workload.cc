@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/support/samples.h"
 
 namespace dquob::simulator {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "schemas/status.h"
+#include "base/status.h"
 #include "tests/schemas/zoo.h"
 
 namespace dquob {

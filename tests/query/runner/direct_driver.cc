@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/names.h"
+#include "base/status.h"
 #include "query/compiler.h"
 #include "query/registry.h"
 #include "query/script.h"
 #include "query/stamp.h"
-#include "schemas/names.h"
-#include "schemas/status.h"
 #include "tests/query/runner/driver.h"
 #include "tests/query/runner/extensions.h"
 #include "tests/query/runner/recorder.h"

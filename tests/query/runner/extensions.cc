@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/status.h"
 #include "dquob/record_builder.h"
-#include "schemas/status.h"
 #include "tests/query/build_root.h"
 #include "tests/support/status_matchers.h"
 

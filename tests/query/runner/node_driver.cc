@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "base/status.h"
 #include "dquob/node.h"
-#include "schemas/status.h"
 #include "tests/query/runner/driver.h"
 #include "tests/query/runner/extensions.h"
 

@@ -1,0 +1,1 @@
+bundles += {'base': files('doorbell.cc', 'loop.cc', 'names.cc', 'sync.cc', 'thread.cc')}

@@ -1,0 +1,73 @@
+#include "channels/deferred/deferred_backlog.h"
+
+#include <utility>
+
+namespace dquob {
+namespace {
+
+bool IsProgress(const DeferredBacklog::Entry& entry) {
+  return !entry.change && entry.item.progress() != nullptr;
+}
+
+// Progress takes the place of any just before it, so that it cannot pile up.
+void AppendTo(std::deque<DeferredBacklog::Entry>& entries, DeferredBacklog::Entry entry) {
+  if (IsProgress(entry) && !entries.empty() && IsProgress(entries.back())) entries.pop_back();
+  entries.push_back(std::move(entry));
+}
+
+}  // namespace
+
+bool DeferredBacklog::Fits(size_t event_bytes) const {
+  return level_.events == 0 || level_.bytes + sizeof(Entry) + event_bytes <= limit_bytes_;
+}
+
+void DeferredBacklog::Add(Entry entry, bool may_drop) {
+  if (const Event* event = entry.item.event()) {
+    const size_t bytes = event->record.bytes().size();
+    while (may_drop && !Fits(bytes)) DropOldestEvent();
+    ++level_.events;
+    level_.bytes += sizeof(Entry) + bytes;
+  }
+  AppendTo(entries_, std::move(entry));
+}
+
+void DeferredBacklog::DropOldestEvent() {
+  while (entries_.front().item.event() == nullptr) AppendTo(overtaken_, PopFront());
+  const Instant arrival = PopFront().arrival;
+  ++level_.lost;
+  // The loss is told before any progress that it followed, which lets one Gap stand for many.
+  auto place = overtaken_.end();
+  if (place != overtaken_.begin() && IsProgress(place[-1])) --place;
+  if (place != overtaken_.begin() && place[-1].dropped > 0) {
+    --place;
+  } else {
+    const Gap gap{.reason = Gap::Reason::kSlowSubscriber,
+                  .detail = "the workers fell behind with the queries that do not fit in Publish"};
+    place = overtaken_.insert(place, {.item = gap, .arrival = arrival});
+  }
+  place->item.gap()->count = ++place->dropped;
+}
+
+DeferredBacklog::Entry DeferredBacklog::PopFront() {
+  Entry entry = std::move(entries_.front());
+  entries_.pop_front();
+  if (const Event* event = entry.item.event()) {
+    --level_.events;
+    level_.bytes -= sizeof(Entry) + event->record.bytes().size();
+  }
+  return entry;
+}
+
+std::optional<DeferredBacklog::Entry> DeferredBacklog::Take() {
+  if (overtaken_.empty()) return entries_.empty() ? std::nullopt : std::optional(PopFront());
+  Entry entry = std::move(overtaken_.front());
+  overtaken_.pop_front();
+  return entry;
+}
+
+std::optional<Instant> DeferredBacklog::next_arrival() const {
+  if (empty()) return std::nullopt;
+  return (overtaken_.empty() ? entries_ : overtaken_).front().arrival;
+}
+
+}  // namespace dquob

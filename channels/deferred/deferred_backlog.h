@@ -1,0 +1,57 @@
+#ifndef DQUOB_CHANNELS_DEFERRED_DEFERRED_BACKLOG_H_
+#define DQUOB_CHANNELS_DEFERRED_DEFERRED_BACKLOG_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "base/clock.h"
+#include "channels/overflow.h"
+#include "dquob/item.h"
+
+namespace dquob {
+
+class TapSet;
+
+// The items that an DeferredTaps has yet to serve, with the changes to its taps in their places
+// among them. It is bounded in bytes. Not thread-safe.
+class DeferredBacklog {
+ public:
+  using Change = std::function<void(TapSet& taps)>;
+
+  struct Entry {
+    Item item;
+    Change change;  // If it is set, there is no item.
+    Instant arrival;
+    bool is_wanted = false;  // An event that a tap elsewhere has taken.
+    uint64_t dropped = 0;    // The events that a Gap of the backlog's own stands for.
+  };
+
+  explicit DeferredBacklog(size_t limit_bytes) : limit_bytes_(limit_bytes) {}
+
+  // Whether an event of this size can be added without dropping any. If there is none, it can.
+  bool Fits(size_t event_bytes) const;
+  void Add(Entry entry, bool may_drop);
+  std::optional<Entry> Take();
+
+  bool empty() const { return overtaken_.empty() && entries_.empty(); }
+  bool is_half_empty() const { return level_.bytes <= limit_bytes_ / 2; }
+  std::optional<Instant> next_arrival() const;
+  const QueueLevel& level() const { return level_; }
+
+ private:
+  Entry PopFront();
+  void DropOldestEvent();
+
+  const size_t limit_bytes_;
+  // What came before the last event to be dropped, with Gaps in the place of its events.
+  std::deque<Entry> overtaken_;
+  std::deque<Entry> entries_;
+  QueueLevel level_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_DEFERRED_DEFERRED_BACKLOG_H_

@@ -1,0 +1,94 @@
+#ifndef DQUOB_CHANNELS_SESSION_CONNECTION_H_
+#define DQUOB_CHANNELS_SESSION_CONNECTION_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "channels/session/dialer.h"
+
+namespace dquob {
+
+// The client's end of the protocol: the handshake, requests and the lease. When a session is lost
+// it starts another. For the loop's thread only.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  struct Observer {
+    std::function<void(const wire::CatalogT&)> on_catalog;
+    // The session is gone, with its streams and its catalog.
+    std::function<void()> on_lost;
+  };
+  using ReplyHandler = std::function<void(absl::StatusOr<const wire::ReplyT*>)>;
+
+  static absl::StatusOr<std::shared_ptr<Connection>> Open(Network& network, std::string endpoint,
+                                                          Observer observer);
+  Connection(Network& network, std::string endpoint, Observer observer);
+  ~Connection();
+
+  const std::string& endpoint() const { return endpoint_; }
+  // Whether the handshake is complete and the catalog has arrived.
+  bool ready() const { return ready_; }
+  // Why it cannot become ready, if that is known.
+  const absl::Status& refusal() const { return refusal_; }
+
+  // Of the current session.
+  const std::shared_ptr<Dialer>& dialer() const { return dialer_; }
+  uint32_t NewStreamId() { return ++last_stream_; }
+  void CloseStream(uint32_t stream);
+
+  // `handler` is called once, and never from within this call. The request takes effect at most
+  // once, however often the link is cut.
+  void Call(wire::RequestT request, Instant deadline, ReplyHandler handler);
+
+  // The loop reads the socket promptly while the result lives; otherwise only when it pings.
+  std::shared_ptr<void> Watch();
+  // Acts on whatever has arrived.
+  void Refresh();
+
+  // Says goodbye. `done` is called when the peer has answered, and so has everything we sent.
+  void Leave(std::function<void()> done);
+  void Close(const absl::Status& status);
+
+ private:
+  struct Pending {
+    wire::MessageT message;
+    ReplyHandler handler;
+  };
+
+  absl::Status Dial();
+  void WatchForRefusal();
+  void OnRefused(absl::Status why);
+  void Restart(const absl::Status& why);
+  void Handle(wire::MessageT& message);
+  void OnWelcome(const wire::WelcomeT& welcome);
+  void SendRequest(const wire::MessageT& message);
+  void Finish(uint64_t request, const absl::StatusOr<const wire::ReplyT*>& result);
+  void SchedulePing();
+  void Ping(uint64_t session_token);
+  void UpdateWatch();
+
+  Network& network_;
+  const std::string endpoint_;
+  const Observer observer_;
+
+  std::shared_ptr<Dialer> dialer_;
+  uint64_t session_token_ = 0;
+  bool ready_ = false;
+  bool closed_ = false;
+  absl::Status refusal_;
+  std::string peer_name_;
+  uint64_t max_request_bytes_ = 0;
+  size_t watchers_ = 0;
+  std::function<void()> on_goodbye_;
+
+  uint32_t last_stream_ = 0;
+  uint64_t last_request_ = 0;
+  std::map<uint64_t, Pending> pending_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SESSION_CONNECTION_H_

@@ -1,0 +1,66 @@
+#ifndef DQUOB_CHANNELS_SESSION_INBOUND_H_
+#define DQUOB_CHANNELS_SESSION_INBOUND_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/sync.h"
+#include "channels/session/peer_link.h"
+#include "channels/session/socket.h"
+#include "channels/wire/receiver.h"
+
+namespace dquob {
+
+// A stream from another node. It drives a Receiver, between whichever thread reads the socket and
+// the one that takes the frames.
+class Inbound {
+ public:
+  // Without a `link`, nothing is measured.
+  Inbound(std::shared_ptr<Socket> socket, std::string peer, uint32_t stream, size_t window_bytes,
+          std::shared_ptr<PeerLink> link = nullptr)
+      : socket_(std::move(socket)),
+        peer_(std::move(peer)),
+        link_(std::move(link)),
+        stream_(stream),
+        receiver_(stream, window_bytes) {}
+
+  // `listener` is called, with a lock held, when Take has something again.
+  void SetListener(std::function<void()> listener);
+
+  // False if the sender broke the protocol.
+  bool OnFrame(const ItemsHeader& header, Frame frame);
+  void Fail(absl::Status status);
+  void Acknowledge();
+  void Resume();
+
+  bool has_frames() const { return has_frames_.load(); }
+  // Whether its last item has arrived, taken or not.
+  bool IsClosed();
+  std::optional<ReceivedFrame> Take();
+  // For whoever takes the frames, on coming to a timed event. Gives its age, if that can be known.
+  std::optional<double> OnTimedEvent(const EventTiming& timing) {
+    return link_ != nullptr ? link_->OnTimedEvent(stream_, timing, Now()) : std::nullopt;
+  }
+
+ private:
+  void Send(const std::optional<Ack>& ack) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Announce() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const std::shared_ptr<Socket> socket_;
+  const std::string peer_;
+  const std::shared_ptr<PeerLink> link_;
+  const uint32_t stream_;
+  std::atomic<bool> has_frames_ = false;
+
+  Mutex mutex_;
+  Receiver receiver_ ABSL_GUARDED_BY(mutex_);
+  std::function<void()> listener_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SESSION_INBOUND_H_

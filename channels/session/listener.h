@@ -1,0 +1,107 @@
+#ifndef DQUOB_CHANNELS_SESSION_LISTENER_H_
+#define DQUOB_CHANNELS_SESSION_LISTENER_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "channels/session/session.h"
+
+namespace dquob {
+
+// A peer that has connected to a Listener. For the loop's thread only.
+class Client {
+ public:
+  Client(Network& network, std::shared_ptr<Socket> socket, const std::string& address,
+         Identity identity)
+      : socket_(socket),
+        address_(address),
+        identity_(identity),
+        session_(network, std::move(socket), address) {}
+
+  Session& session() { return session_; }
+  const std::string& name() const { return name_; }
+  Identity identity() const { return identity_; }
+
+  // Answers request `reply.id`, and keeps the answer in case the request is repeated.
+  void Reply(wire::ReplyT reply);
+
+ private:
+  friend class Listener;
+  using Replies = std::map<uint64_t, std::optional<Frame>>;
+
+  Replies::iterator Discard(Replies::iterator reply);
+
+  const std::shared_ptr<Socket> socket_;
+  const std::string address_;
+  const Identity identity_;
+  const uint64_t token_ = RandomId();
+  Session session_;
+  std::string name_;
+  bool greeted_ = false;
+  Instant next_ping_;
+  uint64_t oldest_awaited_ = 0;
+  Replies replies_;  // Empty while the request is being served.
+  size_t unanswered_ = 0;
+  size_t kept_bytes_ = 0;
+  uint64_t newest_discarded_ = 0;  // For lack of room.
+};
+
+// The largest control message that a listener with these limits takes.
+uint64_t MaxRequestBytes(const Limits& limits);
+
+// The listening end of the protocol: handshakes, repeated requests and leases. For the loop's
+// thread only.
+class Listener : public std::enable_shared_from_this<Listener> {
+ public:
+  class Handler {
+   public:
+    virtual ~Handler() = default;
+
+    // After every handshake, the first and those that follow a cut link.
+    virtual void OnHello(const std::shared_ptr<Client>& client) = 0;
+    // Once for each request.
+    virtual void OnRequest(const std::shared_ptr<Client>& client,
+                           const wire::RequestT& request) = 0;
+    virtual void OnStreamClosed(Client& client, uint32_t stream) = 0;
+    // `status` is OK if the client said goodbye.
+    virtual void OnLeft(Client& client, const absl::Status& status) = 0;
+  };
+
+  Listener(Network& network, std::shared_ptr<Socket> socket, Handler& handler)
+      : network_(network), socket_(std::move(socket)), handler_(handler) {}
+
+  void Start();
+  // Says goodbye to every client. `done` is called once those that are connected have answered: a
+  // client may never see what arrives just before its connection closes.
+  void Leave(std::function<void()> done);
+  void Close();
+
+ private:
+  void Read();
+  void OnArrival(Socket::Arrival arrival);
+  void OnLastWord(const Socket::Arrival& arrival);
+  void OnStranger(const Socket::Arrival& arrival);
+  void Welcome(Client& client);
+  void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello);
+  void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request);
+  void CloseStream(Client& client, uint32_t stream);
+  void SchedulePing(const std::shared_ptr<Client>& client);
+  void Dismiss(const std::shared_ptr<Client>& client, const absl::Status& status);
+
+  Network& network_;
+  const std::shared_ptr<Socket> socket_;
+  Handler& handler_;
+  std::map<std::string, std::shared_ptr<Client>> clients_;
+  bool leaving_ = false;
+  std::set<std::string> awaited_;
+  std::function<void()> on_answered_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SESSION_LISTENER_H_

@@ -1,0 +1,51 @@
+#ifndef DQUOB_CHANNELS_SESSION_NETWORK_H_
+#define DQUOB_CHANNELS_SESSION_NETWORK_H_
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/loop.h"
+#include "channels/session/flusher.h"
+#include "channels/session/pace.h"
+#include "dquob/limits.h"
+#include "dquob/security.h"
+
+namespace dquob {
+
+class Pump;
+class PeerLink;
+
+// What all the connections of one node share. It outlives them.
+struct Network {
+  Network(uint64_t id, std::string name, Nanos lease)
+      : node_id(id), node_name(std::move(name)), lease(lease) {}
+
+  const uint64_t node_id;
+  const std::string node_name;
+  const Nanos lease;  // How long a silent peer is waited for.
+  // These do not change once the loop runs.
+  Security security;
+  Limits limits;
+  bool measures = true;  // Whether pings and events carry times.
+
+  Loop loop;
+  Flusher flusher{loop};
+  Pace pace;
+  std::atomic<uint64_t> malformed_frames = 0;
+  std::vector<std::weak_ptr<Pump>> pumps;  // For the loop.
+
+  std::atomic<Instant> hurry_until = Instant();  // Until then, peers are asked to ping often.
+  // For the loop.
+  Instant clock_origin = Now();                       // Of the clock that new peers are shown.
+  std::map<uint64_t, std::weak_ptr<PeerLink>> links;  // By id.
+  uint64_t last_link = 0;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SESSION_NETWORK_H_

@@ -1,0 +1,129 @@
+#include "channels/session/outbound.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dquob {
+
+Outbound::Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer,
+                   std::shared_ptr<Pace> pace, std::shared_ptr<PeerLink> link, uint32_t stream,
+                   QueueLimits limits, std::function<void()> on_finished)
+    : Sink({limits.overflow, BacklogFor(limits)}),
+      network_(network),
+      socket_(std::move(socket)),
+      peer_(std::move(peer)),
+      pace_(std::move(pace)),
+      link_(std::move(link)),
+      sender_(stream, limits),
+      on_finished_(std::move(on_finished)) {}
+
+void Outbound::PutEvent(Offer& event) {
+  MutexLock lock(mutex_);
+  const bool hold = sender_.has_backlog() || !pace_->TakeFrame(Now());
+  if (stride_.Next() && network_.measures) [[unlikely]] {
+    const EventTiming timing = Time(event);
+    sender_.AddEvent(event, hold, outbox_, &timing);
+  } else {
+    sender_.AddEvent(event, hold, outbox_);
+  }
+  Settle();
+  Filled(sender_.level().bytes);
+}
+
+void Outbound::PutMark(const Item& mark) {
+  MutexLock lock(mutex_);
+  sender_.AddMark(mark, outbox_);
+  Settle();
+  Filled(sender_.level().bytes);
+}
+
+void Outbound::EndAtSeal(const absl::Status& status) {
+  MutexLock lock(mutex_);
+  end_at_seal_ = End{status};
+}
+
+void Outbound::Seal() {
+  MutexLock lock(mutex_);
+  if (!end_at_seal_ || sender_.ended()) return;
+  sender_.AddMark(*end_at_seal_, outbox_);
+  Settle();
+}
+
+void Outbound::Settle() {
+  if (!outbox_.empty()) {
+    // What a cut link loses is sent again when the peer resumes.
+    socket_->Send(peer_, outbox_);
+    outbox_.clear();
+  }
+  if (flusher_knows_ || !sender_.holding()) return;
+  flusher_knows_ = true;
+  sent_at_last_look_ = sender_.items_sent();
+  network_.flusher.Remember(weak_from_this());
+}
+
+bool Outbound::OnAck(const Ack& ack) {
+  {
+    MutexLock lock(mutex_);
+    if (!sender_.OnAck(ack, outbox_)) return false;
+    Settle();
+    Emptied(sender_.level().bytes);
+    if (sender_.finished() && on_finished_) network_.loop.Post(std::exchange(on_finished_, {}));
+  }
+  AnnounceRoom();
+  return true;
+}
+
+void Outbound::Flush() {
+  {
+    MutexLock lock(mutex_);
+    flusher_knows_ = false;
+    sender_.Flush(outbox_);
+    Settle();
+    Emptied(sender_.level().bytes);
+  }
+  AnnounceRoom();
+}
+
+bool Outbound::FlushUnlessBusy() {
+  {
+    MutexLock lock(mutex_);
+    const uint64_t sent = sender_.items_sent();
+    if (std::exchange(sent_at_last_look_, sent) != sent) return false;
+  }
+  Flush();
+  return true;
+}
+
+EventTiming Outbound::Time(Offer& event) {
+  const Instant arrival = event.arrival();
+  const Instant now = Now();
+  stride_.Timed(now);
+  double age_ns = 0;
+  for (const auto& origin : origins_) age_ns = std::max(age_ns, origin->value().value_or(0));
+  age_ns = std::min(age_ns + static_cast<double>(Nanos(now - arrival).count()), 9e18);
+  times_.bytes.Add(static_cast<double>(event.bytes().size()), now);
+  times_.age_ns.Add(age_ns, now);
+  return {.queued_ns = link_->Stamp(now), .age_ns = static_cast<int64_t>(age_ns)};
+}
+
+void Outbound::SetOrigins(std::vector<std::shared_ptr<const RecentMean>> origins) {
+  MutexLock lock(mutex_);
+  origins_ = std::move(origins);
+}
+
+void Outbound::ReviewSampling(Instant now) {
+  MutexLock lock(mutex_);
+  stride_.Review(now);
+}
+
+Backlog Outbound::backlog() const {
+  MutexLock lock(mutex_);
+  return {sender_.level().bytes, sender_.on_the_way(), sender_.unread()};
+}
+
+QueueLevel Outbound::level() const {
+  MutexLock lock(mutex_);
+  return sender_.level();
+}
+
+}  // namespace dquob

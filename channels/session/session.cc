@@ -1,0 +1,158 @@
+#include "channels/session/session.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dquob {
+namespace {
+
+constexpr int kPingsPerLease = 5;
+constexpr Nanos kShortestPingPeriod = std::chrono::milliseconds(10);
+constexpr Nanos kLongestPingPeriod = std::chrono::milliseconds(500);
+constexpr Nanos kHurriedPingPeriod = std::chrono::milliseconds(100);
+
+}  // namespace
+
+Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string peer)
+    : network_(network),
+      socket_(std::move(socket)),
+      peer_(std::move(peer)),
+      last_heard_(Now()),
+      shortest_lease_(network.lease) {}
+
+std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
+                                                std::function<void()> on_finished) {
+  auto out = std::make_shared<Outbound>(network_, socket_, peer_, pace_, link_, stream, limits,
+                                        std::move(on_finished));
+  link_->Add(stream, out, {});
+  MutexLock lock(mutex_);
+  streams_[stream] = {.out = out};
+  return out;
+}
+
+std::shared_ptr<Inbound> Session::OpenInbound(uint32_t stream, QueueLimits limits) {
+  auto in = std::make_shared<Inbound>(socket_, peer_, stream, WindowFor(limits), link_);
+  link_->Add(stream, {}, in);
+  MutexLock lock(mutex_);
+  streams_[stream] = {.in = in};
+  return in;
+}
+
+void Session::Forget(uint32_t stream) {
+  if (const std::shared_ptr<Inbound> in = Find(stream).in) {
+    in->Fail(absl::CancelledError("the stream was closed"));
+  }
+  MutexLock lock(mutex_);
+  streams_.erase(stream);
+}
+
+bool Session::Has(uint32_t stream) const {
+  MutexLock lock(mutex_);
+  return streams_.contains(stream);
+}
+
+std::vector<uint32_t> Session::streams() const {
+  MutexLock lock(mutex_);
+  std::vector<uint32_t> ids;
+  ids.reserve(streams_.size());
+  for (const auto& [id, stream] : streams_) ids.push_back(id);
+  return ids;
+}
+
+Session::Stream Session::Find(uint32_t stream) const {
+  MutexLock lock(mutex_);
+  const auto found = streams_.find(stream);
+  return found == streams_.end() ? Stream() : found->second;
+}
+
+std::vector<std::shared_ptr<Inbound>> Session::Inbounds() const {
+  MutexLock lock(mutex_);
+  std::vector<std::shared_ptr<Inbound>> all;
+  for (const auto& [id, stream] : streams_) {
+    if (stream.in != nullptr) all.push_back(stream.in);
+  }
+  return all;
+}
+
+std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
+  const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+  link_->CountReceived(arrival.frame.size());
+  std::unique_ptr<wire::MessageT> message;
+  bool valid = prefix && prefix->magic == FramePrefix::kMagic;
+  if (valid && prefix->kind == FrameKind::kControl) {
+    message = DecodeControl(arrival.frame);
+    valid = message != nullptr;
+    if (valid && message->ping && link_->OnPing(*message->ping)) Ping();
+  } else if (valid) {
+    valid = DispatchToStream(*prefix, std::move(arrival.frame));
+  }
+  if (valid) {
+    frames_heard_.fetch_add(1, std::memory_order_relaxed);
+  } else {
+    ++network_.malformed_frames;
+  }
+  return message;
+}
+
+bool Session::DispatchToStream(const FramePrefix& prefix, Frame frame) {
+  // A stream that is unknown was closed here while the frame was on its way.
+  const Stream stream = Find(prefix.stream);
+  if (prefix.kind == FrameKind::kAck) {
+    const std::optional<Ack> ack = ReadHeader<Ack>(frame.head.bytes());
+    return ack && (stream.out == nullptr || stream.out->OnAck(*ack));
+  }
+  const std::optional<ItemsHeader> header = ReadHeader<ItemsHeader>(frame.head.bytes());
+  if (!header || prefix.kind < FrameKind::kEvents || prefix.kind > FrameKind::kEnd) return false;
+  return stream.in == nullptr || stream.in->OnFrame(*header, std::move(frame));
+}
+
+bool Session::Send(const wire::MessageT& message) {
+  const Frame frame = EncodeControl(message);
+  return socket_->Send(peer_, {&frame, 1});
+}
+
+void Session::Resume() {
+  for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Resume();
+}
+
+void Session::Introduce(std::string peer_name, std::string endpoint) {
+  link_->Introduce(std::move(peer_name), std::move(endpoint));
+  // Both ends are reading promptly just now, so this ping finds the link's bare delay.
+  if (network_.measures) Ping();
+}
+
+void Session::Ping() {
+  wire::MessageT message;
+  message.ping = link_->NewPing();
+  Send(message);
+}
+
+void Session::Fail(const absl::Status& status) {
+  link_->Close();
+  for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Fail(status);
+  MutexLock lock(mutex_);
+  streams_.clear();
+}
+
+void Session::SetPeerLease(uint64_t lease_ms) {
+  const auto capped = static_cast<int64_t>(std::min<uint64_t>(lease_ms, UINT32_MAX));
+  shortest_lease_ = std::min(network_.lease, Nanos(std::chrono::milliseconds(capped)));
+}
+
+Instant Session::NextPing() const {
+  const Nanos longest = link_->hurried() ? kHurriedPingPeriod : kLongestPingPeriod;
+  return Now() + std::clamp(shortest_lease_ / kPingsPerLease, kShortestPingPeriod, longest);
+}
+
+bool Session::KeepAlive() {
+  const uint64_t frames = frames_heard();
+  if (std::exchange(frames_at_last_look_, frames) != frames) last_heard_ = Now();
+  if (Now() - last_heard_ > network_.lease) return false;
+  socket_->Cork();
+  for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
+  Ping();
+  socket_->Uncork();
+  return true;
+}
+
+}  // namespace dquob

@@ -1,0 +1,84 @@
+#ifndef DQUOB_CHANNELS_SESSION_SESSION_H_
+#define DQUOB_CHANNELS_SESSION_SESSION_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "channels/session/inbound.h"
+#include "channels/session/network.h"
+#include "channels/session/outbound.h"
+#include "channels/wire/control.h"
+
+namespace dquob {
+
+// The streams between this node and one peer, the same at either end. It outlasts cut connections,
+// for as long as the lease. Dispatch and Send are for any thread, and the rest for the loop.
+class Session {
+ public:
+  Session(Network& network, std::shared_ptr<Socket> socket, std::string peer);
+
+  std::shared_ptr<Outbound> OpenOutbound(uint32_t stream, QueueLimits limits,
+                                         std::function<void()> on_finished);
+  std::shared_ptr<Inbound> OpenInbound(uint32_t stream, QueueLimits limits);
+  void Forget(uint32_t stream);
+  bool Has(uint32_t stream) const;
+  std::vector<uint32_t> streams() const;
+
+  // Hands data and acknowledgements to their streams, and returns a control message. A malformed
+  // frame is counted and goes no further.
+  std::unique_ptr<wire::MessageT> Dispatch(Socket::Arrival arrival);
+  // False if the peer is not connected just now.
+  bool Send(const wire::MessageT& message);
+
+  // Asks the peer for whatever a cut connection lost.
+  void Resume();
+  // Ends every stream from the peer with `status`, and forgets all streams.
+  void Fail(const absl::Status& status);
+
+  // Grows for as long as the peer is alive.
+  uint64_t frames_heard() const { return frames_heard_.load(std::memory_order_relaxed); }
+  // After each handshake. `endpoint` is empty at the listening end.
+  void Introduce(std::string peer_name, std::string endpoint);
+  PeerLink& link() { return *link_; }
+
+  void SetPeerLease(uint64_t lease_ms);
+  // When KeepAlive is next due.
+  Instant NextPing() const;
+  // Pings and acknowledges. False if the peer has been silent for the whole lease.
+  bool KeepAlive();
+
+ private:
+  struct Stream {
+    std::shared_ptr<Inbound> in;
+    std::shared_ptr<Outbound> out;
+  };
+
+  Stream Find(uint32_t stream) const;
+  std::vector<std::shared_ptr<Inbound>> Inbounds() const;
+  void Ping();
+  bool DispatchToStream(const FramePrefix& prefix, Frame frame);
+
+  Network& network_;
+  const std::shared_ptr<Socket> socket_;
+  const std::string peer_;
+  const std::shared_ptr<Pace> pace_ = std::make_shared<Pace>(&network_.pace);
+  const std::shared_ptr<PeerLink> link_ = std::make_shared<PeerLink>(network_);
+
+  mutable Mutex mutex_;
+  std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);
+
+  std::atomic<uint64_t> frames_heard_ = 0;
+  std::optional<uint64_t> frames_at_last_look_;
+  Instant last_heard_;
+  Nanos shortest_lease_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SESSION_SESSION_H_

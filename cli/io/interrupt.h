@@ -1,0 +1,60 @@
+// Ctrl-C and SIGTERM. The first asks the command to wind up; a second ends the process at once, and
+// so does a command that takes too long about it.
+#ifndef DQUOB_CLI_IO_INTERRUPT_H_
+#define DQUOB_CLI_IO_INTERRUPT_H_
+
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+namespace dquob::cli {
+
+// Takes the signals on a thread of its own. Create one on the main thread before any other thread.
+// After a signal, system calls that block the main thread fail with EINTR.
+class SignalWatcher {
+ public:
+  SignalWatcher();
+  SignalWatcher(const SignalWatcher&) = delete;
+  SignalWatcher& operator=(const SignalWatcher&) = delete;
+  ~SignalWatcher();
+
+ private:
+  void Watch();
+
+  const pthread_t main_thread_;
+  std::atomic<bool> finished_ = false;
+  std::thread thread_;
+};
+
+// While it lives, the first signal calls `wake` on another thread; the newest is called first. If
+// the signal has already come, the constructor calls it. The destructor waits for the call to end.
+class OnInterrupt {
+ public:
+  explicit OnInterrupt(std::function<void()> wake);
+  OnInterrupt(const OnInterrupt&) = delete;
+  OnInterrupt& operator=(const OnInterrupt&) = delete;
+  ~OnInterrupt();
+
+ private:
+  std::function<void()> wake_;
+};
+
+bool Interrupted();
+// Whether the signal was SIGTERM, and came so lately that what is in hand may still be written out.
+bool Draining();
+
+// Cancelled once a signal has come.
+absl::Status CheckInterrupt();
+
+// Sleeps, but gives Cancelled as soon as a signal has come.
+absl::Status Sleep(absl::Duration duration);
+
+// Ends the process by the signal that came, which is how a shell learns to stop its script too.
+[[noreturn]] void DieOfSignal();
+
+}  // namespace dquob::cli
+
+#endif  // DQUOB_CLI_IO_INTERRUPT_H_

@@ -1,9 +1,0 @@
-// Precompiled for the tests.
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include <filesystem>
-#include <fstream>
-#include <random>
-
-#include "pch/library.h"

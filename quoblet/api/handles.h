@@ -1,0 +1,50 @@
+// What the public handles are made by. Each runs on the caller's thread, and waits for the loop.
+#ifndef DQUOB_QUOBLET_API_HANDLES_H_
+#define DQUOB_QUOBLET_API_HANDLES_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dquob/node.h"
+
+namespace dquob {
+
+class Channel;
+class Core;
+
+absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::string_view channel,
+                                        const Schema& schema, const ChannelOptions& options);
+
+struct PublisherParts {
+  Core& core;
+  Channel& channel;
+};
+PublisherParts PartsOf(const Publisher& publisher);
+
+absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
+                                              std::string_view sql,
+                                              const SubscribeOptions& options);
+
+struct SubscribeCall {
+  std::string sql;
+  SubscribeOptions options;
+};
+// All or none. A producer counts them as one subscriber, so that none misses its first events.
+absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
+    const std::shared_ptr<Core>& core, const std::vector<SubscribeCall>& calls);
+absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
+    Node& node, const std::vector<SubscribeCall>& calls);
+
+absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
+                                         const SubscribeOptions& options);
+
+absl::StatusOr<std::vector<Rule>> DeployRules(const std::shared_ptr<Core>& core,
+                                              std::string_view text, const DeployOptions& options);
+absl::StatusOr<Rule> OpenRule(const std::shared_ptr<Core>& core, std::string_view name,
+                              const Target& target);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_API_HANDLES_H_

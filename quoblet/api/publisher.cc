@@ -1,0 +1,248 @@
+#include "dquob/publisher.h"
+
+#include <utility>
+
+#include "base/status.h"
+#include "query/stamp.h"
+#include "quoblet/api/core.h"
+#include "quoblet/api/handles.h"
+#include "quoblet/catalog/source_feed.h"
+#include "quoblet/dataflow/deferred_taps_job.h"
+#include "quoblet/rules/rule_book.h"
+#include "quoblet/stores/stored.h"
+#include "quoblet/subscriptions/subscription_part.h"
+#include "schemas/compatible.h"
+#include "schemas/limit_table.h"
+#include "schemas/model.h"
+
+namespace dquob {
+
+class Publisher::Impl {
+ public:
+  static const Impl& Of(const Publisher& publisher) { return *publisher.impl_; }
+  static Publisher Handle(std::shared_ptr<Impl> impl) { return Publisher(std::move(impl)); }
+
+  absl::Status Verify(Bytes bytes) const {
+    absl::Status verdict = schema.Verify(bytes);
+    if (!verdict.ok()) channel->CountRefused();
+    return verdict;
+  }
+
+  absl::Status Publish(Offer& event, const PublishOptions& options) {
+    if (options.time_ns.has_value() != takes_time) {
+      return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
+                                : "to give a time (time_ns) needs a channel with own_clock");
+    }
+    if (const Limits& limits = core->options().limits; event.bytes().size() > limits.event_bytes) {
+      channel->CountRefused();
+      return EventTooLarge(limits, event.bytes().size());
+    }
+    if (check_size) DQUOB_RETURN_IF_ERROR(check_size(event.bytes().size()));
+    Stamps stamps{options.time_ns.value_or(0), options.step};
+    if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
+    core->RunInlineWork();  // It may be what makes room.
+    absl::Status status = channel->Publish(event, stamps, options.timeout);
+    if (core->runs_inline()) {
+      channel->FlushProgress();
+      core->RunInlineWork();
+    }
+    return status;
+  }
+
+  void Send(const Item& mark) const {
+    channel->Forward(mark);
+    core->RunInlineWork();
+  }
+
+  std::shared_ptr<Core> core;
+  std::shared_ptr<SourceFeed> feed;
+  std::shared_ptr<Channel> channel;
+  Schema schema;
+  bool takes_time = false;
+  bool is_pushed = false;
+  SizeCheck check_size;
+  std::unique_ptr<Stamp> time;
+  std::unique_ptr<Stamp> step;
+
+ private:
+  absl::Status Evaluate(Bytes record, Stamps& stamps) {
+    MutexLock lock(evaluating_);
+    if (time != nullptr) {
+      const std::optional<int64_t> value = time->Of(record.data());
+      if (!value) return Invalid("the event's time is NULL");
+      stamps.time_ns = *value;
+    }
+    if (step != nullptr) {
+      stamps.step = step->Of(record.data());
+      if (!stamps.step) return Invalid("the event's step is NULL");
+    }
+    return absl::OkStatus();
+  }
+
+  Mutex evaluating_;
+};
+
+namespace {
+
+absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(const std::string& expression,
+                                                    std::string_view origin, const Schema& schema,
+                                                    std::string& field) {
+  if (expression.empty()) return nullptr;
+  DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<Stamp> stamp, Stamp::Compile(expression, origin, schema));
+  field = stamp->field();
+  return stamp;
+}
+
+void Withdraw(Core& core, SourceFeed& feed, const absl::Status& why) {
+  feed.channel()->Forward(End{why});
+  core.directory().Remove(feed.name());
+  core.ChannelsChanged();
+}
+
+void AddToNode(Core& core, const std::shared_ptr<SourceFeed>& feed, const ChannelOptions& options,
+               const Done<>& done) {
+  const std::shared_ptr<Feed> known = core.directory().Local(feed->name());
+  // A rule that waits for its input has no channel, but keeps its name.
+  if (core.rules().Has(feed->name()) || (known != nullptr && !known->channel()->ended())) {
+    return done(absl::AlreadyExistsError(
+        Cat("there is already a channel or rule named '", feed->name(), "'")));
+  }
+  core.directory().Add(feed);
+  core.ChannelsChanged();
+  if (options.to.empty() || jetstream::IsNatsEndpoint(options.to)) return done(absl::OkStatus());
+  feed->PushTo(options.to, DeadlineAfter(options.timeout),
+               [&core, feed, done](absl::Status status) {
+                 if (!status.ok()) Withdraw(core, *feed, status);
+                 done(std::move(status));
+               });
+}
+
+}  // namespace
+
+absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::string_view channel,
+                                        const Schema& schema, const ChannelOptions& options) {
+  DQUOB_RETURN_IF_ERROR(CheckChannelName(channel));
+  if (!schema) return Invalid("the channel '", channel, "' needs a schema");
+  DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(core->options().limits, schema));
+  if (options.lateness < absl::ZeroDuration() || options.step_lateness < 0) {
+    return Invalid("lateness cannot be negative");
+  }
+  if (options.inline_limit < absl::ZeroDuration()) {
+    return Invalid("the inline limit cannot be negative");
+  }
+  const bool is_stored = jetstream::IsNatsEndpoint(options.to);
+  if (!is_stored && options.store != StoreOptions()) {
+    return Invalid("replicas, limits on storage and partitions need a nats:// endpoint to go to");
+  }
+  const std::string& node = core->options().name;
+  FeedSpec spec{.type = {std::string(channel), schema},
+                .allow_blocking = options.allow_blocking,
+                .retain = options.retain || !options.retain_key.empty(),
+                .retain_key = options.retain_key,
+                .origin = node};
+  auto impl = std::make_shared<Publisher::Impl>();
+  DQUOB_ASSIGN_OR_RETURN(impl->time,
+                         CompileStamp(options.time, "time", schema, spec.type.time_field));
+  DQUOB_ASSIGN_OR_RETURN(impl->step,
+                         CompileStamp(options.step, "step", schema, spec.type.step_field));
+  const Stamping stamping{
+      .producer = Producer(options.producer.empty() ? node : options.producer, RandomId()),
+      .from_clock = impl->time == nullptr && !options.own_clock,
+      .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
+      .step_lateness = options.step_lateness};
+  DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, stamping));
+  if (options.inline_limit != absl::InfiniteDuration() && !core->runs_inline()) {
+    impl->channel->LimitInlineTime(
+        ToNanos(options.inline_limit),
+        StartDeferredTaps(core->scheduler(), core->options().queue_bytes));
+  }
+  if (!core->optimisations().introspect) impl->channel->StopTiming();
+  impl->core = core;
+  impl->feed = std::make_shared<SourceFeed>(
+      *core, std::make_shared<const FeedSpec>(std::move(spec)), impl->channel, stamping.from_clock);
+  impl->schema = schema;
+  impl->takes_time = impl->time == nullptr && options.own_clock;
+  impl->is_pushed = !options.to.empty();
+  DQUOB_RETURN_IF_ERROR(
+      core->Ask([&](const Done<>& done) { AddToNode(*core, impl->feed, options, done); }));
+  if (is_stored) {
+    absl::StatusOr<SizeCheck> stored = StoreFeed(*core, impl->feed, options);
+    if (!stored.ok()) {
+      return core->Ask([&](const Done<>& done) {
+        Withdraw(*core, *impl->feed, stored.status());
+        done(stored.status());
+      });
+    }
+    impl->check_size = *std::move(stored);
+  }
+  return Publisher::Impl::Handle(std::move(impl));
+}
+
+PublisherParts PartsOf(const Publisher& publisher) {
+  const Publisher::Impl& impl = Publisher::Impl::Of(publisher);
+  return {*impl.core, *impl.channel};
+}
+
+Publisher::Publisher(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
+
+Publisher::Publisher(Publisher&&) noexcept = default;
+
+Publisher& Publisher::operator=(Publisher&& other) noexcept {
+  const Publisher abandoned(std::exchange(impl_, std::move(other.impl_)));
+  return *this;
+}
+
+Publisher::~Publisher() {
+  if (impl_ == nullptr) return;
+  impl_->Send(End{absl::UnavailableError(
+      Cat("the producer of '", impl_->feed->name(), "' went away without closing it"))});
+}
+
+absl::Status Publisher::Publish(Bytes bytes, const PublishOptions& options) {
+  DQUOB_RETURN_IF_ERROR(impl_->Verify(bytes));
+  Offer event(impl_->schema, bytes);
+  return impl_->Publish(event, options);
+}
+
+absl::Status Publisher::Publish(const Buffer& buffer, const PublishOptions& options) {
+  DQUOB_RETURN_IF_ERROR(impl_->Verify(buffer.bytes()));
+  Offer event(impl_->schema, buffer);
+  return impl_->Publish(event, options);
+}
+
+absl::Status Publisher::Publish(const Record& record, const PublishOptions& options) {
+  if (!record) return Invalid("the record is empty");
+  if (record.schema().fingerprint() != impl_->schema.fingerprint()) {
+    DQUOB_RETURN_IF_ERROR(Prefixed("the record is not of the channel's type",
+                                   CheckReadableAs(record.schema(), impl_->schema)));
+  }
+  // A fingerprint is a hash, so only the very same schema is excused from verification.
+  if (&ModelOf(record.schema()) != &ModelOf(impl_->schema)) {
+    return Publish(TrustedRecord::ToBuffer(record), options);
+  }
+  Offer event(record);
+  return impl_->Publish(event, options);
+}
+
+absl::Status Publisher::Advance(Progress progress) {
+  if (impl_->channel->ended()) return absl::FailedPreconditionError("the channel is closed");
+  impl_->Send(progress);
+  return absl::OkStatus();
+}
+
+absl::Status Publisher::WaitForSubscribers(size_t count, absl::Duration timeout) {
+  return impl_->core->Ask([&](const Done<>& done) {
+    AwaitSubscribers(*impl_->core, impl_->feed, count, DeadlineAfter(timeout), done);
+  });
+}
+
+absl::Status Publisher::Close(const absl::Status& status, absl::Duration timeout) {
+  impl_->Send(End{status});
+  if (!impl_->is_pushed) return absl::OkStatus();
+  return impl_->core->Ask(
+      [&](const Done<>& done) { impl_->feed->AwaitPush(DeadlineAfter(timeout), done); });
+}
+
+const Schema& Publisher::schema() const { return impl_->schema; }
+
+}  // namespace dquob

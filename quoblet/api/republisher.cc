@@ -1,0 +1,97 @@
+#include "quoblet/api/republisher.h"
+
+#include <utility>
+
+#include "base/status.h"
+#include "channels/channel.h"
+#include "quoblet/api/core.h"
+#include "quoblet/api/handles.h"
+#include "quoblet/monitor/stats.h"
+#include "schemas/limit_table.h"
+
+namespace dquob {
+
+struct Republisher::Room {
+  Mutex mutex;
+  CondVar changed;
+  bool is_awaited ABSL_GUARDED_BY(mutex) = false;
+};
+
+absl::StatusOr<Republisher> Republisher::Open(Node& node, std::string_view channel,
+                                              const Topic& topic, ChannelOptions options) {
+  DQUOB_RETURN_IF_ERROR(topic.problem);
+  if (options.inline_limit != absl::InfiniteDuration()) {
+    return Invalid("an inline limit does not apply to a recording");
+  }
+  options.time = topic.time_field;
+  options.step = topic.step_field;
+  options.own_clock = true;
+  DQUOB_ASSIGN_OR_RETURN(Publisher publisher, node.Advertise(channel, topic.schema, options));
+  return Republisher(std::move(publisher));
+}
+
+Republisher::Republisher(Publisher publisher)
+    : publisher_(std::move(publisher)), room_(std::make_shared<Room>()) {}
+
+absl::Status Republisher::CheckOpen() const {
+  const std::optional<absl::Status> end = PartsOf(publisher_).channel.end_status();
+  if (!end) return absl::OkStatus();
+  return end->ok() ? absl::FailedPreconditionError("the channel is closed") : *end;
+}
+
+bool Republisher::AwaitRoom(absl::Duration timeout) {
+  const Instant deadline = DeadlineAfter(timeout);
+  const auto wake = [room = room_] {
+    MutexLock lock(room->mutex);
+    room->is_awaited = false;
+    room->changed.NotifyAll();
+  };
+  while (true) {
+    {
+      MutexLock lock(room_->mutex);
+      while (room_->is_awaited) {
+        if (!room_->changed.Wait(room_->mutex, deadline)) return false;
+      }
+      room_->is_awaited = true;
+    }
+    if (PartsOf(publisher_).channel.HasRoom(wake)) break;
+  }
+  wake();
+  return true;
+}
+
+absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
+  const auto [core, channel] = PartsOf(publisher_);
+  const Event* event = item.event();
+  if (event != nullptr && is_full_) {
+    core.RunInlineWork();  // It may be what makes room.
+    if (!AwaitRoom(timeout))
+      return absl::DeadlineExceededError("a blocking subscriber has no room");
+  }
+  DQUOB_RETURN_IF_ERROR(CheckOpen());
+  if (event == nullptr) {
+    is_full_ |= !channel.Forward(item);
+  } else {
+    const size_t bytes = event->record.bytes().size();
+    if (bytes > core.options().limits.event_bytes) {
+      channel.CountRefused();
+      return EventTooLarge(core.options().limits, bytes);
+    }
+    Offer offer(event->record);
+    offer.envelope = event->envelope;
+    is_full_ = !channel.Forward(offer);
+  }
+  core.RunInlineWork();
+  return absl::OkStatus();
+}
+
+absl::Status Republisher::Close(const absl::Status& status, absl::Duration timeout) {
+  return publisher_.Close(status, timeout);
+}
+
+absl::StatusOr<NodeStats> Republisher::Stats() const {
+  Core& core = PartsOf(publisher_).core;
+  return core.Ask<absl::StatusOr<NodeStats>>([&](const auto& done) { done(CollectStats(core)); });
+}
+
+}  // namespace dquob

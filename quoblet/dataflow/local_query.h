@@ -1,0 +1,65 @@
+#ifndef DQUOB_QUOBLET_DATAFLOW_LOCAL_QUERY_H_
+#define DQUOB_QUOBLET_DATAFLOW_LOCAL_QUERY_H_
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "quoblet/dataflow/running_rule.h"
+#include "quoblet/dataflow/shared_queries.h"
+#include "quoblet/subscriptions/route.h"
+
+namespace dquob {
+
+// A subscription's statements running on this node, from their channels to one sink. Destroying it
+// stops them and seals the sink. For the loop's thread only.
+class LocalQuery {
+ public:
+  LocalQuery(Scheduler& scheduler, Feeds sources, QueueLimits limits, std::shared_ptr<Sink> sink);
+  LocalQuery(const LocalQuery&) = delete;
+  LocalQuery& operator=(const LocalQuery&) = delete;
+  ~LocalQuery();
+
+  // The first call starts the rules. A later one takes the same text compiled with other parameter
+  // values: each event then meets the old values in every statement, or the new.
+  //
+  // It takes the place of `earlier` between two events, and they end once they have finished.
+  void Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch,
+               std::span<LocalQuery* const> earlier = {});
+  // Lets later subscriptions with this key use the statements that it has just installed.
+  void Offer(SharedQueries& runs, const std::string& key);
+  // In place of Install. False if there is no `run`, or it is too late to get all its results.
+  bool Join(std::shared_ptr<const SharedQuery> run, bool progress, StreamBatch& batch);
+  void WantProgress();
+
+  const Feeds& sources() const { return sources_; }
+  const RunningRules& running_rules() const { return running_rules_; }
+  // What the sink reads.
+  const Feed& result() const { return *result_.feed; }
+  Sink& sink() const { return *sink_; }
+  Counters counters() const;
+
+ private:
+  void InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiring);
+  void DemandSources(StreamBatch& batch);
+  void HandOver(Rewiring& rewiring);
+  void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
+                  Rewiring& rewiring);
+
+  Scheduler& scheduler_;
+  const Feeds sources_;
+  const QueueLimits limits_;
+  const std::shared_ptr<Sink> sink_;
+
+  std::vector<std::shared_ptr<void>> demands_;
+  RunningRules running_rules_;
+  Reader result_;
+  std::shared_ptr<const SharedQuery> shared_;
+  Traffic before_joining_;  // What the shared statements had been offered by then.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_DATAFLOW_LOCAL_QUERY_H_

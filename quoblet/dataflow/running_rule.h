@@ -1,0 +1,94 @@
+#ifndef DQUOB_QUOBLET_DATAFLOW_RUNNING_RULE_H_
+#define DQUOB_QUOBLET_DATAFLOW_RUNNING_RULE_H_
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dquob/report.h"
+#include "quoblet/catalog/feed.h"
+#include "quoblet/dataflow/rewiring.h"
+#include "scheduler/strand.h"
+
+namespace dquob {
+
+class Switchboard;
+
+using RunningRules = std::map<std::string, std::shared_ptr<RunningRule>>;
+
+// A rule in place on this node, deployed or private to a subscription: its task, its taps and its
+// results. It stays the same object when the rule is replaced. For the loop's thread only.
+class RunningRule : public std::enable_shared_from_this<RunningRule> {
+ public:
+  struct Input {
+    std::shared_ptr<Feed> feed;
+    QueueLimits limits;
+  };
+
+  RunningRule(Scheduler& scheduler, bool enabled);
+  RunningRule(const RunningRule&) = delete;
+  RunningRule& operator=(const RunningRule&) = delete;
+  // Stops at once, unless it has been retired.
+  ~RunningRule();
+
+  // A channel for this rule's results.
+  std::shared_ptr<Feed> NewOutput(FeedSpec spec);
+
+  // Starts `rule`, whose filter and predicates it takes, or has it succeed the one before. The
+  // first output is the one for new readers.
+  void Install(CompiledRule& rule, std::span<const Input> inputs,
+               std::vector<std::shared_ptr<Feed>> outputs, bool inherits, Rewiring& rewiring);
+  // Finishes the events that it has queued, then ends its results with `status`.
+  void Retire(const absl::Status& status);
+
+  // Connects the ENABLE and DISABLE actions of `running_rules` to their targets, and puts the rules
+  // that this ties together on one strand. Call it before the Rewiring is committed.
+  static void Link(const RunningRules& running_rules);
+
+  // Takes effect with the next event to arrive, once Listen has been called.
+  void SetEnabled(bool enabled);
+  // Reads its inputs, and demands them of other nodes, only if it may need their events. A rule
+  // that others switch always may, since it must be ready for the very next one.
+  void Listen(StreamBatch& batch);
+  void WantProgress();
+
+  const std::shared_ptr<Task>& task() const { return task_; }
+  const std::vector<Reader>& readers() const { return readers_; }
+  const std::vector<std::shared_ptr<Feed>>& outputs() const { return outputs_; }
+  // These three are as CompiledRule says.
+  bool named() const { return named_; }
+  bool stateful() const { return stateful_; }
+  const std::vector<std::shared_ptr<WindowGauge>>& windows() const { return windows_; }
+  bool enabled() const { return task_->switches().enabled(); }
+  Counters counters() const;
+
+ private:
+  void MoveTo(std::shared_ptr<Strand> strand);
+
+  Scheduler& scheduler_;
+  const std::shared_ptr<Task> task_;
+  const std::shared_ptr<Switchboard> switchboard_;
+  std::shared_ptr<Strand> strand_;
+  std::vector<Reader> readers_;
+  std::vector<std::shared_ptr<Feed>> outputs_;
+  std::vector<std::string> switches_;
+  std::vector<std::shared_ptr<WindowGauge>> windows_;
+  bool named_ = false;
+  bool stateful_ = false;
+  bool is_switched_ = false;
+  bool is_tied_ = false;  // To other rules, with which it must take events in order of arrival.
+  bool progress_is_wanted_ = false;
+  bool retired_ = false;
+  Counters earlier_;  // From the taps of the rules that this one replaced.
+};
+
+// Adds what a tap has seen to a reader's counters.
+void AddTapStats(const TapStats& tap, Counters& counters);
+// Works it out from the events in and out.
+void SetPassProbability(Counters& counters);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_DATAFLOW_RUNNING_RULE_H_

@@ -1,0 +1,18 @@
+// The channels on which a node publishes its statistics. docs/costs.md explains their columns.
+#ifndef DQUOB_QUOBLET_MONITOR_STAT_CHANNELS_H_
+#define DQUOB_QUOBLET_MONITOR_STAT_CHANNELS_H_
+
+#include <vector>
+
+#include "quoblet/monitor/system_channel.h"
+
+namespace dquob {
+
+class Core;
+
+// `sys.node`, `sys.channels`, `sys.rules`, `sys.subscribers` and `sys.links`.
+std::vector<SystemChannelSpec> StatChannels(Core& core);
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_MONITOR_STAT_CHANNELS_H_

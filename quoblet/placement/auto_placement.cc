@@ -1,0 +1,162 @@
+#include "quoblet/placement/auto_placement.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/status.h"
+#include "introspect/cost_words.h"
+#include "introspect/window_channels.h"
+#include "quoblet/api/core.h"
+#include "quoblet/monitor/housekeeping.h"
+#include "quoblet/placement/cost_collector.h"
+#include "quoblet/protocol/messages.h"
+#include "quoblet/protocol/stats_messages.h"
+#include "quoblet/subscriptions/placement_name.h"
+#include "schemas/formats/text/units.h"
+
+namespace dquob {
+namespace {
+
+constexpr char kOnlyPicks[] = "it only picks rows and columns, which costs less than sending them";
+constexpr char kNotTaken[] = "no other node can run all of it";
+
+// Empty if one is missing.
+Sources FindSources(Core& core, const QueryRequest& request) {
+  Sources sources;
+  for (const std::string& name : request.text.script.Sources()) {
+    const std::optional<Supply> source = core.directory().FindLoosely(name, request.from);
+    if (!source) return {};
+    sources.emplace(source->spec->type.name, *source);
+  }
+  return sources;
+}
+
+bool HasRemote(const Sources& sources) {
+  return std::ranges::any_of(sources,
+                             [](const auto& each) { return each.second.local == nullptr; });
+}
+
+Placement PlacementOf(size_t site, size_t sites) {
+  if (site + 1 == sites) return Placement::kSink;
+  return site == 0 ? Placement::kSource : Placement::kRelay;
+}
+
+// Where the query goes if nothing is measured. The reason is empty if measuring could change that.
+PlacementChoice UsualChoice(Core& core, const QueryRequest& request, const Sources& sources) {
+  if (!HasRemote(sources)) return {Placement::kSource, "its channels are here"};
+  if (request.placement != Placement::kAuto) return {request.placement, "that was asked for"};
+  if (SoleUpstream(sources) == nullptr) {
+    return {Placement::kSink, "its channels come from several nodes"};
+  }
+  const bool is_relayed = std::ranges::any_of(
+      sources, [](const auto& source) { return source.second.spec->path.size() > 1; });
+  const Placement nearest = is_relayed ? Placement::kRelay : Placement::kSource;
+  // Rules that steer by a link's figures can relieve it only from the end that sends.
+  if (std::ranges::any_of(request.text.script.Sources(), IsSystemName)) {
+    return {nearest, "it reads that node's own statistics"};
+  }
+  if (OnlyPicks(request.text.script)) return {nearest, kOnlyPicks};
+  return {nearest, core.optimisations().introspect ? "" : "this node measures nothing"};
+}
+
+// Settles the choice, if that is still open, and notes what was found.
+void Apply(Core& core, const std::shared_ptr<Upstream>& upstream, Findings findings,
+           bool only_explains, PlacedRequest& placed) {
+  const std::vector<Site>& path = findings.path;
+  const bool is_open = placed.choice.reason.empty();
+  if (findings.measured_ert_ns) {
+    placed.notes = {Cat("measured ERT: ", FormatNanoseconds(*findings.measured_ert_ns),
+                        ", for a subscriber that has this query")};
+  }
+  if (!findings.load) {
+    const size_t usual = UsualSite(path);
+    if (!is_open) return;
+    placed.choice = {PlacementOf(usual, path.size()),
+                     usual + 1 == path.size() ? kNotTaken : findings.no_trial};
+    return;
+  }
+  const Workload& load = *findings.load;
+  const SiteChoice choice = ChooseSite(path, load);
+  placed.notes.insert(placed.notes.begin(),
+                      Cat("predicted ERT: ", DescribePredictions(choice, path)));
+  placed.notes.push_back(Cat("trial: ", DescribeWorkload(load)));
+  if (!is_open) return;
+  placed.choice = {PlacementOf(choice.site, path.size()), ReasonFor(choice, path, load)};
+  const bool at_sink = placed.choice.placement == Placement::kSink;
+  placed.request.stays_here = at_sink;
+  if (choice.site != choice.usual && !at_sink) placed.request.placement = Placement::kSource;
+  if (only_explains) return;
+  const double bytes =
+      at_sink ? load.admitted * load.admitted_bytes : load.pass_probability * load.result_bytes;
+  core.housekeeping().cost_collector().links().Expect(upstream, load.rate * bytes);
+}
+
+PlacedRequest WithItsReason(PlacedRequest placed) {
+  placed.notes.insert(placed.notes.begin(), Cat("placement: ", Describe(placed.choice)));
+  return placed;
+}
+
+}  // namespace
+
+void Place(Core& core, QueryRequest request, bool only_explains,
+           const Done<absl::StatusOr<PlacedRequest>>& done) {
+  const Sources sources = FindSources(core, request);
+  const std::shared_ptr<Upstream> upstream = SoleUpstream(sources);
+  PlacedRequest placed{.choice = UsualChoice(core, request, sources),
+                       .is_remote = HasRemote(sources)};
+  placed.request = std::move(request);
+  const bool is_auto = placed.request.placement == Placement::kAuto;
+  const bool surveys = upstream != nullptr && core.optimisations().introspect &&
+                       (only_explains || placed.choice.reason.empty());
+  const bool says_why = is_auto && placed.is_remote;
+  if (!surveys) return done(says_why ? WithItsReason(std::move(placed)) : std::move(placed));
+  core.housekeeping().cost_collector().Survey(
+      {.text = placed.request.text, .from = placed.request.from, .only_explains = only_explains},
+      [&core, upstream, placed, says_why, only_explains,
+       done](absl::StatusOr<Findings> findings) mutable {
+        if (absl::IsCancelled(findings.status())) return done(findings.status());
+        if (findings.ok()) {
+          Apply(core, upstream, *std::move(findings), only_explains, placed);
+        } else if (placed.choice.reason.empty()) {
+          placed.choice.reason =
+              Cat("its costs could not be measured: ", findings.status().message());
+        }
+        done(says_why ? WithItsReason(std::move(placed)) : std::move(placed));
+      });
+}
+
+PlacementChoice Outcome(const PlacedRequest& placed, bool was_shipped) {
+  const QueryRequest& request = placed.request;
+  const bool is_the_relay = request.from.empty() && request.placement == Placement::kRelay;
+  const bool was_to_be_shipped =
+      placed.is_remote && !is_the_relay && placed.choice.placement != Placement::kSink;
+  return was_to_be_shipped && !was_shipped ? PlacementChoice{Placement::kSink, kNotTaken}
+                                           : placed.choice;
+}
+
+absl::Status AnswerSurvey(Core& core, const wire::SurveyT& survey,
+                          const Done<absl::StatusOr<wire::ReplyT>>& answer) {
+  if (!core.optimisations().introspect) {
+    return absl::UnimplementedError(Cat("'", core.options().name, "' measures nothing"));
+  }
+  if (!survey.query) {
+    wire::ReplyT reply;
+    reply.findings = std::make_unique<wire::FindingsT>();
+    reply.findings->padding.resize(std::min(survey.padding, kMostPadding));
+    answer(std::move(reply));
+    return absl::OkStatus();
+  }
+  DQUOB_ASSIGN_OR_RETURN(QueryText text,
+                         FromWire(survey.query.get(), "query", core.options().limits));
+  core.housekeeping().cost_collector().Survey(
+      {.text = std::move(text), .for_peer = true, .only_explains = survey.compare},
+      [answer](const absl::StatusOr<Findings>& findings) {
+        if (!findings.ok()) return answer(findings.status());
+        wire::ReplyT reply;
+        reply.findings = ToWire(*findings);
+        answer(std::move(reply));
+      });
+  return absl::OkStatus();
+}
+
+}  // namespace dquob

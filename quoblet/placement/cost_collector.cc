@@ -1,0 +1,175 @@
+// A survey's way up and back. The trial at the origin is in surveyor_trial.cc.
+#include "quoblet/placement/cost_collector.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "base/status.h"
+#include "quoblet/api/core.h"
+#include "quoblet/client/channel_copy.h"
+#include "quoblet/client/upstream.h"
+#include "quoblet/monitor/stats.h"
+#include "quoblet/protocol/messages.h"
+#include "quoblet/protocol/stats_messages.h"
+#include "quoblet/subscriptions/subscription_part.h"
+
+namespace dquob {
+namespace {
+
+constexpr Nanos kSurveyPatience = std::chrono::seconds(2);
+// The system counts a core's time in hundredths of a second.
+constexpr Nanos kShortestLoadInterval = std::chrono::milliseconds(100);
+constexpr Nanos kLongestLoadInterval = std::chrono::seconds(10);
+
+// Of what the answer depends on, besides the text and the events.
+uint64_t AnswerDigest(Core& core, const Script& script, const std::vector<CompiledRule>& rules) {
+  uint64_t digest = 0;
+  const auto mix = [&digest](uint64_t part) { digest = (digest ^ part) * 0x9E3779B97F4A7C15 + 1; };
+  mix(FirstImpureCall(script, core.registry()).empty() ? 0 : core.network().node_id);
+  const CompileOptions options = core.NewCompileOptions();
+  for (const CompiledRule& rule : rules) {
+    if (rule.is_last) mix(rule.output.schema.fingerprint());
+    if (rule.windows.empty()) continue;
+    mix(options.window_horizon.value_or(Nanos::max()).count());
+    mix(options.max_wait.value_or(Nanos::max()).count());
+  }
+  return digest;
+}
+
+// Whether the node's shared copies of these channels already get all that `rules` need of them.
+bool ReceivesAll(const Upstream& upstream, const Sources& sources,
+                 const std::vector<CompiledRule>& rules) {
+  std::vector<std::shared_ptr<Feed>> copies;
+  upstream.AppendSharedCopies(copies);
+  const auto receives = [&](const CompiledInput& input) {
+    const auto copy = std::ranges::find(copies, input.channel, &Feed::name);
+    if (copy == copies.end()) return !sources.contains(input.channel);
+    return std::static_pointer_cast<ChannelCopy>(*copy)->Brings(input.need);
+  };
+  return !rules.empty() && std::ranges::all_of(rules, [&](const CompiledRule& rule) {
+    return std::ranges::all_of(rule.inputs, receives);
+  });
+}
+
+std::optional<double> MeasuredErtOf(Core& core, const Script& script) {
+  const std::string text = script.Canonical();
+  for (const SubscriberStats& subscriber : CollectStats(core).subscribers) {
+    const std::optional<double>& ert = subscriber.costs.measured_ert_ns;
+    if (ert && subscriber.text == text) return ert;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+CostCollector::CostCollector(Core& core) : core_(core), samples_(core.loop()) {}
+
+void CostCollector::Survey(SurveyRequest request, const Answer& answer) {
+  const auto visit = std::make_shared<Visit>();
+  const auto own_rules_only = [](std::string_view rule) { return Invalid("no rule '", rule, "'"); };
+  absl::StatusOr<std::vector<CompiledRule>> rules =
+      CompileAt(core_, request.text, request.from, own_rules_only, visit->sources);
+  if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return answer(rules.status());
+  visit->site = {.node = core_.options().name, .can_run = rules.ok()};
+  if (rules.ok()) visit->rules = *std::move(rules);
+  visit->site.digest = AnswerDigest(core_, request.text.script, visit->rules);
+  visit->request = std::move(request);
+  visit->answer = answer;
+  visit->ahead = under_way_++;
+  Load();  // So that the load is measured while the survey waits.
+
+  visit->upstream = SoleUpstream(visit->sources);
+  if (visit->upstream != nullptr) return AskUpstream(visit);
+  BeginTrial(visit);
+}
+
+void CostCollector::AskUpstream(const std::shared_ptr<Visit>& visit) {
+  wire::RequestT request;
+  request.survey = std::make_unique<wire::SurveyT>();
+  request.survey->query = ToWire(visit->request.text);
+  request.survey->compare = visit->request.only_explains;
+  visit->upstream->connection().Call(
+      std::move(request), Now() + kSurveyPatience, [this, visit](const auto& reply) {
+        absl::StatusOr<Findings> findings =
+            reply.ok() ? FromWire((*reply)->findings.get()) : reply.status();
+        if (!findings.ok()) return Finish(visit, findings.status());
+        visit->findings = *std::move(findings);
+        AddOwnSite(visit);
+      });
+}
+
+void CostCollector::AddOwnSite(const std::shared_ptr<Visit>& visit) {
+  Findings& findings = visit->findings;
+  const NodeLoad load = Load();
+  if (findings.load && !load_ && reading_) {
+    return core_.loop().At(reading_->at + kShortestLoadInterval,
+                           [this, visit] { AddOwnSite(visit); });
+  }
+  Site& site = findings.path.emplace_back(visit->site);
+  if (!findings.load) return Finish(visit);
+
+  // Subscribers that are too new to show in the load are taken to be like this one.
+  const double newcomers = static_cast<double>(started_) - started_in_load_ +
+                           static_cast<double>(visit->request.for_peer ? visit->ahead : 0);
+  const double each = findings.load->rate * WorkPerEvent(*findings.load);
+  site.workers = load.workers;
+  const auto takes_events = [](const auto& entry) { return !entry.second->OnlyWatches(); };
+  site.subscribers = std::ranges::count_if(core_.queries(), takes_events) + visit->ahead;
+  site.utilisation = load.utilisation + newcomers * each / static_cast<double>(load.workers);
+  site.slowdown = load.slowdown;
+  if (visit->upstream == nullptr) return Finish(visit);
+
+  const SurveyRequest& request = visit->request;
+  site.has_events = request.for_peer && ReceivesAll(*visit->upstream, visit->sources, visit->rules);
+  site.hop = links_.HopFrom(visit->upstream);
+  if (!request.for_peer && !request.only_explains &&
+      !LastLinkMatters(findings.path, *findings.load)) {
+    return Finish(visit);
+  }
+  links_.Measure(visit->upstream, [this, visit](absl::Status status) {
+    visit->findings.path.back().hop = links_.HopFrom(visit->upstream);
+    Finish(visit, std::move(status));
+  });
+}
+
+void CostCollector::Finish(const std::shared_ptr<Visit>& visit, absl::Status status) {
+  --under_way_;
+  if (!status.ok()) return visit->answer(std::move(status));
+  Findings& findings = visit->findings;
+  const SurveyRequest& request = visit->request;
+  if (request.only_explains) {
+    if (const auto ert = MeasuredErtOf(core_, request.text.script)) findings.measured_ert_ns = ert;
+  } else if (request.for_peer && findings.load && visit->upstream != nullptr) {
+    // A relay does not hear what is chosen, so it allows for the results passing through.
+    const Workload& load = *findings.load;
+    links_.Expect(visit->upstream, load.rate * load.pass_probability * load.result_bytes);
+  }
+  visit->answer(std::move(findings));
+}
+
+void CostCollector::NoteStarted(uint64_t id) {
+  if (std::exchange(last_started_, std::max(last_started_, id)) < id) ++started_;
+}
+
+NodeLoad CostCollector::Load() {
+  const Instant now = Now();
+  if (!reading_ || now >= reading_->at + kShortestLoadInterval) {
+    LoadReading next = ReadLoad(now);
+    next.workers = std::chrono::duration<double>(core_.scheduler().busy()).count();
+    next.machine -= in_trials_;
+    next.process -= in_trials_;
+    load_.reset();
+    if (reading_ && now < reading_->at + kLongestLoadInterval) {
+      load_ = LoadBetween(*reading_, next, core_.options().workers.value_or(1));
+    }
+    reading_ = next;
+    // Those that started during the interval worked for half of it, on average.
+    started_in_load_ =
+        static_cast<double>(std::exchange(started_at_reading_, started_) + started_) / 2;
+  }
+  return load_.value_or(
+      NodeLoad{.workers = std::max<size_t>(core_.options().workers.value_or(1), 1)});
+}
+
+}  // namespace dquob

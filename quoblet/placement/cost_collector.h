@@ -1,0 +1,99 @@
+#ifndef DQUOB_QUOBLET_PLACEMENT_COST_COLLECTOR_H_
+#define DQUOB_QUOBLET_PLACEMENT_COST_COLLECTOR_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "introspect/cost_model.h"
+#include "introspect/node_load.h"
+#include "quoblet/placement/link_probe.h"
+#include "quoblet/placement/sample_keeper.h"
+#include "quoblet/subscriptions/route.h"
+
+namespace dquob {
+
+// What the cost model needs to know of one query.
+struct Findings {
+  std::vector<Site> path;  // From the origin to the node that has them.
+  std::optional<Workload> load;
+  std::string no_trial;  // Why there is no `load`.
+  // Of a running subscription with the same text, if one was looked for.
+  std::optional<double> measured_ert_ns;
+};
+
+struct SurveyRequest {
+  QueryText text;
+  Upstreams from;
+  bool for_peer = false;
+  bool only_explains = false;  // No subscription will follow.
+};
+
+// Gathers findings. A survey goes up to the channels' origin, which tries the query on recent
+// events, and each node on the way back adds itself. What it measures serves the surveys of the
+// next few seconds too, and between surveys it costs nothing. For the loop's thread only.
+class CostCollector {
+ public:
+  using Answer = Done<absl::StatusOr<Findings>>;
+
+  explicit CostCollector(Core& core);
+
+  void Survey(SurveyRequest request, const Answer& answer);
+
+  // Says that a subscription has begun to use the workers.
+  void NoteStarted(uint64_t id);
+  // Since it was last asked; that of an idle node if that was long ago.
+  NodeLoad Load();
+  LinkProbe& links() { return links_; }
+
+ private:
+  struct Visit;
+  struct Tried {
+    Parameters parameters;
+    Workload load;
+    Instant lapses;
+  };
+
+  void AskUpstream(const std::shared_ptr<Visit>& visit);
+  void AddOwnSite(const std::shared_ptr<Visit>& visit);
+  void Finish(const std::shared_ptr<Visit>& visit, absl::Status status = absl::OkStatus());
+
+  // In surveyor_trial.cc.
+  void BeginTrial(const std::shared_ptr<Visit>& visit);
+  void RunTrial(const std::shared_ptr<Visit>& visit);
+
+  Core& core_;
+  SampleKeeper samples_;
+  LinkProbe links_;
+  std::map<std::string, Tried> tried_;  // By canonical text.
+
+  std::optional<LoadReading> reading_;
+  std::optional<NodeLoad> load_;
+  double in_trials_ = 0;  // Seconds, which are no part of the load.
+  uint64_t last_started_ = 0;
+  uint64_t started_ = 0;
+  uint64_t started_at_reading_ = 0;
+  double started_in_load_ = 0;  // Those whose work `load_` shows.
+  size_t under_way_ = 0;
+};
+
+// One survey's passage through this node.
+struct CostCollector::Visit {
+  SurveyRequest request;
+  Answer answer;
+  size_t ahead = 0;  // The surveys that were under way when it came.
+  Sources sources;
+  std::vector<CompiledRule> rules;
+  std::shared_ptr<Upstream> upstream;
+  std::vector<ChannelSample> samples;
+  Site site;
+  Findings findings;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_PLACEMENT_COST_COLLECTOR_H_

@@ -1,0 +1,90 @@
+// The origin's part in a survey: it tries the query on recent events.
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "base/status.h"
+#include "query/expr/event_budget.h"
+#include "quoblet/api/core.h"
+#include "quoblet/placement/cost_collector.h"
+
+namespace dquob {
+namespace {
+
+constexpr double kTrialSeconds = 0.01;
+constexpr Nanos kTrialPatience = std::chrono::seconds(1);
+constexpr Nanos kTrialLife = std::chrono::seconds(1);
+constexpr size_t kMostTrialsKept = 256;
+
+// Its one piece of work is posted to it as a command.
+class OneOffJob final : public Job {
+ public:
+  const Head* Peek(Instant /*now*/) override { return nullptr; }
+  Instant Step(Instant now) override { return now; }
+  bool idle_for_good() const override { return true; }
+};
+
+std::string WhyNoTrial(Core& core, const Script& script, const Sources& sources, bool can_run) {
+  if (std::ranges::any_of(sources, [](const auto& each) { return each.second.local == nullptr; })) {
+    return "its channels come from several nodes";
+  }
+  if (!can_run) return Cat("'", core.options().name, "' lacks one of its functions or actions");
+  const std::string impure = FirstImpureCall(script, core.registry());
+  return impure.empty() ? "" : Cat(impure, " is not pure, so it is neither tried nor moved");
+}
+
+}  // namespace
+
+void CostCollector::BeginTrial(const std::shared_ptr<Visit>& visit) {
+  const QueryText& text = visit->request.text;
+  visit->findings.no_trial = WhyNoTrial(core_, text.script, visit->sources, visit->site.can_run);
+  if (!visit->findings.no_trial.empty()) return AddOwnSite(visit);
+
+  const auto tried = tried_.find(text.script.Canonical());
+  if (tried != tried_.end() && Now() < tried->second.lapses &&
+      tried->second.parameters == text.parameters) {
+    visit->findings.load = tried->second.load;
+    return AddOwnSite(visit);
+  }
+  for (const auto& [name, source] : visit->sources) {
+    samples_.Sample(*source.local, [this, visit](ChannelSample sample) {
+      visit->samples.push_back(std::move(sample));
+      if (visit->samples.size() == visit->sources.size()) RunTrial(visit);
+    });
+  }
+}
+
+void CostCollector::RunTrial(const std::shared_ptr<Visit>& visit) {
+  if (std::ranges::all_of(visit->samples, [](const auto& each) { return each.events.empty(); })) {
+    visit->findings.no_trial = "there are no recent events to try it on";
+    return AddOwnSite(visit);
+  }
+  const auto waiting = std::make_shared<std::shared_ptr<Visit>>(visit);
+  const auto conclude = [this, waiting](const std::optional<Workload>& load) {
+    const std::shared_ptr<Visit> own = std::exchange(*waiting, nullptr);
+    if (own == nullptr) return;
+    own->findings.load = load;
+    if (load) {
+      in_trials_ += load->events * WorkPerEvent(*load);
+      if (tried_.size() >= kMostTrialsKept) tried_.clear();
+      const QueryText& text = own->request.text;
+      tried_[text.script.Canonical()] = {text.parameters, *load, Now() + kTrialLife};
+    } else {
+      own->findings.no_trial = "its trial did not finish in time";
+    }
+    AddOwnSite(own);
+  };
+  core_.loop().At(Now() + kTrialPatience, [conclude] { conclude(std::nullopt); });
+
+  // It may call users' functions, and take long, so it is work for a worker.
+  const auto rules = std::make_shared<std::vector<CompiledRule>>(std::move(visit->rules));
+  core_.scheduler().Post(
+      std::make_shared<OneOffJob>(), [&loop = core_.loop(), &limits = core_.options().limits, rules,
+                                      samples = std::move(visit->samples), conclude] {
+        // The clock is read only between events, and one event can give a join any amount to do.
+        expr::EventBudget budget(limits);
+        loop.Post([conclude, load = TryQuery(*rules, samples, kTrialSeconds)] { conclude(load); });
+      });
+}
+
+}  // namespace dquob

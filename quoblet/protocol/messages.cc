@@ -1,0 +1,185 @@
+#include "quoblet/protocol/messages.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/status.h"
+#include "schemas/limit_table.h"
+
+namespace dquob {
+namespace {
+
+absl::Status Malformed(std::string_view what) {
+  return absl::DataLossError(Cat("the peer sent a malformed ", what));
+}
+
+std::unique_ptr<wire::ParameterT> ToWire(const std::string& name, const Parameter& value) {
+  auto result = std::make_unique<wire::ParameterT>();
+  result->name = name;
+  result->kind = static_cast<wire::ParameterKind>(value.index());
+  if (const auto* flag = std::get_if<bool>(&value)) result->bits = *flag ? 1 : 0;
+  if (const auto* number = std::get_if<int64_t>(&value)) result->bits = *number;
+  if (const auto* number = std::get_if<uint64_t>(&value)) result->bits = *number;
+  if (const auto* real = std::get_if<double>(&value)) result->bits = std::bit_cast<uint64_t>(*real);
+  if (const auto* text = std::get_if<std::string>(&value)) result->text = *text;
+  return result;
+}
+
+absl::StatusOr<Parameter> FromWire(const wire::ParameterT& parameter) {
+  switch (parameter.kind) {
+    case wire::ParameterKind::Null:
+      return Parameter();
+    case wire::ParameterKind::Bool:
+      return Parameter(parameter.bits != 0);
+    case wire::ParameterKind::Signed:
+      return Parameter(static_cast<int64_t>(parameter.bits));
+    case wire::ParameterKind::Unsigned:
+      return Parameter(parameter.bits);
+    case wire::ParameterKind::Real:
+      return Parameter(std::bit_cast<double>(parameter.bits));
+    case wire::ParameterKind::Text:
+      return Parameter(parameter.text);
+  }
+  return Invalid("$", parameter.name, " has a type that this node does not know");
+}
+
+}  // namespace
+
+std::vector<uint8_t> ToWire(const Schema& schema) {
+  return {schema.binary().begin(), schema.binary().end()};
+}
+
+std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sender) {
+  auto entry = std::make_unique<wire::ChannelEntryT>();
+  entry->name = spec.type.name;
+  entry->schema = ToWire(spec.type.schema);
+  entry->time_field = spec.type.time_field;
+  entry->step_field = spec.type.step_field;
+  entry->allow_blocking = spec.allow_blocking;
+  entry->retain = spec.retain;
+  entry->retain_key = spec.retain_key;
+  entry->is_rule = spec.is_rule;
+  entry->origin = spec.origin;
+  entry->path = spec.path;
+  entry->path.push_back(sender);
+  entry->run = spec.run;
+  if (spec.end) entry->end = ToWire(*spec.end);
+  return entry;
+}
+
+absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry) {
+  if (entry.path.empty()) return Malformed("channel");
+  DQUOB_ASSIGN_OR_RETURN(Schema schema, Schema::FromBinary(entry.schema));
+  return FeedSpec{.type = {entry.name, std::move(schema), entry.time_field, entry.step_field},
+                  .allow_blocking = entry.allow_blocking,
+                  .retain = entry.retain,
+                  .retain_key = entry.retain_key,
+                  .is_rule = entry.is_rule,
+                  .origin = entry.origin,
+                  .path = entry.path,
+                  .run = entry.run,
+                  .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt};
+}
+
+WireParameters ToWire(const Parameters& parameters) {
+  WireParameters result;
+  for (const auto& [name, value] : parameters) result.push_back(ToWire(name, value));
+  return result;
+}
+
+absl::StatusOr<Parameters> FromWire(const WireParameters& parameters) {
+  Parameters result;
+  for (const std::unique_ptr<wire::ParameterT>& parameter : parameters) {
+    DQUOB_ASSIGN_OR_RETURN(result[parameter->name], FromWire(*parameter));
+  }
+  return result;
+}
+
+std::unique_ptr<wire::QueryT> ToWire(const QueryText& text) {
+  auto query = std::make_unique<wire::QueryT>();
+  query->text = text.script.Canonical();
+  query->language = kLanguageVersion;
+  query->parameters = ToWire(text.parameters);
+  return query;
+}
+
+absl::Status CheckQueryBytes(size_t text_bytes, const WireParameters& parameters,
+                             const Limits& limits) {
+  size_t bytes = text_bytes;
+  for (const auto& parameter : parameters) bytes += parameter->name.size() + parameter->text.size();
+  if (bytes <= limits.query_bytes) return absl::OkStatus();
+  return PastLimit(limits, &Limits::query_bytes, Cat("the query has ", bytes, " bytes"));
+}
+
+absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view origin,
+                                   const Limits& limits) {
+  if (query == nullptr) return Malformed("query");
+  if (query->language > kLanguageVersion) {
+    return absl::UnimplementedError(Cat("the query is in version ", query->language,
+                                        " of the language; this node knows ", kLanguageVersion));
+  }
+  DQUOB_RETURN_IF_ERROR(CheckQueryBytes(query->text.size(), query->parameters, limits));
+  QueryText text;
+  DQUOB_ASSIGN_OR_RETURN(text.script, Script::Parse(query->text, origin, limits));
+  DQUOB_ASSIGN_OR_RETURN(text.parameters, FromWire(query->parameters));
+  return text;
+}
+
+std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream) {
+  auto result = std::make_unique<wire::StreamT>();
+  result->id = stream;
+  result->query = ToWire(request.text);
+  result->placement = static_cast<wire::Placement>(request.placement);
+  result->overflow = static_cast<wire::Overflow>(request.overflow.value_or(Overflow::kDrop));
+  result->queue_bytes = request.queue_bytes;
+  result->progress = request.progress;
+  result->trimmed = request.columns.has_value();
+  if (request.columns) result->columns.assign(request.columns->begin(), request.columns->end());
+  result->succeeds.assign(request.succeeds.begin(), request.succeeds.end());
+  return result;
+}
+
+absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits& limits) {
+  if (stream.placement > wire::Placement::MAX || stream.overflow > wire::Overflow::MAX) {
+    return Invalid("this node does not know the placement or the policy asked for");
+  }
+  DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(stream.query.get(), "query", limits));
+  std::optional<std::set<std::string>> columns;
+  if (stream.trimmed) columns.emplace(stream.columns.begin(), stream.columns.end());
+  return QueryRequest{.text = std::move(text),
+                      .placement = static_cast<Placement>(stream.placement),
+                      .overflow = static_cast<Overflow>(stream.overflow),
+                      .queue_bytes = stream.queue_bytes,
+                      .progress = stream.progress,
+                      .for_peer = true,
+                      .columns = std::move(columns)};
+}
+
+std::unique_ptr<wire::PlanT> ToWire(const Plan& plan) {
+  auto result = std::make_unique<wire::PlanT>();
+  for (const Plan::Step& step : plan.steps) {
+    wire::PlanStepT& copy = *result->steps.emplace_back(std::make_unique<wire::PlanStepT>());
+    copy.node = step.node;
+    copy.role = step.role;
+    copy.text = step.text;
+    copy.inputs = step.inputs;
+  }
+  result->warnings = plan.warnings;
+  result->schema = ToWire(plan.schema);
+  return result;
+}
+
+absl::StatusOr<Plan> FromWire(const wire::PlanT* plan) {
+  if (plan == nullptr || plan->steps.empty()) return Malformed("plan");
+  Plan result{.warnings = plan->warnings};
+  for (const std::unique_ptr<wire::PlanStepT>& step : plan->steps) {
+    const auto is_earlier = [&](uint32_t input) { return input < result.steps.size(); };
+    if (!std::ranges::all_of(step->inputs, is_earlier)) return Malformed("plan");
+    result.steps.push_back({step->node, step->role, step->text, step->inputs});
+  }
+  DQUOB_ASSIGN_OR_RETURN(result.schema, Schema::FromBinary(plan->schema));
+  return result;
+}
+
+}  // namespace dquob

@@ -1,0 +1,97 @@
+// Keeping the rule book in the node's state folder, and taking it up again.
+#include <utility>
+
+#include "base/status.h"
+#include "quoblet/api/core.h"
+#include "quoblet/client/remote_stream.h"
+#include "quoblet/rules/kept_rules.h"
+#include "quoblet/rules/rule_book.h"
+#include "quoblet/rules/state_folder.h"
+
+namespace dquob {
+
+absl::Status RuleBook::Restore() {
+  if (core_.options().state_dir.empty()) return absl::OkStatus();
+  for (auto& [name, rule] : rules_) {
+    rule.origin = DeployedRule::Origin::kNode;
+    own_rules_[name] = IsEnabled(name);
+  }
+  DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<StateFolder> folder,
+                         StateFolder::Open(core_.options().state_dir));
+  DQUOB_ASSIGN_OR_RETURN(const std::optional<std::string> file, folder->Read());
+  if (const absl::Status taken = file ? TakeUp(*file) : absl::OkStatus(); !taken.ok()) {
+    return absl::FailedPreconditionError(
+        Cat("cannot use ", folder->file(), ": ", taken.message(),
+            ". It was left as it is; move it away to start with no rules"));
+  }
+  // Only now, so that nothing is written over a file that could not be read.
+  folder_ = std::move(folder);
+  Review();
+  return absl::OkStatus();
+}
+
+absl::Status RuleBook::TakeUp(std::string_view file) {
+  DQUOB_ASSIGN_OR_RETURN(std::vector<KeptRule> kept, DecodeKeptRules(file));
+  for (KeptRule& rule : kept) {
+    const bool enabled = rule.state == KeptRule::State::kEnabled;
+    const auto own = running_rules_.find(rule.name);
+    if (rule.text.empty() && rule.state != KeptRule::State::kDropped) {
+      // Another version of dquob may have had housekeeping rules that this one has not.
+      if (own != running_rules_.end()) own->second->SetEnabled(enabled);
+      continue;
+    }
+    if (own != running_rules_.end()) Park(rule.name);
+    rules_.erase(rule.name);
+    if (rule.state == KeptRule::State::kDropped) continue;
+    DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(rule.text, rule.name));
+    rules_[rule.name] = {.text = std::move(rule.text),
+                         .parameters = std::move(rule.parameters),
+                         .sources = script.Sources(),
+                         .origin = DeployedRule::Origin::kRestored,
+                         .standby = std::make_shared<RunningRule>(core_.scheduler(), enabled)};
+  }
+  StreamBatch nothing_to_ask;
+  Relink(nothing_to_ask);
+  return absl::OkStatus();
+}
+
+std::string RuleBook::Snapshot() const {
+  std::vector<KeptRule> kept;
+  for (const auto& [name, rule] : rules_) {
+    const bool enabled = IsEnabled(name);
+    const auto state = enabled ? KeptRule::State::kEnabled : KeptRule::State::kDisabled;
+    if (rule.origin != DeployedRule::Origin::kNode) {
+      kept.push_back({name, state, rule.text, rule.parameters});
+    } else if (enabled != own_rules_.at(name)) {
+      kept.push_back({name, state});
+    }
+  }
+  for (const auto& [name, enabled] : own_rules_) {
+    if (!rules_.contains(name)) kept.push_back({name, KeptRule::State::kDropped});
+  }
+  return EncodeKeptRules(kept);
+}
+
+void RuleBook::Keep(const Done<>& done) {
+  if (folder_ == nullptr) return done(absl::OkStatus());
+  // What `done` holds belongs to the loop, so the folder's thread must not be left with a copy.
+  const uint64_t id = core_.NewId();
+  keeping_[id] = done;
+  folder_->Write(Snapshot(), [this, id](const absl::Status& status) {
+    core_.loop().Post([this, id, status] {
+      if (const auto waiting = keeping_.extract(id)) {
+        waiting.mapped()(
+            Prefixed("the change is in effect, but may not survive a restart", status));
+      }
+    });
+  });
+}
+
+void RuleBook::CloseFolder() {
+  // Rules may have switched one another since the last command.
+  Keep([](const absl::Status& /*unheard*/) {});
+  folder_.reset();
+  keeping_.clear();
+}
+
+}  // namespace dquob

@@ -1,0 +1,43 @@
+// Learns the type of each CSV column, and how it spells numbers and dates.
+#ifndef DQUOB_SCHEMAS_FORMATS_CSV_CSV_COLUMNS_H_
+#define DQUOB_SCHEMAS_FORMATS_CSV_CSV_COLUMNS_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "schemas/formats/csv/csv_layout.h"
+#include "schemas/formats/csv/csv_rows.h"
+#include "schemas/formats/text/input.h"
+#include "schemas/formats/text/reader.h"
+#include "schemas/model.h"
+
+namespace dquob::reading {
+
+struct CsvColumn {
+  std::string name;  // Unique, and never empty.
+  Type type = {.base = BaseType::kString};
+  bool has_null = false;
+  bool unused = false;  // It has no name and no values, as after a delimiter that ends each line.
+
+  char decimal_mark = 0;  // 0 if it is not known.
+  DateOrder date_order = DateOrder::kDetect;
+
+  std::string why_text;  // If it looks like numbers or dates but is not; a whole message.
+  std::string warning;   // About its decimal mark.
+};
+
+// Reads `rows` to their end. `whole` says that they are all of the file's.
+absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayout& layout,
+                                                    const InputContext& context, bool whole);
+
+// The mark to assume for a number such as 1,234 when nothing shows which is meant; 0 for none.
+char CustomaryMark(std::string_view number, char delimiter);
+
+inline constexpr std::string_view kAmbiguousNumber =
+    "is ambiguous, as its mark may set off thousands or decimals; give --decimal point or comma";
+
+}  // namespace dquob::reading
+
+#endif  // DQUOB_SCHEMAS_FORMATS_CSV_CSV_COLUMNS_H_

@@ -1,0 +1,67 @@
+#include <memory>
+#include <string>
+
+#include "base/status.h"
+#include "schemas/formats/json/json_encoder.h"
+#include "schemas/formats/json/json_records.h"
+#include "schemas/formats/json/json_shape.h"
+#include "schemas/formats/text/format.h"
+#include "schemas/formats/text/scalars.h"
+
+namespace dquob::reading {
+namespace {
+
+class Json final : public Format {
+ public:
+  explicit Json(const InputContext& context)
+      : context_(context), rules_{.date_order = context.options.date_order} {}
+
+  absl::StatusOr<Inference> Infer(InputBuffer& input) override {
+    JsonRecords records(input, context_);
+    if (!context_.regular) {
+      input.Gather(kPipeSampleBytes);
+      input.Mark();
+      records.StopAtPause();
+    }
+    DQUOB_ASSIGN_OR_RETURN(const std::unique_ptr<JsonShape> shape, ShapeOf(records, context_));
+    if (!context_.regular) input.Replay();
+    if (shape->values == 0) {
+      return Invalid(context_.name, ": it is empty, so there is no schema to infer; give --schema");
+    }
+    rules_.inferred = true;
+    return TypeOfShape(*shape, context_, rules_.date_order);
+  }
+
+  absl::Status Start(InputBuffer& input, const Schema& schema) override {
+    records_ = std::make_unique<JsonRecords>(input, context_);
+    encoder_ = std::make_unique<JsonEncoder>(schema, rules_, context_.options.ignore_extra_fields);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Bytes> Next() override {
+    DQUOB_ASSIGN_OR_RETURN(const JsonValue* object, records_->Next());
+    if (object == nullptr) return Bytes();
+    absl::StatusOr<Bytes> record = encoder_->Encode(*object);
+    if (record.ok()) return record;
+    return absl::Status(
+        record.status().code(),
+        Cat(records_->Place(encoder_->fault_offset()), ": ", record.status().message(),
+            rules_.inferred && !context_.regular ? kInferredEarly : ""));
+  }
+
+  std::string Position() const override { return context_.Place(records_->line()); }
+
+ private:
+  const InputContext& context_;
+  ScalarRules rules_;
+  std::unique_ptr<JsonRecords> records_;
+  std::unique_ptr<JsonEncoder> encoder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Format> JsonFormat(const InputContext& context) {
+  return std::make_unique<Json>(context);
+}
+
+}  // namespace dquob::reading

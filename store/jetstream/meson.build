@@ -1,0 +1,33 @@
+sources += custom_target(
+  'stored_header',
+  input: 'stored.fbs',
+  output: 'stored_generated.h',
+  command: [flatc, '--cpp', '--scoped-enums', '-o', '@OUTDIR@', '@INPUT@'],
+)
+
+bundles += {
+  'jetstream_storage': files(
+    'address.cc',
+    'format.cc',
+    'lane_writer.cc',
+    'link.cc',
+    'names.cc',
+    'producer.cc',
+    'reader.cc',
+    'seek.cc',
+    'store.cc',
+  ),
+  'jetstream_queries': files(
+    'group_worker.cc',
+    'partition_key.cc',
+    'stored_execution.cc',
+    'share_worker.cc',
+    'stored_query.cc',
+    'subscriber.cc',
+    'traits.cc',
+  ),
+}
+
+nats_dep = dependency('libnats', version: '>=3.4', required: get_option('jetstream'), include_type: 'system')
+sources += files(nats_dep.found() ? 'client_nats.cc' : 'client_absent.cc')
+library_deps += nats_dep
