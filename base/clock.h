@@ -36,6 +36,26 @@ inline absl::Duration TimeLeft(Instant deadline) {
   return std::max(absl::FromChrono(deadline - Now()), absl::ZeroDuration());
 }
 
+// The clocks of one node. By default they are the system's; a simulator gives its own. Thread-safe.
+class TimeSource {
+ public:
+  static const TimeSource& System();
+
+  virtual ~TimeSource() = default;
+  virtual Instant Now() const { return dquob::Now(); }
+  virtual int64_t WallNs() const { return WallClockNs(); }
+  // Two sources with the same id give the same Now, even in different processes. Never 0.
+  virtual uint64_t id() const;
+
+  Instant After(absl::Duration timeout) const {
+    return timeout == absl::InfiniteDuration() ? kNever : Now() + ToNanos(timeout);
+  }
+  absl::Duration Until(Instant deadline) const {
+    if (deadline == kNever) return absl::InfiniteDuration();
+    return std::max(absl::FromChrono(deadline - Now()), absl::ZeroDuration());
+  }
+};
+
 }  // namespace dquob
 
 #endif  // DQUOB_BASE_CLOCK_H_

@@ -7,20 +7,20 @@
 
 namespace dquob {
 
-Doorbell::Doorbell() : fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+EventDoorbell::EventDoorbell() : fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
 
-Doorbell::~Doorbell() {
+EventDoorbell::~EventDoorbell() {
   if (ok()) close(fd_);
 }
 
-void Doorbell::Ring() const { eventfd_write(fd_, 1); }
+void EventDoorbell::Ring() const { eventfd_write(fd_, 1); }
 
-void Doorbell::Silence() const {
+void EventDoorbell::Silence() const {
   eventfd_t rings = 0;
   eventfd_read(fd_, &rings);
 }
 
-void Doorbell::Wait(std::span<pollfd> fds, Instant deadline) const {
+void EventDoorbell::Wait(std::span<pollfd> fds, Instant deadline) const {
   fds[0] = {.fd = fd_, .events = POLLIN};
   const timespec left = deadline == kNever ? timespec() : absl::ToTimespec(TimeLeft(deadline));
   ppoll(fds.data(), fds.size(), deadline == kNever ? nullptr : &left, nullptr);

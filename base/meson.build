@@ -1,1 +1,12 @@
-bundles += {'base': files('doorbell.cc', 'loop.cc', 'names.cc', 'sync.cc', 'thread.cc')}
+bundles += {
+  'base': files(
+    'clock.cc',
+    'doorbell.cc',
+    'names.cc',
+    'processor_use.cc',
+    'random.cc',
+    'sync.cc',
+    'thread.cc',
+    'thread_loop.cc',
+  ),
+}

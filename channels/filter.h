@@ -64,6 +64,10 @@ class Filter {
   // the filter's only knowledge of the clock.
   virtual void Tick(Instant /*now*/, Emitter& /*out*/) {}
 
+  // Called just before a Tick. The input's producers had nothing more to send at `when`, by the
+  // clock of Tick, and the filter has been given all that they had sent by then.
+  virtual void HeardIdle(size_t /*input*/, Instant /*when*/) {}
+
   // Called, between events, on the filter that succeeds `previous` because only parameter values
   // changed. Both come from the same text. Takes over whatever state it holds.
   virtual void Inherit(Filter& /*previous*/) {}

@@ -23,6 +23,8 @@ std::string_view Describe(Gap::Reason reason) {
       return "they came late";
     case Gap::Reason::kExpired:
       return "stored history has expired";
+    case Gap::Reason::kMissedStart:
+      return "they were published before the query was in place";
   }
   return "for a reason that this version does not know";
 }

@@ -23,6 +23,7 @@ bundles += {
   'sockets': files(
     'zmq/endpoint.cc',
     'session/flusher.cc',
+    'zmq/system_env.cc',
     'zmq/zmq_socket.cc',
   ),
   'keys': files(

@@ -152,12 +152,6 @@ bool OnlyPicks(const Script& script) {
          !AnyExpr(statement, [](const ast::Expr& part) { return part.kind == ast::Kind::kCall; });
 }
 
-double ThreadSeconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
-
 Workload TryQuery(std::span<CompiledRule> rules, std::span<const ChannelSample> samples,
                   double budget, const std::function<double()>& clock) {
   Rehearsal rehearsal(rules, clock);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/processor_use.h"
 #include "dquob/item.h"
 #include "introspect/cost_model.h"
 #include "query/compiler.h"
@@ -29,9 +30,6 @@ std::string FirstImpureCall(const Script& script, const Registry& registry);
 // Whether `script` does no more than pick rows and columns of one channel, with no function. Its
 // results are then no larger than its events, and cheaper to make than those are to send.
 bool OnlyPicks(const Script& script);
-
-// The time that the calling thread has had a core for, in seconds.
-double ThreadSeconds();
 
 // Runs `rules` on the samples, and throws the results away. It stops at the first event after
 // `budget` seconds of `clock`.

@@ -8,6 +8,7 @@ bundles += {
     'validate.cc',
   ),
   'schema': files(
+    'common_type.cc',
     'compatible.cc',
     'fingerprint.cc',
     'limit_table.cc',

@@ -48,7 +48,7 @@ void Connection::WatchForRefusal() {
     if (refusal.ok()) return self.WatchForRefusal();
     self.OnRefused(std::move(refusal));
   };
-  network_.loop.At(Now() + kPeriod, IfAlive(weak_from_this(), check));
+  network_.loop.At(network_.Now() + kPeriod, IfAlive(weak_from_this(), check));
 }
 
 // The listener may start again with other keys, or have room later.
@@ -56,7 +56,7 @@ void Connection::OnRefused(absl::Status why) {
   const auto retry = [dialer = std::weak_ptr(dialer_), why](Connection& self) {
     if (!self.closed_ && !self.ready_ && dialer.lock() == self.dialer_) self.Restart(why);
   };
-  network_.loop.At(Now() + std::chrono::seconds(1), IfAlive(weak_from_this(), retry));
+  network_.loop.At(network_.Now() + std::chrono::seconds(1), IfAlive(weak_from_this(), retry));
   refusal_ = std::move(why);
   observer_.on_lost();
 }
@@ -138,7 +138,7 @@ void Connection::Restart(const absl::Status& why) {
   closed_ = false;
   refusal_ = Dial();
   if (refusal_.ok()) return;
-  network_.loop.At(Now() + std::chrono::seconds(1),
+  network_.loop.At(network_.Now() + std::chrono::seconds(1),
                    IfAlive(weak_from_this(), [why](Connection& self) {
                      if (!self.closed_) self.Restart(why);
                    }));

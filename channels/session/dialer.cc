@@ -9,9 +9,10 @@ namespace dquob {
 
 absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Dial(Network& network, const std::string& endpoint,
                                                      std::function<void()> on_input) {
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket, Socket::Dial(endpoint, network.security));
-  auto dialer = std::make_shared<Dialer>(network, socket, std::move(on_input));
-  if (!dialer->doorbell_.ok()) return absl::InternalError("too many open files");
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
+                         network.env.transport().Dial(endpoint, network.security));
+  DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<Doorbell> doorbell, network.env.NewDoorbell());
+  auto dialer = std::make_shared<Dialer>(network, socket, std::move(doorbell), std::move(on_input));
   // Close comes before destruction, and takes this callback away.
   socket->OnUnsignalledInput([self = dialer.get()] {
     self->Interrupt();
@@ -23,11 +24,13 @@ absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Dial(Network& network, const std
   return dialer;
 }
 
-Dialer::Dialer(Network& network, std::shared_ptr<Socket> socket, std::function<void()> on_input)
+Dialer::Dialer(Network& network, std::shared_ptr<Socket> socket, std::unique_ptr<Doorbell> doorbell,
+               std::function<void()> on_input)
     : network_(network),
       socket_(std::move(socket)),
       on_input_(std::move(on_input)),
-      session_(network, socket_, "") {}
+      session_(network, socket_, ""),
+      doorbell_(std::move(doorbell)) {}
 
 void Dialer::SetWatched(bool watched) {
   if (closed_ || watched_.exchange(watched) == watched) return;
@@ -90,16 +93,16 @@ void Dialer::Lead(const Inbound& stream, const std::atomic<bool>& cancelled, Ins
       MutexLock lock(mutex_);
       turn_.NotifyAll();
     }
-    if (deadline != kNever && Now() >= deadline) return;
+    if (deadline != kNever && network_.Now() >= deadline) return;
     std::array<pollfd, 2> fds = {{{}, {.fd = socket_->fd(), .events = POLLIN}}};
-    doorbell_.Wait(fds, deadline);
+    doorbell_->Wait(fds, deadline);
   }
 }
 
 void Dialer::Interrupt() {
   MutexLock lock(mutex_);
   turn_.NotifyAll();
-  if (has_leader_) doorbell_.Ring();
+  if (has_leader_) doorbell_->Ring();
 }
 
 void Dialer::Close(const absl::Status& status) {
@@ -109,7 +112,7 @@ void Dialer::Close(const absl::Status& status) {
   {
     MutexLock lock(mutex_);
     closed_ = true;
-    doorbell_.Ring();
+    doorbell_->Ring();
     turn_.NotifyAll();
     // The leader leaves at once, and must not poll a descriptor that has been closed.
     while (has_leader_) turn_.Wait(mutex_);

@@ -23,7 +23,8 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   // `on_input` runs on the loop when there may be something for ReadAll or TakeMessage.
   static absl::StatusOr<std::shared_ptr<Dialer>> Dial(Network& network, const std::string& endpoint,
                                                       std::function<void()> on_input);
-  Dialer(Network& network, std::shared_ptr<Socket> socket, std::function<void()> on_input);
+  Dialer(Network& network, std::shared_ptr<Socket> socket, std::unique_ptr<Doorbell> doorbell,
+         std::function<void()> on_input);
 
   Session& session() { return session_; }
 
@@ -50,7 +51,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   const std::shared_ptr<Socket> socket_;
   const std::function<void()> on_input_;
   Session session_;
-  Doorbell doorbell_;
+  const std::unique_ptr<Doorbell> doorbell_;
   std::atomic<bool> watched_ = false;
   std::atomic<bool> closed_ = false;
 

@@ -24,7 +24,7 @@ void Flusher::Remember(std::weak_ptr<Outbound> stream) {
   streams_.push_back(std::move(stream));
   any_.store(true, std::memory_order_relaxed);
   if (std::exchange(timer_is_set_, true)) return;
-  loop_.At(Now() + kFirstLook, [this] { OnTimer(kFirstLook); });
+  env_.loop().At(env_.Now() + kFirstLook, [this] { OnTimer(kFirstLook); });
 }
 
 std::vector<std::weak_ptr<Outbound>> Flusher::TakeOldest(size_t most) {
@@ -60,7 +60,7 @@ void Flusher::OnTimer(Nanos period) {
   if (!timer_is_set_) return;
   any_.store(true, std::memory_order_relaxed);
   const Nanos next = all_busy ? std::min(2 * period, kLaziestLook) : kFirstLook;
-  loop_.At(Now() + next, [this, next] { OnTimer(next); });
+  env_.loop().At(env_.Now() + next, [this, next] { OnTimer(next); });
 }
 
 }  // namespace dquob

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/loop.h"
+#include "base/env.h"
 #include "base/sync.h"
 
 namespace dquob {
@@ -17,7 +17,7 @@ class Outbound;
 // Sends the batches that a burst leaves part full, so that no event is held for long. Thread-safe.
 class Flusher {
  public:
-  explicit Flusher(Loop& loop) : loop_(loop) {}
+  explicit Flusher(Env& env) : env_(env) {}
 
   // `stream` has begun to hold something back.
   void Remember(std::weak_ptr<Outbound> stream);
@@ -29,7 +29,7 @@ class Flusher {
   std::vector<std::weak_ptr<Outbound>> TakeOldest(size_t most);
   void OnTimer(Nanos period);
 
-  Loop& loop_;
+  Env& env_;
   std::atomic<bool> any_ = false;
   Mutex mutex_;
   std::deque<std::weak_ptr<Outbound>> streams_ ABSL_GUARDED_BY(mutex_);

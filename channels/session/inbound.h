@@ -43,7 +43,7 @@ class Inbound {
   std::optional<ReceivedFrame> Take();
   // For whoever takes the frames, on coming to a timed event. Gives its age, if that can be known.
   std::optional<double> OnTimedEvent(const EventTiming& timing) {
-    return link_ != nullptr ? link_->OnTimedEvent(stream_, timing, Now()) : std::nullopt;
+    return link_ != nullptr ? link_->OnTimedEvent(stream_, timing) : std::nullopt;
   }
 
  private:

@@ -21,6 +21,7 @@ class Client {
       : socket_(socket),
         address_(address),
         identity_(identity),
+        token_(network.env.RandomId()),
         session_(network, std::move(socket), address) {}
 
   Session& session() { return session_; }
@@ -39,7 +40,7 @@ class Client {
   const std::shared_ptr<Socket> socket_;
   const std::string address_;
   const Identity identity_;
-  const uint64_t token_ = RandomId();
+  const uint64_t token_;
   Session session_;
   std::string name_;
   bool greeted_ = false;

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/env.h"
 #include "base/loop.h"
 #include "channels/session/flusher.h"
 #include "channels/session/pace.h"
@@ -22,9 +23,14 @@ class PeerLink;
 
 // What all the connections of one node share. It outlives them.
 struct Network {
-  Network(uint64_t id, std::string name, Nanos lease)
-      : node_id(id), node_name(std::move(name)), lease(lease) {}
+  Network(Env& env, std::string name, Nanos lease)
+      : env(env), node_id(env.RandomId()), node_name(std::move(name)), lease(lease) {}
 
+  Instant Now() const { return clock.Now(); }
+
+  Env& env;
+  const TimeSource& clock = env.clock();
+  Loop& loop = env.loop();
   const uint64_t node_id;
   const std::string node_name;
   const Nanos lease;  // How long a silent peer is waited for.
@@ -33,8 +39,7 @@ struct Network {
   Limits limits;
   bool measures = true;  // Whether pings and events carry times.
 
-  Loop loop;
-  Flusher flusher{loop};
+  Flusher flusher{env};
   Pace pace;
   std::atomic<uint64_t> malformed_frames = 0;
   std::vector<std::weak_ptr<Pump>> pumps;  // For the loop.

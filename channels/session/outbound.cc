@@ -19,7 +19,7 @@ Outbound::Outbound(Network& network, std::shared_ptr<Socket> socket, std::string
 
 void Outbound::PutEvent(Offer& event) {
   MutexLock lock(mutex_);
-  const bool hold = sender_.has_backlog() || !pace_->TakeFrame(Now());
+  const bool hold = sender_.has_backlog() || !pace_->TakeFrame(network_.Now());
   if (stride_.Next() && network_.measures) [[unlikely]] {
     const EventTiming timing = Time(event);
     sender_.AddEvent(event, hold, outbox_, &timing);
@@ -96,7 +96,7 @@ bool Outbound::FlushUnlessBusy() {
 
 EventTiming Outbound::Time(Offer& event) {
   const Instant arrival = event.arrival();
-  const Instant now = Now();
+  const Instant now = network_.Now();
   stride_.Timed(now);
   double age_ns = 0;
   for (const auto& origin : origins_) age_ns = std::max(age_ns, origin->value().value_or(0));

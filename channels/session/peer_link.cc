@@ -54,16 +54,17 @@ std::map<uint32_t, std::shared_ptr<Outbound>> PeerLink::Outbounds() {
 
 std::unique_ptr<wire::PingT> PeerLink::NewPing() {
   if (!network_.measures) return nullptr;
-  for (const auto& [id, stream] : Outbounds()) stream->ReviewSampling(Now());
+  for (const auto& [id, stream] : Outbounds()) stream->ReviewSampling(network_.Now());
   MutexLock lock(mutex_);
-  std::unique_ptr<wire::PingT> ping = meter_.NewPing({Now(), WallClockNs()}, bytes_in_);
-  ping->hurry = Now() < network_.hurry_until.load();
+  std::unique_ptr<wire::PingT> ping =
+      meter_.NewPing({network_.Now(), network_.clock.WallNs()}, bytes_in_);
+  ping->hurry = network_.Now() < network_.hurry_until.load();
   return ping;
 }
 
 bool PeerLink::OnPing(const wire::PingT& ping) {
   if (!network_.measures) return false;
-  const LinkMeter::Time now{Now(), WallClockNs()};
+  const LinkMeter::Time now{network_.Now(), network_.clock.WallNs()};
   const std::map<uint32_t, std::shared_ptr<Outbound>> streams = Outbounds();
   const Backlog backlog = BacklogOf(streams);
   peer_hurries_ = ping.hurry;
@@ -81,16 +82,15 @@ bool PeerLink::OnPing(const wire::PingT& ping) {
   return !ping.least_lag_ns && owes_answer_.exchange(false);
 }
 
-std::optional<double> PeerLink::OnTimedEvent(uint32_t stream, const EventTiming& timing,
-                                             Instant now) {
+std::optional<double> PeerLink::OnTimedEvent(uint32_t stream, const EventTiming& timing) {
   if (!network_.measures) return std::nullopt;
   MutexLock lock(mutex_);
-  return meter_.OnTimedEvent(stream, timing, now);
+  return meter_.OnTimedEvent(stream, timing, network_.Now());
 }
 
 LinkFigures PeerLink::InboundFigures() {
   MutexLock lock(mutex_);
-  LinkFigures figures = meter_.Figures(Now(), {});
+  LinkFigures figures = meter_.Figures(network_.Now(), {});
   figures.bytes_in = bytes_in_;
   return figures;
 }
@@ -102,7 +102,7 @@ LinkFigures PeerLink::Figures() {
   for (const auto& [id, stream] : streams) lost += stream->level().lost;
 
   MutexLock lock(mutex_);
-  LinkFigures figures = meter_.Figures(Now(), backlog);
+  LinkFigures figures = meter_.Figures(network_.Now(), backlog);
   figures.streams = streams_.size();
   figures.bytes_in = bytes_in_;
   figures.lost = lost;

@@ -41,12 +41,12 @@ class PeerLink : public std::enable_shared_from_this<PeerLink> {
   // True if the peer is to have a ping at once, which is so once after each handshake.
   bool OnPing(const wire::PingT& ping);
   // Whether somebody at either end is watching the link closely.
-  bool hurried() const { return peer_hurries_ || Now() < network_.hurry_until.load(); }
+  bool hurried() const { return peer_hurries_ || network_.Now() < network_.hurry_until.load(); }
 
   // `time` on the clock that the peer is shown.
   int64_t Stamp(Instant time) const { return Nanos(time - origin_).count(); }
   // As LinkMeter's.
-  std::optional<double> OnTimedEvent(uint32_t stream, const EventTiming& timing, Instant now);
+  std::optional<double> OnTimedEvent(uint32_t stream, const EventTiming& timing);
 
   LinkFigures Figures();
   // Leaves out what would take a look at each stream.

@@ -67,7 +67,8 @@ void Pump::Run() {
     bool has_room = true;
     if (found == Decoder::Found::kEvent) {
       if (const EventTiming* timing = decoder_.timing()) {
-        if (const auto age_ns = from_->OnTimedEvent(*timing)) to_->age_ns()->Add(*age_ns, Now());
+        if (const auto age_ns = from_->OnTimedEvent(*timing))
+          to_->age_ns()->Add(*age_ns, network_.Now());
       }
       Offer event = decoder_.OfferedEvent();
       held_ = event_waits_ = gate_ && std::exchange(gate_, nullptr)(event.envelope);

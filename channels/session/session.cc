@@ -17,7 +17,7 @@ Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string p
     : network_(network),
       socket_(std::move(socket)),
       peer_(std::move(peer)),
-      last_heard_(Now()),
+      last_heard_(network_.Now()),
       shortest_lease_(network.lease) {}
 
 std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
@@ -141,13 +141,14 @@ void Session::SetPeerLease(uint64_t lease_ms) {
 
 Instant Session::NextPing() const {
   const Nanos longest = link_->hurried() ? kHurriedPingPeriod : kLongestPingPeriod;
-  return Now() + std::clamp(shortest_lease_ / kPingsPerLease, kShortestPingPeriod, longest);
+  return network_.Now() +
+         std::clamp(shortest_lease_ / kPingsPerLease, kShortestPingPeriod, longest);
 }
 
 bool Session::KeepAlive() {
   const uint64_t frames = frames_heard();
-  if (std::exchange(frames_at_last_look_, frames) != frames) last_heard_ = Now();
-  if (Now() - last_heard_ > network_.lease) return false;
+  if (std::exchange(frames_at_last_look_, frames) != frames) last_heard_ = network_.Now();
+  if (network_.Now() - last_heard_ > network_.lease) return false;
   socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
   Ping();

@@ -8,17 +8,19 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/random.h"
 #include "channels/session/access.h"
 #include "channels/wire/frame.h"
 
 namespace dquob {
 
-// A ZeroMQ ROUTER or DEALER that any thread may use, so that a publisher sends, and a subscriber
-// receives, with no hand-off to another of our threads. No call waits.
+// Carries frames, in order, between a listener and its clients. A listening socket names each
+// client by a route that stays the same when the client reconnects. Any thread may use it, so that
+// a publisher sends, and a subscriber receives, with no hand-off. No call waits.
 class Socket {
  public:
   struct Arrival {
-    std::string peer;  // Empty on a DEALER.
+    std::string peer;  // Empty on a client's socket.
     Frame frame;
     Identity identity = kAnonymous;
   };
@@ -32,13 +34,6 @@ class Socket {
     std::function<void(const std::string&)> warn;
   };
 
-  // `endpoints` is updated with the ports that were chosen.
-  static absl::StatusOr<std::shared_ptr<Socket>> Listen(std::span<std::string> endpoints,
-                                                        const ListenOptions& options);
-  // Connects in the background, and again whenever the link is cut. The caller must FollowLink.
-  static absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint,
-                                                      const Security& security = {});
-
   virtual ~Socket() = default;
 
   // Becomes readable when input may have arrived, provided that the last Receive gave nothing.
@@ -46,8 +41,9 @@ class Socket {
   // Sending can swallow that signal. `notify` is then called instead, with locks held.
   virtual void OnUnsignalledInput(std::function<void()> notify) = 0;
 
-  // False if the peer is not connected just now; the frames are then lost. Those that a DEALER is
-  // given just as its link is cut may come on the next connection, before its empty frame.
+  // False if the peer is not connected just now; the frames are then lost. Those that a client's
+  // socket is given just as its link is cut may come on the next connection, before its empty
+  // frame.
   virtual bool Send(const std::string& peer, std::span<const Frame> frames) = 0;
   virtual std::optional<Arrival> Receive() = 0;
 
@@ -57,25 +53,35 @@ class Socket {
   virtual void Cork() = 0;
   virtual void Uncork() = 0;
 
-  // On a DEALER: notes whether the link is up, and sends an empty frame on each new connection.
-  // Call it at the start, and then whenever `link_fd`, if there is one, is readable.
+  // On a client's socket: notes whether the link is up, and sends an empty frame on each new
+  // connection. Call it at the start, and then whenever `link_fd`, if there is one, is readable.
   virtual void FollowLink() {}
   virtual std::optional<int> link_fd() { return std::nullopt; }
 
-  // On a DEALER that has received nothing: why keys keep it from connecting, once that is clear.
-  // Each call takes the enquiry a step further.
+  // On a client's socket that has received nothing: why keys keep it from connecting, once that is
+  // clear. Each call takes the enquiry a step further.
   virtual absl::Status Refusal() { return absl::OkStatus(); }
 
-  // On a DEALER: whether it may be attached to a listener that has gone. ZeroMQ does not reconnect
-  // within a process.
+  // On a client's socket: whether it may be attached to a listener that has gone. ZeroMQ does not
+  // reconnect within a process.
   virtual bool MayBeStranded() const { return false; }
 
   // Later calls send and receive nothing.
   virtual void Close() = 0;
 };
 
-// A random number that differs between processes, and is never zero.
-uint64_t RandomId();
+// Opens sockets. ZeroMQ is one implementation, and the simulator's network another.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  // `endpoints` is updated with the ports that were chosen.
+  virtual absl::StatusOr<std::shared_ptr<Socket>> Listen(std::span<std::string> endpoints,
+                                                         const Socket::ListenOptions& options) = 0;
+  // Connects in the background, and again whenever the link is cut. The caller must FollowLink.
+  virtual absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint,
+                                                       const Security& security) = 0;
+};
 
 }  // namespace dquob
 

@@ -1,17 +1,17 @@
+#include "channels/zmq/zmq_socket.h"
+
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <deque>
 #include <map>
-#include <random>
 #include <utility>
 #include <vector>
 #include <zmq.hpp>
 
 #include "base/status.h"
 #include "base/sync.h"
-#include "channels/session/socket.h"
 #include "channels/zmq/endpoint.h"
 #include "channels/zmq/gatekeeper.h"
 #include "channels/zmq/handshake_watch.h"
@@ -372,8 +372,8 @@ absl::Status Failure(std::string_view what, const zmq::error_t& error) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Socket>> Socket::Listen(std::span<std::string> endpoints,
-                                                       const ListenOptions& options) {
+absl::StatusOr<std::shared_ptr<Socket>> ZmqTransport::Listen(std::span<std::string> endpoints,
+                                                             const Socket::ListenOptions& options) {
   std::string attempt = "cannot open a socket";
   try {
     const bool has_keys = !options.security.allow.empty();
@@ -395,8 +395,8 @@ absl::StatusOr<std::shared_ptr<Socket>> Socket::Listen(std::span<std::string> en
   }
 }
 
-absl::StatusOr<std::shared_ptr<Socket>> Socket::Dial(const std::string& endpoint,
-                                                     const Security& security) {
+absl::StatusOr<std::shared_ptr<Socket>> ZmqTransport::Dial(const std::string& endpoint,
+                                                           const Security& security) {
   DQUOB_ASSIGN_OR_RETURN(const std::string address, EndpointToDial(endpoint));
   DQUOB_ASSIGN_OR_RETURN(const std::optional<PublicKey> server, ServerKeyFor(security, endpoint));
   try {
@@ -410,11 +410,6 @@ absl::StatusOr<std::shared_ptr<Socket>> Socket::Dial(const std::string& endpoint
   } catch (const zmq::error_t& error) {
     return Failure(Cat("cannot connect to ", endpoint), error);
   }
-}
-
-uint64_t RandomId() {
-  std::random_device device;
-  return (uint64_t{device()} << 32 | device()) | 1;
 }
 
 }  // namespace dquob

@@ -82,6 +82,7 @@ struct Gap {
     kEvicted,         // A window or retained set gave up rows that were still wanted.
     kLate,            // An operator that goes by time dropped late events.
     kExpired,         // A stored channel no longer has them.
+    kMissedStart,     // The reader was waiting when they were published, and could not be reached.
   };
 
   Reason reason = Reason::kSlowSubscriber;
@@ -89,6 +90,9 @@ struct Gap {
   // some of them.
   std::optional<uint64_t> count;
   std::string detail;
+  // Set if the loss can still cost results: it can until the stream's progress passes either part
+  // of this. Readers that join before then get the Gap too.
+  std::optional<Progress> until;
 
   // A sentence for people.
   std::string ToString() const;

@@ -24,6 +24,9 @@ struct DeployOptions {
   Parameters parameters;
   // What errors call the text, such as the name of its file.
   std::string text_name = "query";
+  // Deploys every statement at once, and starts each when its own channels are there. Those that
+  // lack a channel at the target's timeout go on waiting, which is no error.
+  bool independent = false;
 };
 
 // Names a rule that is deployed on a node. The rule outlives the handle. Every change takes effect

@@ -55,6 +55,9 @@ struct SubscribeOptions {
   // How long to wait for a producer or node that was lost to come back. Unless it is zero, such a
   // loss gives a Gap in place of the End, and the query then starts afresh, as does its Progress.
   absl::Duration rejoin = absl::ZeroDuration();
+  // Whether to stay on after a clean End, for as long as it takes, and read the channels' next run.
+  // No End is given between two runs. The query starts afresh for each, as does its Progress.
+  bool follow = false;
 
   // The rest is for a `from` of nats:// endpoints.
   StartAt start;

@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "channels/session/pump.h"
+#include "channels/zmq/system_env.h"
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
 #include "quoblet/client/upstream.h"
@@ -49,10 +50,11 @@ Policy PolicyFor(const NodeOptions& options) {
 
 }  // namespace
 
-Core::Core(NodeOptions options, const Optimisations& optimisations)
-    : options_(WithDefaults(std::move(options))),
+Core::Core(NodeOptions options, const Optimisations& optimisations, std::shared_ptr<Env> env)
+    : env_(env != nullptr ? std::move(env) : NewSystemEnv()),
+      options_(WithDefaults(std::move(options))),
       optimisations_(optimisations),
-      network_(RandomId(), options_.name, ToNanos(options_.lease)),
+      network_(*env_, options_.name, ToNanos(options_.lease)),
       scheduler_(PolicyFor(options_)),
       join_memory_(std::make_shared<MemoryBudget>(options_.join_memory_bytes)),
       shared_work_(std::make_shared<SharedWork>(options_.queue_bytes)),
@@ -107,7 +109,8 @@ absl::Status Core::OpenSockets() {
   Socket::ListenOptions listen{options_.insecure, options_.security};
   if (!options_.accept_channels) listen.max_part_bytes = MaxRequestBytes(options_.limits);
   listen.warn = [this](const std::string& text) { loop().Post([this, text] { Warn(text); }); };
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket, Socket::Listen(options_.listen, listen));
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
+                         env_->transport().Listen(options_.listen, listen));
   networked_ = true;
   server_ = Server::Start(*this, std::move(socket));
   return absl::OkStatus();

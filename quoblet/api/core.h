@@ -35,7 +35,7 @@ class StoreThreads;
 // they need no lock; the API's threads reach them through Ask. Events never wait for that thread.
 class Core {
  public:
-  Core(NodeOptions options, const Optimisations& optimisations);
+  Core(NodeOptions options, const Optimisations& optimisations, std::shared_ptr<Env> env = nullptr);
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   ~Core();
@@ -112,6 +112,7 @@ class Core {
   void CloseIdleConnections();
   void TearDown(const Done<>& done);
 
+  const std::shared_ptr<Env> env_;
   NodeOptions options_;
   const Optimisations optimisations_;
   Network network_;

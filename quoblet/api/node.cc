@@ -51,8 +51,10 @@ std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_
 
 }  // namespace
 
-absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations) {
-  Node node = Node::Impl::Wrap(std::make_shared<Node::Impl>(options, optimisations));
+absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations,
+                                std::shared_ptr<Env> env) {
+  Node node =
+      Node::Impl::Wrap(std::make_shared<Node::Impl>(options, optimisations, std::move(env)));
   DQUOB_RETURN_IF_ERROR(CoreOf(node).Start());
   return node;
 }

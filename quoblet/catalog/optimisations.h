@@ -8,6 +8,7 @@
 namespace dquob {
 
 class Core;
+class Env;
 
 struct Optimisations {
   bool order_terms = true;    // Fold constants, and test cheap terms first.
@@ -21,7 +22,8 @@ struct Optimisations {
 };
 
 // As Node::Create, which has them all on.
-absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations);
+absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations,
+                                std::shared_ptr<Env> env = nullptr);
 
 // The parts of `node`, for a test to reach through Core::Ask.
 Core& CoreOf(Node& node);

@@ -24,7 +24,7 @@ constexpr Nanos kOrderReportDelay = std::chrono::milliseconds(250);
 // Posting to the loop would allocate, which Publish may not.
 Reoptimiser::Reoptimiser(Core& core)
     : core_(core),
-      doorbell_(std::make_shared<Doorbell>()),
+      doorbell_(std::make_shared<EventDoorbell>()),
       board_(std::make_shared<OrderingBoard>([doorbell = doorbell_] { doorbell->Ring(); })) {}
 
 absl::Status Reoptimiser::AddToNode() {

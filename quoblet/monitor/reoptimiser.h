@@ -12,7 +12,7 @@
 namespace dquob {
 
 class Core;
-class Doorbell;
+class EventDoorbell;
 class OrderingBoard;
 class SystemChannel;
 
@@ -41,7 +41,7 @@ class Reoptimiser {
   void ReportSoon();
 
   Core& core_;
-  const std::shared_ptr<Doorbell> doorbell_;
+  const std::shared_ptr<EventDoorbell> doorbell_;
   const std::shared_ptr<OrderingBoard> board_;
   std::shared_ptr<SystemChannel> channel_;
   bool was_rung_ = false;

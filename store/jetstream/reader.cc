@@ -4,8 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/random.h"
 #include "base/status.h"
-#include "channels/session/socket.h"
 #include "channels/stamping.h"
 
 namespace dquob::jetstream {

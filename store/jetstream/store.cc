@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_join.h"
 #include "base/names.h"
+#include "base/random.h"
 #include "base/status.h"
-#include "channels/session/socket.h"
 #include "schemas/compatible.h"
 
 namespace dquob::jetstream {

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "channels/zmq/zmq_socket.h"
 #include "tests/faults/support.h"
 
 namespace dquob {
@@ -31,13 +32,13 @@ class CutSocket : public testing::Test {
  protected:
   CutSocket() {
     Listen();
-    dialer_ = Must(Socket::Dial(endpoint_));
+    dialer_ = Must(ZmqTransport().Dial(endpoint_, {}));
     AwaitDialer();
   }
 
   void Listen() {
     Await([&] {
-      listener_ = Socket::Listen({&endpoint_, 1}, {}).value_or(nullptr);
+      listener_ = ZmqTransport().Listen({&endpoint_, 1}, {}).value_or(nullptr);
       return listener_ != nullptr;
     });
   }
@@ -72,7 +73,7 @@ TEST_F(CutSocket, GivesTheRestOfAMessageThatItHasBegun) {
 
 TEST_F(CutSocket, GivesOnlyWholeMessagesOfABacklog) {
   // It shows when ZeroMQ has seen the link go and come back, which asking `dialer_` would disturb.
-  const std::shared_ptr<Socket> witness = Must(Socket::Dial(endpoint_));
+  const std::shared_ptr<Socket> witness = Must(ZmqTransport().Dial(endpoint_, {}));
   Await([&] { return Sends(*witness, 1); });
   for (int i = 0; i < 100; ++i) {
     listener_->Cork();

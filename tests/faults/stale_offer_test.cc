@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "channels/session/listener.h"
+#include "channels/zmq/system_env.h"
+#include "channels/zmq/zmq_socket.h"
 #include "dquob/node.h"
 #include "quoblet/protocol/messages.h"
 #include "tests/faults/support.h"
@@ -25,7 +27,8 @@ class StaleOffer final : private Listener::Handler {
   explicit StaleOffer(const std::string& endpoint) {
     std::vector<std::string> endpoints = {endpoint};
     Listener::Handler& handler = *this;
-    listener_ = std::make_shared<Listener>(network_, Must(Socket::Listen(endpoints, {})), handler);
+    listener_ =
+        std::make_shared<Listener>(network_, Must(ZmqTransport().Listen(endpoints, {})), handler);
     EXPECT_OK(network_.loop.Start(nullptr));
     network_.loop.Post([this] { listener_->Start(); });
   }
@@ -64,7 +67,8 @@ class StaleOffer final : private Listener::Handler {
   void OnStreamClosed(Client& /*client*/, uint32_t /*stream*/) override {}
   void OnLeft(Client& /*client*/, const absl::Status& /*status*/) override {}
 
-  Network network_{RandomId(), "stale", std::chrono::minutes(1)};
+  const std::shared_ptr<Env> env_ = NewSystemEnv();
+  Network network_{*env_, "stale", std::chrono::minutes(1)};
   std::shared_ptr<Listener> listener_;
   bool has_refused_ = false;
 };

@@ -11,6 +11,7 @@
 #include "channels/session/socket.h"
 #include "channels/wire/control.h"
 #include "channels/wire/sender.h"
+#include "channels/zmq/zmq_socket.h"
 #include "dquob/node.h"
 #include "quoblet/protocol/messages.h"
 #include "tests/support/nodes.h"
@@ -25,7 +26,7 @@ using testing::HasSubstr;
 
 class Peer {
  public:
-  explicit Peer(const Node& node) : socket_(Must(Socket::Dial(EndpointOf(node)))) {
+  explicit Peer(const Node& node) : socket_(Must(ZmqTransport().Dial(EndpointOf(node), {}))) {
     Await([](const wire::MessageT& message) { return message.welcome != nullptr; });
   }
 

@@ -13,6 +13,7 @@
 
 #include "absl/strings/numbers.h"
 #include "base/status.h"
+#include "channels/zmq/system_env.h"
 #include "tests/faults/simulator/pipeline.h"
 
 namespace dquob::simulator {
@@ -104,7 +105,8 @@ class Simulation {
   }
 
   Weather weather_;
-  Network network_{1, "relay", Nanos::max()};
+  const std::shared_ptr<Env> env_ = NewSystemEnv();
+  Network network_{*env_, "relay", Nanos::max()};
   Scheduler scheduler_;
   Outcome outcome_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/thread_loop.h"
 #include "scheduler/strand.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"
@@ -64,10 +65,11 @@ void Pipeline::Install(CompiledRule& rule) {
 }
 
 std::vector<Pipeline::Move> Pipeline::Moves() {
-  std::vector<Move> moves = {[this] { return Publish(0); }, [this] { return Publish(1); },
-                             [this] { return Read(); }, [this] { return scheduler_.RunOneTurn(); },
-                             // What a pump does shows in the other moves.
-                             [this] { return !network_.loop.RunDueWork(); }};
+  std::vector<Move> moves = {
+      [this] { return Publish(0); }, [this] { return Publish(1); }, [this] { return Read(); },
+      [this] { return scheduler_.RunOneTurn(); },
+      // What a pump does shows in the other moves.
+      [this] { return !dynamic_cast<ThreadLoop&>(network_.loop).RunDueWork(); }};
   for (const Hop& hop : hops_) {
     for (const auto step : {&Link::Flush, &Link::DeliverFrame, &Link::DeliverAck, &Link::Mend}) {
       moves.emplace_back(std::bind_front(step, hop.link.get()));

@@ -1,18 +1,18 @@
-#include "base/loop.h"
+#include "base/thread_loop.h"
 
 #include "base/status.h"
 #include "base/thread.h"
 
 namespace dquob {
 
-absl::Status Loop::Start(Work after_each_turn) {
+absl::Status ThreadLoop::Start(Work after_each_turn) {
   if (!doorbell_.ok()) return absl::InternalError("too many open files");
   after_each_turn_ = std::move(after_each_turn);
   DQUOB_ASSIGN_OR_RETURN(thread_, StartThread("dquob-loop", [this] { Run(); }));
   return absl::OkStatus();
 }
 
-void Loop::Stop() {
+void ThreadLoop::Stop() {
   // Destroyed after the lock is released, since destructors may post.
   std::vector<Work> posted;
   std::multimap<Instant, Work> timers;
@@ -24,9 +24,25 @@ void Loop::Stop() {
   }
   doorbell_.Ring();
   if (thread_.joinable()) thread_.join();
+  MutexLock lock(callers_mutex_);
+  has_joined_ = true;
+  released_.NotifyAll();
 }
 
-void Loop::Post(Work work) {
+void ThreadLoop::Call(const std::function<void(Work release)>& work) {
+  bool is_released = false;
+  Post([&] {
+    work([&] {
+      MutexLock lock(callers_mutex_);
+      is_released = true;
+      released_.NotifyAll();
+    });
+  });
+  MutexLock lock(callers_mutex_);
+  while (!is_released && !has_joined_) released_.Wait(callers_mutex_);
+}
+
+void ThreadLoop::Post(Work work) {
   {
     MutexLock lock(mutex_);
     if (stopped_) return;
@@ -36,7 +52,7 @@ void Loop::Post(Work work) {
   doorbell_.Ring();
 }
 
-void Loop::At(Instant time, Work work) {
+void ThreadLoop::At(Instant time, Work work) {
   if (time == kNever) return;
   {
     MutexLock lock(mutex_);
@@ -48,18 +64,18 @@ void Loop::At(Instant time, Work work) {
   doorbell_.Ring();
 }
 
-void Loop::Watch(int fd, Work on_readable) { watched_[fd] = std::move(on_readable); }
+void ThreadLoop::Watch(int fd, Work on_readable) { watched_[fd] = std::move(on_readable); }
 
-void Loop::Unwatch(int fd) { watched_.erase(fd); }
+void ThreadLoop::Unwatch(int fd) { watched_.erase(fd); }
 
-void Loop::Run() {
+void ThreadLoop::Run() {
   while (RunDueWork()) {
     if (after_each_turn_) after_each_turn_();
     Sleep();
   }
 }
 
-bool Loop::RunDueWork() {
+bool ThreadLoop::RunDueWork() {
   std::vector<Work> due;
   {
     MutexLock lock(mutex_);
@@ -74,7 +90,7 @@ bool Loop::RunDueWork() {
   return true;
 }
 
-void Loop::Sleep() {
+void ThreadLoop::Sleep() {
   Instant deadline = kNever;
   {
     MutexLock lock(mutex_);

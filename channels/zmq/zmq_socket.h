@@ -1,0 +1,23 @@
+#ifndef DQUOB_CHANNELS_ZMQ_ZMQ_SOCKET_H_
+#define DQUOB_CHANNELS_ZMQ_ZMQ_SOCKET_H_
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "channels/session/socket.h"
+
+namespace dquob {
+
+// A ROUTER listens, and a DEALER connects.
+class ZmqTransport final : public Transport {
+ public:
+  absl::StatusOr<std::shared_ptr<Socket>> Listen(std::span<std::string> endpoints,
+                                                 const Socket::ListenOptions& options) override;
+  absl::StatusOr<std::shared_ptr<Socket>> Dial(const std::string& endpoint,
+                                               const Security& security) override;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_ZMQ_ZMQ_SOCKET_H_
