@@ -39,7 +39,7 @@ endif
 
 # Each library comes from the system if it is there, and otherwise from its wrap in subprojects/.
 absl_deps = []
-foreach name : ['status', 'statusor', 'strings', 'str_format', 'time', 'flat_hash_map', 'flat_hash_set']
+foreach name : ['status', 'statusor', 'cord', 'strings', 'str_format', 'time', 'flat_hash_map', 'flat_hash_set']
   absl_deps += dependency('absl_' + name, fallback: ['abseil-cpp', 'absl_dep'], include_type: 'system')
 endforeach
 flatbuffers_dep = dependency('flatbuffers', include_type: 'system')

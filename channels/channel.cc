@@ -17,8 +17,8 @@ constexpr uint64_t kFollowersPerBeat = 8;
 
 }  // namespace
 
-Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained)
-    : stamping_(stamping), taps_(std::make_unique<TapSet>()), retained_(std::move(retained)) {}
+Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained, const TimeSource& clock)
+    : clock_(clock), stamping_(stamping), taps_(std::make_unique<TapSet>()), retained_(std::move(retained)) {}
 
 Channel::~Channel() = default;
 
@@ -31,11 +31,12 @@ absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration
       return end_->status.ok() ? absl::FailedPreconditionError("the channel is closed")
                                : end_->status;
     }
-    if (Admit(event, stamps)) break;
+    if (!LogIsFull() && Admit(event, stamps)) break;
     if (!deadline) deadline = DeadlineAfter(timeout);
-    if (!room_.Wait(mutex_, *deadline)) {
-      return absl::DeadlineExceededError("a blocking subscriber has no room");
-    }
+    ++blocked_publishers_;
+    const bool in_time = room_.Wait(mutex_, *deadline);
+    --blocked_publishers_;
+    if (!in_time) return absl::DeadlineExceededError("a blocking subscriber has no room");
   }
   Note(event);
   Raise(progress_, stamping_->After(event.envelope, stamps.step.has_value()));
@@ -53,11 +54,13 @@ bool Channel::Admit(Offer& event, const Stamps& stamps) {
     return limit_->Admit(event);
   }
   // If no predicate reads the time, an event that nobody wants costs no look at the clock.
-  const bool stamps_first = taps_->reads_time() || retained_ || witness_;
+  const bool stamps_first = taps_->reads_time() || retained_ || witness_ || log_.is_keeping();
   if (stamps_first) StampFromClock(event);
   if (taps_->Match(event)) {
     if (!taps_->MatchedHaveRoom(event.bytes().size())) return false;
     if (!stamps_first) StampFromClock(event);
+  } else {
+    has_unstamped_ |= !stamps_first;
   }
   taps_->Deliver(event);
   return true;
@@ -66,7 +69,16 @@ bool Channel::Admit(Offer& event, const Stamps& stamps) {
 void Channel::Note(Offer& event) {
   if (retained_) retained_->Keep({event.envelope, event.record()});
   if (witness_ && !witness_(event)) witness_ = nullptr;
+  log_.Note(event);
   in_.Count(event.bytes().size());
+}
+
+bool Channel::LogIsFull() {
+  if (!log_.is_full()) [[likely]] {
+    return false;
+  }
+  if (on_full_) std::exchange(on_full_, nullptr)();
+  return true;
 }
 
 void Channel::Stamp(Offer& event, const Stamps& stamps) {
@@ -84,7 +96,7 @@ void Channel::Stamp(Offer& event, const Stamps& stamps) {
 void Channel::StampFromClock(Offer& event) {
   if (!stamping_->from_clock) return;
   // The wall clock can be set back; timestamps then stand still until it has caught up.
-  progress_.time_ns = std::max(progress_.time_ns, WallClockNs());
+  progress_.time_ns = std::max(progress_.time_ns, clock_.WallNs());
   event.envelope.time_ns = progress_.time_ns;
 }
 
@@ -97,7 +109,7 @@ bool Channel::Forward(Offer& event) {
   taps_->Deliver(event);
   Note(event);
   last_event_bytes_ = event.bytes().size();
-  return !is_wanted || taps_->NoteFull(last_event_bytes_);
+  return (!is_wanted || taps_->NoteFull(last_event_bytes_)) && !LogIsFull();
 }
 
 bool Channel::Forward(const Item& mark) {
@@ -113,7 +125,7 @@ bool Channel::Forward(const Item& mark) {
       SendProgress();
       end_ = *end;
     }
-    has_gaps_ |= mark.gap() != nullptr;
+    if (const Gap* gap = mark.gap()) NoteGap(*gap);
     const bool has_room = taps_->PutMark(mark);
     if (limit_ != nullptr) limit_->PutMark(mark);
     if (!end_) return has_room;
@@ -137,7 +149,7 @@ size_t Channel::FollowerCount() const {
 void Channel::SendProgress() {
   if (FollowerCount() == 0) return;
   if (stamping_ && stamping_->from_clock) {
-    progress_.time_ns = std::max(progress_.time_ns, WallClockNs());
+    progress_.time_ns = std::max(progress_.time_ns, clock_.WallNs());
   }
   if (progress_ == sent_progress_) return;
   sent_progress_ = progress_;
@@ -147,7 +159,7 @@ void Channel::SendProgress() {
 
 bool Channel::HasRoom(std::function<void()> notify) {
   MutexLock lock(mutex_);
-  if (end_ || taps_->FullHaveRoom(last_event_bytes_)) return true;
+  if (end_ || (taps_->FullHaveRoom(last_event_bytes_) && !LogIsFull())) return true;
   room_waiters_.push_back(std::move(notify));
   return false;
 }

@@ -18,6 +18,7 @@
 #include "channels/retained.h"
 #include "channels/stamping.h"
 #include "channels/tap.h"
+#include "channels/start_log.h"
 
 namespace dquob {
 
@@ -46,7 +47,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
  public:
   using Taps = std::span<const std::shared_ptr<Tap>>;
 
-  explicit Channel(std::optional<Stamping> stamping = {}, std::optional<Retained> retained = {});
+  explicit Channel(std::optional<Stamping> stamping = {}, std::optional<Retained> retained = {}, const TimeSource& clock = TimeSource::System());
+  explicit Channel(const TimeSource& clock) : Channel({}, {}, clock) {}
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel();
@@ -83,6 +85,29 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool AttachIfUnused(const std::shared_ptr<Tap>& tap);
   void SetMode(Tap& tap, TapMode mode);
 
+  // Keeps events for the readers that are awaited. `on_full` is called, on any thread and with the
+  // lock held, when that begins to hold up the producers.
+  void Keep(const Keeping& keeping, std::function<void()> on_full = nullptr);
+  // As StartLog's.
+  Instant latest_start() const;
+  StartLog::Summary Summary();
+  void NoteUnseen(Progress unseen);
+  // Forgets which events and Gaps have passed.
+  void ForgetPast();
+  // For Env::Safeguard::kMissedStartGap.
+  void HideMissedStarts();
+
+  // Whether it is repeating a Gap to each new reader, as Gap::until says.
+  bool has_lasting_gaps();
+  // Only progress ends such a Gap, so `notify` is called, with the lock held, when one first comes.
+  void OnLastingGap(std::function<void()> notify);
+  // Whether a publisher is waiting for room.
+  bool is_blocked() const;
+
+  // Gives up the kept and retained events, with a Gap for later readers, unless all are valid as
+  // `schema`.
+  void KeepOnlyValid(const Schema& schema);
+
   bool retains() const;
   void ForgetRetained();
   // Retains just what `other` does, which is left with nothing.
@@ -94,7 +119,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void OnEnd(std::function<void()> notify);
   // For a channel fed by Forward. Forgets the progress made, and so gives `end` to the taps that
   // follow it and detaches them. If `complete`, they first hear that no more events are due.
-  void RestartProgress(const End& end, bool complete);
+  // False if there were none.
+  bool RestartProgress(const End& end, bool complete);
   // The step of the first event that is published without one.
   void CountStepsFrom(int64_t first);
 
@@ -125,8 +151,17 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void SendProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   size_t FollowerCount() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Add(const std::shared_ptr<Tap>& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool LogIsFull() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // In channel_starts.cc.
   void CatchUp(Tap& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void GiveWhatIsOwed(Tap& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void GiveRetained(Tap& tap, const StartLog::Owed& owed) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  static void Give(Tap& tap, const Item& item, Instant arrival);
+  void NoteGap(const Gap& gap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ExpireLastingGaps() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void DateUnstamped() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
+  const TimeSource& clock_;
   const std::optional<Stamping> stamping_;
   const std::shared_ptr<RecentMean> age_ns_ = std::make_shared<RecentMean>();
 
@@ -147,6 +182,13 @@ class Channel : public std::enable_shared_from_this<Channel> {
   std::optional<End> end_ ABSL_GUARDED_BY(mutex_);
   bool has_gaps_ ABSL_GUARDED_BY(mutex_) = false;
   Traffic in_ ABSL_GUARDED_BY(mutex_);
+  bool has_unstamped_ ABSL_GUARDED_BY(mutex_) = false;  // Events whose time the log lacks.
+  StartLog log_ ABSL_GUARDED_BY(mutex_){clock_};
+  std::function<void()> on_full_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Gap> lasting_gaps_ ABSL_GUARDED_BY(mutex_);
+  std::function<void()> on_lasting_gap_ ABSL_GUARDED_BY(mutex_);
+  bool tells_missed_starts_ ABSL_GUARDED_BY(mutex_) = true;
+  size_t blocked_publishers_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t refused_ ABSL_GUARDED_BY(mutex_) = 0;
   std::function<void()> on_end_ ABSL_GUARDED_BY(mutex_);
 };

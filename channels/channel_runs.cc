@@ -23,18 +23,19 @@ void Channel::CountStepsFrom(int64_t first) {
   first_step_ = first;
 }
 
-void Channel::RestartProgress(const End& end, bool complete) {
+bool Channel::RestartProgress(const End& end, bool complete) {
   constexpr int64_t kLast = std::numeric_limits<int64_t>::max();
   std::vector<std::shared_ptr<Tap>> followers;
   {
     MutexLock lock(mutex_);
-    if (end_) return;
+    if (end_) return false;
     followers = taps_->Followers();
     if (complete) taps_->PutMark(Progress{kLast, kLast});
     for (const std::shared_ptr<Tap>& tap : followers) tap->sink_->PutMark(end);
     progress_ = sent_progress_ = Progress();
   }
   Rewire(followers, {});
+  return !followers.empty();
 }
 
 }  // namespace dquob

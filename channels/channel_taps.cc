@@ -51,27 +51,6 @@ void Channel::Add(const std::shared_ptr<Tap>& tap) {
   if (limit_ != nullptr) limit_->Consider(*tap);
 }
 
-void Channel::CatchUp(Tap& tap) {
-  if (tap.takes_retained_ && retained_ && !tap.mode_.muted) {
-    if (retained_->has_evicted()) {
-      tap.sink_->PutMark(Gap{.reason = Gap::Reason::kEvicted,
-                             .detail = "the channel's retained events outgrew their limit"});
-    }
-    for (const Retained::Entry& entry : retained_->entries()) {
-      Offer event(entry.event.record);
-      event.envelope = entry.event.envelope;
-      // So they come before whatever reaches the reader's other taps, which may be attached first.
-      event.set_arrival(tap.made_);
-      tap.earlier_.offered.Count(event.bytes().size());
-      if (!tap.Accepts(event)) continue;
-      tap.sink_->PutEvent(event);
-      tap.earlier_.passed.Count(event.bytes().size());
-    }
-  }
-  if (tap.mode_.wants_progress && progress_ != Progress()) tap.sink_->PutMark(progress_);
-  if (end_) tap.sink_->PutMark(*end_);
-}
-
 void Channel::SetMode(Tap& tap, TapMode mode) {
   MutexLock lock(mutex_);
   const TapMode before = std::exchange(tap.mode_, mode);

@@ -32,8 +32,8 @@ class Offer {
   }
 
   // When the event, or the one that a rule made it from, reached this node.
-  Instant arrival() {
-    if (arrival_ == Instant()) arrival_ = Now();
+  Instant arrival(const TimeSource& clock = TimeSource::System()) {
+    if (arrival_ == Instant()) arrival_ = clock.Now();
     return arrival_;
   }
   void set_arrival(Instant arrival) { arrival_ = arrival; }

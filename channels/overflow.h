@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 #include <vector>
+#include <algorithm>
 
 #include "dquob/item.h"
 
@@ -30,15 +31,20 @@ struct QueueLevel {
   uint64_t lost = 0;
 };
 
+// Makes `sum` stand for `more` as well.
+inline void MergeInto(Gap& sum, const Gap& more) {
+  sum.count = sum.count && more.count ? std::optional(*sum.count + *more.count) : std::nullopt;
+  if (!more.until) return;
+  const Progress before = sum.until.value_or(Progress());
+  sum.until = {std::max(before.time_ns, more.until->time_ns), std::max(before.step, more.until->step)};
+}
+
 // The gaps at one place in a stream. It keeps one for each reason, so it cannot grow.
 class PendingGaps {
  public:
   void Add(Gap gap) {
     for (Gap& known : gaps_) {
-      if (known.reason != gap.reason) continue;
-      known.count =
-          known.count && gap.count ? std::optional(*known.count + *gap.count) : std::nullopt;
-      return;
+      if (known.reason == gap.reason) return MergeInto(known, gap);
     }
     gaps_.push_back(std::move(gap));
   }

@@ -17,10 +17,10 @@ size_t Charge(const Item& item) {
 }  // namespace
 
 void Queue::PutEvent(Offer& event) {
-  Put({Event{event.envelope, event.record()}, event.arrival()}, event.envelope.time_ns);
+  Put({Event{event.envelope, event.record()}, event.arrival(clock_)}, event.envelope.time_ns);
 }
 
-void Queue::PutMark(const Item& mark) { Put({mark, Now()}, Progress::kNone); }
+void Queue::PutMark(const Item& mark) { Put({mark, clock_.Now()}, Progress::kNone); }
 
 void Queue::Put(Entry&& entry, int64_t time_ns) {
   const Instant arrival = entry.arrival;
@@ -111,7 +111,9 @@ void Queue::PrefetchAfter(size_t position) const {
 }
 
 bool Queue::Refill() {
-  if (!occupied_.load()) return false;
+  const bool is_empty = !occupied_.load();
+  reader_rests_.store(is_empty, std::memory_order_release);
+  if (is_empty) return false;
   taken_.entries.clear();
   taken_ = {std::move(taken_.entries)};
   {
@@ -126,7 +128,7 @@ bool Queue::Refill() {
     level_.events -= taken_.events;
     level_.bytes -= taken_.bytes;
     if (!losses_.empty() || overtaken_progress_) TakeLosses();
-    occupied_.store(!newest_.empty(), std::memory_order_relaxed);
+    occupied_.store(!newest_.empty(), std::memory_order_release);
     Emptied(level_.bytes);
   }
   AnnounceRoom();
@@ -141,8 +143,17 @@ void Queue::TakeLosses() {
   overtaken_progress_.reset();
 }
 
+void Queue::EndAtSeal(const absl::Status& status) {
+  MutexLock lock(mutex_);
+  end_at_seal_ = End{status};
+}
+
 void Queue::Seal() {
   MutexLock lock(mutex_);
+  if (end_at_seal_ && !sealed_) {
+    Append({*end_at_seal_, clock_.Now()});
+    occupied_.store(true);
+  }
   sealed_ = true;
   changed_.NotifyAll();
   if (listener_) listener_(Progress::kNone, Instant::min());

@@ -26,13 +26,17 @@ class Queue final : public Sink {
   // called with locks held, and must not call back.
   using Listener = std::function<void(int64_t time_ns, Instant arrival)>;
 
-  explicit Queue(QueueLimits limits, Listener listener = nullptr)
-      : Sink(limits), listener_(std::move(listener)) {}
+  explicit Queue(QueueLimits limits, Listener listener = nullptr, const TimeSource& clock = TimeSource::System())
+      : Sink(limits), clock_(clock), listener_(std::move(listener)) {}
 
   void PutEvent(Offer& event) override;
   void PutMark(const Item& mark) override;
   void Seal() override;
+  void EndAtSeal(const absl::Status& status) override;
   QueueLevel level() const override;
+
+  // Whether the reader has dealt with all that was put, and has come back for more.
+  bool drained() const { return !occupied_.load() && reader_rests_.load(); }
 
   // The reader's side, for one thread at a time.
   //
@@ -70,6 +74,7 @@ class Queue final : public Sink {
   bool Refill();
   void TakeLosses() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
+  const TimeSource& clock_;
   const Listener listener_;
 
   mutable Mutex mutex_;
@@ -81,6 +86,7 @@ class Queue final : public Sink {
   Block newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
   std::vector<Entry> spare_ ABSL_GUARDED_BY(mutex_);
   QueueLevel level_ ABSL_GUARDED_BY(mutex_);
+  std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
   bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
   bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
   // Lets a reader with many inputs look at an empty one without the lock.
@@ -88,6 +94,7 @@ class Queue final : public Sink {
 
   // The reader's own, so it keeps clear of the cache line that the producer writes.
   alignas(64) Block taken_;
+  std::atomic<bool> reader_rests_ = true;
 };
 
 }  // namespace dquob

@@ -26,7 +26,7 @@ class Sink {
 
   // Says that nothing more will be put, although the stream has not ended.
   virtual void Seal() {}
-  // Has the Seal that is to come end the stream with `status`, if it goes to another node.
+  // Has the Seal that is to come end the stream with `status`.
   virtual void EndAtSeal(const absl::Status& /*status*/) {}
 
   virtual QueueLevel level() const = 0;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <optional>
+#include <vector>
 
 #include "channels/filter.h"
 #include "channels/sink.h"
@@ -46,22 +48,41 @@ struct TapMode {
   bool operator==(const TapMode&) const = default;
 };
 
+// What a tap is given when it is attached, before the channel's next event.
+struct TapStart {
+  // The events that the channel retains. A reader that has seen them would get them twice.
+  bool takes_retained = true;
+  // When its reader began to wait, which decides what the StartLog owes it; kNever for one that
+  // only joins. Nothing for a tap that goes on where another left off, and so has missed nothing.
+  std::optional<Instant> since;
+  // The arrival of the retained events, so that they come before whatever reaches the reader's
+  // other taps, which may be attached first.
+  Instant made;
+  // If set, these items stand in for all of that. They came from the channel's origin.
+  std::shared_ptr<const std::vector<Item>> fetched;
+};
+
 // One reader's attachment to a channel. It is attached once, and from then on is that channel's.
 class Tap {
  public:
-  // A null predicate accepts every event. `takes_retained` says whether it begins with the events
-  // that the channel retains; a reader that has seen them would get them twice.
+  // A null predicate accepts every event.
   Tap(std::unique_ptr<Predicate> predicate, std::shared_ptr<Sink> sink, TapMode mode = {},
-      bool takes_retained = true)
+      TapStart start = {})
       : predicate_(std::move(predicate)),
         outline_(predicate_ != nullptr ? predicate_->outline : nullptr),
         sink_(std::move(sink)),
-        takes_retained_(takes_retained),
+        start_(std::move(start)),
         mode_(mode) {}
 
-  bool takes_retained() const { return takes_retained_; }
-  // Only before it is attached.
-  void SkipRetained() { takes_retained_ = false; }
+  // These are only for before it is attached.
+  TapStart& start() { return start_; }
+  TapMode mode() const { return mode_; }
+  bool blocks() const { return sink_->blocks(); }
+  // Leaves it accepting every event.
+  std::unique_ptr<Predicate> TakePredicate() {
+    outline_ = nullptr;
+    return std::move(predicate_);
+  }
 
  private:
   friend class DeferredTaps;
@@ -74,10 +95,9 @@ class Tap {
   }
 
   std::unique_ptr<Predicate> predicate_;
-  const std::shared_ptr<const Outline> outline_;
+  std::shared_ptr<const Outline> outline_;
   const std::shared_ptr<Sink> sink_;
-  bool takes_retained_;
-  const Instant made_ = Now();
+  TapStart start_;
 
   // Guarded by the channel's lock.
   TapMode mode_;

@@ -4,6 +4,7 @@
 
 #include "channels/tap_set.h"
 #include "channels/tuner.h"
+#include "channels/late_join.h"
 
 namespace dquob {
 namespace {
@@ -165,7 +166,10 @@ bool TapSet::PutMark(const Item& mark) {
     return true;
   }
   matched_.clear();
+  const bool is_late_join = AsLateJoin(mark) != nullptr;
   for (auto& [serial, member] : members_) {
+    // A disabled rule is not joining, and its readers' windows are as whole as they were.
+    if (is_late_join && member.test == nullptr) continue;
     member.sink->PutMark(mark);
     matched_.push_back(&member);
   }

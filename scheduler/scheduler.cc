@@ -34,6 +34,7 @@ class CallersTurn {
 }  // namespace
 
 absl::Status Scheduler::StartWorkers(size_t count) {
+  is_workerless_ = count == 0;
   while (workers_.size() < count) {
     DQUOB_ASSIGN_OR_RETURN(std::thread worker, StartThread("dquob-worker", [this] { Work(); }));
     workers_.push_back(std::move(worker));

@@ -42,10 +42,10 @@ class Job : private ReadyQueue::Ticket {
 // Runs jobs on a pool of workers, in the order of a Policy. Thread-safe.
 class Scheduler {
  public:
-  using Clock = Instant (*)();
+  using Clock = std::function<Instant()>;
 
   explicit Scheduler(Policy policy, Clock clock = &Now)
-      : policy_(policy), clock_(clock), ready_(policy) {}
+      : policy_(policy), clock_(std::move(clock)), ready_(policy) {}
   ~Scheduler() { Stop(); }
 
   absl::Status StartWorkers(size_t count);
@@ -61,6 +61,10 @@ class Scheduler {
   // no job can run. The first returns whether there was one.
   bool RunOneTurn();
   void RunUntilIdle();
+  // The second of those, if it was started with no workers.
+  void RunIfWorkerless() {
+    if (is_workerless_) RunUntilIdle();
+  }
 
   // What the turns that have ended spent on steps.
   Nanos busy();
@@ -77,6 +81,7 @@ class Scheduler {
   const Policy policy_;
   const Clock clock_;
   std::vector<std::thread> workers_;
+  bool is_workerless_ = false;
   Mutex caller_turn_;
 
   Mutex mutex_;

@@ -6,6 +6,7 @@
 
 #include "base/if_alive.h"
 #include "query/expr/event_budget.h"
+#include "channels/late_join.h"
 
 namespace dquob {
 namespace {
@@ -18,11 +19,11 @@ Head HeadOf(const Queue::Entry& entry) {
 
 }  // namespace
 
-std::shared_ptr<Queue> Task::NewInput(QueueLimits limits) {
+std::shared_ptr<Queue> Task::NewInput(QueueLimits limits, const TimeSource& clock) {
   return std::make_shared<Queue>(
       limits, IfAlive(weak_from_this(), [](Task& task, int64_t time_ns, Instant arrival) {
         task.Wake({time_ns, arrival});
-      }));
+      }), clock);
 }
 
 void Task::Append(Generation generation) {
@@ -43,11 +44,12 @@ void Task::Interject(std::function<void()> work) {
   Wake(Head());
 }
 
-void Task::Tick() {
-  if (!tick_is_due_.exchange(true)) Interject([this] { TickFilter(); });
+void Task::Tick(std::vector<Instant> idle_at) {
+  if (tick_is_due_.exchange(true)) return;
+  Interject([this, idle_at = std::move(idle_at)] { TickFilter(idle_at); });
 }
 
-void Task::TickFilter() {
+void Task::TickFilter(const std::vector<Instant>& idle_at) {
   tick_is_due_ = false;
   const Instant now = scheduler_.now();
   if (!last_tick_) filter_clock_ = now;
@@ -57,6 +59,12 @@ void Task::TickFilter() {
   if (finished_ || current_.filter == nullptr) return;
   forwards_gap_ = false;
   expr::EventBudget budget(scheduler_.policy().limits);
+  // The times are of the newest generation's inputs.
+  const bool are_current = successors_.empty() && idle_at.size() == current_.inputs.size();
+  for (size_t input = 0; are_current && input < idle_at.size(); ++input) {
+    if (idle_at[input] == Instant::min()) continue;
+    current_.filter->HeardIdle(input, filter_clock_ - (now - idle_at[input]));
+  }
   current_.filter->Tick(filter_clock_, *this);
   if (stalled_) AwaitRoom();
 }
@@ -229,6 +237,7 @@ void Task::Emit(Item item) {
     for (const auto& output : current_.outputs) stalled_ |= !output->Forward(offer);
     return;
   }
+  if (current_.carries_on && AsLateJoin(item) != nullptr) return;
   const Gap* gap = item.gap();
   if (gap != nullptr && gap->reason == Gap::Reason::kActionFailed && !forwards_gap_) {
     meter_.Failed();

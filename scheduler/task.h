@@ -30,6 +30,9 @@ struct Generation {
   std::vector<std::function<void()>> on_start;
   // Whether the filter takes over its predecessor's state.
   bool inherits = false;
+  // Whether its readers have had a predecessor's results. They have then missed nothing, so it
+  // passes no LateJoin mark on to them.
+  bool carries_on = false;
   // What arrived by then goes first, whatever its timestamp: the standing requests that it was
   // given.
   Instant primed_until = Instant::min();
@@ -48,14 +51,15 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   // For any thread.
   //
   // A queue that wakes this task.
-  std::shared_ptr<Queue> NewInput(QueueLimits limits);
+  std::shared_ptr<Queue> NewInput(QueueLimits limits, const TimeSource& clock = TimeSource::System());
   // Takes over after the last event of the generation before.
   void Append(Generation generation);
   // Runs `work` between two events.
   void Interject(std::function<void()> work);
   // Calls Filter::Tick between two events. The filter's clock stands still while an output is full,
-  // since an input that is not being read is not idle.
-  void Tick();
+  // since an input that is not being read is not idle. `idle_at` is empty, or has for each input what
+  // Filter::HeardIdle is to be told, by the scheduler's clock; Instant::min() for nothing.
+  void Tick(std::vector<Instant> idle_at = {});
   // Takes no item until it is released, as if an output were full.
   void Hold() { ++holds_; }
   void Release();
@@ -85,7 +89,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   void ApplyChanges();
   bool Succeed();
   void AwaitRoom();
-  void TickFilter();
+  void TickFilter(const std::vector<Instant>& idle_at);
   bool ChooseInput(Instant now, bool by_arrival);
   bool ChooseInRounds();
 

@@ -12,7 +12,7 @@
 #include "bench/harness/side.h"
 #include "bench/harness/stream.h"
 #include "dquob/node.h"
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 
 namespace dquob::bench {
 namespace {

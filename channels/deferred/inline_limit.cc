@@ -49,7 +49,7 @@ void InlineLimit::MoveSome() {
     }
     // What was measured is of other taps.
     window_ = {};
-    annex_cost_ = deferred_taps_->cost();
+    deferred_cost_ = deferred_taps_->cost();
     eager_samples_ = kEagerSamples;
   }
 }

@@ -96,7 +96,7 @@ class InlineLimit {
   Window window_;
   std::optional<TapSet::Costs> costs_;  // Set while each tap is timed.
   double mean_ns_ = 0;
-  DeferredTaps::Cost annex_cost_;  // As it was when its taps last changed, or were last judged.
+  DeferredTaps::Cost deferred_cost_;  // As it was when its taps last changed, or were last judged.
   // Windows to let pass before taps return. It grows each time that they have to leave again.
   int patience_ = 0;
   int waited_ = 0;

@@ -37,28 +37,45 @@ absl::Status Connection::Dial() {
   return absl::OkStatus();
 }
 
+void Connection::Apply(Input input, const absl::Status& why) {
+  const ConnectionLifecycle::Effects effects = lifecycle_.On(input);
+  if (effects.end_session) EndSession(why);
+  if (effects.dial) {
+    refusal_ = absl::OkStatus();
+    if (const absl::Status dialled = Dial(); !dialled.ok()) return Refuse(dialled);
+  }
+  // The listener may start again with other keys or another version, or have room later.
+  if (effects.retry_later) {
+    network_.loop.At(network_.Now() + std::chrono::seconds(1),
+        IfAlive(weak_from_this(), [](Connection& self) { self.Apply(Input::kRetryDue); }));
+  }
+  if (effects.say_hello) SayHello();
+  if (effects.start_pings) SchedulePing();
+  if (effects.say_goodbye && !SayGoodbye(dialer_->session())) {
+    return Close(absl::CancelledError("the connection was closed"));
+  }
+  UpdateWatch();
+  if (effects.has_left && on_left_) std::exchange(on_left_, nullptr)();
+}
+
+void Connection::Refuse(const absl::Status& why) {
+  refusal_ = why;
+  Apply(Input::kRefusal, why);
+}
+
+// ZeroMQ signals neither of these, so they are polled for while the listener is silent.
 void Connection::WatchForRefusal() {
   constexpr Nanos kPeriod = std::chrono::milliseconds(50);
   const auto check = [dialer = std::weak_ptr(dialer_)](Connection& self) {
-    if (self.closed_ || self.session_token_ != 0 || dialer.lock() != self.dialer_) return;
+    if (self.lifecycle_.state() != State::kDialling || dialer.lock() != self.dialer_) return;
     if (self.dialer_->MayBeStranded()) {
-      return self.Restart(absl::UnavailableError(Cat(self.endpoint_, " has restarted")));
+      return self.Apply(Input::kSessionLost, absl::UnavailableError(Cat(self.endpoint_, " has restarted")));
     }
-    absl::Status refusal = self.dialer_->Refusal();
+    const absl::Status refusal = self.dialer_->Refusal();
     if (refusal.ok()) return self.WatchForRefusal();
-    self.OnRefused(std::move(refusal));
+    self.Refuse(refusal);
   };
   network_.loop.At(network_.Now() + kPeriod, IfAlive(weak_from_this(), check));
-}
-
-// The listener may start again with other keys, or have room later.
-void Connection::OnRefused(absl::Status why) {
-  const auto retry = [dialer = std::weak_ptr(dialer_), why](Connection& self) {
-    if (!self.closed_ && !self.ready_ && dialer.lock() == self.dialer_) self.Restart(why);
-  };
-  network_.loop.At(network_.Now() + std::chrono::seconds(1), IfAlive(weak_from_this(), retry));
-  refusal_ = std::move(why);
-  observer_.on_lost();
 }
 
 void Connection::Refresh() {
@@ -71,50 +88,51 @@ void Connection::Handle(wire::MessageT& message) {
   if (message.welcome) {
     OnWelcome(*message.welcome);
   } else if (message.catalog) {
-    ready_ = ready_ || message.catalog->whole;
-    UpdateWatch();
-    observer_.on_catalog(*message.catalog);
+    if (message.catalog->whole) Apply(Input::kCatalog);
+    if (ready()) observer_.on_catalog(*message.catalog);
   } else if (message.reply && message.reply->error && message.reply->error->code != 0) {
     Finish(message.reply->id, FromWire(*message.reply->error));
   } else if (message.reply) {
     Finish(message.reply->id, message.reply.get());
   } else if (message.bye) {
-    if (!on_goodbye_) SayGoodbye(dialer_->session());
-    Restart(absl::UnavailableError(Cat(endpoint_, " has gone: ", message.bye->message)));
+    if (lifecycle_.state() != State::kLeaving) SayGoodbye(dialer_->session());
+    Apply(Input::kSessionLost, absl::UnavailableError(Cat(endpoint_, " has gone: ", message.bye->message)));
   }
 }
 
 void Connection::OnWelcome(const wire::WelcomeT& welcome) {
-  if (welcome.min_version > kProtocolVersion || welcome.max_version < kProtocolVersion) {
-    refusal_ = absl::UnavailableError(Cat(endpoint_, " speaks protocol versions ",
-                                          welcome.min_version, " to ", welcome.max_version,
-                                          ", and this node version ", kProtocolVersion));
-    observer_.on_lost();
-    return;
+  if (welcome.version != kProtocolVersion) {
+    return Refuse(VersionMismatch(Cat("the node at ", endpoint_), welcome.version, "this node", kProtocolVersion));
   }
-  if (session_token_ != 0 && session_token_ != welcome.session) {
-    Restart(absl::UnavailableError(Cat(endpoint_, " has restarted, or gave up waiting for us")));
-    return;
+  if (lifecycle_.has_session() && session_token_ != welcome.session) {
+    return Apply(Input::kSessionLost,
+        absl::UnavailableError(Cat(endpoint_, " has restarted, or gave up waiting for us")));
   }
-  if (welcome.refusal) return OnRefused(FromWire(*welcome.refusal));
+  if (welcome.refusal) {
+    const absl::Status refusal = FromWire(*welcome.refusal);
+    return Refuse(refusal.ok() ? absl::UnavailableError(Cat(endpoint_, " refused us")) : refusal);
+  }
+  session_token_ = welcome.session;
   max_request_bytes_ = welcome.max_request_bytes;
-  const bool first = std::exchange(session_token_, welcome.session) == 0;
-  refusal_ = absl::OkStatus();
   peer_name_ = welcome.node_name;
-  Session& session = dialer_->session();
-  session.SetPeerLease(welcome.lease_ms);
+  dialer_->session().SetPeerLease(welcome.lease_ms);
+  dialer_->session().SetPeerClock(welcome.clock.get());
+  Apply(Input::kWelcome);
+}
 
+void Connection::SayHello() {
+  Session& session = dialer_->session();
   wire::MessageT message;
   message.hello = std::make_unique<wire::HelloT>();
   message.hello->version = kProtocolVersion;
   message.hello->node_name = network_.node_name;
   message.hello->lease_ms = static_cast<uint64_t>(network_.lease / std::chrono::milliseconds(1));
   message.hello->streams = session.streams();
+  message.hello->clock = session.ReadClock();
   session.Send(message);
   session.Introduce(peer_name_, endpoint_);
   session.Resume();
   for (const auto& [id, pending] : pending_) SendRequest(pending.message);
-  if (first) SchedulePing();
 }
 
 void Connection::SchedulePing() {
@@ -125,43 +143,27 @@ void Connection::SchedulePing() {
 
 void Connection::Ping(uint64_t session_token) {
   Refresh();  // If nobody has been reading, the peer's own pings are waiting.
-  if (session_token != session_token_) return;
+  if (!lifecycle_.has_session() || session_token != session_token_) return;
   if (dialer_->session().KeepAlive()) return SchedulePing();
-  Restart(absl::UnavailableError(Cat(endpoint_, " has been silent for ",
-                                     absl::FormatDuration(absl::FromChrono(network_.lease)))));
+  Apply(Input::kSessionLost,
+        absl::UnavailableError(Cat(endpoint_, " has been silent for ",
+                                   absl::FormatDuration(absl::FromChrono(network_.lease)))));
 }
 
-void Connection::Restart(const absl::Status& why) {
-  const bool leaving = on_goodbye_ != nullptr;
-  Close(why);
-  if (leaving) return;
-  closed_ = false;
-  refusal_ = Dial();
-  if (refusal_.ok()) return;
-  network_.loop.At(network_.Now() + std::chrono::seconds(1),
-                   IfAlive(weak_from_this(), [why](Connection& self) {
-                     if (!self.closed_) self.Restart(why);
-                   }));
-}
-
-void Connection::Close(const absl::Status& status) {
-  if (std::exchange(closed_, true)) return;
-  dialer_->Close(status);
-  ready_ = false;
-  session_token_ = 0;
-  for (const auto& [id, pending] : pending_) {
-    network_.loop.Post([handler = pending.handler, status] { handler(status); });
+void Connection::EndSession(const absl::Status& why) {
+  dialer_->Close(why);
+  for (const auto& [id, pending] : std::exchange(pending_, {})) {
+    network_.loop.Post([handler = pending.handler, why] { handler(why); });
   }
-  pending_.clear();
   observer_.on_lost();
-  if (on_goodbye_) std::exchange(on_goodbye_, nullptr)();
 }
+
+void Connection::Close(const absl::Status& status) { Apply(Input::kClose, status); }
 
 void Connection::Leave(std::function<void()> done) {
   Refresh();
-  if (closed_ || session_token_ == 0 || !SayGoodbye(dialer_->session())) return done();
-  on_goodbye_ = std::move(done);
-  UpdateWatch();
+  on_left_ = std::move(done);
+  Apply(Input::kLeave, absl::CancelledError("the connection was closed"));
 }
 
 void Connection::CloseStream(uint32_t stream) {
@@ -179,7 +181,7 @@ void Connection::Call(wire::RequestT request, Instant deadline, ReplyHandler han
   request.oldest_awaited = pending_.begin()->first;
   pending.message.request = std::make_unique<wire::RequestT>(std::move(request));
   pending.handler = std::move(handler);
-  if (session_token_ != 0) SendRequest(pending.message);
+  if (lifecycle_.has_session()) SendRequest(pending.message);
   UpdateWatch();
   network_.loop.At(deadline, IfAlive(weak_from_this(), [id](Connection& self) {
                      self.Finish(id,
@@ -219,7 +221,7 @@ std::shared_ptr<void> Connection::Watch() {
 }
 
 void Connection::UpdateWatch() {
-  dialer_->SetWatched(!ready_ || watchers_ > 0 || !pending_.empty() || on_goodbye_ != nullptr);
+  dialer_->SetWatched(!ready() || watchers_ > 0 || !pending_.empty());
 }
 
 }  // namespace dquob

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "channels/session/dialer.h"
+#include "channels/session/connection_lifecycle.h"
 
 namespace dquob {
 
@@ -30,7 +31,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   const std::string& endpoint() const { return endpoint_; }
   // Whether the handshake is complete and the catalog has arrived.
-  bool ready() const { return ready_; }
+  bool ready() const { return lifecycle_.state() == State::kReady; }
   // Why it cannot become ready, if that is known.
   const absl::Status& refusal() const { return refusal_; }
 
@@ -53,15 +54,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Close(const absl::Status& status);
 
  private:
+  using State = ConnectionLifecycle::State;
+  using Input = ConnectionLifecycle::Input;
+
   struct Pending {
     wire::MessageT message;
     ReplyHandler handler;
   };
 
+  // `why` is for the streams and requests, if the input ends them.
+  void Apply(Input input, const absl::Status& why = absl::OkStatus());
   absl::Status Dial();
+  void EndSession(const absl::Status& why);
+  void SayHello();
   void WatchForRefusal();
-  void OnRefused(absl::Status why);
-  void Restart(const absl::Status& why);
+  void Refuse(const absl::Status& why);
   void Handle(wire::MessageT& message);
   void OnWelcome(const wire::WelcomeT& welcome);
   void SendRequest(const wire::MessageT& message);
@@ -73,20 +80,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Network& network_;
   const std::string endpoint_;
   const Observer observer_;
-
+  ConnectionLifecycle lifecycle_;
   std::shared_ptr<Dialer> dialer_;
-  uint64_t session_token_ = 0;
-  bool ready_ = false;
-  bool closed_ = false;
   absl::Status refusal_;
-  std::string peer_name_;
+  std::function<void()> on_left_;
+  // From the session's Welcome.
+  uint64_t session_token_ = 0;
   uint64_t max_request_bytes_ = 0;
-  size_t watchers_ = 0;
-  std::function<void()> on_goodbye_;
+  std::string peer_name_;
 
-  uint32_t last_stream_ = 0;
-  uint64_t last_request_ = 0;
   std::map<uint64_t, Pending> pending_;
+  uint64_t last_request_ = 0;
+  uint32_t last_stream_ = 0;
+  size_t watchers_ = 0;
 };
 
 }  // namespace dquob

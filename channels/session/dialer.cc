@@ -106,6 +106,7 @@ void Dialer::Interrupt() {
 }
 
 void Dialer::Close(const absl::Status& status) {
+  if (closed_) return;  // Its descriptors' numbers may be another socket's by now.
   SetWatched(false);
   if (const std::optional<int> fd = socket_->link_fd()) network_.loop.Unwatch(*fd);
   session_.Fail(status);

@@ -28,6 +28,16 @@ void Inbound::Announce() {
   if (!receiver_.empty() && !has_frames_.exchange(true) && listener_) listener_();
 }
 
+void Inbound::OnIdle(uint64_t items, Instant when) {
+  MutexLock lock(mutex_);
+  if (receiver_.received() >= items) idle_at_ = std::max(idle_at_, when);
+}
+
+Instant Inbound::IdleAt() {
+  MutexLock lock(mutex_);
+  return receiver_.empty() ? idle_at_ : Instant::min();
+}
+
 bool Inbound::IsClosed() {
   MutexLock lock(mutex_);
   return receiver_.closed();

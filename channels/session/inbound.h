@@ -37,6 +37,11 @@ class Inbound {
   void Acknowledge();
   void Resume();
 
+  // The stream's producers had nothing to send at `when` but its first `items`.
+  void OnIdle(uint64_t items, Instant when);
+  // The latest such time that holds for the frames that have been taken; Instant::min() if none.
+  Instant IdleAt();
+
   bool has_frames() const { return has_frames_.load(); }
   // Whether its last item has arrived, taken or not.
   bool IsClosed();
@@ -58,6 +63,7 @@ class Inbound {
 
   Mutex mutex_;
   Receiver receiver_ ABSL_GUARDED_BY(mutex_);
+  Instant idle_at_ ABSL_GUARDED_BY(mutex_) = Instant::min();
   std::function<void()> listener_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -13,13 +13,13 @@ namespace {
 
 // So that a busy socket does not keep timers and other sockets waiting.
 constexpr int kFramesPerTurn = 256;
-// For each client. One request that waits for long keeps it from saying that it has the later ones.
+// For each client. Replies pile up while an older request of that client is unanswered.
 constexpr size_t kMaxKeptReplyBytes = size_t{64} << 20;
 
 std::unique_ptr<wire::WelcomeT> NewWelcome(const Network& network) {
   auto welcome = std::make_unique<wire::WelcomeT>();
-  welcome->min_version = kProtocolVersion;
-  welcome->max_version = kProtocolVersion;
+  welcome->oldest_answered = 1;
+  welcome->version = kProtocolVersion;
   welcome->node_name = network.node_name;
   welcome->lease_ms = static_cast<uint64_t>(network.lease / std::chrono::milliseconds(1));
   welcome->max_request_bytes = MaxRequestBytes(network.limits);
@@ -140,19 +140,25 @@ void Listener::OnStranger(const Socket::Arrival& arrival) {
   Welcome(*client);
 }
 
-void Listener::Welcome(Client& client) {
+void Listener::Welcome(Client& client, const absl::Status& refusal) {
   wire::MessageT message;
   message.welcome = NewWelcome(network_);
   message.welcome->session = client.token_;
+  message.welcome->clock = client.session_.ReadClock();
+  if (!refusal.ok()) message.welcome->refusal = ToWire(refusal);
   client.session_.Send(message);
 }
 
 void Listener::OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello) {
   if (hello.version != kProtocolVersion) {
-    return Dismiss(client, absl::FailedPreconditionError(
-                               Cat("it does not speak protocol version ", hello.version)));
+    const absl::Status refusal =
+        VersionMismatch(Cat("'", network_.node_name, "'"), kProtocolVersion,
+                        Cat("'", hello.node_name, "'"), hello.version);
+    handler_.OnOtherVersion(refusal);
+    return Welcome(*client, refusal);
   }
   client->greeted_ = true;
+  client->session_.SetPeerClock(hello.clock.get());
   client->name_ = hello.node_name;
   client->session_.SetPeerLease(hello.lease_ms);
   client->session_.Introduce(client->name_, "");
@@ -202,7 +208,11 @@ void Listener::SchedulePing(const std::shared_ptr<Client>& client) {
   const auto ping = [weak = std::weak_ptr(client), due = client->next_ping_](Listener& self) {
     const std::shared_ptr<Client> client = weak.lock();
     if (client == nullptr || client->next_ping_ != due) return;
-    if (client->session_.KeepAlive()) return self.SchedulePing(client);
+    if (client->session_.KeepAlive()) {
+      self.SchedulePing(client);
+      if (client->greeted_) self.handler_.OnPinged(*client);
+      return;
+    }
     self.Dismiss(client, absl::UnavailableError(
                              Cat("'", client->name_, "' has been silent for ",
                                  absl::FormatDuration(absl::FromChrono(self.network_.lease)))));

@@ -26,6 +26,7 @@ class Client {
 
   Session& session() { return session_; }
   const std::string& name() const { return name_; }
+  uint64_t token() const { return token_; }
   Identity identity() const { return identity_; }
 
   // Answers request `reply.id`, and keeps the answer in case the request is repeated.
@@ -69,6 +70,10 @@ class Listener : public std::enable_shared_from_this<Listener> {
     virtual void OnRequest(const std::shared_ptr<Client>& client,
                            const wire::RequestT& request) = 0;
     virtual void OnStreamClosed(Client& client, uint32_t stream) = 0;
+    // Each time that the client is pinged.
+    virtual void OnPinged(Client& /*client*/) {}
+    // A client was turned away for speaking another version.
+    virtual void OnOtherVersion(const absl::Status& /*refusal*/) {}
     // `status` is OK if the client said goodbye.
     virtual void OnLeft(Client& client, const absl::Status& status) = 0;
   };
@@ -87,7 +92,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
   void OnArrival(Socket::Arrival arrival);
   void OnLastWord(const Socket::Arrival& arrival);
   void OnStranger(const Socket::Arrival& arrival);
-  void Welcome(Client& client);
+  void Welcome(Client& client, const absl::Status& refusal = absl::OkStatus());
   void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello);
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request);
   void CloseStream(Client& client, uint32_t stream);

@@ -5,21 +5,50 @@
 
 namespace dquob {
 
-Outbound::Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer,
-                   std::shared_ptr<Pace> pace, std::shared_ptr<PeerLink> link, uint32_t stream,
-                   QueueLimits limits, std::function<void()> on_finished)
+Outbound::Outbound(Network& network, Route route, uint32_t stream, QueueLimits limits,
+                   std::function<void()> on_finished)
     : Sink({limits.overflow, BacklogFor(limits)}),
       network_(network),
-      socket_(std::move(socket)),
-      peer_(std::move(peer)),
-      pace_(std::move(pace)),
-      link_(std::move(link)),
+      route_(std::move(route)),
       sender_(stream, limits),
       on_finished_(std::move(on_finished)) {}
 
+void Outbound::MakeMovable() {
+  MutexLock lock(mutex_);
+  sender_.MakeMovable();
+}
+
+void Outbound::Suspend(const std::string& why) {
+  MutexLock lock(mutex_);
+  sender_.Suspend(why);
+}
+
+void Outbound::MoveTo(Route route) {
+  MutexLock lock(mutex_);
+  route_ = std::move(route);
+}
+
+void Outbound::Resume(uint32_t stream) {
+  {
+    MutexLock lock(mutex_);
+    sender_.MoveTo(stream, outbox_);
+    Settle();
+    Emptied(sender_.level().bytes);
+  }
+  AnnounceRoom();
+}
+
+std::optional<Outbound::Idle> Outbound::Idleness() {
+  // Asked first, so that all that was put by that time is counted below.
+  const Instant at = idle_at_ ? idle_at_() : Instant::min();
+  MutexLock lock(mutex_);
+  if (at == Instant::min() || sender_.has_backlog()) return std::nullopt;
+  return Idle{at, sender_.items_sent()};
+}
+
 void Outbound::PutEvent(Offer& event) {
   MutexLock lock(mutex_);
-  const bool hold = sender_.has_backlog() || !pace_->TakeFrame(network_.Now());
+  const bool hold = sender_.has_backlog() || !route_.pace->TakeFrame(network_.Now());
   if (stride_.Next() && network_.measures) [[unlikely]] {
     const EventTiming timing = Time(event);
     sender_.AddEvent(event, hold, outbox_, &timing);
@@ -52,7 +81,7 @@ void Outbound::Seal() {
 void Outbound::Settle() {
   if (!outbox_.empty()) {
     // What a cut link loses is sent again when the peer resumes.
-    socket_->Send(peer_, outbox_);
+    route_.socket->Send(route_.peer, outbox_);
     outbox_.clear();
   }
   if (flusher_knows_ || !sender_.holding()) return;
@@ -95,7 +124,7 @@ bool Outbound::FlushUnlessBusy() {
 }
 
 EventTiming Outbound::Time(Offer& event) {
-  const Instant arrival = event.arrival();
+  const Instant arrival = event.arrival(network_.clock);
   const Instant now = network_.Now();
   stride_.Timed(now);
   double age_ns = 0;
@@ -103,7 +132,7 @@ EventTiming Outbound::Time(Offer& event) {
   age_ns = std::min(age_ns + static_cast<double>(Nanos(now - arrival).count()), 9e18);
   times_.bytes.Add(static_cast<double>(event.bytes().size()), now);
   times_.age_ns.Add(age_ns, now);
-  return {.queued_ns = link_->Stamp(now), .age_ns = static_cast<int64_t>(age_ns)};
+  return {.queued_ns = route_.link->Stamp(now), .age_ns = static_cast<int64_t>(age_ns)};
 }
 
 void Outbound::SetOrigins(std::vector<std::shared_ptr<const RecentMean>> origins) {

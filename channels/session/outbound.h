@@ -22,11 +22,33 @@ namespace dquob {
 // A sink for a reader on another node. It drives a Sender, on whichever thread has news for it.
 class Outbound final : public Sink, public std::enable_shared_from_this<Outbound> {
  public:
+  // Where its frames go.
+  struct Route {
+    std::shared_ptr<Socket> socket;
+    std::string peer;
+    std::shared_ptr<Pace> pace;
+    std::shared_ptr<PeerLink> link;
+  };
+
   // `on_finished` runs on the loop, once the peer has acknowledged the End.
-  Outbound(Network& network, std::shared_ptr<Socket> socket, std::string peer,
-           std::shared_ptr<Pace> pace, std::shared_ptr<PeerLink> link, uint32_t stream,
-           QueueLimits limits, std::function<void()> on_finished);
-  ~Outbound() override { link_->CountLost(sender_.level().lost); }
+  Outbound(Network& network, Route route, uint32_t stream, QueueLimits limits,
+           std::function<void()> on_finished);
+  ~Outbound() override { route_.link->CountLost(sender_.level().lost); }
+
+  // For the loop. They are as Sender's; between the last two, the session has adopted it.
+  void MakeMovable();
+  void Suspend(const std::string& why);
+  void MoveTo(Route route);
+  void Resume(uint32_t stream);
+
+  // For the loop. `idle_at` says when its producers last had nothing more to put here, or gives
+  // Instant::min(). Each ping then tells the peer.
+  void ReportIdleness(std::function<Instant()> idle_at) { idle_at_ = std::move(idle_at); }
+  struct Idle {
+    Instant at;
+    uint64_t items = 0;  // Sent by then, with none left over.
+  };
+  std::optional<Idle> Idleness();
 
   void PutEvent(Offer& event) override;
   void PutMark(const Item& mark) override;
@@ -41,7 +63,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   // it has sent something by itself since the last look.
   void Flush();
   bool FlushUnlessBusy();
-  const std::shared_ptr<Socket>& socket() const { return socket_; }
+  const std::shared_ptr<Socket>& socket() const { return route_.socket; }
 
   // Of the few events that are timed.
   struct Times {
@@ -54,17 +76,15 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   void SetOrigins(std::vector<std::shared_ptr<const RecentMean>> origins);
   void ReviewSampling(Instant now);
   Backlog backlog() const;
-  const PeerLink& link() const { return *link_; }
+  const PeerLink& link() const { return *route_.link; }
 
  private:
   EventTiming Time(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Network& network_;
-  const std::shared_ptr<Socket> socket_;
-  const std::string peer_;
-  const std::shared_ptr<Pace> pace_;
-  const std::shared_ptr<PeerLink> link_;
+  Route route_;  // Only the loop changes it, and under the lock.
+  std::function<Instant()> idle_at_;
   Times times_;
 
   mutable Mutex mutex_;

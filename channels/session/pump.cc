@@ -63,7 +63,7 @@ void Pump::Resume() {
 void Pump::Run() {
   for (int frames = 0; !stalled_ && !held_;) {
     const Decoder::Found found =
-        std::exchange(event_waits_, false) ? Decoder::Found::kEvent : decoder_.Next();
+        std::exchange(event_waits_, false) ? decoder_.VerifyAgain() : decoder_.Next();
     bool has_room = true;
     if (found == Decoder::Found::kEvent) {
       if (const EventTiming* timing = decoder_.timing()) {

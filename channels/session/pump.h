@@ -32,9 +32,14 @@ class Pump : public std::enable_shared_from_this<Pump> {
   void HoldFirstEventIf(std::function<bool(const Envelope&)> holds) { gate_ = std::move(holds); }
   void Release();
 
+  // Verifies the events to come as `schema`, which extends the one before.
+  void Widen(Schema schema) { decoder_.Widen(std::move(schema)); }
+  // As Inbound::IdleAt, for the events that it has passed on.
+  Instant IdleAt() const { return stalled_ || held_ ? Instant::min() : from_->IdleAt(); }
+
   // Whether the sender has finished, whatever is still to be passed on.
   bool HasAllArrived() const { return from_->IsClosed(); }
-  // Passes on what has arrived now, as far as there is room, and not at its next turn.
+  // Passes on what has arrived, as far as there is room, without waiting for its next turn.
   void CatchUp();
 
  private:

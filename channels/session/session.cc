@@ -22,12 +22,19 @@ Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string p
 
 std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
                                                 std::function<void()> on_finished) {
-  auto out = std::make_shared<Outbound>(network_, socket_, peer_, pace_, link_, stream, limits,
+  auto out = std::make_shared<Outbound>(network_, Outbound::Route{socket_, peer_, pace_, link_}, stream, limits,
                                         std::move(on_finished));
   link_->Add(stream, out, {});
   MutexLock lock(mutex_);
   streams_[stream] = {.out = out};
   return out;
+}
+
+void Session::Adopt(uint32_t stream, const std::shared_ptr<Outbound>& out) {
+  out->MoveTo({socket_, peer_, pace_, link_});
+  link_->Add(stream, out, {});
+  MutexLock lock(mutex_);
+  streams_[stream] = {.out = out};
 }
 
 std::shared_ptr<Inbound> Session::OpenInbound(uint32_t stream, QueueLimits limits) {
@@ -82,6 +89,7 @@ std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
   if (valid && prefix->kind == FrameKind::kControl) {
     message = DecodeControl(arrival.frame);
     valid = message != nullptr;
+    if (valid && message->beat) OnBeat(*message->beat);
     if (valid && message->ping && link_->OnPing(*message->ping)) Ping();
   } else if (valid) {
     valid = DispatchToStream(*prefix, std::move(arrival.frame));
@@ -121,8 +129,48 @@ void Session::Introduce(std::string peer_name, std::string endpoint) {
   if (network_.measures) Ping();
 }
 
-void Session::Ping() {
+std::unique_ptr<wire::Clock> Session::ReadClock() const {
+  return std::make_unique<wire::Clock>(network_.clock.id(), ToWire(network_.Now()));
+}
+
+void Session::SetPeerClock(const wire::Clock* clock) {
+  if (clock == nullptr) return;
+  MutexLock lock(mutex_);
+  clock_map_.SetSameClock(clock->id() == network_.clock.id());
+  clock_map_.OnReading(clock->ns(), network_.Now());
+}
+
+int64_t Session::OnPeersClock(Instant ours) const {
+  MutexLock lock(mutex_);
+  return clock_map_.Earliest(ours);
+}
+
+std::vector<wire::Idle> Session::IdleStreams() const {
+  std::vector<wire::Idle> idle;
+  for (const uint32_t stream : streams()) {
+    const std::shared_ptr<Outbound> out = Find(stream).out;
+    if (const auto since = out != nullptr ? out->Idleness() : std::nullopt) {
+      idle.emplace_back(stream, since->items, OnPeersClock(since->at));
+    }
+  }
+  return idle;
+}
+
+void Session::OnBeat(const wire::BeatT& beat) {
+  const Instant now = network_.Now();
+  for (const wire::Idle& idle : beat.idle) {
+    const std::shared_ptr<Inbound> in = Find(idle.stream()).in;
+    if (in != nullptr) in->OnIdle(idle.items(), std::min(InstantFromWire(idle.at_ns()), now));
+  }
+  MutexLock lock(mutex_);
+  clock_map_.OnReading(beat.clock_ns, now);
+}
+
+void Session::Ping(std::vector<wire::Idle> idle) {
   wire::MessageT message;
+  message.beat = std::make_unique<wire::BeatT>();
+  message.beat->clock_ns = ToWire(network_.Now());
+  message.beat->idle = std::move(idle);
   message.ping = link_->NewPing();
   Send(message);
 }
@@ -148,10 +196,12 @@ Instant Session::NextPing() const {
 bool Session::KeepAlive() {
   const uint64_t frames = frames_heard();
   if (std::exchange(frames_at_last_look_, frames) != frames) last_heard_ = network_.Now();
-  if (network_.Now() - last_heard_ > network_.lease) return false;
+  silence_ = network_.Now() - last_heard_;
+  if (silence_ > network_.lease) return false;
+  std::vector<wire::Idle> idle = IdleStreams();
   socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
-  Ping();
+  Ping(std::move(idle));
   socket_->Uncork();
   return true;
 }

@@ -14,6 +14,7 @@
 #include "channels/session/network.h"
 #include "channels/session/outbound.h"
 #include "channels/wire/control.h"
+#include "channels/session/clock_map.h"
 
 namespace dquob {
 
@@ -25,6 +26,8 @@ class Session {
 
   std::shared_ptr<Outbound> OpenOutbound(uint32_t stream, QueueLimits limits,
                                          std::function<void()> on_finished);
+  // Carries on a stream that another session lost. Nothing is sent until it is resumed.
+  void Adopt(uint32_t stream, const std::shared_ptr<Outbound>& out);
   std::shared_ptr<Inbound> OpenInbound(uint32_t stream, QueueLimits limits);
   void Forget(uint32_t stream);
   bool Has(uint32_t stream) const;
@@ -47,6 +50,14 @@ class Session {
   void Introduce(std::string peer_name, std::string endpoint);
   PeerLink& link() { return *link_; }
 
+  // What to put in a Welcome or Hello, and what the peer put in its own.
+  std::unique_ptr<wire::Clock> ReadClock() const;
+  void SetPeerClock(const wire::Clock* clock);
+  // As ClockMap::Earliest.
+  int64_t OnPeersClock(Instant ours) const;
+  // How long the peer had been silent at the last KeepAlive.
+  Nanos silence() const { return silence_; }
+
   void SetPeerLease(uint64_t lease_ms);
   // When KeepAlive is next due.
   Instant NextPing() const;
@@ -61,7 +72,9 @@ class Session {
 
   Stream Find(uint32_t stream) const;
   std::vector<std::shared_ptr<Inbound>> Inbounds() const;
-  void Ping();
+  void Ping(std::vector<wire::Idle> idle = {});
+  std::vector<wire::Idle> IdleStreams() const;
+  void OnBeat(const wire::BeatT& beat);
   bool DispatchToStream(const FramePrefix& prefix, Frame frame);
 
   Network& network_;
@@ -73,9 +86,11 @@ class Session {
   mutable Mutex mutex_;
   std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);
 
+  ClockMap clock_map_ ABSL_GUARDED_BY(mutex_);
   std::atomic<uint64_t> frames_heard_ = 0;
   std::optional<uint64_t> frames_at_last_look_;
   Instant last_heard_;
+  Nanos silence_{};
   Nanos shortest_lease_;
 };
 

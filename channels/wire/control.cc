@@ -6,9 +6,13 @@
 #include "channels/wire/marks.h"
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/schema.h"
+#include "absl/strings/cord.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {
+
+constexpr char kSupersededPayload[] = "dquob/superseded";
 
 template <typename Header>
 Chunk Encode(const Header& header, const wire::MessageT& message) {
@@ -48,10 +52,29 @@ std::unique_ptr<wire::StatusT> ToWire(const absl::Status& status) {
   auto result = std::make_unique<wire::StatusT>();
   result->code = status.raw_code();
   result->message = std::string(status.message());
+  result->superseded = IsSuperseded(status);
   return result;
 }
 
+absl::Status VersionMismatch(std::string_view one, uint32_t its_version, std::string_view other,
+                             uint32_t other_version) {
+  return absl::UnavailableError(Cat(one, " speaks version ", its_version, " of the wire protocol, and ", other,
+          " speaks version ", other_version, "; upgrade dquob on ",
+          its_version < other_version ? one : other));
+}
+
+absl::Status Superseded() {
+  absl::Status status = absl::AbortedError("another stream has taken over");
+  status.SetPayload(kSupersededPayload, absl::Cord());
+  return status;
+}
+
+bool IsSuperseded(const absl::Status& status) {
+  return status.GetPayload(kSupersededPayload).has_value();
+}
+
 absl::Status FromWire(const wire::StatusT& status) {
+  if (status.superseded) return Superseded();
   const bool known =
       status.code >= 0 && status.code <= static_cast<int>(absl::StatusCode::kUnauthenticated);
   return {known ? static_cast<absl::StatusCode>(status.code) : absl::StatusCode::kUnknown,
@@ -66,6 +89,9 @@ Chunk EncodeMark(const Item& mark) {
     message.gap->counted = gap->count.has_value();
     message.gap->count = gap->count.value_or(0);
     message.gap->detail = gap->detail;
+    if (const std::optional<Progress>& until = gap->until) {
+      message.gap->until = std::make_unique<wire::Progress>(until->time_ns, until->step);
+    }
   } else {
     message.end = ToWire(mark.end()->status);
   }
@@ -78,9 +104,11 @@ std::optional<Item> DecodeMark(FrameKind kind, Bytes body) {
   if (kind == FrameKind::kEnd && message->end) return End{FromWire(*message->end)};
   if (kind != FrameKind::kGap || !message->gap) return std::nullopt;
   wire::GapT& gap = *message->gap;
+  std::optional<Progress> until;
+  if (gap.until) until = {gap.until->time_ns(), gap.until->step()};
   return Gap{.reason = static_cast<Gap::Reason>(gap.reason),
              .count = gap.counted ? std::optional(gap.count) : std::nullopt,
-             .detail = std::move(gap.detail)};
+             .detail = std::move(gap.detail), .until = until};
 }
 
 }  // namespace dquob

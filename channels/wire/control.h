@@ -3,6 +3,7 @@
 #define DQUOB_CHANNELS_WIRE_CONTROL_H_
 
 #include <memory>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "channels/wire/frame.h"
@@ -17,6 +18,14 @@ std::unique_ptr<wire::MessageT> DecodeControl(const Frame& frame);
 
 std::unique_ptr<wire::StatusT> ToWire(const absl::Status& status);
 absl::Status FromWire(const wire::StatusT& status);
+
+// Names the two nodes, and says which is to be upgraded.
+absl::Status VersionMismatch(std::string_view one, uint32_t its_version, std::string_view other,
+ uint32_t other_version);
+
+// The End of a stream whose successor carries on. Only IsSuperseded tells it from an error.
+absl::Status Superseded();
+bool IsSuperseded(const absl::Status& status);
 
 }  // namespace dquob
 

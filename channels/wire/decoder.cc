@@ -39,6 +39,19 @@ void Decoder::Start(ReceivedFrame frame) {
   rest_ = items_left_ > 0 ? current_.frame.head.bytes().subspan(sizeof(ItemsHeader)) : Bytes();
 }
 
+void Decoder::Widen(Schema schema) {
+  schema_ = std::move(schema);
+  alignment_ = AlignmentOf(schema_);
+  anchor_.reset();
+}
+
+Decoder::Found Decoder::VerifyAgain() {
+  const absl::Status verdict = schema_.Verify(payload_);
+  if (verdict.ok()) return Found::kEvent;
+  mark_ = Gap{.reason = Gap::Reason::kMalformed, .count = 1, .detail = std::string(verdict.message())};
+  return Found::kMalformed;
+}
+
 Decoder::Found Decoder::Next() {
   const FrameKind kind = current_.header.prefix.kind;
   if (items_left_ > 0 && kind == FrameKind::kEvents) return NextEvent();

@@ -26,6 +26,11 @@ class Decoder {
 
   Found Next();
 
+  // Verifies later events as `schema`.
+  void Widen(Schema schema);
+  // After kEvent: verifies that event again, as the schema may have been widened since.
+  Found VerifyAgain();
+
   // After kEvent. The Event shares the whole frame; the Offer copies a small event if it is kept,
   // and is valid until the next call.
   Event SharedEvent();
@@ -40,8 +45,8 @@ class Decoder {
   Found NextMark();
   Found Refuse(uint32_t count, std::string detail);
 
-  const Schema schema_;
-  const size_t alignment_;
+  Schema schema_;
+  size_t alignment_;
   const Limits limits_;
 
   ReceivedFrame current_;

@@ -15,7 +15,7 @@
 
 namespace dquob {
 
-inline constexpr uint32_t kProtocolVersion = 1;
+inline constexpr uint32_t kProtocolVersion = 2;
 
 // One part of a ZeroMQ message, or two: a large event has a `tail`, which is its payload.
 struct Frame {

@@ -32,6 +32,7 @@ class Receiver {
   // Ends the stream after what has arrived, unless its End is among that.
   void Fail(absl::Status status);
 
+  uint64_t received() const { return received_; }
   bool empty() const { return frames_.empty(); }
   // Whether its last item has arrived.
   bool closed() const { return closed_; }

@@ -85,7 +85,7 @@ void Sender::AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags)
   const uint64_t epoch = envelope.producer.epoch();
   // Where frames may be dropped, none can rely on the one before it.
   const bool names_producer =
-      epoch_ != epoch || (batch.count == 0 && overflow_ != Overflow::kBlock);
+      epoch_ != epoch || (batch.count == 0 && (overflow_ != Overflow::kBlock || is_movable_));
   const uint64_t advance = envelope.sequence - sequence_;
   const bool brief = batch.count > 0 && advance <= UINT16_MAX &&
                      static_cast<uint64_t>(envelope.step) - static_cast<uint64_t>(step_) == advance;
@@ -137,13 +137,39 @@ void Sender::AddMark(const Item& mark, Outbox& out) {
     return;
   }
   ended_ = mark.end() != nullptr;
-  Enqueue({.kind = ended_ ? FrameKind::kEnd : FrameKind::kGap,
-           .head = EncodeMark(mark),
-           .count = 1,
-           .gap = ended_ ? std::nullopt : std::optional(*mark.gap())});
-  batch_is_held_ = false;
+  if (ended_) end_ = *mark.end();
+  EnqueueMark(mark);
   Transmit(out);
   if (overflow_ != Overflow::kBlock && !ended_) Trim();
+}
+
+void Sender::EnqueueMark(const Item& mark) {
+  const Gap* gap = mark.gap();
+  Enqueue({.kind = gap != nullptr ? FrameKind::kGap : FrameKind::kEnd,
+           .head = EncodeMark(mark),
+           .count = 1,
+           .gap = gap != nullptr ? std::optional(*gap) : std::nullopt});
+  batch_is_held_ = false;
+}
+
+void Sender::Suspend(const std::string& why) {
+  is_suspended_ = true;
+  for (const Sent& sent : std::exchange(unacknowledged_, {})) {
+    if (sent.kind == FrameKind::kEnd) {
+      EnqueueMark(end_.value_or(End()));
+    } else if (sent.events != 0) {
+      losses_.Add({.reason = Gap::Reason::kProducerLost, .count = sent.events, .detail = why});
+    }
+  }
+}
+
+void Sender::MoveTo(uint32_t stream, Outbox& out) {
+  stream_ = stream;
+  is_suspended_ = false;
+  next_item_ = charged_ = acknowledged_charge_ = 0;
+  limit_ = window_bytes_;
+  progress_is_held_ = unsent_.empty() && progress_ != Progress();
+  Transmit(out);
 }
 
 void Sender::Enqueue(Unsent frame) {
@@ -179,15 +205,17 @@ void Sender::Flush(Outbox& out) {
   Transmit(out);
   if (!progress_is_held_) return;
   progress_is_held_ = false;
+  if (is_suspended_) return;
   Send({.head = Chunk(sizeof(ItemsHeader)), .progress = progress_}, out);
 }
 
 void Sender::Transmit(Outbox& out) {
-  while (!unsent_.empty()) {
+  while (!unsent_.empty() || !losses_.empty()) {
     const bool is_free = losses_.empty() && unsent_.front().kind == FrameKind::kEnd;
-    if (!HasCredit() && !is_free) return;
+    if (is_suspended_ || (!HasCredit() && !is_free)) return;
     if (!losses_.empty()) {
-      Send({.kind = FrameKind::kGap, .head = EncodeMark(losses_.Take()), .count = 1}, out);
+      const Gap gap = losses_.Take();
+      Send({.kind = FrameKind::kGap, .head = EncodeMark(gap), .count = 1, .gap = gap}, out);
     } else if (unsent_.size() == 1 && batch_is_held_) {
       return;
     } else {
@@ -216,7 +244,8 @@ void Sender::Send(Unsent frame, Outbox& out) {
   Buffer head = sparse ? Chunk::CopyOf({frame.head.data(), frame.head.size()})
                        : std::move(frame.head).Finish();
   out.push_back({std::move(head), std::move(frame.tail)});
-  unacknowledged_.push_back({out.back(), next_item_});
+  const std::optional<uint64_t> events = frame.gap ? frame.gap->count : frame.count;
+  unacknowledged_.push_back({out.back(), next_item_, events, frame.kind});
 }
 
 bool Sender::OnAck(const Ack& ack, Outbox& out) {

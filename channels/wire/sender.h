@@ -35,6 +35,13 @@ class Sender {
   // False if it acknowledges what was never sent.
   bool OnAck(const Ack& ack, Outbox& out);
 
+  // For a stream that may lose its session and go on in another. Call it before the first event.
+  void MakeMovable() { is_movable_ = true; }
+  // The session is lost. What it had not acknowledged becomes a Gap, and nothing is sent.
+  void Suspend(const std::string& why);
+  // Goes on as a new stream, numbered from 0.
+  void MoveTo(uint32_t stream, Outbox& out);
+
   // Whether something waits only for Flush.
   bool holding() const { return batch_is_held_ || progress_is_held_; }
   // Whether the next small event would join others, however it is added.
@@ -63,9 +70,11 @@ class Sender {
   struct Sent {
     Frame frame;
     uint64_t end = 0;  // One past the number of its last item.
+    std::optional<uint64_t> events = 0;  // Those that it holds or stands for, if that is known.
+    FrameKind kind = FrameKind::kEvents;
   };
 
-  bool HasCredit() const { return charged_ < limit_; }
+  bool HasCredit() const { return charged_ < limit_ && !is_suspended_; }
   // Room for twice what the last batch held, so that a stream takes what it needs.
   size_t NextBatchBytes(size_t needed) const;
   void AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags);
@@ -75,8 +84,9 @@ class Sender {
   void Transmit(Outbox& out);
   void Send(Unsent frame, Outbox& out);
   void Trim();
+  void EnqueueMark(const Item& mark);
 
-  const uint32_t stream_;
+  uint32_t stream_;
   const Overflow overflow_;
   const size_t window_bytes_;
   const size_t backlog_bytes_;
@@ -94,6 +104,9 @@ class Sender {
   Progress progress_;
   bool progress_is_held_ = false;
   bool ended_ = false;
+  std::optional<End> end_;
+  bool is_movable_ = false;
+  bool is_suspended_ = false;
 
   std::deque<Sent> unacknowledged_;
   uint64_t next_item_ = 0;

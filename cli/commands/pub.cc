@@ -17,7 +17,7 @@
 #include "cli/options/values.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
-#include "quoblet/api/standing_channels.h"
+#include "quoblet/subscriptions/standing_channels.h"
 
 namespace dquob::cli {
 namespace {

@@ -17,7 +17,7 @@
 #include "dquob/subscription.h"
 #include "introspect/window_channels.h"
 #include "query/script.h"
-#include "quoblet/api/standing_channels.h"
+#include "quoblet/subscriptions/standing_channels.h"
 
 namespace dquob::cli {
 namespace {

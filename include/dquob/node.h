@@ -40,6 +40,9 @@ struct NodeOptions {
   bool insecure = false;
   // Endpoints whose channels this node offers as its own, which makes it a relay.
   std::vector<std::string> upstreams;
+  // Channels that this node is about to advertise. Until it has, a subscriber that reads several
+  // nodes does not start with only the other nodes' channels of those names.
+  std::vector<std::string> upcoming;
   // Whether peers may deploy rules here, and may push channels here.
   bool accept_rules = false;
   bool accept_channels = false;

@@ -12,18 +12,18 @@
 namespace dquob {
 
 class Channel;
-class Core;
+class NodeRoot;
 
-absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::string_view channel,
+absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root, std::string_view channel,
                                         const Schema& schema, const ChannelOptions& options);
 
 struct PublisherParts {
-  Core& core;
+  NodeRoot& root;
   Channel& channel;
 };
 PublisherParts PartsOf(const Publisher& publisher);
 
-absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<Core>& core,
+absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<NodeRoot>& root,
                                               std::string_view sql,
                                               const SubscribeOptions& options);
 
@@ -33,16 +33,16 @@ struct SubscribeCall {
 };
 // All or none. A producer counts them as one subscriber, so that none misses its first events.
 absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
-    const std::shared_ptr<Core>& core, const std::vector<SubscribeCall>& calls);
+    const std::shared_ptr<NodeRoot>& root, const std::vector<SubscribeCall>& calls);
 absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
     Node& node, const std::vector<SubscribeCall>& calls);
 
-absl::StatusOr<Plan> ExplainSubscription(Core& core, std::string_view sql,
+absl::StatusOr<Plan> ExplainSubscription(NodeRoot& root, std::string_view sql,
                                          const SubscribeOptions& options);
 
-absl::StatusOr<std::vector<Rule>> DeployRules(const std::shared_ptr<Core>& core,
+absl::StatusOr<std::vector<Rule>> DeployRules(const std::shared_ptr<NodeRoot>& root,
                                               std::string_view text, const DeployOptions& options);
-absl::StatusOr<Rule> OpenRule(const std::shared_ptr<Core>& core, std::string_view name,
+absl::StatusOr<Rule> OpenRule(const std::shared_ptr<NodeRoot>& root, std::string_view name,
                               const Target& target);
 
 }  // namespace dquob

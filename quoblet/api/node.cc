@@ -6,27 +6,28 @@
 #include "base/status.h"
 #include "dquob/extension.h"
 #include "introspect/window_channels.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/client/upstream.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/stats.h"
 #include "quoblet/protocol/stats_messages.h"
 #include "quoblet/stores/stored.h"
-#include "quoblet/subscriptions/subscription_part.h"
+#include "quoblet/subscriptions/census.h"
+#include "channels/zmq/system_env.h"
 
 namespace dquob {
 
-class Node::Impl : public Core {
+class Node::Impl : public NodeRoot {
  public:
-  using Core::Core;
+  using NodeRoot::NodeRoot;
 
   static Node Wrap(std::shared_ptr<Impl> impl) { return Node(std::move(impl)); }
   static const std::shared_ptr<Impl>& Of(Node& node) { return node.impl_; }
 
   // A rule that was restored may be waiting for what has been registered.
   absl::Status Registered(const absl::Status& added) {
-    if (!options().state_dir.empty()) loop().Post([this] { ChannelsChanged(); });
+    if (!settings.options.state_dir.empty()) env->loop().Post([this] { directory.Changed(); });
     return added;
   }
 };
@@ -36,8 +37,8 @@ namespace {
 std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_one_asked) {
   std::vector<ChannelInfo> channels;
   channels.reserve(catalog.size());
-  for (const auto& [name, spec] : catalog) {
-    channels.push_back({.name = name,
+  for (const auto& [key, spec] : catalog) {
+    channels.push_back({.name = key.first,
                         .schema = spec->type.schema,
                         .origin = spec->origin,
                         .hops = static_cast<uint32_t>(spec->path.size() - nodes_past_the_one_asked),
@@ -54,12 +55,12 @@ std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_
 absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations,
                                 std::shared_ptr<Env> env) {
   Node node =
-      Node::Impl::Wrap(std::make_shared<Node::Impl>(options, optimisations, std::move(env)));
-  DQUOB_RETURN_IF_ERROR(CoreOf(node).Start());
+      Node::Impl::Wrap(std::make_shared<Node::Impl>(options, optimisations, env != nullptr ? std::move(env) : NewSystemEnv()));
+  DQUOB_RETURN_IF_ERROR(RootOf(node).Start());
   return node;
 }
 
-Core& CoreOf(Node& node) { return *Node::Impl::Of(node); }
+NodeRoot& RootOf(Node& node) { return *Node::Impl::Of(node); }
 
 absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
     Node& node, const std::vector<SubscribeCall>& calls) {
@@ -81,7 +82,7 @@ Node::~Node() {
   if (impl_ != nullptr) impl_->Stop();
 }
 
-const std::vector<std::string>& Node::endpoints() const { return impl_->endpoints(); }
+const std::vector<std::string>& Node::endpoints() const { return impl_->settings.options.listen; }
 
 absl::StatusOr<Publisher> Node::Advertise(std::string_view channel, const Schema& schema,
                                           const ChannelOptions& options) {
@@ -111,27 +112,27 @@ absl::StatusOr<Rule> Node::FindRule(std::string_view name, const Target& target)
 }
 
 absl::Status Node::Work(std::string_view text, const WorkOptions& options) {
-  const std::shared_ptr<Impl> core = impl_;
-  return WorkOnStored(*core, text, options);
+  const std::shared_ptr<Impl> root = impl_;
+  return WorkOnStored(root->stores, text, options);
 }
 
 absl::Status Node::Register(Function function) {
-  return impl_->Registered(impl_->registry().Add(std::move(function)));
+  return impl_->Registered(impl_->compiler.registry().Add(std::move(function)));
 }
 
 absl::Status Node::Register(Action action) {
-  return impl_->Registered(impl_->registry().Add(std::move(action)));
+  return impl_->Registered(impl_->compiler.registry().Add(std::move(action)));
 }
 
 absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
-  if (jetstream::IsNatsEndpoint(target.endpoint)) return ListStored(*impl_, target);
-  return impl_->Ask<absl::StatusOr<std::vector<ChannelInfo>>>([&](const auto& done) {
-    if (target.endpoint.empty()) return done(Describe(impl_->directory().Offered(), 0));
-    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->Connect(target.endpoint);
+  if (jetstream::IsNatsEndpoint(target.endpoint)) return ListStored(impl_->stores, target);
+  return impl_->caller.Ask<absl::StatusOr<std::vector<ChannelInfo>>>([&](const auto& done) {
+    if (target.endpoint.empty()) return done(Describe(impl_->directory.Offered(), 0));
+    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->upstreams.Connect(target.endpoint);
     if (!node.ok()) return done(node.status());
     wire::RequestT request;
     request.catalog = true;
-    (*node)->Call(std::move(request), DeadlineAfter(target.timeout),
+    (*node)->Call(std::move(request), impl_->env->clock().After(target.timeout),
                   [node = *node, done](const auto& reply) {
                     if (!reply.ok()) return done(reply.status());
                     done(Describe(node->catalog(), 1));
@@ -140,35 +141,35 @@ absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
 }
 
 absl::StatusOr<NodeStats> Node::Stats(const Target& target) {
-  return impl_->Ask<absl::StatusOr<NodeStats>>([&](const auto& done) {
+  return impl_->caller.Ask<absl::StatusOr<NodeStats>>([&](const auto& done) {
     if (target.endpoint.empty()) {
-      if (!impl_->IsOpenToTheWorld()) impl_->housekeeping().Report();
-      return done(CollectStats(*impl_));
+      if (!impl_->settings.IsOpenToTheWorld()) impl_->housekeeping.Report();
+      return done(impl_->housekeeping.Stats());
     }
-    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->Connect(target.endpoint);
+    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->upstreams.Connect(target.endpoint);
     if (!node.ok()) return done(node.status());
     wire::RequestT request;
     request.stats = true;
-    (*node)->Call(std::move(request), DeadlineAfter(target.timeout), [done](const auto& reply) {
+    (*node)->Call(std::move(request), impl_->env->clock().After(target.timeout), [done](const auto& reply) {
       done(reply.ok() ? FromWire((*reply)->stats.get()) : reply.status());
     });
   });
 }
 
 absl::Status Node::WaitForSubscribers(size_t count, absl::Duration timeout) {
-  return impl_->Ask([&](const Done<>& done) {
-    AwaitSubscribers(*impl_, nullptr, count, DeadlineAfter(timeout), done);
+  return impl_->caller.Ask([&](const Done<>& done) {
+    impl_->census.Await(nullptr, count, impl_->env->clock().After(timeout), done);
   });
 }
 
 absl::Status Node::Drain(absl::Duration timeout) {
-  return impl_->Ask([&](const Done<>& done) { impl_->Drain(DeadlineAfter(timeout), done); });
+  return impl_->caller.Ask([&](const Done<>& done) { impl_->Drain(impl_->env->clock().After(timeout), done); });
 }
 
 absl::Status Node::Shutdown(absl::Duration timeout) {
-  absl::Status drained = impl_->Ask([&](const Done<>& done) {
+  absl::Status drained = impl_->caller.Ask([&](const Done<>& done) {
     impl_->AbortChannels();
-    impl_->Drain(DeadlineAfter(timeout), done);
+    impl_->Drain(impl_->env->clock().After(timeout), done);
   });
   impl_->Stop();
   return drained;

@@ -4,16 +4,17 @@
 
 #include "base/status.h"
 #include "query/stamp.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/catalog/source_feed.h"
 #include "quoblet/dataflow/deferred_taps_job.h"
 #include "quoblet/rules/rule_book.h"
 #include "quoblet/stores/stored.h"
-#include "quoblet/subscriptions/subscription_part.h"
+#include "quoblet/subscriptions/census.h"
 #include "schemas/compatible.h"
 #include "schemas/limit_table.h"
 #include "schemas/model.h"
+#include "quoblet/client/push.h"
 
 namespace dquob {
 
@@ -33,33 +34,33 @@ class Publisher::Impl {
       return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
                                 : "to give a time (time_ns) needs a channel with own_clock");
     }
-    if (const Limits& limits = core->options().limits; event.bytes().size() > limits.event_bytes) {
+    if (const Limits& limits = root->settings.options.limits; event.bytes().size() > limits.event_bytes) {
       channel->CountRefused();
       return EventTooLarge(limits, event.bytes().size());
     }
     if (check_size) DQUOB_RETURN_IF_ERROR(check_size(event.bytes().size()));
     Stamps stamps{options.time_ns.value_or(0), options.step};
     if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
-    core->RunInlineWork();  // It may be what makes room.
+    root->scheduler.RunIfWorkerless();  // It may be what makes room.
     absl::Status status = channel->Publish(event, stamps, options.timeout);
-    if (core->runs_inline()) {
+    if (root->settings.runs_inline()) {
       channel->FlushProgress();
-      core->RunInlineWork();
+      root->scheduler.RunIfWorkerless();
     }
     return status;
   }
 
   void Send(const Item& mark) const {
     channel->Forward(mark);
-    core->RunInlineWork();
+    root->scheduler.RunIfWorkerless();
   }
 
-  std::shared_ptr<Core> core;
+  std::shared_ptr<NodeRoot> root;
   std::shared_ptr<SourceFeed> feed;
   std::shared_ptr<Channel> channel;
   Schema schema;
   bool takes_time = false;
-  bool is_pushed = false;
+  std::shared_ptr<Delivery> delivery;  // For the loop. Null unless it goes to a hub or a store.
   SizeCheck check_size;
   std::unique_ptr<Stamp> time;
   std::unique_ptr<Stamp> step;
@@ -93,37 +94,53 @@ absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(const std::string& expressio
   return stamp;
 }
 
-void Withdraw(Core& core, SourceFeed& feed, const absl::Status& why) {
+void Withdraw(NodeRoot& root, SourceFeed& feed, const absl::Status& why) {
   feed.channel()->Forward(End{why});
-  core.directory().Remove(feed.name());
-  core.ChannelsChanged();
+  if (root.directory.Local(feed.name()).get() == &feed) root.directory.Remove(feed.name());
+  root.directory.Changed();
 }
 
-void AddToNode(Core& core, const std::shared_ptr<SourceFeed>& feed, const ChannelOptions& options,
-               const Done<>& done) {
-  const std::shared_ptr<Feed> known = core.directory().Local(feed->name());
-  // A rule that waits for its input has no channel, but keeps its name.
-  if (core.rules().Has(feed->name()) || (known != nullptr && !known->channel()->ended())) {
-    return done(absl::AlreadyExistsError(
-        Cat("there is already a channel or rule named '", feed->name(), "'")));
-  }
-  core.directory().Add(feed);
-  core.ChannelsChanged();
-  if (options.to.empty() || jetstream::IsNatsEndpoint(options.to)) return done(absl::OkStatus());
-  feed->PushTo(options.to, DeadlineAfter(options.timeout),
-               [&core, feed, done](absl::Status status) {
-                 if (!status.ok()) Withdraw(core, *feed, status);
-                 done(std::move(status));
-               });
+void PushToHub(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options, const Done<>& done) {
+  const auto finish = [&root, &impl, done](absl::StatusOr<std::shared_ptr<Delivery>> delivery) {
+    if (delivery.ok()) {
+      impl.delivery = *delivery;
+    } else {
+      Withdraw(root, *impl.feed, delivery.status());
+    }
+    done(delivery.status());
+  };
+  const absl::StatusOr<std::shared_ptr<Upstream>> host = root.upstreams.Connect(options.to);
+  if (!host.ok()) return finish(host.status());
+  Push::Start(*host, root.waits, root.deliveries, impl.feed, {root.settings.options.queue_bytes, options.timeout}, finish);
+}
+
+void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options, const Done<>& done) {
+  // The run before stays on offer until the readers that are on their way to it have come.
+  const auto has_gone = [&root, name = impl.feed->name()] {
+    const std::shared_ptr<Feed> known = root.directory.Local(name);
+    return known == nullptr || !known->end() || !root.barrier.Holds(*known, /*only_peers=*/true);
+  };
+  root.waits.Until(has_gone, kNever, [&root, &impl, &options, done](bool /*held*/) {
+    const std::string& name = impl.feed->name();
+    const std::shared_ptr<Feed> known = root.directory.Local(name);
+    // A rule that waits for its input has no channel, but keeps its name.
+    if (root.rules.Has(name) || (known != nullptr && !known->end())) {
+      return done(absl::AlreadyExistsError(Cat("there is already a channel or rule named '", name, "'")));
+    }
+    root.directory.Add(impl.feed);
+    root.directory.Changed();
+    if (options.to.empty() || jetstream::IsNatsEndpoint(options.to)) return done(absl::OkStatus());
+    PushToHub(root, impl, options, done);
+  });
 }
 
 }  // namespace
 
-absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::string_view channel,
+absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root, std::string_view channel,
                                         const Schema& schema, const ChannelOptions& options) {
   DQUOB_RETURN_IF_ERROR(CheckChannelName(channel));
   if (!schema) return Invalid("the channel '", channel, "' needs a schema");
-  DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(core->options().limits, schema));
+  DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(root->settings.options.limits, schema));
   if (options.lateness < absl::ZeroDuration() || options.step_lateness < 0) {
     return Invalid("lateness cannot be negative");
   }
@@ -134,7 +151,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   if (!is_stored && options.store != StoreOptions()) {
     return Invalid("replicas, limits on storage and partitions need a nats:// endpoint to go to");
   }
-  const std::string& node = core->options().name;
+  const std::string& node = root->settings.options.name;
   FeedSpec spec{.type = {std::string(channel), schema},
                 .allow_blocking = options.allow_blocking,
                 .retain = options.retain || !options.retain_key.empty(),
@@ -146,41 +163,40 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<Core>& core, std::
   DQUOB_ASSIGN_OR_RETURN(impl->step,
                          CompileStamp(options.step, "step", schema, spec.type.step_field));
   const Stamping stamping{
-      .producer = Producer(options.producer.empty() ? node : options.producer, RandomId()),
+      .producer = Producer(options.producer.empty() ? node : options.producer, root->env->RandomId()),
       .from_clock = impl->time == nullptr && !options.own_clock,
       .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
       .step_lateness = options.step_lateness};
-  DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, stamping));
-  if (options.inline_limit != absl::InfiniteDuration() && !core->runs_inline()) {
+  DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, root->env->clock(), stamping));
+  if (options.inline_limit != absl::InfiniteDuration() && !root->settings.runs_inline()) {
     impl->channel->LimitInlineTime(
         ToNanos(options.inline_limit),
-        StartDeferredTaps(core->scheduler(), core->options().queue_bytes));
+        StartDeferredTaps(root->scheduler, root->settings.options.queue_bytes));
   }
-  if (!core->optimisations().introspect) impl->channel->StopTiming();
-  impl->core = core;
-  impl->feed = std::make_shared<SourceFeed>(
-      *core, std::make_shared<const FeedSpec>(std::move(spec)), impl->channel, stamping.from_clock);
+  if (!root->settings.optimisations.introspect) impl->channel->StopTiming();
+  impl->root = root;
+  impl->feed = std::make_shared<SourceFeed>(*root->env, root->settings, root->scheduler, NewRun(std::move(spec), *root->env), impl->channel, stamping.from_clock);
   impl->schema = schema;
   impl->takes_time = impl->time == nullptr && options.own_clock;
-  impl->is_pushed = !options.to.empty();
   DQUOB_RETURN_IF_ERROR(
-      core->Ask([&](const Done<>& done) { AddToNode(*core, impl->feed, options, done); }));
+      root->caller.Ask([&](const Done<>& done) { AddToNode(*root, *impl, options, done); }));
   if (is_stored) {
-    absl::StatusOr<SizeCheck> stored = StoreFeed(*core, impl->feed, options);
+    absl::StatusOr<Storing> stored = StoreFeed(root->stores, impl->feed, options);
     if (!stored.ok()) {
-      return core->Ask([&](const Done<>& done) {
-        Withdraw(*core, *impl->feed, stored.status());
+      return root->caller.Ask([&](const Done<>& done) {
+        Withdraw(*root, *impl->feed, stored.status());
         done(stored.status());
       });
     }
-    impl->check_size = *std::move(stored);
+    impl->check_size = std::move(stored->check_size);
+    impl->delivery = std::move(stored->delivery);
   }
   return Publisher::Impl::Handle(std::move(impl));
 }
 
 PublisherParts PartsOf(const Publisher& publisher) {
   const Publisher::Impl& impl = Publisher::Impl::Of(publisher);
-  return {*impl.core, *impl.channel};
+  return {*impl.root, *impl.channel};
 }
 
 Publisher::Publisher(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -231,16 +247,22 @@ absl::Status Publisher::Advance(Progress progress) {
 }
 
 absl::Status Publisher::WaitForSubscribers(size_t count, absl::Duration timeout) {
-  return impl_->core->Ask([&](const Done<>& done) {
-    AwaitSubscribers(*impl_->core, impl_->feed, count, DeadlineAfter(timeout), done);
+  return impl_->root->caller.Ask([&](const Done<>& done) {
+    impl_->root->census.Await(impl_->feed, count, impl_->root->env->clock().After(timeout), done);
   });
 }
 
 absl::Status Publisher::Close(const absl::Status& status, absl::Duration timeout) {
   impl_->Send(End{status});
-  if (!impl_->is_pushed) return absl::OkStatus();
-  return impl_->core->Ask(
-      [&](const Done<>& done) { impl_->feed->AwaitPush(DeadlineAfter(timeout), done); });
+  if (impl_->delivery == nullptr) return absl::OkStatus();
+  NodeRoot& root = *impl_->root;
+  return root.caller.Ask([&](const Done<>& done) {
+    const Delivery& delivery = *impl_->delivery;
+    root.waits.Until([&delivery] { return delivery.result.has_value(); }, root.env->clock().After(timeout),
+                     [&delivery, done](bool /*held*/) {
+                       done(delivery.result.value_or(absl::DeadlineExceededError("the hosting node has not yet received everything")));
+                     });
+  });
 }
 
 const Schema& Publisher::schema() const { return impl_->schema; }

@@ -10,9 +10,11 @@
 #include "base/status.h"
 #include "channels/pacer.h"
 #include "quoblet/api/republisher.h"
-#include "quoblet/api/standing_channels.h"
+#include "quoblet/subscriptions/standing_channels.h"
 #include "quoblet/catalog/directory.h"
 #include "schemas/formats/text/input.h"
+#include "quoblet/api/create_node.h"
+#include "quoblet/api/node_root.h"
 
 namespace dquob {
 namespace {
@@ -37,8 +39,8 @@ absl::Status CheckReplayable(const Topic& topic) {
 
 class Replay::Impl {
  public:
-  Impl(RecordingReader recording, const ReplayOptions& options)
-      : reader(std::move(recording)), pacer_({.rate = options.rate, .speed = options.speed}) {}
+  Impl(std::shared_ptr<Env> own_env, RecordingReader recording, const ReplayOptions& options)
+      : env(std::move(own_env)), reader(std::move(recording)), pacer_({.rate = options.rate, .speed = options.speed}) {}
 
   absl::Status Advertise(Node& node, const ChannelOptions& options) {
     std::string reasons;
@@ -64,13 +66,13 @@ class Replay::Impl {
       if (absl::IsDeadlineExceeded(more.status())) return more.status();
       if (!more.ok() || !*more) {
         outcome_ = more.status();
-      } else if (deadline != kNever && Now() >= deadline) {
+      } else if (deadline != kNever && env->Now() >= deadline) {
         return Unfinished();
       }
     }
     for (std::optional<Republisher>& channel : channels_) {
       if (!channel) continue;
-      absl::Status closed = channel->Close(*outcome_, TimeLeft(deadline));
+      absl::Status closed = channel->Close(*outcome_, env->clock().Until(deadline));
       if (absl::IsDeadlineExceeded(closed)) return closed;
       outcome_->Update(closed);
       channel.reset();
@@ -78,6 +80,7 @@ class Replay::Impl {
     return *outcome_;
   }
 
+  const std::shared_ptr<Env> env;
   RecordingReader reader;
   std::vector<absl::Status> skipped;
 
@@ -104,18 +107,18 @@ class Replay::Impl {
       if (!next_) return false;
       const Event* event = next_->item.event();
       if (event != nullptr && channels_[next_->topic] && pacer_.paces()) {
-        const Instant now = Now();
+        const Instant now = env->Now();
         due_ = now + ToNanos(pacer_.Delay(event->envelope.time_ns,
                                           absl::FromChrono(now.time_since_epoch())));
       }
     }
     if (std::optional<Republisher>& channel = channels_[next_->topic]) {
-      for (Instant now; pacer_.paces() && (now = Now()) < due_;) {
+      for (Instant now; pacer_.paces() && (now = env->Now()) < due_;) {
         if (now >= deadline) return Unfinished();
         DQUOB_RETURN_IF_ERROR(channel->CheckOpen());
-        std::this_thread::sleep_until(std::min({due_, deadline, now + kLongestNap}));
+        std::this_thread::sleep_for(std::min({due_, deadline, now + kLongestNap}) - now);
       }
-      DQUOB_RETURN_IF_ERROR(channel->Publish(next_->item, TimeLeft(deadline)));
+      DQUOB_RETURN_IF_ERROR(channel->Publish(next_->item, env->clock().Until(deadline)));
     }
     next_.reset();
     return true;
@@ -132,7 +135,7 @@ class Replay::Impl {
 absl::StatusOr<Replay> Replay::Create(Node& node, RecordingReader reader,
                                       const ReplayOptions& options) {
   DQUOB_RETURN_IF_ERROR(CheckPace(options));
-  auto impl = std::make_unique<Impl>(std::move(reader), options);
+  auto impl = std::make_unique<Impl>(RootOf(node).env, std::move(reader), options);
   DQUOB_RETURN_IF_ERROR(impl->Advertise(node, options.channel));
   return Replay(std::move(impl));
 }
@@ -144,6 +147,6 @@ Replay::~Replay() = default;
 
 const std::vector<absl::Status>& Replay::skipped() const { return impl_->skipped; }
 const RecordingReader& Replay::reader() const { return impl_->reader; }
-absl::Status Replay::Run(absl::Duration timeout) { return impl_->Run(DeadlineAfter(timeout)); }
+absl::Status Replay::Run(absl::Duration timeout) { return impl_->Run(impl_->env->clock().After(timeout)); }
 
 }  // namespace dquob

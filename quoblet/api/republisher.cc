@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 #include "channels/channel.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/monitor/stats.h"
 #include "schemas/limit_table.h"
@@ -40,7 +40,7 @@ absl::Status Republisher::CheckOpen() const {
 }
 
 bool Republisher::AwaitRoom(absl::Duration timeout) {
-  const Instant deadline = DeadlineAfter(timeout);
+  const Instant deadline = PartsOf(publisher_).root.env->clock().After(timeout);
   const auto wake = [room = room_] {
     MutexLock lock(room->mutex);
     room->is_awaited = false;
@@ -61,10 +61,10 @@ bool Republisher::AwaitRoom(absl::Duration timeout) {
 }
 
 absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
-  const auto [core, channel] = PartsOf(publisher_);
+  const auto [root, channel] = PartsOf(publisher_);
   const Event* event = item.event();
   if (event != nullptr && is_full_) {
-    core.RunInlineWork();  // It may be what makes room.
+    root.scheduler.RunIfWorkerless();  // It may be what makes room.
     if (!AwaitRoom(timeout))
       return absl::DeadlineExceededError("a blocking subscriber has no room");
   }
@@ -73,15 +73,15 @@ absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
     is_full_ |= !channel.Forward(item);
   } else {
     const size_t bytes = event->record.bytes().size();
-    if (bytes > core.options().limits.event_bytes) {
+    if (bytes > root.settings.options.limits.event_bytes) {
       channel.CountRefused();
-      return EventTooLarge(core.options().limits, bytes);
+      return EventTooLarge(root.settings.options.limits, bytes);
     }
     Offer offer(event->record);
     offer.envelope = event->envelope;
     is_full_ = !channel.Forward(offer);
   }
-  core.RunInlineWork();
+  root.scheduler.RunIfWorkerless();
   return absl::OkStatus();
 }
 
@@ -90,8 +90,8 @@ absl::Status Republisher::Close(const absl::Status& status, absl::Duration timeo
 }
 
 absl::StatusOr<NodeStats> Republisher::Stats() const {
-  Core& core = PartsOf(publisher_).core;
-  return core.Ask<absl::StatusOr<NodeStats>>([&](const auto& done) { done(CollectStats(core)); });
+  NodeRoot& root = PartsOf(publisher_).root;
+  return root.caller.Ask<absl::StatusOr<NodeStats>>([&](const auto& done) { done(root.housekeeping.Stats()); });
 }
 
 }  // namespace dquob

@@ -1,7 +1,6 @@
 #include "quoblet/catalog/directory.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -9,7 +8,6 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "introspect/window_channels.h"
-#include "quoblet/client/upstream.h"
 
 namespace dquob {
 namespace {
@@ -17,8 +15,8 @@ namespace {
 constexpr size_t kMaxNameBytes = 255;
 constexpr size_t kMaxNamesListed = 20;
 
-const Upstream* FirstSilent(const Upstreams& upstreams) {
-  const auto silent = std::ranges::find_if_not(upstreams, &Upstream::ready);
+const Supplier* FirstSilent(const Suppliers& upstreams) {
+  const auto silent = std::ranges::find_if_not(upstreams, &Supplier::ready);
   return silent == upstreams.end() ? nullptr : silent->get();
 }
 
@@ -28,6 +26,29 @@ std::string Listing(std::vector<std::string> names) {
   names.resize(names.size() - more);
   return Cat("The channels are: ", absl::StrJoin(names, ", "),
              more > 0 ? Cat(" and ", more, " more") : "");
+}
+
+// Of two routes to one run, the shorter is taken.
+void AddRoute(Offering route, std::vector<Offering>& runs) {
+  const auto same = std::ranges::find(runs, route.spec->family,
+                                      [](const Offering& run) { return run.spec->family; });
+  if (same == runs.end()) {
+    runs.push_back(std::move(route));
+  } else if (route.spec->path.size() < same->spec->path.size()) {
+    *same = std::move(route);
+  }
+}
+
+// Empty if one of the runs that `claim` names is not to be had.
+std::vector<Offering> Claimed(const Claim& claim, const std::vector<Offering>& offered) {
+  std::vector<Offering> runs;
+  for (const uint64_t run : claim.runs) {
+    const auto held = std::ranges::find(claim.held, run, [](const auto& feed) { return feed->spec()->run; });
+    const auto listed = std::ranges::find(offered, run, [](const Offering& one) { return one.spec->run; });
+    if (held == claim.held.end() && listed == offered.end()) return {};
+    runs.push_back(held != claim.held.end() ? Offering{(*held)->spec(), *held} : *listed);
+  }
+  return runs;
 }
 
 }  // namespace
@@ -45,23 +66,49 @@ absl::Status CheckChannelName(std::string_view name) {
   return absl::OkStatus();
 }
 
-void Directory::AddUpstream(std::shared_ptr<Upstream> upstream) {
-  watches_.push_back(upstream->connection().Watch());
+
+void Directory::Changed() {
+  ++version_;
+  for (const std::function<void()>& listener : listeners_) listener();
+}
+
+void Directory::Watch(const Feed& feed) {
+  feed.channel()->OnEnd([this, &loop = env_.loop()] { loop.Post([this] { Changed(); }); });
+}
+
+void Directory::AddUpstream(std::shared_ptr<Supplier> upstream) {
+  watches_.push_back(upstream->Watch());
   upstreams_.push_back(std::move(upstream));
 }
 
 void Directory::Add(std::shared_ptr<Feed> feed) {
+  const std::string name = feed->name();
   Watch(*feed);
-  spellings_[absl::AsciiStrToLower(feed->name())].insert(feed->name());
-  std::shared_ptr<Feed>& entry = local_[feed->name()];
+  spellings_[absl::AsciiStrToLower(name)].insert(name);
+  std::shared_ptr<Feed>& entry = local_[name];
+  if (entry != nullptr && entry->channel() != feed->channel()) NoteDeparture(*entry);
   entry = std::move(feed);
+  if (on_own_change_) on_own_change_(name);
 }
 
 void Directory::Remove(const std::string& name) {
+  const auto entry = local_.extract(name);
+  if (!entry) return;
+  NoteDeparture(*entry.mapped());
   const std::string lower = absl::AsciiStrToLower(name);
   spellings_[lower].erase(name);
   if (spellings_[lower].empty()) spellings_.erase(lower);
-  local_.erase(name);
+  if (on_own_change_) on_own_change_(entry.key());
+}
+
+void Directory::NoteDeparture(const Feed& feed) {
+  StartLog::Summary summary = feed.channel()->Summary();
+  // A rule that is taken off the list may still have results to give.
+  if (!feed.end() && feed.spec()->is_rule) {
+    if (summary.latest_start == Instant::min() && feed.Finishing()) summary.latest_start = env_.Now();
+    summary.events.reset();
+  }
+  departures_.Add(*feed.spec(), summary);
 }
 
 void Directory::Clear() {
@@ -76,84 +123,113 @@ std::shared_ptr<Feed> Directory::Local(std::string_view name) const {
   return found == local_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<const FeedSpec> Directory::FindRun(const FeedSpec& spec) const {
-  for (const std::shared_ptr<Upstream>& upstream : upstreams_) {
-    const auto found = upstream->catalog().find(spec.type.name);
-    if (found != upstream->catalog().end() && found->second->run == spec.run) return found->second;
-  }
-  return nullptr;
+std::set<std::string> Directory::Spellings(const std::string& lower) const {
+  const auto found = spellings_.find(lower);
+  return found != spellings_.end() ? found->second : std::set<std::string>();
 }
 
-std::optional<Supply> Directory::FindExactly(std::string_view name, const Upstreams& from) const {
-  // A node's own channels never stand in for those of another, whichever is asked.
-  const bool is_own = IsSystemName(name);
-  std::shared_ptr<Feed> local = is_own && !from.empty() ? nullptr : Local(name);
+std::vector<Offering> Directory::OfferingsExactly(const std::string& name,
+                                                  const Suppliers& from) const {
+  // A node's `sys.` channels never stand in for those of another, whichever is asked.
+  const bool is_system = IsSystemName(name);
+  std::shared_ptr<Feed> local = is_system && !from.empty() ? nullptr : Local(name);
   if (local != nullptr && local->Lost()) local = nullptr;
-  if (!from.empty() || (local == nullptr && !is_own)) {
-    for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
-      const auto found = upstream->catalog().find(name);
-      if (found != upstream->catalog().end()) return Supply{found->second, nullptr, upstream};
+
+  std::vector<Offering> runs;
+  if (from.empty() && local != nullptr) runs.push_back({local->spec(), local});
+  if (from.empty() && (is_system || (local != nullptr && !local->SharesItsName()))) return runs;
+  for (const std::shared_ptr<Supplier>& supplier : Searched(from)) {
+    const Catalog& catalog = supplier->catalog();
+    auto entry = catalog.lower_bound({name, 0});
+    for (; entry != catalog.end() && entry->first.first == name; ++entry) {
+      AddRoute({entry->second, nullptr, supplier}, runs);
     }
+    // Each node's own statistics are a different channel.
+    if (is_system && !runs.empty()) break;
   }
   // A node that has not answered might have a better claim to the name.
-  if (local == nullptr || FirstSilent(from) != nullptr) return std::nullopt;
-  return Supply{local->spec(), local, nullptr};
+  if (runs.empty() && local != nullptr && FirstSilent(from) == nullptr) {
+    runs.push_back({local->spec(), local});
+  }
+  return runs;
 }
 
-std::optional<Supply> Directory::FindLoosely(std::string_view name, const Upstreams& from) const {
-  if (std::optional<Supply> exact = FindExactly(name, from)) return exact;
-  if (FirstSilent(from) != nullptr) return std::nullopt;
-  // Each new rule's name comes here, so the node's own are not gone through one by one.
+std::vector<Offering> Directory::Offerings(std::string_view name, const Suppliers& from) const {
+  std::vector<Offering> exact = OfferingsExactly(std::string(name), from);
+  if (!exact.empty() || FirstSilent(from) != nullptr) return exact;
   std::set<std::string> alike;
-  const auto local = spellings_.find(absl::AsciiStrToLower(ToAbsl(name)));
-  if (local != spellings_.end() && (from.empty() || !IsSystemName(name))) alike = local->second;
-  for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
-    for (const auto& [known, spec] : upstream->catalog()) {
-      if (CompareLetters(known, name) == 0) alike.insert(known);
+  if (from.empty() || !IsSystemName(name)) alike = Spellings(absl::AsciiStrToLower(ToAbsl(name)));
+  for (const std::shared_ptr<Supplier>& supplier : Searched(from)) {
+    for (const auto& [key, spec] : supplier->catalog()) {
+      if (CompareLetters(key.first, name) == 0) alike.insert(key.first);
     }
   }
-  return alike.size() == 1 ? FindExactly(*alike.begin(), from) : std::nullopt;
+  return alike.size() == 1 ? OfferingsExactly(*alike.begin(), from) : std::vector<Offering>();
 }
 
-absl::StatusOr<Supply> Directory::Find(std::string_view name, const Upstreams& from) const {
-  if (std::optional<Supply> source = FindLoosely(name, from)) return *std::move(source);
-  if (const Upstream* silent = FirstSilent(from)) return silent->Unreachable();
+absl::StatusOr<Supply> Directory::Find(std::string_view name, const Suppliers& from,
+                                       const Claim* claim) const {
+  Supply supply{.runs = Offerings(name, from)};
+  if (claim != nullptr && !claim->runs.empty()) {
+    supply.runs = Claimed(*claim, supply.runs);
+    if (supply.runs.empty()) return absl::NotFoundError(ProducerGone(std::string(name)).message());
+  }
+  if (supply.runs.empty()) return NoSuchChannel(name, from);
+  DQUOB_ASSIGN_OR_RETURN(supply.spec, CommonSpec(supply.runs));
+  supply.may_grow = MayGrow(supply.runs, from);
+  if (claim == nullptr) return supply;
+
+  supply.wait = claim->wait;
+  const auto was_read = [&](const Offering& run) {
+    return std::ranges::count(supply.wait.had, run.spec->run) > 0;
+  };
+  if (std::ranges::any_of(supply.runs, was_read)) supply.wait.since = kNever;
+  supply.missed = Missed(supply, from);
+  return supply;
+}
+
+bool Directory::MayGrow(const std::vector<Offering>& runs, const Suppliers& from) const {
+  return !IsSystemName(runs.front().spec->type.name) &&
+         std::ranges::any_of(runs, [&](const Offering& run) {
+           if (run.local != nullptr && !run.local->SharesItsName()) return false;
+           return run.spec->may_merge || Searched(from).size() > (run.local != nullptr ? 0 : 1);
+         });
+}
+
+std::optional<Gap> Directory::Missed(const Supply& supply, const Suppliers& from) const {
+  std::optional<Gap> missed;
+  if (supply.wait.since == kNever || env_.Omits(Env::Safeguard::kMissedStartGap)) return missed;
+  const std::string& name = supply.spec->type.name;
+  // One route to a run may have gone while the reader has it by another.
+  std::vector<uint64_t> reading;
+  reading.reserve(supply.runs.size());
+  for (const Offering& run : supply.runs) reading.push_back(run.spec->run);
+  if (from.empty()) departures_.AddMissed(name, supply.wait, reading, missed);
+  for (const std::shared_ptr<Supplier>& supplier : Searched(from)) {
+    supplier->departures().AddMissed(name, supply.wait, reading, missed);
+  }
+  return missed;
+}
+
+absl::Status Directory::NoSuchChannel(std::string_view name, const Suppliers& from) const {
+  if (const Supplier* silent = FirstSilent(from)) return silent->Unreachable();
   std::vector<std::string> names = Names(from);
   if (!IsSystemName(name)) std::erase_if(names, IsSystemName);
   std::string problem = Cat("there is no channel '", name, "'", Suggestion(name, names));
-  const Upstream* silent = from.empty() ? FirstSilent(upstreams_) : nullptr;
+  const Supplier* silent = from.empty() ? FirstSilent(upstreams_) : nullptr;
   return absl::NotFoundError(
       Cat(problem, problem.ends_with('?') ? " " : ". ", Listing(std::move(names)),
           silent != nullptr ? Cat("; ", silent->Unreachable().message()) : ""));
 }
 
-bool Directory::HasSourcesOf(const Script& script, const Upstreams& from) const {
-  return std::ranges::all_of(script.Sources(), [&](const std::string& name) {
-    return FindLoosely(name, from).has_value();
-  });
-}
-
-std::vector<std::shared_ptr<void>> Directory::ExpectSourcesOf(const Script& script,
-                                                              const Upstreams& from) const {
-  std::vector<std::string> missing = script.Sources();
-  std::erase_if(missing,
-                [&](const std::string& name) { return FindLoosely(name, from).has_value(); });
-  std::vector<std::shared_ptr<void>> expectations;
-  if (missing.empty()) return expectations;
-  for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
-    expectations.push_back(upstream->Expect(missing));
-  }
-  return expectations;
-}
-
-std::vector<std::string> Directory::Names(const Upstreams& from) const {
+std::vector<std::string> Directory::Names(const Suppliers& from) const {
   std::set<std::string> names;
   for (const auto& [name, feed] : local_) {
     if ((from.empty() || !IsSystemName(name)) && !feed->Lost()) names.insert(name);
   }
-  for (const std::shared_ptr<Upstream>& upstream : from.empty() ? upstreams_ : from) {
-    for (const auto& [name, spec] : upstream->catalog()) {
-      if (!from.empty() || !IsSystemName(name)) names.insert(name);
+  for (const std::shared_ptr<Supplier>& supplier : Searched(from)) {
+    for (const auto& [key, spec] : supplier->catalog()) {
+      if (!from.empty() || !IsSystemName(key.first)) names.insert(key.first);
     }
   }
   return {names.begin(), names.end()};
@@ -162,11 +238,14 @@ std::vector<std::string> Directory::Names(const Upstreams& from) const {
 Catalog Directory::Offered() const {
   Catalog offered;
   for (const auto& [name, feed] : local_) {
-    if (!feed->Lost()) offered.emplace(name, feed->Listed());
+    if (!feed->Lost()) offered[{name, feed->spec()->family}] = feed->Listed();
   }
-  for (const std::shared_ptr<Upstream>& upstream : upstreams_) {
-    for (const auto& entry : upstream->catalog()) {
-      if (!IsSystemName(entry.first)) offered.insert(entry);
+  for (const std::shared_ptr<Supplier>& upstream : upstreams_) {
+    for (const auto& [key, spec] : upstream->catalog()) {
+      const std::shared_ptr<Feed> own = Local(key.first);
+      if (IsSystemName(key.first) || (own != nullptr && !own->Lost() && !own->SharesItsName())) continue;
+      std::shared_ptr<const FeedSpec>& entry = offered[key];
+      if (entry == nullptr || spec->path.size() < entry->path.size()) entry = spec;
     }
   }
   return offered;
@@ -176,7 +255,7 @@ std::vector<std::shared_ptr<Feed>> Directory::AllFeeds() const {
   std::vector<std::shared_ptr<Feed>> feeds;
   feeds.reserve(local_.size());
   for (const auto& [name, feed] : local_) feeds.push_back(feed);
-  for (const std::shared_ptr<Upstream>& upstream : upstreams_) upstream->AppendSharedCopies(feeds);
+  for (const std::shared_ptr<Supplier>& upstream : upstreams_) upstream->AppendSharedCopies(feeds);
   return feeds;
 }
 

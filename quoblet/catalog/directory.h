@@ -1,72 +1,85 @@
 #ifndef DQUOB_QUOBLET_CATALOG_DIRECTORY_H_
 #define DQUOB_QUOBLET_CATALOG_DIRECTORY_H_
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <set>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "base/env.h"
+#include "quoblet/catalog/departures.h"
 #include "quoblet/catalog/feed.h"
-#include "quoblet/protocol/request.h"
+#include "quoblet/catalog/supplier.h"
+#include "quoblet/catalog/supply.h"
 
 namespace dquob {
 
-using Catalog = std::map<std::string, std::shared_ptr<const FeedSpec>, std::less<>>;
-
-// Where a channel is to be had: here, or from another node.
-struct Supply {
-  std::shared_ptr<const FeedSpec> spec;
-  std::shared_ptr<Feed> local;
-  std::shared_ptr<Upstream> upstream;
-};
-
-// Finds channels by name. For the loop's thread only.
+// Finds channels by name, on this node and at its suppliers. For the loop's thread only.
+//
+// Each search takes a `from`. If that is given, it looks there, and here only if the name is not
+// there. If it is empty, it looks here and at the node's upstreams.
 class Directory {
  public:
-  // `on_end` is called, on any thread, when a channel that was added or is watched has ended.
-  explicit Directory(std::function<void()> on_end) : on_end_(std::move(on_end)) {}
+  explicit Directory(Env& env) : env_(env) {}
 
-  void Watch(const Feed& feed) const { feed.channel()->OnEnd(on_end_); }
-  void AddUpstream(std::shared_ptr<Upstream> upstream);
-  // Replaces one of the same name.
+  // `listener` is called whenever a channel, here or at a supplier, may have come, gone or ended.
+  void OnChange(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
+  // `listener` is called with the name, at once, when one of the node's own is added or removed.
+  void OnOwnChange(std::function<void(const std::string&)> listener) {
+    on_own_change_ = std::move(listener);
+  }
+  // Calls the first kind.
+  void Changed();
+  // Grows with each of those calls.
+  uint64_t version() const { return version_; }
+  // Takes the end of `feed`, which need not be listed, as a change.
+  void Watch(const Feed& feed);
+
+  void AddUpstream(std::shared_ptr<Supplier> upstream);
+  const Suppliers& upstreams() const { return upstreams_; }
+  // Replaces one of the same name. Neither of these calls Changed.
   void Add(std::shared_ptr<Feed> feed);
   void Remove(const std::string& name);
+  // Remembers what has passed through `feed` so far as a run that is over.
+  void NoteDeparture(const Feed& feed);
   void Clear();
 
-  // Looks at `from` and then here; with no `from`, here and then at the node's upstreams. NotFound
-  // lists the channels that there are; Unavailable means that a node has not answered.
-  absl::StatusOr<Supply> Find(std::string_view name, const Upstreams& from = {}) const;
-  // The same, with no explanation.
-  std::optional<Supply> FindLoosely(std::string_view name, const Upstreams& from = {}) const;
-  // Whether Find would succeed for all that `script` reads.
-  bool HasSourcesOf(const Script& script, const Upstreams& from) const;
-
-  // As Upstream::Expect, on each node where Find would look for what `script` reads.
-  std::vector<std::shared_ptr<void>> ExpectSourcesOf(const Script& script,
-                                                     const Upstreams& from) const;
-
-  // What an upstream now says of the run that `spec` describes; null if none offers it.
-  std::shared_ptr<const FeedSpec> FindRun(const FeedSpec& spec) const;
+  // The runs on offer under `name`, as a query would take it. One with two routes is given once.
+  std::vector<Offering> Offerings(std::string_view name, const Suppliers& from = {}) const;
+  // Those runs as one channel. NotFound lists the channels that there are, or says that a run which
+  // `claim` names has gone. Unavailable means that a node has not answered.
+  absl::StatusOr<Supply> Find(std::string_view name, const Suppliers& from = {},
+                              const Claim* claim = nullptr) const;
   // By its exact name; null if there is none.
   std::shared_ptr<Feed> Local(std::string_view name) const;
+  // The names of its own channels that are `lower` in lower case.
+  std::set<std::string> Spellings(const std::string& lower) const;
+
   // What this node offers to others.
   Catalog Offered() const;
   // Its own channels, and its shared copies of its upstreams'.
   std::vector<std::shared_ptr<Feed>> AllFeeds() const;
 
  private:
-  std::optional<Supply> FindExactly(std::string_view name, const Upstreams& from) const;
-  std::vector<std::string> Names(const Upstreams& from) const;
+  std::vector<Offering> OfferingsExactly(const std::string& name, const Suppliers& from) const;
+  absl::Status NoSuchChannel(std::string_view name, const Suppliers& from) const;
+  bool MayGrow(const std::vector<Offering>& runs, const Suppliers& from) const;
+  std::optional<Gap> Missed(const Supply& supply, const Suppliers& from) const;
+  std::vector<std::string> Names(const Suppliers& from) const;
+  const Suppliers& Searched(const Suppliers& from) const { return from.empty() ? upstreams_ : from; }
 
-  const std::function<void()> on_end_;
+  Env& env_;
+  std::vector<std::function<void()>> listeners_;
+  std::function<void(const std::string&)> on_own_change_;
+  uint64_t version_ = 0;
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;
   std::map<std::string, std::set<std::string>> spellings_;  // Of `local_`, by name in lower case.
-  Upstreams upstreams_;
+  Departures departures_;
+  Suppliers upstreams_;
   std::vector<std::shared_ptr<void>> watches_;
 };
 

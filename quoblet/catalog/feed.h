@@ -6,20 +6,17 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/env.h"
 #include "channels/channel.h"
 #include "query/compiler.h"
+#include "query/need.h"
 
 namespace dquob {
 
-class RunningRule;
 class StreamBatch;
-
-// A number that no other run of a channel has, on any node.
-uint64_t NewRunId();
 
 // Whether a stream that ended so was cut off by the going of a producer or node, which may be back.
 inline bool IsLoss(const absl::Status& end) {
@@ -29,7 +26,7 @@ inline bool IsLoss(const absl::Status& end) {
 // The loss of a channel that another node no longer offers.
 absl::Status ProducerGone(const std::string& channel);
 
-// What a node tells others about a channel.
+// What a node tells others about one run of a channel.
 struct FeedSpec {
   ChannelType type;
   bool allow_blocking = false;
@@ -38,13 +35,29 @@ struct FeedSpec {
   bool is_rule = false;
   std::string origin;          // The name of the node where its events enter.
   std::vector<uint64_t> path;  // The ids of the nodes that it came through; empty if it is ours.
-  uint64_t run = NewRunId();   // Tells it from the other channels that have had its name.
+  uint64_t run = 0;            // Tells it from the other channels that have had its name.
+  // A hub that begins progress again, or a rule whose type grows, offers a new run while readers of
+  // the old one read on. The two are of one family.
+  uint64_t family = 0;
+  bool may_merge = false;           // It came through a node where another run may join it.
   std::optional<absl::Status> end;  // In a catalog, once it has ended.
 };
 
+// `spec`, as a new run in a new family.
+std::shared_ptr<const FeedSpec> NewRun(FeedSpec spec, Env& env);
+
+inline constexpr size_t kMaxRetainedBytes = size_t{256} << 20;
+
 // A channel that retains events as `spec` says.
-absl::StatusOr<std::shared_ptr<Channel>> NewChannel(const FeedSpec& spec,
+absl::StatusOr<std::shared_ptr<Channel>> NewChannel(const FeedSpec& spec, const TimeSource& clock,
                                                     std::optional<Stamping> stamping = {});
+
+// How long a new reader has waited for a channel.
+struct Wait {
+  // It is owed all of each producer that began after this. With kNever it only joins.
+  Instant since = kNever;
+  std::vector<uint64_t> had;  // The runs that it has read before.
+};
 
 // A channel and whatever feeds it: a publisher, other nodes or a rule. Only the channel itself may
 // be used off the loop's thread.
@@ -58,34 +71,47 @@ class Feed : public std::enable_shared_from_this<Feed> {
   const std::string& name() const { return spec_->type.name; }
   const std::shared_ptr<Channel>& channel() const { return channel_; }
 
+  // What a subscriber or a rule is to read when it finds this in the directory.
+  virtual std::shared_ptr<Feed> ForReader(bool /*is_rule*/) { return shared_from_this(); }
+  // Whether it is one channel with other nodes' channels of its name. If not, it hides them.
+  virtual bool SharesItsName() const { return false; }
+
   // Progress costs wakes and frames, so it flows only once some reader has asked for it.
   virtual void WantProgress() {}
-
   // Keeps what `need` says coming while the result lives. It is on its way once `batch` is done.
-  virtual std::shared_ptr<void> Demand(const Need& /*need*/, StreamBatch& /*batch*/) {
+  // `wait` is null for a reader that is not new to the channel.
+  virtual std::shared_ptr<void> Demand(const Need& /*need*/, const Wait* /*wait*/,
+                                       StreamBatch& /*batch*/) {
     return nullptr;
   }
-
   // Whether it is a copy that another node is feeding, or is about to.
   virtual bool IsFetched() const { return false; }
+  // False only if a reader that began to wait at `since` is sure to be owed nothing.
+  virtual bool MayOwe(Instant since) const { return channel_->latest_start() >= since; }
 
-  // Readers change their taps through these, after they have made their demands. A tap may have to
-  // wait for the first event that meets those. One that is merely removed never waits.
+  // Readers change their taps through these, after they have made their demands. A new tap may have
+  // to wait for the first event that meets its demand. One that is only removed never waits.
   virtual void Rewire(Channel::Taps remove, Channel::Taps add) { channel_->Rewire(remove, add); }
   virtual void SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) {
     channel_->SetMode(*tap, mode);
   }
   void Detach(const std::shared_ptr<Tap>& tap) { Rewire({&tap, 1}, {}); }
+  virtual TapStats StatsOf(const Tap& tap) const { return channel_->StatsOf(tap); }
 
-  // The rule whose results these are, if any.
-  virtual std::shared_ptr<RunningRule> running_rule() const { return nullptr; }
+  // The latest time at which its producers had nothing to send but what its taps have been given.
+  // Instant::min() if none is known.
+  virtual Instant IdleAt(Instant now) const { return channel_->ended() ? now : Instant::min(); }
 
+  // The feeds on this node that its events are made from. Nothing if they come from outside it.
+  virtual std::optional<std::vector<const Feed*>> Inputs() const { return std::nullopt; }
   // This and all that it is made from.
   std::vector<const Feed*> Lineage() const;
+
+  virtual std::optional<absl::Status> end() const { return channel_->end_status(); }
   // Whether it has ended, or will end with no more input from outside the node.
   bool Finishing() const;
   // Whether it has ended with a loss. It is then offered no longer.
-  bool Lost() const;
+  bool Lost() const { return IsLoss(end().value_or(absl::OkStatus())); }
   // Its spec as a catalog gives it, with the end if that has come.
   const std::shared_ptr<const FeedSpec>& Listed();
 

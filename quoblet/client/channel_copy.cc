@@ -1,23 +1,32 @@
-// How a copy follows its readers. Asking for its segments, and reading them, is in mirror_legs.cc.
+// How a copy follows its readers. Its segments are asked for and read in channel_copy_streams.cc.
 #include "quoblet/client/channel_copy.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/api/core.h"
 
 namespace dquob {
+namespace {
 
-ChannelCopy::ChannelCopy(Core& core, std::shared_ptr<Upstream> upstream,
-                         std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel,
-                         Options options)
-    : Feed(std::move(spec), std::move(channel)),
-      core_(core),
-      upstream_(std::move(upstream)),
-      options_(options) {
-  options_.narrows &= core.optimisations().push_back;
+void Extend(std::optional<Wait>& longest, Instant since, const std::vector<uint64_t>& had) {
+  if (!longest) longest.emplace();
+  longest->since = std::min(longest->since, since);
+  for (const uint64_t run : had) {
+    if (std::ranges::count(longest->had, run) == 0) longest->had.push_back(run);
+  }
 }
+
+std::shared_ptr<std::vector<Item>> OnlyAGap(std::string detail) {
+  return std::make_shared<std::vector<Item>>(1, Gap{.reason = Gap::Reason::kMissedStart, .detail = std::move(detail)});
+}
+
+}  // namespace
+
+ChannelCopy::ChannelCopy(std::shared_ptr<Upstream> upstream, Waits& waits, std::shared_ptr<const FeedSpec> spec,
+                         std::shared_ptr<Channel> channel, const CopyOptions& options)
+    : Feed(std::move(spec), std::move(channel)), upstream_(std::move(upstream)), network_(upstream_->network()),
+      waits_(waits), options_(options) {}
 
 ChannelCopy::~ChannelCopy() { Stop(std::nullopt); }
 
@@ -36,10 +45,17 @@ void ChannelCopy::WantProgress() {
   }
 }
 
-std::shared_ptr<void> ChannelCopy::Demand(const Need& need, StreamBatch& batch) {
+Instant ChannelCopy::IdleAt(Instant now) const {
+  if (segments_.empty() || segments_.front().state() != State::kFlowing) return Feed::IdleAt(now);
+  return segments_.front().stream->IdleAt();
+}
+
+std::shared_ptr<void> ChannelCopy::Demand(const Need& need, const Wait* wait, StreamBatch& batch) {
   if (channel()->ended()) return nullptr;
   if (segments_.empty()) {
-    channel()->ForgetRetained();  // The new stream brings what is retained now.
+    // The new stream says how things stand now.
+    channel()->ForgetRetained();
+    channel()->ForgetPast();
     segments_.emplace_back();
     untouched_ = true;
   }
@@ -50,8 +66,12 @@ std::shared_ptr<void> ChannelCopy::Demand(const Need& need, StreamBatch& batch) 
   const Portion portion = options_.narrows ? Portion::Of(need) : Portion();
   demand_.Add(portion);
   newcomers_.push_back(portion);
-  const bool is_asked = !segments_.empty() && segments_.back().stream != nullptr;
-  if (is_asked && !segments_.back().portion.Covers(portion)) PlanSegment();
+  if (wait != nullptr) {
+    newcomers_had_.insert(newcomers_had_.end(), wait->had.begin(), wait->had.end());
+    Segment& first = segments_.front();
+    if (first.state() == State::kPlanned) Extend(first.wait, wait->since, wait->had);
+  }
+  if (segments_.back().state() != State::kPlanned && !segments_.back().portion.Covers(portion)) PlanSegment();
   return {this, [self = Weak(), portion](void* /*copy*/) {
             if (const std::shared_ptr<ChannelCopy> copy = self.lock()) copy->Release(portion);
           }};
@@ -64,9 +84,48 @@ void ChannelCopy::Release(const Portion& portion) {
 }
 
 ChannelCopy::Segment& ChannelCopy::PlanSegment() {
-  if (segments_.back().stream != nullptr) segments_.emplace_back();
+  if (segments_.back().state() != State::kPlanned) segments_.emplace_back();
   PostReview();
   return segments_.back();
+}
+
+// A reader is attached at the start of the last segment or, if that is flowing, at once. It is owed
+// nothing if every producer that began before that point began before the reader's wait did.
+bool ChannelCopy::MayOwe(Instant since) const {
+  if (segments_.empty()) return true;
+  const Segment& last = segments_.back();
+  if (!last.knows_unseen) return true;
+  if (since == kNever) return false;
+  return since <= last.accepted_at || channel()->has_lasting_gaps() ||
+         (segments_.size() == 1 && since <= channel()->latest_start());
+}
+
+void ChannelCopy::PrepareStart(TapStart& start) {
+  // Only the origin knows when a producer began, so the channel here is never asked for more than
+  // its LateJoin mark.
+  const std::optional<Instant> since = start.since;
+  if (since) start.since = kNever;
+  if (newcomers_.empty() || segments_.empty()) return;
+
+  const std::optional<Wait>& asked = segments_.front().wait;
+  const bool hears_from_the_start = untouched_ && segments_.size() == 1;
+  if (hears_from_the_start && (!since || (asked && asked->since <= *since))) return;
+  const bool is_owed = since && MayOwe(*since);
+  const bool lacks_retained = start.takes_retained && channel()->retains() && !segments_.back().keeps_retained;
+  if (!is_owed && !lacks_retained) return;
+  if (!lacks_retained && segments_.size() >= kMaxSegments && segments_.back().state() != State::kPlanned) {
+    if (since != kNever) start.fetched = OnlyAGap("a relay is too far behind to ask what was missed");
+    return;
+  }
+
+  Segment& segment = PlanSegment();
+  for (const Portion& portion : newcomers_) segment.joiners.Add(portion);
+  segment.wants_retained |= lacks_retained;
+  Extend(segment.wait, is_owed ? *since : kNever, newcomers_had_);
+  if (!is_owed || since == kNever) return;
+  // It stands until the catch-up is complete.
+  if (segment.fetched == nullptr) segment.fetched = OnlyAGap(Cat("'", name(), "' has gone"));
+  start.fetched = segment.fetched;
 }
 
 void ChannelCopy::Rewire(Channel::Taps remove, Channel::Taps add) {
@@ -75,13 +134,7 @@ void ChannelCopy::Rewire(Channel::Taps remove, Channel::Taps add) {
     for (const std::shared_ptr<Tap>& tap : remove) Remove(tap);
     return;
   }
-  const bool joins = !newcomers_.empty() && !segments_.empty() && channel()->retains() &&
-                     std::ranges::any_of(add, &Tap::takes_retained);
-  const bool hears_from_the_start = untouched_ && segments_.size() == 1;
-  if (joins && !hears_from_the_start && !segments_.back().keeps_retained) {
-    Segment& segment = PlanSegment();
-    for (const Portion& portion : newcomers_) segment.joiners.Add(portion);
-  }
+  for (const std::shared_ptr<Tap>& tap : add) PrepareStart(tap->start());
   if (segments_.size() > 1) return segments_.back().taps.Rewire(remove, add);
   channel()->Rewire(remove, add);
 }
@@ -89,8 +142,7 @@ void ChannelCopy::Rewire(Channel::Taps remove, Channel::Taps add) {
 void ChannelCopy::Remove(const std::shared_ptr<Tap>& tap) {
   channel()->Detach(tap);
   for (Segment& segment : segments_) {
-    for (const std::shared_ptr<Tap>& replaced : segment.taps.Withdraw(tap, *channel()))
-      Remove(replaced);
+    for (const std::shared_ptr<Tap>& replaced : segment.taps.Withdraw(tap, *channel())) Remove(replaced);
   }
 }
 
@@ -101,34 +153,33 @@ void ChannelCopy::SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) {
 
 void ChannelCopy::Await(StreamBatch& batch, Instant deadline, const Done<>& done) {
   newcomers_.clear();
+  newcomers_had_.clear();
   if (segments_.empty()) return done(absl::OkStatus());
-  if (segments_.front().stream == nullptr) return done(AskFirst(batch));
+  if (segments_.front().state() == State::kPlanned) return done(AskFirst(batch));
   if (segments_.size() == 1) {
     batch.Need(segments_.front().stream);
     return done(absl::OkStatus());
   }
   const auto verdict = segments_.back().verdict;
-  core_.waits().Until([verdict] { return verdict->has_value(); }, ReplyDeadline(deadline),
-                      [verdict, done, upstream = upstream_->connection().endpoint()](bool) {
-                        done(verdict->value_or(absl::DeadlineExceededError(
-                            Cat("the node at ", upstream, " has not answered"))));
-                      });
+  waits_.Until([verdict] { return verdict->has_value(); }, upstream_->ReplyDeadline(deadline),
+               [verdict, done, endpoint = upstream_->connection().endpoint()](bool) {
+                 done(verdict->value_or(absl::UnavailableError(Cat("no answer from ", endpoint))));
+               });
 }
 
 void ChannelCopy::PostReview() {
-  if (!std::exchange(review_is_posted_, true))
-    core_.loop().Post(IfAlive(Weak(), &ChannelCopy::Review));
+  if (!std::exchange(review_is_posted_, true)) network_.loop.Post(IfAlive(Weak(), &ChannelCopy::Review));
 }
 
 void ChannelCopy::Review() {
   review_is_posted_ = false;
   if (!IsFetched()) return Stop(std::nullopt);
-  while (!segments_.empty() && segments_.front().end && MoveOn()) continue;
+  while (!segments_.empty() && segments_.front().state() == State::kEnded && MoveOn()) continue;
   if (segments_.empty()) return;
   // Narrowing can wait until the copy has caught up, and by then more readers may have left.
-  const bool is_current = Offered() != nullptr && Offered()->run == spec()->run;
-  if (segments_.size() == 1 && *segments_.front().verdict && std::exchange(may_narrow_, false) &&
-      is_current && options_.narrows && !demand_.Union().Covers(segments_.front().portion)) {
+  const Segment& first = segments_.front();
+  if (segments_.size() == 1 && first.lifecycle.is_decided() && std::exchange(may_narrow_, false) &&
+      IsOffered() && options_.narrows && !demand_.Union().Covers(first.portion)) {
     segments_.emplace_back();
   }
   AskNext();

@@ -2,103 +2,113 @@
 #define DQUOB_QUOBLET_CLIENT_CHANNEL_COPY_H_
 
 #include <deque>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "query/push/tally.h"
 #include "quoblet/catalog/feed.h"
+#include "quoblet/client/catch_up.h"
 #include "quoblet/client/pending_taps.h"
 #include "quoblet/client/remote_stream.h"
+#include "quoblet/client/segment_lifecycle.h"
 
 namespace dquob {
 
-// This node's copy of as much of another's channel as its readers demand.
+// This node's copy of as much of another node's channel as its readers demand.
 //
-// When the demand changes it asks for a new stream, which the other node puts in the place of the
-// old one between two events. So the copy is a succession of segments. A reader that the events on
-// their way might not serve is attached where the next segment begins, and nobody waits for that.
+// When the demand changes, the copy asks for a new stream, which the other node puts in the place of
+// the old one between two events. So the copy is fed by a succession of segments, a stream for each.
+// A reader that the present segment might not serve is attached where the next begins, and the other
+// readers do not wait for that. For the loop's thread only.
 class ChannelCopy final : public Feed {
  public:
-  struct Options {
-    QueueLimits limits;
-    bool narrows = true;  // If not, any demand is for everything.
-  };
-
-  ChannelCopy(Core& core, std::shared_ptr<Upstream> upstream, std::shared_ptr<const FeedSpec> spec,
-              std::shared_ptr<Channel> channel, Options options);
+  ChannelCopy(std::shared_ptr<Upstream> upstream, Waits& waits, std::shared_ptr<const FeedSpec> spec,
+              std::shared_ptr<Channel> channel, const CopyOptions& options);
   ~ChannelCopy() override;
 
+  const std::shared_ptr<Upstream>& upstream() const { return upstream_; }
+  bool is_shared() const { return options_.is_shared; }
   // Whether another reader with this need would add nothing to what is asked for.
   bool Brings(const Need& need) const;
 
   void WantProgress() override;
-  std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
+  std::shared_ptr<void> Demand(const Need& need, const Wait* wait, StreamBatch& batch) override;
   bool IsFetched() const override { return !demand_.empty(); }
+  bool MayOwe(Instant since) const override;
   void Rewire(Channel::Taps remove, Channel::Taps add) override;
   void SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) override;
+  Instant IdleAt(Instant now) const override;
 
  private:
-  // A copy that lacks some rows cannot tell which retained events have been superseded, so they are
-  // fetched afresh for the readers that join.
-  struct Snapshot {
-    std::shared_ptr<RemoteStream> stream;
-    std::shared_ptr<Channel> holder;  // Set once it is being read.
-    bool has_gaps = false;
-    bool complete = false;
-  };
+  using State = SegmentLifecycle::State;
+  using Input = SegmentLifecycle::Input;
 
   struct Segment {
-    // Before it is asked for.
+    State state() const { return lifecycle.state(); }
+
+    SegmentLifecycle lifecycle;
+    // Gathered while it is planned.
     PendingTaps taps;
-    PortionTally joiners;  // Those that want the retained events.
-    // Afterwards.
+    PortionTally joiners;        // The needs of the new readers that must catch up.
+    std::optional<Wait> wait;    // The longest of their waits.
+    bool wants_retained = false;
+    // Where the readers that may have missed something get the catch-up's items.
+    std::shared_ptr<std::vector<Item>> fetched;
+    // Set when it is asked for.
     std::shared_ptr<RemoteStream> stream;
     Portion portion;
-    std::optional<Snapshot> snapshot;
+    std::unique_ptr<CatchUp> catch_up;
     bool keeps_retained = false;  // The channel's retained events stay right throughout it.
-    std::shared_ptr<std::optional<absl::Status>> verdict =
-        std::make_shared<std::optional<absl::Status>>();
-    std::optional<End> end;
+    bool knows_unseen = false;    // The channel's LateJoin mark is right for any reader within `portion`.
+    // Set by the answer. The readers that wait for it share the verdict.
+    std::shared_ptr<std::optional<absl::Status>> verdict = std::make_shared<std::optional<absl::Status>>();
+    Instant accepted_at = kNever;
+    End end;
   };
 
   std::weak_ptr<ChannelCopy> Weak();
   Segment& PlanSegment();
   void Release(const Portion& portion);
+  void PrepareStart(TapStart& start);
   void Remove(const std::shared_ptr<Tap>& tap);
   void Await(StreamBatch& batch, Instant deadline, const Done<>& done);
   void PostReview();
   void Review();
 
-  // In mirror_legs.cc.
-  absl::StatusOr<std::shared_ptr<RemoteStream>> Open(const Portion& portion,
-                                                     std::vector<uint64_t> succeeds);
+  // In channel_copy_streams.cc.
+  void Apply(Segment& segment, Input input, const absl::Status& verdict = absl::OkStatus());
+  absl::StatusOr<std::shared_ptr<RemoteStream>> Open(const Portion& portion, const std::optional<Wait>& wait,
+                                                     std::vector<uint64_t> succeeds = {});
   absl::Status AskFirst(StreamBatch& batch);
   absl::Status Ask(Segment& segment, const Segment& before, StreamBatch& batch);
-  const FeedSpec* Offered() const;
+  bool IsOffered() const;
   void AskNext();
-  void Decide(Segment& segment, const absl::Status& verdict);
   void OnFirstAnswer();
   void OnAnswer(size_t position);
   absl::Status CheckType(const RemoteStream& stream) const;
-  void Pump(Segment& segment);
-  bool ReadSnapshot(Snapshot& snapshot);
+  bool FinishCatchUp(Segment& segment);
   bool MoveOn();
   void Stop(const std::optional<End>& end);
 
-  Core& core_;
   const std::shared_ptr<Upstream> upstream_;
-  Options options_;
+  Network& network_;
+  Waits& waits_;
+  CopyOptions options_;
   bool progress_ = false;
-
   PortionTally demand_;
-  std::vector<Portion> newcomers_;  // Demanded since a batch was last sent.
-  std::deque<Segment> segments_;    // The first is the one whose events are passing.
-  bool untouched_ = false;          // The first segment has not begun to pass any.
+  // Of the demands since a batch was last sent.
+  std::vector<Portion> newcomers_;
+  std::vector<uint64_t> newcomers_had_;
+  std::deque<Segment> segments_;  // The first is the one whose events are passing.
+  bool untouched_ = false;        // The first segment has not begun to pass any.
   bool may_narrow_ = false;
   bool review_is_posted_ = false;
 };
+
+// Each segment has a queue of its own. A copy that is this many behind asks for everything, and
+// makes no more for the sake of readers that may have missed something.
+inline constexpr size_t kMaxSegments = 16;
 
 }  // namespace dquob
 

@@ -3,33 +3,54 @@
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/api/core.h"
+#include "channels/late_join.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/client/fetch.h"
 #include "schemas/compatible.h"
+#include "schemas/common_type.h"
 
 namespace dquob {
-namespace {
 
-// Each segment has a queue of its own. A copy that is this far behind asks for everything, after
-// which no reader needs another.
-constexpr size_t kMaxSegments = 16;
+void ChannelCopy::Apply(Segment& segment, Input input, const absl::Status& verdict) {
+  const SegmentLifecycle::Effects effects = segment.lifecycle.On(input);
+  if (effects.answer_readers) {
+    *segment.verdict = verdict;
+    if (verdict.ok()) segment.accepted_at = network_.Now();
+    waits_.Changed();
+  }
+  if (effects.start_pump) {
+    segment.stream->PumpInto(channel(), spec()->type.schema, [this, &segment](const Item& mark) {
+      if (mark.end() == nullptr) return channel()->Forward(mark);
+      segment.end = *mark.end();
+      Apply(segment, Input::kEnd);
+      return true;
+    });
+  }
+  if (effects.review) PostReview();
+}
 
-}  // namespace
-
-absl::StatusOr<std::shared_ptr<RemoteStream>> ChannelCopy::Open(const Portion& portion,
+absl::StatusOr<std::shared_ptr<RemoteStream>> ChannelCopy::Open(const Portion& portion, const std::optional<Wait>& wait,
                                                                 std::vector<uint64_t> succeeds) {
   DQUOB_ASSIGN_OR_RETURN(QueryRequest fetch, FetchFor(*spec(), portion, options_.limits));
   fetch.progress = progress_;
+  if (options_.is_shared) fetch.purpose = QueryRequest::Purpose::kSharedFetch;
   fetch.succeeds = std::move(succeeds);
-  return std::make_shared<RemoteStream>(core_.network(), upstream_, std::move(fetch));
+  fetch.continues = !wait;
+  if (wait) {
+    // A reader that has had this very run waits with kNever, and must not cancel the others' wait.
+    Wait& claimed = fetch.claims[name()].wait = *wait;
+    std::erase(claimed.had, spec()->run);
+  }
+  return std::make_shared<RemoteStream>(upstream_, std::move(fetch));
 }
 
 absl::Status ChannelCopy::AskFirst(StreamBatch& batch) {
   Segment& segment = segments_.front();
   segment.portion = demand_.Union();
   segment.keeps_retained = segment.portion.all_rows();
-  DQUOB_ASSIGN_OR_RETURN(segment.stream, Open(segment.portion, {}));
+  segment.knows_unseen = segment.wait.has_value();
+  DQUOB_ASSIGN_OR_RETURN(segment.stream, Open(segment.portion, segment.wait));
+  Apply(segment, Input::kAsk);
   batch.Need(segment.stream);
   // Events wait in the stream until the whole batch is in place, and all its readers with it.
   batch.Then([self = Weak(), stream = std::weak_ptr(segment.stream)] {
@@ -44,144 +65,122 @@ void ChannelCopy::OnFirstAnswer() {
   // The channel was on offer, so it has gone since. That is a loss, which a reader may wait out.
   if (absl::IsNotFound(verdict)) return Stop(End{ProducerGone(name())});
   if (!verdict.ok()) return Stop(End{verdict});
-  *segment.verdict = verdict;
   // This runs before the pump first does.
-  core_.loop().Post(IfAlive(Weak(), [](ChannelCopy& self) { self.untouched_ = false; }));
-  Pump(segment);
-  PostReview();
+  network_.loop.Post(IfAlive(Weak(), [](ChannelCopy& self) { self.untouched_ = false; }));
+  Apply(segment, Input::kAccept);
+  Apply(segment, Input::kTakeTurn);
 }
 
 absl::Status ChannelCopy::CheckType(const RemoteStream& stream) const {
   DQUOB_RETURN_IF_ERROR(stream.verdict().value_or(absl::CancelledError("unsubscribed")));
-  return Prefixed(Cat("the type of '", name(), "' has changed"),
-                  CheckReadableAs(stream.schema(), spec()->type.schema));
+  if (CheckFeeds(stream.schema(), spec()->type.schema).ok()) return absl::OkStatus();
+  return Prefixed(Cat("the type of '", name(), "' has changed"), CheckReadableAs(stream.schema(), spec()->type.schema));
 }
 
 absl::Status ChannelCopy::Ask(Segment& segment, const Segment& before, StreamBatch& batch) {
   const bool is_far_behind = segments_.size() >= kMaxSegments;
   may_narrow_ |= is_far_behind;
   segment.portion = options_.narrows && !is_far_behind ? demand_.Union() : Portion();
-  const bool has_retained = before.keeps_retained && before.portion.Covers(segment.portion);
-  const bool takes_snapshot = !segment.joiners.empty() && !has_retained;
-  segment.keeps_retained = segment.portion.all_rows() && (has_retained || takes_snapshot);
+  const bool widens = !before.portion.Covers(segment.portion);
+  const bool has_retained = before.keeps_retained && !widens;
+  segment.wants_retained &= !has_retained;
+  segment.keeps_retained = segment.portion.all_rows() && (has_retained || segment.wants_retained);
+  // Without a catch-up, the channel would not know how far the events that were left out reach.
+  segment.knows_unseen = segment.wait || (before.knows_unseen && !widens);
+
   std::vector<uint64_t> succeeds = {before.stream->id()};
-  if (takes_snapshot) {
-    // It is an ordinary subscription, which the segment replaces as soon as it has begun.
-    segment.snapshot = Snapshot{};
-    DQUOB_ASSIGN_OR_RETURN(
-        segment.snapshot->stream,
-        Open(segment.keeps_retained ? segment.portion : segment.joiners.Union(), {}));
-    batch.Need(segment.snapshot->stream);
-    succeeds.push_back(segment.snapshot->stream->id());
+  if (segment.wait) {
+    const bool is_whole = segment.keeps_retained && segment.wants_retained;
+    DQUOB_ASSIGN_OR_RETURN(auto stream, Open(is_whole || !options_.narrows ? segment.portion : segment.joiners.Union(), segment.wait));
+    batch.Need(stream);
+    succeeds.push_back(stream->id());
+    segment.catch_up = std::make_unique<CatchUp>(std::move(stream));
   }
-  DQUOB_ASSIGN_OR_RETURN(segment.stream, Open(segment.portion, std::move(succeeds)));
+  DQUOB_ASSIGN_OR_RETURN(segment.stream, Open(segment.portion, std::nullopt, std::move(succeeds)));
   batch.Need(segment.stream);
+  Apply(segment, Input::kAsk);
   return absl::OkStatus();
 }
 
-// What the other node now offers under the channel's name, if anything.
-const FeedSpec* ChannelCopy::Offered() const {
-  const auto found = upstream_->catalog().find(name());
-  return found == upstream_->catalog().end() ? nullptr : found->second.get();
-}
-
-void ChannelCopy::Decide(Segment& segment, const absl::Status& verdict) {
-  *segment.verdict = verdict;
-  core_.waits().Changed();
-  PostReview();
-}
+bool ChannelCopy::IsOffered() const { return upstream_->catalog().contains({name(), spec()->family}); }
 
 void ChannelCopy::AskNext() {
-  const auto unasked = std::ranges::find(segments_, nullptr, &Segment::stream);
-  if (unasked == segments_.end() || unasked == segments_.begin()) return;
-  Segment& segment = *unasked;
-  const Segment& before = *(unasked - 1);
-  if (!before.verdict->has_value() || segment.verdict->has_value()) return;
-  if (const absl::Status earlier = **before.verdict; !earlier.ok()) return Decide(segment, earlier);
-  // The producer may have gone while its last events are still on their way, and a request would
-  // wait for its next run. A rule, though, is offered anew when its type grows, and carries on.
-  const FeedSpec* const offered = Offered();
-  if (offered == nullptr || (offered->run != spec()->run && !spec()->is_rule)) {
-    return Decide(segment, absl::NotFoundError(ProducerGone(name()).message()));
+  const auto planned = std::ranges::find(segments_, State::kPlanned, &Segment::state);
+  if (planned == segments_.end() || planned == segments_.begin()) return;
+  Segment& segment = *planned;
+  const Segment& before = *(planned - 1);
+  if (!before.lifecycle.is_decided()) return;
+  if (before.state() == State::kRefused) {
+    return Apply(segment, Input::kRefuse, before.verdict->value_or(ProducerGone(name())));
   }
+  // The producer may have gone while its last events are still on their way.
+  if (!IsOffered()) return Apply(segment, Input::kRefuse, absl::NotFoundError(ProducerGone(name()).message()));
+
   StreamBatch batch;
   if (const absl::Status asked = Ask(segment, before, batch); !asked.ok()) return Stop(End{asked});
   // With no deadline, since the other node would act on a request that this one had given up.
-  std::move(batch).Send(kNever,
-                        IfAlive(Weak(), [verdict = segment.verdict](ChannelCopy& self,
-                                                                    const absl::Status& /*first*/) {
-                          for (size_t i = 1; i < self.segments_.size(); ++i) {
-                            if (self.segments_[i].verdict == verdict) return self.OnAnswer(i);
-                          }
-                        }));
+  std::move(batch).Send(
+      kNever, IfAlive(Weak(), [verdict = segment.verdict](ChannelCopy& self, const absl::Status& /*first*/) {
+        for (size_t i = 1; i < self.segments_.size(); ++i) {
+          if (self.segments_[i].verdict == verdict) return self.OnAnswer(i);
+        }
+      }));
 }
 
 void ChannelCopy::OnAnswer(size_t position) {
   Segment& segment = segments_[position];
   const absl::Status verdict = CheckType(*segment.stream);
+  if (verdict.ok()) return Apply(segment, Input::kAccept);
   // If the channel has gone meanwhile, the segment before goes on to its own end.
-  if (verdict.ok() || absl::IsNotFound(verdict)) return Decide(segment, verdict);
+  if (absl::IsNotFound(verdict)) return Apply(segment, Input::kRefuse, verdict);
   if (!absl::IsUnavailable(verdict) && std::exchange(options_.narrows, false)) {
     // One reader's condition may be more than that node allows, which must not cost the others.
     segment.stream.reset();
-    segment.snapshot.reset();
-    return PostReview();
+    segment.catch_up.reset();
+    return Apply(segment, Input::kAskAgain);
   }
-  Decide(segment, verdict);
-  segments_[position - 1].stream->inbound()->Fail(verdict);
+  Apply(segment, Input::kRefuse, verdict);
+  segments_[position - 1].stream->Fail(verdict);
 }
 
-void ChannelCopy::Pump(Segment& segment) {
-  const auto on_mark = [this, &segment](const Item& mark) {
-    if (mark.end() == nullptr) return channel()->Forward(mark);
-    segment.end = *mark.end();
-    PostReview();
-    return true;
-  };
-  segment.stream->PumpInto(channel(), spec()->type.schema, on_mark);
-}
-
-bool ChannelCopy::ReadSnapshot(Snapshot& snapshot) {
-  if (snapshot.holder != nullptr) return snapshot.complete;
-  snapshot.holder = NewChannel(*spec()).value_or(std::make_shared<Channel>());
-  snapshot.stream->PumpInto(
-      snapshot.holder, spec()->type.schema, [this, &snapshot](const Item& mark) {
-        const End* end = mark.end();
-        snapshot.has_gaps |= mark.gap() != nullptr ||
-                             (end != nullptr && !end->status.ok() && end->status != Superseded());
-        snapshot.complete |= end != nullptr;
-        if (snapshot.complete) PostReview();
-        return true;
-      });
-  return false;
+bool ChannelCopy::FinishCatchUp(Segment& segment) {
+  if (segment.catch_up == nullptr) return true;
+  if (!segment.catch_up->Read(*spec(), options_.limits.bytes, network_.clock, [this] { PostReview(); })) {
+    return false;
+  }
+  std::vector<Item> items = segment.catch_up->TakeItems();
+  Progress unseen;
+  for (const Item& item : items) {
+    if (const Progress* before = AsLateJoin(item)) Raise(unseen, *before);
+    if (const Event* event = item.event()) Raise(unseen, {event->envelope.time_ns, event->envelope.step});
+  }
+  channel()->NoteUnseen(unseen);
+  if (segment.fetched != nullptr) *segment.fetched = std::move(items);
+  if (segment.wants_retained) segment.catch_up->PassRetainedTo(*channel());
+  segment.catch_up.reset();
+  return true;
 }
 
 bool ChannelCopy::MoveOn() {
-  const End end = *segments_.front().end;
-  const bool is_superseded = end.status == Superseded();
+  const End end = segments_.front().end;
+  const bool is_superseded = IsSuperseded(end.status);
   if (segments_.size() == 1 || (!is_superseded && !end.status.ok())) {
     Stop(end);
     return false;
   }
-  // Even after the channel's own end, a reader that was acknowledged is owed the retained events.
+  // Even after the channel's own end, a reader that was accepted is owed its catch-up.
   Segment& next = segments_[1];
-  if (!next.verdict->has_value()) return false;
-  if (const absl::Status verdict = **next.verdict; !verdict.ok()) {
-    Stop(is_superseded ? End{verdict} : end);
+  if (!next.lifecycle.is_decided()) return false;
+  if (next.state() == State::kRefused) {
+    Stop(is_superseded ? End{next.verdict->value_or(ProducerGone(name()))} : end);
     return false;
   }
-  if (next.snapshot) {
-    if (!ReadSnapshot(*next.snapshot)) return false;
-    channel()->TakeRetained(*next.snapshot->holder, next.snapshot->has_gaps);
-    next.snapshot.reset();
-  }
+  if (!FinishCatchUp(next)) return false;
   segments_.pop_front();
   next.taps.CarryOut(*channel());
-  if (is_superseded) {
-    Pump(next);
-  } else {
-    next.end = end;
-  }
+  next.fetched.reset();
+  next.end = end;
+  Apply(next, is_superseded ? Input::kTakeTurn : Input::kEnd);
   return true;
 }
 
@@ -189,9 +188,9 @@ void ChannelCopy::Stop(const std::optional<End>& end) {
   // They might not be right for the readers that have yet to be attached.
   if (segments_.size() > 1) channel()->ForgetRetained();
   for (Segment& segment : std::exchange(segments_, {})) {
-    if (!segment.verdict->has_value()) {
+    if (!segment.lifecycle.is_decided()) {
       *segment.verdict = end ? end->status : absl::CancelledError("unsubscribed");
-      core_.waits().Changed();
+      waits_.Changed();
     }
     segment.taps.CarryOut(*channel());
   }

@@ -64,7 +64,9 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
       .text = *std::move(text),
       .placement = Placement::kAuto,
       .overflow = limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
-      .queue_bytes = limits.bytes};
+      .queue_bytes = limits.bytes,
+.purpose = QueryRequest::Purpose::kFetch};
+  fetch.claims[spec.type.name].runs = {spec.run};
   if (need.whole) return fetch;
   for (const Field& field : ModelOf(spec.type.schema).root_table().fields) {
     if (absl::StartsWithIgnoreCase(spec.retain_key, field.name)) need.columns.insert(field.name);
@@ -96,7 +98,5 @@ std::string DescribeFetch(const QueryRequest& fetch) {
   if (fetch.columns->empty()) return rows + ", with no columns";
   return Cat(rows, ", with only ", absl::StrJoin(*fetch.columns, ", "));
 }
-
-absl::Status Superseded() { return absl::AbortedError("another stream has taken over"); }
 
 }  // namespace dquob

@@ -27,9 +27,6 @@ void SpareWorkers(const ChannelType& channel, std::vector<CompiledRule>& rules);
 // For `explain`: "the events where n < 3, and only the columns key, n".
 std::string DescribeFetch(const QueryRequest& fetch);
 
-// The status with which a fetch ends when another has taken over from it.
-absl::Status Superseded();
-
 }  // namespace dquob
 
 #endif  // DQUOB_QUOBLET_CLIENT_FETCH_H_

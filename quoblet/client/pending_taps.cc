@@ -16,6 +16,7 @@ PendingTaps::TapList PendingTaps::Withdraw(const std::shared_ptr<Tap>& tap, Chan
   for (Change& change : changes_) {
     if (std::erase(change.add, tap) == 0) continue;
     // Only a channel can seal a sink, and only one that it has had.
+    tap->start() = {};
     channel.SetMode(*tap, {.muted = true});
     channel.Attach(tap);
     channel.Detach(tap);

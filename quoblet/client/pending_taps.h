@@ -17,8 +17,8 @@ class PendingTaps {
   void Rewire(Channel::Taps remove, Channel::Taps add);
   void Then(std::function<void()> work);
 
-  // Gives up on attaching `tap`, if that is pending, and seals its sink. If nothing is left to take
-  // the place of some other taps, returns those, which need wait no longer.
+  // Gives up on attaching `tap`, if that is pending, and seals its sink. Returns the taps that it
+  // was to replace, if no other is left to replace them. The caller removes those at once.
   TapList Withdraw(const std::shared_ptr<Tap>& tap, Channel& channel);
 
   void CarryOut(Channel& channel);

@@ -6,10 +6,49 @@
 #include "quoblet/protocol/messages.h"
 
 namespace dquob {
+namespace {
 
-RemoteStream::RemoteStream(Network& network, std::shared_ptr<Upstream> upstream,
+class StreamSource final : public ItemSource {
+ public:
+  StreamSource(Network& network, std::shared_ptr<Dialer> dialer, std::shared_ptr<Inbound> inbound, Schema schema) : network_(network), dialer_(std::move(dialer)), inbound_(std::move(inbound)), decoder_(std::move(schema), network.limits) {}
+
+  absl::StatusOr<Item> Next(absl::Duration timeout) override {
+    while (true) {
+      const Decoder::Found found = decoder_.Next();
+      if (found == Decoder::Found::kEvent) {
+        if (const EventTiming* timing = decoder_.timing()) inbound_->OnTimedEvent(*timing);
+        return decoder_.SharedEvent();
+      }
+      if (found == Decoder::Found::kMalformed) ++network_.malformed_frames;
+      if (found != Decoder::Found::kNothing) return decoder_.TakeMark();
+      if (!inbound_->has_frames()) {
+        if (timeout > absl::ZeroDuration()) network_.flusher.FlushNow();
+        if (!dialer_->Await(*inbound_, cancelled_, network_.clock.After(timeout))) {
+          return cancelled_ ? Closed() : NothingYet();
+        }
+      }
+      if (std::optional<ReceivedFrame> frame = inbound_->Take()) decoder_.Start(*std::move(frame));
+    }
+  }
+
+  void Cancel() override {
+    cancelled_ = true;
+    dialer_->Interrupt();
+  }
+
+ private:
+  Network& network_;
+  const std::shared_ptr<Dialer> dialer_;
+  const std::shared_ptr<Inbound> inbound_;
+  Decoder decoder_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace
+
+RemoteStream::RemoteStream(std::shared_ptr<Upstream> upstream,
                            QueryRequest request)
-    : network_(network),
+    : 
       upstream_(std::move(upstream)),
       request_(std::move(request)),
       dialer_(upstream_->connection().dialer()),
@@ -20,30 +59,20 @@ RemoteStream::RemoteStream(Network& network, std::shared_ptr<Upstream> upstream,
 RemoteStream::~RemoteStream() {
   upstream_->connection().CloseStream(id_);
   dialer_->Interrupt();
-  for (Done<>& done : waiting_) {
-    network_.loop.Post([done = std::move(done)] { done(absl::CancelledError("unsubscribed")); });
+  for (Done<>& done : TakeWaiting()) {
+    upstream_->network().loop.Post([done = std::move(done)] { done(absl::CancelledError("unsubscribed")); });
   }
-}
-
-void RemoteStream::WhenSettled(Done<> done) {
-  if (verdict_) return done(*verdict_);
-  waiting_.push_back(std::move(done));
-}
-
-void RemoteStream::Settle(const absl::Status& verdict) {
-  verdict_ = verdict;
-  for (const Done<>& done : std::exchange(waiting_, {})) done(verdict);
 }
 
 void RemoteStream::PumpInto(const std::shared_ptr<Channel>& channel, const Schema& schema,
                             Pump::MarkHandler on_mark) {
   if (!on_mark) on_mark = [channel](const Item& mark) { return channel->Forward(mark); };
   watch_ = upstream_->connection().Watch();
-  pump_ = Pump::Start(network_, inbound_, schema, channel, std::move(on_mark));
+  pump_ = Pump::Start(upstream_->network(), inbound_, schema, channel, std::move(on_mark));
 }
 
 void RemoteStream::WantProgress() {
-  if (std::exchange(request_.progress, true) || !asked_) return;
+  if (std::exchange(request_.progress, true) || !is_asked()) return;
   WhenSettled([this](const absl::Status& verdict) {
     // A stream that is gone has no progress to miss.
     if (verdict.ok()) SetParameters({}, [](const absl::Status& /*status*/) {});
@@ -63,56 +92,32 @@ void RemoteStream::SetParameters(const Parameters& parameters, const Done<>& don
                                [done](const auto& reply) { done(reply.status()); });
 }
 
-void StreamBatch::Need(const std::shared_ptr<RemoteStream>& stream) {
-  if (!stream->verdict_ && std::ranges::count(streams_, stream) == 0) streams_.push_back(stream);
+void RemoteStream::Fail(const absl::Status& status) {
+  inbound_->Fail(status);
+  upstream_->connection().CloseStream(id_);
+  dialer_->Interrupt();
 }
 
-void StreamBatch::Send(Instant deadline, const Done<>& done) && {
-  struct Tally {
-    size_t awaited = 1;
-    absl::Status status;
-    std::vector<std::function<void()>> then;
-  };
-  const auto tally = std::make_shared<Tally>();
-  const Done<> count = [tally, done](const absl::Status& status) {
-    tally->status.Update(status);
-    if (--tally->awaited > 0) return;
-    for (const std::function<void()>& work : tally->then) work();
-    done(tally->status);
-  };
-  tally->awaited += steps_.size();
-  for (const Step& step : std::exchange(steps_, {})) step(*this, deadline, count);
-  tally->awaited += streams_.size();
-  tally->then = std::move(then_);
-
-  std::vector<std::shared_ptr<RemoteStream>> unasked = std::move(streams_);
-  for (const std::shared_ptr<RemoteStream>& stream : unasked) stream->WhenSettled(count);
-  std::erase_if(unasked, [](const auto& stream) { return stream->asked_; });
-  while (!unasked.empty()) {
-    const Upstream* node = unasked.front()->upstream_.get();
-    const auto others = std::ranges::stable_partition(
-        unasked, [&](const auto& stream) { return stream->upstream_.get() == node; });
-    Ask({unasked.begin(), others.begin()}, deadline);
-    unasked.erase(unasked.begin(), others.begin());
-  }
-  count(absl::OkStatus());
+std::unique_ptr<ItemSource> RemoteStream::ReadDirectly() const {
+  return std::make_unique<StreamSource>(upstream_->network(), dialer_, inbound_, schema_);
 }
 
-void StreamBatch::Ask(const std::vector<std::shared_ptr<RemoteStream>>& streams, Instant deadline) {
+void RemoteStream::AskFor(const Group& group, Instant deadline) {
   wire::RequestT request;
   request.subscribe = std::make_unique<wire::SubscribeT>();
   std::vector<std::pair<uint32_t, std::weak_ptr<RemoteStream>>> asked;
-  for (const std::shared_ptr<RemoteStream>& stream : streams) {
-    stream->asked_ = true;
-    request.subscribe->streams.push_back(ToWire(stream->request_, stream->id_));
+  const auto on_peers_clock = std::bind_front(&Session::OnPeersClock, &dialer_->session());
+  for (const std::shared_ptr<WantedStream>& each : group) {
+    const auto stream = std::static_pointer_cast<RemoteStream>(each);
+    request.subscribe->streams.push_back(ToWire(stream->request_, stream->id_, on_peers_clock));
     asked.emplace_back(stream->id_, stream);
   }
-  const std::shared_ptr<Upstream> node = streams.front()->upstream_;
+  const std::shared_ptr<Upstream> node = upstream_;
   const auto on_reply = [asked, node](const absl::StatusOr<const wire::ReplyT*>& reply) {
     for (size_t i = 0; i < asked.size(); ++i) {
       const std::shared_ptr<RemoteStream> stream = asked[i].second.lock();
       if (stream == nullptr) {
-        // A request that was repeated after a cut has opened it, although it was closed meanwhile.
+        // A request that was repeated after a cut may have opened the stream after it was closed.
         node->connection().CloseStream(asked[i].first);
         continue;
       }
@@ -126,7 +131,7 @@ void StreamBatch::Ask(const std::vector<std::shared_ptr<RemoteStream>>& streams,
       stream->Settle(schema.status());
     }
   };
-  node->connection().Call(std::move(request), ReplyDeadline(deadline), on_reply);
+  node->connection().Call(std::move(request), node->ReplyDeadline(deadline), on_reply);
 }
 
 }  // namespace dquob

@@ -3,96 +3,113 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/names.h"
 #include "base/status.h"
-#include "quoblet/api/core.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/protocol/messages.h"
 
 namespace dquob {
 
-Instant ReplyDeadline(Instant deadline) {
-  constexpr Nanos kGrace = std::chrono::seconds(5);
-  return deadline == kNever ? kNever : std::max(deadline, Now()) + kGrace;
-}
-
-absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Core& core, const std::string& endpoint) {
-  auto upstream = std::make_shared<Upstream>(core);
+absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Network& network, const NodeSettings& settings,
+    Waits& waits, Directory& directory, const std::string& endpoint) {
+  auto upstream = std::make_shared<Upstream>(network, settings, waits, directory);
   const std::weak_ptr<Upstream> weak = upstream;
   DQUOB_ASSIGN_OR_RETURN(upstream->connection_,
-                         Connection::Open(core.network(), endpoint,
+                         Connection::Open(network, endpoint,
                                           {.on_catalog = IfAlive(weak, &Upstream::OnCatalog),
                                            .on_lost = IfAlive(weak, &Upstream::OnLost)}));
+  upstream->interest_ = std::make_shared<Interest>(upstream->connection_, network.node_id);
   return upstream;
 }
 
+Instant Upstream::ReplyDeadline(Instant deadline) const {
+  constexpr Nanos kGrace = std::chrono::seconds(5);
+  return deadline == kNever ? kNever : std::max(deadline, network_.Now()) + kGrace;
+}
+
 absl::Status Upstream::Unreachable() const {
-  if (!connection_->refusal().ok()) return connection_->refusal();
+  if (refuses()) return connection_->refusal();
   return absl::UnavailableError(Cat("no node answers at ", connection_->endpoint()));
 }
 
+bool Upstream::IsRelayed() const {
+  return std::ranges::count(settings_.options.upstreams, connection_->endpoint()) > 0;
+}
+
+bool Upstream::IsUpcoming(std::string_view name) const {
+  return FindName(name, upcoming_).has_value();
+}
+
 void Upstream::OnCatalog(const wire::CatalogT& changes) {
-  if (changes.whole) catalog_.clear();
-  for (const std::string& name : changes.removed) catalog_.erase(name);
+  // What a node already offers when a subscriber connects may be far older than the subscriber.
+  const bool is_news = std::exchange(has_catalog_, true) || IsRelayed();
+  const Instant seen = is_news ? network_.Now() : Instant::min();
+  std::set<Catalog::key_type> listed;
+  for (const std::unique_ptr<wire::WithdrawnT>& gone : changes.removed) {
+    const auto entry = catalog_.find({gone->name, gone->family});
+    if (entry != catalog_.end()) Withdraw(entry);
+  }
   for (const std::unique_ptr<wire::ChannelEntryT>& entry : changes.added) {
-    catalog_.erase(entry->name);
     absl::StatusOr<FeedSpec> spec = FromWire(*entry);
-    if (!spec.ok()) {
-      ++core_.network().malformed_frames;
-    } else if (spec->path.size() == 1 ||
-               std::ranges::count(spec->path, core_.network().node_id) == 0) {
-      // Otherwise it is our own offer, come back round a ring of relays.
-      catalog_[entry->name] = std::make_shared<const FeedSpec>(*std::move(spec));
+    if (!spec.ok()) ++network_.malformed_frames;
+    // Otherwise it is our own offer, come back round a ring of relays.
+    const bool is_usable = spec.ok() && (spec->path.size() == 1 || std::ranges::count(spec->path, network_.node_id) == 0);
+    if (is_usable) {
+      if (changes.whole) listed.emplace(entry->name, entry->family);
+      Put(*std::move(spec), seen);
+    } else if (const auto old = catalog_.find({entry->name, entry->family}); old != catalog_.end()) {
+      Withdraw(old);
     }
   }
-  TellWhatIsAwaited();
-  core_.ChannelsChanged();
-}
-
-std::shared_ptr<void> Upstream::Expect(std::vector<std::string> channels) {
-  for (const std::string& name : channels) ++expected_[name];
-  TellWhatIsAwaited();
-  const auto withdraw = IfAlive(weak_from_this(), [channels = std::move(channels)](Upstream& self) {
-    for (const std::string& name : channels) {
-      if (--self.expected_[name] == 0) self.expected_.erase(name);
-    }
-    self.TellWhatIsAwaited();
-  });
-  // Posted, since whatever holds the result may be destroyed in the midst of a reply.
-  return {nullptr, [&loop = core_.loop(), withdraw](void* /*unused*/) { loop.Post(withdraw); }};
-}
-
-void Upstream::TellWhatIsAwaited() {
-  if (!ready()) return;
-  std::vector<std::string> awaited;
-  for (const auto& [name, count] : expected_) {
-    // One that has appeared is awaited until the subscription to it is in place.
-    if (!catalog_.contains(name) || std::ranges::binary_search(told_, name))
-      awaited.push_back(name);
+  for (auto entry = catalog_.begin(); changes.whole && entry != catalog_.end();) {
+    entry = listed.contains(entry->first) ? std::next(entry) : Withdraw(entry);
   }
-  if (awaited == told_) return;
-  wire::RequestT request;
-  request.awaited = std::make_unique<wire::AwaitedT>();
-  request.awaited->channels = told_ = std::move(awaited);
-  connection_->Call(std::move(request), kNever, [](const auto& /*reply*/) {});
+  upcoming_ = changes.upcoming;
+  counting_hops_ = changes.counting_hops;
+  directory_.Changed();
+}
+
+void Upstream::Put(FeedSpec spec, Instant seen) {
+  const Catalog::key_type key(spec.type.name, spec.family);
+  if (const auto old = catalog_.find(key); old != catalog_.end() && old->second->run != spec.run) {
+    Withdraw(old);
+  }
+  if (first_seen_.try_emplace(spec.run, seen).second) departures_.Remove(spec.run);
+  catalog_[key] = std::make_shared<const FeedSpec>(std::move(spec));
+}
+
+Catalog::iterator Upstream::Withdraw(Catalog::iterator entry) {
+  if (const auto seen = first_seen_.extract(entry->second->run)) {
+    departures_.Add(*entry->second, {.latest_start = seen.mapped()});
+  }
+  return catalog_.erase(entry);
 }
 
 void Upstream::OnLost() {
-  // Nobody waits for a relay's own upstream, and so nobody else would say.
+  // No caller waits for a relay's own upstream, so only a warning can tell of its refusal.
   const absl::Status& refusal = connection_->refusal();
-  if (!refusal.ok() && std::exchange(reported_refusal_, refusal) != refusal &&
-      std::ranges::count(core_.options().upstreams, connection_->endpoint()) > 0) {
-    core_.Warn(ToStd(refusal.message()));
+  if (refuses() && std::exchange(reported_refusal_, refusal) != refusal && IsRelayed()) {
+    settings_.Warn(ToStd(refusal.message()));
   }
-  catalog_.clear();
-  told_.clear();
+  while (!catalog_.empty()) Withdraw(catalog_.begin());
+  upcoming_.clear();
+  counting_hops_ = 0;
   shared_copies_.clear();
-  core_.ChannelsChanged();
+  interest_->OnSessionLost();
+  directory_.Changed();
+}
+
+void Upstream::Confirm(std::function<void()> done) {
+  if (!ready()) return network_.loop.Post(std::move(done));
+  wire::RequestT request;
+  request.catalog = true;
+  connection_->Call(std::move(request), kNever, [done = std::move(done)](const auto& /*reply*/) { done(); });
 }
 
 void Upstream::WhenReady(Instant deadline, const Done<>& done) {
   const std::shared_ptr<Upstream> self = shared_from_this();
-  core_.waits().Until(
-      [self] { return self->ready() || !self->connection_->refusal().ok(); }, deadline,
+  waits_.Until(
+      [self] { return self->ready() || self->refuses(); }, deadline,
       [self, done](bool) { done(self->ready() ? absl::OkStatus() : self->Unreachable()); });
 }
 
@@ -103,33 +120,43 @@ void Upstream::Call(wire::RequestT request, Instant deadline,
                           const absl::Status& status) {
     if (!status.ok()) return handler(status);
     if (request->deploy) {
-      request->deploy->timeout_ms = absl::ToInt64Milliseconds(TimeLeft(deadline));
+      request->deploy->timeout_ms = absl::ToInt64Milliseconds(self->network_.clock.Until(deadline));
     }
     // `self` keeps the connection from being closed as idle.
-    self->connection_->Call(std::move(*request), ReplyDeadline(deadline),
+    self->connection_->Call(std::move(*request), self->ReplyDeadline(deadline),
                             [self, handler](const auto& reply) { handler(reply); });
   });
 }
 
-absl::StatusOr<std::shared_ptr<Feed>> Upstream::SharedCopy(
-    const std::shared_ptr<const FeedSpec>& spec) {
-  std::weak_ptr<Feed>& entry = shared_copies_[spec->type.name];
-  std::shared_ptr<Feed> copy = entry.lock();
-  // The copy of an earlier run lasts until its slowest reader has had the end.
-  if (copy != nullptr && !copy->channel()->ended() && copy->spec()->run == spec->run) {
-    return copy;
+absl::StatusOr<std::shared_ptr<Feed>> Upstream::Copy(const std::shared_ptr<const FeedSpec>& spec,
+                                                     const CopyOptions& options) {
+  CopyOptions own = options;
+  own.narrows &= settings_.optimisations.push_back;
+  if (!options.is_shared) {
+    return std::make_shared<ChannelCopy>(shared_from_this(), waits_, spec, std::make_shared<Channel>(network_.clock), own);
   }
-  const QueueLimits limits{spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
-                           core_.options().queue_bytes};
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(*spec));
-  copy = std::make_shared<ChannelCopy>(core_, shared_from_this(), spec, channel,
-                                       ChannelCopy::Options{limits});
-  entry = copy;
+  const Catalog::key_type key(spec->type.name, spec->family);
+  if (const auto known = shared_copies_.find(key); known != shared_copies_.end()) {
+    // The copy of an earlier run or type lasts until its slowest reader has gone.
+    std::shared_ptr<Feed> copy = known->second.lock();
+    if (copy != nullptr && !copy->end() && copy->spec()->run == spec->run &&
+        std::ranges::equal(copy->spec()->type.schema.binary(), spec->type.schema.binary())) {
+      return copy;
+    }
+  }
+  if (shared_copies_.size() > 2 * catalog_.size()) {
+    std::erase_if(shared_copies_, [](const auto& entry) { return entry.second.expired(); });
+  }
+  own.limits = {spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop, settings_.options.queue_bytes};
+  own.narrows = settings_.optimisations.push_back;
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(*spec, network_.clock));
+  auto copy = std::make_shared<ChannelCopy>(shared_from_this(), waits_, spec, channel, own);
+  shared_copies_[key] = copy;
   return copy;
 }
 
 void Upstream::AppendSharedCopies(std::vector<std::shared_ptr<Feed>>& feeds) const {
-  for (const auto& [name, entry] : shared_copies_) {
+  for (const auto& [key, entry] : shared_copies_) {
     if (std::shared_ptr<Feed> copy = entry.lock()) feeds.push_back(std::move(copy));
   }
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "quoblet/client/fetch.h"
+
+#include "channels/wire/control.h"
+#include "quoblet/catalog/stream_batch.h"
 
 namespace dquob {
 namespace {
@@ -18,10 +20,10 @@ bool IsPlainFilter(const std::vector<CompiledRule>& rules) {
 
 }  // namespace
 
-LocalQuery::LocalQuery(Scheduler& scheduler, Feeds sources, QueueLimits limits,
+LocalQuery::LocalQuery(Engine& engine, Feeds sources, std::map<std::string, Wait> waits, QueueLimits limits,
                        std::shared_ptr<Sink> sink)
-    : scheduler_(scheduler),
-      sources_(std::move(sources)),
+    : engine_(engine),
+      sources_(std::move(sources)), waits_(std::move(waits)),
       limits_(limits),
       sink_(std::move(sink)) {}
 
@@ -37,8 +39,8 @@ void LocalQuery::Install(std::vector<CompiledRule> rules, bool progress, StreamB
   if (IsPlainFilter(rules)) {
     CompiledInput& input = rules[0].inputs[0];
     result_.mode.deferrable = true;
-    ReadResult(sources_.at(input.channel), std::move(input.predicate), rewiring);
-    result_.demand = result_.feed->Demand(input.need, batch);
+    ReadResult(sources_.at(input.channel), std::move(input.predicate), WaitFor(input.channel), rewiring);
+    result_.demand = result_.feed->Demand(input.need, WaitFor(input.channel), batch);
   } else {
     InstallRules(rules, rewiring);
   }
@@ -46,37 +48,44 @@ void LocalQuery::Install(std::vector<CompiledRule> rules, bool progress, StreamB
   RunningRule::Link(running_rules_);
   if (first) DemandSources(batch);
   for (const auto& [name, running_rule] : running_rules_) running_rule->Listen(batch);
-  for (LocalQuery* run : earlier) run->HandOver(rewiring);
+  for (LocalQuery* query : earlier) query->HandOver(rewiring);
   std::move(rewiring).Commit();
 }
 
-void LocalQuery::Offer(SharedQueries& runs, const std::string& key) {
-  shared_ = runs.Add(key, {running_rules_, result_.feed, sink_});
+void LocalQuery::Offer(SharedQueries& queries, const std::string& key) {
+  shared_ = queries.Add(key, {running_rules_, result_.feed, sink_});
 }
 
-bool LocalQuery::Join(std::shared_ptr<const SharedQuery> run, bool progress, StreamBatch& batch) {
-  const std::optional<Traffic> rejected = run != nullptr ? run->RejectedIfFresh() : std::nullopt;
+bool LocalQuery::Join(std::shared_ptr<const SharedQuery> shared, bool progress, StreamBatch& batch) {
+  const std::optional<Traffic> rejected = shared != nullptr ? shared->RejectedIfFresh() : std::nullopt;
   if (!rejected) return false;
-  // Events may be arriving meanwhile. It is as if it had come just before them, so long as it
-  // misses none of their results.
+  for (const auto& [name, wait] : waits_) {
+    if (sources_.at(name)->MayOwe(wait.since)) return false;
+  }
+  // Events may be arriving meanwhile. The newcomer gets their results unless one has been given.
   auto tap = std::make_shared<Tap>(nullptr, sink_);
-  if (!run->result->channel()->AttachIfUnused(tap)) return false;
-  result_ = {run->result, std::move(tap)};
-  running_rules_ = run->running_rules;
+  if (!shared->result->channel()->AttachIfUnused(tap)) return false;
+  result_ = {shared->result, std::move(tap)};
+  running_rules_ = shared->running_rules;
   // Each gets the room that its own queue of events would have given it.
   sink_->Stretch();
-  if (const std::shared_ptr<Sink> first = run->first_sink.lock()) first->Stretch();
+  if (const std::shared_ptr<Sink> first = shared->first_sink.lock()) first->Stretch();
   before_joining_ = *rejected;
-  shared_ = std::move(run);
+  shared_ = std::move(shared);
   if (progress) WantProgress();
   DemandSources(batch);
   return true;
 }
 
+const Wait* LocalQuery::WaitFor(const std::string& source) const {
+  const auto found = waits_.find(source);
+  return found != waits_.end() ? &found->second : nullptr;
+}
+
 void LocalQuery::DemandSources(StreamBatch& batch) {
   // Even a disabled rule has to hear of the end.
   for (const auto& [name, feed] : sources_)
-    demands_.push_back(feed->Demand(Need::Nothing(), batch));
+    demands_.push_back(feed->Demand(Need::Nothing(), nullptr, batch));
 }
 
 void LocalQuery::HandOver(Rewiring& rewiring) {
@@ -109,14 +118,14 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
   for (CompiledRule& rule : rules) {
     std::shared_ptr<RunningRule>& running_rule = running_rules_[rule.output.name];
     const bool inherits = running_rule != nullptr;
-    if (!inherits) running_rule = std::make_shared<RunningRule>(scheduler_, rule.enabled);
+    if (!inherits) running_rule = std::make_shared<RunningRule>(engine_, rule.enabled);
 
     std::vector<RunningRule::Input> inputs;
     for (const CompiledInput& input : rule.inputs) {
       const auto view = views.find(input.channel);
-      inputs.push_back(view != views.end()
-                           ? RunningRule::Input{view->second, within}
-                           : RunningRule::Input{sources_.at(input.channel), at_entry});
+      const Wait* wait = WaitFor(input.channel);
+      inputs.push_back(view != views.end() ? RunningRule::Input{view->second, within}
+          : RunningRule::Input{sources_.at(input.channel), at_entry, wait != nullptr ? std::optional(*wait) : std::nullopt});
     }
     std::vector<std::shared_ptr<Feed>> outputs;
     if (!rule.is_last || is_read(rule.output.name)) {
@@ -126,13 +135,14 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
     if (rule.is_last) outputs.push_back(inherits ? result_.feed : new_result);
     running_rule->Install(rule, inputs, std::move(outputs), inherits, rewiring);
   }
-  if (new_result != nullptr) ReadResult(std::move(new_result), nullptr, rewiring);
+  if (new_result != nullptr) ReadResult(std::move(new_result), nullptr, nullptr, rewiring);
 }
 
-void LocalQuery::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
-                            Rewiring& rewiring) {
+void LocalQuery::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate, const Wait* wait, Rewiring& rewiring) {
   result_.feed = std::move(feed);
-  result_.tap = std::make_shared<Tap>(std::move(predicate), sink_, result_.mode);
+  const TapStart start{.since = wait != nullptr ? std::optional(wait->since) : std::nullopt,
+ .made = engine_.env.Now()};
+  result_.tap = std::make_shared<Tap>(std::move(predicate), sink_, result_.mode, start);
   rewiring.Replace({}, {result_});
 }
 
@@ -140,7 +150,7 @@ void LocalQuery::WantProgress() { FollowProgress(result_); }
 
 Counters LocalQuery::counters() const {
   Counters counters;
-  const TapStats result = result_.feed->channel()->StatsOf(*result_.tap);
+  const TapStats result = result_.feed->StatsOf(*result_.tap);
   AddTapStats(result, counters);
   counters.events_out = result.passed.events;
   counters.bytes_out = result.passed.bytes;

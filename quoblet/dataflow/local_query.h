@@ -17,7 +17,8 @@ namespace dquob {
 // stops them and seals the sink. For the loop's thread only.
 class LocalQuery {
  public:
-  LocalQuery(Scheduler& scheduler, Feeds sources, QueueLimits limits, std::shared_ptr<Sink> sink);
+  // `waits` is by source. One that it lacks carries on from an earlier stream.
+  LocalQuery(Engine& engine, Feeds sources, std::map<std::string, Wait> waits, QueueLimits limits, std::shared_ptr<Sink> sink);
   LocalQuery(const LocalQuery&) = delete;
   LocalQuery& operator=(const LocalQuery&) = delete;
   ~LocalQuery();
@@ -25,13 +26,14 @@ class LocalQuery {
   // The first call starts the rules. A later one takes the same text compiled with other parameter
   // values: each event then meets the old values in every statement, or the new.
   //
-  // It takes the place of `earlier` between two events, and they end once they have finished.
+  // It replaces the queries of `earlier` between two events. Each of those ends as Superseded once
+  // it has given its last result.
   void Install(std::vector<CompiledRule> rules, bool progress, StreamBatch& batch,
                std::span<LocalQuery* const> earlier = {});
   // Lets later subscriptions with this key use the statements that it has just installed.
-  void Offer(SharedQueries& runs, const std::string& key);
-  // In place of Install. False if there is no `run`, or it is too late to get all its results.
-  bool Join(std::shared_ptr<const SharedQuery> run, bool progress, StreamBatch& batch);
+  void Offer(SharedQueries& queries, const std::string& key);
+  // In place of Install. False if there is no `shared`, or it is too late to get all its results.
+  bool Join(std::shared_ptr<const SharedQuery> shared, bool progress, StreamBatch& batch);
   void WantProgress();
 
   const Feeds& sources() const { return sources_; }
@@ -43,13 +45,15 @@ class LocalQuery {
 
  private:
   void InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiring);
+  const Wait* WaitFor(const std::string& source) const;
   void DemandSources(StreamBatch& batch);
   void HandOver(Rewiring& rewiring);
-  void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
+  void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate, const Wait* wait,
                   Rewiring& rewiring);
 
-  Scheduler& scheduler_;
+  Engine& engine_;
   const Feeds sources_;
+  const std::map<std::string, Wait> waits_;
   const QueueLimits limits_;
   const std::shared_ptr<Sink> sink_;
 

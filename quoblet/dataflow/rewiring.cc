@@ -41,11 +41,11 @@ void Rewiring::Replace(const std::vector<Reader>& before, const std::vector<Read
   for (const Reader& reader : after) joining.push_back(&reader);
 
   for (const Reader& old : before) {
-    const std::shared_ptr<RunningRule> producer = old.feed->running_rule();
+    const std::shared_ptr<RunningRule> producer = RuleOf(*old.feed);
     const auto leave = [channel = old.feed->channel(), tap = old.tap] { channel->Detach(tap); };
     const auto sibling = std::ranges::find_if(joining, [&](const Reader* reader) {
       return producer != nullptr && reader->feed != old.feed &&
-             reader->feed->running_rule() == producer;
+             RuleOf(*reader->feed) == producer;
     });
     if (Succession* succession = MovingOn(producer.get())) {
       // The old feed still has results to come, from events that its rule has queued.
@@ -54,6 +54,7 @@ void Rewiring::Replace(const std::vector<Reader>& before, const std::vector<Read
       // Both feeds get each of the rule's results, so the move must fall between two of those.
       const auto move = [leave, channel = (*sibling)->feed->channel(), tap = (*sibling)->tap] {
         leave();
+        tap->start().since.reset();
         channel->Attach(tap);
       };
       interjections_.emplace_back([task = producer->task(), move] { task->Interject(move); });
@@ -66,12 +67,16 @@ void Rewiring::Replace(const std::vector<Reader>& before, const std::vector<Read
 }
 
 void Rewiring::TakeOverFrom(const std::vector<Reader>& before) {
-  for (const Change& change : changes_) std::ranges::for_each(change.add, &Tap::SkipRetained);
+  for (const Change& change : changes_) {
+    for (const std::shared_ptr<Tap>& tap : change.add) tap->start() = {.takes_retained = false};
+  }
   Replace(before, {});
 }
 
 void Rewiring::Commit() && {
   for (Succession& succession : successions_) {
+    // A rule must not begin on what one channel has kept for it before it has the others' too.
+    succession.task->Hold();
     succession.task->Append(std::move(succession.generation));
   }
   for (const std::function<void()>& interject : interjections_) interject();
@@ -79,6 +84,7 @@ void Rewiring::Commit() && {
   for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
     change->feed->Rewire(change->remove, change->add);
   }
+  for (const Succession& succession : successions_) succession.task->Release();
 }
 
 }  // namespace dquob

@@ -10,6 +10,8 @@
 
 namespace dquob {
 
+class RunningRule;
+
 // A tap, and what it is on.
 struct Reader {
   std::shared_ptr<Feed> feed;
@@ -17,6 +19,8 @@ struct Reader {
   TapMode mode;
   Need need;
   std::shared_ptr<void> demand;
+  std::optional<Wait> wait;  // Until its first demand is made.
+  std::shared_ptr<Queue> queue;  // The tap's sink, for a rule's input.
 };
 
 void SetMode(Reader& reader, TapMode mode);
@@ -31,8 +35,7 @@ class Rewiring {
   // One reader of channels gives up `before` for `after`.
   void Replace(const std::vector<Reader>& before, const std::vector<Reader>& after);
 
-  // The readers that it has so far carry on where `before` leave off, and so have seen what is
-  // retained.
+  // The taps added so far carry on where `before` leave off, so they are given nothing first.
   void TakeOverFrom(const std::vector<Reader>& before);
 
   void Commit() &&;

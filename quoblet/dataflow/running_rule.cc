@@ -10,21 +10,45 @@ namespace {
 
 class RuleFeed final : public Feed {
  public:
-  RuleFeed(FeedSpec spec, std::weak_ptr<RunningRule> running_rule)
-      : Feed(std::make_shared<const FeedSpec>(std::move(spec)), std::make_shared<Channel>()),
-        running_rule_(std::move(running_rule)) {}
+  RuleFeed(std::shared_ptr<const FeedSpec> spec, const TimeSource& clock, std::weak_ptr<RunningRule> rule)
+      : Feed(std::move(spec), std::make_shared<Channel>(clock)), rule_(std::move(rule)) {}
 
-  std::shared_ptr<RunningRule> running_rule() const override { return running_rule_.lock(); }
+  std::shared_ptr<RunningRule> rule() const { return rule_.lock(); }
 
   void WantProgress() override {
-    if (const std::shared_ptr<RunningRule> rule = running_rule()) rule->WantProgress();
+    if (const std::shared_ptr<RunningRule> alive = rule()) alive->WantProgress();
+  }
+
+  Instant IdleAt(Instant now) const override {
+    const std::shared_ptr<RunningRule> alive = rule();
+    return alive != nullptr && !channel()->ended() ? alive->IdleAt(now) : Feed::IdleAt(now);
+  }
+
+  std::optional<std::vector<const Feed*>> Inputs() const override {
+    const std::shared_ptr<RunningRule> alive = rule();
+    if (alive == nullptr) return std::nullopt;
+    std::vector<const Feed*> inputs;
+    for (const Reader& reader : alive->readers()) inputs.push_back(reader.feed.get());
+    return inputs;
   }
 
  private:
-  const std::weak_ptr<RunningRule> running_rule_;
+  const std::weak_ptr<RunningRule> rule_;
 };
 
+// As Feed::IdleAt, for what the reader has dealt with.
+Instant ReaderIdleAt(const Reader& reader, Instant now) {
+  // In this order, so that all that the feed had given by that time has left the queue.
+  const Instant idle = reader.feed->IdleAt(now);
+  return reader.queue->drained() ? idle : Instant::min();
+}
+
 }  // namespace
+
+std::shared_ptr<RunningRule> RuleOf(const Feed& feed) {
+  const auto* results = dynamic_cast<const RuleFeed*>(&feed);
+  return results != nullptr ? results->rule() : nullptr;
+}
 
 void AddTapStats(const TapStats& tap, Counters& counters) {
   counters.events_in += tap.offered.events;
@@ -42,9 +66,9 @@ void SetPassProbability(Counters& counters) {
                                                             static_cast<double>(counters.events_in);
 }
 
-RunningRule::RunningRule(Scheduler& scheduler, bool enabled)
-    : scheduler_(scheduler),
-      task_(std::make_shared<Task>(scheduler, enabled)),
+RunningRule::RunningRule(Engine& engine, bool enabled)
+    : engine_(engine),
+      task_(std::make_shared<Task>(engine.scheduler, enabled)),
       switchboard_(std::make_shared<Switchboard>()) {}
 
 RunningRule::~RunningRule() {
@@ -54,13 +78,39 @@ RunningRule::~RunningRule() {
 
 std::shared_ptr<Feed> RunningRule::NewOutput(FeedSpec spec) {
   spec.is_rule = true;
-  return std::make_shared<RuleFeed>(std::move(spec), weak_from_this());
+  spec.run = engine_.env.RandomId();
+  if (spec.family == 0) spec.family = spec.run;
+  auto feed = std::make_shared<RuleFeed>(std::make_shared<const FeedSpec>(std::move(spec)),
+                                         engine_.env.clock(), weak_from_this());
+  feed->channel()->OnLastingGap([&loop = engine_.env.loop(), rule = weak_from_this()] {
+    loop.Post(IfAlive(rule, &RunningRule::WantProgress));
+  });
+  return feed;
+}
+
+Reader RunningRule::NewReader(CompiledInput& compiled, const Input& input, bool inherits) {
+  Reader reader{.feed = input.feed,
+                .mode = {.wants_progress = progress_is_wanted_ || compiled.needs_progress},
+                .need = compiled.need,
+                .queue = task_->NewInput(input.limits, engine_.env.clock())};
+  if (reader.mode.wants_progress) input.feed->WantProgress();
+  const bool is_new = std::ranges::none_of(
+      readers_, [&](const Reader& old) { return old.feed->channel() == input.feed->channel(); });
+  // A replacement has missed nothing that its readers are owed, but its state begins here.
+  if (!inherits) reader.wait = is_new ? input.wait : std::optional(Wait());
+  if (is_new && input.missed) reader.queue->PutMark(*input.missed);
+  // A standing request gives no result, so a filter that starts afresh can safely hear it again.
+  const TapStart start{.takes_retained = is_new || (compiled.standing && !inherits),
+                       .since = reader.wait ? std::optional(reader.wait->since) : std::nullopt,
+                       .made = engine_.env.Now()};
+  reader.tap = std::make_shared<Tap>(std::move(compiled.predicate), reader.queue, reader.mode, start);
+  return reader;
 }
 
 void RunningRule::Install(CompiledRule& rule, std::span<const Input> inputs,
                           std::vector<std::shared_ptr<Feed>> outputs, bool inherits,
                           Rewiring& rewiring) {
-  Generation generation{.filter = std::move(rule.filter), .inherits = inherits};
+  Generation generation{.filter = std::move(rule.filter), .inherits = inherits, .carries_on = !outputs_.empty()};
   for (const std::shared_ptr<Feed>& output : outputs) {
     generation.outputs.push_back(output->channel());
   }
@@ -68,19 +118,14 @@ void RunningRule::Install(CompiledRule& rule, std::span<const Input> inputs,
 
   std::vector<Reader> readers;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const TapMode mode{.wants_progress = progress_is_wanted_ || rule.inputs[i].needs_progress};
-    if (mode.wants_progress) inputs[i].feed->WantProgress();
-    generation.inputs.push_back(task_->NewInput(inputs[i].limits));
-    // A standing request gives no result, so a filter that starts afresh can safely hear it again.
-    const bool takes_retained = std::ranges::count(readers_, inputs[i].feed, &Reader::feed) == 0 ||
-                                (rule.inputs[i].standing && !inherits);
-    auto tap = std::make_shared<Tap>(std::move(rule.inputs[i].predicate), generation.inputs.back(),
-                                     mode, takes_retained);
-    if (takes_retained && rule.inputs[i].standing) generation.primed_until = Now();
-    readers.push_back({inputs[i].feed, std::move(tap), mode, rule.inputs[i].need});
+    readers.push_back(NewReader(rule.inputs[i], inputs[i], inherits));
+    generation.inputs.push_back(readers.back().queue);
+    if (readers.back().tap->start().takes_retained && rule.inputs[i].standing) {
+      generation.primed_until = engine_.env.Now();
+    }
   }
   for (Reader& old : readers_) {
-    TapStats seen = old.feed->channel()->StatsOf(*old.tap);
+    TapStats seen = old.feed->StatsOf(*old.tap);
     seen.queue = {.lost = seen.queue.lost};
     AddTapStats(seen, earlier_);
   }
@@ -94,6 +139,28 @@ void RunningRule::Install(CompiledRule& rule, std::span<const Input> inputs,
   windows_ = rule.windows;
   named_ = rule.named;
   stateful_ = rule.stateful;
+  if (stateful_ && engine_.settings.IsOpenToTheWorld() && !std::exchange(is_ticked_, true)) {
+    engine_.ticker.Add(shared_from_this());
+  }
+}
+
+bool RunningRule::Tick(Instant now) {
+  is_ticked_ = stateful_ && !outputs_.front()->channel()->ended();
+  if (!is_ticked_) return false;
+  std::vector<Instant> idle_at;
+  // Only a join waits for an idle input.
+  if (!windows_.empty()) {
+    for (const Reader& reader : readers_) idle_at.push_back(ReaderIdleAt(reader, now));
+  }
+  task_->Tick(std::move(idle_at));
+  return true;
+}
+
+Instant RunningRule::IdleAt(Instant now) const {
+  if (std::exchange(idle_asked_at_, now) == now) return idle_at_;
+  Instant idle = now;
+  for (const Reader& reader : readers_) idle = std::min(idle, ReaderIdleAt(reader, now));
+  return idle_at_ = idle;
 }
 
 void RunningRule::Retire(const absl::Status& status) {
@@ -104,16 +171,19 @@ void RunningRule::Retire(const absl::Status& status) {
   }
 }
 
-void RunningRule::SetEnabled(bool enabled) { task_->switches().Record(Now(), enabled); }
+void RunningRule::SetEnabled(bool enabled) { task_->switches().Record(engine_.env.Now(), enabled); }
 
 void RunningRule::Listen(StreamBatch& batch) {
   const bool listens = enabled() || is_switched_;
   for (Reader& reader : readers_) {
     if (!listens) reader.demand = nullptr;
-    if (listens && !reader.demand) reader.demand = reader.feed->Demand(reader.need, batch);
+    const std::optional<Wait> wait = std::exchange(reader.wait, std::nullopt);
+    if (listens && !reader.demand) {
+      reader.demand = reader.feed->Demand(reader.need, wait ? &*wait : nullptr, batch);
+    }
     // Another rule may yet give results for events that arrived while this one was enabled.
     TapMode mode = reader.mode;
-    mode.muted = !listens && reader.feed->running_rule() == nullptr;
+    mode.muted = !listens && RuleOf(*reader.feed) == nullptr;
     mode.deferrable = readers_.size() == 1 && !is_tied_;
     SetMode(reader, mode);
   }
@@ -127,7 +197,7 @@ void RunningRule::WantProgress() {
 Counters RunningRule::counters() const {
   Counters counters = earlier_;
   for (const Reader& reader : readers_) {
-    AddTapStats(reader.feed->channel()->StatsOf(*reader.tap), counters);
+    AddTapStats(reader.feed->StatsOf(*reader.tap), counters);
   }
   const TaskTotals task = task_->totals();
   counters.events_in -= std::min(counters.events_in, task.skipped.events);

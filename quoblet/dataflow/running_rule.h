@@ -11,12 +11,12 @@
 #include "quoblet/catalog/feed.h"
 #include "quoblet/dataflow/rewiring.h"
 #include "scheduler/strand.h"
+#include "quoblet/dataflow/engine.h"
 
 namespace dquob {
 
 class Switchboard;
 
-using RunningRules = std::map<std::string, std::shared_ptr<RunningRule>>;
 
 // A rule in place on this node, deployed or private to a subscription: its task, its taps and its
 // results. It stays the same object when the rule is replaced. For the loop's thread only.
@@ -25,15 +25,17 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   struct Input {
     std::shared_ptr<Feed> feed;
     QueueLimits limits;
+    std::optional<Wait> wait;  // Nothing if its reader is not new to the feed.
+    std::optional<Gap> missed;  // Given before anything from the feed.
   };
 
-  RunningRule(Scheduler& scheduler, bool enabled);
+  RunningRule(Engine& engine, bool enabled);
   RunningRule(const RunningRule&) = delete;
   RunningRule& operator=(const RunningRule&) = delete;
   // Stops at once, unless it has been retired.
   ~RunningRule();
 
-  // A channel for this rule's results.
+  // A channel for this rule's results. It is a new run, and of a new family unless one is given.
   std::shared_ptr<Feed> NewOutput(FeedSpec spec);
 
   // Starts `rule`, whose filter and predicates it takes, or has it succeed the one before. The
@@ -54,6 +56,11 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   void Listen(StreamBatch& batch);
   void WantProgress();
 
+  // For the Ticker. False if it needs no more ticks.
+  bool Tick(Instant now);
+  // As Feed::IdleAt, for its results.
+  Instant IdleAt(Instant now) const;
+
   const std::shared_ptr<Task>& task() const { return task_; }
   const std::vector<Reader>& readers() const { return readers_; }
   const std::vector<std::shared_ptr<Feed>>& outputs() const { return outputs_; }
@@ -65,9 +72,10 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   Counters counters() const;
 
  private:
+  Reader NewReader(CompiledInput& compiled, const Input& input, bool inherits);
   void MoveTo(std::shared_ptr<Strand> strand);
 
-  Scheduler& scheduler_;
+  Engine& engine_;
   const std::shared_ptr<Task> task_;
   const std::shared_ptr<Switchboard> switchboard_;
   std::shared_ptr<Strand> strand_;
@@ -81,8 +89,15 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   bool is_tied_ = false;  // To other rules, with which it must take events in order of arrival.
   bool progress_is_wanted_ = false;
   bool retired_ = false;
+  bool is_ticked_ = false;
+  // The last call of IdleAt and its result, since views may share inputs.
+  mutable Instant idle_asked_at_ = Instant::min();
+  mutable Instant idle_at_;
   Counters earlier_;  // From the taps of the rules that this one replaced.
 };
+
+// The rule whose results `feed` carries; null if there is none.
+std::shared_ptr<RunningRule> RuleOf(const Feed& feed);
 
 // Adds what a tap has seen to a reader's counters.
 void AddTapStats(const TapStats& tap, Counters& counters);

@@ -60,7 +60,7 @@ void RunningRule::Link(const RunningRules& running_rules) {
     if (!seen.insert(member).second) continue;
     members[member]->is_tied_ = true;
     for (const Reader& reader : members[member]->readers_) {
-      const auto feeder = position.find(reader.feed->running_rule().get());
+      const auto feeder = position.find(RuleOf(*reader.feed).get());
       if (feeder == position.end()) continue;
       machines.Join(member, feeder->second);
       tied.push_back(feeder->second);
@@ -77,7 +77,7 @@ void RunningRule::Link(const RunningRules& running_rules) {
   }
   for (size_t i = 0; i < members.size(); ++i) {
     std::shared_ptr<Strand>& strand = strands[machines.Find(i)];
-    if (strand == nullptr) strand = std::make_shared<Strand>(members[i]->scheduler_);
+    if (strand == nullptr) strand = std::make_shared<Strand>(members[i]->engine_.scheduler);
     members[i]->MoveTo(strand);
   }
 }

@@ -42,7 +42,7 @@ std::optional<Traffic> SharedQuery::RejectedIfFresh() const {
       const Channel& channel = *reader.feed->channel();
       // A channel with no room left may have events for the tap that it has not yet handed over.
       if (channel.InlineRoom() == Nanos::zero()) return std::nullopt;
-      const TapStats stats = channel.StatsOf(*reader.tap);
+      const TapStats stats = reader.feed->StatsOf(*reader.tap);
       if (stats.passed.events > 0) return std::nullopt;
       rejected += stats.offered;
     }
@@ -70,18 +70,18 @@ std::optional<std::string> SharedQueries::KeyOf(const Script& script,
 }
 
 std::shared_ptr<const SharedQuery> SharedQueries::Find(const std::string& key) const {
-  const auto found = runs_.find(key);
-  return found != runs_.end() ? found->second.lock() : nullptr;
+  const auto found = queries_.find(key);
+  return found != queries_.end() ? found->second.lock() : nullptr;
 }
 
-std::shared_ptr<const SharedQuery> SharedQueries::Add(const std::string& key, SharedQuery run) {
+std::shared_ptr<const SharedQuery> SharedQueries::Add(const std::string& key, SharedQuery query) {
   const auto forget = [this, key](const SharedQuery* gone) {
-    const auto found = runs_.find(key);
-    if (found != runs_.end() && found->second.expired()) runs_.erase(found);
+    const auto found = queries_.find(key);
+    if (found != queries_.end() && found->second.expired()) queries_.erase(found);
     delete gone;
   };
-  std::shared_ptr<const SharedQuery> added(new SharedQuery(std::move(run)), forget);
-  runs_[key] = added;
+  std::shared_ptr<const SharedQuery> added(new SharedQuery(std::move(query)), forget);
+  queries_[key] = added;
   return added;
 }
 

@@ -13,27 +13,23 @@ constexpr Nanos kTickPeriod = std::chrono::milliseconds(40);
 
 }  // namespace
 
-void Ticker::Add(const std::shared_ptr<RunningRule>& running_rule) {
-  if (running_rules_.empty()) SetTimer();
-  running_rules_.insert(running_rule);
+void Ticker::Add(const std::shared_ptr<RunningRule>& rule) {
+  if (rules_.empty()) SetTimer();
+  rules_.push_back(rule);
 }
 
 void Ticker::SetTimer() {
-  loop_.At(Instant((Now().time_since_epoch() / kTickPeriod + 1) * kTickPeriod), [this] { Tick(); });
+  const Instant beat((env_.Now().time_since_epoch() / kTickPeriod + 1) * kTickPeriod);
+  env_.loop().At(beat, [this] { Tick(); });
 }
 
 void Ticker::Tick() {
-  for (auto entry = running_rules_.begin(); entry != running_rules_.end();) {
-    const std::shared_ptr<RunningRule> running_rule = entry->lock();
-    if (running_rule == nullptr || !running_rule->stateful() ||
-        running_rule->outputs().front()->channel()->ended()) {
-      entry = running_rules_.erase(entry);
-    } else {
-      running_rule->task()->Tick();
-      ++entry;
-    }
-  }
-  if (!running_rules_.empty()) SetTimer();
+  const Instant now = env_.Now();
+  std::erase_if(rules_, [&](const std::weak_ptr<RunningRule>& each) {
+    const std::shared_ptr<RunningRule> rule = each.lock();
+    return rule == nullptr || !rule->Tick(now);
+  });
+  if (!rules_.empty()) SetTimer();
 }
 
 }  // namespace dquob

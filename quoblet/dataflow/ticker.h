@@ -2,9 +2,9 @@
 #define DQUOB_QUOBLET_DATAFLOW_TICKER_H_
 
 #include <memory>
-#include <set>
+#include <vector>
 
-#include "base/loop.h"
+#include "base/env.h"
 
 namespace dquob {
 
@@ -14,17 +14,18 @@ class RunningRule;
 // loop's thread only, and it must last until the loop stops.
 class Ticker {
  public:
-  explicit Ticker(Loop& loop) : loop_(loop) {}
+  explicit Ticker(Env& env) : env_(env) {}
 
-  // Ticks `running_rule` until it ends, goes or is replaced by a rule that keeps no state.
-  void Add(const std::shared_ptr<RunningRule>& running_rule);
+  // Ticks `rule` until it ends, goes or is replaced by a rule that keeps no state. It must
+  // not be ticking already.
+  void Add(const std::shared_ptr<RunningRule>& rule);
 
  private:
   void SetTimer();
   void Tick();
 
-  Loop& loop_;
-  std::set<std::weak_ptr<RunningRule>, std::owner_less<>> running_rules_;
+  Env& env_;
+  std::vector<std::weak_ptr<RunningRule>> rules_;
 };
 
 }  // namespace dquob

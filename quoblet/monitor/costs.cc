@@ -9,9 +9,8 @@
 #include "channels/session/outbound.h"
 #include "channels/session/peer_link.h"
 #include "introspect/cost_model.h"
-#include "quoblet/api/core.h"
+#include "quoblet/monitor/observed.h"
 #include "quoblet/dataflow/local_query.h"
-#include "quoblet/monitor/housekeeping.h"
 #include "quoblet/placement/cost_collector.h"
 #include "schemas/formats/text/units.h"
 
@@ -88,20 +87,20 @@ LinkStats StatsOfLink(const PeerLink& link, const LinkFigures& figures) {
 
 }  // namespace
 
-void PassAgesOn(const LocalQuery& run) {
-  auto* const out = dynamic_cast<Outbound*>(&run.sink());
+void PassAgesOn(const LocalQuery& query) {
+  auto* const out = dynamic_cast<Outbound*>(&query.sink());
   if (out == nullptr) return;
   std::vector<std::shared_ptr<const RecentMean>> origins;
-  for (const Feed* feed : run.result().Lineage()) {
-    if (feed->running_rule() == nullptr) origins.push_back(feed->channel()->age_ns());
+  for (const Feed* feed : query.result().Lineage()) {
+    if (!feed->Inputs()) origins.push_back(feed->channel()->age_ns());
   }
   out->SetOrigins(std::move(origins));
 }
 
-CostReader::CostReader(Core& core) {
-  if (!core.optimisations().introspect) return;
-  load_ = core.housekeeping().cost_collector().Load();
-  for (const auto& [id, weak] : core.network().links) {
+CostReader::CostReader(const Observed& node) {
+  if (!node.settings.optimisations.introspect) return;
+  load_ = node.costs.Load();
+  for (const auto& [id, weak] : node.network.links) {
     const std::shared_ptr<PeerLink> link = weak.lock();
     if (link != nullptr)
       links_.push_back(StatsOfLink(*link, figures_[link.get()] = link->Figures()));
@@ -113,12 +112,12 @@ Costs CostReader::Of(const RunningRule& rule, const Counters& counters) const {
   return CostsHere(counters, {&running_rule, 1}, *rule.outputs().front(), load_);
 }
 
-Costs CostReader::Of(const LocalQuery& run, const Counters& counters) const {
+Costs CostReader::Of(const LocalQuery& query, const Counters& counters) const {
   std::vector<const RunningRule*> running_rules;
-  for (const auto& [name, running_rule] : run.running_rules())
+  for (const auto& [name, running_rule] : query.running_rules())
     running_rules.push_back(running_rule.get());
-  Costs costs = CostsHere(counters, running_rules, run.result(), load_);
-  auto* const out = dynamic_cast<Outbound*>(&run.sink());
+  Costs costs = CostsHere(counters, running_rules, query.result(), load_);
+  auto* const out = dynamic_cast<Outbound*>(&query.sink());
   if (out == nullptr) return costs;
 
   const Outbound::Times& times = out->times();
@@ -133,10 +132,10 @@ Costs CostReader::Of(const LocalQuery& run, const Counters& counters) const {
   return costs;
 }
 
-std::string ExplainCosts(Core& core, const RunningRule& rule) {
+std::string ExplainCosts(const Observed& node, const RunningRule& rule) {
   const Counters counters = rule.counters();
   if (counters.events_in == 0) return "";
-  const Costs costs = CostReader(core).Of(rule, counters);
+  const Costs costs = CostReader(node).Of(rule, counters);
   std::string text =
       absl::StrFormat("costs: t_query %s, t_action %s, P(query) %.3g, overhead %s\n",
                       FormatNanoseconds(costs.query_ns), FormatNanoseconds(costs.action_ns),

@@ -12,21 +12,21 @@
 
 namespace dquob {
 
-class Core;
+struct Observed;
 class LocalQuery;
 class PeerLink;
 class RunningRule;
 
-// Has the results that `run` sends to a peer say how old their events were on reaching this node.
-void PassAgesOn(const LocalQuery& run);
+// Has the results that `query` sends to a peer say how old their events were on reaching this node.
+void PassAgesOn(const LocalQuery& query);
 
 // Reads a node's load and links once, for any number of rules and subscriptions.
 class CostReader {
  public:
-  explicit CostReader(Core& core);
+  explicit CostReader(const Observed& node);
 
   Costs Of(const RunningRule& rule, const Counters& counters) const;
-  Costs Of(const LocalQuery& run, const Counters& counters) const;
+  Costs Of(const LocalQuery& query, const Counters& counters) const;
   const std::vector<LinkStats>& links() const { return links_; }
 
  private:
@@ -36,7 +36,7 @@ class CostReader {
 };
 
 // Lines for the explanation of a deployed rule; none until it has had an event.
-std::string ExplainCosts(Core& core, const RunningRule& rule);
+std::string ExplainCosts(const Observed& node, const RunningRule& rule);
 
 }  // namespace dquob
 

@@ -7,10 +7,11 @@
 #include "base/status.h"
 #include "introspect/window_rules.h"
 #include "query/syntax/ast.h"
-#include "quoblet/api/core.h"
 #include "quoblet/monitor/stat_channels.h"
 #include "quoblet/placement/cost_collector.h"
 #include "quoblet/rules/rule_book.h"
+#include "quoblet/monitor/costs.h"
+#include "quoblet/monitor/stats.h"
 
 namespace dquob {
 namespace {
@@ -39,7 +40,7 @@ const char* NameOf(WindowInfo::Kind kind) {
   return "default";
 }
 
-WindowStats StatsOf(const WindowReport& report) {
+WindowStats WindowStatsOf(const WindowReport& report) {
   const WindowFigures& figures = report.figures;
   WindowStats stats{.id = report.window_id,
                     .rule_name = report.rule_name,
@@ -66,15 +67,23 @@ WindowStats StatsOf(const WindowReport& report) {
 
 }  // namespace
 
-Housekeeping::Housekeeping(Core& core)
-    : core_(core), cost_collector_(std::make_unique<CostCollector>(core)), ticker_(core.loop()) {}
-
-Housekeeping::~Housekeeping() = default;
+Housekeeping::Housekeeping(Engine& engine, Directory& directory, RuleCompiler& compiler, RuleBook& rules, const Observed& node)
+    : engine_(engine), directory_(directory), compiler_(compiler), rules_(rules), node_(node) {
+  engine_.observer = this;
+  node_.costs.CompareWith([this](const Script& script) -> std::optional<double> {
+    const std::string text = script.Canonical();
+    for (const SubscriberStats& subscriber : CollectSubscribers(node_, CostReader(node_))) {
+      const std::optional<double>& ert = subscriber.costs.measured_ert_ns;
+      if (ert && subscriber.text == text) return ert;
+    }
+    return std::nullopt;
+  });
+}
 
 absl::Status Housekeeping::AddToNode() {
   DQUOB_RETURN_IF_ERROR(AddWindowChannels());
-  DQUOB_RETURN_IF_ERROR(reoptimiser_.AddToNode());
-  for (SystemChannelSpec& spec : StatChannels(core_)) {
+  DQUOB_RETURN_IF_ERROR(reoptimiser_.AddToNode(*this));
+  for (SystemChannelSpec& spec : StatChannels(node_)) {
     DQUOB_RETURN_IF_ERROR(AddChannel(std::move(spec)).status());
   }
   return absl::OkStatus();
@@ -83,19 +92,19 @@ absl::Status Housekeeping::AddToNode() {
 absl::Status Housekeeping::AddWindowChannels() {
   DQUOB_ASSIGN_OR_RETURN(samples_, AddChannel({WindowSample::kChannel, WindowSample::Type()}));
   DQUOB_ASSIGN_OR_RETURN(reports_, AddChannel({WindowReport::kChannel, WindowReport::Type()}));
-  DQUOB_RETURN_IF_ERROR(RegisterWindowFunctions(core_.registry()));
+  DQUOB_RETURN_IF_ERROR(RegisterWindowFunctions(compiler_.registry()));
   DQUOB_RETURN_IF_ERROR(AddAction(ResizeAction(windows_)));
   AddRules(WindowRules());
   return absl::OkStatus();
 }
 
 void Housekeeping::Start(const Done<>& done) {
-  if (!core_.optimisations().introspect) return done(absl::OkStatus());
-  if (absl::Status furnished = AddToNode(); !furnished.ok()) return done(std::move(furnished));
+  if (!engine_.settings.optimisations.introspect) return done(absl::OkStatus());
+  if (absl::Status added = AddToNode(); !added.ok()) return done(std::move(added));
   const absl::StatusOr<Script> rules = Script::Parse(rules_text_, "housekeeping");
   if (!rules.ok()) return done(rules.status());
-  for (const ast::Statement& rule : rules->tree().statements) rule_names_.push_back(rule.name.text);
-  core_.rules().Deploy({.text = {.script = *rules}}, kNever,
+  for (const ast::Statement& rule : rules->tree().statements) rules_.AllowSystemName(rule.name.text);
+  rules_.Deploy({.text = {.script = *rules}}, kNever,
                        [done](const absl::StatusOr<Texts>& names) { done(names.status()); });
 }
 
@@ -105,66 +114,53 @@ void Housekeeping::Close() {
 
 absl::StatusOr<std::shared_ptr<SystemChannel>> Housekeeping::AddChannel(SystemChannelSpec spec) {
   DQUOB_RETURN_IF_ERROR(spec.schema.status());
-  channels_.push_back(std::make_shared<SystemChannel>(core_, std::move(spec)));
-  core_.directory().Add(channels_.back());
+  channels_.push_back(std::make_shared<SystemChannel>(engine_, std::move(spec)));
+  directory_.Add(channels_.back());
   return channels_.back();
 }
 
-absl::Status Housekeeping::AddAction(Action action) {
-  action_names_.push_back(action.name);
-  return core_.registry().Add(std::move(action));
+absl::Status Housekeeping::AddAction(Action action) { return compiler_.AddNodeAction(std::move(action)); }
+
+void Housekeeping::OnRuleCompiled(const std::string& name, CompiledRule& rule) { reoptimiser_.WatchRule(name, rule); }
+
+void Housekeeping::OnRuleInstalled(const std::string& name, const std::shared_ptr<RunningRule>& rule) {
+  Watch(name, rule, /*carries_on=*/false);
 }
 
-bool Housekeeping::IsOwnRule(std::string_view name) const {
-  return FindName(name, rule_names_).has_value();
+void Housekeeping::OnQueryCompiled(uint64_t id, std::span<CompiledRule> rules, bool carries_on) {
+  reoptimiser_.WatchSubscription(id, rules, carries_on);
 }
 
-absl::Status Housekeeping::CheckSubscription(const Script& script) const {
-  for (const ast::Statement& statement : script.tree().statements) {
-    for (const ast::Action& action : statement.actions) {
-      const std::optional<size_t> own = FindName(action.name.text, action_names_);
-      if (action.kind != ast::Action::Kind::kFunc || !own) continue;
-      return script.tree().source.Error(action.name.span, "a subscription cannot call ",
-                                        action_names_[*own], "; deploy the rule on the node");
-    }
-  }
-  return absl::OkStatus();
-}
+std::string Housekeeping::ExplainCosts(const RunningRule& rule) { return dquob::ExplainCosts(node_, rule); }
 
-void Housekeeping::WatchRule(const std::string& name,
-                             const std::shared_ptr<RunningRule>& running_rule) {
-  Watch(name, running_rule, /*carries_on=*/false);
-}
-
-void Housekeeping::WatchSubscription(uint64_t id, const RunningRules& running_rules) {
-  if (!running_rules.empty()) cost_collector_->NoteStarted(id);
-  for (const auto& [name, running_rule] : running_rules) {
-    if (!running_rule->stateful() && running_rule->windows().empty()) continue;
-    Watch(Cat("subscription ", id, running_rule->named() ? Cat(" ", name) : ""), running_rule,
+void Housekeeping::OnQueryInstalled(uint64_t id, const RunningRules& rules) {
+  if (!rules.empty()) node_.costs.NoteStarted(id);
+  for (const auto& [name, rule] : rules) {
+    if (!rule->stateful() && rule->windows().empty()) continue;
+    Watch(Cat("subscription ", id, rule->named() ? Cat(" ", name) : ""), rule,
           /*carries_on=*/true);
   }
 }
 
-void Housekeeping::Watch(std::string name, const std::shared_ptr<RunningRule>& running_rule,
+void Housekeeping::Watch(std::string name, const std::shared_ptr<RunningRule>& rule,
                          bool carries_on) {
-  if (running_rule->stateful() && core_.IsOpenToTheWorld()) ticker_.Add(running_rule);
-  if (!core_.optimisations().introspect) return;
+  if (!engine_.settings.optimisations.introspect) return;
   if (watched_.size() > 2 * watched_at_last_sweep_) ForgetDestroyed();
-  if (const auto known = by_rule_.find(running_rule); known != by_rule_.end()) {
-    if (carries_on && known->second->sampler->CarryOn(running_rule->windows())) return;
+  if (const auto known = by_rule_.find(rule); known != by_rule_.end()) {
+    if (carries_on && known->second->sampler->CarryOn(rule->windows())) return;
     watched_.erase(known->second);
     by_rule_.erase(known);
   }
-  if (running_rule->windows().empty()) return;
-  watched_.push_back({running_rule, std::make_unique<JoinSampler>(*windows_, std::move(name),
-                                                                  running_rule->windows(), Now())});
-  by_rule_[running_rule] = std::prev(watched_.end());
+  if (rule->windows().empty()) return;
+  watched_.push_back({rule, std::make_unique<JoinSampler>(*windows_, std::move(name),
+                                                                  rule->windows(), engine_.env.Now())});
+  by_rule_[rule] = std::prev(watched_.end());
   WakeAt(watched_.back().sampler->due());
 }
 
 void Housekeeping::ForgetDestroyed() {
   std::erase_if(watched_, [&](const Watched& each) {
-    return each.running_rule.expired() && by_rule_.erase(each.running_rule) > 0;
+    return each.rule.expired() && by_rule_.erase(each.rule) > 0;
   });
   watched_at_last_sweep_ = watched_.size();
 }
@@ -173,12 +169,12 @@ void Housekeeping::WakeAt(Instant due) {
   // Each wake looks at every join, so those of thousands of joins must not each have their own.
   constexpr Nanos kGrain = JoinSampler::kShortestInterval / 2;
   if (due != kNever) due += kGrain - due.time_since_epoch() % kGrain;
-  if (due >= wakes_at_ || !core_.IsOpenToTheWorld()) return;
+  if (due >= wakes_at_ || !engine_.settings.IsOpenToTheWorld()) return;
   wakes_at_ = due;
-  core_.loop().At(due, [this, due] {
+  engine_.env.loop().At(due, [this, due] {
     if (wakes_at_ != due) return;  // An earlier timer took its place.
     wakes_at_ = kNever;
-    SampleWindows(Now());
+    SampleWindows(engine_.env.Now());
   });
 }
 
@@ -190,7 +186,7 @@ void Housekeeping::Sample(Instant now) {
 void Housekeeping::Report() {
   if (reports_ == nullptr) return;
   ForgetDestroyed();
-  for (const auto& [running_rule, sampler] : watched_) PublishAll(sampler->Reports(), *reports_);
+  for (const auto& [rule, sampler] : watched_) PublishAll(sampler->Reports(), *reports_);
   for (const std::shared_ptr<SystemChannel>& channel : channels_) channel->SampleNow();
 }
 
@@ -198,24 +194,24 @@ void Housekeeping::SampleWindows(Instant now) {
   ForgetDestroyed();
   Observations seen;
   Instant next = kNever;
-  for (const auto& [running_rule, sampler] : watched_) {
+  for (const auto& [rule, sampler] : watched_) {
     if (sampler->due() <= now)
-      sampler->Poll(now, running_rule.lock()->task()->totals().stalled_ns, seen);
+      sampler->Poll(now, rule.lock()->task()->totals().stalled_ns, seen);
     next = std::min(next, sampler->due());
   }
   WakeAt(next);
   PublishAll(seen.samples, *samples_);
   PublishAll(seen.reports, *reports_);
-  for (const std::string& warning : seen.warnings) core_.Warn(warning);
+  for (const std::string& warning : seen.warnings) engine_.settings.Warn(warning);
 }
 
-std::vector<WindowStats> Housekeeping::Stats() const {
+NodeStats Housekeeping::Stats() const {
   std::vector<WindowStats> stats;
-  for (const auto& [running_rule, sampler] : watched_) {
-    if (running_rule.expired()) continue;
-    for (const WindowReport& report : sampler->Reports()) stats.push_back(StatsOf(report));
+  for (const auto& [rule, sampler] : watched_) {
+    if (rule.expired()) continue;
+    for (const WindowReport& report : sampler->Reports()) stats.push_back(WindowStatsOf(report));
   }
-  return stats;
+  return CollectStats(node_, std::move(stats));
 }
 
 }  // namespace dquob

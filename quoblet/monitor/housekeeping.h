@@ -15,23 +15,20 @@
 #include "introspect/join_sampler.h"
 #include "introspect/window_table.h"
 #include "quoblet/dataflow/running_rule.h"
-#include "quoblet/dataflow/ticker.h"
 #include "quoblet/monitor/reoptimiser.h"
 #include "quoblet/monitor/system_channel.h"
 #include "quoblet/protocol/request.h"
+#include "quoblet/monitor/observed.h"
 
 namespace dquob {
 
-class Core;
-class CostCollector;
 
-// A node's `sys.` channels and the rules that act on them. It also looks after the rules that keep
-// state: it ticks them, and publishes what their windows have seen. It sets no timer on a node
-// without joins, or on one that lets no clock affect its answers. For the loop's thread only.
-class Housekeeping {
+// A node's `sys.` channels and the rules that act on them. It observes each rule that is installed,
+// and publishes what the windows of joins have seen. It sets no timer on a node without joins, or on
+// one that lets no clock affect its answers. For the loop's thread only.
+class Housekeeping final : private RuleObserver {
  public:
-  explicit Housekeeping(Core& core);
-  ~Housekeeping();
+  Housekeeping(Engine& engine, Directory& directory, RuleCompiler& compiler, RuleBook& rules, const Observed& node);
 
   // Opens the `sys.` channels and deploys the rules that read them, unless the node has
   // introspection off.
@@ -46,47 +43,44 @@ class Housekeeping {
   // An action that changes the node itself, and so is for deployed rules alone.
   absl::Status AddAction(Action action);
 
-  // Whether AddRules was given a rule of that name, in any case.
-  bool IsOwnRule(std::string_view name) const;
-  // Refuses a subscription that calls one of AddAction's actions.
-  absl::Status CheckSubscription(const Script& script) const;
-
-  // Call these after each Install. A running_rule is forgotten once it is destroyed.
-  void WatchRule(const std::string& name, const std::shared_ptr<RunningRule>& running_rule);
-  void WatchSubscription(uint64_t id, const RunningRules& running_rules);
-
   // Publishes, on every channel, the rows that are due at `now`.
   void Sample(Instant now);
   // For a node that sets no timers: publishes how things stand, and resizes no window.
   void Report();
 
-  std::vector<WindowStats> Stats() const;
+  NodeStats Stats() const;
   Reoptimiser& reoptimiser() { return reoptimiser_; }
-  CostCollector& cost_collector() { return *cost_collector_; }
 
  private:
   struct Watched {
-    std::weak_ptr<RunningRule> running_rule;
+    std::weak_ptr<RunningRule> rule;
     std::unique_ptr<JoinSampler> sampler;
   };
+
+  // A rule is forgotten once it is destroyed.
+  void OnRuleCompiled(const std::string& name, CompiledRule& rule) override;
+  void OnRuleInstalled(const std::string& name, const std::shared_ptr<RunningRule>& rule) override;
+  void OnQueryCompiled(uint64_t id, std::span<CompiledRule> rules, bool carries_on) override;
+  void OnQueryInstalled(uint64_t id, const RunningRules& rules) override;
+  std::string ExplainCosts(const RunningRule& rule) override;
 
   // Gives the node all its channels, rules and actions.
   absl::Status AddToNode();
   absl::Status AddWindowChannels();
-  void Watch(std::string name, const std::shared_ptr<RunningRule>& running_rule, bool carries_on);
+  void Watch(std::string name, const std::shared_ptr<RunningRule>& rule, bool carries_on);
   void ForgetDestroyed();
   void SampleWindows(Instant now);
   void WakeAt(Instant due);
 
-  Core& core_;
+  Engine& engine_;
+  Directory& directory_;
+  RuleCompiler& compiler_;
+  RuleBook& rules_;
+  const Observed node_;
   std::vector<std::shared_ptr<SystemChannel>> channels_;
   std::string rules_text_;
-  std::vector<std::string> rule_names_;
-  std::vector<std::string> action_names_;
-  Reoptimiser reoptimiser_{core_};
+  Reoptimiser reoptimiser_{engine_};
 
-  const std::unique_ptr<CostCollector> cost_collector_;
-  Ticker ticker_;
   const std::shared_ptr<WindowTable> windows_ = std::make_shared<WindowTable>();
   std::list<Watched> watched_;  // In the order in which they came.
   std::map<std::weak_ptr<RunningRule>, std::list<Watched>::iterator, std::owner_less<>> by_rule_;

@@ -11,7 +11,6 @@
 #include "introspect/window_channels.h"
 #include "query/adapt/board.h"
 #include "query/adapt/predicate.h"
-#include "quoblet/api/core.h"
 #include "quoblet/monitor/housekeeping.h"
 
 namespace dquob {
@@ -22,19 +21,18 @@ constexpr Nanos kOrderReportDelay = std::chrono::milliseconds(250);
 }  // namespace
 
 // Posting to the loop would allocate, which Publish may not.
-Reoptimiser::Reoptimiser(Core& core)
-    : core_(core),
-      doorbell_(std::make_shared<EventDoorbell>()),
-      board_(std::make_shared<OrderingBoard>([doorbell = doorbell_] { doorbell->Ring(); })) {}
+Reoptimiser::Reoptimiser(Engine& engine)
+    : engine_(engine), board_(std::make_shared<OrderingBoard>([doorbell = doorbell_] {
+        if (*doorbell != nullptr) (*doorbell)->Ring();
+      })) {}
 
-absl::Status Reoptimiser::AddToNode() {
-  if (!doorbell_->ok()) return absl::ResourceExhaustedError("there is no file descriptor left");
-  Housekeeping& housekeeping = core_.housekeeping();
+absl::Status Reoptimiser::AddToNode(Housekeeping& housekeeping) {
+  DQUOB_ASSIGN_OR_RETURN(*doorbell_, engine_.env.NewDoorbell());
   DQUOB_ASSIGN_OR_RETURN(channel_, housekeeping.AddChannel({kOrdersChannel, OrdersType()}));
   DQUOB_RETURN_IF_ERROR(housekeeping.AddAction(ReorderAction(board_)));
   housekeeping.AddRules(OrderRules());
-  core_.loop().Watch(doorbell_->fd(), [this] {
-    doorbell_->Silence();
+  engine_.env.loop().Watch((*doorbell_)->fd(), [this] {
+    (*doorbell_)->Silence();
     was_rung_ = true;
     ReportSoon();
   });
@@ -61,7 +59,7 @@ void Reoptimiser::Watch(const std::string& name, CompiledRule& rule, bool every_
   // Reports on the readers of reports could keep an idle node busy.
   const bool is_housekeeping = std::ranges::any_of(
       rule.inputs, [](const CompiledInput& input) { return IsSystemName(input.channel); });
-  if (channel_ != nullptr && core_.optimisations().reoptimise && !is_housekeeping) {
+  if (channel_ != nullptr && engine_.settings.optimisations.reoptimise && !is_housekeeping) {
     for (const std::shared_ptr<Ordering>& ordering : rule.orderings) {
       if (every_ordering || ordering->info().order_matters) board_->Add(ordering, name);
     }
@@ -72,8 +70,8 @@ void Reoptimiser::Watch(const std::string& name, CompiledRule& rule, bool every_
 }
 
 void Reoptimiser::ReportSoon() {
-  if (!was_rung_ || !core_.IsOpenToTheWorld() || std::exchange(timer_is_set_, true)) return;
-  core_.loop().At(Now() + kOrderReportDelay, [this] {
+  if (!was_rung_ || !engine_.settings.IsOpenToTheWorld() || std::exchange(timer_is_set_, true)) return;
+  engine_.env.loop().At(engine_.env.Now() + kOrderReportDelay, [this] {
     timer_is_set_ = false;
     Report();
   });

@@ -8,11 +8,11 @@
 
 #include "absl/status/status.h"
 #include "query/compiler.h"
+#include "quoblet/dataflow/engine.h"
 
 namespace dquob {
 
-class Core;
-class EventDoorbell;
+class Housekeeping;
 class OrderingBoard;
 class SystemChannel;
 
@@ -21,10 +21,10 @@ class SystemChannel;
 // samples, and never on a node that lets no clock affect it. For the loop's thread only.
 class Reoptimiser {
  public:
-  explicit Reoptimiser(Core& core);
+  explicit Reoptimiser(Engine& engine);
 
   // Gives the node its channel, rule and action.
-  absl::Status AddToNode();
+  absl::Status AddToNode(Housekeeping& housekeeping);
 
   // Call these before each Install.
   void WatchRule(const std::string& name, CompiledRule& rule);
@@ -40,8 +40,9 @@ class Reoptimiser {
   void Watch(const std::string& name, CompiledRule& rule, bool every_ordering);
   void ReportSoon();
 
-  Core& core_;
-  const std::shared_ptr<EventDoorbell> doorbell_;
+  Engine& engine_;
+  // Null until AddToNode.
+  const std::shared_ptr<std::unique_ptr<Doorbell>> doorbell_ = std::make_shared<std::unique_ptr<Doorbell>>();
   const std::shared_ptr<OrderingBoard> board_;
   std::shared_ptr<SystemChannel> channel_;
   bool was_rung_ = false;

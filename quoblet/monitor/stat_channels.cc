@@ -10,9 +10,8 @@
 #include "base/status.h"
 #include "dquob/record_builder.h"
 #include "query/state/memory_budget.h"
-#include "quoblet/api/core.h"
+#include "quoblet/monitor/observed.h"
 #include "quoblet/monitor/costs.h"
-#include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/stats.h"
 #include "quoblet/placement/cost_collector.h"
 #include "quoblet/subscriptions/subscription_part.h"
@@ -107,21 +106,21 @@ class RowMaker {
   std::map<std::string, Counters> latest_;
 };
 
-void SampleNode(Core& core, RowMaker& maker, SystemRows& rows) {
-  const NodeLoad load = core.housekeeping().cost_collector().Load();
+void SampleNode(const Observed& node, RowMaker& maker, SystemRows& rows) {
+  const NodeLoad load = node.costs.Load();
   rows.push_back(maker.Row()
-                     .Set("name", core.options().name)
-                     .Set("workers", core.options().workers.value_or(0))
+                     .Set("name", node.settings.options.name)
+                     .Set("workers", node.settings.options.workers.value_or(0))
                      .Set("utilisation", load.utilisation)
                      .Set("slowdown", load.slowdown)
-                     .Set("join_memory_bytes", core.join_memory().used())
-                     .Set("join_memory_limit", core.join_memory().limit())
-                     .Set("malformed_frames", core.network().malformed_frames.load())
+                     .Set("join_memory_bytes", node.compiler.join_memory().used())
+                     .Set("join_memory_limit", node.compiler.join_memory().limit())
+                     .Set("malformed_frames", node.network.malformed_frames.load())
                      .Finish());
 }
 
-void SampleChannels(Core& core, RowMaker& maker, SystemRows& rows) {
-  for (const ChannelStats& channel : CollectChannels(core)) {
+void SampleChannels(const Observed& node, RowMaker& maker, SystemRows& rows) {
+  for (const ChannelStats& channel : CollectChannels(node)) {
     rows.push_back(maker.Row(channel.name, channel.counters)
                        .Set("name", channel.name)
                        .Set("readers", channel.readers)
@@ -132,8 +131,8 @@ void SampleChannels(Core& core, RowMaker& maker, SystemRows& rows) {
   }
 }
 
-void SampleRules(Core& core, RowMaker& maker, SystemRows& rows) {
-  for (const RuleStats& rule : CollectRules(core, CostReader(core))) {
+void SampleRules(const Observed& node, RowMaker& maker, SystemRows& rows) {
+  for (const RuleStats& rule : CollectRules(node, CostReader(node))) {
     rows.push_back(maker.Row(rule.name, rule.counters, rule.costs)
                        .Set("name", rule.name)
                        .Set("enabled", rule.enabled)
@@ -142,21 +141,21 @@ void SampleRules(Core& core, RowMaker& maker, SystemRows& rows) {
   }
 }
 
-void SampleSubscribers(Core& core, RowMaker& maker, SystemRows& rows) {
-  for (const SubscriberStats& one : CollectSubscribers(core, CostReader(core))) {
+void SampleSubscribers(const Observed& node, RowMaker& maker, SystemRows& rows) {
+  for (const SubscriberStats& one : CollectSubscribers(node, CostReader(node))) {
     rows.push_back(maker.Row(Cat(one.id), one.counters, one.costs)
                        .Set("id", one.id)
                        .Set("peer", one.peer)
                        .Set("text", one.text)
                        .Set("on_slow", one.on_slow)
-                       .Set("only_watches", core.queries().at(one.id)->OnlyWatches())
+                       .Set("only_watches", node.subscriptions.Find(one.id)->OnlyWatches())
                        .Finish());
   }
 }
 
-void SampleLinks(Core& core, RowMaker& maker, SystemRows& rows) {
-  core.network().hurry_until = Now() + kStatPeriod;
-  const CostReader costs(core);
+void SampleLinks(const Observed& node, RowMaker& maker, SystemRows& rows) {
+  node.network.hurry_until = node.network.Now() + kStatPeriod;
+  const CostReader costs(node);
   for (const LinkStats& link : costs.links()) {
     if (!link.endpoint.empty()) maker.Row().Set("endpoint", link.endpoint);
     rows.push_back(maker.Row()
@@ -180,13 +179,13 @@ void SampleLinks(Core& core, RowMaker& maker, SystemRows& rows) {
 struct StatChannel {
   std::string_view name;
   std::string table;
-  void (*sample)(Core&, RowMaker&, SystemRows&);
+  void (*sample)(const Observed&, RowMaker&, SystemRows&);
   Nanos period = kStatPeriod;
 };
 
 }  // namespace
 
-std::vector<SystemChannelSpec> StatChannels(Core& core) {
+std::vector<SystemChannelSpec> StatChannels(const Observed& node) {
   const std::vector<StatChannel> channels = {
       {"sys.node", Cat("Node {", kNodeColumns), SampleNode},
       {"sys.channels", Cat("Channel {", kChannelColumns, kCounterColumns), SampleChannels},
@@ -205,10 +204,10 @@ std::vector<SystemChannelSpec> StatChannels(Core& core) {
         each.name, Schema::FromText(Cat("namespace dquob.sys; table ", each.table, "}")),
         each.period});
     if (!spec.schema.ok()) continue;
-    spec.sample = [&core, maker = std::make_shared<RowMaker>(*spec.schema), sample = each.sample](
+    spec.sample = [&node, maker = std::make_shared<RowMaker>(*spec.schema), sample = each.sample](
                       Instant now, SystemRows& rows) {
       maker->Begin(now);
-      sample(core, *maker, rows);
+      sample(node, *maker, rows);
     };
   }
   return specs;

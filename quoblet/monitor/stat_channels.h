@@ -8,10 +8,10 @@
 
 namespace dquob {
 
-class Core;
+struct Observed;
 
 // `sys.node`, `sys.channels`, `sys.rules`, `sys.subscribers` and `sys.links`.
-std::vector<SystemChannelSpec> StatChannels(Core& core);
+std::vector<SystemChannelSpec> StatChannels(const Observed& node);
 
 }  // namespace dquob
 

@@ -5,9 +5,8 @@
 
 #include "introspect/window_channels.h"
 #include "query/state/memory_budget.h"
-#include "quoblet/api/core.h"
+#include "quoblet/monitor/observed.h"
 #include "quoblet/monitor/costs.h"
-#include "quoblet/monitor/housekeeping.h"
 #include "quoblet/rules/rule_book.h"
 #include "quoblet/subscriptions/subscription_part.h"
 
@@ -46,47 +45,47 @@ std::vector<Row> UsersFirst(std::vector<Row> rows) {
 
 }  // namespace
 
-std::vector<ChannelStats> CollectChannels(Core& core) {
+std::vector<ChannelStats> CollectChannels(const Observed& node) {
   std::vector<ChannelStats> channels;
-  for (const std::shared_ptr<Feed>& feed : core.directory().AllFeeds()) {
+  for (const std::shared_ptr<Feed>& feed : node.directory.AllFeeds()) {
     channels.push_back(StatsOf(*feed));
   }
   return UsersFirst(std::move(channels));
 }
 
-std::vector<RuleStats> CollectRules(Core& core, const CostReader& costs) {
-  std::vector<RuleStats> rules = core.rules().Stats();
+std::vector<RuleStats> CollectRules(const Observed& node, const CostReader& costs) {
+  std::vector<RuleStats> rules = node.rules.Stats();
   for (RuleStats& rule : rules) {
-    const std::shared_ptr<Feed> results = core.directory().Local(rule.name);
+    const std::shared_ptr<Feed> results = node.directory.Local(rule.name);
     const std::shared_ptr<RunningRule> running_rule =
-        results != nullptr ? results->running_rule() : nullptr;
+        results != nullptr ? RuleOf(*results) : nullptr;
     if (running_rule != nullptr) rule.costs = costs.Of(*running_rule, rule.counters);
   }
   return UsersFirst(std::move(rules));
 }
 
-std::vector<SubscriberStats> CollectSubscribers(Core& core, const CostReader& costs) {
+std::vector<SubscriberStats> CollectSubscribers(const Observed& node, const CostReader& costs) {
   std::vector<SubscriberStats> subscribers;
-  for (const auto& [id, query] : core.queries()) {
+  for (const auto& [id, query] : node.subscriptions.parts()) {
     // A query that runs wholly on another node is counted there.
     if (!query->in_place() || query->direct() != nullptr) continue;
     SubscriberStats& stats = subscribers.emplace_back(query->Stats());
     stats.id = id;
-    if (query->run() != nullptr) stats.costs = costs.Of(*query->run(), stats.counters);
+    if (query->local() != nullptr) stats.costs = costs.Of(*query->local(), stats.counters);
   }
   return subscribers;
 }
 
-NodeStats CollectStats(Core& core) {
-  const CostReader costs(core);
-  return {.name = core.options().name,
-          .malformed_frames = core.network().malformed_frames,
-          .channels = CollectChannels(core),
-          .rules = CollectRules(core, costs),
-          .subscribers = CollectSubscribers(core, costs),
-          .windows = core.housekeeping().Stats(),
-          .join_memory_bytes = core.join_memory().used(),
-          .join_memory_limit = core.join_memory().limit(),
+NodeStats CollectStats(const Observed& node, std::vector<WindowStats> windows) {
+  const CostReader costs(node);
+  return {.name = node.settings.options.name,
+          .malformed_frames = node.network.malformed_frames,
+          .channels = CollectChannels(node),
+          .rules = CollectRules(node, costs),
+          .subscribers = CollectSubscribers(node, costs),
+          .windows = std::move(windows),
+          .join_memory_bytes = node.compiler.join_memory().used(),
+          .join_memory_limit = node.compiler.join_memory().limit(),
           .links = costs.links()};
 }
 

@@ -7,14 +7,14 @@
 
 namespace dquob {
 
-class Core;
+struct Observed;
 class CostReader;
 
 // For the loop's thread only.
-NodeStats CollectStats(Core& core);
-std::vector<ChannelStats> CollectChannels(Core& core);
-std::vector<RuleStats> CollectRules(Core& core, const CostReader& costs);
-std::vector<SubscriberStats> CollectSubscribers(Core& core, const CostReader& costs);
+NodeStats CollectStats(const Observed& node, std::vector<WindowStats> windows);
+std::vector<ChannelStats> CollectChannels(const Observed& node);
+std::vector<RuleStats> CollectRules(const Observed& node, const CostReader& costs);
+std::vector<SubscriberStats> CollectSubscribers(const Observed& node, const CostReader& costs);
 
 }  // namespace dquob
 

@@ -4,36 +4,33 @@
 #include <utility>
 
 #include "channels/session/socket.h"
-#include "quoblet/api/core.h"
 
 namespace dquob {
 
-SystemChannel::SystemChannel(Core& core, SystemChannelSpec spec)
-    : SourceFeed(
-          core,
-          std::make_shared<const FeedSpec>(FeedSpec{.type = {std::string(spec.name), *spec.schema},
-                                                    .origin = core.options().name}),
-          std::make_shared<Channel>(
-              Stamping{.producer = Producer(core.options().name, RandomId())}),
+SystemChannel::SystemChannel(Engine& engine, SystemChannelSpec spec)
+    : SourceFeed(engine.env, engine.settings, engine.scheduler,
+          NewRun({.type = {std::string(spec.name), *spec.schema}, .origin = engine.settings.options.name}, engine.env),
+          std::make_shared<Channel>(Stamping{.producer = Producer(engine.settings.options.name, engine.env.RandomId())},
+                                    std::nullopt, engine.env.clock()),
           /*from_clock=*/true),
-      core_(core),
+      engine_(engine),
       period_(spec.period),
       sample_(std::move(spec.sample)) {}
 
-std::shared_ptr<void> SystemChannel::Demand(const Need& /*need*/, StreamBatch& /*batch*/) {
+std::shared_ptr<void> SystemChannel::Demand(const Need& /*need*/, const Wait* /*wait*/, StreamBatch& /*batch*/) {
   std::shared_ptr<void> demand = demand_.lock();
   if (demand != nullptr) return demand;
   demand_ = demand = std::make_shared<char>();
   // The reader is attached before the loop's next turn, so it need not wait for its first rows.
-  if (sample_) SampleAt(Now());
+  if (sample_) SampleAt(engine_.env.Now());
   return demand;
 }
 
 void SystemChannel::SampleAt(Instant due) {
   due_ = due;
-  if (!core_.IsOpenToTheWorld()) return;
+  if (!engine_.settings.IsOpenToTheWorld()) return;
   const std::weak_ptr self = std::static_pointer_cast<SystemChannel>(shared_from_this());
-  core_.loop().At(due, IfAlive(self, [](SystemChannel& channel) { channel.SampleIfDue(Now()); }));
+  engine_.env.loop().At(due, IfAlive(self, [](SystemChannel& channel) { channel.SampleIfDue(channel.engine_.env.Now()); }));
 }
 
 void SystemChannel::SampleIfDue(Instant now) {
@@ -48,7 +45,7 @@ void SystemChannel::SampleIfDue(Instant now) {
 
 void SystemChannel::SampleNow() {
   if (due_ == kNever) return;
-  due_ = Now();
+  due_ = engine_.env.Now();
   SampleIfDue(due_);
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "quoblet/catalog/source_feed.h"
+#include "quoblet/dataflow/engine.h"
 
 namespace dquob {
 
@@ -29,9 +30,9 @@ struct SystemChannelSpec {
 class SystemChannel final : public SourceFeed {
  public:
   // `spec.schema` must be OK.
-  SystemChannel(Core& core, SystemChannelSpec spec);
+  SystemChannel(Engine& engine, SystemChannelSpec spec);
 
-  std::shared_ptr<void> Demand(const Need& need, StreamBatch& batch) override;
+  std::shared_ptr<void> Demand(const Need& need, const Wait* wait, StreamBatch& batch) override;
   bool is_read() const { return !demand_.expired(); }
 
   void SampleIfDue(Instant now);
@@ -42,7 +43,7 @@ class SystemChannel final : public SourceFeed {
  private:
   void SampleAt(Instant due);
 
-  Core& core_;
+  Engine& engine_;
   const Nanos period_;
   const std::function<void(Instant, SystemRows&)> sample_;
   std::weak_ptr<void> demand_;

@@ -6,8 +6,6 @@
 #include "base/status.h"
 #include "introspect/cost_words.h"
 #include "introspect/window_channels.h"
-#include "quoblet/api/core.h"
-#include "quoblet/monitor/housekeeping.h"
 #include "quoblet/placement/cost_collector.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/protocol/stats_messages.h"
@@ -21,11 +19,12 @@ constexpr char kOnlyPicks[] = "it only picks rows and columns, which costs less 
 constexpr char kNotTaken[] = "no other node can run all of it";
 
 // Empty if one is missing.
-Sources FindSources(Core& core, const QueryRequest& request) {
+Sources FindSources(const Directory& directory, const QueryRequest& request) {
   Sources sources;
   for (const std::string& name : request.text.script.Sources()) {
-    const std::optional<Supply> source = core.directory().FindLoosely(name, request.from);
-    if (!source) return {};
+    const auto claim = request.claims.find(name);
+    const absl::StatusOr<Supply> source = directory.Find(name, request.from, claim != request.claims.end() ? &claim->second : nullptr);
+    if (!source.ok()) return {};
     sources.emplace(source->spec->type.name, *source);
   }
   return sources;
@@ -33,7 +32,7 @@ Sources FindSources(Core& core, const QueryRequest& request) {
 
 bool HasRemote(const Sources& sources) {
   return std::ranges::any_of(sources,
-                             [](const auto& each) { return each.second.local == nullptr; });
+                             [](const auto& each) { return !each.second.is_local(); });
 }
 
 Placement PlacementOf(size_t site, size_t sites) {
@@ -42,10 +41,10 @@ Placement PlacementOf(size_t site, size_t sites) {
 }
 
 // Where the query goes if nothing is measured. The reason is empty if measuring could change that.
-PlacementChoice UsualChoice(Core& core, const QueryRequest& request, const Sources& sources) {
+PlacementChoice UsualChoice(bool measures, const QueryRequest& request, const Sources& sources) {
   if (!HasRemote(sources)) return {Placement::kSource, "its channels are here"};
   if (request.placement != Placement::kAuto) return {request.placement, "that was asked for"};
-  if (SoleUpstream(sources) == nullptr) {
+  if (SoleSupplier(sources) == nullptr) {
     return {Placement::kSink, "its channels come from several nodes"};
   }
   const bool is_relayed = std::ranges::any_of(
@@ -56,11 +55,11 @@ PlacementChoice UsualChoice(Core& core, const QueryRequest& request, const Sourc
     return {nearest, "it reads that node's own statistics"};
   }
   if (OnlyPicks(request.text.script)) return {nearest, kOnlyPicks};
-  return {nearest, core.optimisations().introspect ? "" : "this node measures nothing"};
+  return {nearest, measures ? "" : "this node measures nothing"};
 }
 
 // Settles the choice, if that is still open, and notes what was found.
-void Apply(Core& core, const std::shared_ptr<Upstream>& upstream, Findings findings,
+void Apply(LinkProbe& links, const std::shared_ptr<Upstream>& upstream, Findings findings,
            bool only_explains, PlacedRequest& placed) {
   const std::vector<Site>& path = findings.path;
   const bool is_open = placed.choice.reason.empty();
@@ -88,7 +87,7 @@ void Apply(Core& core, const std::shared_ptr<Upstream>& upstream, Findings findi
   if (only_explains) return;
   const double bytes =
       at_sink ? load.admitted * load.admitted_bytes : load.pass_probability * load.result_bytes;
-  core.housekeeping().cost_collector().links().Expect(upstream, load.rate * bytes);
+  links.Expect(upstream, load.rate * bytes);
 }
 
 PlacedRequest WithItsReason(PlacedRequest placed) {
@@ -98,25 +97,25 @@ PlacedRequest WithItsReason(PlacedRequest placed) {
 
 }  // namespace
 
-void Place(Core& core, QueryRequest request, bool only_explains,
+void Placer::Place(QueryRequest request, bool only_explains,
            const Done<absl::StatusOr<PlacedRequest>>& done) {
-  const Sources sources = FindSources(core, request);
-  const std::shared_ptr<Upstream> upstream = SoleUpstream(sources);
-  PlacedRequest placed{.choice = UsualChoice(core, request, sources),
+  const Sources sources = FindSources(directory_, request);
+  const std::shared_ptr<Upstream> upstream = Upstream::Of(SoleSupplier(sources));
+  PlacedRequest placed{.choice = UsualChoice(settings_.optimisations.introspect, request, sources),
                        .is_remote = HasRemote(sources)};
   placed.request = std::move(request);
   const bool is_auto = placed.request.placement == Placement::kAuto;
-  const bool surveys = upstream != nullptr && core.optimisations().introspect &&
+  const bool surveys = upstream != nullptr && settings_.optimisations.introspect &&
                        (only_explains || placed.choice.reason.empty());
   const bool says_why = is_auto && placed.is_remote;
   if (!surveys) return done(says_why ? WithItsReason(std::move(placed)) : std::move(placed));
-  core.housekeeping().cost_collector().Survey(
+  costs_.Survey(
       {.text = placed.request.text, .from = placed.request.from, .only_explains = only_explains},
-      [&core, upstream, placed, says_why, only_explains,
+      [this, upstream, placed, says_why, only_explains,
        done](absl::StatusOr<Findings> findings) mutable {
         if (absl::IsCancelled(findings.status())) return done(findings.status());
         if (findings.ok()) {
-          Apply(core, upstream, *std::move(findings), only_explains, placed);
+          Apply(costs_.links(), upstream, *std::move(findings), only_explains, placed);
         } else if (placed.choice.reason.empty()) {
           placed.choice.reason =
               Cat("its costs could not be measured: ", findings.status().message());
@@ -134,10 +133,10 @@ PlacementChoice Outcome(const PlacedRequest& placed, bool was_shipped) {
                                            : placed.choice;
 }
 
-absl::Status AnswerSurvey(Core& core, const wire::SurveyT& survey,
+absl::Status Placer::AnswerSurvey(const wire::SurveyT& survey,
                           const Done<absl::StatusOr<wire::ReplyT>>& answer) {
-  if (!core.optimisations().introspect) {
-    return absl::UnimplementedError(Cat("'", core.options().name, "' measures nothing"));
+  if (!settings_.optimisations.introspect) {
+    return absl::UnimplementedError(Cat("'", settings_.options.name, "' measures nothing"));
   }
   if (!survey.query) {
     wire::ReplyT reply;
@@ -147,8 +146,8 @@ absl::Status AnswerSurvey(Core& core, const wire::SurveyT& survey,
     return absl::OkStatus();
   }
   DQUOB_ASSIGN_OR_RETURN(QueryText text,
-                         FromWire(survey.query.get(), "query", core.options().limits));
-  core.housekeeping().cost_collector().Survey(
+                         FromWire(survey.query.get(), "query", settings_.options.limits));
+  costs_.Survey(
       {.text = std::move(text), .for_peer = true, .only_explains = survey.compare},
       [answer](const absl::StatusOr<Findings>& findings) {
         if (!findings.ok()) return answer(findings.status());

@@ -9,10 +9,10 @@
 #include "channels/wire/control.h"
 #include "dquob/subscription.h"
 #include "quoblet/protocol/request.h"
+#include "quoblet/placement/cost_collector.h"
 
 namespace dquob {
 
-class Core;
 
 struct PlacedRequest {
   QueryRequest request;  // Changed, if the query is to go elsewhere than it usually would.
@@ -21,17 +21,26 @@ struct PlacedRequest {
   std::vector<std::string> notes;  // For a Plan.
 };
 
-// The request's channels have been waited for. It fails only if the node stops: without
-// measurements, or if the query is at fault, the request stays as it is.
-void Place(Core& core, QueryRequest request, bool only_explains,
-           const Done<absl::StatusOr<PlacedRequest>>& done);
+class Placer {
+ public:
+  Placer(const NodeSettings& settings, const Directory& directory, CostCollector& costs)
+      : settings_(settings), directory_(directory), costs_(costs) {}
+
+  // The request's channels have been waited for. It fails only if the node stops: without
+  // measurements, or if the query is at fault, the request stays as it is.
+  void Place(QueryRequest request, bool only_explains, const Done<absl::StatusOr<PlacedRequest>>& done);
+
+  // Either returns an error or sees that `answer` is called.
+  absl::Status AnswerSurvey(const wire::SurveyT& survey, const Done<absl::StatusOr<wire::ReplyT>>& answer);
+
+ private:
+  const NodeSettings& settings_;
+  const Directory& directory_;
+  CostCollector& costs_;
+};
 
 // What became of the choice, given whether another node took the query.
 PlacementChoice Outcome(const PlacedRequest& placed, bool was_shipped);
-
-// Either returns an error or sees that `answer` is called.
-absl::Status AnswerSurvey(Core& core, const wire::SurveyT& survey,
-                          const Done<absl::StatusOr<wire::ReplyT>>& answer);
 
 }  // namespace dquob
 

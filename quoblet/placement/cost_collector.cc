@@ -6,10 +6,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/api/core.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/client/upstream.h"
-#include "quoblet/monitor/stats.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/protocol/stats_messages.h"
 #include "quoblet/subscriptions/subscription_part.h"
@@ -21,21 +19,6 @@ constexpr Nanos kSurveyPatience = std::chrono::seconds(2);
 // The system counts a core's time in hundredths of a second.
 constexpr Nanos kShortestLoadInterval = std::chrono::milliseconds(100);
 constexpr Nanos kLongestLoadInterval = std::chrono::seconds(10);
-
-// Of what the answer depends on, besides the text and the events.
-uint64_t AnswerDigest(Core& core, const Script& script, const std::vector<CompiledRule>& rules) {
-  uint64_t digest = 0;
-  const auto mix = [&digest](uint64_t part) { digest = (digest ^ part) * 0x9E3779B97F4A7C15 + 1; };
-  mix(FirstImpureCall(script, core.registry()).empty() ? 0 : core.network().node_id);
-  const CompileOptions options = core.NewCompileOptions();
-  for (const CompiledRule& rule : rules) {
-    if (rule.is_last) mix(rule.output.schema.fingerprint());
-    if (rule.windows.empty()) continue;
-    mix(options.window_horizon.value_or(Nanos::max()).count());
-    mix(options.max_wait.value_or(Nanos::max()).count());
-  }
-  return digest;
-}
 
 // Whether the node's shared copies of these channels already get all that `rules` need of them.
 bool ReceivesAll(const Upstream& upstream, const Sources& sources,
@@ -52,34 +35,42 @@ bool ReceivesAll(const Upstream& upstream, const Sources& sources,
   });
 }
 
-std::optional<double> MeasuredErtOf(Core& core, const Script& script) {
-  const std::string text = script.Canonical();
-  for (const SubscriberStats& subscriber : CollectStats(core).subscribers) {
-    const std::optional<double>& ert = subscriber.costs.measured_ert_ns;
-    if (ert && subscriber.text == text) return ert;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-CostCollector::CostCollector(Core& core) : core_(core), samples_(core.loop()) {}
+CostCollector::CostCollector(Engine& engine, Network& network, const RuleCompiler& compiler, const SubscriptionTable& subscriptions)
+ : engine_(engine), network_(network), compiler_(compiler), subscriptions_(subscriptions), samples_(engine.env), links_(network.clock) {}
+
+// Of what the answer depends on, besides the text and the events.
+uint64_t CostCollector::AnswerDigest(const Script& script, const std::vector<CompiledRule>& rules) const {
+  uint64_t digest = 0;
+  const auto mix = [&digest](uint64_t part) { digest = (digest ^ part) * 0x9E3779B97F4A7C15 + 1; };
+  mix(FirstImpureCall(script, compiler_.registry()).empty() ? 0 : network_.node_id);
+  const CompileOptions options = compiler_.NewOptions();
+  for (const CompiledRule& rule : rules) {
+    if (rule.is_last) mix(rule.output.schema.fingerprint());
+    if (rule.windows.empty()) continue;
+    mix(options.window_horizon.value_or(Nanos::max()).count());
+    mix(options.max_wait.value_or(Nanos::max()).count());
+  }
+  return digest;
+}
+
 
 void CostCollector::Survey(SurveyRequest request, const Answer& answer) {
   const auto visit = std::make_shared<Visit>();
   const auto own_rules_only = [](std::string_view rule) { return Invalid("no rule '", rule, "'"); };
   absl::StatusOr<std::vector<CompiledRule>> rules =
-      CompileAt(core_, request.text, request.from, own_rules_only, visit->sources);
+      compiler_.Compile(request.text, request.from, {}, own_rules_only, visit->sources);
   if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return answer(rules.status());
-  visit->site = {.node = core_.options().name, .can_run = rules.ok()};
+  visit->site = {.node = engine_.settings.options.name, .can_run = rules.ok()};
   if (rules.ok()) visit->rules = *std::move(rules);
-  visit->site.digest = AnswerDigest(core_, request.text.script, visit->rules);
+  visit->site.digest = AnswerDigest(request.text.script, visit->rules);
   visit->request = std::move(request);
   visit->answer = answer;
   visit->ahead = under_way_++;
   Load();  // So that the load is measured while the survey waits.
 
-  visit->upstream = SoleUpstream(visit->sources);
+  visit->upstream = Upstream::Of(SoleSupplier(visit->sources));
   if (visit->upstream != nullptr) return AskUpstream(visit);
   BeginTrial(visit);
 }
@@ -90,7 +81,7 @@ void CostCollector::AskUpstream(const std::shared_ptr<Visit>& visit) {
   request.survey->query = ToWire(visit->request.text);
   request.survey->compare = visit->request.only_explains;
   visit->upstream->connection().Call(
-      std::move(request), Now() + kSurveyPatience, [this, visit](const auto& reply) {
+      std::move(request), network_.Now() + kSurveyPatience, [this, visit](const auto& reply) {
         absl::StatusOr<Findings> findings =
             reply.ok() ? FromWire((*reply)->findings.get()) : reply.status();
         if (!findings.ok()) return Finish(visit, findings.status());
@@ -103,7 +94,7 @@ void CostCollector::AddOwnSite(const std::shared_ptr<Visit>& visit) {
   Findings& findings = visit->findings;
   const NodeLoad load = Load();
   if (findings.load && !load_ && reading_) {
-    return core_.loop().At(reading_->at + kShortestLoadInterval,
+    return network_.loop.At(reading_->at + kShortestLoadInterval,
                            [this, visit] { AddOwnSite(visit); });
   }
   Site& site = findings.path.emplace_back(visit->site);
@@ -115,7 +106,7 @@ void CostCollector::AddOwnSite(const std::shared_ptr<Visit>& visit) {
   const double each = findings.load->rate * WorkPerEvent(*findings.load);
   site.workers = load.workers;
   const auto takes_events = [](const auto& entry) { return !entry.second->OnlyWatches(); };
-  site.subscribers = std::ranges::count_if(core_.queries(), takes_events) + visit->ahead;
+  site.subscribers = std::ranges::count_if(subscriptions_.parts(), takes_events) + visit->ahead;
   site.utilisation = load.utilisation + newcomers * each / static_cast<double>(load.workers);
   site.slowdown = load.slowdown;
   if (visit->upstream == nullptr) return Finish(visit);
@@ -139,7 +130,7 @@ void CostCollector::Finish(const std::shared_ptr<Visit>& visit, absl::Status sta
   Findings& findings = visit->findings;
   const SurveyRequest& request = visit->request;
   if (request.only_explains) {
-    if (const auto ert = MeasuredErtOf(core_, request.text.script)) findings.measured_ert_ns = ert;
+    if (const auto ert = measured_ert_(request.text.script)) findings.measured_ert_ns = ert;
   } else if (request.for_peer && findings.load && visit->upstream != nullptr) {
     // A relay does not hear what is chosen, so it allows for the results passing through.
     const Workload& load = *findings.load;
@@ -153,15 +144,15 @@ void CostCollector::NoteStarted(uint64_t id) {
 }
 
 NodeLoad CostCollector::Load() {
-  const Instant now = Now();
+  const Instant now = network_.Now();
   if (!reading_ || now >= reading_->at + kShortestLoadInterval) {
-    LoadReading next = ReadLoad(now);
-    next.workers = std::chrono::duration<double>(core_.scheduler().busy()).count();
+    LoadReading next = engine_.env.ReadLoad();
+    next.workers = std::chrono::duration<double>(engine_.scheduler.busy()).count();
     next.machine -= in_trials_;
     next.process -= in_trials_;
     load_.reset();
     if (reading_ && now < reading_->at + kLongestLoadInterval) {
-      load_ = LoadBetween(*reading_, next, core_.options().workers.value_or(1));
+      load_ = LoadBetween(*reading_, next, engine_.settings.options.workers.value_or(1));
     }
     reading_ = next;
     // Those that started during the interval worked for half of it, on average.
@@ -169,7 +160,7 @@ NodeLoad CostCollector::Load() {
         static_cast<double>(std::exchange(started_at_reading_, started_) + started_) / 2;
   }
   return load_.value_or(
-      NodeLoad{.workers = std::max<size_t>(core_.options().workers.value_or(1), 1)});
+      NodeLoad{.workers = std::max<size_t>(engine_.settings.options.workers.value_or(1), 1)});
 }
 
 }  // namespace dquob

@@ -14,21 +14,14 @@
 #include "quoblet/placement/link_probe.h"
 #include "quoblet/placement/sample_keeper.h"
 #include "quoblet/subscriptions/route.h"
+#include "quoblet/protocol/findings.h"
+#include "quoblet/subscriptions/subscription_table.h"
 
 namespace dquob {
 
-// What the cost model needs to know of one query.
-struct Findings {
-  std::vector<Site> path;  // From the origin to the node that has them.
-  std::optional<Workload> load;
-  std::string no_trial;  // Why there is no `load`.
-  // Of a running subscription with the same text, if one was looked for.
-  std::optional<double> measured_ert_ns;
-};
-
 struct SurveyRequest {
   QueryText text;
-  Upstreams from;
+  Suppliers from;
   bool for_peer = false;
   bool only_explains = false;  // No subscription will follow.
 };
@@ -40,7 +33,12 @@ class CostCollector {
  public:
   using Answer = Done<absl::StatusOr<Findings>>;
 
-  explicit CostCollector(Core& core);
+  // Of a running subscription with that text, if there is one.
+  using MeasuredErt = std::function<std::optional<double>(const Script& script)>;
+
+  CostCollector(Engine& engine, Network& network, const RuleCompiler& compiler, const SubscriptionTable& subscriptions);
+
+  void CompareWith(MeasuredErt measured) { measured_ert_ = std::move(measured); }
 
   void Survey(SurveyRequest request, const Answer& answer);
 
@@ -58,15 +56,21 @@ class CostCollector {
     Instant lapses;
   };
 
+  uint64_t AnswerDigest(const Script& script, const std::vector<CompiledRule>& rules) const;
   void AskUpstream(const std::shared_ptr<Visit>& visit);
   void AddOwnSite(const std::shared_ptr<Visit>& visit);
   void Finish(const std::shared_ptr<Visit>& visit, absl::Status status = absl::OkStatus());
 
   // In surveyor_trial.cc.
   void BeginTrial(const std::shared_ptr<Visit>& visit);
+  std::string WhyNoTrial(const Visit& visit) const;
   void RunTrial(const std::shared_ptr<Visit>& visit);
 
-  Core& core_;
+  Engine& engine_;
+  Network& network_;
+  const RuleCompiler& compiler_;
+  const SubscriptionTable& subscriptions_;
+  MeasuredErt measured_ert_;
   SampleKeeper samples_;
   LinkProbe links_;
   std::map<std::string, Tried> tried_;  // By canonical text.

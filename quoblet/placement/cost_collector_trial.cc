@@ -5,7 +5,6 @@
 
 #include "base/status.h"
 #include "query/expr/event_budget.h"
-#include "quoblet/api/core.h"
 #include "quoblet/placement/cost_collector.h"
 
 namespace dquob {
@@ -24,30 +23,29 @@ class OneOffJob final : public Job {
   bool idle_for_good() const override { return true; }
 };
 
-std::string WhyNoTrial(Core& core, const Script& script, const Sources& sources, bool can_run) {
-  if (std::ranges::any_of(sources, [](const auto& each) { return each.second.local == nullptr; })) {
-    return "its channels come from several nodes";
-  }
-  if (!can_run) return Cat("'", core.options().name, "' lacks one of its functions or actions");
-  const std::string impure = FirstImpureCall(script, core.registry());
+}  // namespace
+
+std::string CostCollector::WhyNoTrial(const Visit& visit) const {
+  const auto is_here = [](const auto& each) { return each.second.is_local() && each.second.runs.size() == 1; };
+  if (!std::ranges::all_of(visit.sources, is_here)) return "its channels come from several nodes";
+  if (!visit.site.can_run) return Cat("'", network_.node_name, "' lacks one of its functions or actions");
+  const std::string impure = FirstImpureCall(visit.request.text.script, compiler_.registry());
   return impure.empty() ? "" : Cat(impure, " is not pure, so it is neither tried nor moved");
 }
 
-}  // namespace
-
 void CostCollector::BeginTrial(const std::shared_ptr<Visit>& visit) {
   const QueryText& text = visit->request.text;
-  visit->findings.no_trial = WhyNoTrial(core_, text.script, visit->sources, visit->site.can_run);
+  visit->findings.no_trial = WhyNoTrial(*visit);
   if (!visit->findings.no_trial.empty()) return AddOwnSite(visit);
 
   const auto tried = tried_.find(text.script.Canonical());
-  if (tried != tried_.end() && Now() < tried->second.lapses &&
+  if (tried != tried_.end() && network_.Now() < tried->second.lapses &&
       tried->second.parameters == text.parameters) {
     visit->findings.load = tried->second.load;
     return AddOwnSite(visit);
   }
   for (const auto& [name, source] : visit->sources) {
-    samples_.Sample(*source.local, [this, visit](ChannelSample sample) {
+    samples_.Sample(*source.runs.front().local, [this, visit](ChannelSample sample) {
       visit->samples.push_back(std::move(sample));
       if (visit->samples.size() == visit->sources.size()) RunTrial(visit);
     });
@@ -68,22 +66,23 @@ void CostCollector::RunTrial(const std::shared_ptr<Visit>& visit) {
       in_trials_ += load->events * WorkPerEvent(*load);
       if (tried_.size() >= kMostTrialsKept) tried_.clear();
       const QueryText& text = own->request.text;
-      tried_[text.script.Canonical()] = {text.parameters, *load, Now() + kTrialLife};
+      tried_[text.script.Canonical()] = {text.parameters, *load, network_.Now() + kTrialLife};
     } else {
       own->findings.no_trial = "its trial did not finish in time";
     }
     AddOwnSite(own);
   };
-  core_.loop().At(Now() + kTrialPatience, [conclude] { conclude(std::nullopt); });
+  network_.loop.At(network_.Now() + kTrialPatience, [conclude] { conclude(std::nullopt); });
 
   // It may call users' functions, and take long, so it is work for a worker.
   const auto rules = std::make_shared<std::vector<CompiledRule>>(std::move(visit->rules));
-  core_.scheduler().Post(
-      std::make_shared<OneOffJob>(), [&loop = core_.loop(), &limits = core_.options().limits, rules,
+  engine_.scheduler.Post(
+      std::make_shared<OneOffJob>(), [&env = engine_.env, &limits = engine_.settings.options.limits, rules,
                                       samples = std::move(visit->samples), conclude] {
         // The clock is read only between events, and one event can give a join any amount to do.
         expr::EventBudget budget(limits);
-        loop.Post([conclude, load = TryQuery(*rules, samples, kTrialSeconds)] { conclude(load); });
+        const auto clock = [&env] { return env.ThreadSeconds(); };
+ env.loop().Post([conclude, load = TryQuery(*rules, samples, kTrialSeconds, clock)] { conclude(load); });
       });
 }
 

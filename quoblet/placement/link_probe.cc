@@ -25,7 +25,7 @@ PeerLink& LinkTo(const Upstream& node) { return node.connection().dialer()->sess
 LinkProbe::Known& LinkProbe::Find(const std::shared_ptr<Upstream>& node) {
   std::erase_if(known_, [](const auto& entry) { return entry.first.expired(); });
   Known& known = known_[node];
-  while (!known.expected.empty() && known.expected.front().first < Now()) {
+  while (!known.expected.empty() && known.expected.front().first < clock_.Now()) {
     known.expected_total -= known.expected.front().second;
     known.expected.pop_front();
   }
@@ -35,20 +35,20 @@ LinkProbe::Known& LinkProbe::Find(const std::shared_ptr<Upstream>& node) {
 Hop LinkProbe::HopFrom(const std::shared_ptr<Upstream>& node) {
   const Known& known = Find(node);
   const LinkFigures figures = LinkTo(*node).InboundFigures();
-  return {.capacity = Now() < known.lapses ? std::max(known.capacity, figures.rate_in) : 0,
+  return {.capacity = clock_.Now() < known.lapses ? std::max(known.capacity, figures.rate_in) : 0,
           .traffic = figures.rate_in + std::max(known.expected_total, 0.0),
           .delay = figures.bare_delay_ns * 1e-9};
 }
 
 void LinkProbe::Expect(const std::shared_ptr<Upstream>& node, double traffic) {
   Known& known = Find(node);
-  known.expected.emplace_back(Now() + kExpectationLife, traffic);
+  known.expected.emplace_back(clock_.Now() + kExpectationLife, traffic);
   known.expected_total += traffic;
 }
 
 void LinkProbe::Measure(const std::shared_ptr<Upstream>& node, const Done<>& done) {
   Known& known = Find(node);
-  if (Now() < known.lapses) return done(absl::OkStatus());
+  if (clock_.Now() < known.lapses) return done(absl::OkStatus());
   known.waiting.push_back(done);
   if (known.waiting.size() == 1) Try(node, {.round_trip = 2 * HopFrom(node).delay});
 }
@@ -57,12 +57,12 @@ void LinkProbe::Try(const std::shared_ptr<Upstream>& node, Attempt attempt) {
   wire::RequestT request;
   request.survey = std::make_unique<wire::SurveyT>();
   request.survey->padding = attempt.padding;
-  const Instant began = Now();
+  const Instant began = clock_.Now();
   const uint64_t bytes_before = LinkTo(*node).InboundFigures().bytes_in;
   const auto on_reply = [this, node, attempt, began, bytes_before](const auto& reply) {
     Known& known = Find(node);
     if (reply.ok()) {
-      const double elapsed = std::chrono::duration<double>(Now() - began).count();
+      const double elapsed = std::chrono::duration<double>(clock_.Now() - began).count();
       const double round_trip = std::min(attempt.round_trip, elapsed);
       const double on_the_wire = std::max(elapsed - round_trip, elapsed / 100);
       // Whatever else came meanwhile had to cross the link too.
@@ -76,7 +76,7 @@ void LinkProbe::Try(const std::shared_ptr<Upstream>& node, Attempt attempt) {
         return Try(node, {attempt.padding, round_trip, bytes / on_the_wire});
       }
       known.capacity = std::max(attempt.earlier, bytes / on_the_wire);
-      known.lapses = Now() + kProbeLife;
+      known.lapses = clock_.Now() + kProbeLife;
     }
     for (const Done<>& done : std::exchange(known.waiting, {})) done(reply.status());
   };

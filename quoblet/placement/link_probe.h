@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "introspect/cost_model.h"
 #include "quoblet/protocol/request.h"
+#include "quoblet/client/upstream.h"
 
 namespace dquob {
 
@@ -22,6 +23,8 @@ inline constexpr uint32_t kMostPadding = 256 << 10;
 // only, and it must last until the loop stops.
 class LinkProbe {
  public:
+  explicit LinkProbe(const TimeSource& clock) : clock_(clock) {}
+
   // With no capacity, unless that has been measured lately.
   Hop HopFrom(const std::shared_ptr<Upstream>& node);
 
@@ -48,6 +51,7 @@ class LinkProbe {
   Known& Find(const std::shared_ptr<Upstream>& node);
   void Try(const std::shared_ptr<Upstream>& node, Attempt attempt);
 
+  const TimeSource& clock_;
   std::map<std::weak_ptr<Upstream>, Known, std::owner_less<>> known_;
 };
 

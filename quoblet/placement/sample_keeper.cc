@@ -47,7 +47,7 @@ void SampleKeeper::Sample(const Feed& feed, Taker take) {
   if (channel->events_in() == 0 || channel->ended()) return take({.channel = feed.name()});
   Entry& entry = entries_[channel];
   entry.sample.channel = feed.name();
-  const bool is_fresh = Now() < entry.sampled_at + kSampleIsFresh;
+  const bool is_fresh = env_.Now() < entry.sampled_at + kSampleIsFresh;
   if (!is_fresh && entry.caught == nullptr) Watch(channel, entry);
   if (is_fresh || !entry.sample.events.empty()) return take(entry.sample);
   entry.waiting.push_back(std::move(take));
@@ -55,17 +55,17 @@ void SampleKeeper::Sample(const Feed& feed, Taker take) {
 
 void SampleKeeper::Watch(const std::shared_ptr<Channel>& channel, Entry& entry) {
   entry.caught = std::make_shared<Catch>();
-  entry.began = Now();
+  entry.began = env_.Now();
   entry.events_before = channel->events_in();
   channel->Witness(std::bind_front(&Catch::Add, entry.caught));
-  loop_.At(entry.began + kCheckPeriod, [this, key = Key(channel)] { Check(key); });
+  env_.loop().At(entry.began + kCheckPeriod, [this, key = Key(channel)] { Check(key); });
 }
 
 void SampleKeeper::Check(const Key& key) {
   Entry& entry = entries_.at(key);
   const std::shared_ptr<Channel> channel = key.lock();
   const uint64_t seen = channel != nullptr ? channel->events_in() - entry.events_before : 0;
-  const Instant now = Now();
+  const Instant now = env_.Now();
   const std::chrono::duration<double> elapsed = now - entry.began;
   const bool is_over = channel == nullptr || seen >= kEnoughEvents || elapsed >= kLongestWatch;
   const bool answers = is_over || seen == 0 || elapsed >= kLongestWait;
@@ -79,9 +79,9 @@ void SampleKeeper::Check(const Key& key) {
   if (is_over) {
     if (channel != nullptr) channel->Witness(nullptr);
     entry.caught.reset();
-    loop_.At(now + kSampleLife, [this, key] { ForgetIfStale(key); });
+    env_.loop().At(now + kSampleLife, [this, key] { ForgetIfStale(key); });
   } else {
-    loop_.At(now + kCheckPeriod, [this, key] { Check(key); });
+    env_.loop().At(now + kCheckPeriod, [this, key] { Check(key); });
   }
   if (!answers) return;
   for (const Taker& take : std::exchange(entry.waiting, {})) take(entry.sample);
@@ -90,7 +90,7 @@ void SampleKeeper::Check(const Key& key) {
 void SampleKeeper::ForgetIfStale(const Key& key) {
   const auto found = entries_.find(key);
   if (found == entries_.end() || found->second.caught != nullptr) return;
-  if (Now() >= found->second.sampled_at + kSampleLife) entries_.erase(found);
+  if (env_.Now() >= found->second.sampled_at + kSampleLife) entries_.erase(found);
 }
 
 }  // namespace dquob

@@ -19,7 +19,7 @@ class SampleKeeper {
  public:
   using Taker = std::function<void(ChannelSample)>;
 
-  explicit SampleKeeper(Loop& loop) : loop_(loop) {}
+  explicit SampleKeeper(Env& env) : env_(env) {}
 
   // Calls `take` once: at once if it has a sample or the channel has never had an event, and
   // otherwise within a third of a second. The sample of a quiet channel is empty.
@@ -42,7 +42,7 @@ class SampleKeeper {
   void Check(const Key& key);
   void ForgetIfStale(const Key& key);
 
-  Loop& loop_;
+  Env& env_;
   std::map<Key, Entry, std::owner_less<>> entries_;
 };
 

@@ -6,9 +6,12 @@
 
 #include "base/status.h"
 #include "schemas/limit_table.h"
+#include "channels/session/clock_map.h"
 
 namespace dquob {
 namespace {
+
+constexpr size_t kMostRunsClaimed = 4096;
 
 absl::Status Malformed(std::string_view what) {
   return absl::DataLossError(Cat("the peer sent a malformed ", what));
@@ -64,6 +67,8 @@ std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sende
   entry->path = spec.path;
   entry->path.push_back(sender);
   entry->run = spec.run;
+  entry->family = spec.family;
+  entry->may_merge = spec.may_merge;
   if (spec.end) entry->end = ToWire(*spec.end);
   return entry;
 }
@@ -79,6 +84,8 @@ absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry) {
                   .origin = entry.origin,
                   .path = entry.path,
                   .run = entry.run,
+.family = entry.family,
+.may_merge = entry.may_merge,
                   .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt};
 }
 
@@ -126,7 +133,7 @@ absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view o
   return text;
 }
 
-std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream) {
+std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream, const std::function<int64_t(Instant)>& on_peers_clock) {
   auto result = std::make_unique<wire::StreamT>();
   result->id = stream;
   result->query = ToWire(request.text);
@@ -137,23 +144,61 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
   result->trimmed = request.columns.has_value();
   if (request.columns) result->columns.assign(request.columns->begin(), request.columns->end());
   result->succeeds.assign(request.succeeds.begin(), request.succeeds.end());
+  result->purpose = static_cast<wire::Purpose>(request.purpose);
+  result->continues = request.continues;
+  for (const auto& [channel, claim] : request.claims) {
+    wire::ClaimT& copy = *result->claims.emplace_back(std::make_unique<wire::ClaimT>());
+    copy.channel = channel;
+    copy.runs = claim.runs;
+    copy.had = claim.wait.had;
+    if (claim.wait.since != kNever && on_peers_clock) copy.since_ns = on_peers_clock(claim.wait.since);
+  }
   return result;
 }
 
 absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits& limits) {
-  if (stream.placement > wire::Placement::MAX || stream.overflow > wire::Overflow::MAX) {
+  if (stream.placement > wire::Placement::MAX || stream.overflow > wire::Overflow::MAX || stream.purpose > wire::Purpose::MAX) {
     return Invalid("this node does not know the placement or the policy asked for");
   }
   DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(stream.query.get(), "query", limits));
   std::optional<std::set<std::string>> columns;
   if (stream.trimmed) columns.emplace(stream.columns.begin(), stream.columns.end());
+  if (stream.purpose != wire::Purpose::Query && text.script.Sources().size() != 1) return Malformed("fetch");
+  Claims claims;
+  for (const std::unique_ptr<wire::ClaimT>& claim : stream.claims) {
+    if (claim->runs.size() + claim->had.size() > kMostRunsClaimed) {
+      return absl::ResourceExhaustedError(
+          Cat("a query names more than ", kMostRunsClaimed, " runs of one channel"));
+    }
+    const std::set<uint64_t> distinct(claim->runs.begin(), claim->runs.end());
+    if (distinct.size() != claim->runs.size()) return Malformed("claim");
+    const Instant since = claim->since_ns ? InstantFromWire(*claim->since_ns) : kNever;
+    claims[claim->channel] = {claim->runs, {since, claim->had}};
+  }
   return QueryRequest{.text = std::move(text),
                       .placement = static_cast<Placement>(stream.placement),
                       .overflow = static_cast<Overflow>(stream.overflow),
                       .queue_bytes = stream.queue_bytes,
                       .progress = stream.progress,
                       .for_peer = true,
-                      .columns = std::move(columns)};
+.purpose = static_cast<QueryRequest::Purpose>(stream.purpose), .claims = std::move(claims), .columns = std::move(columns), .continues = stream.continues};
+}
+
+std::unique_ptr<wire::AwaitT> ToWire(const Await& await, uint64_t sender) {
+  auto result = std::make_unique<wire::AwaitT>();
+  result->has = await.has;
+  result->urgency = static_cast<wire::Urgency>(await.urgency);
+  result->everything = await.everything;
+  result->via = await.via;
+  result->via.push_back(sender);
+  return result;
+}
+
+Await FromWire(const wire::AwaitT& await) {
+  Await result{await.has, static_cast<Await::Urgency>(std::min(await.urgency, wire::Urgency::MAX)),
+               await.everything, await.via};
+  std::ranges::sort(result.has);
+  return result;
 }
 
 std::unique_ptr<wire::PlanT> ToWire(const Plan& plan) {

@@ -1,30 +1,20 @@
 #ifndef DQUOB_QUOBLET_PROTOCOL_REQUEST_H_
 #define DQUOB_QUOBLET_PROTOCOL_REQUEST_H_
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "channels/overflow.h"
 #include "dquob/parameter.h"
 #include "dquob/subscription.h"
 #include "query/script.h"
+#include "quoblet/catalog/done.h"
+#include "quoblet/catalog/supply.h"
 
 namespace dquob {
-
-class Upstream;
-
-using Upstreams = std::vector<std::shared_ptr<Upstream>>;
-
-// Gets the result of work on the loop: once, unless the node stops first.
-template <typename Result = absl::Status>
-using Done = std::function<void(Result)>;
 
 struct QueryText {
   Script script;
@@ -33,20 +23,33 @@ struct QueryText {
 
 // A subscription, as asked for by a peer or through the API.
 struct QueryRequest {
+  // As wire::Purpose.
+  enum class Purpose : uint8_t { kQuery, kFetch, kSharedFetch };
+
   QueryText text;
   Placement placement = Placement::kAuto;
   std::optional<Overflow> overflow;  // By default, the best that the producers allow.
   size_t queue_bytes = 0;
   bool progress = false;
-  Upstreams from;  // If empty, this node and its own upstreams.
+  Suppliers from;  // If empty, this node and its own upstreams.
   bool for_peer = false;
   // Under `auto`: it runs on this node, and only its cheap terms go to others.
   bool stays_here = false;
-  // For a fetch: the only fields that are needed, and the streams whose place it takes. Those are
-  // named by their ids on the wire, and at the node that serves it by the ids of their queries.
+  bool follows = false;  // As SubscribeOptions::follow.
+
+  Purpose purpose = Purpose::kQuery;
+  Claims claims;
+  // For a fetch: the only fields that are needed, and the streams that this one replaces. Those are
+  // named by their ids on the wire, and at the node that serves it by the ids of their parts.
   std::optional<std::set<std::string>> columns;
   std::vector<uint64_t> succeeds;
+  bool continues = false;  // Its reader is not new to the channel.
 };
+
+// No producer waits for room on behalf of a reader that has asked not to block it.
+inline Await::Urgency UrgencyOf(std::optional<Overflow> overflow) {
+  return overflow.value_or(Overflow::kBlock) == Overflow::kBlock ? Await::Urgency::kBlocks : Await::Urgency::kWaits;
+}
 
 }  // namespace dquob
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "quoblet/placement/cost_collector.h"
+#include "quoblet/protocol/findings.h"
 
 namespace dquob {
 namespace {

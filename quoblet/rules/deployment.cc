@@ -1,82 +1,19 @@
 #include "quoblet/rules/deployment.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <utility>
 
 #include "base/names.h"
 #include "base/status.h"
-#include "quoblet/api/core.h"
-#include "quoblet/client/upstream.h"
-#include "quoblet/monitor/housekeeping.h"
-#include "quoblet/stores/stored_relay.h"
+#include "query/syntax/ast.h"
+#include "query/syntax/printer.h"
 #include "schemas/compatible.h"
 
 namespace dquob {
 namespace {
 
-// Gives a lone bare SELECT the name of the rule that it replaces.
-absl::StatusOr<std::vector<CompiledRule>> CompileRules(Core& core, const DeployedRules& known,
-                                                       const RunningRules& deployed,
-                                                       const DeployRequest& request,
-                                                       Sources& sources) {
-  const auto is_deployed = [&](std::string_view rule) {
-    return request.revives ? absl::OkStatus() : FindRuleName(known, rule).status();
-  };
-  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
-                         CompileAt(core, request.text, {}, is_deployed, sources));
-  if (request.replaces.empty()) return rules;
-  DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(known, request.replaces));
-  if (rules.size() == 1 && !rules[0].named) {
-    const std::string_view state =
-        RunningRuleOf(known, deployed, name).enabled() ? "" : " DISABLED";
-    QueryText named{.parameters = request.text.parameters};
-    DQUOB_ASSIGN_OR_RETURN(
-        named.script,
-        Script::Parse(Cat("CREATE RULE ", QuoteName(name), state, " IF ", rules[0].text), "query"));
-    DQUOB_ASSIGN_OR_RETURN(rules, CompileAt(core, named, {}, is_deployed, sources));
-  }
-  if (rules.size() != 1 || !FindName(rules[0].output.name, {&name, 1})) {
-    return Invalid("the text must be one SELECT, or one statement that creates '", name, "'");
-  }
-  rules[0].replace = true;
-  return rules;
-}
-
-absl::StatusOr<PlannedRule> PlaceRule(Core& core, const DeployedRules& known,
-                                      const RunningRules& deployed, bool is_local,
-                                      CompiledRule rule) {
-  if (!rule.named) {
-    return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
-  }
-  std::string name = rule.output.name;
-  if (!core.housekeeping().IsOwnRule(name)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
-  if (const std::optional<Supply> channel = core.directory().FindLoosely(name)) {
-    name = channel->spec->type.name;
-    if (!deployed.contains(name)) {
-      return absl::AlreadyExistsError(Cat("there is already a channel named '", name, "'"));
-    }
-  } else if (const std::optional<std::string> waiting = MatchRuleName(known, name)) {
-    name = *waiting;
-  } else {
-    return PlannedRule{std::move(rule), std::move(name)};
-  }
-  const DeployedRule& old = known.at(name);
-  const bool redeploys = is_local && old.origin == DeployedRule::Origin::kRestored;
-  if (!rule.replace && !redeploys) {
-    return absl::AlreadyExistsError(
-        Cat("there is already a rule named '", name, "'; use CREATE OR REPLACE"));
-  }
-  if (redeploys && rule.text == old.text)
-    rule.enabled = RunningRuleOf(known, deployed, name).enabled();
-  const auto running_rule = deployed.find(name);
-  return PlannedRule{std::move(rule), std::move(name),
-                     running_rule != deployed.end() ? running_rule->second : nullptr};
-}
-
 // The compiler has refused a cycle within the text. One can also close through deployed rules.
-absl::Status CheckForCycles(const RunningRules& deployed, const std::vector<PlannedRule>& rules) {
+absl::Status CheckForCycles(const DeployedRules& deployed, const std::vector<PlannedRule>& rules) {
   std::map<std::string, std::string> spelling;
   for (const PlannedRule& planned : rules) spelling[planned.rule.output.name] = planned.name;
   std::map<std::string, std::vector<std::string>> planned_inputs;
@@ -98,8 +35,8 @@ absl::Status CheckForCycles(const RunningRules& deployed, const std::vector<Plan
       if (!seen.insert(name).second) continue;
       if (const auto inputs = planned_inputs.find(name); inputs != planned_inputs.end()) {
         frontier.insert(frontier.end(), inputs->second.begin(), inputs->second.end());
-      } else if (const auto running_rule = deployed.find(name); running_rule != deployed.end()) {
-        for (const Reader& reader : running_rule->second->readers())
+      } else if (const auto rule = deployed.find(name); rule != deployed.end()) {
+        for (const Reader& reader : rule->second.running->readers())
           frontier.push_back(reader.feed->name());
       }
     }
@@ -124,48 +61,130 @@ absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& r
   return absl::OkStatus();
 }
 
+std::string Definition(ast::Statement statement) {
+  statement.kind = ast::Statement::Kind::kRule;
+  statement.name = {};
+  statement.replace = statement.disabled = false;
+  return Print(statement);
+}
+
 }  // namespace
 
-std::optional<std::string> MatchRuleName(const DeployedRules& known, std::string_view name) {
-  if (known.contains(std::string(name))) return std::string(name);
+std::optional<std::string> MatchRuleName(const DeployedRules& deployed, std::string_view name) {
+  if (deployed.contains(std::string(name))) return std::string(name);
   std::vector<std::string> alike;
-  for (const auto& [own, rule] : known) {
+  for (const auto& [own, rule] : deployed) {
     if (own.size() == name.size() && CompareLetters(own, name) == 0) alike.push_back(own);
   }
   return alike.size() == 1 ? std::optional(alike.front()) : std::nullopt;
 }
 
-absl::StatusOr<std::string> FindRuleName(const DeployedRules& known, std::string_view name) {
-  if (std::optional<std::string> own = MatchRuleName(known, name)) return *std::move(own);
+absl::StatusOr<std::string> FindRuleName(const DeployedRules& deployed, std::string_view name) {
+  if (std::optional<std::string> own = MatchRuleName(deployed, name)) return *std::move(own);
   std::vector<std::string> names;
-  for (const auto& [own, rule] : known) names.push_back(own);
+  for (const auto& [own, rule] : deployed) names.push_back(own);
   return absl::NotFoundError(Cat("there is no rule '", name, "'", Suggestion(name, names)));
 }
 
-RunningRule& RunningRuleOf(const DeployedRules& known, const RunningRules& deployed,
-                           const std::string& name) {
-  const auto running_rule = deployed.find(name);
-  return running_rule != deployed.end() ? *running_rule->second : *known.at(name).standby;
+absl::Status BareSelectRefused() {
+  return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
 }
 
-absl::StatusOr<Deployment> PlanDeployment(Core& core, const DeployedRules& known,
-                                          const RunningRules& deployed,
-                                          const DeployRequest& request) {
-  Deployment plan{.parameters = request.text.parameters};
+absl::StatusOr<QueryText> StatementText(std::string_view text, std::string_view origin, Parameters parameters) {
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(text, origin));
+  const std::vector<std::string> used = script.ParameterNames();
+  std::erase_if(parameters, [&](const auto& entry) { return !FindName(entry.first, used); });
+  return QueryText{script, std::move(parameters)};
+}
+
+Difference Compare(const DeployedRule& rule, const std::string& text, const Parameters& parameters) {
+  const absl::StatusOr<QueryText> before = StatementText(rule.text, "rule", rule.parameters);
+  const absl::StatusOr<QueryText> after = StatementText(text, "rule", parameters);
+  if (!before.ok() || !after.ok() || before->parameters != after->parameters) return Difference::kMore;
+  const ast::Statement& one = before->script.tree().statements.front();
+  const ast::Statement& other = after->script.tree().statements.front();
+  if (Definition(one) != Definition(other)) return Difference::kMore;
+  return one.disabled == other.disabled ? Difference::kNone : Difference::kOnlyDisabled;
+}
+
+// Gives a lone bare SELECT the name of the rule that it replaces.
+absl::StatusOr<std::vector<CompiledRule>> DeploymentPlanner::Compile(const DeployRequest& request, Sources& sources) const {
+  const auto is_deployed = [&](std::string_view rule) {
+    return request.revives ? absl::OkStatus() : FindRuleName(deployed_, rule).status();
+  };
   DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
-                         CompileRules(core, known, deployed, request, plan.sources));
-  for (CompiledRule& rule : rules) {
-    DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(),
-                           PlaceRule(core, known, deployed, request.is_local, std::move(rule)));
+                         compiler_.Compile(request.text, {}, request.claims, is_deployed, sources));
+  if (request.replaces.empty()) return rules;
+  DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(deployed_, request.replaces));
+  if (rules.size() == 1 && !rules[0].named) {
+    const std::string_view state = deployed_.at(name).running->enabled() ? "" : " DISABLED";
+    QueryText named{.parameters = request.text.parameters};
+    DQUOB_ASSIGN_OR_RETURN(named.script,
+        Script::Parse(Cat("CREATE RULE ", QuoteName(name), state, " IF ", rules[0].text), "query"));
+    DQUOB_ASSIGN_OR_RETURN(rules, compiler_.Compile(named, {}, request.claims, is_deployed, sources));
   }
-  DQUOB_RETURN_IF_ERROR(CheckForCycles(deployed, plan.rules));
+  if (rules.size() != 1 || !FindName(rules[0].output.name, {&name, 1})) {
+    return Invalid("the text must be one SELECT, or one statement that creates '", name, "'");
+  }
+  rules[0].replace = true;
+  return rules;
+}
+
+absl::StatusOr<std::string> DeploymentPlanner::Place(const std::string& name, bool replaces, bool is_local) const {
+  if (!FindName(name, system_names_)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
+  std::optional<std::string> own;
+  if (const std::vector<Offering> channel = directory_.Offerings(name); !channel.empty()) {
+    own = channel.front().spec->type.name;
+    if (!deployed_.contains(*own) || !deployed_.at(*own).lifecycle.has_channel()) {
+      return absl::AlreadyExistsError(Cat("there is already a channel named '", *own, "'"));
+    }
+  } else {
+    own = MatchRuleName(deployed_, name);
+  }
+  if (!own) return name;
+  if (replaces || (is_local && deployed_.at(*own).origin == DeployedRule::Origin::kRestored)) return *own;
+  return absl::AlreadyExistsError(Cat("there is already a rule named '", *own, "'; use CREATE OR REPLACE"));
+}
+
+absl::StatusOr<PlannedRule> DeploymentPlanner::PlaceRule(CompiledRule rule, bool is_local) const {
+  if (!rule.named) return BareSelectRefused();
+  DQUOB_ASSIGN_OR_RETURN(std::string name, Place(rule.output.name, rule.replace, is_local));
+  const auto old = deployed_.find(name);
+  const bool runs = old != deployed_.end() && old->second.lifecycle.has_channel();
+  return PlannedRule{std::move(rule), std::move(name), runs ? old->second.running : nullptr};
+}
+
+absl::StatusOr<std::shared_ptr<Feed>> DeploymentPlanner::Open(const std::string& name, const Supply& supply) {
+  if (const auto known = merged_.find(name); known != merged_.end()) {
+    std::shared_ptr<MergedFeed> merged = known->second.lock();
+    const auto has = [&](const Offering& run) { return merged->Has(run); };
+    if (merged != nullptr && !merged->end() && std::ranges::all_of(supply.runs, has) &&
+        merged->spec()->type.schema.fingerprint() == supply.spec->type.schema.fingerprint()) {
+      return merged;
+    }
+    merged_.erase(known);
+  }
+  const CopyOptions copies{.is_shared = true, .limits = {Overflow::kBlock, settings_.options.queue_bytes}};
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Feed> feed, OpenSupply(supply, copies, /*for_rule=*/true, env_));
+  if (const auto merged = std::dynamic_pointer_cast<MergedFeed>(feed)) {
+    merged_[name] = merged;
+    for (const std::shared_ptr<Feed>& member : merged->members()) directory_.Watch(*member);
+  }
+  return feed;
+}
+
+absl::StatusOr<Deployment> DeploymentPlanner::Plan(const DeployRequest& request) {
+  Deployment plan{.parameters = request.text.parameters};
+  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules, Compile(request, plan.sources));
+  for (CompiledRule& rule : rules) {
+    DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(), PlaceRule(std::move(rule), request.is_local));
+  }
+  DQUOB_RETURN_IF_ERROR(CheckForCycles(deployed_, plan.rules));
   for (PlannedRule& planned : plan.rules) {
     if (planned.replaced != nullptr) DQUOB_RETURN_IF_ERROR(KeepReaders(planned, plan.rules));
   }
   for (const auto& [name, source] : plan.sources) {
-    plan.feeds[name] = FeedForRules(source.local);
-    if (source.local != nullptr) continue;
-    DQUOB_ASSIGN_OR_RETURN(plan.feeds[name], source.upstream->SharedCopy(source.spec));
+    DQUOB_ASSIGN_OR_RETURN(plan.feeds[name], Open(name, source));
   }
   return plan;
 }

@@ -5,12 +5,8 @@
 
 #include "base/names.h"
 #include "base/status.h"
-#include "quoblet/api/core.h"
-#include "quoblet/client/remote_stream.h"
-#include "quoblet/monitor/costs.h"
-#include "quoblet/monitor/housekeeping.h"
 #include "quoblet/rules/state_folder.h"
-#include "quoblet/subscriptions/explain.h"
+#include "query/state/until.h"
 
 namespace dquob {
 namespace {
@@ -22,21 +18,51 @@ bool IsSameChannel(const Feed& feed, const FeedSpec& spec) {
          own.type.time_field == spec.type.time_field && own.type.step_field == spec.type.step_field;
 }
 
-// Why a rule that has a running_rule gives no more results; empty if it may.
-std::string WhyEnded(const RunningRule& running_rule) {
-  const std::optional<absl::Status> end = running_rule.outputs().front()->channel()->end_status();
+// Why a rule that has a channel gives no more results; empty if it may.
+std::string WhyEnded(const RunningRule& rule) {
+  const std::optional<absl::Status> end = rule.outputs().front()->channel()->end_status();
   if (!end) return "";
   return end->ok() ? "its input has ended" : Cat("its input has failed: ", end->message());
 }
 
+// Whether a rule that starts afresh on `feed` lacks rows that its predecessor held.
+bool LosesRows(const CompiledInput& input, const Feed& feed) {
+  return input.keeps_rows && !(input.standing && feed.spec()->retain);
+}
+
+Gap LostRows(const std::string& rule, const std::string& channel) {
+  return {.reason = Gap::Reason::kEvicted,
+          .detail = Cat("'", rule, "' has started again without the rows of '", channel, "' that it held"),
+          .until = kForEver};
+}
+
 }  // namespace
 
-RuleBook::RuleBook(Core& core) : core_(core) {}
+RuleBook::RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarrier& barrier, const RuleCompiler& compiler)
+    : engine_(engine), env_(engine.env), settings_(engine.settings), waits_(waits), directory_(directory),
+      barrier_(barrier), planner_(env_, settings_, directory, compiler, rules_) {
+  directory_.OnChange([this] { OnChannelsChanged(); });
+}
 
 RuleBook::~RuleBook() = default;
 
-void RuleBook::FinishWith(StreamBatch batch, Instant deadline, Texts texts,
-                          const Done<absl::StatusOr<Texts>>& done) {
+std::shared_ptr<InputWatch> RuleBook::NewWatch(std::vector<std::string> channels, bool stays) {
+  return std::make_shared<InputWatch>(env_, directory_, barrier_,
+      InputWatch::Options{.names = std::move(channels), .queue_bytes = settings_.options.queue_bytes, .stays = stays});
+}
+
+void RuleBook::Apply(const std::string& name, Input input) {
+  DeployedRule& rule = rules_.at(name);
+  const RuleLifecycle::Effects effects = rule.lifecycle.On(input);
+  if (effects.withdraw && directory_.Local(name) == rule.running->outputs().front()) directory_.Remove(name);
+  if (effects.wind_up) StandBy(name, rule);
+  if (effects.retire) rule.running->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
+  if (rule.lifecycle.state() != RuleLifecycle::State::kDropped) return;
+  if (rule.unproven) rule.unproven->done(absl::OkStatus());
+  rules_.erase(std::string(name));
+}
+
+void RuleBook::FinishWith(StreamBatch batch, Instant deadline, Texts texts, const Answer& done) {
   std::move(batch).Send(deadline, [this, texts = std::move(texts), done](const absl::Status& fed) {
     Keep([texts, done, fed](const absl::Status& kept) {
       if (!fed.ok() || !kept.ok()) return done(fed.ok() ? kept : fed);
@@ -45,18 +71,25 @@ void RuleBook::FinishWith(StreamBatch batch, Instant deadline, Texts texts,
   });
 }
 
-void RuleBook::Deploy(const DeployRequest& request, Instant deadline,
-                      const Done<absl::StatusOr<Texts>>& done) {
-  const Done<absl::StatusOr<Texts>> finish =
-      [done, expectations = core_.directory().ExpectSourcesOf(request.text.script, {})](
-          absl::StatusOr<Texts> names) { done(std::move(names)); };
-  AwaitSources(core_, request.text.script, {}, deadline,
-               [this, request, deadline, finish] { DeployWhenFed(request, deadline, finish); });
+void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answer& done) {
+  const std::shared_ptr<InputWatch> watch = NewWatch(request.text.script.Sources(), /*stays=*/false);
+  const auto is_fed = [watch] { return watch->Poll({.needs_every_supplier = true}); };
+  if (request.independent && !is_fed()) {
+    if (absl::Status refusal = DeployEach(request, deadline, done); !refusal.ok()) done(std::move(refusal));
+    return;
+  }
+  // The watch's awaits stand until the rules are attached.
+  const Answer finish = [done, watch](absl::StatusOr<Texts> names) { done(std::move(names)); };
+  const auto deploy = [this, request, deadline, finish, watch](bool /*held*/) {
+    DeployRequest claiming = request;
+    claiming.claims = watch->claims();
+    DeployWhenFed(claiming, deadline, finish);
+  };
+  waits_.Until([this, is_fed] { return is_fed() || !settings_.IsOpenToTheWorld(); }, deadline, deploy);
 }
 
-void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
-                             const Done<absl::StatusOr<Texts>>& done) {
-  absl::StatusOr<Deployment> plan = PlanDeployment(core_, rules_, running_rules_, request);
+void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {
+  absl::StatusOr<Deployment> plan = planner_.Plan(request);
   if (!plan.ok()) return done(plan.status());
 
   // Upstreams may still refuse, so they are asked before anything changes here.
@@ -69,110 +102,148 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline,
     for (const CompiledInput& input : planned.rule.inputs) {
       const auto feed = plan->feeds.find(input.channel);
       if (feed == plan->feeds.end() || !(planned.rule.enabled || is_switched)) continue;
-      held.insert(held.end(), {feed->second, feed->second->Demand(input.need, batch)});
+      const Wait& wait = plan->sources.at(input.channel).wait;
+      held.insert(held.end(), {feed->second, feed->second->Demand(input.need, &wait, batch)});
     }
   }
   if (batch.empty()) return Commit(*std::move(plan), deadline, done);
-  std::move(batch).Send(
-      deadline, [this, request, deadline, done, held](const absl::Status& status) {
-        if (!status.ok()) return done(status);
-        // The rules may have changed meanwhile.
-        absl::StatusOr<Deployment> checked = PlanDeployment(core_, rules_, running_rules_, request);
-        if (!checked.ok()) return done(checked.status());
-        Commit(*std::move(checked), deadline, done);
-      });
+  std::move(batch).Send(deadline, [this, request, deadline, done, held, feeds = plan->feeds](const absl::Status& status) {
+    if (!status.ok()) return done(status);
+    // The rules may have changed meanwhile. A run that has gone since is still on its way here.
+    DeployRequest again = request;
+    for (auto& [name, claim] : again.claims) {
+      for (const auto& [own, feed] : feeds) {
+        if (!feed->Inputs() && !feed->spec()->path.empty()) claim.held.push_back(feed);
+      }
+    }
+    absl::StatusOr<Deployment> checked = planner_.Plan(again);
+    if (!checked.ok()) return done(checked.status());
+    Commit(*std::move(checked), deadline, done);
+  });
 }
 
-void RuleBook::Commit(Deployment deployment, Instant deadline,
-                      const Done<absl::StatusOr<Texts>>& done) {
+void RuleBook::Commit(Deployment deployment, Instant deadline, const Answer& done) {
   Rewiring rewiring;
+  Watches attaching;
   Texts names(deployment.rules.size());
   for (PlannedRule& planned : deployment.rules) {
-    const std::shared_ptr<Feed> output = Install(planned, deployment, rewiring);
-    running_rules_.at(planned.name)->SetEnabled(planned.rule.enabled);
+    const std::shared_ptr<Feed> output = Define(planned, deployment, rewiring, attaching);
     deployment.feeds[planned.rule.output.name] = output;
-    core_.directory().Add(output);
+    deployment.sources[planned.rule.output.name] = {.spec = output->spec(), .runs = {{output->spec(), output}}};
     names[planned.rule.position] = planned.name;
   }
   StreamBatch batch;
   Relink(batch);
   std::move(rewiring).Commit();
-  core_.ChannelsChanged();
+  batch.Then([attaching] { std::ranges::for_each(attaching, &InputWatch::Attached); });
+  directory_.Changed();
   FinishWith(std::move(batch), deadline, std::move(names), done);
 }
 
-std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& deployment,
-                                        Rewiring& rewiring) {
-  CompiledRule& rule = planned.rule;
-  const Feeds& feeds = deployment.feeds;
-  DeployedRule entry{.text = rule.text, .parameters = deployment.parameters};
-  FeedSpec spec{.type = rule.output, .allow_blocking = true, .origin = core_.options().name};
-  spec.type.name = planned.name;
-  std::vector<RunningRule::Input> inputs;
-  for (const CompiledInput& input : rule.inputs) {
-    const std::shared_ptr<Feed>& feed = feeds.at(input.channel);
-    const bool blocks = feed->spec()->allow_blocking;
-    inputs.push_back(
-        {feed, {blocks ? Overflow::kBlock : Overflow::kDrop, core_.options().queue_bytes}});
-    spec.allow_blocking = spec.allow_blocking && blocks;
-    entry.sources.push_back(feed->name());
-    core_.directory().Watch(*feed);
-  }
-  core_.housekeeping().reoptimiser().WatchRule(planned.name, rule);
-  entry.plan = ExplainRule(core_, rule, feeds);
-  const DeployedRule before = std::exchange(rules_[planned.name], std::move(entry));
+bool RuleBook::RunsAlready(const PlannedRule& planned, const Feeds& feeds) const {
+  if (planned.replaced == nullptr || planned.replaced->outputs().front()->Finishing()) return false;
+  const auto is_same = [&](const CompiledInput& input, const Reader& reader) {
+    return feeds.at(input.channel)->channel() == reader.feed->channel();
+  };
+  return std::ranges::equal(planned.rule.inputs, planned.replaced->readers(), is_same);
+}
 
-  std::shared_ptr<RunningRule>& running_rule = running_rules_[planned.name];
-  if (running_rule == nullptr) running_rule = before.standby;
-  if (running_rule == nullptr)
-    running_rule = std::make_shared<RunningRule>(core_.scheduler(), rule.enabled);
+std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deployment, Rewiring& rewiring,
+                                       Watches& attaching) {
+  const CompiledRule& compiled = planned.rule;
+  const auto [entry, is_new] = rules_.try_emplace(planned.name);
+  DeployedRule& rule = entry->second;
+  const Difference difference = is_new ? Difference::kMore : Compare(rule, compiled.text, deployment.parameters);
+  if (is_new) rule.running = std::make_shared<RunningRule>(engine_, compiled.enabled);
+  if (difference != Difference::kNone) {
+    rule.running->SetEnabled(compiled.enabled);
+    rule.text = compiled.text;
+    rule.parameters = deployment.parameters;
+  }
+  if (difference != Difference::kNone || rule.origin != DeployedRule::Origin::kNode) {
+    rule.origin = DeployedRule::Origin::kDeployed;
+  }
+  if (difference != Difference::kMore && RunsAlready(planned, deployment.feeds)) return rule.running->outputs().front();
+
+  Sources read;
+  for (const CompiledInput& input : compiled.inputs) {
+    read.emplace(deployment.feeds.at(input.channel)->name(), deployment.sources.at(input.channel));
+  }
+  rule.sources.clear();
+  for (const auto& [name, supply] : read) rule.sources.push_back(name);
+  rule.lost_rows_of.clear();
+  rule.watch = attaching.emplace_back(NewWatch(rule.sources, /*stays=*/true));
+  rule.watch->Trying(read);
+  return Install(planned, deployment, rewiring);
+}
+
+std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& deployment, Rewiring& rewiring) {
+  CompiledRule& compiled = planned.rule;
+  DeployedRule& rule = rules_.at(planned.name);
+  FeedSpec spec{.type = compiled.output, .allow_blocking = true, .origin = settings_.options.name};
+  spec.type.name = planned.name;
+  rule.holds_rows_of.clear();
+  std::vector<RunningRule::Input> inputs;
+  for (const CompiledInput& input : compiled.inputs) {
+    const std::shared_ptr<Feed>& feed = deployment.feeds.at(input.channel);
+    const Supply& supply = deployment.sources.at(input.channel);
+    const bool blocks = feed->spec()->allow_blocking;
+    inputs.push_back({feed, {blocks ? Overflow::kBlock : Overflow::kDrop, settings_.options.queue_bytes},
+                      supply.wait, supply.missed});
+    if (LosesRows(input, *feed)) rule.holds_rows_of.insert(feed->name());
+    if (supply.wait.since == kNever && rule.lost_rows_of.erase(feed->name()) > 0) {
+      inputs.back().missed = LostRows(planned.name, feed->name());
+    }
+    spec.allow_blocking = spec.allow_blocking && blocks;
+    directory_.Watch(*feed);
+  }
+  engine_.observer->OnRuleCompiled(planned.name, compiled);
+  rule.plan = ExplainRule(settings_, compiled, deployment.feeds);
+
   // Those who read the old type keep their channel. New readers get one with the new type.
-  const bool same =
-      !running_rule->outputs().empty() && IsSameChannel(*running_rule->outputs().front(), spec);
-  std::vector<std::shared_ptr<Feed>> outputs = {same ? running_rule->outputs().front()
-                                                     : running_rule->NewOutput(std::move(spec))};
-  for (const std::shared_ptr<Feed>& old : planned.still_read) {
-    if (old != outputs.front()) outputs.push_back(old);
+  RunningRule& running = *rule.running;
+  const std::shared_ptr<Feed> old = running.outputs().empty() ? nullptr : running.outputs().front();
+  if (old != nullptr && !old->Finishing()) spec.family = old->spec()->family;
+  std::vector<std::shared_ptr<Feed>> outputs = {
+      old != nullptr && IsSameChannel(*old, spec) ? old : running.NewOutput(std::move(spec))};
+  for (const std::shared_ptr<Feed>& read : planned.still_read) {
+    if (read != outputs.front()) outputs.push_back(read);
   }
-  if (!same && core_.awaited().Has(planned.name)) {
-    running_rule->task()->Hold();
-    core_.awaited().WhenServed(planned.name, [task = running_rule->task()] { task->Release(); });
-  }
-  running_rule->Install(rule, inputs, std::move(outputs), /*inherits=*/false, rewiring);
-  core_.housekeeping().WatchRule(planned.name, running_rule);
-  return running_rule->outputs().front();
+  running.Install(compiled, inputs, std::move(outputs), /*inherits=*/false, rewiring);
+  Apply(planned.name, Input::kInstalled);
+  rule.waiting.clear();
+  rule.lost_rows_of.clear();
+  if (rule.unproven) std::exchange(rule.unproven, std::nullopt)->done(absl::OkStatus());
+  engine_.observer->OnRuleInstalled(planned.name, rule.running);
+  directory_.Add(running.outputs().front());
+  return running.outputs().front();
 }
 
 void RuleBook::Relink(StreamBatch& batch) {
-  RunningRules all = running_rules_;
-  for (const auto& [name, rule] : rules_) {
-    if (rule.standby != nullptr) all.emplace(name, rule.standby);
-  }
+  RunningRules all;
+  for (const auto& [name, rule] : rules_) all.emplace_hint(all.end(), name, rule.running);
   RunningRule::Link(all);
   Listen(batch);
 }
 
 void RuleBook::Listen(StreamBatch& batch) {
-  for (const auto& [name, running_rule] : running_rules_) running_rule->Listen(batch);
+  for (const auto& [name, rule] : rules_) rule.running->Listen(batch);
   // A rule that has stopped listening may have left its input's end unread.
-  ChannelsChanged();
+  OnChannelsChanged();
 }
 
-void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
-                       const Done<absl::StatusOr<Texts>>& done) {
+void RuleBook::Command(wire::RuleVerb verb, std::string_view name, const Answer& done) {
   const absl::StatusOr<std::string> found = FindRuleName(rules_, name);
   if (!found.ok()) return done(found.status());
   const DeployedRule& rule = rules_.at(*found);
-  const auto running_rule = running_rules_.find(*found);
   if (verb == wire::RuleVerb::Find) return done(Texts{*found});
   if (verb == wire::RuleVerb::Explain) {
-    if (running_rule == running_rules_.end())
-      return done(Texts{Cat("waiting: ", rule.waiting, "\n")});
-    return done(Texts{Cat(rule.plan.ToText(), ExplainCosts(core_, *running_rule->second))});
+    if (!rule.lifecycle.has_channel()) return done(Texts{Cat("waiting: ", rule.waiting, "\n")});
+    return done(Texts{Cat(rule.plan.ToText(), engine_.observer->ExplainCosts(*rule.running))});
   }
   StreamBatch batch;
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {
-    RunningRuleOf(rules_, running_rules_, *found).SetEnabled(verb == wire::RuleVerb::Enable);
+    rule.running->SetEnabled(verb == wire::RuleVerb::Enable);
     Listen(batch);
   } else if (verb == wire::RuleVerb::Remove) {
     if (const absl::Status removed = Remove(*found); !removed.ok()) return done(removed);
@@ -180,7 +251,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name,
   } else {
     return done(absl::UnimplementedError("the other node does not know this command"));
   }
-  FinishWith(std::move(batch), Now() + core_.network().lease, {*found}, done);
+  FinishWith(std::move(batch), LeaseFromNow(), {*found}, done);
 }
 
 absl::Status RuleBook::Remove(const std::string& name) {
@@ -189,15 +260,10 @@ absl::Status RuleBook::Remove(const std::string& name) {
       return FindName(source, {&name, 1}) && MatchRuleName(rules_, source) == name;
     };
     if (std::ranges::none_of(other.sources, is_this_rule)) continue;
-    return absl::FailedPreconditionError(
-        Cat("the rule '", other_name, "' reads '", name, "'; drop that first"));
+    return absl::FailedPreconditionError(Cat("the rule '", other_name, "' reads '", name, "'; drop that first"));
   }
-  if (const auto running_rule = running_rules_.extract(name)) {
-    running_rule.mapped()->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
-    core_.directory().Remove(name);
-  }
-  rules_.erase(name);
-  core_.ChannelsChanged();
+  Apply(name, Input::kDrop);
+  directory_.Changed();
   return absl::OkStatus();
 }
 
@@ -205,21 +271,18 @@ std::vector<RuleStats> RuleBook::Stats() const {
   std::vector<RuleStats> stats;
   stats.reserve(rules_.size());
   for (const auto& [name, rule] : rules_) {
-    stats.push_back({name, rule.text, IsEnabled(name), rule.counters, rule.waiting});
-    if (const auto running_rule = running_rules_.find(name); running_rule != running_rules_.end()) {
-      stats.back().counters = running_rule->second->counters();
-      stats.back().waiting = WhyEnded(*running_rule->second);
-    }
+    const bool runs = rule.lifecycle.has_channel();
+    stats.push_back({name, rule.text, rule.running->enabled(), runs ? rule.running->counters() : rule.counters,
+                     runs ? WhyEnded(*rule.running) : rule.waiting});
   }
   return stats;
 }
 
 void RuleBook::Clear() {
   CloseFolder();
-  running_rules_.clear();
-  parked_.clear();
-  former_tasks_.clear();
   rules_.clear();
+  former_.clear();
+  former_tasks_.clear();
 }
 
 }  // namespace dquob

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "channels/wire/control.h"
-#include "quoblet/dataflow/running_rule.h"
+#include "quoblet/catalog/waits.h"
 #include "quoblet/rules/deployment.h"
 
 namespace dquob {
@@ -22,23 +22,22 @@ using Texts = std::vector<std::string>;
 // dropped, and runs whenever its inputs are there. For the loop's thread.
 class RuleBook {
  public:
-  explicit RuleBook(Core& core);
+  using Answer = Done<absl::StatusOr<Texts>>;
+
+  RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarrier& barrier, const RuleCompiler& compiler);
   ~RuleBook();
 
+  // As DeploymentPlanner's.
+  void AllowSystemName(std::string name) { planner_.AllowSystemName(std::move(name)); }
   // Takes up the rules in the node's state folder, if it has one, and keeps every change there from
   // now on. The rules deployed so far count as the node's own.
   absl::Status Restore();
 
-  // Waits for the channels that the text reads, and then deploys all of it or none. Gives the names
-  // of its rules.
-  void Deploy(const DeployRequest& request, Instant deadline,
-              const Done<absl::StatusOr<Texts>>& done);
-
+  // Waits for the channels that the text reads, and then deploys all of it or none, unless the
+  // request is `independent`. Gives the names of its rules.
+  void Deploy(const DeployRequest& request, Instant deadline, const Answer& done);
   // Gives the rule's name or, for Explain, its plan.
-  void Command(wire::RuleVerb verb, std::string_view name, const Done<absl::StatusOr<Texts>>& done);
-
-  // A channel has come, gone or ended.
-  void ChannelsChanged();
+  void Command(wire::RuleVerb verb, std::string_view name, const Answer& done);
 
   // By its exact name, whether it runs or waits.
   bool Has(const std::string& name) const { return rules_.contains(name); }
@@ -48,41 +47,50 @@ class RuleBook {
   void Clear();
 
  private:
-  // The running_rule of a run that is over, until its readers have been told so.
-  struct Parked {
+  using Input = RuleLifecycle::Input;
+  using Watches = std::vector<std::shared_ptr<InputWatch>>;
+
+  // What a rule was for a run of its inputs that is over, until its readers have had the end.
+  struct Former {
     std::string name;
-    std::shared_ptr<RunningRule> running_rule;
+    std::shared_ptr<RunningRule> running;
   };
-  // Where the rules that were parked with a rule still send their switches.
+  // Where the other former rules still send their switches for one.
   struct FormerTask {
     std::shared_ptr<Task> task;
-    Instant parked_at;
+    Instant since;
     bool enabled = false;  // As its successor has been told.
   };
 
-  void DeployWhenFed(const DeployRequest& request, Instant deadline,
-                     const Done<absl::StatusOr<Texts>>& done);
-  void Commit(Deployment deployment, Instant deadline, const Done<absl::StatusOr<Texts>>& done);
-  std::shared_ptr<Feed> Install(PlannedRule& planned, const Deployment& deployment,
-                                Rewiring& rewiring);
+  std::shared_ptr<InputWatch> NewWatch(std::vector<std::string> channels, bool stays);
+  void Apply(const std::string& name, Input input);
+  void DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done);
+  void Commit(Deployment deployment, Instant deadline, const Answer& done);
+  bool RunsAlready(const PlannedRule& planned, const Feeds& feeds) const;
+  // These two return the rule's channel. The first takes up a new text, and calls the second.
+  std::shared_ptr<Feed> Define(PlannedRule& planned, Deployment& deployment, Rewiring& rewiring, Watches& attaching);
+  std::shared_ptr<Feed> Install(PlannedRule& planned, const Deployment& deployment, Rewiring& rewiring);
   absl::Status Remove(const std::string& name);
   void Relink(StreamBatch& batch);
   void Listen(StreamBatch& batch);
   // Gives `texts` once the streams are in place and the change is kept.
-  void FinishWith(StreamBatch batch, Instant deadline, Texts texts,
-                  const Done<absl::StatusOr<Texts>>& done);
-  bool IsEnabled(const std::string& name) const {
-    return RunningRuleOf(rules_, running_rules_, name).enabled();
-  }
+  void FinishWith(StreamBatch batch, Instant deadline, Texts texts, const Answer& done);
+  Instant LeaseFromNow() const { return env_.clock().After(settings_.options.lease); }
+
+  // In rule_book_independent.cc.
+  absl::Status DeployEach(const DeployRequest& request, Instant deadline, const Answer& done);
+  void AddWaiting(const std::string& name, const QueryText& text, bool enabled);
+  absl::Status WhyUnproven(const std::string& name, const DeployedRule& rule, const absl::Status& failure);
 
   // In rule_book_runs.cc.
-  //
-  // A copy of another node's channel that no rule is listening to has no stream to bring its end.
+  void OnChannelsChanged();
   void EndIdleCopies();
   void Review();
   bool IsEnding(const Feed& feed) const;
-  bool HasOutlivedItsInput(const RunningRule& running_rule) const;
-  void Park(const std::string& name);
+  // False if the rule is to go on as it is.
+  bool StopIfOutlived(const std::string& name, DeployedRule& rule);
+  void StandBy(const std::string& name, DeployedRule& rule);
+  void AwaitWithdrawals(const std::string& name, DeployedRule& rule, const RunningRule& former);
   void HandOnSwitches();
   void WindUp();
   bool Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring);
@@ -93,16 +101,22 @@ class RuleBook {
   void Keep(const Done<>& done);
   void CloseFolder();
 
-  Core& core_;
+  Engine& engine_;
+  Env& env_;
+  const NodeSettings& settings_;
+  Waits& waits_;
+  Directory& directory_;
+  StartBarrier& barrier_;
   DeployedRules rules_;
-  RunningRules running_rules_;  // Of those that run.
-  std::vector<Parked> parked_;
-  std::map<std::string, FormerTask> former_tasks_;  // While any running_rule is parked.
+  DeploymentPlanner planner_;
+  std::vector<Former> former_;
+  std::map<std::string, FormerTask> former_tasks_;  // While there is any former rule.
   bool review_is_posted_ = false;
 
   std::unique_ptr<StateFolder> folder_;
   std::map<std::string, bool> own_rules_;  // The node's, and whether each starts enabled.
   std::map<uint64_t, Done<>> keeping_;
+  uint64_t last_keeping_ = 0;
 };
 
 }  // namespace dquob

@@ -1,189 +1,189 @@
-// Deployed rules outlive their inputs. Progress never goes back within a channel, so a rule does
-// not carry on into a producer's next run: it is parked, and revived with fresh state and a fresh
-// channel.
+// How deployed rules follow their inputs from one run to the next.
 #include <algorithm>
-#include <set>
 #include <utility>
 
-#include "base/names.h"
 #include "base/status.h"
-#include "quoblet/api/core.h"
-#include "quoblet/client/remote_stream.h"
+#include "quoblet/client/channel_copy.h"
 #include "quoblet/rules/rule_book.h"
+#include "base/names.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace dquob {
 namespace {
 
-// A producer may start as soon as a rule subscribes. Its events wait this long in the stream, so
-// that the readers of its last run, who may only now be told of its end, can attach again.
-constexpr Nanos kReadersHeadStart = std::chrono::milliseconds(150);
-
-// A stream's loss arrives just before the offer of its channel is withdrawn. A rule that started
-// again on that offer would fail at once, and cost its readers a second Gap.
-constexpr Nanos kWithdrawalWait = std::chrono::seconds(1);
-
-bool IsCopy(const Feed& feed) { return !feed.spec()->path.empty(); }
-
-// One statement of a text may use only some of the text's parameters.
-absl::StatusOr<QueryText> TextOf(const std::string& name, const DeployedRule& rule) {
-  QueryText text{.parameters = rule.parameters};
-  DQUOB_ASSIGN_OR_RETURN(text.script, Script::Parse(rule.text, name));
-  const std::vector<std::string> used = text.script.ParameterNames();
-  std::erase_if(text.parameters, [&](const auto& entry) { return !FindName(entry.first, used); });
-  return text;
+// The copies of other nodes' channels that `rule` reads.
+std::vector<std::shared_ptr<ChannelCopy>> CopiesReadBy(const RunningRule& rule) {
+  std::vector<std::shared_ptr<ChannelCopy>> copies;
+  for (const Reader& reader : rule.readers()) {
+    const auto merged = std::dynamic_pointer_cast<MergedFeed>(reader.feed);
+    for (const auto& feed : merged != nullptr ? merged->members() : std::vector{reader.feed}) {
+      if (auto copy = std::dynamic_pointer_cast<ChannelCopy>(feed)) copies.push_back(std::move(copy));
+    }
+  }
+  return copies;
 }
 
 }  // namespace
 
-void RuleBook::ChannelsChanged() {
+void RuleBook::OnChannelsChanged() {
   // Not left to Review, by when the node that announced an end may have gone.
-  if (!core_.aborted()) EndIdleCopies();
+  if (!settings_.is_stopping && !directory_.upstreams().empty()) EndIdleCopies();
   if (std::exchange(review_is_posted_, true)) return;
-  core_.loop().Post([this] {
+  env_.loop().Post([this] {
     review_is_posted_ = false;
-    if (!core_.aborted()) Review();
+    if (!settings_.is_stopping) Review();
   });
 }
 
+// A copy that no rule is listening to has no stream, so only the catalog can tell it of its end.
 void RuleBook::EndIdleCopies() {
-  std::set<std::shared_ptr<Feed>> idle;
-  for (const auto& [name, running_rule] : running_rules_) {
-    for (const Reader& reader : running_rule->readers()) {
-      // One that is fetched has a stream, which brings the end after the events.
-      if (IsCopy(*reader.feed) && !reader.feed->IsFetched()) idle.insert(reader.feed);
-    }
-  }
-  for (const std::shared_ptr<Feed>& copy : idle) {
-    const std::shared_ptr<const FeedSpec> listed = core_.directory().FindRun(*copy->spec());
-    if (listed == nullptr) {
-      copy->channel()->Forward(End{ProducerGone(copy->name())});
-    } else if (listed->end) {
-      copy->channel()->Forward(End{*listed->end});
+  for (const auto& [name, rule] : rules_) {
+    for (const std::shared_ptr<ChannelCopy>& copy : CopiesReadBy(*rule.running)) {
+      if (copy->IsFetched()) continue;
+      const Catalog& catalog = copy->upstream()->catalog();
+      const auto listed = catalog.find({copy->name(), copy->spec()->family});
+      if (listed == catalog.end()) {
+        copy->channel()->Forward(End{ProducerGone(copy->name())});
+      } else if (const std::optional<absl::Status>& end = listed->second->end) {
+        copy->channel()->Forward(End{*end});
+      }
     }
   }
 }
 
 void RuleBook::Review() {
   Rewiring rewiring;
+  Watches attaching;
+  absl::flat_hash_set<const DeployedRule*> revived;
   bool changed = false;
   // Each change can outdate the rules that read the one changed, or give them their input.
   for (bool again = true; again; changed |= again) {
     again = false;
     for (auto& [name, rule] : rules_) {
-      const auto running = running_rules_.find(name);
-      if (running != running_rules_.end() && !HasOutlivedItsInput(*running->second)) continue;
-      if (running != running_rules_.end()) {
-        Park(name);
+      // Its taps are not attached until the rewiring is committed.
+      if (revived.contains(&rule)) continue;
+      if (rule.lifecycle.has_channel()) {
+        if (!StopIfOutlived(name, rule)) continue;
         again = true;
       }
-      again |= Revive(name, rule, rewiring);
+      if (!Revive(name, rule, rewiring)) continue;
+      attaching.push_back(rule.watch);
+      revived.insert(&rule);
+      again = true;
     }
   }
   if (changed) {
     StreamBatch batch;
     Relink(batch);
     std::move(rewiring).Commit();
-    batch.Await([this](StreamBatch& /*batch*/, Instant /*deadline*/, const Done<>& done) {
-      core_.loop().At(Now() + kReadersHeadStart, [done] { done(absl::OkStatus()); });
-    });
+    batch.Then([attaching] { std::ranges::for_each(attaching, &InputWatch::Attached); });
     // A refusal ends the input, and the rule with it.
-    std::move(batch).Send(Now() + core_.network().lease, [](const absl::Status& /*status*/) {});
-    core_.ChannelsChanged();
+    std::move(batch).Send(kNever, [](const absl::Status& /*status*/) {});
+    directory_.Changed();
   }
   WindUp();
 }
 
 bool RuleBook::IsEnding(const Feed& feed) const {
-  return feed.Finishing() ||
-         std::ranges::count(parked_, feed.running_rule(), &Parked::running_rule) > 0;
+  return feed.Finishing() || std::ranges::count(former_, RuleOf(feed), &Former::running) > 0;
 }
 
-bool RuleBook::HasOutlivedItsInput(const RunningRule& running_rule) const {
-  const Feed& output = *running_rule.outputs().front();
-  return output.Lost() || std::ranges::any_of(running_rule.readers(), [&](const Reader& reader) {
-           const std::optional<Supply> now = core_.directory().FindLoosely(reader.feed->name());
-           // A lookup table that has ended and gone still serves, while another input flows.
-           if (!now) return output.Finishing();
-           return now->spec->run != reader.feed->spec()->run && IsEnding(*reader.feed);
-         });
+bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
+  const Feed& output = *rule.running->outputs().front();
+  Feeds feeds;
+  for (const Reader& reader : rule.running->readers()) feeds[reader.feed->name()] = reader.feed;
+  const InputWatch::News news = rule.watch->Review(feeds);
+  if (!news.fault.ok()) settings_.Warn(Cat("the rule '", name, "' starts again: ", news.fault.message()));
+  const bool has_restarted = std::ranges::any_of(news.restarted, [&](const std::string& channel) {
+    const auto feed = std::ranges::find_if(feeds, [&](const auto& one) { return CompareLetters(one.first, channel) == 0; });
+    return feed != feeds.end() && IsEnding(*feed->second);
+  });
+  // A lookup table that has ended and gone still serves, while another input flows.
+  const bool has_gone = !news.gone.empty() && output.Finishing();
+  if (news.fault.ok() && !has_restarted && !has_gone && !output.Lost()) return false;
+  const bool is_awaited = output.Finishing() && barrier_.Holds(output);
+  Apply(name, is_awaited ? Input::kInputsOverWhileAwaited : Input::kInputsOver);
+  return !is_awaited;
 }
 
-void RuleBook::Park(const std::string& name) {
-  const std::shared_ptr<RunningRule> running_rule =
-      std::move(running_rules_.extract(name).mapped());
-  const bool enabled = running_rule->enabled();
-  DeployedRule& rule = rules_.at(name);
-  rule.standby = std::make_shared<RunningRule>(core_.scheduler(), enabled);
-  for (const Reader& reader : running_rule->readers()) {
-    if (IsCopy(*reader.feed) && reader.feed->Lost()) rule.stale.push_back(reader.feed->spec());
+void RuleBook::StandBy(const std::string& name, DeployedRule& rule) {
+  const bool enabled = rule.running->enabled();
+  const std::shared_ptr<RunningRule> former = std::exchange(rule.running, std::make_shared<RunningRule>(engine_, enabled));
+  for (const Reader& reader : former->readers()) {
+    if (rule.holds_rows_of.contains(reader.feed->name()) && reader.feed->StatsOf(*reader.tap).passed.events > 0) {
+      rule.lost_rows_of.insert(reader.feed->name());
+    }
   }
-  if (!rule.stale.empty()) {
-    rule.stale_until = Now() + kWithdrawalWait;
-    core_.loop().At(rule.stale_until, [this] { ChannelsChanged(); });
+  // It may have been stopped before its streams were answered.
+  rule.watch->Attached();
+  AwaitWithdrawals(name, rule, *former);
+  former_tasks_[name] = {former->task(), env_.Now(), enabled};
+  former_.push_back({name, former});
+}
+
+// A stream's loss arrives just before the offer of its channel is withdrawn. A rule that started
+// again on that offer would fail at once, and cost its readers a second Gap.
+void RuleBook::AwaitWithdrawals(const std::string& name, DeployedRule& rule, const RunningRule& former) {
+  for (const std::shared_ptr<ChannelCopy>& copy : CopiesReadBy(former)) {
+    if (!copy->Lost()) continue;
+    ++rule.unconfirmed;
+    copy->upstream()->Confirm([this, name] {
+      const auto waiting = rules_.find(name);
+      if (waiting != rules_.end() && waiting->second.unconfirmed > 0) --waiting->second.unconfirmed;
+      OnChannelsChanged();
+    });
   }
-  former_tasks_[name] = {running_rule->task(), Now(), enabled};
-  parked_.push_back({name, running_rule});
-  if (core_.directory().Local(name) == running_rule->outputs().front())
-    core_.directory().Remove(name);
 }
 
 void RuleBook::WindUp() {
-  const auto owes_items = [&](const Reader& reader) {
-    return !reader.feed->channel()->ended() && IsEnding(*reader.feed);
-  };
-  for (const auto& [name, running_rule] : parked_) {
-    const Feed& output = *running_rule->outputs().front();
-    if (running_rule->readers().empty()) continue;  // It has been retired.
-    if (const auto rule = rules_.find(name); rule != rules_.end()) {
-      rule->second.counters = running_rule->counters();
-    }
-    if (output.Finishing() || std::ranges::any_of(running_rule->readers(), owes_items)) continue;
-    running_rule->Retire(absl::UnavailableError(Cat("an input of '", name, "' has started again")));
+  const auto owes_items = [&](const Reader& reader) { return !reader.feed->end() && IsEnding(*reader.feed); };
+  for (const auto& [name, running] : former_) {
+    const Feed& output = *running->outputs().front();
+    if (running->readers().empty()) continue;  // It has been retired.
+    if (const auto rule = rules_.find(name); rule != rules_.end()) rule->second.counters = running->counters();
+    if (output.Finishing() || std::ranges::any_of(running->readers(), owes_items)) continue;
+    running->Retire(absl::UnavailableError(Cat("an input of '", name, "' has started again")));
   }
-  std::erase_if(parked_, [](const Parked& parked) {
-    return std::ranges::all_of(parked.running_rule->outputs(),
-                               [](const auto& output) { return output->channel()->ended(); });
+  std::erase_if(former_, [](const Former& former) {
+    return std::ranges::all_of(former.running->outputs(), [](const auto& output) { return output->end().has_value(); });
   });
   HandOnSwitches();
 }
 
-// The last events of a run can switch a rule after it has been parked.
+// The last events of a run can switch a rule after it has begun to wait for the next.
 void RuleBook::HandOnSwitches() {
   for (auto& [name, former] : former_tasks_) {
     const bool enabled = former.task->switches().enabled();
     if (std::exchange(former.enabled, enabled) == enabled || !Has(name)) continue;
-    RunningRuleOf(rules_, running_rules_, name)
-        .task()
-        ->switches()
-        .Record(former.parked_at, enabled);
+    rules_.at(name).running->task()->switches().Record(former.since, enabled);
   }
-  if (parked_.empty()) former_tasks_.clear();
+  if (former_.empty()) former_tasks_.clear();
 }
 
 bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring) {
-  for (const std::string& source : rule.sources) {
-    const std::optional<Supply> supply = core_.directory().FindLoosely(source);
-    if (supply && (std::ranges::count(rule.stale, supply->spec) == 0 || Now() >= rule.stale_until))
-      continue;
-    rule.waiting = Cat("there is no channel '", source, "'");
+  // A join with an input that it has read to the end would have none of that input's rows.
+  const bool is_fed = rule.watch->Poll({.needs_live = rule.holds_rows_of});
+  if (!is_fed || rule.unconfirmed > 0) {
+    rule.waiting = Cat("there is no channel '", is_fed ? rule.sources.front() : rule.watch->missing(), "'");
     return false;
   }
-  absl::StatusOr<QueryText> text = TextOf(name, rule);
+  const absl::StatusOr<QueryText> text = StatementText(rule.text, name, rule.parameters);
   absl::StatusOr<Deployment> plan =
-      text.ok() ? PlanDeployment(core_, rules_, running_rules_,
-                                 {.text = *text, .replaces = name, .revives = true})
+      text.ok() ? planner_.Plan({.text = *text, .replaces = name, .revives = !rule.unproven, .claims = rule.watch->claims()})
                 : text.status();
-  if (!plan.ok()) {
-    const std::string why(plan.status().message());
-    if (std::exchange(rule.waiting, why) != why) {
-      core_.Warn(Cat("the rule '", name, "' cannot run: ", why));
-    }
-    return false;
+  if (plan.ok()) {
+    rule.watch->Trying(plan->sources);
+    Install(plan->rules.front(), *plan, rewiring);
+    return true;
   }
-  const DeployedRule::Origin origin = rule.origin;
-  core_.directory().Add(Install(plan->rules.front(), *plan, rewiring));
-  rule.origin = origin;
-  return true;
+  if (rule.unproven) {
+    const absl::Status why = WhyUnproven(name, rule, plan.status());
+    std::exchange(rule.unproven, std::nullopt)->done(why);
+  }
+  rule.watch->PassOver();
+  const std::string why(plan.status().message());
+  if (std::exchange(rule.waiting, why) != why) settings_.Warn(Cat("the rule '", name, "' cannot run: ", why));
+  return false;
 }
 
 }  // namespace dquob

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/api/core.h"
 #include "quoblet/client/remote_stream.h"
 #include "quoblet/rules/kept_rules.h"
 #include "quoblet/rules/rule_book.h"
@@ -11,13 +10,13 @@
 namespace dquob {
 
 absl::Status RuleBook::Restore() {
-  if (core_.options().state_dir.empty()) return absl::OkStatus();
+  if (settings_.options.state_dir.empty()) return absl::OkStatus();
   for (auto& [name, rule] : rules_) {
     rule.origin = DeployedRule::Origin::kNode;
-    own_rules_[name] = IsEnabled(name);
+    own_rules_[name] = rule.running->enabled();
   }
   DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<StateFolder> folder,
-                         StateFolder::Open(core_.options().state_dir));
+                         StateFolder::Open(settings_.options.state_dir));
   DQUOB_ASSIGN_OR_RETURN(const std::optional<std::string> file, folder->Read());
   if (const absl::Status taken = file ? TakeUp(*file) : absl::OkStatus(); !taken.ok()) {
     return absl::FailedPreconditionError(
@@ -34,21 +33,17 @@ absl::Status RuleBook::TakeUp(std::string_view file) {
   DQUOB_ASSIGN_OR_RETURN(std::vector<KeptRule> kept, DecodeKeptRules(file));
   for (KeptRule& rule : kept) {
     const bool enabled = rule.state == KeptRule::State::kEnabled;
-    const auto own = running_rules_.find(rule.name);
+    const auto own = rules_.find(rule.name);
     if (rule.text.empty() && rule.state != KeptRule::State::kDropped) {
       // Another version of dquob may have had housekeeping rules that this one has not.
-      if (own != running_rules_.end()) own->second->SetEnabled(enabled);
-      continue;
+      if (own != rules_.end()) own->second.running->SetEnabled(enabled);
+    } else if (rule.state != KeptRule::State::kDropped) {
+      DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(rule.text, rule.name));
+      AddWaiting(rule.name, {script, std::move(rule.parameters)}, enabled);
+      rules_.at(rule.name).origin = DeployedRule::Origin::kRestored;
+    } else if (own != rules_.end()) {
+      Apply(rule.name, Input::kDrop);
     }
-    if (own != running_rules_.end()) Park(rule.name);
-    rules_.erase(rule.name);
-    if (rule.state == KeptRule::State::kDropped) continue;
-    DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(rule.text, rule.name));
-    rules_[rule.name] = {.text = std::move(rule.text),
-                         .parameters = std::move(rule.parameters),
-                         .sources = script.Sources(),
-                         .origin = DeployedRule::Origin::kRestored,
-                         .standby = std::make_shared<RunningRule>(core_.scheduler(), enabled)};
   }
   StreamBatch nothing_to_ask;
   Relink(nothing_to_ask);
@@ -58,7 +53,7 @@ absl::Status RuleBook::TakeUp(std::string_view file) {
 std::string RuleBook::Snapshot() const {
   std::vector<KeptRule> kept;
   for (const auto& [name, rule] : rules_) {
-    const bool enabled = IsEnabled(name);
+    const bool enabled = rule.running->enabled();
     const auto state = enabled ? KeptRule::State::kEnabled : KeptRule::State::kDisabled;
     if (rule.origin != DeployedRule::Origin::kNode) {
       kept.push_back({name, state, rule.text, rule.parameters});
@@ -75,10 +70,10 @@ std::string RuleBook::Snapshot() const {
 void RuleBook::Keep(const Done<>& done) {
   if (folder_ == nullptr) return done(absl::OkStatus());
   // What `done` holds belongs to the loop, so the folder's thread must not be left with a copy.
-  const uint64_t id = core_.NewId();
+  const uint64_t id = ++last_keeping_;
   keeping_[id] = done;
   folder_->Write(Snapshot(), [this, id](const absl::Status& status) {
-    core_.loop().Post([this, id, status] {
+    env_.loop().Post([this, id, status] {
       if (const auto waiting = keeping_.extract(id)) {
         waiting.mapped()(
             Prefixed("the change is in effect, but may not survive a restart", status));

@@ -4,63 +4,71 @@
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/api/core.h"
 #include "quoblet/protocol/messages.h"
-#include "quoblet/rules/rule_book.h"
-#include "quoblet/subscriptions/subscription_part.h"
 
 namespace dquob {
 namespace {
 
-wire::MessageT Difference(const Catalog& before, const Catalog& after, uint64_t sender) {
-  wire::MessageT message;
-  message.catalog = std::make_unique<wire::CatalogT>();
-  for (const auto& [name, spec] : before) {
-    if (!after.contains(name)) message.catalog->removed.push_back(name);
-  }
-  for (const auto& [name, spec] : after) {
-    const auto known = before.find(name);
-    if (known == before.end() || known->second != spec) {
-      message.catalog->added.push_back(ToWire(*spec, sender));
-    }
-  }
-  return message;
-}
-
-std::function<bool(const std::string&)> IsLocal(Core& core, bool as_rule) {
-  return [&core, as_rule](const std::string& name) {
-    if (as_rule) return core.rules().Has(name);
-    const std::shared_ptr<Feed> feed = core.directory().Local(name);
-    return feed != nullptr && !feed->spec()->is_rule;
-  };
-}
+// A live peer pings at least twice a second, however slow its link.
+constexpr Nanos kSilenceOfAFrozenPeer = std::chrono::seconds(3);
 
 }  // namespace
 
-Server::Server(Core& core)
-    : core_(core),
-      deployed_(IsLocal(core, /*as_rule=*/true)),
-      pushed_(IsLocal(core, /*as_rule=*/false)) {}
+Server::Server(Services services)
+    : node_(std::move(services)),
+      deployed_([this](const std::string& name) { return node_.rules.Has(name); }),
+      pushed_([this](const std::string& name) {
+        const std::shared_ptr<Feed> feed = node_.directory.Local(name);
+        return feed != nullptr && !feed->spec()->is_rule;
+      }),
+      upcoming_(node_.settings.options.upcoming) {}
 
-std::shared_ptr<Server> Server::Start(Core& core, std::shared_ptr<Socket> socket) {
-  auto server = std::make_shared<Server>(core);
-  server->listener_ = std::make_shared<Listener>(core.network(), std::move(socket), *server);
+std::shared_ptr<Server> Server::Start(Services services, std::shared_ptr<Socket> socket) {
+  auto server = std::make_shared<Server>(std::move(services));
+  server->node_.directory.OnChange(IfAlive(std::weak_ptr(server), &Server::OnChannelsChanged));
+  server->listener_ = std::make_shared<Listener>(server->node_.network, std::move(socket), *server);
   server->listener_->Start();
   return server;
 }
 
-void Server::ChannelsChanged() {
+void Server::OnChannelsChanged() {
   if (std::exchange(has_changes_, true) || peers_.empty()) return;
-  core_.loop().Post(IfAlive(weak_from_this(), &Server::AnnounceChanges));
+  node_.network.loop.Post(IfAlive(weak_from_this(), &Server::AnnounceChanges));
+}
+
+wire::MessageT Server::Difference(const Catalog& before, const Catalog& after) const {
+  wire::MessageT message;
+  message.catalog = std::make_unique<wire::CatalogT>();
+  for (const auto& [key, spec] : before) {
+    if (after.contains(key)) continue;
+    wire::WithdrawnT& gone = *message.catalog->removed.emplace_back(std::make_unique<wire::WithdrawnT>());
+    gone.name = key.first;
+    gone.family = key.second;
+  }
+  const size_t upstreams = node_.directory.upstreams().size();
+  for (const auto& [key, spec] : after) {
+    const auto known = before.find(key);
+    if (known != before.end() && known->second == spec) continue;
+    wire::ChannelEntryT& entry = *message.catalog->added.emplace_back(ToWire(*spec, node_.network.node_id));
+    const std::shared_ptr<Feed> own = spec->path.empty() ? node_.directory.Local(key.first) : nullptr;
+    entry.may_merge |= own != nullptr ? own->SharesItsName() && upstreams > 0 : upstreams > 1;
+  }
+  message.catalog->upcoming = upcoming_;
+  message.catalog->counting_hops = counting_hops_;
+  return message;
 }
 
 void Server::AnnounceChanges() {
   if (!std::exchange(has_changes_, false)) return;
-  Catalog offered = core_.directory().Offered();
+  Catalog offered = node_.directory.Offered();
+  const auto has_come = [&](const std::string& name) { return node_.directory.Local(name) != nullptr; };
+  const uint32_t hops = node_.census.counting_hops();
+  const bool has_more = std::erase_if(upcoming_, has_come) > 0 || hops != counting_hops_;
+  counting_hops_ = hops;
   if (!peers_.empty()) {
-    const wire::MessageT message = Difference(announced_, offered, core_.network().node_id);
-    if (!message.catalog->added.empty() || !message.catalog->removed.empty()) {
-      for (const auto& [key, peer] : peers_) peer.client->session().Send(message);
+    const wire::MessageT message = Difference(announced_, offered);
+    if (has_more || !message.catalog->added.empty() || !message.catalog->removed.empty()) {
+      for (const auto& [token, peer] : peers_) peer.client->session().Send(message);
     }
   }
   announced_ = std::move(offered);
@@ -68,57 +76,63 @@ void Server::AnnounceChanges() {
 
 void Server::OnHello(const std::shared_ptr<Client>& client) {
   AnnounceChanges();
-  peers_[client.get()].client = client;
-  wire::MessageT message = Difference({}, announced_, core_.network().node_id);
+  Peer& peer = peers_[client->token()];
+  peer.client = client;
+  if (peer.interest == nullptr) peer.interest = std::make_shared<PeerInterest>(node_.barrier, node_.network.node_id);
+  wire::MessageT message = Difference({}, announced_);
   message.catalog->whole = true;
   client->session().Send(message);
 }
 
 void Server::OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) {
-  const Answer answer = IfAlive(
-      weak_from_this(),
-      [client, id = request.id](Server& self, absl::StatusOr<wire::ReplyT> result) {
-        wire::ReplyT reply;
-        if (result.ok()) {
-          reply = *std::move(result);
-        } else if (absl::IsResourceExhausted(result.status())) {
-          // Each node has limits of its own.
-          reply.error =
-              ToWire(Prefixed(Cat("on '", self.core_.options().name, "'"), result.status()));
-        } else {
-          reply.error = ToWire(result.status());
-        }
-        reply.id = id;
-        // Whoever has deployed a rule expects to find its channel.
-        self.AnnounceChanges();
-        client->Reply(std::move(reply));
-      });
-  const absl::Status refusal = Serve(peers_.at(client.get()), request, answer);
+  const Answer answer = IfAlive(weak_from_this(), [client, id = request.id](Server& self, absl::StatusOr<wire::ReplyT> result) {
+    wire::ReplyT reply;
+    if (result.ok()) {
+      reply = *std::move(result);
+    } else if (absl::IsResourceExhausted(result.status())) {
+      // Each node has limits of its own.
+      reply.error = ToWire(Prefixed(Cat("on '", self.node_.network.node_name, "'"), result.status()));
+    } else {
+      reply.error = ToWire(result.status());
+    }
+    reply.id = id;
+    // A reply follows the catalog that explains it: the channel of a new rule, or a run's going.
+    self.AnnounceChanges();
+    client->Reply(std::move(reply));
+  });
+  const absl::Status refusal = Serve(peers_.at(client->token()), request, answer);
   if (!refusal.ok()) answer(refusal);
 }
 
 void Server::OnStreamClosed(Client& client, uint32_t stream) {
-  const auto peer = peers_.find(&client);
-  if (peer == peers_.end()) return;
-  const auto query = peer->second.queries.extract(stream);
-  if (!query.empty()) core_.queries().erase(query.mapped());
-  if (const auto weight = peer->second.weights.extract(stream)) {
-    peer->second.weight -= weight.mapped();
-  }
+  const auto found = peers_.find(client.token());
+  if (found == peers_.end()) return;
+  Peer& peer = found->second;
+  if (const auto part = peer.parts.extract(stream)) node_.subscriptions.Erase(part.mapped());
+  if (const auto weight = peer.weights.extract(stream)) peer.weight -= weight.mapped();
+  peer.pushes.erase(stream);
   client.session().Forget(stream);
 }
 
+void Server::OnPinged(Client& client) {
+  const auto peer = peers_.find(client.token());
+  if (peer == peers_.end()) return;
+  peer->second.interest->SetSilent(client.session().silence() >= kSilenceOfAFrozenPeer);
+  for (const auto& [stream, each] : peer->second.pushes) {
+    if (const std::shared_ptr<HostedChannel> hosted = each.lock()) hosted->ReviewHeld();
+  }
+}
+
+void Server::OnOtherVersion(const absl::Status& refusal) {
+  if (std::exchange(last_version_refusal_, refusal) != refusal) node_.settings.Warn(ToStd(refusal.message()));
+}
+
 void Server::OnLeft(Client& client, const absl::Status& status) {
-  const auto peer = peers_.extract(&client);
+  const auto peer = peers_.extract(client.token());
   if (peer.empty()) return;
-  core_.awaited().Set(&client, {});
-  size_t unfinished = 0;
-  for (const auto& [stream, query] : peer.mapped().queries) {
-    unfinished += core_.queries().erase(query);
-  }
-  if (unfinished > 0 && !status.ok()) {
-    core_.NoteLostSubscriber(Prefixed("a subscriber did not get the whole stream", status));
-  }
+  bool was_reading = false;
+  for (const auto& [stream, part] : peer.mapped().parts) was_reading |= node_.subscriptions.Erase(part);
+  if (was_reading && !status.ok()) lost_subscriber_ = Prefixed("a subscriber did not get the whole stream", status);
 }
 
 }  // namespace dquob

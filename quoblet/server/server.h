@@ -6,67 +6,101 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "channels/session/listener.h"
-#include "quoblet/catalog/directory.h"
+#include "quoblet/placement/auto_placement.h"
+#include "quoblet/rules/rule_book.h"
+#include "quoblet/server/hosted_channel.h"
 #include "quoblet/server/key_quota.h"
+#include "quoblet/server/peer_interest.h"
+#include "quoblet/subscriptions/census.h"
+#include "quoblet/subscriptions/subscription_table.h"
 
 namespace dquob {
-
-class Core;
 
 // Answers the nodes that connect to this one, and keeps them told of its channels. For the loop's
 // thread only.
 class Server final : public Listener::Handler, public std::enable_shared_from_this<Server> {
  public:
-  static std::shared_ptr<Server> Start(Core& core, std::shared_ptr<Socket> socket);
-  explicit Server(Core& core);
+  // What requests are served with. They outlive the server.
+  struct Services {
+    const NodeSettings& settings;
+    Network& network;
+    Waits& waits;
+    Directory& directory;
+    StartBarrier& barrier;
+    const RuleCompiler& compiler;
+    RuleBook& rules;
+    SubscriptionTable& subscriptions;
+    Census& census;
+    Placer& placer;
+    std::function<NodeStats()> stats;
+  };
 
-  void ChannelsChanged();
+  static std::shared_ptr<Server> Start(Services services, std::shared_ptr<Socket> socket);
+  explicit Server(Services services);
+
   Listener& listener() { return *listener_; }
+  // Not OK if a subscriber has been lost in mid-stream since the last call.
+  absl::Status TakeLostSubscriber() { return std::exchange(lost_subscriber_, absl::OkStatus()); }
 
   void OnHello(const std::shared_ptr<Client>& client) override;
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) override;
   void OnStreamClosed(Client& client, uint32_t stream) override;
+  void OnPinged(Client& client) override;
+  void OnOtherVersion(const absl::Status& refusal) override;
   void OnLeft(Client& client, const absl::Status& status) override;
 
  private:
   using Answer = Done<absl::StatusOr<wire::ReplyT>>;
+
   struct Peer {
     std::shared_ptr<Client> client;
-    std::map<uint32_t, uint64_t> queries;  // By stream.
+    std::shared_ptr<PeerInterest> interest;
+    std::map<uint32_t, uint64_t> parts;                       // By stream.
+    std::map<uint32_t, std::weak_ptr<HostedChannel>> pushes;  // By stream.
     // What each stream counts for against Limits::subscriptions, and the sum.
     std::map<uint32_t, size_t> weights;
     size_t weight = 0;
   };
 
-  // Each either returns an error or sees that `answer` is called.
+  // In server_requests.cc. Each either returns an error or sees that `answer` is called.
   absl::Status Serve(Peer& peer, const wire::RequestT& request, const Answer& answer);
-  absl::Status Subscribe(Peer& peer, const wire::SubscribeT& request, const Answer& answer);
   absl::Status Revise(Peer& peer, const wire::ReviseT& request, const Answer& answer);
   absl::Status Push(Peer& peer, const wire::PushT& request, const Answer& answer);
   absl::Status Explain(const wire::StreamT& request, const Answer& answer);
   absl::Status Deploy(const Peer& peer, const wire::DeployT& request, const Answer& answer);
   absl::Status Command(const wire::RuleCommandT& request, const Answer& answer);
 
-  // Holds the producers of a new channel, for the sake of the subscribers that have been waiting.
-  void AcceptProducer(const std::string& channel, bool is_new, std::function<void()> accept);
+  // In server_subscribe.cc.
+  absl::Status Subscribe(Peer& peer, const wire::SubscribeT& request, const Answer& answer);
+  std::vector<SubscriptionPart*> Predecessors(const Peer& peer, const wire::SubscribeT& request) const;
+  uint64_t AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64_t subscriber);
+  void Close(const std::weak_ptr<Client>& client, uint32_t stream);
 
   // In server_checks.cc.
   absl::Status CheckAllowed(const Peer& peer, const wire::RequestT& request) const;
   absl::Status CheckNewStream(const Peer& peer, uint32_t stream, uint64_t queue_bytes) const;
   absl::Status CheckRoomFor(const Peer& peer, size_t weight) const;
 
+  void OnChannelsChanged();
   void AnnounceChanges();
+  wire::MessageT Difference(const Catalog& before, const Catalog& after) const;
+  Instant LeaseFromNow() const { return node_.network.Now() + node_.network.lease; }
 
-  Core& core_;
+  const Services node_;
   std::shared_ptr<Listener> listener_;
-  std::map<const Client*, Peer> peers_;
+  std::map<uint64_t, Peer> peers_;  // By session token, so that their order owes nothing to addresses.
   KeyQuota deployed_;
   KeyQuota pushed_;
-  std::map<std::string, std::vector<std::function<void()>>> held_producers_;  // By channel.
+  absl::Status lost_subscriber_;
+  absl::Status last_version_refusal_;
+
   Catalog announced_;
+  std::vector<std::string> upcoming_;
+  uint32_t counting_hops_ = 0;
   bool has_changes_ = true;
 };
 

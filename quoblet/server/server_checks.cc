@@ -3,7 +3,6 @@
 
 #include "base/status.h"
 #include "channels/session/access.h"
-#include "quoblet/api/core.h"
 #include "quoblet/server/server.h"
 #include "schemas/limit_table.h"
 
@@ -18,7 +17,7 @@ std::vector<Role> RolesFor(const wire::RequestT& request) {
   if (request.deploy || (request.rule && !reads_a_rule)) roles.push_back(Role::kAdmin);
   if (request.push) roles.push_back(Role::kPublish);
   if (request.subscribe || request.revise || request.explain || request.stats || request.survey ||
-      request.awaited || reads_a_rule) {
+      request.interest || reads_a_rule) {
     roles.push_back(Role::kSubscribe);
   }
   // A kind of request that is not listed here is closed to all but an admin.
@@ -29,7 +28,7 @@ std::vector<Role> RolesFor(const wire::RequestT& request) {
 }  // namespace
 
 absl::Status Server::CheckAllowed(const Peer& peer, const wire::RequestT& request) const {
-  const NodeOptions& options = core_.options();
+  const NodeOptions& options = node_.settings.options;
   const auto refused = [&](const auto&... why) {
     return absl::PermissionDeniedError(Cat("'", options.name, "' ", why...));
   };
@@ -52,14 +51,14 @@ absl::Status Server::CheckNewStream(const Peer& peer, uint32_t stream, uint64_t 
   if (stream == 0 || peer.client->session().Has(stream)) {
     return Invalid("stream ", stream, " cannot be opened");
   }
-  const Limits& limits = core_.options().limits;
+  const Limits& limits = node_.settings.options.limits;
   if (queue_bytes <= limits.queue_bytes) return absl::OkStatus();
   return PastLimit(limits, &Limits::queue_bytes,
                    Cat("the queue would have ", queue_bytes, " bytes"));
 }
 
 absl::Status Server::CheckRoomFor(const Peer& peer, size_t weight) const {
-  const Limits& limits = core_.options().limits;
+  const Limits& limits = node_.settings.options.limits;
   if (peer.weight + weight <= limits.subscriptions) return absl::OkStatus();
   return PastLimit(limits, &Limits::subscriptions,
                    "this peer would have too many statements and streams");

@@ -10,10 +10,10 @@
 #include "base/status.h"
 #include "query/definitions.h"
 #include "query/syntax/ast.h"
-#include "quoblet/api/core.h"
+#include "quoblet/stores/store_context.h"
 #include "quoblet/catalog/source_feed.h"
 #include "quoblet/stores/store_threads.h"
-#include "quoblet/subscriptions/route.h"
+#include "quoblet/dataflow/rule_compiler.h"
 #include "store/jetstream/producer.h"
 #include "store/jetstream/subscriber.h"
 #include "store/jetstream/workers.h"
@@ -29,39 +29,39 @@ absl::Status CheckPartition(Partition share) {
   return Invalid("there is no partition ", share.index, "/", share.count, "; they count from 0");
 }
 
-absl::StatusOr<StoredQuery> OpenQuery(Core& core, const jetstream::Host& host, const Script& script,
+absl::StatusOr<StoredQuery> OpenQuery(StoreContext& context, const jetstream::Host& host, const Script& script,
                                       const std::vector<std::string>& from,
                                       const Parameters& parameters, Instant deadline) {
   DQUOB_RETURN_IF_ERROR(CheckParameterNames(script, parameters));
   DQUOB_ASSIGN_OR_RETURN(CompileOptions options,
-                         core.Ask<absl::StatusOr<CompileOptions>>(
-                             [&](const auto& done) { done(core.NewCompileOptions()); }));
+                         context.caller.Ask<absl::StatusOr<CompileOptions>>(
+                             [&](const auto& done) { done(context.compiler.NewOptions()); }));
   options.parameters = parameters;
   return StoredQuery::Open(host, from, script, std::move(options), deadline);
 }
 
-absl::StatusOr<StoredQuery> OpenQuery(Core& core, const Script& script,
+absl::StatusOr<StoredQuery> OpenQuery(StoreContext& context, const Script& script,
                                       const SubscribeOptions& options) {
-  return OpenQuery(core, HostOf(core), script, options.from, options.parameters,
-                   DeadlineAfter(options.timeout));
+  return OpenQuery(context, HostOf(context), script, options.from, options.parameters,
+                   context.env.clock().After(options.timeout));
 }
 
 class SubscriberSource final : public StoredSource {
  public:
-  SubscriberSource(std::unique_ptr<jetstream::StoredSubscriber> subscriber,
+  SubscriberSource(const TimeSource& clock, std::unique_ptr<jetstream::StoredSubscriber> subscriber,
                    const StoredQuery& query)
-      : subscriber_(std::move(subscriber)),
+      : clock_(clock), subscriber_(std::move(subscriber)),
         script_(query.script),
         type_(query.results),
         parameters_(query.options.parameters) {}
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
-    const Instant deadline = DeadlineAfter(timeout);
+    const Instant deadline = clock_.After(timeout);
     do {
       if (cancelled_) return absl::CancelledError("the subscription is closed");
-      std::optional<Item> item = subscriber_->Next(std::min(deadline, Now() + jetstream::kGlance));
+      std::optional<Item> item = subscriber_->Next(std::min(deadline, clock_.Now() + jetstream::kGlance));
       if (item) return *std::move(item);
-    } while (Now() < deadline);
+    } while (clock_.Now() < deadline);
     return absl::DeadlineExceededError("");
   }
 
@@ -86,6 +86,7 @@ class SubscriberSource final : public StoredSource {
   }
 
  private:
+  const TimeSource& clock_;
   const std::unique_ptr<jetstream::StoredSubscriber> subscriber_;
   const Script script_;
   const ChannelType type_;
@@ -124,18 +125,41 @@ absl::Status CheckWorkerText(const Script& script) {
   return absl::OkStatus();
 }
 
+// On the loop. Has `producer` take the feed's items from a queue, on a thread of its own.
+absl::StatusOr<std::shared_ptr<Delivery>> DrainOnThread(StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
+    const std::shared_ptr<jetstream::StoringProducer>& producer) {
+  const auto queue = std::make_shared<Queue>(QueueLimits{
+      feed->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop, context.settings.options.queue_bytes});
+  const auto tap = std::make_shared<Tap>(nullptr, queue, TapMode{.wants_progress = true});
+  const std::shared_ptr<Delivery> delivery = context.deliveries.Begin(feed);
+  const auto finish = [&context, delivery, tap](const absl::Status& status) {
+    context.deliveries.Finish(delivery, status);
+    delivery->feed->channel()->Detach(tap);
+  };
+  const absl::Status started = context.threads.Start([&loop = context.env.loop(), producer, queue, finish] {
+    loop.Post([finish, status = producer->Drain(*queue)] { finish(status); });
+  });
+  if (!started.ok()) {
+    finish(started);
+    return started;
+  }
+  feed->channel()->Attach(tap);
+  feed->WantProgress();
+  return delivery;
+}
+
 }  // namespace
 
-jetstream::Host HostOf(Core& core) {
-  const NodeOptions& options = core.options();
+jetstream::Host HostOf(StoreContext& context) {
+  const NodeOptions& options = context.settings.options;
   return {.name = options.name,
           .access = options.nats,
           .limits = options.limits,
           .lease = ToNanos(options.lease),
-          .is_stopping = [&core] { return core.aborted(); },
+          .is_stopping = [&context] { return context.settings.is_stopping.load(); },
           .warn =
-              [&core](const std::string& text) {
-                core.loop().Post([&core, text] { core.Warn(text); });
+              [&context](const std::string& text) {
+                context.env.loop().Post([&context, text] { context.settings.Warn(text); });
               }};
 }
 
@@ -156,31 +180,34 @@ absl::StatusOr<bool> ReadsStored(const SubscribeOptions& options) {
         "a slow subscriber of a stored channel only falls behind, so it cannot ask for "
         "drop or latest");
   }
+  if (options.follow) {
+    return Invalid("follow is for live channels; to read on past a stored channel's end, subscribe again with a durable name");
+  }
   DQUOB_RETURN_IF_ERROR(CheckPartition(options.partition));
   return true;
 }
 
-absl::StatusOr<std::unique_ptr<StoredSource>> StoredSource::Open(Core& core, const Script& script,
+absl::StatusOr<std::unique_ptr<StoredSource>> StoredSource::Open(StoreContext& context, const Script& script,
                                                                  const SubscribeOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(const StoredQuery query, OpenQuery(core, script, options));
+  DQUOB_ASSIGN_OR_RETURN(const StoredQuery query, OpenQuery(context, script, options));
   DQUOB_ASSIGN_OR_RETURN(auto subscriber, jetstream::StoredSubscriber::Open(
                                               query, {.start = options.start,
                                                       .durable = options.durable,
                                                       .share = options.partition,
                                                       .wants_progress = options.progress}));
-  return std::make_unique<SubscriberSource>(std::move(subscriber), query);
+  return std::make_unique<SubscriberSource>(context.env.clock(), std::move(subscriber), query);
 }
 
-absl::StatusOr<Plan> ExplainStored(Core& core, const Script& script,
+absl::StatusOr<Plan> ExplainStored(StoreContext& context, const Script& script,
                                    const SubscribeOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(StoredQuery query, OpenQuery(core, script, options));
+  DQUOB_ASSIGN_OR_RETURN(StoredQuery query, OpenQuery(context, script, options));
   DQUOB_RETURN_IF_ERROR(query.Prepare(options.partition, !options.durable.empty()));
   DQUOB_ASSIGN_OR_RETURN(const std::vector<CompiledRule> rules, query.Compile());
   Plan plan{.schema = query.results.schema,
             .notes = {"it runs here, since JetStream runs no query"}};
   std::map<std::string, uint32_t> last_step;
   const auto add = [&](std::string text, std::vector<uint32_t> inputs) {
-    plan.steps.push_back({core.options().name, "sink", std::move(text), std::move(inputs)});
+    plan.steps.push_back({context.settings.options.name, "sink", std::move(text), std::move(inputs)});
     return static_cast<uint32_t>(plan.steps.size() - 1);
   };
   for (const jetstream::Store& store : query.stores) {
@@ -204,37 +231,35 @@ absl::StatusOr<Plan> ExplainStored(Core& core, const Script& script,
   return plan;
 }
 
-absl::StatusOr<SizeCheck> StoreFeed(Core& core, const std::shared_ptr<SourceFeed>& feed,
+absl::StatusOr<Storing> StoreFeed(StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
                                     const ChannelOptions& options) {
   if (feed->spec()->retain) {
     return Invalid("a stored channel keeps every event, so it cannot retain only the latest");
   }
   // It goes on after a shutdown has begun, to store the End.
-  jetstream::Host host = HostOf(core);
+  jetstream::Host host = HostOf(context);
   const auto is_open = std::make_shared<std::atomic<bool>>(false);
-  host.is_stopping = [&core, is_open] {
-    return *is_open ? core.store_threads().stopping() : core.aborted();
+  host.is_stopping = [&context, is_open] {
+    return *is_open ? context.threads.stopping() : context.settings.is_stopping.load();
   };
   DQUOB_ASSIGN_OR_RETURN(
       const std::shared_ptr<jetstream::StoringProducer> producer,
       jetstream::StoringProducer::Open(host, options.to, feed->spec()->type, options.store,
-                                       DeadlineAfter(options.timeout)));
+                                       context.env.clock().After(options.timeout)));
   *is_open = true;
   feed->channel()->CountStepsFrom(producer->first_step());
   feed->channel()->Forward(producer->promised());
-  DQUOB_RETURN_IF_ERROR(core.Ask([&](const Done<>& done) {
-    done(feed->DrainOnThread([producer](Queue& queue) { return producer->Drain(queue); }));
-  }));
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Delivery> delivery, context.caller.Ask<absl::StatusOr<std::shared_ptr<Delivery>>>([&](const auto& done) { done(DrainOnThread(context, feed, producer)); }));
   const size_t room = producer->store().Room();
-  return SizeCheck([room, store = producer->store()](size_t bytes) {
+  return Storing{[room, store = producer->store()](size_t bytes) {
     return bytes <= room ? absl::OkStatus() : store.TooLarge(bytes, room);
-  });
+  }, std::move(delivery)};
 }
 
-absl::StatusOr<std::vector<ChannelInfo>> ListStored(Core& core, const Target& target) {
-  const Instant deadline = DeadlineAfter(target.timeout);
+absl::StatusOr<std::vector<ChannelInfo>> ListStored(StoreContext& context, const Target& target) {
+  const Instant deadline = context.env.clock().After(target.timeout);
   DQUOB_ASSIGN_OR_RETURN(const auto link,
-                         jetstream::Link::Open(HostOf(core), target.endpoint, deadline));
+                         jetstream::Link::Open(HostOf(context), target.endpoint, deadline));
   DQUOB_ASSIGN_OR_RETURN(const auto names, jetstream::Store::List(*link, deadline));
   std::vector<ChannelInfo> channels;
   for (const std::string& name : names) {
@@ -255,7 +280,7 @@ absl::StatusOr<std::vector<ChannelInfo>> ListStored(Core& core, const Target& ta
   return channels;
 }
 
-absl::Status WorkOnStored(Core& core, std::string_view text, const WorkOptions& options) {
+absl::Status WorkOnStored(StoreContext& context, std::string_view text, const WorkOptions& options) {
   if (options.from.empty() || !std::ranges::all_of(options.from, IsNatsEndpoint) ||
       !(options.to.empty() || IsNatsEndpoint(options.to))) {
     return Invalid("a worker reads and writes stored channels, so it needs nats:// endpoints");
@@ -268,15 +293,15 @@ absl::Status WorkOnStored(Core& core, std::string_view text, const WorkOptions& 
     return Invalid("a worker's results are partitioned as its channels are");
   }
   DQUOB_ASSIGN_OR_RETURN(const Script script,
-                         Script::Parse(text, options.text_name, core.options().limits));
+                         Script::Parse(text, options.text_name, context.settings.options.limits));
   DQUOB_RETURN_IF_ERROR(CheckWorkerText(script));
-  jetstream::Host host = HostOf(core);
+  jetstream::Host host = HostOf(context);
   host.is_tireless = true;
   DQUOB_ASSIGN_OR_RETURN(
       const auto to,
       jetstream::Link::Open(host, options.to.empty() ? options.from.front() : options.to, kNever));
   DQUOB_ASSIGN_OR_RETURN(StoredQuery query,
-                         OpenQuery(core, host, script, options.from, options.parameters, kNever));
+                         OpenQuery(context, host, script, options.from, options.parameters, kNever));
   if (!options.group.empty()) return WorkInGroup(query, options.group, to, options.store);
   return WorkOnShare(std::move(query), options.partition, to, options.store);
 }

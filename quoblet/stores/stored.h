@@ -11,20 +11,21 @@
 #include "dquob/node.h"
 #include "query/compiler.h"
 #include "query/script.h"
-#include "quoblet/api/item_source.h"
+#include "quoblet/dataflow/item_source.h"
 #include "store/jetstream/link.h"
 
 namespace dquob {
 
-class Core;
+struct StoreContext;
+struct Delivery;
 class SourceFeed;
 
-jetstream::Host HostOf(Core& core);
+jetstream::Host HostOf(StoreContext& context);
 
 // The results of a query on stored channels, which runs inside Next.
 class StoredSource : public ItemSource {
  public:
-  static absl::StatusOr<std::unique_ptr<StoredSource>> Open(Core& core, const Script& script,
+  static absl::StatusOr<std::unique_ptr<StoredSource>> Open(StoreContext& context, const Script& script,
                                                             const SubscribeOptions& options);
 
   virtual const ChannelType& type() const = 0;
@@ -34,17 +35,21 @@ class StoredSource : public ItemSource {
 
 // Whether the subscription reads stored channels. Refuses options that do not suit the answer.
 absl::StatusOr<bool> ReadsStored(const SubscribeOptions& options);
-absl::StatusOr<Plan> ExplainStored(Core& core, const Script& script,
+absl::StatusOr<Plan> ExplainStored(StoreContext& context, const Script& script,
                                    const SubscribeOptions& options);
 
 // Refuses an event that is too large to store.
 using SizeCheck = std::function<absl::Status(size_t bytes)>;
+struct Storing {
+  SizeCheck check_size;
+  std::shared_ptr<Delivery> delivery;  // For the loop.
+};
 // Has the channel stored at `options.to` from now on.
-absl::StatusOr<SizeCheck> StoreFeed(Core& core, const std::shared_ptr<SourceFeed>& feed,
+absl::StatusOr<Storing> StoreFeed(StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
                                     const ChannelOptions& options);
 
-absl::StatusOr<std::vector<ChannelInfo>> ListStored(Core& core, const Target& target);
-absl::Status WorkOnStored(Core& core, std::string_view text, const WorkOptions& options);
+absl::StatusOr<std::vector<ChannelInfo>> ListStored(StoreContext& context, const Target& target);
+absl::Status WorkOnStored(StoreContext& context, std::string_view text, const WorkOptions& options);
 
 }  // namespace dquob
 

@@ -10,15 +10,10 @@
 
 namespace dquob {
 
-class Core;
+struct StoreContext;
 
 // Adds each channel of the nats:// endpoint to the directory, as it appears.
-absl::Status RelayStored(Core& core, const std::string& endpoint);
-
-// What to read for `listed`, which is that itself unless it is a stored channel. A subscriber gets
-// its own copy of one, from the beginning to the last End. Rules share a copy that never ends.
-std::shared_ptr<Feed> FeedForSubscriber(const std::shared_ptr<Feed>& listed);
-std::shared_ptr<Feed> FeedForRules(const std::shared_ptr<Feed>& listed);
+absl::Status RelayStored(StoreContext& context, const std::string& endpoint);
 
 }  // namespace dquob
 

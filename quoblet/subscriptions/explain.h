@@ -9,26 +9,13 @@
 #include "dquob/report.h"
 #include "quoblet/catalog/feed.h"
 #include "quoblet/protocol/request.h"
+#include "quoblet/dataflow/rule_compiler.h"
 
 namespace dquob {
 
-class Core;
-
 // Asks the nodes that would take part, and starts nothing.
-void ExplainQuery(Core& core, const QueryRequest& request, Instant deadline,
-                  const Done<absl::StatusOr<Plan>>& done);
-
-// A rule's plan as it was compiled, and the parts of it that can have changed since.
-struct RunningPlan {
-  // The plan as it is now, and then the figures of each ordering.
-  std::string ToText() const;
-
-  Plan compiled;
-  std::vector<std::shared_ptr<Ordering>> orderings;
-};
-
-// For a rule that is deployed here, and reads `feeds`.
-RunningPlan ExplainRule(Core& core, const CompiledRule& rule, const Feeds& feeds);
+void ExplainQuery(const RuleCompiler& compiler, const NodeSettings& settings, const QueryRequest& request,
+                  Instant deadline, const Done<absl::StatusOr<Plan>>& done);
 
 }  // namespace dquob
 

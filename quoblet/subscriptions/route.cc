@@ -7,10 +7,8 @@
 #include "base/status.h"
 #include "query/push/tally.h"
 #include "query/push/trim.h"
-#include "quoblet/api/core.h"
 #include "quoblet/client/fetch.h"
 #include "quoblet/client/upstream.h"
-#include "quoblet/monitor/housekeeping.h"
 
 namespace dquob {
 namespace {
@@ -37,76 +35,21 @@ bool StaysOnRelay(const QueryRequest& request, const std::vector<CompiledRule>& 
   return request.placement != Placement::kSource || takes_all;
 }
 
+// Whether the query must run here, where other runs can be added to its channels. A follower could
+// not tell a run that another node has added for it from the next, and a node that has not answered
+// may be about to offer one.
+bool MustSeeRunsJoin(const QueryRequest& request, const Sources& sources) {
+  return request.follows && (!std::ranges::all_of(request.from, &Supplier::ready) ||
+         std::ranges::any_of(sources, [](const auto& source) { return source.second.spec->may_merge; }));
+}
+
 }  // namespace
 
-std::shared_ptr<Upstream> SoleUpstream(const Sources& sources) {
-  if (sources.empty()) return nullptr;
-  const std::shared_ptr<Upstream>& first = sources.begin()->second.upstream;
-  const auto is_there = [&](const auto& entry) { return entry.second.upstream == first; };
-  return std::ranges::all_of(sources, is_there) ? first : nullptr;
-}
-
-void AwaitSources(Core& core, const Script& script, const Upstreams& from, Instant deadline,
-                  std::function<void()> done) {
-  if (!core.IsOpenToTheWorld()) return done();
-  std::vector<std::shared_ptr<void>> watches;
-  for (const auto& upstream : from) watches.push_back(upstream->connection().Watch());
-  const auto settled = [&core, script, from, watches] {
-    const auto refuses = [](const auto& upstream) {
-      return !upstream->connection().refusal().ok();
-    };
-    return core.directory().HasSourcesOf(script, from) || std::ranges::any_of(from, refuses);
-  };
-  core.waits().Until(settled, deadline, [done = std::move(done)](bool /*held*/) { done(); });
-}
-
-absl::Status CheckParameterNames(const Script& script, const Parameters& parameters) {
-  std::vector<std::string> names = script.ParameterNames();
-  std::ranges::sort(names);
-  for (const auto& [name, value] : parameters) {
-    if (std::ranges::binary_search(names, name) || FindName(name, names)) continue;
-    return Invalid("the query has no parameter $", name, Suggestion(name, names));
-  }
-  return absl::OkStatus();
-}
-
-void Overwrite(Parameters& values, const Parameters& changes) {
-  std::vector<std::string> changed;
-  for (const auto& [name, value] : changes) changed.push_back(name);
-  std::erase_if(values, [&](const auto& old) { return FindName(old.first, changed).has_value(); });
-  values.insert(changes.begin(), changes.end());
-}
-
-absl::StatusOr<std::vector<CompiledRule>> CompileAt(Core& core, const QueryText& text,
-                                                    const Upstreams& from,
-                                                    const SwitchCheck& check_switch,
-                                                    Sources& sources) {
-  absl::Status missing;
-  for (const std::string& name : text.script.Sources()) {
-    absl::StatusOr<Supply> source = core.directory().Find(name, from);
-    // That a node does not answer is not the query's fault, so the error has no place in its text.
-    if (absl::IsUnavailable(source.status())) return source.status();
-    missing.Update(source.status());
-    if (source.ok()) sources.emplace(source->spec->type.name, *source);
-  }
-  CompileOptions options = core.NewCompileOptions();
-  options.check_switch = check_switch;
-  options.parameters = text.parameters;
-  options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
-    DQUOB_ASSIGN_OR_RETURN(const Supply source, core.directory().Find(name, from));
-    return source.spec->type;
-  };
-  absl::StatusOr<std::vector<CompiledRule>> rules = Compile(text.script, options);
-  if (absl::IsUnimplemented(rules.status())) DQUOB_RETURN_IF_ERROR(missing);
-  if (rules.ok()) DQUOB_RETURN_IF_ERROR(CheckParameterNames(text.script, text.parameters));
-  return rules;
-}
-
-absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool may_ship) {
-  DQUOB_RETURN_IF_ERROR(core.housekeeping().CheckSubscription(request.text.script));
+absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisations& optimisations, const QueryRequest& request, bool may_ship) {
+  DQUOB_RETURN_IF_ERROR(compiler.CheckSubscription(request.text.script));
   Route route;
   absl::StatusOr<std::vector<CompiledRule>> rules =
-      CompileAt(core, request.text, request.from, RefuseOutsideSwitch, route.sources);
+      compiler.Compile(request.text, request.from, request.claims, RefuseOutsideSwitch, route.sources);
   if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return rules.status();
   if (rules.ok()) route.rules = std::move(*rules);
   DQUOB_ASSIGN_OR_RETURN(route.limits.overflow, ChooseOverflow(request, route.sources));
@@ -115,14 +58,15 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
   // Under `auto`, a relay that lacks a function lets the nodes before it try.
   const bool passes_on = !rules.ok() && request.placement == Placement::kAuto;
   const bool stays = StaysOnRelay(request, route.rules) && !passes_on;
-  if (may_ship && !stays && !request.stays_here && request.placement != Placement::kSink) {
-    route.ship_to = SoleUpstream(route.sources);
+  if (may_ship && !stays && !request.stays_here && !MustSeeRunsJoin(request, route.sources) && request.placement != Placement::kSink) {
+    route.ship_to = Upstream::Of(SoleSupplier(route.sources));
     if (route.ship_to != nullptr) return route;
   }
   DQUOB_RETURN_IF_ERROR(rules.status());
-  route.shares_copies = stays;
-  route.narrows =
-      core.optimisations().push_back && (stays || request.placement != Placement::kSink);
+  route.copies.is_shared = stays;
+  route.copies.limits = route.limits;
+  route.copies.narrows =
+      optimisations.push_back && (stays || request.placement != Placement::kSink);
   if (request.stays_here) {
     for (const auto& [name, source] : route.sources) SpareWorkers(source.spec->type, route.rules);
   }
@@ -133,28 +77,37 @@ absl::StatusOr<Route> PlanRoute(Core& core, const QueryRequest& request, bool ma
   return route;
 }
 
-absl::StatusOr<std::map<std::string, QueryRequest>> FetchesOf(const Route& route) {
+absl::StatusOr<std::vector<PlannedFetch>> FetchesOf(const Route& route) {
   std::map<std::string, PortionTally> needs;
   for (const CompiledRule& rule : route.rules) {
     for (const CompiledInput& input : rule.inputs) {
-      needs[input.channel].Add(route.narrows ? Portion::Of(input.need) : Portion());
+      needs[input.channel].Add(route.copies.narrows ? Portion::Of(input.need) : Portion());
     }
   }
-  std::map<std::string, QueryRequest> fetches;
+  std::vector<PlannedFetch> fetches;
   for (const auto& [name, source] : route.sources) {
-    if (source.upstream == nullptr) continue;
-    DQUOB_ASSIGN_OR_RETURN(fetches[name],
-                           FetchFor(*source.spec, needs[name].Union(), route.limits));
+    for (const Offering& run : source.runs) {
+      if (run.supplier == nullptr) continue;
+      const bool is_alike = run.spec->type.schema.fingerprint() == source.spec->type.schema.fingerprint();
+      DQUOB_ASSIGN_OR_RETURN(QueryRequest fetch, FetchFor(*run.spec, is_alike ? needs[name].Union() : Portion(), route.limits));
+      fetches.push_back({run, std::move(fetch)});
+    }
   }
   return fetches;
 }
 
 QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {
+  Claims claims;
+  for (const auto& [name, source] : route.sources) {
+    Claim& claim = claims[name] = {.wait = source.wait};
+    for (const Offering& run : source.runs) claim.runs.push_back(run.spec->run);
+  }
   return {.text = request.text,
           .placement = request.placement,
           .overflow = route.limits.overflow,
           .queue_bytes = route.limits.bytes,
-          .progress = request.progress};
+          .progress = request.progress,
+.claims = std::move(claims)};
 }
 
 }  // namespace dquob

@@ -3,177 +3,158 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "base/names.h"
 #include "base/status.h"
 #include "introspect/window_channels.h"
 #include "query/push/trim.h"
-#include "quoblet/api/core.h"
-#include "quoblet/client/channel_copy.h"
 #include "quoblet/client/fetch.h"
-#include "quoblet/monitor/housekeeping.h"
-#include "quoblet/stores/stored_relay.h"
+#include "quoblet/subscriptions/standing_channels.h"
 
 namespace dquob {
 namespace {
 
-// Empty if one has been erased meanwhile.
-std::vector<SubscriptionPart*> FindAll(Core& core, const std::vector<uint64_t>& ids) {
-  std::vector<SubscriptionPart*> queries;
-  for (const uint64_t id : ids) {
-    const auto found = core.queries().find(id);
-    if (found == core.queries().end()) return {};
-    queries.push_back(found->second.get());
-  }
-  return queries;
-}
+// Stands for the results of a query that another node runs.
+class ShippedResults final : public Feed {
+ public:
+  ShippedResults(const std::shared_ptr<RemoteStream>& stream, const TimeSource& clock)
+      : Feed(std::make_shared<const FeedSpec>(FeedSpec{.type = {.schema = stream->schema()}}),
+             std::make_shared<Channel>(clock)),
+        stream_(stream) {}
+
+  Instant IdleAt(Instant /*now*/) const override { return stream_->IdleAt(); }
+
+ private:
+  const std::shared_ptr<RemoteStream> stream_;
+};
 
 }  // namespace
 
-SubscriptionPart::SubscriptionPart(Core& core, QueryRequest request, SinkMaker make_sink,
-                                   std::string peer, uint64_t subscriber)
-    : core_(core),
-      request_(std::move(request)),
-      make_sink_(std::move(make_sink)),
-      peer_(std::move(peer)),
-      subscriber_(subscriber),
-      only_watches_(std::ranges::all_of(request_.text.script.Sources(), IsSystemName)) {}
+SubscriptionPart::SubscriptionPart(Engine& engine, const RuleCompiler& compiler, SharedQueries& shared_queries,
+                                   QueryRequest request, Reader reader)
+    : engine_(engine), compiler_(compiler), shared_queries_(shared_queries), request_(std::move(request)),
+      reader_(std::move(reader)), source_names_(request_.text.script.Sources()),
+      only_watches_(std::ranges::all_of(source_names_, IsSystemName)) {}
 
-SubscriptionPart::~SubscriptionPart() { core_.waits().Changed(); }
+SubscriptionPart::~SubscriptionPart() = default;
 
-void SubscriptionPart::Start(Core& core, const std::vector<uint64_t>& ids, Instant deadline,
-                             const Done<>& done) {
-  Attempt(core, ids, /*may_ship=*/true, deadline, [&core, ids, done](const absl::Status& status) {
-    if (!status.ok()) {
-      for (const uint64_t id : ids) core.queries().erase(id);
-    }
-    done(status);
-  });
-}
-
-void SubscriptionPart::Attempt(Core& core, const std::vector<uint64_t>& ids, bool may_ship,
-                               Instant deadline, const Done<>& done) {
-  StreamBatch batch;
-  for (SubscriptionPart* query : FindAll(core, ids)) {
-    const absl::Status status = query->Install(may_ship, batch);
-    if (status.ok()) continue;
-    // What the others have begun is answered first, as a relay's other readers may wait for it.
-    return std::move(batch).Send(deadline, [done, status](const absl::Status&) { done(status); });
-  }
-  std::move(batch).Send(deadline,
-                        [&core, ids, may_ship, deadline, done](const absl::Status& status) {
-                          const std::vector<SubscriptionPart*> queries = FindAll(core, ids);
-                          if (queries.empty()) return done(absl::CancelledError("unsubscribed"));
-                          // The other node lacks a function or action, which this one may have.
-                          if (absl::IsUnimplemented(status) && may_ship)
-                            return Attempt(core, ids, false, deadline, done);
-                          if (status.ok())
-                            std::ranges::for_each(queries, &SubscriptionPart::Complete);
-                          done(status);
-                        });
-}
-
-absl::Status SubscriptionPart::Install(bool may_ship, StreamBatch& batch) {
-  if (local_ != nullptr) return absl::OkStatus();
-  shipped_.reset();
-  DQUOB_ASSIGN_OR_RETURN(Route route, PlanRoute(core_, request_, may_ship));
+absl::Status SubscriptionPart::Install(bool may_ship, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch) {
+  if (!may_ship && lifecycle_.On(Input::kCannotShip).drop_shipped) shipped_.reset();
+  if (lifecycle_.state() != State::kPlacing) return absl::OkStatus();
+  DQUOB_ASSIGN_OR_RETURN(Route route, PlanRoute(compiler_, engine_.settings.optimisations, request_, may_ship));
   limits_ = route.limits;
   for (const CompiledRule& rule : route.rules) {
     if (!rule.is_last) continue;
     time_field_ = rule.output.time_field;
     step_field_ = rule.output.step_field;
   }
-  if (route.ship_to == nullptr) return RunHere(std::move(route), batch);
-  shipped_ = std::make_shared<RemoteStream>(core_.network(), route.ship_to,
-                                            ShippedRequest(request_, route));
+  missed_.clear();
+  for (const auto& [name, source] : route.sources) {
+    if (source.missed) missed_.push_back(*source.missed);
+  }
+  if (reader_.watch != nullptr) {
+    if (const std::optional<Gap>& unanswered = reader_.watch->unanswered()) missed_.push_back(*unanswered);
+    reader_.watch->Trying(route.sources);
+  }
+  if (route.ship_to == nullptr) return RunHere(std::move(route), earlier, batch);
+  lifecycle_.On(Input::kShip);
+  shipped_ = std::make_shared<RemoteStream>(route.ship_to, ShippedRequest(request_, route));
   batch.Need(shipped_);
   return absl::OkStatus();
 }
 
-absl::Status SubscriptionPart::RunHere(Route route, StreamBatch& batch) {
+void SubscriptionPart::MakeSink() {
+  sink_ = reader_.make_sink(limits_);
+  for (const Gap& gap : std::exchange(missed_, {})) sink_->PutMark(gap);
+}
+
+absl::Status SubscriptionPart::RunHere(Route route, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch) {
   Feeds feeds;
-  for (const auto& [name, source] : route.sources) {
-    if (source.local != nullptr) {
-      feeds[name] = LocalFeed(source.local);
-    } else if (route.shares_copies) {
-      DQUOB_ASSIGN_OR_RETURN(feeds[name], source.upstream->SharedCopy(source.spec));
-    } else {
-      private_channels_.push_back(std::make_shared<Channel>());
-      feeds[name] = std::make_shared<ChannelCopy>(core_, source.upstream, source.spec,
-                                                  private_channels_.back(),
-                                                  ChannelCopy::Options{limits_, route.narrows});
-    }
+  std::map<std::string, Wait> waits;
+  for (auto& [name, source] : route.sources) {
+    // A fetch is of just one run. The node that makes it merges that with any others.
+    source.may_grow &= reader_.watch != nullptr;
+    DQUOB_ASSIGN_OR_RETURN(feeds[name], OpenSupply(source, route.copies, /*for_rule=*/false, engine_.env));
+    if (!request_.continues) waits[name] = source.wait;
   }
+  lifecycle_.On(Input::kRunHere);
   schema_ = std::ranges::find_if(route.rules, &CompiledRule::is_last)->output.schema;
-  const std::shared_ptr<Sink> sink = make_sink_(limits_);
-  local_ = std::make_unique<LocalQuery>(core_.scheduler(), std::move(feeds), limits_, sink);
+  MakeSink();
+  local_ = std::make_unique<LocalQuery>(engine_, std::move(feeds), std::move(waits), limits_, sink_);
   const std::optional<std::string> key =
-      core_.optimisations().share_work
-          ? SharedQueries::KeyOf(request_.text.script, route.rules, local_->sources(), limits_,
-                                 core_.registry())
+      engine_.settings.optimisations.share_work
+          ? SharedQueries::KeyOf(request_.text.script, route.rules, local_->sources(), limits_, compiler_.registry())
           : std::nullopt;
-  if (key && local_->Join(core_.shared_queries().Find(*key), request_.progress, batch)) {
-    return absl::OkStatus();
-  }
-  core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, route.rules,
-                                                       /*carries_on=*/false);
-  local_->Install(std::move(route.rules), request_.progress, batch, Predecessors(*sink));
-  core_.housekeeping().WatchSubscription(subscriber_, local_->running_rules());
-  if (key) local_->Offer(core_.shared_queries(), *key);
+  if (key && local_->Join(shared_queries_.Find(*key), request_.progress, batch)) return absl::OkStatus();
+  engine_.observer->OnQueryCompiled(reader_.subscriber, route.rules, /*carries_on=*/false);
+  local_->Install(std::move(route.rules), request_.progress, batch, TakeOverFrom(earlier));
+  engine_.observer->OnQueryInstalled(reader_.subscriber, local_->running_rules());
+  if (key) local_->Offer(shared_queries_, *key);
   return absl::OkStatus();
 }
 
-std::shared_ptr<Feed> SubscriptionPart::LocalFeed(const std::shared_ptr<Feed>& listed) const {
-  // A stream that takes another's place goes on in that one's copy of a stored channel.
-  for (const uint64_t id : request_.succeeds) {
-    const auto earlier = core_.queries().find(id);
-    if (earlier == core_.queries().end() || earlier->second->local_ == nullptr) continue;
-    for (const auto& [name, feed] : earlier->second->local_->sources()) {
-      if (feed->spec() == listed->spec()) return feed;
-    }
-  }
-  return FeedForSubscriber(listed);
-}
-
-std::vector<LocalQuery*> SubscriptionPart::Predecessors(Sink& sink) {
-  std::vector<LocalQuery*> runs;
-  for (const uint64_t id : request_.succeeds) {
-    const auto found = core_.queries().find(id);
-    SubscriptionPart* const earlier =
-        found == core_.queries().end() ? nullptr : found->second.get();
-    if (earlier == nullptr || earlier == this || earlier->local_ == nullptr) continue;
-    if (!IsPlainSelectAll(earlier->request_.text.script)) continue;
-    if (!std::exchange(earlier->superseded_, true)) runs.push_back(earlier->local_.get());
+std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(const std::vector<SubscriptionPart*>& earlier) {
+  std::vector<LocalQuery*> queries;
+  for (SubscriptionPart* part : earlier) {
+    if (part == nullptr || part == this || part->reader_.watch != nullptr) continue;
+    if (!IsPlainSelectAll(part->request_.text.script)) continue;
+    if (part->lifecycle_.On(Input::kSucceeded).hand_over) queries.push_back(part->local_.get());
   }
   // Only within one channel does the change fall between two events.
-  const auto reads_another = [&](const LocalQuery* run) {
-    return run->sources() != local_->sources();
-  };
-  if (runs.size() < request_.succeeds.size() || std::ranges::any_of(runs, reads_another)) {
-    sink.PutMark(Gap{.reason = Gap::Reason::kProducerLost,
-                     .detail = Cat("the stream from '", core_.options().name, "' was broken off")});
+  const auto reads_another = [&](const LocalQuery* query) { return query->sources() != local_->sources(); };
+  if (queries.size() < earlier.size() || std::ranges::any_of(queries, reads_another)) {
+    sink_->PutMark(Gap{.reason = Gap::Reason::kProducerLost,
+                       .detail = Cat("the stream from '", engine_.settings.options.name, "' was broken off")});
   }
-  return runs;
+  return queries;
 }
 
-void SubscriptionPart::Complete() {
-  in_place_ = true;
-  core_.waits().Changed();
-  if (shipped_ == nullptr) return;
+void SubscriptionPart::OnAccepted() {
+  request_.claims.clear();  // They may hold feeds.
+  if (lifecycle_.On(Input::kAccepted).start_forwarding) StartForwarding();
+  if (reader_.watch == nullptr) return;
+  Review();
+  reader_.watch->Attached();
+}
+
+void SubscriptionPart::StartForwarding() {
   schema_ = shipped_->schema();
   // `latest` needs its events taken as they come, to keep the newest.
-  if (!request_.for_peer && limits_.overflow != Overflow::kLatest) return;
-
-  const auto spec = std::make_shared<const FeedSpec>(FeedSpec{.type = {.schema = schema_}});
-  const auto channel = private_channels_.emplace_back(std::make_shared<Channel>());
-  local_ = std::make_unique<LocalQuery>(core_.scheduler(),
-                                        Feeds{{"", std::make_shared<Feed>(spec, channel)}}, limits_,
-                                        make_sink_(limits_));
+  is_direct_ = !request_.for_peer && limits_.overflow != Overflow::kLatest;
+  if (is_direct_) return;
+  const auto results = std::make_shared<ShippedResults>(shipped_, engine_.env.clock());
+  MakeSink();
+  local_ = std::make_unique<LocalQuery>(engine_, Feeds{{"", results}}, std::map<std::string, Wait>(), limits_, sink_);
   std::vector<CompiledRule> forward(1);
   forward[0].inputs.resize(1);
   StreamBatch nothing_to_ask;
   local_->Install(std::move(forward), request_.progress, nothing_to_ask);
-  shipped_->PumpInto(channel, schema_);
+  shipped_->PumpInto(results->channel(), schema_);
+}
+
+void SubscriptionPart::Review() {
+  const State state = lifecycle_.state();
+  if (reader_.watch == nullptr || (state != State::kRunning && state != State::kForwarding)) return;
+  const InputWatch::News news = reader_.watch->Review(is_shipped() ? Feeds() : local_->sources(), is_shipped());
+  if (!news.fault.ok()) return BreakOff(news.fault);
+  if (request_.follows && OutlivesAnInput(news)) {
+    BreakOff(absl::UnavailableError(Cat("'", *news.restarted.begin(), "' has started again")));
+  }
+}
+
+// Whether the query would go on, with no End, although one of its channels has a new run.
+bool SubscriptionPart::OutlivesAnInput(const InputWatch::News& news) const {
+  if (news.restarted.empty() || news.over.size() == source_names_.size()) return false;
+  const std::vector<std::string> standing = StandingChannels(request_.text.script.Canonical());
+  return std::ranges::any_of(source_names_, [&](const std::string& name) {
+    return !news.over.contains(name) && !FindName(name, standing);
+  });
+}
+
+void SubscriptionPart::BreakOff(const absl::Status& why) {
+  if (!lifecycle_.On(Input::kBreakOff).end_results) return;
+  if (shipped_ != nullptr) return shipped_->Fail(why);
+  sink_->EndAtSeal(why);
+  local_.reset();
 }
 
 void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& done) {
@@ -181,14 +162,14 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   if (absl::Status known = CheckParameterNames(script, changes); !known.ok()) return done(known);
   if (changes.empty()) return done(absl::OkStatus());
   if (shipped_ != nullptr) return shipped_->SetParameters(changes, done);
-  if (superseded_) return done(absl::FailedPreconditionError("the stream has ended"));
+  if (lifecycle_.state() != State::kRunning) return done(absl::FailedPreconditionError("the stream has ended"));
 
   Parameters values = request_.text.parameters;
   Overwrite(values, changes);
   // The channels are those that it already reads, whatever now goes by their names.
   std::vector<std::string> names;
   for (const auto& [name, feed] : local_->sources()) names.push_back(name);
-  CompileOptions options = core_.NewCompileOptions();
+  CompileOptions options = compiler_.NewOptions();
   options.parameters = values;
   options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
     const std::optional<size_t> match = FindName(name, names);
@@ -209,10 +190,10 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   request_.text.parameters = std::move(values);
   KeepWorkAtRelay(request_, *rules);
   StreamBatch batch;
-  core_.housekeeping().reoptimiser().WatchSubscription(subscriber_, *rules, /*carries_on=*/true);
+  engine_.observer->OnQueryCompiled(reader_.subscriber, *rules, /*carries_on=*/true);
   local_->Install(*std::move(rules), request_.progress, batch);
-  core_.housekeeping().WatchSubscription(subscriber_, local_->running_rules());
-  std::move(batch).Send(Now() + core_.network().lease, done);
+  engine_.observer->OnQueryInstalled(reader_.subscriber, local_->running_rules());
+  std::move(batch).Send(engine_.env.clock().After(engine_.settings.options.lease), done);
 }
 
 void SubscriptionPart::WantProgress() {
@@ -221,43 +202,22 @@ void SubscriptionPart::WantProgress() {
   if (shipped_ != nullptr) shipped_->WantProgress();
 }
 
-bool SubscriptionPart::Reads(const Feed& feed) const {
-  return local_ != nullptr && std::ranges::any_of(local_->sources(), [&](const auto& source) {
-           return std::ranges::count(source.second->Lineage(), &feed) > 0;
-         });
-}
-
 bool SubscriptionPart::AwaitsAcknowledgement() const {
   return request_.for_peer && local_ != nullptr && local_->result().Finishing();
 }
 
 void SubscriptionPart::AbortStreams(const Item& end) {
-  for (const std::shared_ptr<Channel>& channel : private_channels_) channel->Forward(end);
+  if (local_ == nullptr) return;
+  for (const Feed* feed : local_->result().Lineage()) {
+    if (!feed->Inputs()) feed->channel()->Forward(end);
+  }
 }
 
 SubscriberStats SubscriptionPart::Stats() const {
-  return {.peer = peer_,
+  return {.peer = reader_.peer,
           .text = request_.text.script.Canonical(),
           .on_slow = NameOf(limits_.overflow),
           .counters = local_ != nullptr ? local_->counters() : Counters()};
-}
-
-void AwaitSubscribers(Core& core, std::shared_ptr<Feed> feed, size_t count, Instant deadline,
-                      const Done<>& done) {
-  const auto enough = [&core, feed = std::move(feed), count] {
-    if (core.queries().size() < count) return false;
-    absl::flat_hash_set<uint64_t> subscribers;
-    for (const auto& [id, query] : core.queries()) {
-      // What this node reads from others does not wait for its own channels.
-      if (!query->in_place() || query->direct() != nullptr || query->OnlyWatches()) continue;
-      if (feed == nullptr || query->Reads(*feed)) subscribers.insert(query->subscriber());
-    }
-    return subscribers.size() >= count;
-  };
-  core.waits().Until(enough, deadline, [done, count](bool held) {
-    done(held ? absl::OkStatus()
-              : absl::DeadlineExceededError(Cat("there are fewer than ", count, " subscribers")));
-  });
 }
 
 }  // namespace dquob

@@ -4,49 +4,70 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+#include <set>
 
+#include "dquob/report.h"
+#include "quoblet/catalog/input_watch.h"
 #include "quoblet/client/remote_stream.h"
 #include "quoblet/dataflow/local_query.h"
+#include "quoblet/subscriptions/part_lifecycle.h"
+#include "quoblet/subscriptions/route.h"
 
 namespace dquob {
 
-// This node's part in one subscription: it runs the query, or has another node run it. It lives in
-// Core::queries, and erasing it from there unsubscribes. For the loop's thread only.
+// This node's part in one subscription: it runs the query, or has another node run it. Destroying it
+// unsubscribes. For the loop's thread only.
 class SubscriptionPart {
  public:
-  // Called at most once, when the policy is known.
-  using SinkMaker = std::function<std::shared_ptr<Sink>(QueueLimits)>;
+  // Who gets the results.
+  struct Reader {
+    std::string peer;
+    uint64_t subscriber = 0;  // Parts that are started together share one.
+    // Called at most once, when the policy is known.
+    std::function<std::shared_ptr<Sink>(QueueLimits)> make_sink;
+    // Follows the query's channels. A fetch has none, since it reads just one run.
+    std::shared_ptr<InputWatch> watch;
+    // For a relay's shared fetch: the subscribers behind it that read the channel.
+    std::function<const std::set<uint64_t>*(const std::string& channel)> behind;
+  };
 
-  // Queries that are started together share a `subscriber` id.
-  SubscriptionPart(Core& core, QueryRequest request, SinkMaker make_sink, std::string peer,
-                   uint64_t subscriber);
+  SubscriptionPart(Engine& engine, const RuleCompiler& compiler, SharedQueries& shared_queries,
+                   QueryRequest request, Reader reader);
   SubscriptionPart(const SubscriptionPart&) = delete;
   SubscriptionPart& operator=(const SubscriptionPart&) = delete;
   ~SubscriptionPart();
 
-  // Puts the queries with these ids in place, on other nodes too. If any fails, all are erased.
-  static void Start(Core& core, const std::vector<uint64_t>& ids, Instant deadline,
-                    const Done<>& done);
+  const QueryRequest& request() const { return request_; }
+  const Reader& reader() const { return reader_; }
 
-  // The rest is for a query that is in place.
-  bool in_place() const { return in_place_; }
-  uint64_t subscriber() const { return subscriber_; }
+  // SubscriptionTable starts it with these. It replaces `earlier` between two events; a null one has
+  // gone, which is a Gap.
+  absl::Status Install(bool may_ship, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch);
+  void OnAccepted();
+
+  // The rest is for a part that is in place.
+  bool in_place() const { return lifecycle_.is_in_place(); }
   const Schema& schema() const { return schema_; }
   // As in ChannelType. Both are empty if the query calls something that this node lacks.
   const std::string& time_field() const { return time_field_; }
   const std::string& step_field() const { return step_field_; }
-  // If not null, there is no sink: the subscriber takes the results straight from the socket.
-  const RemoteStream* direct() const { return local_ == nullptr ? shipped_.get() : nullptr; }
+  // If not null, there is no sink: the subscriber takes the results straight from the socket, after
+  // `missed`.
+  const RemoteStream* direct() const { return is_direct_ ? shipped_.get() : nullptr; }
+  const std::vector<Gap>& missed() const { return missed_; }
   bool is_shipped() const { return shipped_ != nullptr; }
-  // Its part on this node, if it has one.
-  const LocalQuery* run() const { return local_.get(); }
+  // What runs on this node, if anything does.
+  const LocalQuery* local() const { return local_.get(); }
+  const std::vector<std::string>& source_names() const { return source_names_; }
 
   void SetParameters(const Parameters& changes, const Done<>& done);
   void WantProgress();
+  // Takes in the runs that have joined its channels, or else ends as a loss.
+  void Review();
 
-  bool Reads(const Feed& feed) const;
   // Whether it reads nothing but `sys.` channels.
   bool OnlyWatches() const { return only_watches_; }
   // Whether it serves a peer, and has ended or is about to.
@@ -56,36 +77,35 @@ class SubscriptionPart {
   SubscriberStats Stats() const;
 
  private:
-  static void Attempt(Core& core, const std::vector<uint64_t>& ids, bool may_ship, Instant deadline,
-                      const Done<>& done);
-  absl::Status Install(bool may_ship, StreamBatch& batch);
-  absl::Status RunHere(Route route, StreamBatch& batch);
-  std::shared_ptr<Feed> LocalFeed(const std::shared_ptr<Feed>& listed) const;
-  // Those that it is to succeed. If one has gone, that is a Gap in `sink`.
-  std::vector<LocalQuery*> Predecessors(Sink& sink);
-  void Complete();
+  using Input = PartLifecycle::Input;
+  using State = PartLifecycle::State;
 
-  Core& core_;
+  absl::Status RunHere(Route route, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch);
+  std::vector<LocalQuery*> TakeOverFrom(const std::vector<SubscriptionPart*>& earlier);
+  void MakeSink();
+  void StartForwarding();
+  void BreakOff(const absl::Status& why);
+  bool OutlivesAnInput(const InputWatch::News& news) const;
+
+  Engine& engine_;
+  const RuleCompiler& compiler_;
+  SharedQueries& shared_queries_;
   QueryRequest request_;
-  const SinkMaker make_sink_;
-  const std::string peer_;
-  const uint64_t subscriber_;
+  const Reader reader_;
+  const std::vector<std::string> source_names_;
   const bool only_watches_;
 
+  PartLifecycle lifecycle_;
   QueueLimits limits_;
   Schema schema_;
   std::string time_field_;
   std::string step_field_;
-  bool in_place_ = false;
-  bool superseded_ = false;
+  std::vector<Gap> missed_;
+  std::shared_ptr<Sink> sink_;
   std::shared_ptr<RemoteStream> shipped_;
-  std::vector<std::shared_ptr<Channel>> private_channels_;
+  bool is_direct_ = false;
   std::unique_ptr<LocalQuery> local_;
 };
-
-// Waits until `count` subscribers are in place; with a `feed`, only those that read it count.
-void AwaitSubscribers(Core& core, std::shared_ptr<Feed> feed, size_t count, Instant deadline,
-                      const Done<>& done);
 
 }  // namespace dquob
 

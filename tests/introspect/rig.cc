@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "dquob/record_builder.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/stats.h"

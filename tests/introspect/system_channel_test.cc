@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "dquob/record_builder.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/status_matchers.h"

@@ -9,7 +9,7 @@
 #include "absl/time/clock.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"

@@ -11,7 +11,7 @@
 #include "absl/time/clock.h"
 #include "dquob/node.h"
 #include "query/push/tally.h"
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 #include "tests/faults/support.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"

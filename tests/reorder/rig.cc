@@ -9,7 +9,7 @@
 #include "dquob/extension.h"
 #include "dquob/record_builder.h"
 #include "query/adapt/board.h"
-#include "quoblet/api/core.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "tests/support/status_matchers.h"
 

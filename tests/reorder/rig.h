@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "dquob/node.h"
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 
 namespace dquob {
 

@@ -12,7 +12,7 @@
 #include "base/status.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"

@@ -1,0 +1,43 @@
+#include "quoblet/catalog/departures.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "channels/overflow.h"
+
+namespace dquob {
+namespace {
+
+constexpr size_t kMostDepartures = 1024;
+
+}  // namespace
+
+void Departures::Add(const FeedSpec& spec, const StartLog::Summary& summary) {
+  if (departures_.size() == kMostDepartures) departures_.pop_front();
+  departures_.push_back({spec.type.name, spec.run, summary});
+  latest_start_ = std::max(latest_start_, summary.latest_start);
+}
+
+void Departures::Remove(uint64_t run) {
+  std::erase_if(departures_, [&](const Departure& each) { return each.run == run; });
+}
+
+void Departures::AddMissed(std::string_view name, const Wait& wait, std::span<const uint64_t> reading, std::optional<Gap>& gap) const {
+  if (latest_start_ < wait.since) return;
+  for (auto next = departures_.rbegin(); next != departures_.rend(); ++next) {
+    const Departure& departure = *next;
+    if (departure.name != name) continue;
+    if (std::ranges::count(wait.had, departure.run) > 0) return;
+    if (departure.summary.latest_start < wait.since || std::ranges::count(reading, departure.run) > 0) continue;
+    const Gap missed{.reason = Gap::Reason::kMissedStart,
+                     .count = departure.summary.events,
+                     .detail = Cat("a run of '", name, "' has come and gone")};
+    if (gap) {
+      MergeInto(*gap, missed);
+    } else {
+      gap = missed;
+    }
+  }
+}
+
+}  // namespace dquob

@@ -1,0 +1,278 @@
+#include "quoblet/catalog/input_watch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/names.h"
+#include "base/status.h"
+#include "quoblet/catalog/merged_feed.h"
+
+namespace dquob {
+namespace {
+
+// Of the runs that are no longer on offer.
+constexpr size_t kMostRunsRemembered = 32;
+constexpr size_t kMostRunsHeld = 16;
+
+template <typename Ids>
+bool HasFamily(const Ids& ids, uint64_t family) {
+  return std::ranges::any_of(ids, [&](const auto& id) { return id.family == family; });
+}
+
+// The entry of a map by the channels' own spelling that a query's `name` means.
+template <typename Map>
+const typename Map::mapped_type* Lookup(const Map& map, const std::string& name) {
+  auto found = map.find(name);
+  if (found == map.end()) {
+    found = std::ranges::find_if(map, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
+  }
+  return found != map.end() ? &found->second : nullptr;
+}
+
+}  // namespace
+
+InputWatch::InputWatch(Env& env, Directory& directory, StartBarrier& barrier, Options options)
+    : env_(env), directory_(directory), barrier_(barrier), options_(std::move(options)) {
+  const Instant now = env_.Now();
+  for (const std::string& name : options_.names) inputs_.push_back({.name = name, .since = now});
+}
+
+bool InputWatch::Reads(const Input& input, const Offering& run) {
+  return HasFamily(input.read, run.spec->family) || HasFamily(input.trying, run.spec->family);
+}
+
+Wait InputWatch::WaitOf(const Input& input) {
+  Wait wait{.since = input.since};
+  for (const RunId& id : input.read) wait.had.push_back(id.run);
+  return wait;
+}
+
+bool InputWatch::Choose(Input& input, bool needs_live) {
+  std::erase_if(input.held, [&](const std::shared_ptr<HeldRun>& held) {
+    if (held->IsWorthless()) input.passed.push_back({held->spec()->run, held->spec()->family});
+    return held->IsWorthless();
+  });
+  input.chosen.clear();
+  for (const std::shared_ptr<HeldRun>& held : input.held) input.chosen.push_back(held->spec()->run);
+  bool has_new = !input.held.empty();
+  std::vector<uint64_t> finished;
+  for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
+    // This node's own runs of a name follow one another, and are read in turn.
+    if (!input.held.empty() && run.local != nullptr && !run.local->SharesItsName()) continue;
+    if (std::ranges::count(input.chosen, run.spec->run) > 0) continue;
+    const bool was_read = Reads(input, run);
+    (was_read && run.has_ended() ? finished : input.chosen).push_back(run.spec->run);
+    has_new |= !was_read;
+  }
+  if (input.chosen.empty() && !needs_live) input.chosen = std::move(finished);
+  return has_new;
+}
+
+std::optional<Gap> InputWatch::FindUnanswered() const {
+  const Suppliers& suppliers = options_.from.empty() ? directory_.upstreams() : options_.from;
+  for (const std::shared_ptr<Supplier>& supplier : suppliers) {
+    if (!options_.from.empty() && !supplier->ready()) {
+      return Gap{.reason = Gap::Reason::kProducerLost, .detail = std::string(supplier->Unreachable().message())};
+    }
+    for (const Input& input : inputs_) {
+      if (!supplier->IsUpcoming(input.name)) continue;
+      return Gap{.reason = Gap::Reason::kProducerLost,
+                 .detail = Cat("a node has yet to begin its part of '", input.name, "'")};
+    }
+  }
+  return std::nullopt;
+}
+
+bool InputWatch::Poll(const Goal& goal) {
+  if (watches_.empty()) {
+    for (const std::shared_ptr<Supplier>& supplier : options_.from) watches_.push_back(supplier->Watch());
+  }
+  missing_.clear();
+  bool has_new = false;
+  for (Input& input : inputs_) {
+    input.trying.clear();
+    has_new |= Choose(input, goal.needs_live.contains(input.name));
+    if (input.chosen.empty() && missing_.empty()) missing_ = input.name;
+  }
+  unanswered_ = goal.needs_every_supplier ? FindUnanswered() : std::nullopt;
+  const bool can_start = missing_.empty() && !unanswered_ && (has_new || !goal.needs_new_run);
+  // A channel of this node is attached to before anything else can happen here.
+  const bool is_instant = can_start && options_.from.empty() && directory_.upstreams().empty();
+  for (Input& input : inputs_) {
+    if (!can_start) TakeHold(input);
+    const bool everything = can_start ? input.await && input.await->everything : !input.chosen.empty();
+    if (!is_instant || input.await) Announce(input, everything);
+  }
+  return can_start;
+}
+
+void InputWatch::TakeHold(Input& input) {
+  for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
+    const bool is_held = std::ranges::any_of(
+        input.held, [&](const auto& held) { return held->spec()->family == run.spec->family; });
+    if (!run.has_ended() || is_held || Reads(input, run) || HasFamily(input.passed, run.spec->family)) {
+      continue;
+    }
+    const auto changed = [&directory = directory_] { directory.Changed(); };
+    const absl::StatusOr<std::shared_ptr<HeldRun>> held =
+        input.held.size() < kMostRunsHeld
+            ? HeldRun::Take(env_, run, WaitOf(input), options_.queue_bytes, changed)
+            : absl::ResourceExhaustedError("too many runs are held");
+    if (held.ok()) {
+      input.held.push_back(*held);
+    } else {
+      input.passed.push_back({run.spec->run, run.spec->family});
+    }
+  }
+  Forget(input);
+}
+
+void InputWatch::Announce(Input& input, bool everything) {
+  Await await{.urgency = options_.urgency, .everything = everything};
+  for (const auto* ids : {&input.read, &input.passed}) {
+    for (const RunId& id : *ids) await.has.push_back(id.family);
+  }
+  for (const std::shared_ptr<HeldRun>& held : input.held) {
+    if (held->end()) await.has.push_back(held->spec()->family);
+  }
+  std::ranges::sort(await.has);
+  await.has.erase(std::unique(await.has.begin(), await.has.end()), await.has.end());
+  if (await == input.await) return;
+  input.ticket = barrier_.Add(input.name, await, options_.from);
+  input.await = std::move(await);
+}
+
+void InputWatch::Forget(Input& input) {
+  for (auto* ids : {&input.read, &input.passed}) {
+    if (ids->size() <= kMostRunsRemembered) continue;
+    std::set<uint64_t> offered;
+    for (const Offering& run : directory_.Offerings(input.name, options_.from)) offered.insert(run.spec->run);
+    const auto recent = ids->end() - kMostRunsRemembered;
+    ids->erase(std::remove_if(ids->begin(), recent, [&](const RunId& id) { return !offered.contains(id.run); }),
+               recent);
+  }
+}
+
+Claims InputWatch::claims() const {
+  Claims claims;
+  for (const Input& input : inputs_) {
+    claims[input.name] = {input.chosen, WaitOf(input), {input.held.begin(), input.held.end()}};
+  }
+  return claims;
+}
+
+void InputWatch::Inherit(const Claims& claims) {
+  for (Input& input : inputs_) {
+    const Claim* claim = Lookup(claims, input.name);
+    if (claim == nullptr) continue;
+    input.since = std::min(input.since, claim->wait.since);
+    for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
+      if (std::ranges::count(claim->wait.had, run.spec->run) == 0) continue;
+      input.read.push_back({run.spec->run, run.spec->family});
+    }
+  }
+}
+
+void InputWatch::Trying(const Sources& sources) {
+  may_grow_ = false;
+  for (Input& input : inputs_) {
+    input.trying.clear();
+    const Supply* supply = Lookup(sources, input.name);
+    if (supply == nullptr) continue;
+    may_grow_ |= supply->may_grow || supply->runs.size() > 1;
+    for (const Offering& run : supply->runs) input.trying.push_back({run.spec->run, run.spec->family});
+  }
+}
+
+void InputWatch::Attached() {
+  watches_.clear();
+  for (Input& input : inputs_) {
+    for (const RunId& id : std::exchange(input.trying, {})) {
+      std::erase_if(input.read, [&](const RunId& old) { return old.run == id.run; });
+      input.read.push_back(id);
+    }
+    input.held.clear();
+    Forget(input);
+    if (options_.stays || may_grow_) {
+      Announce(input, /*everything=*/false);
+    } else {
+      input.await.reset();
+      input.ticket.reset();
+    }
+  }
+}
+
+void InputWatch::PassOver() {
+  for (Input& input : inputs_) {
+    input.held.clear();
+    for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
+      if (!HasFamily(input.passed, run.spec->family)) input.passed.push_back({run.spec->run, run.spec->family});
+    }
+    Forget(input);
+    Announce(input, /*everything=*/false);
+  }
+}
+
+InputWatch::News InputWatch::Review(const Feeds& feeds, bool is_left_to_supplier) {
+  News news;
+  bool has_ended_cleanly = true;
+  for (Input& input : inputs_) {
+    const std::vector<Offering> runs = directory_.Offerings(input.name, options_.from);
+    const bool goes_on = std::ranges::any_of(
+        runs, [&](const Offering& run) { return Reads(input, run) && !run.has_ended(); });
+    if (runs.empty()) news.gone.insert(input.name);
+    if (!goes_on) news.over.insert(input.name);
+    for (const Offering& run : runs) {
+      if (!goes_on) {
+        if (!Reads(input, run)) news.restarted.insert(input.name);
+      } else if (!is_left_to_supplier) {
+        news.fault.Update(Adopt(input, run, feeds));
+      } else if (!Reads(input, run)) {
+        if (!run.spec->may_merge) news.fault.Update(Adopt(input, run, {}));
+        input.read.push_back({run.spec->run, run.spec->family});
+        if (input.await) Announce(input, /*everything=*/false);
+      }
+    }
+    has_ended_cleanly &= !runs.empty() && std::ranges::all_of(runs, [&](const Offering& run) {
+      return Reads(input, run) && run.has_ended();
+    });
+  }
+  // The reader may be slow to come to its End, and the next run must not wait for it meanwhile.
+  for (Input& input : inputs_) {
+    if (!has_ended_cleanly || options_.stays_after_end || !input.trying.empty()) break;
+    input.await.reset();
+    input.ticket.reset();
+  }
+  return news;
+}
+
+absl::Status InputWatch::Adopt(Input& input, const Offering& run, const Feeds& feeds) {
+  const std::shared_ptr<Feed>* feed = Lookup(feeds, input.name);
+  const auto merged = feed != nullptr ? std::dynamic_pointer_cast<MergedFeed>(*feed) : nullptr;
+  const bool is_known = Reads(input, run);
+  if (is_known && (merged == nullptr || run.has_ended() || merged->Has(run))) return absl::OkStatus();
+  if (merged == nullptr) {
+    return absl::UnavailableError(
+        Cat("'", run.spec->origin, "' has begun to offer '", run.spec->type.name,
+            "' too, and the query was placed where it cannot read both"));
+  }
+  // Its stream is ending, so the run is for the reader's next start.
+  if (merged->end()) return absl::OkStatus();
+
+  // The await for the run stands until the new member's streams are in place.
+  std::shared_ptr<void> ticket = input.ticket;
+  StreamBatch batch;
+  if (!merged->Has(run)) {
+    // A run that was lost and is back has had its Gap.
+    DQUOB_RETURN_IF_ERROR(merged->Add(run, is_known ? Wait() : WaitOf(input), batch));
+    for (const std::shared_ptr<Feed>& member : merged->members()) directory_.Watch(*member);
+  }
+  if (!is_known) input.read.push_back({run.spec->run, run.spec->family});
+  Forget(input);
+  if (input.trying.empty()) Announce(input, /*everything=*/false);
+  // A refusal ends the member, which is a Gap or the end for the readers.
+  std::move(batch).Send(kNever, [ticket = std::move(ticket)](const absl::Status& /*status*/) {});
+  return absl::OkStatus();
+}
+
+}  // namespace dquob

@@ -1,0 +1,103 @@
+#include "quoblet/dataflow/rule_compiler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/names.h"
+#include "base/status.h"
+#include "query/share/shared_work.h"
+#include "query/state/memory_budget.h"
+#include "query/syntax/ast.h"
+
+namespace dquob {
+
+RuleCompiler::RuleCompiler(const NodeSettings& settings, const Directory& directory)
+    : settings_(settings), directory_(directory),
+      join_memory_(std::make_shared<MemoryBudget>(settings.options.join_memory_bytes)),
+      shared_work_(std::make_shared<SharedWork>(settings.options.queue_bytes)) {}
+
+CompileOptions RuleCompiler::NewOptions() const {
+  CompileOptions compile{
+      .registry = &registry_, .optimise = settings_.optimisations.order_terms, .memory = join_memory_};
+  if (settings_.options.limits.query_memory < settings_.options.join_memory_bytes) {
+    compile.memory = std::make_shared<MemoryBudget>(settings_.options.limits.query_memory, join_memory_);
+  }
+  compile.outline = settings_.optimisations.index_filters;
+  if (settings_.optimisations.share_work) compile.shared_work = shared_work_;
+  if (settings_.options.window_horizon) compile.window_horizon = ToNanos(*settings_.options.window_horizon);
+  if (settings_.IsOpenToTheWorld() && settings_.options.max_wait != absl::InfiniteDuration()) {
+    compile.max_wait = ToNanos(settings_.options.max_wait);
+  }
+  return compile;
+}
+
+absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText& text, const Suppliers& from,
+    const Claims& claims, const SwitchCheck& check_switch, Sources& sources) const {
+  absl::Status missing;
+  std::map<std::string, absl::StatusOr<ChannelType>, std::less<>> types;
+  for (const std::string& name : text.script.Sources()) {
+    auto claim = claims.find(name);
+    if (claim == claims.end()) {
+      claim = std::ranges::find_if(claims, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
+    }
+    const bool is_claimed = claim != claims.end() && !claim->second.runs.empty();
+    absl::StatusOr<Supply> source = directory_.Find(name, from, claim != claims.end() ? &claim->second : nullptr);
+    // Neither a silent node nor a run that has gone is the query's fault, so the error has no place
+    // in its text.
+    if (absl::IsUnavailable(source.status()) || (is_claimed && !source.ok())) return source.status();
+    missing.Update(source.status());
+    types.emplace(name, source.ok() ? absl::StatusOr<ChannelType>(source->spec->type) : source.status());
+    if (source.ok()) sources.emplace(source->spec->type.name, *source);
+  }
+  CompileOptions options = NewOptions();
+  options.check_switch = check_switch;
+  options.parameters = text.parameters;
+  options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
+    if (const auto known = types.find(name); known != types.end()) return known->second;
+    for (const auto& [spelling, type] : types) {
+      if (CompareLetters(spelling, name) == 0) return type;
+    }
+    DQUOB_ASSIGN_OR_RETURN(const Supply source, directory_.Find(name, from));
+    return source.spec->type;
+  };
+  absl::StatusOr<std::vector<CompiledRule>> rules = dquob::Compile(text.script, options);
+  if (absl::IsUnimplemented(rules.status())) DQUOB_RETURN_IF_ERROR(missing);
+  if (rules.ok()) DQUOB_RETURN_IF_ERROR(CheckParameterNames(text.script, text.parameters));
+  return rules;
+}
+
+absl::Status RuleCompiler::AddNodeAction(Action action) {
+  node_actions_.push_back(action.name);
+  return registry_.Add(std::move(action));
+}
+
+absl::Status RuleCompiler::CheckSubscription(const Script& script) const {
+  for (const ast::Statement& statement : script.tree().statements) {
+    for (const ast::Action& action : statement.actions) {
+      const std::optional<size_t> own = FindName(action.name.text, node_actions_);
+      if (action.kind != ast::Action::Kind::kFunc || !own) continue;
+      return script.tree().source.Error(action.name.span, "a subscription cannot call ",
+                                        node_actions_[*own], "; deploy the rule on the node");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckParameterNames(const Script& script, const Parameters& parameters) {
+  std::vector<std::string> names = script.ParameterNames();
+  std::ranges::sort(names);
+  for (const auto& [name, value] : parameters) {
+    if (std::ranges::binary_search(names, name) || FindName(name, names)) continue;
+    return Invalid("the query has no parameter $", name, Suggestion(name, names));
+  }
+  return absl::OkStatus();
+}
+
+void Overwrite(Parameters& values, const Parameters& changes) {
+  std::vector<std::string> changed;
+  for (const auto& [name, value] : changes) changed.push_back(name);
+  std::erase_if(values, [&](const auto& old) { return FindName(old.first, changed).has_value(); });
+  values.insert(changes.begin(), changes.end());
+}
+
+}  // namespace dquob

@@ -1,0 +1,98 @@
+#ifndef DQUOB_QUOBLET_SERVER_HOSTED_CHANNEL_H_
+#define DQUOB_QUOBLET_SERVER_HOSTED_CHANNEL_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "channels/session/listener.h"
+#include "channels/session/pump.h"
+#include "quoblet/catalog/directory.h"
+#include "quoblet/catalog/start_barrier.h"
+#include "quoblet/server/producer_lifecycle.h"
+
+namespace dquob {
+
+// A channel that other nodes push into. Each producer keeps its order, progress is the least of
+// theirs, and the channel outlives them all. The directory lists it as a Feed, and as a new Feed on
+// the same Channel whenever its type grows or its progress begins again. For the loop's thread only.
+class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
+ public:
+  // The channel that a producer of `wanted` may join, which is made or widened if need be.
+  static absl::StatusOr<std::shared_ptr<HostedChannel>> For(Network& network, Directory& directory,
+                                                            StartBarrier& barrier, FeedSpec wanted);
+
+  HostedChannel(Network& network, Directory& directory, StartBarrier& barrier, std::shared_ptr<Channel> channel)
+      : network_(network), directory_(directory), barrier_(barrier), channel_(std::move(channel)) {}
+
+  // Gives the step from which the producer is to count, if it declares none.
+  int64_t Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream, bool from_clock);
+  // Admits the producers that are held, if they may go now. Call it when a producer's node is pinged.
+  void ReviewHeld();
+
+ private:
+  class Listing;
+  using State = ProducerLifecycle::State;
+  using Input = ProducerLifecycle::Input;
+  // For each admitted member, how many frames had been heard from its node.
+  using FramesHeard = std::map<uint64_t, uint64_t>;
+
+  struct Member {
+    bool is(State state) const { return lifecycle.state() == state; }
+
+    std::string name;
+    std::weak_ptr<Client> client;
+    bool from_clock = false;
+    std::shared_ptr<Pump> pump;
+    ProducerLifecycle lifecycle;
+    Progress progress;
+    Envelope first;            // Of its first event.
+    FramesHeard heard_before;  // When that came.
+    bool began_behind = false;
+  };
+  struct ClockReading {
+    int64_t time_ns = 0;
+    Instant at;
+  };
+
+  void List(FeedSpec spec);
+  bool IsInUse() const;
+  absl::Status Widen(const ChannelType& producer);
+  bool OnMark(uint64_t id, const Item& mark);
+  void OnEnd(uint64_t id, const End& end);
+  bool Advance(Progress progress);
+  void WantProgress();
+  void Tick();
+  Instant IdleAt(Instant now) const;
+
+  // In hosted_channel_order.cc.
+  bool HoldsFirstEvent(uint64_t id, const Envelope& event);
+  // Says whether the member's first event may go on now, and prepares the channel if it may.
+  Input Decide(Member& member);
+  bool IsBehind(const Member& member) const;
+  FramesHeard CountFrames() const;
+  void BeginAgainIfUnbound();
+  void BeginAgain(const Member& member);
+
+  Network& network_;
+  Directory& directory_;
+  StartBarrier& barrier_;
+  const std::shared_ptr<Channel> channel_;
+  std::shared_ptr<const FeedSpec> spec_;    // As it is listed now.
+  std::vector<std::weak_ptr<Feed>> feeds_;  // An earlier one lives for as long as it has readers.
+
+  std::map<uint64_t, Member> members_;
+  uint64_t last_member_ = 0;
+  size_t held_ = 0;
+  Progress progress_;
+  std::optional<ClockReading> clock_;  // The producers', if that is what stamps their events.
+  bool ticking_ = false;
+  bool is_complete_ = true;  // Whether no producer has failed since progress began.
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_SERVER_HOSTED_CHANNEL_H_
