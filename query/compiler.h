@@ -73,6 +73,9 @@ struct CompiledInput {
   bool needs_progress = false;
   // Whether it is [LATEST], so that its events give no results of their own.
   bool standing = false;
+  // Whether the filter holds this input's rows for later matches, as a join does. A filter that
+  // starts afresh lacks the rows that an earlier one held.
+  bool keeps_rows = false;
 };
 
 // One statement.

@@ -37,6 +37,7 @@ InputPlan PlanInput(const WindowPlan& window, Terms& alone, Checks& checks, Comp
   input.channel = window.info.channel;
   input.standing = window.standing();
   input.needs_progress = !input.standing;
+  input.keeps_rows = true;
   Terms cheap;
   // An event that fails the terms must still take its place in a window that the query bounds.
   if (window.info.sized()) {
