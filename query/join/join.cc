@@ -76,7 +76,7 @@ class Join final : public Filter, private Successor {
     if (before == nullptr) return;
     chain_.Resemble(before->chain_);
     work_.windows = std::move(before->work_.windows);
-    work_.losses = std::move(before->work_.losses);
+    work_.pending_gaps = std::move(before->work_.pending_gaps);
     for (size_t i = 0; i < plan_.inputs.size(); ++i)
       work_.windows[i]->MoveTo(plan_.inputs[i].gauge);
     for (size_t i = 0; i < plan_.stages.size(); ++i) {
@@ -289,7 +289,7 @@ class Join final : public Filter, private Successor {
 
   void ReportIfDue() {
     if (!work_.failures.empty() || work_.cut_short_by != nullptr ||
-        (!work_.losses.empty() && events_since_gap_ >= kEventsPerGap)) {
+        (!work_.pending_gaps.empty() && events_since_gap_ >= kEventsPerGap)) {
       ReportLosses();
     }
   }
@@ -304,8 +304,8 @@ class Join final : public Filter, private Successor {
       gap.count.reset();
       sink_->TakeMark(std::move(gap), *out_);
     }
-    if (work_.losses.empty()) return;
-    for (Gap& gap : work_.losses.Take()) sink_->TakeMark(std::move(gap), *out_);
+    if (work_.pending_gaps.empty()) return;
+    for (Gap& gap : work_.pending_gaps.Take()) sink_->TakeMark(std::move(gap), *out_);
     events_since_gap_ = 0;
   }
 

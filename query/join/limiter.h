@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "query/join/losses.h"
+#include "query/join/pending_gaps.h"
 #include "query/join/plan.h"
 #include "query/join/workspace.h"
 #include "query/state/memory_budget.h"

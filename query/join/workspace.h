@@ -14,7 +14,7 @@
 #include "query/expr/compiled.h"
 #include "query/expr/event_budget.h"
 #include "query/join/key.h"
-#include "query/join/losses.h"
+#include "query/join/pending_gaps.h"
 #include "query/join/row.h"
 #include "query/join/window.h"
 
@@ -82,14 +82,14 @@ struct Workspace {
   }
 
   void Lose(Loss loss, size_t input, uint64_t count = 1) {
-    losses.Add(loss, input, windows[input]->gauge(), count);
+    pending_gaps.Add(loss, input, windows[input]->gauge(), count);
   }
 
   std::vector<std::unique_ptr<Window>> windows;  // By input.
   Tuple tuple;
   // While new stages are given the rows of old ones: the last, whose matches are not news.
   const Stage* last_refilled = nullptr;
-  Losses losses;
+  PendingGaps pending_gaps;
   uint64_t Limits::*cut_short_by = nullptr;  // If that has not yet been reported.
   std::vector<absl::Status> failures;        // Of user functions, not yet reported.
 };

@@ -9,32 +9,32 @@
 namespace dquob::expr {
 namespace {
 
-// By value, or the compiler must read `run` again after each store of bytes.
-inline void Gather(Run run, size_t size, uint8_t* out) {
+// By value, or the compiler must read `stretch` again after each store of bytes.
+inline void Gather(Stretch stretch, size_t size, uint8_t* out) {
   ptrdiff_t offset = 0;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < run.count; ++i, offset += run.stride) {
-    std::memcpy(out + i * size, run.first + offset, size);
+  for (size_t i = 0; i < stretch.count; ++i, offset += stretch.stride) {
+    std::memcpy(out + i * size, stretch.first + offset, size);
   }
 }
 
-void CopyRun(const Run& run, size_t size, uint8_t* out) {
-  if (run.stride == static_cast<ptrdiff_t>(size)) {
-    std::memcpy(out, run.first, run.count * size);
+void CopyStretch(const Stretch& stretch, size_t size, uint8_t* out) {
+  if (stretch.stride == static_cast<ptrdiff_t>(size)) {
+    std::memcpy(out, stretch.first, stretch.count * size);
     return;
   }
   // A constant size turns each copy into one move.
   switch (size) {
     case 1:
-      return Gather(run, 1, out);
+      return Gather(stretch, 1, out);
     case 2:
-      return Gather(run, 2, out);
+      return Gather(stretch, 2, out);
     case 4:
-      return Gather(run, 4, out);
+      return Gather(stretch, 4, out);
     case 8:
-      return Gather(run, 8, out);
+      return Gather(stretch, 8, out);
     default:
-      return Gather(run, size, out);
+      return Gather(stretch, size, out);
   }
 }
 
@@ -100,14 +100,14 @@ Value LoadElement(const Array& array, const uint8_t* at, BaseType type, bool is_
   return Value::At(is_struct ? at : array.Target(at));
 }
 
-Run Cursor::Take(size_t limit) {
+Stretch Cursor::Take(size_t limit) {
   size_t axis = array_.rank - 1;
   const Axis& row = array_.axes[axis];
   const size_t column = position_[axis];
-  const Run run{array_.data + row_ + static_cast<ptrdiff_t>(column) * row.stride,
-                std::min(limit, row.length - column), row.stride};
-  position_[axis] += run.count;
-  if (position_[axis] < row.length) return run;
+  const Stretch stretch{array_.data + row_ + static_cast<ptrdiff_t>(column) * row.stride,
+                        std::min(limit, row.length - column), row.stride};
+  position_[axis] += stretch.count;
+  if (position_[axis] < row.length) return stretch;
   position_[axis] = 0;
   while (axis-- > 0) {
     const Axis& outer = array_.axes[axis];
@@ -116,15 +116,15 @@ Run Cursor::Take(size_t limit) {
     row_ -= outer.stride * static_cast<ptrdiff_t>(outer.length);
     position_[axis] = 0;
   }
-  return run;
+  return stretch;
 }
 
 void Cursor::Copy(size_t count, uint8_t* out) {
   while (count > 0) {
-    const Run run = Take(count);
-    CopyRun(run, array_.element_size, out);
-    out += run.count * array_.element_size;
-    count -= run.count;
+    const Stretch stretch = Take(count);
+    CopyStretch(stretch, array_.element_size, out);
+    out += stretch.count * array_.element_size;
+    count -= stretch.count;
   }
 }
 

@@ -55,7 +55,7 @@ inline const Array& ArrayOf(const Value& value) {
 Value LoadElement(const Array& array, const uint8_t* at, BaseType type, bool is_struct = false);
 
 // Elements that are evenly spaced.
-struct Run {
+struct Stretch {
   const uint8_t* first = nullptr;
   size_t count = 0;
   ptrdiff_t stride = 0;
@@ -67,9 +67,9 @@ class Cursor {
   explicit Cursor(const Array& array) : array_(array.Merged()) {}
 
   // The next elements: at least one, and at most `limit`.
-  Run Take(size_t limit);
+  Stretch Take(size_t limit);
   const uint8_t* Next() { return Take(1).first; }
-  // Copies the next `count` elements, a run at a time.
+  // Copies the next `count` elements, a stretch at a time.
   void Copy(size_t count, uint8_t* out);
   // Where the next `count` elements lie, if they are adjacent; then it passes them. Otherwise null.
   const uint8_t* TakeAdjacent(size_t count);

@@ -65,7 +65,7 @@ Bound BindArrayArgument(const Context& context, const NodePtr& value, BaseType e
 // If `nodes` are sequences or NULL, and one type of array can hold them all, converts them to that.
 void UnifySequences(Nodes& nodes);
 
-// Copies arrays into a record, a run of elements at a time.
+// Copies arrays into a record, a stretch of elements at a time.
 class ArrayWriter {
  public:
   ArrayWriter(Builder& builder, Copier& copier) : builder_(builder), copier_(copier) {}

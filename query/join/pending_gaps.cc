@@ -1,4 +1,4 @@
-#include "query/join/losses.h"
+#include "query/join/pending_gaps.h"
 
 #include <algorithm>
 #include <string>
@@ -40,7 +40,8 @@ std::string Explain(Loss loss, const WindowInfo& window) {
 
 }  // namespace
 
-[[gnu::noinline]] void Losses::Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count) {
+[[gnu::noinline]] void PendingGaps::Add(Loss loss, size_t input, WindowGauge& gauge,
+                                        uint64_t count) {
   const bool late = loss == Loss::kLate || loss == Loss::kLateStep || loss == Loss::kOverdue;
   if (loss != Loss::kAbandoned) (late ? gauge.cells().late : gauge.cells().evicted).Add(count);
   const auto same = std::ranges::find_if(
@@ -53,7 +54,7 @@ std::string Explain(Loss loss, const WindowInfo& window) {
   pending_.push_back({loss, input, {reason, count, Explain(loss, gauge.info())}});
 }
 
-std::vector<Gap> Losses::Take() {
+std::vector<Gap> PendingGaps::Take() {
   std::vector<Gap> gaps;
   gaps.reserve(pending_.size());
   for (Pending& pending : pending_) gaps.push_back(std::move(pending.gap));

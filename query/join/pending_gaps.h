@@ -1,5 +1,5 @@
-#ifndef DQUOB_QUERY_JOIN_LOSSES_H_
-#define DQUOB_QUERY_JOIN_LOSSES_H_
+#ifndef DQUOB_QUERY_JOIN_PENDING_GAPS_H_
+#define DQUOB_QUERY_JOIN_PENDING_GAPS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -22,7 +22,7 @@ enum class Loss : uint8_t {
 };
 
 // Losses that have not been reported yet, summed for each input and kind.
-class Losses {
+class PendingGaps {
  public:
   bool empty() const { return pending_.empty(); }
 
@@ -43,4 +43,4 @@ class Losses {
 
 }  // namespace dquob::join
 
-#endif  // DQUOB_QUERY_JOIN_LOSSES_H_
+#endif  // DQUOB_QUERY_JOIN_PENDING_GAPS_H_
