@@ -71,6 +71,10 @@ class Join final : public Filter, private Successor {
     sink_->Tick(out);
   }
 
+  void HeardIdle(size_t input, Instant when) override {
+    if (!finished_) work_.windows[input]->HeardIdle(when);
+  }
+
   void Inherit(Filter& previous) override {
     auto* before = dynamic_cast<Join*>(&previous);
     if (before == nullptr) return;

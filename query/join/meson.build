@@ -23,6 +23,7 @@ bundles += {
     'skews.cc',
     'stage.cc',
     'store.cc',
+    'wait_log.cc',
     'window.cc',
   ),
 }

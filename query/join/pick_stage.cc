@@ -1,13 +1,13 @@
 // A left tuple waits on the agenda for the progress at which its pick may become certain. Right
 // rows of a backward ASOF wait on theirs until they make the earlier rows of their key useless.
 #include <algorithm>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "query/expr/numbers.h"
 #include "query/join/stage.h"
+#include "query/join/wait_log.h"
 
 namespace dquob::join {
 namespace {
@@ -32,7 +32,9 @@ class PickStage final : public Stage {
         return;
       }
     }
-    left_.Schedule(left_.Add(work_.tuple, &buckets_.Make(*key, left_window())), when);
+    Entry& entry = left_.Add(work_.tuple, &buckets_.Make(*key, left_window()));
+    entry.cohort = wait_.log.Enrol();
+    left_.Schedule(entry, when);
   }
 
   void AddRight() override {
@@ -73,30 +75,24 @@ class PickStage final : public Stage {
 
   void Tick(Instant now, Nanos max_wait) override {
     const uint64_t activity = right_window().activity();
-    if (!wait_.idle_since || wait_.activity != activity) {
+    if (!wait_.silent_since || wait_.activity != activity) {
       wait_.activity = activity;
-      wait_.idle_since = now;
+      wait_.silent_since = now;
     }
-    std::deque<Sighting>& seen = wait_.sightings;
     if (left_.all().empty()) {
-      seen.clear();
+      wait_.log.Clear();
       return;
     }
-    const int64_t newest = left_.all().last()->value;
-    if (seen.empty() || seen.back().newest < newest) seen.push_back({now, newest});
-    while (seen.size() > 1 && now - seen[1].when >= max_wait) seen.pop_front();
-    if (now - *wait_.idle_since < max_wait || now - seen.front().when < max_wait) return;
-
-    while (!left_.all().empty() && left_.all().first()->value <= seen.front().newest) {
-      const int64_t left = left_.all().first()->value;
-      const Wide wanted = ConcludeNow(*left_.all().first()->entry);
-      // With no bound ahead, any row to come could be its match, so the loss is counted now.
-      const bool bounded = wanted < kUnbounded / 2;
-      if (!bounded) work_.Lose(Loss::kOverdue, plan_.input);
-      const Wide before = bounded ? wanted : Wide{FirstLook(left)} + 1;
-      wait_.given_up_before = std::max(wait_.given_up_before, before);
+    wait_.log.Tick(now, left_.all().last()->value);
+    // Silence alone may be that of a slow or frozen link.
+    const std::optional<Instant> idle_at = right_window().idle_at();
+    if (!idle_at || now - *wait_.silent_since < max_wait) return;
+    const std::optional<WaitLog::Cohort> due = wait_.log.Take(std::min(now - max_wait, *idle_at));
+    if (!due) return;
+    for (const Link* link = left_.all().first(); link != nullptr && link->value <= due->newest;) {
+      Entry& entry = *std::exchange(link, link->next)->entry;
+      if (due->Includes(entry.cohort)) GiveUp(entry);
     }
-    seen.pop_front();
   }
 
   void Inherit(Stage& previous) override {
@@ -113,15 +109,10 @@ class PickStage final : public Stage {
     Wide low = 0;
     Wide high = 0;
   };
-  // At that tick, no waiting tuple was later than `newest`.
-  struct Sighting {
-    Instant when;
-    int64_t newest;
-  };
   struct Wait {
     uint64_t activity = 0;
-    std::optional<Instant> idle_since;
-    std::deque<Sighting> sightings;
+    std::optional<Instant> silent_since;
+    WaitLog log;
     Wide given_up_before = -kEnded;
   };
 
@@ -273,6 +264,16 @@ class PickStage final : public Stage {
     }
     left_.Remove(entry);
     return choice.certain_at;
+  }
+
+  void GiveUp(Entry& entry) {
+    const int64_t left = Store::ExpiryOf(entry);
+    const Wide wanted = ConcludeNow(entry);
+    // With no bound ahead, any row to come could be its match, so the loss is counted now.
+    const bool bounded = wanted < kUnbounded / 2;
+    if (!bounded) work_.Lose(Loss::kOverdue, plan_.input);
+    const Wide before = bounded ? wanted : Wide{FirstLook(left)} + 1;
+    wait_.given_up_before = std::max(wait_.given_up_before, before);
   }
 
   // Before a right row leaves its window, concludes the tuples whose pick it may be.

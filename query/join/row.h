@@ -53,6 +53,7 @@ struct Entry {
   Bucket* bucket = nullptr;  // Null if nothing can match it.
   Link in_bucket;
   bool matched = false;
+  uint32_t cohort = 0;  // If it waits for its pick: as WaitLog numbers them.
 };
 
 // The rows being worked on, one for each input, in the forms that expressions and results want.

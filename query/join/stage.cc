@@ -108,6 +108,7 @@ void Stage::Inherit(Stage& previous) {
       Window& payer = &to == &left_ ? left_window() : right_window();
       Entry& entry = to.Add(work_.tuple, key ? &buckets_.Make(*key, payer) : nullptr);
       if (old.matched) to.MarkMatched(entry);
+      entry.cohort = old.cohort;
       Adopt(entry);
       from.Remove(old);
     }

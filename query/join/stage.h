@@ -63,7 +63,8 @@ class Stage : public Successor {
     right_.Clear();
   }
 
-  // Stops waiting for a right side that has been idle for `max_wait`.
+  // Stops waiting for a right side that has been silent for `max_wait`, on behalf of the tuples
+  // that have waited as long, and since before its producers last had nothing to send.
   virtual void Tick(Instant /*now*/, Nanos /*max_wait*/) {}
 
   // How many left tuples are certain to have a result, or may be, that has not been given.

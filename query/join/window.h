@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_JOIN_WINDOW_H_
 #define DQUOB_QUERY_JOIN_WINDOW_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <string_view>
 
 #include "absl/container/node_hash_map.h"
+#include "base/clock.h"
 #include "dquob/item.h"
 #include "query/join/plan.h"
 #include "query/join/pool.h"
@@ -76,6 +78,9 @@ class Window {
   void End();
   // Changes with each event, and each advance.
   uint64_t activity() const { return admitted_ + advances_; }
+  // The last time at which its producers are known to have had nothing to send.
+  std::optional<Instant> idle_at() const { return idle_at_; }
+  void HeardIdle(Instant when) { idle_at_ = std::max(when, idle_at_.value_or(when)); }
 
   // Brings the gauge's `held` and `bytes` up to date.
   void Publish() {
@@ -99,6 +104,7 @@ class Window {
   uint64_t advances_ = 0;
   uint64_t spared_ = 0;
   std::optional<int64_t> evicted_time_ns_;
+  std::optional<Instant> idle_at_;
   Progress newest_;
   Progress progress_;
   // As of the last report of progress.

@@ -31,6 +31,10 @@ class Actions final : public Filter {
     query_->Tick(now, inner);
   }
 
+  void HeardIdle(size_t input, Instant when) override {
+    if (query_) query_->HeardIdle(input, when);
+  }
+
   // An action whose arguments are unchanged goes on with whatever state it keeps.
   void Inherit(Filter& previous) override {
     auto* before = dynamic_cast<Actions*>(&previous);

@@ -45,6 +45,11 @@ class UnionAll final : public Filter {
     }
   }
 
+  void HeardIdle(size_t input, Instant when) override {
+    const Route route = routes_[input];
+    if (Filter* filter = filters_[route.branch].get()) filter->HeardIdle(route.input, when);
+  }
+
   void Inherit(Filter& previous) override {
     auto* before = dynamic_cast<UnionAll*>(&previous);
     if (before == nullptr) return;

@@ -65,6 +65,10 @@ class Trim final : public Filter {
     inner_->Consume(input, std::move(item), trimming);
   }
 
+  void HeardIdle(size_t input, Instant when) override {
+    if (inner_) inner_->HeardIdle(input, when);
+  }
+
  private:
   void Shrink(Record& record) {
     const SchemaModel& model = ModelOf(schema_);

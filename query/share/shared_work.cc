@@ -33,6 +33,8 @@ class SharedFilter final : public Filter {
     failures_.clear();
   }
 
+  void HeardIdle(size_t input, Instant when) override { filter_->HeardIdle(input, when); }
+
  private:
   const std::shared_ptr<Memo> memo_;
   const std::unique_ptr<Filter> filter_;

@@ -338,7 +338,11 @@ class Trial {
       ordering->Shuffle(dice_.Between(0, 1000));
       if (ordering->info().place.starts_with("probes") && ordering->order() != before) ++reorders_;
     }
-    if (dice_.OneIn(20)) rig.Tick(now_ms_ += dice_.Between(0, 1000));
+    if (dice_.OneIn(20)) {
+      now_ms_ += dice_.Between(0, 1000);
+      for (const char channel : {'A', 'B', 'C'}) rig.HeardIdle(channel, now_ms_);
+      rig.Tick(now_ms_);
+    }
     if (dice_.OneIn(10)) {
       rig.gauge(dice_.Between(0, rig.rule().windows.size() - 1)).SetSize(dice_.Between(0, 20));
     }

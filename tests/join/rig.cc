@@ -69,6 +69,13 @@ void JoinRig::Tick(int64_t milliseconds) {
   rule_.filter->Tick(Instant(std::chrono::milliseconds(milliseconds)), *this);
 }
 
+void JoinRig::HeardIdle(char channel, int64_t milliseconds) {
+  for (size_t i = 0; i < rule_.inputs.size(); ++i) {
+    if (rule_.inputs[i].channel[0] != channel) continue;
+    rule_.filter->HeardIdle(i, Instant(std::chrono::milliseconds(milliseconds)));
+  }
+}
+
 void JoinRig::SetParameters(const Parameters& parameters) {
   options_.parameters = parameters;
   CompiledRule next = MustCompile(sql_, options_);

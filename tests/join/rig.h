@@ -46,6 +46,8 @@ class JoinRig final : private Emitter {
   void Deliver(char channel, const Item& item);
 
   void Tick(int64_t milliseconds);
+  // Says that the channel's producers had nothing to send at that time.
+  void HeardIdle(char channel, int64_t milliseconds);
   void SetParameters(const Parameters& parameters);
   void Abandon() { rule_.filter->Abandon(*this); }
 

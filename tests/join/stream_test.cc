@@ -177,6 +177,7 @@ TEST(JoinStream, MaxWaitGivesUpOnAnIdleSideAndCountsWhatThenComes) {
   rig.Push('A', {.t = 10});
   rig.Tick(0);
   rig.Push('A', {.t = 20});
+  rig.HeardIdle('B', 999);
   rig.Tick(999);
   EXPECT_THAT(rig.TakeRows(), IsEmpty());
   rig.Tick(1000);
@@ -194,6 +195,7 @@ TEST(JoinStream, GivingUpOnAMatchThatAnyLaterRowWouldBeIsAGap) {
               {.max_wait = std::chrono::seconds(1)});
   rig.Push('A', {.t = 10});
   rig.Tick(0);
+  rig.HeardIdle('B', 1000);
   rig.Tick(1000);
   rig.Push('B', {.t = 500});
   rig.Close('A');
@@ -207,9 +209,84 @@ TEST(JoinStream, MaxWaitLeavesAloneASideThatIsCatchingUp) {
   rig.Push('A', {.t = 100});
   for (int64_t i = 0; i < 50; ++i) {
     rig.Advance('B', i);
+    rig.HeardIdle('B', 500 * i);
     rig.Tick(500 * i);
   }
   EXPECT_THAT(rig.TakeRows(), IsEmpty());
+}
+
+TEST(JoinStream, MaxWaitWaitsForASideThatHasNotSaidItIsIdle) {
+  JoinRig rig(kAsOf, {.max_wait = std::chrono::seconds(1)});
+  rig.Push('B', {.t = 5});
+  rig.HeardIdle('B', 99);
+  rig.Push('A', {.t = 10});
+  rig.Tick(100);
+  rig.HeardIdle('A', 60'000);
+  rig.Tick(60'000);
+  EXPECT_THAT(rig.TakeRows(), IsEmpty());
+  rig.HeardIdle('B', 100);
+  rig.SetParameters({});
+  rig.Tick(60'001);
+  EXPECT_THAT(rig.TakeRows(), ElementsAre("10 5"));
+}
+
+TEST(JoinStream, WordOfIdlenessServesOnlyTheRowsThatWereWaitingThen) {
+  JoinRig rig("SELECT a.id FROM A a NEAREST LEFT JOIN B b WITHIN 5ns",
+              {.max_wait = std::chrono::seconds(1)});
+  rig.Push('A', {.id = 1, .t = 10});
+  rig.HeardIdle('B', 0);
+  rig.Tick(0);
+  rig.Push('A', {.id = 2, .t = 10});
+  rig.Push('A', {.id = 3, .t = 9});
+  rig.Tick(50);
+  rig.SetParameters({});
+  rig.Tick(5000);
+  EXPECT_THAT(rig.TakeRows(), ElementsAre("1"));
+  rig.HeardIdle('B', 50);
+  rig.Tick(5050);
+  EXPECT_THAT(rig.TakeRows(), ElementsAre("3", "2"));
+}
+
+TEST(JoinStream, WordOfIdlenessThatLagsDelaysEachRowByAsMuch) {
+  JoinRig rig(kAsOf, {.max_wait = std::chrono::seconds(1)});
+  for (int64_t i = 0; i < 100; ++i) {
+    rig.Push('A', {.t = i});
+    rig.HeardIdle('B', 100 * i - 3000);
+    rig.Tick(100 * i);
+    EXPECT_EQ(rig.TakeRows().size(), i < 30 ? 0 : 1) << i;
+  }
+}
+
+TEST(JoinStream, ALongFreezeEndsNoWaitEarly) {
+  JoinRig rig(kAsOf, {.max_wait = std::chrono::milliseconds(1)});
+  for (int64_t i = 0; i < 3000; ++i) {
+    rig.Push('A', {.t = i});
+    rig.Tick(i);
+  }
+  size_t given = 0;
+  for (int64_t i = 0; i < 3000; ++i) {
+    rig.HeardIdle('B', i);
+    rig.Tick(4000 + i);
+    given += rig.TakeRows().size();
+    ASSERT_LE(given, i + 1);
+  }
+  EXPECT_EQ(given, 3000);
+}
+
+TEST(JoinStream, WordOfIdlenessReachesAJoinWithinAUnionAndActions) {
+  JoinRig rig(
+      "CREATE RULE r IF SELECT t AS x, t AS y FROM C UNION ALL "
+      "SELECT a.t AS x, b.t AS y FROM A a ASOF JOIN B b ON a.t >= b.t THEN ENABLE r",
+      {.max_wait = std::chrono::seconds(1)});
+  rig.Push('B', {.t = 5});
+  rig.Push('A', {.t = 10});
+  rig.Tick(0);
+  for (const char channel : {'A', 'C'}) rig.HeardIdle(channel, 1000);
+  rig.Tick(1000);
+  EXPECT_THAT(rig.TakeRows(), IsEmpty());
+  rig.HeardIdle('B', 1000);
+  rig.Tick(1001);
+  EXPECT_THAT(rig.TakeRows(), ElementsAre("10 5"));
 }
 
 TEST(JoinStream, WindowsSurviveAChangeOfParameters) {
