@@ -37,8 +37,9 @@ std::vector<std::string> Spelt(const std::vector<Item>& items) {
 }
 
 Item RandomItem(std::mt19937_64& dice) {
+  constexpr int kReasons = static_cast<int>(Gap::Reason::kMissedStart) + 1;
   if (dice() % 8 == 0) {
-    return Gap{static_cast<Gap::Reason>(dice() % 8),
+    return Gap{static_cast<Gap::Reason>(dice() % kReasons),
                dice() % 2 == 0 ? std::optional(dice()) : std::nullopt,
                std::string(dice() % 512, 'x')};
   }

@@ -44,6 +44,7 @@ void Keep(const TempPath& path, const std::vector<RecordedItem>& items,
 // Mostly orderly streams, with every kind of oddity. Progress is always followed by an event.
 std::vector<RecordedItem> RandomItems(uint64_t seed, int events) {
   std::mt19937_64 random(seed);
+  constexpr int kReasons = static_cast<int>(Gap::Reason::kMissedStart) + 1;
   const auto rarely = [&] { return random() % 10 == 0; };
   std::vector<Envelope> last(kNames.size(), {.time_ns = -200, .sequence = UINT32_MAX - 5});
   std::vector<RecordedItem> items;
@@ -53,7 +54,8 @@ std::vector<RecordedItem> RandomItems(uint64_t seed, int events) {
     if (rarely()) items.push_back({topic, Progress{envelope.time_ns - 50, envelope.step / 2}});
     if (rarely()) {
       const auto count = rarely() ? std::nullopt : std::optional(random() % 9);
-      items.push_back({topic, Gap{static_cast<Gap::Reason>(random() % 7), count, Cat("why ", n)}});
+      items.push_back(
+          {topic, Gap{static_cast<Gap::Reason>(random() % kReasons), count, Cat("why ", n)}});
     }
     envelope.time_ns += static_cast<int64_t>(random() % 50) - 10;
     envelope.sequence = rarely() ? random() : envelope.sequence + 1 + random() % 2;
