@@ -5,18 +5,23 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "channels/late_join.h"
+#include "channels/stamping.h"
 #include "query/adapt/ordering.h"
 #include "query/join/chain.h"
 #include "query/join/echoes.h"
+#include "query/join/late_start.h"
 #include "query/join/limiter.h"
 #include "query/join/probe_sampler.h"
 #include "query/join/stage.h"
 #include "query/join/workspace.h"
 #include "query/operators/project.h"
+#include "query/state/until.h"
 #include "schemas/limit_table.h"
 
 namespace dquob::join {
@@ -32,9 +37,10 @@ class Join final : public Filter, private Successor {
   Join(JoinPlan plan, std::unique_ptr<RowSink> sink)
       : plan_(std::move(plan)),
         sink_(std::move(sink)),
-        work_(plan_.inputs),
+        work_(plan_),
         limiter_(plan_, work_),
         echoes_(plan_.inputs),
+        late_start_(plan_, work_),
         chain_(plan_, work_, *this),
         frontier_(2 * plan_.inputs.size()) {
     for (const InputPlan& input : plan_.inputs) {
@@ -55,8 +61,11 @@ class Join final : public Filter, private Successor {
       Settle();
     } else if (const End* end = item.end()) {
       TakeEnd(input, *end);
-    } else if (!echoes_.Repeats(input, *item.gap())) {
-      sink_->TakeMark(std::move(item), out);
+    } else if (const Progress* unseen = AsLateJoin(item)) {
+      late_start_.TakeMark(input, *unseen);
+      ReportLateStart();
+    } else {
+      TakeGap(input, std::move(*item.gap()));
     }
   }
 
@@ -92,6 +101,7 @@ class Join final : public Filter, private Successor {
     }
     limiter_.Inherit(before->limiter_);
     echoes_ = std::move(before->echoes_);
+    late_start_.Inherit(before->late_start_);
     sink_->Inherit(*before->sink_);
     emitted_ = before->emitted_;
     finished_ = std::exchange(before->finished_, true);
@@ -102,9 +112,16 @@ class Join final : public Filter, private Successor {
   void Abandon(Emitter& out) override {
     if (finished_) return;
     out_ = &out;
-    for (const auto& stage : chain_.stages()) {
-      if (const uint64_t owed = stage->Owed()) work_.Lose(Loss::kAbandoned, plan_.first, owed);
+    for (size_t input = 0; input < plan_.inputs.size(); ++input) {
+      const Window& window = *work_.windows[input];
+      if (window.held() == 0) continue;
+      Progress newest;
+      for (const Row* row = window.oldest(); row != nullptr; row = row->newer) {
+        Raise(newest, {row->event.envelope.time_ns, row->event.envelope.step});
+      }
+      work_.Lose(Loss::kAbandoned, input, window.held(), work_.Until(input, newest));
     }
+    ReportLateStart();
     ReportLosses();
     sink_->Abandon(out);
   }
@@ -134,6 +151,7 @@ class Join final : public Filter, private Successor {
       // A size that has just been set applies before the event can match what it evicts.
       if (limiter_.enforces_sizes()) limiter_.Enforce();
       window.gauge().Sample(event.envelope.time_ns);
+      if (input == plan_.lead) late_start_.SeeLead(event.envelope);
       Place(input, window.Admit(std::move(event)));
       limiter_.Enforce();
     }
@@ -226,6 +244,19 @@ class Join final : public Filter, private Successor {
     }
   }
 
+  void TakeGap(size_t input, Gap gap) {
+    if (echoes_.Repeats(input, gap)) return;
+    if (const std::optional<Progress> lost = std::exchange(gap.until, std::nullopt)) {
+      // The Gap stands for its echoes too.
+      const std::string& channel = plan_.inputs[input].window.info.channel;
+      for (size_t i = 0; i < plan_.inputs.size(); ++i) {
+        if (plan_.inputs[i].window.info.channel == channel)
+          Extend(gap.until, work_.Until(i, *lost));
+      }
+    }
+    sink_->TakeMark(std::move(gap), *out_);
+  }
+
   void TakeEnd(size_t input, const End& end) {
     if (end.status.ok()) {
       work_.windows[input]->End();
@@ -234,6 +265,7 @@ class Join final : public Filter, private Successor {
         if (!work_.windows[i]->ended() && !plan_.inputs[i].window.standing()) return;
       }
     }
+    ReportLateStart();
     ReportLosses();
     finished_ = true;
     // A rule can outlive its stream, and its memory belongs to the node.
@@ -264,10 +296,12 @@ class Join final : public Filter, private Successor {
       const Wide least = frontier_[Clock{plan_.lead, step}.position()];
       return least == kEnded ? if_ended : static_cast<int64_t>(least);
     };
-    const Progress progress{.time_ns = std::max(emitted_.time_ns, reached(false, last.time_ns)),
-                            .step = std::max(emitted_.step, reached(true, last.step))};
+    Progress progress =
+        late_start_.Allowed({reached(false, last.time_ns), reached(true, last.step)});
+    Raise(progress, emitted_);
     if (progress == emitted_) return;
     emitted_ = progress;
+    ReportLateStart();
     ReportLosses();
     sink_->TakeMark(progress, *out_);
   }
@@ -289,6 +323,10 @@ class Join final : public Filter, private Successor {
       window.gauge().cells().holds_back.Set(least != kEnded && reached(i) == least &&
                                             held > window.held());
     }
+  }
+
+  void ReportLateStart() {
+    if (std::optional<Gap> mark = late_start_.TakeNews()) sink_->TakeMark(*std::move(mark), *out_);
   }
 
   void ReportIfDue() {
@@ -318,6 +356,7 @@ class Join final : public Filter, private Successor {
   Workspace work_;
   Limiter limiter_;
   Echoes echoes_;
+  LateStart late_start_;
   std::vector<InputTests> input_tests_;  // By input.
   Chain chain_;
   std::optional<ProbeSampler> probe_sampler_;

@@ -10,7 +10,7 @@
 namespace dquob::join {
 
 // Runs `plan`, and gives `sink` its rows, progress, gaps and end. It ends when every input has that
-// is not [LATEST].
+// is not [LATEST]. LateJoin marks and Gap::until reach `sink` in the clocks of its rows.
 std::unique_ptr<Filter> MakeJoin(JoinPlan plan, std::unique_ptr<RowSink> sink);
 
 }  // namespace dquob::join

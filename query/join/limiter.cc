@@ -107,13 +107,26 @@ std::optional<size_t> Limiter::ChooseVictim() const {
   return victim;
 }
 
+Progress Limiter::Until(size_t input, const Row& row) const {
+  const Envelope& envelope = row.event.envelope;
+  Progress until = work_.Until(input, {envelope.time_ns, envelope.step});
+  for (const Use* use = row.uses; use != nullptr; use = use->next) {
+    const Stage& stage = use->entry->store->stage();
+    if (stage.input() != input) continue;
+    const Progress superseded = stage.UntilSuperseded(*use->entry);
+    until = {std::min(until.time_ns, superseded.time_ns), std::min(until.step, superseded.step)};
+  }
+  return until;
+}
+
 void Limiter::Evict(size_t input, Row& row, Loss why) {
+  const Progress until = Until(input, row);
   ++row.references;
   while (row.uses != nullptr) row.uses->entry->store->stage().Evict(*row.uses->entry);
   row.counted = true;
   row.window->NoteEviction(row);
   row.window->Release(row);
-  work_.Lose(why, input);
+  work_.Lose(why, input, 1, until);
 }
 
 }  // namespace dquob::join

@@ -35,6 +35,8 @@ class Limiter {
   // Whether the budget covers what the windows hold, which it tries to arrange.
   bool Cover();
   std::optional<size_t> ChooseVictim() const;
+  // Gap::until, if the row is evicted.
+  Progress Until(size_t input, const Row& row) const;
   void Evict(size_t input, Row& row, Loss why);
 
   const JoinPlan& plan_;

@@ -22,8 +22,7 @@ class MatchStage final : public Stage {
     const bool matched =
         bucket != nullptr && work_.last_refilled != this && MatchWithRight(*bucket);
     if (stays) {
-      Entry& entry = left_.Add(work_.tuple, bucket);
-      if (matched) left_.MarkMatched(entry);
+      left_.Add(work_.tuple, bucket).matched = matched;
     } else if (!matched) {
       ConcludeUnmatched();
     }
@@ -97,12 +96,12 @@ class MatchStage final : public Stage {
          link != nullptr && link->value <= right - plan_.index.low; link = link->next) {
       if (!work_.MayTryPair()) {
         if (!plan_.outer) return;
-        left_.MarkMatched(*link->entry);
+        link->entry->matched = true;
         continue;
       }
       left_.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
-      left_.MarkMatched(*link->entry);
+      link->entry->matched = true;
       if (work_.MayMatch()) PassOnMatch();
     }
   }

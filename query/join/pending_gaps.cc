@@ -6,6 +6,7 @@
 
 #include "absl/time/time.h"
 #include "base/status.h"
+#include "query/state/until.h"
 
 namespace dquob::join {
 namespace {
@@ -33,25 +34,26 @@ std::string Explain(Loss loss, const WindowInfo& window) {
     case Loss::kWithheld:
       return Cat("rows of ", name, " have no result, as an evicted row may have been their match");
     case Loss::kAbandoned:
-      return Cat("the rule was replaced or dropped while rows of ", name, " waited for a match");
+      return Cat("the rule was replaced or dropped while rows of ", name, " could still match");
   }
   return "";
 }
 
 }  // namespace
 
-[[gnu::noinline]] void PendingGaps::Add(Loss loss, size_t input, WindowGauge& gauge,
-                                        uint64_t count) {
+[[gnu::noinline]] void PendingGaps::Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count,
+                                        std::optional<Progress> until) {
   const bool late = loss == Loss::kLate || loss == Loss::kLateStep || loss == Loss::kOverdue;
   if (loss != Loss::kAbandoned) (late ? gauge.cells().late : gauge.cells().evicted).Add(count);
   const auto same = std::ranges::find_if(
       pending_, [&](const Pending& other) { return other.loss == loss && other.input == input; });
   if (same != pending_.end()) {
     same->gap.count = same->gap.count.value_or(0) + count;
+    if (until) Extend(same->gap.until, *until);
     return;
   }
   const Gap::Reason reason = late ? Gap::Reason::kLate : Gap::Reason::kEvicted;
-  pending_.push_back({loss, input, {reason, count, Explain(loss, gauge.info())}});
+  pending_.push_back({loss, input, {reason, count, Explain(loss, gauge.info()), until}});
 }
 
 std::vector<Gap> PendingGaps::Take() {

@@ -18,7 +18,7 @@ enum class Loss : uint8_t {
   kMemory,     // The row was evicted, as the budget was spent.
   kHorizon,    // It was evicted to keep to an enforced size.
   kWithheld,   // An evicted row might have been its match, so its result is not known.
-  kAbandoned,  // Its rule was replaced or dropped while it waited for its result.
+  kAbandoned,  // Its rule was replaced or dropped while it could still match.
 };
 
 // Losses that have not been reported yet, summed for each input and kind.
@@ -27,7 +27,8 @@ class PendingGaps {
   bool empty() const { return pending_.empty(); }
 
   // Counts them in the gauge too, if they are late or evicted.
-  void Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count = 1);
+  void Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count,
+           std::optional<Progress> until);
 
   std::vector<Gap> Take();
 

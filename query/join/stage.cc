@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "query/expr/numbers.h"
+#include "query/state/until.h"
+
 namespace dquob::join {
 namespace {
 
@@ -94,8 +97,14 @@ Wide Stage::UnreportedOnLeft(Clock clock) const {
   return most;
 }
 
-uint64_t Stage::Owed() const {
-  return plan_.pick != Pick::kAll || plan_.outer ? left_.unmatched() : 0;
+Progress Stage::UntilSuperseded(const Entry& right) const {
+  const Link* next = right.bucket != nullptr ? right.in_bucket.next : nullptr;
+  if (!plan_.supersedes || next == nullptr) return kForEver;
+  const Clock clock = plan_.index.left;
+  Progress last_left = kForEver;
+  (clock.step ? last_left.step : last_left.time_ns) =
+      expr::Saturate(next->value - plan_.index.high - 1);
+  return work_.Until(clock.input, last_left);
 }
 
 // Keys and bands may hold parameters, so each entry is filed afresh.
@@ -107,7 +116,7 @@ void Stage::Inherit(Stage& previous) {
       const std::optional<Key> key = &to == &left_ ? LeftKey() : RightKey();
       Window& payer = &to == &left_ ? left_window() : right_window();
       Entry& entry = to.Add(work_.tuple, key ? &buckets_.Make(*key, payer) : nullptr);
-      if (old.matched) to.MarkMatched(entry);
+      entry.matched = old.matched;
       entry.cohort = old.cohort;
       Adopt(entry);
       from.Remove(old);
@@ -149,8 +158,10 @@ void Stage::PassOnMatch() {
 
 void Stage::Withhold() {
   const size_t input = left_.layout().inputs[0];
-  work_.tuple[input]->counted = true;
-  work_.Lose(Loss::kWithheld, input);
+  Row& row = *work_.tuple[input];
+  row.counted = true;
+  const Envelope& envelope = row.event.envelope;
+  work_.Lose(Loss::kWithheld, input, 1, work_.Until(input, {envelope.time_ns, envelope.step}));
 }
 
 }  // namespace dquob::join

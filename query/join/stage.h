@@ -67,8 +67,9 @@ class Stage : public Successor {
   // that have waited as long, and since before its producers last had nothing to send.
   virtual void Tick(Instant /*now*/, Nanos /*max_wait*/) {}
 
-  // How many left tuples are certain to have a result, or may be, that has not been given.
-  uint64_t Owed() const;
+  // Gap::until, for the loss of a right row that a later row of its key is to take the place of;
+  // otherwise kForEver.
+  Progress UntilSuperseded(const Entry& right) const;
 
   // Takes over the entries of the same stage of a plan that differs in its parameters. The
   // workspace already has the windows of their rows.

@@ -48,12 +48,10 @@ Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
     ++row->references;
   }
   UsesOf(entry)->row->window->Charge(pool_.cost());
-  ++unmatched_;
   return entry;
 }
 
 void Store::Remove(Entry& entry) {
-  if (!entry.matched) --unmatched_;
   if (entry.bucket != nullptr) {
     (entry.bucket->*layout_.side).Erase(entry.in_bucket);
     buckets_.DropIfEmpty(*entry.bucket);

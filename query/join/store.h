@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include "query/join/buckets.h"
@@ -42,9 +41,6 @@ class Store {
   // Puts the entry's rows in `tuple`.
   void Load(Entry& entry, Tuple& tuple) const;
 
-  void MarkMatched(Entry& entry) { unmatched_ -= std::exchange(entry.matched, true) ? 0 : 1; }
-  uint64_t unmatched() const { return unmatched_; }
-
   // Every entry, by the clock that they expire by.
   const Ordered& all() const { return by_clock_[0]; }
   static int64_t ExpiryOf(Entry& entry) { return LinksOf(entry)->value; }
@@ -68,7 +64,6 @@ class Store {
   const Layout layout_;
   std::vector<Ordered> by_clock_;  // And last the agenda, if there is one.
   Pool pool_;
-  uint64_t unmatched_ = 0;
 };
 
 }  // namespace dquob::join

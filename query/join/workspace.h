@@ -5,16 +5,17 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "channels/stamping.h"
 #include "query/adapt/condition.h"
 #include "query/expr/compiled.h"
 #include "query/expr/event_budget.h"
 #include "query/join/key.h"
 #include "query/join/pending_gaps.h"
+#include "query/join/reach.h"
 #include "query/join/row.h"
 #include "query/join/window.h"
 
@@ -34,8 +35,10 @@ struct Test {
 
 // What the stages of one join share.
 struct Workspace {
-  explicit Workspace(std::span<const InputPlan> inputs) : tuple(inputs.size()) {
-    for (const InputPlan& input : inputs) windows.push_back(std::make_unique<Window>(input.gauge));
+  // `plan` outlives it.
+  explicit Workspace(const JoinPlan& plan) : plan(plan), reach(plan), tuple(plan.inputs.size()) {
+    for (const InputPlan& input : plan.inputs)
+      windows.push_back(std::make_unique<Window>(input.gauge));
   }
 
   // These apply to `tuple`, and note any failure.
@@ -81,10 +84,24 @@ struct Workspace {
     return false;
   }
 
-  void Lose(Loss loss, size_t input, uint64_t count = 1) {
-    pending_gaps.Add(loss, input, windows[input]->gauge(), count);
+  void Lose(Loss loss, size_t input, uint64_t count = 1, std::optional<Progress> until = {}) {
+    pending_gaps.Add(loss, input, windows[input]->gauge(), count, until);
   }
 
+  // Gap::until, for lost rows of `input` that are no later than `newest`. A lost row holds back no
+  // progress, so this covers the events that could yet have matched it, as well as its results.
+  Progress Until(size_t input, Progress newest) const {
+    Progress until = reach.Of(input, newest, plan.lead);
+    for (size_t other = 0; other < windows.size(); ++other) {
+      if (other == input || windows[other]->ended() || plan.inputs[other].window.standing())
+        continue;
+      Raise(until, reach.Of(input, newest, other));
+    }
+    return until;
+  }
+
+  const JoinPlan& plan;
+  const Reach reach;
   std::vector<std::unique_ptr<Window>> windows;  // By input.
   Tuple tuple;
   // While new stages are given the rows of old ones: the last, whose matches are not news.

@@ -1,4 +1,5 @@
 test_sources += files(
+  'missing_rows_test.cc',
   'ordered_test.cc',
   'planner_test.cc',
   'probe_order_test.cc',

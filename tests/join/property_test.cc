@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <random>
@@ -18,8 +19,11 @@
 
 #include "absl/strings/match.h"
 #include "base/status.h"
+#include "channels/late_join.h"
+#include "channels/stamping.h"
 #include "query/adapt/board.h"
 #include "query/state/memory_budget.h"
+#include "query/state/until.h"
 #include "tests/join/rig.h"
 
 namespace dquob {
@@ -214,9 +218,12 @@ class Trial {
                                                              : dice_.Between(2, 3));
     const std::optional<size_t> hub =
         probes ? std::optional<size_t>(dice_.Between(0, 1)) : std::nullopt;
+    std::optional<bool> by_step;
     for (size_t position = 1; position < inputs; ++position) {
       const Clause clause =
           RandomClause(dice_, position, position == 3 && dice_.OneIn(2) ? std::nullopt : hub);
+      banded_ &= clause.low && clause.high && clause.by_step == by_step.value_or(clause.by_step);
+      by_step = clause.by_step;
       columns += Cat(", x", position, ".id");
       from += SqlOf(dice_, clause, position,
                     windows ? RandomWindow(dice_, clause.way == Way::kInner) : "");
@@ -250,6 +257,7 @@ class Trial {
     } else {
       EXPECT_TRUE(squeezed) << rig.gaps()[0].ToString();
       EXPECT_TRUE(std::ranges::includes(expected_, rows));
+      ExpectGapsToCover(rig.gaps(), Differences(rows));
     }
     EXPECT_EQ(rig.end(), absl::OkStatus());
     for (size_t input = 0; input < rig.rule().windows.size(); ++input) {
@@ -277,10 +285,67 @@ class Trial {
     EXPECT_LE(memory->used(), memory->limit() / 100);
   }
 
+  // The join misses the start of each channel, and hears of that by marks or else by gaps. Gives
+  // how many results that cost or changed, if the join could put a bound on them.
+  size_t RunFromMidway(bool by_marks) {
+    SCOPED_TRACE(sql_);
+    const auto memory = std::make_shared<MemoryBudget>(1 << 30);
+    JoinRig rig(sql_, {.parameters = {{"p", int64_t{1}}}, .memory = memory});
+    for (size_t index = 0; index < streams_.size(); ++index) {
+      const int64_t missed = std::min(dice_.Between(0, 4), std::ssize(streams_[index]));
+      if (missed == 0) continue;
+      Progress unseen;
+      for (const Sample& sample : std::span(streams_[index]).first(missed)) {
+        Raise(unseen, {sample.t, sample.s});
+      }
+      first_[index] = missed;
+      rig.Deliver(
+          static_cast<char>('A' + index),
+          by_marks ? LateJoin(unseen) : Gap{.reason = Gap::Reason::kEvicted, .until = unseen});
+    }
+    Feed(rig, *memory);
+    const std::vector<Progress> differences = Differences(rig.TakeRows());
+    if (!by_marks) {
+      ExpectGapsToCover(rig.gaps(), differences);
+      const bool bounded = std::ranges::count(rig.gaps(), kForEver, &Gap::until) == 0;
+      return bounded ? differences.size() : 0;
+    }
+    EXPECT_THAT(rig.gaps(), testing::IsEmpty());
+    if (!banded_) return 0;
+    for (const Progress result : differences) {
+      EXPECT_LE(result.time_ns, rig.left_out().time_ns);
+      EXPECT_LE(result.step, rig.left_out().step);
+    }
+    return differences.size();
+  }
+
   size_t reorders() const { return reorders_; }
   size_t expected_rows() const { return expected_.size(); }
 
  private:
+  // The time and step of each result that is missing from `rows`, or should not be there.
+  std::vector<Progress> Differences(std::vector<std::string> rows) const {
+    std::ranges::sort(rows);
+    std::vector<std::string> different;
+    std::ranges::set_symmetric_difference(rows, expected_, std::back_inserter(different));
+    std::vector<Progress> clocks;
+    for (const std::string& row : different) {
+      const Sample& lead = streams_[0][std::stoul(row) - 1];
+      clocks.push_back({lead.t, lead.s});
+    }
+    return clocks;
+  }
+
+  static void ExpectGapsToCover(const std::vector<Gap>& gaps,
+                                const std::vector<Progress>& results) {
+    for (const Progress result : results) {
+      const auto covers = [&](const Gap& gap) {
+        return gap.until && result.time_ns <= gap.until->time_ns && result.step <= gap.until->step;
+      };
+      EXPECT_TRUE(std::ranges::any_of(gaps, covers)) << result.time_ns << " " << result.step;
+    }
+  }
+
   std::string RandomWhere(size_t inputs, std::vector<Combination>& rows) {
     const auto any = [&] { return static_cast<size_t>(dice_.Between(0, inputs - 1)); };
     const size_t i = any();
@@ -304,7 +369,7 @@ class Trial {
 
   // The channels take turns in bursts, so that each runs far ahead at times.
   void Feed(JoinRig& rig, const MemoryBudget& memory) {
-    std::array<size_t, 3> sent{};
+    std::array<size_t, 3> sent = first_;
     const int64_t burst = dice_.Between(1, 20);
     for (size_t open = streams_.size(); open > 0;) {
       const auto index = static_cast<size_t>(dice_.Between(0, 2));
@@ -353,6 +418,8 @@ class Trial {
   size_t reorders_ = 0;
   int64_t now_ms_ = 0;
   std::array<Stream, 3> streams_;
+  std::array<size_t, 3> first_{};  // Of each stream, the first event that the join is given.
+  bool banded_ = true;  // Whether every clause has a band with two ends, all by one kind of clock.
   std::string sql_;
   std::vector<std::string> expected_;
 };
@@ -378,6 +445,24 @@ TEST(JoinProperty, GivesASubsetAndAGapWhenSqueezed) {
   }
   EXPECT_GT(with_gaps, kTrials / 4);
   EXPECT_LT(with_gaps, kTrials * 9 / 10);
+}
+
+TEST(JoinProperty, ItsMarkCoversEveryResultThatALateStartChanges) {
+  size_t changed = 0;
+  for (uint64_t seed = 0; seed < kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    changed += Trial(seed).RunFromMidway(/*by_marks=*/true);
+  }
+  EXPECT_GT(changed, kTrials);
+}
+
+TEST(JoinProperty, AGapLastsAsLongAsTheLostRowsChangeResults) {
+  size_t changed = 0;
+  for (uint64_t seed = 0; seed < kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    changed += Trial(seed).RunFromMidway(/*by_marks=*/false);
+  }
+  EXPECT_GT(changed, kTrials);
 }
 
 TEST(JoinProperty, ReorderingItsProbesChangesNoResult) {

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/status.h"
+#include "channels/late_join.h"
+#include "channels/stamping.h"
 #include "dquob/record_builder.h"
 #include "query/script.h"
 
@@ -41,12 +43,18 @@ Event EventOf(const Sample& sample) {
           .record = *builder.Finish()};
 }
 
-absl::StatusOr<CompiledRule> CompileOverSamples(std::string_view sql, CompileOptions options) {
+absl::StatusOr<std::vector<CompiledRule>> CompileAllOverSamples(std::string_view sql,
+                                                                CompileOptions options) {
   options.find_channel = [](std::string_view name) {
     return ChannelType{std::string(name), SampleSchema(), "t", "s"};
   };
   DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, "query"));
-  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules, Compile(script, options));
+  return Compile(script, options);
+}
+
+absl::StatusOr<CompiledRule> CompileOverSamples(std::string_view sql, CompileOptions options) {
+  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules,
+                         CompileAllOverSamples(sql, std::move(options)));
   return std::move(rules.back());
 }
 
@@ -110,6 +118,8 @@ void JoinRig::Emit(Item item) {
     EXPECT_GE(progress->time_ns, progress_.time_ns);
     EXPECT_GE(progress->step, progress_.step);
     progress_ = *progress;
+  } else if (const Progress* unseen = AsLateJoin(item)) {
+    Raise(left_out_, *unseen);
   } else if (const Gap* gap = item.gap()) {
     gaps_.push_back(*gap);
   } else {

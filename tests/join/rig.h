@@ -29,7 +29,9 @@ struct Sample {
 
 Event EventOf(const Sample& sample);
 
-// One statement over those channels.
+// Statements over those channels; all of them, or the last.
+absl::StatusOr<std::vector<CompiledRule>> CompileAllOverSamples(std::string_view sql,
+                                                                CompileOptions options = {});
 absl::StatusOr<CompiledRule> CompileOverSamples(std::string_view sql, CompileOptions options = {});
 
 // Drives one join as a node would, and fails the test if its results are not a proper stream.
@@ -60,6 +62,8 @@ class JoinRig final : private Emitter {
   const std::vector<Gap>& gaps() const { return gaps_; }
   // The sum of the counts of the gaps for `reason` whose detail holds `word`.
   uint64_t Lost(Gap::Reason reason, std::string_view word = "") const;
+  // The greatest of the LateJoin marks, which are not among the gaps.
+  Progress left_out() const { return left_out_; }
   const Event& last_event() const { return last_event_; }
   Progress progress() const { return progress_; }
   const std::optional<absl::Status>& end() const { return end_; }
@@ -75,6 +79,7 @@ class JoinRig final : private Emitter {
   std::vector<Gap> gaps_;
   Event last_event_;
   Progress progress_;
+  Progress left_out_;
   std::optional<absl::Status> end_;
 };
 

@@ -276,7 +276,7 @@ TEST(JoinStream, ALongFreezeEndsNoWaitEarly) {
 TEST(JoinStream, WordOfIdlenessReachesAJoinWithinAUnionAndActions) {
   JoinRig rig(
       "CREATE RULE r IF SELECT t AS x, t AS y FROM C UNION ALL "
-      "SELECT a.t AS x, b.t AS y FROM A a ASOF JOIN B b ON a.t >= b.t THEN ENABLE r",
+      "SELECT a.t AS x, b.t AS y FROM A a ASOF JOIN B b ON a.t >= b.t THEN ENABLE RULE r",
       {.max_wait = std::chrono::seconds(1)});
   rig.Push('B', {.t = 5});
   rig.Push('A', {.t = 10});
@@ -300,22 +300,6 @@ TEST(JoinStream, WindowsSurviveAChangeOfParameters) {
   rig.Close('B');
   EXPECT_THAT(rig.TakeRows(), ElementsAre("2 0", "1 9"));
   EXPECT_EQ(rig.figures(0).received, 2);
-}
-
-TEST(JoinStream, AReplacedRuleSaysWhatItStillOwed) {
-  for (const auto& [sql, owed] : {std::pair(kBand, 0), {kLeft, 1}, {kAsOf, 2}}) {
-    JoinRig rig(sql);
-    rig.Push('A', {.t = 1});
-    rig.Push('A', {.t = 9});
-    rig.Push('B', {.t = 1});
-    rig.Abandon();
-    EXPECT_EQ(rig.Lost(Gap::Reason::kEvicted, "replaced"), owed) << sql;
-    EXPECT_EQ(rig.figures(0).evicted, 0);
-    for (const Gap& gap : rig.gaps()) {
-      EXPECT_THAT(gap.ToString(),
-                  testing::ContainsRegex("^. rows? given up: the rule was replaced"));
-    }
-  }
 }
 
 TEST(JoinStream, TheEndsOfTimeDoNotOverflow) {
