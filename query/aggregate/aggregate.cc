@@ -11,10 +11,12 @@
 #include <utility>
 #include <vector>
 
+#include "channels/late_join.h"
 #include "channels/stamping.h"
 #include "query/aggregate/group_table.h"
 #include "query/aggregate/key.h"
 #include "query/expr/compiled.h"
+#include "query/state/until.h"
 
 namespace dquob::aggregate {
 namespace {
@@ -83,6 +85,13 @@ class Aggregate final : public RowSink {
       if (plan_.grid) Advance(*plan_.grid, out);
       return;
     }
+    if (const Progress* unseen = AsLateJoin(mark)) {
+      Raise(state_.unseen, *unseen);
+      LeaveOutPartialWindows();
+      ReportLeftOut(out);
+      return;
+    }
+    if (Gap* gap = mark.gap(); gap != nullptr && gap->until) gap->until = UntilRow(*gap->until);
     if (const End* end = mark.end()) {
       if (end->status.ok()) {
         Finish(out);
@@ -101,10 +110,12 @@ class Aggregate final : public RowSink {
     state_ = std::move(before->state_);
     before->state_.finished = true;
     if (!plan_.grid || plan_.grid == before->plan_.grid) return;
-    state_.losses[kResized] += state_.groups.Clear();
-    if (state_.latest_row) {
-      state_.first_whole = Wide{expr::FloorDivide(*state_.latest_row, plan_.grid->slide)} + 1;
-    }
+    const uint64_t groups = state_.groups.Clear();
+    LeaveOutPartialWindows();
+    if (!state_.latest_row) return;
+    const Wide last_straddled = plan_.grid->LastBegun(*state_.latest_row);
+    state_.first_whole = last_straddled + 1;
+    Lose(kResized, groups, last_straddled);
   }
 
   void Abandon(Emitter& out) override {
@@ -112,6 +123,10 @@ class Aggregate final : public RowSink {
   }
 
  private:
+  struct PendingGap {
+    uint64_t count = 0;
+    std::optional<Progress> until;
+  };
   // All that outlives a change of parameters.
   struct State {
     GroupTable groups;
@@ -122,10 +137,61 @@ class Aggregate final : public RowSink {
     std::optional<int64_t> latest_row;  // By the clock of the windows.
     // If the windows have changed: the first that no row from before the change belongs to.
     std::optional<Wide> first_whole;
-    std::array<uint64_t, kLosses.size()> losses{};  // Not reported yet.
-    uint64_t rows_since_gap = kRowsPerGap;          // So that the first loss is reported at once.
+    Progress unseen;    // The rows that came before the query did.
+    Progress left_out;  // The results that they cost, as last reported.
+    std::array<PendingGap, kLosses.size()> losses{};
+    uint64_t rows_since_gap = kRowsPerGap;  // So that the first loss is reported at once.
     bool finished = false;
   };
+
+  // The part that the windows go by.
+  int64_t ClockOf(Progress at) const { return plan_.grid->steps ? at.step : at.time_ns; }
+
+  // Gap::until, for results up to those of `window`. The number of a window of time is no bound, as
+  // the results may go on with other windows.
+  Progress UntilWindow(Wide window) const {
+    if (!plan_.grid) return kForEver;
+    const int64_t start = Saturate(plan_.grid->Start(window));
+    return plan_.grid->steps ? Progress{kNoBound, start} : Progress{start, kNoBound};
+  }
+
+  // Gap::until, given that of the rows.
+  Progress UntilRow(Progress until) const {
+    if (!plan_.grid || ClockOf(until) == kNoBound) return kForEver;
+    return UntilWindow(plan_.grid->LastBegun(ClockOf(until)));
+  }
+
+  void Lose(Loss loss, uint64_t count, Wide last_window) {
+    if (count == 0) return;
+    state_.losses[loss].count += count;
+    Extend(state_.losses[loss].until, UntilWindow(last_window));
+  }
+
+  // The last window that could have held an unseen row.
+  std::optional<Wide> LastPartial() const {
+    if (!plan_.grid || ClockOf(state_.unseen) == Progress::kNone) return std::nullopt;
+    return plan_.grid->LastBegun(ClockOf(state_.unseen));
+  }
+
+  void LeaveOutPartialWindows() {
+    if (const std::optional<Wide> last = LastPartial()) state_.groups.LeaveOut(*last);
+  }
+
+  // Emits a LateJoin for the results that are left out, if they reach further than it has said.
+  void ReportLeftOut(Emitter& out) {
+    const std::optional<Wide> last = LastPartial();
+    if (!last) return;
+    const int64_t start = Saturate(plan_.grid->Start(*last));
+    Progress left_out = state_.left_out;
+    if (plan_.grid->steps) {
+      // A window has the time of a row that was seen, if WHERE would have rejected all the others.
+      Raise(left_out, {state_.unseen.time_ns, start});
+      Raise(left_out, {.time_ns = state_.groups.left_out_time_ns().value_or(Progress::kNone)});
+    } else {
+      Raise(left_out, {start, Saturate(*last)});
+    }
+    if (std::exchange(state_.left_out, left_out) != left_out) out.Emit(LateJoin(left_out));
+  }
 
   bool LateInTime(const Envelope& envelope) const {
     return envelope.late_time || envelope.time_ns < state_.progress.time_ns;
@@ -136,13 +202,13 @@ class Aggregate final : public RowSink {
     const Grid& grid = *plan_.grid;
     const int64_t at = grid.steps ? envelope.step : envelope.time_ns;
     if (grid.steps ? envelope.late_step || at < state_.progress.step : LateInTime(envelope)) {
-      ++state_.losses[grid.steps ? kLateStep : kLate];
+      ++state_.losses[grid.steps ? kLateStep : kLate].count;
       return {};
     }
     state_.latest_row = std::max(at, state_.latest_row.value_or(at));
     WindowRange windows = grid.Around(at);
     if (state_.first_whole && !windows.empty() && windows.first < *state_.first_whole) {
-      ++state_.losses[kStraddled];
+      Lose(kStraddled, 1, *state_.first_whole - 1);
       windows.first = *state_.first_whole;
     }
     return windows;
@@ -158,12 +224,13 @@ class Aggregate final : public RowSink {
     const size_t keys = plan_.keys.size();
     // Results with no window follow no progress, so none of them is late.
     const RowTime time{.late = plan_.grid && LateInTime(envelope), .ns = envelope.time_ns};
-    state_.losses[kMemory] += state_.groups.Add(windows, codec_.Encode(values.first(keys)),
-                                                {events, values.subspan(keys)}, time);
+    const uint64_t lost = state_.groups.Add(windows, codec_.Encode(values.first(keys)),
+                                            {events, values.subspan(keys)}, time);
+    Lose(kMemory, lost, windows.last);
   }
 
   void Advance(const Grid& grid, Emitter& out) {
-    const int64_t reached = grid.steps ? state_.progress.step : state_.progress.time_ns;
+    const int64_t reached = ClockOf(state_.progress);
     if (reached == Progress::kNone) return;
     const Wide first_open = grid.FirstOpen(reached);
     Close(first_open, out);
@@ -172,7 +239,11 @@ class Aggregate final : public RowSink {
     const int64_t start = Saturate(grid.Start(first_open));
     if (grid.steps) {
       const RowTime held = std::min(state_.groups.earliest(), {false, state_.progress.time_ns});
-      Raise(progress, {.time_ns = held.ns, .step = start});
+      // The mark can grow in time until the partial windows have closed. Progress before then could
+      // make a later aggregate emit one window and leave out the next.
+      const std::optional<Wide> last_partial = LastPartial();
+      const bool mark_is_final = !last_partial || *last_partial < first_open;
+      Raise(progress, {.time_ns = mark_is_final ? held.ns : Progress::kNone, .step = start});
     } else {
       Raise(progress, {.time_ns = start, .step = Saturate(first_open)});
     }
@@ -191,7 +262,8 @@ class Aggregate final : public RowSink {
   }
 
   void GiveUp(Loss why, Emitter& out) {
-    state_.losses[why] += std::max<uint64_t>(state_.groups.Clear(), plan_.global() ? 1 : 0);
+    const Wide last = state_.groups.last_open().value_or(0);
+    Lose(why, std::max<uint64_t>(state_.groups.Clear(), plan_.global() ? 1 : 0), last);
     ReportLosses(out);
     state_.finished = true;
   }
@@ -203,6 +275,7 @@ class Aggregate final : public RowSink {
       if (groups++ == 0) ReportLosses(out);
       EmitGroup(closed, out);
     });
+    ReportLeftOut(out);
     return groups;
   }
 
@@ -245,9 +318,10 @@ class Aggregate final : public RowSink {
 
   void ReportLosses(Emitter& out) {
     for (size_t loss = 0; loss < kLosses.size(); ++loss) {
-      if (state_.losses[loss] == 0) continue;
+      if (state_.losses[loss].count == 0) continue;
       const auto& [reason, detail] = kLosses[loss];
-      out.Emit(Gap{reason, std::exchange(state_.losses[loss], 0), std::string(detail)});
+      const PendingGap pending = std::exchange(state_.losses[loss], {});
+      out.Emit(Gap{reason, pending.count, std::string(detail), pending.until});
       state_.rows_since_gap = 0;
     }
   }

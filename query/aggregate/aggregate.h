@@ -12,6 +12,9 @@ namespace dquob::aggregate {
 // Groups rows, and emits `project` of each group once progress has passed its window, or at a clean
 // end. Results are in order of window, and then of key.
 //
+// A LateJoin mark makes it leave out the windows that could have held an unseen row, and emit a
+// mark for their results. With no window it ignores the mark.
+//
 //   Windows    `_time` of a result              `_step`
 //   by time    window_start                     the window's number
 //   by step    the earliest in the window       window_start

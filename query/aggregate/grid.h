@@ -25,9 +25,11 @@ struct Grid {
   Wide End(Wide window) const { return Start(window) + size; }
   // The earliest window that ends after `at`.
   Wide FirstOpen(int64_t at) const { return expr::FloorDivide<Wide>(Wide{at} - size, slide) + 1; }
+  // The last window that starts at or before `at`.
+  Wide LastBegun(int64_t at) const { return expr::FloorDivide(at, slide); }
   // Empty between two windows, if the slide is longer than the size.
   WindowRange Around(int64_t at) const {
-    const Wide last = expr::FloorDivide(at, slide);
+    const Wide last = LastBegun(at);
     return {size == slide ? last : FirstOpen(at), last};
   }
 

@@ -25,7 +25,11 @@ uint64_t GroupTable::Add(WindowRange windows, std::string_view key, const Contri
   auto place = windows_.lower_bound(windows.first);
   for (Wide number = windows.first; number <= windows.last; ++number) {
     if ((place == windows_.end() || place->first != number) && !Open(number, place)) {
-      lost = std::max<uint64_t>(lost, 1);
+      if (IsLeftOut(number)) {
+        NoteLeftOut(time);
+      } else {
+        lost = std::max<uint64_t>(lost, 1);
+      }
       continue;
     }
     Window& window = (place++)->second;
@@ -34,7 +38,7 @@ uint64_t GroupTable::Add(WindowRange windows, std::string_view key, const Contri
       earliest_.insert(time);
       window.earliest = time;
     }
-    lost = std::max(lost, AddToWindow(window, key, row));
+    if (!IsLeftOut(number)) lost = std::max(lost, AddToWindow(window, key, row));
   }
   return lost;
 }
@@ -89,6 +93,7 @@ void GroupTable::Close(std::optional<Wide> first_open,
   std::vector<std::pair<std::string_view, const Group*>> sorted;
   while (!windows_.empty() && (!first_open || windows_.begin()->first < *first_open)) {
     const auto& [number, window] = *windows_.begin();
+    if (IsLeftOut(number)) NoteLeftOut(window.earliest);
     sorted.clear();
     for (const auto& [key, entry] : window.groups) sorted.emplace_back(key, &entry.group);
     std::ranges::sort(sorted, {}, [](const auto& item) { return item.first; });
@@ -105,14 +110,33 @@ uint64_t GroupTable::Clear() {
     ForgetOldest();
   }
   refused_ = {};
+  last_left_out_.reset();
   return groups;
 }
 
-void GroupTable::ForgetOldest() {
-  const Window& window = windows_.begin()->second;
-  uint64_t bytes = kWindowBytes;
+void GroupTable::LeaveOut(Wide last) {
+  last_left_out_ = std::max(last, last_left_out_.value_or(last));
+  for (auto& [number, window] : windows_) {
+    if (!IsLeftOut(number)) break;
+    ForgetGroups(window);
+  }
+}
+
+void GroupTable::NoteLeftOut(RowTime earliest) {
+  left_out_time_ns_ = std::max(earliest.ns, left_out_time_ns_.value_or(earliest.ns));
+}
+
+void GroupTable::ForgetGroups(Window& window) {
+  uint64_t bytes = 0;
   for (const auto& [key, entry] : window.groups) bytes += entry.bytes;
   account_.Release(bytes);
+  window.groups.clear();
+}
+
+void GroupTable::ForgetOldest() {
+  Window& window = windows_.begin()->second;
+  ForgetGroups(window);
+  account_.Release(kWindowBytes);
   earliest_.erase(earliest_.find(window.earliest));
   windows_.erase(windows_.begin());
 }

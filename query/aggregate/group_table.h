@@ -50,8 +50,19 @@ class GroupTable {
   // window and then of key.
   void Close(std::optional<Wide> first_open, absl::FunctionRef<void(const Closed&)> take);
 
-  // Forgets every group, and gives their number.
+  // Forgets every group, and which windows are left out. Gives the number of groups.
   uint64_t Clear();
+
+  // From now on the windows up to `last` have no groups, and that is no loss. They still open and
+  // close, so that their times are known.
+  void LeaveOut(Wide last);
+  // The greatest `earliest` of the windows that were left out and have closed.
+  std::optional<int64_t> left_out_time_ns() const { return left_out_time_ns_; }
+
+  // The last window that is open, if any is.
+  std::optional<Wide> last_open() const {
+    return windows_.empty() ? std::nullopt : std::optional(windows_.rbegin()->first);
+  }
 
   // The least `earliest` of the open windows.
   RowTime earliest() const { return earliest_.empty() ? RowTime() : *earliest_.begin(); }
@@ -76,6 +87,9 @@ class GroupTable {
   uint64_t AddToWindow(Window& window, std::string_view key, const Contribution& row);
   // Makes what is charged for something, `bytes`, be `wanted`; or gives false.
   bool Charge(uint64_t& bytes, uint64_t wanted);
+  bool IsLeftOut(Wide number) const { return last_left_out_ && number <= *last_left_out_; }
+  void NoteLeftOut(RowTime earliest);
+  void ForgetGroups(Window& window);
   void ForgetOldest();
 
   Layout layout_;
@@ -85,6 +99,8 @@ class GroupTable {
   std::multiset<RowTime> earliest_;  // One for each window.
   // Covers the windows that there was no memory to open. A list of them would itself need memory.
   WindowRange refused_;
+  std::optional<Wide> last_left_out_;
+  std::optional<int64_t> left_out_time_ns_;
 };
 
 }  // namespace dquob::aggregate

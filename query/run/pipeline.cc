@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "channels/late_join.h"
 #include "channels/stamping.h"
 
 namespace dquob {
@@ -90,7 +91,7 @@ void Pipeline::Emit(Item item) {
     progress_ = std::move(item);
   } else if (item.end() != nullptr) {
     end_ = std::move(item);
-  } else {
+  } else if (AsLateJoin(item) == nullptr) {
     results_.push_back(std::move(item));
   }
 }

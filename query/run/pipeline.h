@@ -20,7 +20,7 @@ class Pipeline final : private Emitter {
 
   void Push(size_t source, Item item);
   // The last statement's events and gaps since the last call; then its progress and its End, if
-  // there is news of those.
+  // there is news of those. A LateJoin mark is not among them.
   std::vector<Item> TakeResults();
 
   // Goes on with the same text, compiled with other parameter values.

@@ -14,6 +14,9 @@
 #include <vector>
 
 #include "base/status.h"
+#include "channels/late_join.h"
+#include "channels/stamping.h"
+#include "query/run/pipeline.h"
 #include "query/state/memory_budget.h"
 #include "tests/join/rig.h"
 
@@ -54,6 +57,13 @@ struct Trial {
                "CAST(round(pow(stddev(a.v), 2) * count(*) * (count(*) - 1)) AS BIGINT) FROM A a",
                joined ? " JOIN B b ON a.id = b.id" : "", " WHERE a.v <> 0 GROUP BY HOP(", size,
                unit, ", ", slide, unit, "), a.k HAVING avg(a.v) > -7");
+  }
+
+  // What a reader that begins with event `first` is told.
+  Progress Unseen(size_t first) const {
+    Progress unseen;
+    for (size_t i = 0; i < first; ++i) Raise(unseen, {samples[i].t, samples[i].s});
+    return unseen;
   }
 
   bool Late(const Sample& sample) const { return steps ? sample.late_step : sample.late_time; }
@@ -129,6 +139,78 @@ TEST(AggregateProperty, EmitsJustTheWindowsThatProgressHasPassed) {
     const auto late = [&](const Sample& sample) { return sample.v != 0 && trial.Late(sample); };
     ASSERT_EQ(rig.Lost(Gap::Reason::kLate), std::ranges::count_if(trial.samples, late));
   }
+}
+
+TEST(AggregateProperty, ALateJoinerGetsJustTheWholeWindows) {
+  for (uint64_t seed = 300; seed < 400; ++seed) {
+    Trial trial(seed);
+    SCOPED_TRACE(Cat("seed ", seed, ": ", trial.Sql(false)));
+    JoinRig rig(trial.Sql(false));
+    const size_t first = trial.Draw(1, 40);
+    const Progress unseen = trial.Unseen(first);
+    size_t next = first;
+    for (int64_t early = trial.Draw(0, 5); early > 0; --early) {
+      rig.Deliver('A', Numbered(trial.samples[next++]));
+    }
+    rig.Deliver('A', LateJoin(unseen));
+    rig.Deliver('A', LateJoin(trial.Unseen(first / 2)));
+    for (; next < trial.samples.size(); ++next) {
+      if (trial.Draw(0, 19) == 0) rig.SetParameters({});
+      Feed(trial, rig, 'A', next);
+    }
+    rig.Close('A');
+
+    std::vector<std::string> whole = Reference(trial);
+    std::erase_if(whole, [&](const std::string& row) {
+      return std::stoll(row) <= (trial.steps ? unseen.step : unseen.time_ns);
+    });
+    ASSERT_EQ(rig.TakeRows(), whole);
+    for (const Gap& gap : rig.gaps()) ASSERT_EQ(gap.reason, Gap::Reason::kLate);
+  }
+}
+
+// The results of a text over A, for a reader that begins with event `first`.
+std::vector<std::string> ResultsFrom(const Trial& trial, const std::string& sql, size_t first) {
+  Pipeline pipeline(CompileAllOverSamples(sql).value(), {"A"});
+  if (first > 0) pipeline.Push(0, LateJoin(trial.Unseen(first)));
+  for (size_t i = first; i < trial.samples.size(); ++i) {
+    pipeline.Push(0, Numbered(trial.samples[i]));
+    pipeline.Push(0, trial.progress[i]);
+  }
+  pipeline.Push(0, End{});
+  std::vector<std::string> rows;
+  for (const Item& item : pipeline.TakeResults()) {
+    EXPECT_EQ(AsLateJoin(item), nullptr);
+    if (const Event* event = item.event()) rows.push_back(event->record.ToJson());
+  }
+  return rows;
+}
+
+TEST(AggregateProperty, OverOtherOperatorsALateJoinerGetsTheEndOfTheAnswer) {
+  size_t given = 0;
+  size_t left_out = 0;
+  for (uint64_t seed = 400; seed < 700; ++seed) {
+    Trial trial(seed);
+    const auto window = [&] {
+      const char* unit = trial.Draw(0, 1) == 0 ? " STEPS" : "ns";
+      return Cat(" GROUP BY HOP(", trial.Draw(1, 8), unit, ", ", trial.Draw(1, 5), unit, ")");
+    };
+    const std::string sums = "SELECT sum(v) AS v FROM A WHERE v > -3" + window();
+    const std::string views[] = {
+        sums, sums + " UNION ALL SELECT v + 1 AS v FROM A",
+        "SELECT y.v FROM A x LEFT JOIN A y ON y.t BETWEEN x.t - 6 AND x.t - 2",
+        "SELECT y.v FROM A x ASOF JOIN A y ON y.s < x.s AND y.s > x.s - 7"};
+    const std::string sql = Cat("CREATE VIEW inside AS ", views[seed % 4],
+                                "; SELECT window_start, count(*), sum(v) FROM inside", window());
+    SCOPED_TRACE(Cat("seed ", seed, ": ", sql));
+    const std::vector<std::string> all = ResultsFrom(trial, sql, 0);
+    const std::vector<std::string> rows = ResultsFrom(trial, sql, trial.Draw(1, 20));
+    ASSERT_LE(rows.size(), all.size());
+    ASSERT_EQ(rows, std::vector(all.end() - std::ssize(rows), all.end()));
+    given += rows.size();
+    left_out += all.size() - rows.size();
+  }
+  EXPECT_GT(given, left_out);
 }
 
 TEST(AggregateProperty, OverAJoinTheInterleavingDoesNotMatter) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "base/status.h"
+#include "channels/late_join.h"
 #include "query/state/memory_budget.h"
+#include "query/state/until.h"
 #include "tests/join/rig.h"
 
 namespace dquob {
@@ -116,6 +118,8 @@ TEST(Aggregate, AGroupThatMissedARowNeverAppears) {
   rig.Close('A');
   EXPECT_THAT(rig.TakeRows(), ElementsAre("1 2", "1 1", "2 1"));
   EXPECT_EQ(rig.Lost(Reason::kEvicted, "memory"), 5);
+  EXPECT_EQ(rig.gaps().front().until, (Progress{0, kNoBound}));
+  EXPECT_EQ(rig.gaps().back().until, (Progress{10, kNoBound}));
 }
 
 TEST(Aggregate, AGroupThatOutgrowsTheBudgetIsDroppedWhole) {
@@ -126,6 +130,7 @@ TEST(Aggregate, AGroupThatOutgrowsTheBudgetIsDroppedWhole) {
   rig.Close('A');
   EXPECT_THAT(rig.TakeRows(), ElementsAre("2 3"));
   EXPECT_EQ(rig.Lost(Reason::kEvicted, "memory"), 3);
+  EXPECT_EQ(rig.gaps().back().until, kForEver);
 }
 
 TEST(Aggregate, ClosedWindowsGiveTheirMemoryBack) {
@@ -157,6 +162,7 @@ TEST(Aggregate, ChangedWindowsGiveNoPartialResult) {
   rig.Close('A');
   EXPECT_THAT(rig.TakeRows(), ElementsAre("10 1"));
   EXPECT_EQ(rig.Lost(Reason::kEvicted, "parameter"), 2);
+  for (const Gap& gap : rig.gaps()) EXPECT_EQ(gap.until, (Progress{kNoBound, 0}));
 }
 
 TEST(Aggregate, AbandonedGroupsAreAGap) {
@@ -165,6 +171,74 @@ TEST(Aggregate, AbandonedGroupsAreAGap) {
   rig.Abandon();
   EXPECT_THAT(rig.TakeRows(), IsEmpty());
   EXPECT_EQ(rig.Lost(Reason::kEvicted, "replaced"), 2);
+}
+
+TEST(Aggregate, AbandonedGroupsAreMissedUntilTheirLastWindowCloses) {
+  JoinRig rig(kSums);
+  for (const int64_t t : {25, 3}) rig.Push('A', {.t = t});
+  rig.Abandon();
+  ASSERT_EQ(rig.gaps().size(), 1);
+  EXPECT_EQ(rig.gaps()[0].until, (Progress{20, kNoBound}));
+}
+
+TEST(Aggregate, AGapOfItsInputIsGivenTheClocksOfTheResults) {
+  const auto passed_on = [](const char* group, Progress until) {
+    JoinRig rig(Cat("SELECT count(*) FROM A GROUP BY ", group));
+    rig.Deliver('A', Gap{.reason = Reason::kEvicted, .until = until});
+    return rig.gaps().at(0).until;
+  };
+  EXPECT_EQ(passed_on("HOP(10ns, 4ns)", {27, 3}), (Progress{24, kNoBound}));
+  EXPECT_EQ(passed_on("TUMBLE(2 STEPS)", {27, 3}), (Progress{kNoBound, 2}));
+  EXPECT_EQ(passed_on("TUMBLE(2 STEPS)", {27, kNoBound}), kForEver);
+  EXPECT_EQ(passed_on("k", {27, 3}), kForEver);
+}
+
+TEST(Aggregate, AWindowThatIsLeftOutIsNoLoss) {
+  const auto budget = std::make_shared<MemoryBudget>(0);
+  for (const auto& memory : {budget, std::shared_ptr<MemoryBudget>()}) {
+    JoinRig rig(kSums, {.memory = memory});
+    rig.Deliver('A', LateJoin({23, 700}));
+    EXPECT_EQ(rig.left_out(), (Progress{20, 2}));
+    rig.Push('A', {.t = 29});
+    rig.Abandon();
+    EXPECT_THAT(rig.gaps(), IsEmpty());
+  }
+}
+
+TEST(Aggregate, TimeDoesNotAdvanceWhileAPartialWindowOfStepsIsOpen) {
+  JoinRig rig("SELECT count(*) FROM A GROUP BY TUMBLE(10 STEPS)");
+  rig.Deliver('A', LateJoin({100, 12}));
+  EXPECT_EQ(rig.left_out(), (Progress{100, 10}));
+  rig.Advance('A', 200, 13);
+  EXPECT_EQ(rig.progress(), (Progress{.step = 10}));
+  rig.Push('A', {.t = 250, .s = 19});
+  rig.Advance('A', 300, 20);
+  EXPECT_EQ(rig.left_out(), (Progress{250, 10}));
+  EXPECT_EQ(rig.progress(), (Progress{300, 20}));
+  EXPECT_THAT(rig.TakeRows(), IsEmpty());
+}
+
+TEST(Aggregate, AMarkMeansNothingWithoutTheClockOfAWindow) {
+  for (const char* group : {"k", "TUMBLE(10 STEPS)"}) {
+    JoinRig rig(Cat("SELECT count(*) FROM A GROUP BY ", group));
+    rig.Deliver('A', LateJoin({.time_ns = 5}));
+    rig.Push('A', {});
+    rig.Close('A');
+    EXPECT_THAT(rig.TakeRows(), ElementsAre("1"));
+    EXPECT_EQ(rig.left_out(), Progress());
+    EXPECT_THAT(rig.gaps(), IsEmpty());
+  }
+}
+
+TEST(Aggregate, AMarkAppliesToWindowsThatAParameterChanges) {
+  JoinRig rig("SELECT window_start FROM A GROUP BY TUMBLE($n STEPS)",
+              {.parameters = {{"n", int64_t{2}}}});
+  rig.Deliver('A', LateJoin({.step = 11}));
+  rig.SetParameters({{"n", int64_t{10}}});
+  for (const int64_t s : {12, 20}) rig.Push('A', {.s = s});
+  rig.Close('A');
+  EXPECT_THAT(rig.TakeRows(), ElementsAre("20"));
+  EXPECT_THAT(rig.gaps(), IsEmpty());
 }
 
 TEST(Aggregate, AFailedInputGivesNoPartialResult) {
