@@ -8,9 +8,9 @@
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/io/console.h"
+#include "cli/io/help.h"
 #include "cli/io/interrupt.h"
 #include "cli/options/command.h"
-#include "cli/options/help.h"
 #include "cli/options/parser.h"
 
 namespace dquob::cli {

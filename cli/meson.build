@@ -4,7 +4,7 @@ cli_bundles = {
   'frame': files(
     'io/console.cc',
     'io/format.cc',
-    'options/help.cc',
+    'io/help.cc',
     'io/interrupt.cc',
     'io/loss_report.cc',
     'main.cc',

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/running_node.h"
 #include "cli/demo/atmosphere.h"
 #include "cli/demo/scenes.h"
 #include "cli/io/console.h"
@@ -36,8 +37,9 @@ absl::StatusOr<ExitCode> Demo(const Arguments& arguments) {
   if (days < 1 || days > kMaxDays) return Invalid("--days: expected 1 to ", kMaxDays);
   if (arguments.Has("--listen")) {
     DQUOB_ASSIGN_OR_RETURN(const NodeOptions options, ReadNodeOptions(arguments));
-    DQUOB_RETURN_IF_ERROR(
-        demo::Broadcast(options, arguments.Has("--days") ? std::optional(days) : std::nullopt));
+    DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(options));
+    DQUOB_RETURN_IF_ERROR(demo::Broadcast(
+        running->node(), arguments.Has("--days") ? std::optional(days) : std::nullopt));
     return ExitCode::kComplete;
   }
 

@@ -31,6 +31,7 @@ absl::StatusOr<RecordingReader> OpenRecording(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(RecordingReaderOptions options, ReadRecordingOptions(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--lateness", ParseDuration, options.lateness));
   options.topics = arguments.All("--topic");
+  options.on_warning = Warn;
   options.on_read = ShowReading;
   return RecordingReader::Open(arguments.words[0], options);
 }

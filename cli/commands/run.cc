@@ -6,6 +6,7 @@
 #include "absl/time/time.h"
 #include "base/status.h"
 #include "cli/commands/commands.h"
+#include "cli/io/console.h"
 #include "cli/io/feed.h"
 #include "cli/io/results.h"
 #include "cli/options/command.h"
@@ -40,6 +41,7 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
   DQUOB_RETURN_IF_ERROR(CheckReadsNoHousekeeping(query));
   DQUOB_ASSIGN_OR_RETURN(SubscribeOptions subscribe, ReadSubscribeOptions(arguments, query));
   DQUOB_ASSIGN_OR_RETURN(NodeOptions node_options, ReadNodeOptions(arguments));
+  node_options.on_warning = Warn;
   // Neither threads nor the process's id may reach the answer.
   node_options.workers = 0;
   if (node_options.name.empty()) node_options.name = "run";

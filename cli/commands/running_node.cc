@@ -32,7 +32,8 @@ absl::Status CheckUpstreamKeys(Node& node, const NodeOptions& options) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(const NodeOptions& options) {
+absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(NodeOptions options) {
+  options.on_warning = Warn;
   DQUOB_ASSIGN_OR_RETURN(Node node, Node::Create(options));
   DQUOB_RETURN_IF_ERROR(CheckUpstreamKeys(node, options));
   const bool port_was_chosen = std::ranges::any_of(options.listen, [](const std::string& endpoint) {

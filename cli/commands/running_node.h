@@ -16,8 +16,9 @@ namespace dquob::cli {
 // otherwise at the end of the command. Either way its peers get a few seconds to hear of that.
 class RunningNode {
  public:
-  // If the system chose a port, prints the endpoints. Fails if an upstream refuses its key.
-  static absl::StatusOr<std::unique_ptr<RunningNode>> Start(const NodeOptions& options);
+  // The node warns on standard error. If the system chose a port, prints the endpoints. Fails if an
+  // upstream refuses its key.
+  static absl::StatusOr<std::unique_ptr<RunningNode>> Start(NodeOptions options);
   // Likewise, and serves its figures as MetricsGroup says, with those of any `results`.
   static absl::StatusOr<std::unique_ptr<RunningNode>> Start(
       const NodeOptions& options, const Arguments& arguments,

@@ -6,19 +6,16 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "channels/pacer.h"
-#include "cli/commands/running_node.h"
 #include "cli/demo/atmosphere.h"
 #include "cli/demo/scenes.h"
 #include "cli/io/interrupt.h"
 
 namespace dquob::demo {
 
-absl::Status Broadcast(const NodeOptions& options, std::optional<uint64_t> days) {
-  DQUOB_ASSIGN_OR_RETURN(const auto running, cli::RunningNode::Start(options));
+absl::Status Broadcast(Node& node, std::optional<uint64_t> days) {
   DQUOB_ASSIGN_OR_RETURN(const Schema schema, Atmosphere::GridSchema());
   DQUOB_ASSIGN_OR_RETURN(
-      Publisher grids,
-      running->node().Advertise("atmosphere", schema, {.step = "timestep", .retain = true}));
+      Publisher grids, node.Advertise("atmosphere", schema, {.step = "timestep", .retain = true}));
   Atmosphere model;
   Pacer pacer({.rate = Atmosphere::kStepsPerDay});
   for (uint64_t step = 0; !days || step < *days * Atmosphere::kStepsPerDay; ++step) {

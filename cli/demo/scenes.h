@@ -18,7 +18,7 @@ absl::Status ShowPlacement(int days);
 absl::Status ShowRegion(const std::string& actions_dir);
 
 // Publishes the model as `atmosphere`, a day each second: for `days`, or until a signal.
-absl::Status Broadcast(const NodeOptions& options, std::optional<uint64_t> days);
+absl::Status Broadcast(Node& node, std::optional<uint64_t> days);
 
 }  // namespace dquob::demo
 

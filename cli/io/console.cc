@@ -162,4 +162,9 @@ void ClearProgress() {
   EraseBar();
 }
 
+bool ShowReading(uint64_t done, std::optional<uint64_t> total) {
+  if (total) ShowProgress("reading", done, *total);
+  return !Interrupted();
+}
+
 }  // namespace dquob::cli

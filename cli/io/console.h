@@ -4,6 +4,7 @@
 #define DQUOB_CLI_IO_CONSOLE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -41,6 +42,8 @@ void Inform(std::string_view message);
 // often as is convenient. Any other output removes the bar first.
 void ShowProgress(std::string_view label, uint64_t done_bytes, uint64_t total_bytes);
 void ClearProgress();
+// An `on_read` that draws the bar, and stops the reading at Ctrl-C.
+bool ShowReading(uint64_t done, std::optional<uint64_t> total);
 
 }  // namespace dquob::cli
 

@@ -6,7 +6,6 @@
 
 #include "base/status.h"
 #include "cli/io/console.h"
-#include "cli/options/recording_options.h"
 #include "schemas/timestamp.h"
 #include "store/mcap/source.h"
 #include "store/mcap/summary.h"

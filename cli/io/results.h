@@ -11,8 +11,8 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "cli/io/loss_report.h"
+#include "cli/io/result_counts.h"
 #include "cli/options/command.h"
-#include "cli/watch/metrics.h"
 #include "dquob/subscription.h"
 #include "schemas/formats/text/writer.h"
 

@@ -17,7 +17,6 @@
 #include "absl/time/time.h"
 #include "base/names.h"
 #include "base/status.h"
-#include "cli/io/console.h"
 #include "cli/options/command.h"
 #include "cli/options/stored_options.h"
 #include "cli/options/values.h"
@@ -164,8 +163,7 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
   NodeOptions options = {.name = arguments.One("--name").value_or(""),
                          .listen = arguments.All("--listen"),
                          .insecure = arguments.Has("--insecure"),
-                         .actions_dir = arguments.One("--actions").value_or(""),
-                         .on_warning = Warn};
+                         .actions_dir = arguments.One("--actions").value_or("")};
   DQUOB_ASSIGN_OR_RETURN(options.security, ReadSecurity(arguments));
   DQUOB_ASSIGN_OR_RETURN(options.nats, ReadNatsAccess(arguments));
   DQUOB_ASSIGN_OR_RETURN(options.limits, ReadLimits(arguments));

@@ -6,8 +6,6 @@
 
 #include "absl/strings/numbers.h"
 #include "base/status.h"
-#include "cli/io/console.h"
-#include "cli/io/interrupt.h"
 #include "cli/options/options.h"
 #include "cli/options/values.h"
 #include "dquob/limits.h"
@@ -31,7 +29,7 @@ std::vector<Option> TimeRangeOptions() {
 }
 
 absl::StatusOr<RecordingReaderOptions> ReadRecordingOptions(const Arguments& arguments) {
-  RecordingReaderOptions options = {.on_warning = Warn};
+  RecordingReaderOptions options;
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--since", ParseEventTime, options.since_ns));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--until", ParseEventTime, options.until_ns));
   if (arguments.Has("--limit")) {
@@ -40,11 +38,6 @@ absl::StatusOr<RecordingReaderOptions> ReadRecordingOptions(const Arguments& arg
     if (node.limits.event_bytes > usual) options.max_chunk_bytes += node.limits.event_bytes - usual;
   }
   return options;
-}
-
-bool ShowReading(uint64_t done, std::optional<uint64_t> total) {
-  if (total) ShowProgress("reading", done, *total);
-  return !Interrupted();
 }
 
 }  // namespace dquob::cli

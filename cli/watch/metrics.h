@@ -14,6 +14,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
+#include "cli/io/result_counts.h"
 #include "cli/options/command.h"
 #include "cli/watch/exposer.h"
 #include "cli/watch/watcher.h"
@@ -21,15 +22,6 @@
 namespace dquob::cli {
 
 OptionGroup MetricsGroup();
-
-// What a command has taken from its own subscription. No `sys.` channel of its node knows that,
-// since the query is counted where it runs.
-struct ResultCounts {
-  std::atomic<uint64_t> received = 0;
-  std::atomic<uint64_t> lost = 0;
-  std::atomic<uint64_t> late = 0;
-  std::atomic<uint64_t> gaps = 0;
-};
 
 class Metrics {
  public:

@@ -1,5 +1,5 @@
-#ifndef DQUOB_CLI_OPTIONS_HELP_H_
-#define DQUOB_CLI_OPTIONS_HELP_H_
+#ifndef DQUOB_CLI_IO_HELP_H_
+#define DQUOB_CLI_IO_HELP_H_
 
 #include <span>
 #include <string>
@@ -16,4 +16,4 @@ std::string Help(const Command& command);
 
 }  // namespace dquob::cli
 
-#endif  // DQUOB_CLI_OPTIONS_HELP_H_
+#endif  // DQUOB_CLI_IO_HELP_H_

@@ -1,4 +1,4 @@
-#include "cli/options/help.h"
+#include "cli/io/help.h"
 
 #include <cstddef>
 #include <span>
