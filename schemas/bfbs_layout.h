@@ -15,6 +15,8 @@ inline constexpr std::string_view kIdentifier = "BFBS";
 // Our own attribute: the position of a nested root among the objects. The name that
 // `nested_flatbuffer` gives is relative to a namespace, and so can be hidden by another type.
 inline constexpr std::string_view kNestedIndexAttribute = "dquob_nested_index";
+// Our own attribute for Field::no_default.
+inline constexpr std::string_view kNoDefaultAttribute = "dquob_no_default";
 
 enum TypeSlot : uint16_t {
   kTypeBase = 4,

@@ -98,6 +98,7 @@ class ModelWriter {
     const int32_t nested = field.nested_root;
     if (nested >= 0)
       sorted.push_back(WriteAttribute(kNestedIndexAttribute, Cat(object_at_[nested])));
+    if (field.no_default) sorted.push_back(WriteAttribute(kNoDefaultAttribute));
     if (!field.hash.empty()) sorted.push_back(WriteAttribute("hash", field.hash));
     // Many fields can name one type, so a long name is not written once the limit is passed.
     if (nested >= 0 && out_.size() <= kMaxSchemaBytes) {

@@ -94,7 +94,7 @@ Ref Builder::Struct(const void* data, size_t size, size_t alignment) {
 }
 
 void Builder::AddReal(const Field& field, double value) {
-  if (!field.optional &&
+  if (MayOmitDefault(field) &&
       std::bit_cast<uint64_t>(value) == std::bit_cast<uint64_t>(field.default_real)) {
     return;
   }

@@ -88,7 +88,7 @@ class Builder {
   // Stores an integer, bool, enum or union tag, cut to the field's width, unless absence means the
   // same. A uint64 is passed as its bits.
   void AddInteger(const Field& field, int64_t value) {
-    if (!field.optional && value == field.default_integer) return;
+    if (value == field.default_integer && MayOmitDefault(field)) return;
     AddBits(field.offset, static_cast<uint64_t>(value), ScalarSize(field.type.base));
   }
   // Stores a float or double, unless absence means the same. -0.0 is not 0.0.

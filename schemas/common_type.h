@@ -1,19 +1,20 @@
-// The type of a channel that several producers feed.
+// The type of a channel that several producers feed. CheckFeeds says whether one more can.
 #ifndef DQUOB_SCHEMAS_COMMON_TYPE_H_
 #define DQUOB_SCHEMAS_COMMON_TYPE_H_
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "dquob/schema.h"
+#include "schemas/compatible.h"
 
 namespace dquob {
 
-// As CheckReadableAs, and no field that `producer` lacks would read as a value that nobody gave it:
-// each reads as NULL, or as a default of a schema that a user wrote.
-absl::Status CheckFeeds(const Schema& producer, const Schema& reader);
-
-// A type that both `a` and `b` feed, and that has the fields of both. It is `a` itself if that will
-// do. FailedPrecondition, naming the field, if there is none.
+// A type that `a` and `b` both feed, and that has the fields and enum values of both. It is `a`
+// itself if that will do, or else `b` if that will. An inferred scalar that one of them lacks is
+// optional in it. FailedPrecondition, naming the field, if there is none; the message calls `a` the
+// reader and `b` the writer.
+//
+// Equal fingerprints are no reason to skip the call: the result also keeps track of whether every
+// producer stores its zeros (Field::no_default), which a later call relies on.
 absl::StatusOr<Schema> CommonType(const Schema& a, const Schema& b);
 
 }  // namespace dquob

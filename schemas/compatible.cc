@@ -23,14 +23,24 @@ absl::Status Breaks(const Pieces&... pieces) {
   return absl::FailedPreconditionError(Cat(pieces...));
 }
 
+// What a comparison asks of the writer's type.
+enum class Demand : uint8_t {
+  kMergeable,  // Only that some type could read both; the reader's may have to give way.
+  kReadable,
+  kFeeds,
+  kExtends,
+};
+
 // Messages say what changed from the reader's type to the writer's.
 class Comparison {
  public:
-  Comparison(const SchemaModel& writer, const SchemaModel& reader, bool needs_every_field)
-      : writer_(writer), reader_(reader), needs_every_field_(needs_every_field) {}
+  Comparison(const SchemaModel& writer, const SchemaModel& reader, Demand demand)
+      : writer_(writer), reader_(reader), demand_(demand) {}
 
   absl::Status Run() {
-    if (!reader_.file_identifier.empty() && reader_.file_identifier != writer_.file_identifier) {
+    const bool identifier_matters =
+        !reader_.file_identifier.empty() && (reader_is_fixed() || !writer_.file_identifier.empty());
+    if (identifier_matters && reader_.file_identifier != writer_.file_identifier) {
       return Breaks("the file_identifier is '", writer_.file_identifier, "' where the reader has '",
                     reader_.file_identifier, "'");
     }
@@ -44,6 +54,8 @@ class Comparison {
 
  private:
   using Pair = std::pair<int32_t, int32_t>;
+
+  bool reader_is_fixed() const { return demand_ != Demand::kMergeable; }
 
   void Schedule(int32_t written, int32_t read) {
     if (objects_seen_.insert({written, read}).second) pending_.emplace_back(written, read);
@@ -64,35 +76,39 @@ class Comparison {
     }
     for (size_t id = 0; id < read.fields.size(); ++id) {
       const Field& field = read.fields[id];
+      if (field.deprecated) continue;
       const auto namesake = written_ids.find(field.name);
       absl::Status status;
-      if (namesake != written_ids.end() && namesake->second != id && !field.deprecated) {
+      if (namesake != written_ids.end() && namesake->second != id) {
         status = Breaks("it has id ", namesake->second, " where the reader has ", id);
-      } else if (needs_every_field_ && namesake == written_ids.end() && !field.deprecated) {
+      } else if (demand_ == Demand::kExtends && namesake == written_ids.end()) {
         status = Breaks("the reader has it, and the writer lacks it");
-      } else if (id < written.fields.size()) {
+      } else if (id < written.fields.size() && !written.fields[id].deprecated) {
         status = CompareFields(written.fields[id], field);
-      } else if (field.required) {
-        status = Breaks("the reader requires it, and the writer lacks it");
+      } else {
+        status = CheckMayBeAbsent(field);
       }
       if (!status.ok()) return Prefixed(Cat("field '", field.name, "' of ", read.name), status);
     }
     return absl::OkStatus();
   }
 
-  absl::Status CompareFields(const Field& written, const Field& read) {
-    if (read.deprecated) return absl::OkStatus();
-    if (read.required && !written.required) {
-      return Breaks("the reader requires it, and the writer may leave it out");
+  absl::Status CheckMayBeAbsent(const Field& read) const {
+    if (read.required && reader_is_fixed()) {
+      return Breaks("the reader requires it, and the writer lacks it");
     }
-    if (written.deprecated) return absl::OkStatus();
-    // FlatBuffers allows a rename, but here names are what queries and outputs go by: the same
-    // position under another name is far more often another column.
-    if (written.name != read.name)
-      return Breaks("the writer has '", written.name, "' in its place");
-    DQUOB_RETURN_IF_ERROR(CompareTypes(written.type, read.type));
-    if (written.offset != read.offset) return Breaks("it lies elsewhere in the struct");
+    if (read.no_default && demand_ == Demand::kFeeds) {
+      return Breaks("the writer lacks it, and it cannot be NULL in the reader's inferred type; ",
+                    "add it, or give the producers a schema that declares it with `= null`");
+    }
+    return absl::OkStatus();
+  }
+
+  // Whether the two agree on what it means for a scalar to be absent.
+  absl::Status CompareAbsence(const Field& written, const Field& read) const {
     if (written.optional != read.optional) {
+      // A scalar that is always stored is never taken for NULL.
+      if (written.no_default || (read.no_default && !reader_is_fixed())) return absl::OkStatus();
       return Breaks("only the ", written.optional ? "writer" : "reader", " has it as optional");
     }
     if (written.default_integer != read.default_integer ||
@@ -100,9 +116,24 @@ class Comparison {
             std::bit_cast<uint64_t>(read.default_real)) {
       return Breaks("its default differs");
     }
-    if (read.nested_root >= 0) {
-      if (written.nested_root < 0) return Breaks("only the reader has it as a nested_flatbuffer");
+    return absl::OkStatus();
+  }
+
+  absl::Status CompareFields(const Field& written, const Field& read) {
+    if (read.required && !written.required && reader_is_fixed()) {
+      return Breaks("the reader requires it, and the writer may leave it out");
+    }
+    // FlatBuffers allows a rename, but here names are what queries and outputs go by: the same
+    // position under another name is far more often another column.
+    if (written.name != read.name)
+      return Breaks("the writer has '", written.name, "' in its place");
+    DQUOB_RETURN_IF_ERROR(CompareTypes(written.type, read.type));
+    if (written.offset != read.offset) return Breaks("it lies elsewhere in the struct");
+    DQUOB_RETURN_IF_ERROR(CompareAbsence(written, read));
+    if (read.nested_root >= 0 && written.nested_root >= 0) {
       Schedule(written.nested_root, read.nested_root);
+    } else if (read.nested_root >= 0 && reader_is_fixed()) {
+      return Breaks("only the reader has it as a nested_flatbuffer");
     }
     return absl::OkStatus();
   }
@@ -160,7 +191,7 @@ class Comparison {
 
   const SchemaModel& writer_;
   const SchemaModel& reader_;
-  const bool needs_every_field_;
+  const Demand demand_;
   std::deque<Pair> pending_;
   std::set<Pair> objects_seen_;
   std::set<Pair> enums_seen_;
@@ -170,11 +201,19 @@ class Comparison {
 }  // namespace
 
 absl::Status CheckReadableAs(const Schema& writer, const Schema& reader) {
-  return Comparison(ModelOf(writer), ModelOf(reader), /*needs_every_field=*/false).Run();
+  return Comparison(ModelOf(writer), ModelOf(reader), Demand::kReadable).Run();
 }
 
 absl::Status CheckExtends(const Schema& writer, const Schema& reader) {
-  return Comparison(ModelOf(writer), ModelOf(reader), /*needs_every_field=*/true).Run();
+  return Comparison(ModelOf(writer), ModelOf(reader), Demand::kExtends).Run();
+}
+
+absl::Status CheckFeeds(const Schema& producer, const Schema& reader) {
+  return Comparison(ModelOf(producer), ModelOf(reader), Demand::kFeeds).Run();
+}
+
+absl::Status CheckMergeable(const Schema& writer, const Schema& reader) {
+  return Comparison(ModelOf(writer), ModelOf(reader), Demand::kMergeable).Run();
 }
 
 }  // namespace dquob

@@ -79,12 +79,18 @@ struct Field {
   int64_t default_integer = 0;  // A uint64 is held as its bits.
   double default_real = 0;      // Already narrowed for a float.
   bool optional = false;        // A scalar that is NULL when absent.
+  // A scalar that is not optional, and whose type dquob inferred or generated. Nobody declared its
+  // default, so writers store every value of it, 0 included. It is no part of the fingerprint.
+  bool no_default = false;
   bool required = false;
   bool deprecated = false;  // Not verified, so it must never be read.
   bool key = false;
   int32_t nested_root = -1;  // Into `objects`, for a [ubyte] marked `nested_flatbuffer`.
   std::string hash;          // The `hash` attribute, such as "fnv1_32".
 };
+
+// Whether a writer may leave out a scalar that equals its default.
+inline bool MayOmitDefault(const Field& field) { return !field.optional && !field.no_default; }
 
 // Where a union, or a vector of unions, has its `_type` field.
 inline uint16_t TagSlot(const Field& field) { return static_cast<uint16_t>(field.offset - 2); }

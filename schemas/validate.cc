@@ -125,6 +125,7 @@ absl::Status CheckSettings(const SchemaModel& model, bool in_struct, Field& fiel
   field.deprecated &= !in_struct;
   field.required &= !IsScalar(base) && !in_struct && !field.deprecated;
   const bool has_default = IsScalar(base) && !in_struct && !field.optional;
+  field.no_default &= has_default && base != BaseType::kUnionTag;
   if (!has_default || IsReal(base)) field.default_integer = 0;
   if (!has_default || !IsReal(base)) field.default_real = 0;
   if (base == BaseType::kBool) field.default_integer = field.default_integer != 0 ? 1 : 0;

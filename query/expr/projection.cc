@@ -40,6 +40,7 @@ class SchemaMaker {
     }
     if (IsScalar(field.type.base)) {
       field.optional = column.optional || column.value->nullable;
+      field.no_default = !field.optional;
       if (!field.optional && field.type.index >= 0) {
         field.default_integer = EnumDefault(model_.enums[field.type.index]);
       }

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "query/operators/union_all.h"
 #include "query/state/window_gauge.h"
+#include "schemas/common_type.h"
 
 namespace dquob {
 namespace {
@@ -55,6 +56,9 @@ absl::StatusOr<CompiledRule> PlanUnionAll(std::vector<BoundSelect> selects) {
       return source.Error(span, "the columns of this select differ in type from those of the ",
                           "first in the UNION ALL; use CAST to make them the same");
     }
+    // Types with one fingerprint can still differ in whether their writers store a 0.
+    DQUOB_ASSIGN_OR_RETURN(rule.output.schema,
+                           CommonType(rule.output.schema, branch.output.schema));
     if (branch.output.time_field != rule.output.time_field) rule.output.time_field.clear();
     if (branch.output.step_field != rule.output.step_field) rule.output.step_field.clear();
 

@@ -8,6 +8,7 @@
 #include "query/expr/columns.h"
 #include "query/stamp.h"
 #include "query/syntax/parser.h"
+#include "schemas/common_type.h"
 #include "schemas/trusted_record.h"
 #include "tests/expr/rig.h"
 #include "tests/schemas/zoo.h"
@@ -122,6 +123,19 @@ TEST(Projection, AlignedListsHaveOneSchema) {
   EXPECT_EQ(first->schema().fingerprint(), second->schema().fingerprint());
   EXPECT_EQ(Must(second->Run(rig.row())).ToJson(), R"({"id":0,"speed":0.5,"name":null})");
   EXPECT_THAT(std::string(AlignColumns(lists, source).message()), HasSubstr("the column 'id'"));
+}
+
+TEST(Projection, AResultsZerosSurviveAMergeWithResultsThatLackThem) {
+  const Rig rig(FullAnimal());
+  // Results that are all scalars are built in another way.
+  for (const std::string first : {"1 AS k", "'a' AS k"}) {
+    const Record few = Must(rig.Select(first));
+    const Record many = Must(rig.Select(first + ", 0 AS i, 0.0 AS r, FALSE AS b"));
+    const Schema common = Must(CommonType(few.schema(), many.schema()));
+    EXPECT_EQ(Must(Record::Copy(common, many.bytes())).ToJson(), many.ToJson());
+    EXPECT_THAT(Must(Record::Copy(common, few.bytes())).ToJson(),
+                HasSubstr(R"("i":null,"r":null,"b":null)"));
+  }
 }
 
 TEST(Projection, AnOperatorCanSupplyValues) {

@@ -7,6 +7,7 @@ test_sources += custom_target(
 test_sources += files(
   'builder_test.cc',
   'by_name_test.cc',
+  'common_type_test.cc',
   'compatible_test.cc',
   'names_test.cc',
   'output_test.cc',

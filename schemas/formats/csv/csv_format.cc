@@ -41,7 +41,10 @@ class Csv final : public Format {
     for (const CsvColumn& column : columns_) {
       if (column.unused) continue;
       const bool optional = IsScalar(column.type.base) && (column.has_null || !context_.regular);
-      AppendField(table, {.name = column.name, .type = column.type, .optional = optional});
+      AppendField(table, {.name = column.name,
+                          .type = column.type,
+                          .optional = optional,
+                          .no_default = !optional});
       if (column.why_text.empty()) continue;
       inference.text_columns.push_back({column.name, column.why_text});
       context_.Warn(column.why_text);

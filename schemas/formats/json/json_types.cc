@@ -51,8 +51,10 @@ class TypeChooser {
       // A null among the elements of an array is read as an object with no keys.
       const bool nullable =
           !context_.regular || shape.has_null || member->has_null || member->values < shape.values;
-      AppendField(
-          table, {.name = member->name, .type = type, .optional = IsScalar(type.base) && nullable});
+      AppendField(table, {.name = member->name,
+                          .type = type,
+                          .optional = IsScalar(type.base) && nullable,
+                          .no_default = !nullable});
     }
     return Add(std::move(table));
   }

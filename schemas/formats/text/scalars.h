@@ -34,7 +34,7 @@ uint64_t DefaultBits(const Field& field);
 bool ScalarLess(BaseType type, uint64_t a, uint64_t b);
 
 inline void AddScalar(Builder& builder, const Field& field, uint64_t bits) {
-  if (field.optional || bits != DefaultBits(field)) {
+  if (!MayOmitDefault(field) || bits != DefaultBits(field)) {
     builder.AddBits(field.offset, bits, ScalarSize(field.type.base));
   }
 }
