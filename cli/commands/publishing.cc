@@ -1,5 +1,11 @@
 #include "cli/commands/publishing.h"
 
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 #include "base/status.h"
 #include "cli/io/console.h"
 #include "cli/io/format.h"
@@ -12,7 +18,9 @@ namespace dquob::cli {
 OptionGroup PublishingGroup() {
   return {"Publishing",
           {ListenOption(),
-           {"--wait", "N", "Start once N subscribers are in place, and let them block (default 1)"},
+           {"--wait", "N",
+            "Start once N subscribers are in place, here or behind relays, and let them block "
+            "(default 1)"},
            {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
            InsecureOption(),
            {"--to", "EP", "Push into this running node, or store on nats:// servers"},
@@ -40,8 +48,27 @@ absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
 
 absl::Status AwaitSubscribers(Node& node, uint64_t count) {
   if (count == 0) return absl::OkStatus();
-  Inform(Cat("waiting for ", Counted(count, "subscriber")));
-  return node.WaitForSubscribers(count);
+  if (!ErrorIsTerminal()) return node.WaitForSubscribers(count);
+
+  // A subscriber that comes ends the wait at once. The period is for noticing one that has left.
+  constexpr absl::Duration kPeriod = absl::Milliseconds(250);
+  const std::string where = absl::StrJoin(node.endpoints(), ", ");
+  std::optional<uint64_t> shown;
+  for (uint64_t have = 0; have < count;) {
+    if (std::exchange(shown, have) != have) {
+      Announce(Cat("waiting for subscribers on ", where, ": ", have, " of ", count));
+    }
+    const absl::Status one_more = node.WaitForSubscribers(have + 1, kPeriod);
+    if (one_more.ok()) {
+      ++have;
+    } else if (!absl::IsDeadlineExceeded(one_more)) {
+      return one_more;
+    } else if (have > 0 && absl::IsDeadlineExceeded(node.WaitForSubscribers(have, kPeriod))) {
+      --have;
+    }
+  }
+  Announce(Cat("publishing to ", Counted(count, "subscriber")));
+  return absl::OkStatus();
 }
 
 }  // namespace dquob::cli

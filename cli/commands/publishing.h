@@ -20,6 +20,7 @@ OptionGroup PublishingGroup();
 // Reads that group, and the node's.
 absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments);
 
+// On a terminal, says how many there are so far whenever that changes.
 absl::Status AwaitSubscribers(Node& node, uint64_t count);
 
 }  // namespace dquob::cli

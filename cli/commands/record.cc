@@ -109,6 +109,7 @@ absl::Status Tape(const Arguments& arguments, const std::string& path,
   for (const RecordedQuery& one : queries) {
     DQUOB_ASSIGN_OR_RETURN(SubscribeOptions options, ReadSubscribeOptions(arguments, one.query));
     DQUOB_RETURN_IF_ERROR(ReadRejoin(arguments, options));
+    DQUOB_RETURN_IF_ERROR(ReadFollow(arguments, options));
     DQUOB_RETURN_IF_ERROR(ReadHistory(arguments, options));
     options.progress = true;
     calls.push_back({one.query.text, options});
@@ -152,6 +153,7 @@ Command RecordCommand() {
   }
   OptionGroup subscribing = SubscribeGroup();
   subscribing.options.push_back(RejoinOption());
+  subscribing.options.push_back(FollowOption());
   // A recording cannot be appended to, so there is no place to go on from.
   OptionGroup history = HistoryGroup();
   std::erase_if(history.options, [](const Option& option) { return option.name == "--durable"; });
@@ -162,8 +164,8 @@ Command RecordCommand() {
       .details =
           "Each statement that no other reads becomes a topic, named after its rule or view "
           "or its only channel, or else 'results'. Timestamps, steps, gaps and ends are kept. It "
-          "stops at the end of the streams, or at Ctrl-C. A recording that is cut short opens up "
-          "to its last whole chunk.",
+          "stops at Ctrl-C or, without --follow, at the end of the streams. A recording that is "
+          "cut short opens up to its last whole chunk.",
       .examples = R"(dquob record --from tcp://127.0.0.1:7400 -e 'SELECT * FROM air' --out air.mcap
 dquob record --from ipc:///tmp/car -e 'SELECT * FROM imu; SELECT * FROM gps' --out drive.mcap)",
       .groups = {QueryGroup(), recording, subscribing, history, KeyGroup(Links::kConnects),

@@ -62,7 +62,8 @@ absl::StatusOr<ExitCode> Serve(const Arguments& arguments) {
   if (rules) {
     const DeployOptions deploy = {.target = {.timeout = absl::InfiniteDuration()},
                                   .parameters = rules->parameters,
-                                  .text_name = rules->text_name};
+                                  .text_name = rules->text_name,
+                                  .independent = true};
     absl::Status deployed = running->node().Deploy(rules->text, deploy).status();
     if (!deployed.ok() && !Interrupted()) return deployed;
   }
@@ -94,8 +95,8 @@ Command ServeCommand() {
       .details =
           "It relays the channels of the nodes named in --from, reading each upstream event once "
           "however many subscribers want it. It hosts the channels that 'dquob pub --to' pushes, "
-          "and runs the rules that 'dquob rules' adds. The query's CREATE statements are deployed "
-          "as soon as the channels that they read appear. Rules outlive their producers, and start "
+          "and runs the rules that 'dquob rules' adds. Each CREATE statement of the query starts "
+          "as soon as the channels that it reads appear. Rules outlive their producers, and start "
           "afresh with the next. With --to, --group or --partition it is a worker instead: it "
           "reads channels that are stored on JetStream, and stores each result of the last "
           "statement once, even across a crash.",

@@ -22,6 +22,7 @@ absl::Status Receive(const Arguments& arguments, Results& results) {
   DQUOB_ASSIGN_OR_RETURN(SubscribeOptions options, ReadSubscribeOptions(arguments, query));
   DQUOB_RETURN_IF_ERROR(ReadHistory(arguments, options));
   DQUOB_RETURN_IF_ERROR(ReadRejoin(arguments, options));
+  DQUOB_RETURN_IF_ERROR(ReadFollow(arguments, options));
   DQUOB_ASSIGN_OR_RETURN(const NodeOptions node_options, ReadNodeOptions(arguments));
 
   DQUOB_ASSIGN_OR_RETURN(const auto running,
@@ -48,12 +49,14 @@ absl::StatusOr<ExitCode> Sub(const Arguments& arguments) {
 Command SubCommand() {
   OptionGroup subscribing = SubscribeGroup();
   subscribing.options.push_back(RejoinOption());
+  subscribing.options.push_back(FollowOption());
   return {
       .name = "sub",
       .summary = "Subscribe with a query and print its results",
       .usage = {"--from EP... (-e TEXT | -f FILE) [OPTION...]"},
       .details =
-          "It may start before the publisher does, and exits at the end of the stream. Of several "
+          "It may start before the publisher does, and exits at the end of the stream; with "
+          "--follow it waits for the next run instead, until it is signalled. Of several "
           "statements, it prints the last one's results. Lost events are reported on standard "
           "error, and make the exit code 3. So does a producer that is lost and comes back, for "
           "which the query starts afresh.",

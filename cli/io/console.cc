@@ -43,11 +43,6 @@ std::optional<Clock::time_point> bar_due ABSL_GUARDED_BY(bar_mutex);
 
 absl::Status ClosedOutput() { return absl::CancelledError("standard output was closed"); }
 
-bool ErrorIsTerminal() {
-  static const bool is_terminal = isatty(STDERR_FILENO) == 1;
-  return is_terminal;
-}
-
 // Gives 0 or an errno.
 int WriteAll(int descriptor, std::string_view text) {
   while (!text.empty()) {
@@ -104,6 +99,11 @@ void ReserveStandardStreams() {
 
 bool OutputIsTerminal() {
   static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
+  return is_terminal;
+}
+
+bool ErrorIsTerminal() {
+  static const bool is_terminal = isatty(STDERR_FILENO) == 1;
   return is_terminal;
 }
 

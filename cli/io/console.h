@@ -17,6 +17,7 @@ namespace dquob::cli {
 void ReserveStandardStreams();
 
 bool OutputIsTerminal();
+bool ErrorIsTerminal();
 
 // Writes to standard output, unbuffered. After an interrupt it gives up on a reader that stalls.
 absl::Status Print(std::string_view text);

@@ -25,6 +25,7 @@
 #include "dquob/subscription.h"
 #include "query/script.h"
 #include "schemas/limit_table.h"
+#include "store/jetstream/address.h"
 
 namespace dquob::cli {
 namespace {
@@ -220,6 +221,20 @@ absl::Status ReadRejoin(const Arguments& arguments, SubscribeOptions& options) {
   // A long --timeout allows for a late start, and must not hide a producer's death for as long.
   options.rejoin = std::min(options.timeout, absl::Seconds(10));
   return Read(arguments, "--rejoin", ParseTimeout, options.rejoin);
+}
+
+Option FollowOption() {
+  return {"--follow", "", "After a clean end, stay on and read the channels' next run"};
+}
+
+absl::Status ReadFollow(const Arguments& arguments, SubscribeOptions& options) {
+  options.follow = arguments.Has("--follow");
+  if (options.follow && std::ranges::any_of(options.from, jetstream::IsNatsEndpoint)) {
+    return Invalid(
+        "--follow is not for nats:// endpoints; to read across runs, subscribe at a relay: dquob "
+        "serve --from nats://...");
+  }
+  return absl::OkStatus();
 }
 
 Option JsonOption() { return {"--json", "", "Print JSON, for programs"}; }

@@ -42,6 +42,9 @@ absl::StatusOr<SubscribeOptions> ReadSubscribeOptions(const Arguments& arguments
 Option RejoinOption();
 absl::Status ReadRejoin(const Arguments& arguments, SubscribeOptions& options);
 
+Option FollowOption();
+absl::Status ReadFollow(const Arguments& arguments, SubscribeOptions& options);
+
 Option JsonOption();
 
 // The node that the first word names, and TimeoutOption.

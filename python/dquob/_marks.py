@@ -5,6 +5,14 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
+class Progress:
+    """No later event is earlier than this, unless it is marked late."""
+
+    time_ns: int | None
+    step: int | None
+
+
+@dataclass(frozen=True)
 class Gap:
     """Events were lost here. An event that a query rejects is not lost."""
 
@@ -17,18 +25,13 @@ class Gap:
         "evicted",
         "late",
         "expired",
+        "missed_start",
     ]
     count: int | None
     detail: str
     _sentence: str = field(repr=False)
+    # Set if the loss can still cost results: it can until progress passes either part of this.
+    until: Progress | None = None
 
     def __str__(self) -> str:
         return self._sentence
-
-
-@dataclass(frozen=True)
-class Progress:
-    """No later event is earlier than this, unless it is marked late."""
-
-    time_ns: int | None
-    step: int | None

@@ -191,6 +191,7 @@ class Node:
         on_progress: Callable[[Progress], object] | None = None,
         queue_bytes: int | None = None,
         rejoin: Seconds = 0,
+        follow: bool = False,
         record: Recorder | None = None,
         topic: str = "results",
         start: _jetstream.Start = "beginning",
@@ -202,8 +203,9 @@ class Node:
 
         It returns once the query is in place, so that whatever is published afterwards is seen.
         `timeout` is how long to wait for the endpoints to answer and the channels to appear. With
-        `record`, all that is read is kept as `topic`. `start`, `durable` and `partition` are for
-        nats:// endpoints.
+        `follow`, it stays on after a clean end and reads the channels' next run. With `record`, all
+        that is read is kept as `topic`. `start`, `durable` and `partition` are for nats://
+        endpoints.
         """
         _gaps.checked(on_gap)
         endpoints, sql = _query(endpoint, sql)
@@ -215,6 +217,7 @@ class Node:
             "progress": on_progress is not None or record is not None,
             "queue_bytes": queue_bytes,
             "rejoin": rejoin,
+            "follow": follow,
             "durable": durable,
             "partition": partition,
             **_jetstream.start_options(start),
@@ -310,11 +313,20 @@ class Node:
         *,
         endpoint: str | None = None,
         parameters: Parameters | None = None,
+        independent: bool = False,
         timeout: Seconds | None = 10,
     ) -> list[Rule]:
-        """Deploys every CREATE statement of `text`, or none: here, or on the node at `endpoint`."""
-        values = _values.parameters(parameters)
-        options = {"endpoint": endpoint, "timeout": timeout, "parameters": values}
+        """Deploys every CREATE statement of `text`, or none: here, or on the node at `endpoint`.
+
+        With `independent`, each starts when its own channels are there. Those that still lack one
+        after `timeout` go on waiting, which is no error.
+        """
+        options = {
+            "endpoint": endpoint,
+            "parameters": _values.parameters(parameters),
+            "independent": independent,
+            "timeout": timeout,
+        }
         return [Rule(rule) for rule in self._native.deploy(text, options)]
 
     def find_rule(

@@ -20,7 +20,8 @@ using InboxHandle = Handle<Inbox>;
 
 // In the order of Gap::Reason.
 constexpr std::array kGapWords = {"slow_subscriber", "superseded", "malformed", "action_failed",
-                                  "producer_lost",   "evicted",    "late",      "expired"};
+                                  "producer_lost",   "evicted",    "late",      "expired",
+                                  "missed_start"};
 
 void Publish(const PublisherHandle& self, py::handle event, std::optional<int64_t> time_ns,
              std::optional<int64_t> step, py::handle timeout) {
@@ -52,12 +53,15 @@ void Advance(const PublisherHandle& self, std::optional<int64_t> time_ns,
 
 py::object FromMark(const Item& item) {
   const py::module_ marks = py::module_::import("dquob._marks");
-  if (const Gap* gap = item.gap()) {
-    return marks.attr("Gap")(kGapWords.at(static_cast<size_t>(gap->reason)), gap->count,
-                             ToStr(gap->detail), ToStr(gap->ToString()));
-  }
   const auto bound = [](int64_t at) { return at == Progress::kNone ? py::none() : py::cast(at); };
-  return marks.attr("Progress")(bound(item.progress()->time_ns), bound(item.progress()->step));
+  const auto from_progress = [&](const Progress& progress) -> py::object {
+    return marks.attr("Progress")(bound(progress.time_ns), bound(progress.step));
+  };
+  const Gap* gap = item.gap();
+  if (gap == nullptr) return from_progress(*item.progress());
+  const py::object until = gap->until ? from_progress(*gap->until) : py::none();
+  return marks.attr("Gap")(kGapWords.at(static_cast<size_t>(gap->reason)), gap->count,
+                           ToStr(gap->detail), ToStr(gap->ToString()), until);
 }
 
 absl::Status CopyToTape(Inbox& inbox, const Item& item) {

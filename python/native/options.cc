@@ -218,6 +218,7 @@ SubscribeOptions ToSubscribeOptions(const py::dict& values) {
   given.Read("progress", options.progress);
   options.timeout = ToDuration(given["timeout"]);
   given.Read("rejoin", options.rejoin);
+  given.Read("follow", options.follow);
   given.Read("start", options.start.kind, kStartWords);
   given.Read("start_at", options.start.value);
   given.Read("durable", options.durable);
@@ -234,7 +235,10 @@ Target ToTarget(const py::dict& values) {
 }
 
 DeployOptions ToDeployOptions(const py::dict& values) {
-  return {.target = ToTarget(values), .parameters = ToParameters(values["parameters"])};
+  DeployOptions options = {.target = ToTarget(values),
+                           .parameters = ToParameters(values["parameters"])};
+  Given(values).Read("independent", options.independent);
+  return options;
 }
 
 WorkOptions ToWorkOptions(const py::dict& values) {

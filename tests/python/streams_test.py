@@ -3,8 +3,10 @@
 import datetime as dt
 import gc
 import pickle
+import re
 import subprocess
 import sys
+import typing
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -311,6 +313,41 @@ def test_rules_are_deployed_and_steered_from_another_node(source, node):
     rule.remove()
     with pytest.raises(dquob.Error, match="big"):
         next(events)
+
+
+def test_a_follower_reads_the_next_run(source, node):
+    out = source.advertise("a", {"x": int})
+    events = node.subscribe(source.endpoints[0], "SELECT sum(x) AS x FROM a", follow=True)
+    publish(out, [1, 2])
+    out.close()
+    assert events.receive(PATIENCE)["x"] == 3
+    with source.advertise("a", {"x": int}) as again:
+        again.wait_for_subscribers(1, timeout=PATIENCE)
+        publish(again, [4])
+    assert events.receive(PATIENCE)["x"] == 4
+
+
+def test_independent_statements_start_with_their_own_channels(node):
+    out = node.advertise("a", {"x": int})
+    text = "CREATE VIEW of_a AS SELECT * FROM a; CREATE VIEW of_b AS SELECT * FROM b"
+    with pytest.raises(dquob.Error, match="'b'"):
+        node.deploy(text, timeout=0)
+    rules = node.deploy(text, independent=True, timeout=0)
+    assert [rule.name for rule in rules] == ["of_a", "of_b"]
+    of_a = node.subscribe("SELECT * FROM of_a")
+    publish(out, [1])
+    assert of_a.receive(PATIENCE)["x"] == 1
+    later = node.advertise("b", {"x": int})
+    of_b = node.subscribe("SELECT * FROM of_b", timeout=PATIENCE)
+    publish(later, [2])
+    assert of_b.receive(PATIENCE)["x"] == 2
+
+
+def test_a_gap_can_have_every_reason_that_the_library_gives():
+    header = (ROOT / "include" / "dquob" / "item.h").read_text()
+    names = re.findall(r"^ +k(\w+),", header.partition("enum class Reason")[2], re.MULTILINE)
+    reasons = [re.sub(r"\B[A-Z]", r"_\g<0>", name).lower() for name in names]
+    assert list(typing.get_args(typing.get_type_hints(dquob.Gap)["reason"])) == reasons
 
 
 def test_a_hub_hosts_a_channel_and_a_relay_reports_it(source, node):
