@@ -8,29 +8,109 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PUBLIC = ROOT / "include" / "dquob"
 
-LAYERS = ["schemas", "channels", "query", "scheduler", "introspect", "jetstream", "quoblet", "cli"]
+# Each list is lowest first. "" stands for the files that lie directly in the folder.
+LAYERS = [
+    "base",
+    "schemas",
+    "channels",
+    "query",
+    "scheduler",
+    "introspect",
+    "store",
+    "quoblet",
+    "cli",
+]
+SUBFOLDERS = {
+    "schemas": ["", "formats"],
+    "channels": ["index", "", "wire", "session", "zmq"],
+    "store": ["mcap", "jetstream"],
+    "quoblet": [
+        "catalog",
+        "protocol",
+        "dataflow",
+        "client",
+        "stores",
+        "rules",
+        "subscriptions",
+        "placement",
+        "monitor",
+        "server",
+        "api",
+        "c",
+    ],
+    "cli": ["options", "io", "watch", "demo", "commands", ""],
+}
 
-# Each public header belongs to the layer that implements it.
+# Each public header has that of the folder that implements it.
 PUBLIC_HEADERS = {
     "schemas": ["buffer.h", "limits.h", "record.h", "record_builder.h", "schema.h", "value_view.h"],
-    "channels": ["item.h", "recording.h", "security.h"],
+    # The lowest folder of channels/ needs Item, and nothing in these two depends on the rest.
+    "channels/index": ["item.h", "security.h"],
     "query": ["extension.h", "parameter.h", "plugin.h"],
-    "jetstream": ["jetstream.h"],
-    "quoblet": [
+    "store/mcap": ["recording.h"],
+    "store/jetstream": ["jetstream.h"],
+    # Every part of the node takes its options and gives its reports in these headers' types.
+    "quoblet/catalog": [
         "node.h",
-        "producer.h",
         "publisher.h",
         "replay.h",
         "report.h",
         "rule.h",
         "subscription.h",
     ],
+    "quoblet/c": ["producer.h"],
 }
-OWNERS = {f"dquob/{name}": layer for layer, names in PUBLIC_HEADERS.items() for name in names}
+OWNERS = {f"dquob/{name}": folder for folder, names in PUBLIC_HEADERS.items() for name in names}
+# Paths that have the place of another, by how they start.
+PLACED_AS = {
+    "channels/deferred/": "channels/",
+    "channels/wire_": "channels/wire/",  # Generated from channels/wire/wire.fbs.
+    **{header: f"{folder}/" for header, folder in OWNERS.items()},
+}
+
+# What a folder may not include, although it lies lower.
+FORBIDDEN = {
+    "store/mcap/": ("query/", "scheduler/", "introspect/"),
+    "quoblet/catalog/": ("query/script.h", "channels/session/"),
+    "quoblet/": ("channels/zmq/",),
+}
+EXCEPTIONS = {
+    # Record::ToJson and ValueView::ToJson are public.
+    "schemas/record.cc": "schemas/formats/json/json_writer.h",
+    "schemas/value_view.cc": "schemas/formats/json/json_writer.h",
+    # A node that is given no Env takes the system's.
+    "quoblet/api/": "channels/zmq/system_env.h",
+}
+
+# These take time, randomness and sockets from their Env, so that a simulator can run them.
+SIMULATED = ["quoblet", "channels/session", "channels/wire"]
+SYSTEM_TYPE = re.compile(
+    r"\b(?:(?:steady|system|high_resolution)_clock|random_device|(?:Insecure)?BitGen|TimeSource::System)\b"
+)
+SYSTEM_FUNCTIONS = [
+    "Now",
+    "WallClockNs",
+    "DeadlineAfter",
+    "TimeLeft",
+    "GetCurrentTimeNanos",
+    "clock_gettime",
+    "RandomId",
+    "getrandom",
+    "ThreadSeconds",
+    "ReadLoad",
+    "socket",
+    "socketpair",
+    "eventfd",
+]
+# A call or declaration of one of those: its qualifier, and its name.
+CALL = re.compile(rf"((?:\b\w+)?(?:::\w+)*::)?\b({'|'.join(SYSTEM_FUNCTIONS)})\s*\(")
+# What comes before a function's name in its declaration.
+RETURN_TYPE = re.compile(r"(?:\b(?!(?:return|else|case|do)\b)\w+|\w[>&*]+)\s+$")
+COMMENT_OR_LITERAL = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'""")
 
 CLASS = re.compile(r"(?:class|struct) (?:[A-Z_]{4,} )?([\w:]+)(?: final)? [:{]")
 
-NOT_LIBRARY = ("tests", "bench", "examples", "pch", "include")
+NOT_LIBRARY = ("./", "../", "tests/", "bench/", "examples/", "base/pch/", "include/")
 
 
 def includes(file):
@@ -41,12 +121,62 @@ def sources(folder):
     return sorted(file for file in folder.rglob("*") if file.suffix in (".h", ".cc", ".c"))
 
 
-def may_include(layer, header):
-    top = header.partition("/")[0]
-    if top in (".", "..", *NOT_LIBRARY):
+def relative(file):
+    return file.relative_to(ROOT).as_posix().removeprefix("include/")
+
+
+def library():
+    return [file for layer in LAYERS for file in sources(ROOT / layer)] + sources(PUBLIC)
+
+
+def placed(path):
+    return next((place for start, place in PLACED_AS.items() if path.startswith(start)), path)
+
+
+def rank(path):
+    """The positions of its layer and subfolder. ValueError if either is in no list."""
+    layer, *rest = placed(path).split("/")
+    subfolder = rest[0] if len(rest) > 1 else ""
+    return LAYERS.index(layer), SUBFOLDERS[layer].index(subfolder) if layer in SUBFOLDERS else 0
+
+
+def has_rank(path):
+    try:
+        rank(path)
+    except ValueError:
         return False
-    owner = OWNERS.get(header, top)
-    return owner not in LAYERS or LAYERS.index(owner) <= LAYERS.index(layer)
+    return True
+
+
+def may_include(path, header):
+    if any(path.startswith(start) and header == allowed for start, allowed in EXCEPTIONS.items()):
+        return True
+    if header.startswith(NOT_LIBRARY):
+        return path.startswith("base/pch/") and header.startswith("base/pch/")
+    if re.fullmatch(r"zmq\w*\.h(pp)?", header):
+        return path.startswith("channels/zmq/")
+    if placed(header).partition("/")[0] not in LAYERS:
+        return True
+    for start, banned in FORBIDDEN.items():
+        if path.startswith(start) and placed(header).startswith(banned):
+            return False
+    return has_rank(header) and rank(header) <= rank(path)
+
+
+def system_uses(text):
+    """Where `text` reads the real clock or randomness, or opens a socket."""
+    code = COMMENT_OR_LITERAL.sub("", text)
+    uses = SYSTEM_TYPE.findall(code)
+    # A member that the text declares hides the free function of its name.
+    members = set()
+    for call in CALL.finditer(code):
+        qualifier, name = call.groups()
+        before = code[max(0, call.start() - 80) : call.start()]
+        if RETURN_TYPE.search(before):
+            members.add(name)
+        elif not before.rstrip().endswith((".", "->")) and (qualifier or name not in members):
+            uses.append(call[0] + ")")
+    return uses
 
 
 def classes(file):
@@ -67,32 +197,93 @@ class LayersTest(unittest.TestCase):
     maxDiff = None
 
     def test_the_rule_tells_up_from_down(self):
-        self.assertTrue(may_include("query", "channels/filter.h"))
-        self.assertTrue(may_include("channels", "dquob/item.h"))
-        self.assertTrue(may_include("schemas", "absl/status/status.h"))
-        self.assertFalse(may_include("channels", "query/script.h"))
-        self.assertFalse(may_include("query", "dquob/node.h"))
-        self.assertFalse(may_include("schemas", "../query/script.h"))
-        self.assertFalse(may_include("cli", "tests/support/status_matchers.h"))
+        for path, header in [
+            ("query/a.cc", "channels/filter.h"),
+            ("channels/index/a.h", "dquob/item.h"),
+            ("schemas/a.cc", "absl/status/status.h"),
+            ("channels/a.h", "channels/deferred/b.h"),
+            ("channels/deferred/a.h", "channels/b.h"),
+            ("channels/zmq/a.cc", "zmq.hpp"),
+            ("store/jetstream/a.cc", "query/script.h"),
+            ("quoblet/server/a.cc", "quoblet/rules/b.h"),
+            ("quoblet/api/a.cc", "channels/zmq/system_env.h"),
+            ("cli/main.cc", "cli/commands/commands.h"),
+        ]:
+            self.assertTrue(may_include(path, header), (path, header))
+        for path, header in [
+            ("base/a.h", "dquob/schema.h"),
+            ("channels/a.h", "query/script.h"),
+            ("query/a.cc", "dquob/node.h"),
+            ("schemas/a.cc", "../query/script.h"),
+            ("schemas/a.cc", "schemas/formats/json/json_writer.h"),
+            ("channels/index/a.h", "channels/b.h"),
+            ("channels/deferred/a.h", "channels/wire/b.h"),
+            ("channels/a.h", "channels/wire_generated.h"),
+            ("channels/session/a.cc", "channels/zmq/b.h"),
+            ("channels/session/a.cc", "zmq.h"),
+            ("store/mcap/a.cc", "dquob/parameter.h"),
+            ("quoblet/rules/a.cc", "quoblet/server/b.h"),
+            ("quoblet/catalog/a.cc", "query/script.h"),
+            ("quoblet/catalog/a.cc", "channels/session/b.h"),
+            ("quoblet/server/a.cc", "channels/zmq/system_env.h"),
+            ("quoblet/api/a.cc", "channels/zmq/endpoint.h"),
+            ("cli/options/a.cc", "cli/io/console.h"),
+            ("cli/main.cc", "tests/support/status_matchers.h"),
+        ]:
+            self.assertFalse(may_include(path, header), (path, header))
+
+    def test_every_source_lies_in_a_listed_folder(self):
+        self.assertEqual([path for path in map(relative, library()) if not has_rank(path)], [])
 
     def test_no_folder_includes_one_above_it(self):
-        files = [(layer, file) for layer in LAYERS for file in sources(ROOT / layer)]
-        files += [(OWNERS.get(f"dquob/{file.name}", "quoblet"), file) for file in sources(PUBLIC)]
+        files = [file for file in library() if has_rank(relative(file))]
         self.assertTrue(files)
         faults = [
-            f"{file.relative_to(ROOT)} includes {header}"
-            for layer, file in files
+            f"{relative(file)} includes {header}"
+            for file in files
             for header in includes(file)
-            if not may_include(layer, header)
+            if not may_include(relative(file), header)
+        ]
+        self.assertEqual(faults, [])
+
+    def test_a_use_of_the_system_is_told_from_a_member(self):
+        for code in [
+            "at = Now();",
+            "return Now() + pause;",
+            "if (due > Now()) {}",
+            "if (a && TimeLeft(due)) {}",
+            "Wait(DeadlineAfter(timeout));",
+            "id = ready ? 0 : dquob::RandomId();",
+            "Instant Now() const { return absl::Now(); }",
+            "fd = ::socket(AF_INET, 0, 0);",
+            "std::chrono::steady_clock::now();",
+            "std::random_device device;",
+        ]:
+            self.assertEqual(len(system_uses(code)), 1, code)
+        for code in [
+            "at = env.Now() + clock_->Now();",
+            "at = env\n    .Now();",
+            "Instant Now() const; Instant start = Now();",
+            "Instant Part::Now() const {",
+            "Socket& socket() { return socket_; }",
+            "at = ForNow();  // Not Now().",
+            'Log("Now()");',
+        ]:
+            self.assertEqual(system_uses(code), [], code)
+
+    def test_simulated_code_takes_time_randomness_and_sockets_from_its_env(self):
+        files = [file for folder in SIMULATED for file in sources(ROOT / folder)]
+        self.assertTrue(files)
+        faults = [
+            f"{relative(file)} uses {use}"
+            for file in files
+            for use in sorted(set(system_uses(file.read_text())))
         ]
         self.assertEqual(faults, [])
 
     def test_no_two_classes_share_a_name(self):
         # The linker would silently give both the inline functions of one.
-        folders = [ROOT / layer for layer in LAYERS] + [PUBLIC]
-        names = Counter(
-            name for folder in folders for file in sources(folder) for name in classes(file)
-        )
+        names = Counter(name for file in library() for name in classes(file))
         self.assertIn("dquob::Channel", names)
         self.assertEqual([name for name, count in names.items() if count > 1], [])
 
