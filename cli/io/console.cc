@@ -43,11 +43,6 @@ std::optional<Clock::time_point> bar_due ABSL_GUARDED_BY(bar_mutex);
 
 absl::Status ClosedOutput() { return absl::CancelledError("standard output was closed"); }
 
-bool ErrorIsTerminal() {
-  static const bool is_terminal = isatty(STDERR_FILENO) == 1;
-  return is_terminal;
-}
-
 // Gives 0 or an errno.
 int WriteAll(int descriptor, std::string_view text) {
   while (!text.empty()) {
@@ -107,6 +102,11 @@ bool OutputIsTerminal() {
   return is_terminal;
 }
 
+bool ErrorIsTerminal() {
+  static const bool is_terminal = isatty(STDERR_FILENO) == 1;
+  return is_terminal;
+}
+
 absl::Status Print(std::string_view text) {
   if (OutputIsTerminal() && !text.empty()) ClearProgress();
   const int error = WriteAll(STDOUT_FILENO, text);
@@ -160,6 +160,11 @@ void ShowProgress(std::string_view label, uint64_t done_bytes, uint64_t total_by
 void ClearProgress() {
   const std::lock_guard lock(bar_mutex);
   EraseBar();
+}
+
+bool ShowReading(uint64_t done, std::optional<uint64_t> total) {
+  if (total) ShowProgress("reading", done, *total);
+  return !Interrupted();
 }
 
 }  // namespace dquob::cli

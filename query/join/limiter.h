@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "query/join/losses.h"
+#include "query/join/pending_gaps.h"
 #include "query/join/plan.h"
 #include "query/join/workspace.h"
 #include "query/state/memory_budget.h"
@@ -35,6 +35,8 @@ class Limiter {
   // Whether the budget covers what the windows hold, which it tries to arrange.
   bool Cover();
   std::optional<size_t> ChooseVictim() const;
+  // Gap::until, if the row is evicted.
+  Progress Until(size_t input, const Row& row) const;
   void Evict(size_t input, Row& row, Loss why);
 
   const JoinPlan& plan_;

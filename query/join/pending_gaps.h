@@ -1,5 +1,5 @@
-#ifndef DQUOB_QUERY_JOIN_LOSSES_H_
-#define DQUOB_QUERY_JOIN_LOSSES_H_
+#ifndef DQUOB_QUERY_JOIN_PENDING_GAPS_H_
+#define DQUOB_QUERY_JOIN_PENDING_GAPS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -18,16 +18,17 @@ enum class Loss : uint8_t {
   kMemory,     // The row was evicted, as the budget was spent.
   kHorizon,    // It was evicted to keep to an enforced size.
   kWithheld,   // An evicted row might have been its match, so its result is not known.
-  kAbandoned,  // Its rule was replaced or dropped while it waited for its result.
+  kAbandoned,  // Its rule was replaced or dropped while it could still match.
 };
 
 // Losses that have not been reported yet, summed for each input and kind.
-class Losses {
+class PendingGaps {
  public:
   bool empty() const { return pending_.empty(); }
 
   // Counts them in the gauge too, if they are late or evicted.
-  void Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count = 1);
+  void Add(Loss loss, size_t input, WindowGauge& gauge, uint64_t count,
+           std::optional<Progress> until);
 
   std::vector<Gap> Take();
 
@@ -43,4 +44,4 @@ class Losses {
 
 }  // namespace dquob::join
 
-#endif  // DQUOB_QUERY_JOIN_LOSSES_H_
+#endif  // DQUOB_QUERY_JOIN_PENDING_GAPS_H_
