@@ -17,8 +17,12 @@ constexpr uint64_t kFollowersPerBeat = 8;
 
 }  // namespace
 
-Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained, const TimeSource& clock)
-    : clock_(clock), stamping_(stamping), taps_(std::make_unique<TapSet>()), retained_(std::move(retained)) {}
+Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained,
+                 const TimeSource& clock)
+    : clock_(clock),
+      stamping_(stamping),
+      taps_(std::make_unique<TapSet>()),
+      retained_(std::move(retained)) {}
 
 Channel::~Channel() = default;
 

@@ -17,8 +17,8 @@
 #include "channels/recent_mean.h"
 #include "channels/retained.h"
 #include "channels/stamping.h"
-#include "channels/tap.h"
 #include "channels/start_log.h"
+#include "channels/tap.h"
 
 namespace dquob {
 
@@ -47,7 +47,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
  public:
   using Taps = std::span<const std::shared_ptr<Tap>>;
 
-  explicit Channel(std::optional<Stamping> stamping = {}, std::optional<Retained> retained = {}, const TimeSource& clock = TimeSource::System());
+  explicit Channel(std::optional<Stamping> stamping = {}, std::optional<Retained> retained = {},
+                   const TimeSource& clock = TimeSource::System());
   explicit Channel(const TimeSource& clock) : Channel({}, {}, clock) {}
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;

@@ -124,8 +124,9 @@ void Channel::KeepOnlyValid(const Schema& schema) {
   };
   {
     MutexLock lock(mutex_);
-    if (retained_ && !std::ranges::all_of(retained_->entries(), is_valid,
-                                          [](const Retained::Entry& entry) { return &entry.event; })) {
+    if (retained_ &&
+        !std::ranges::all_of(retained_->entries(), is_valid,
+                             [](const Retained::Entry& entry) { return &entry.event; })) {
       retained_->Clear();
       retained_->NoteLoss();
     }

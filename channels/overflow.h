@@ -2,11 +2,11 @@
 #ifndef DQUOB_CHANNELS_OVERFLOW_H_
 #define DQUOB_CHANNELS_OVERFLOW_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
-#include <algorithm>
 
 #include "dquob/item.h"
 
@@ -36,7 +36,8 @@ inline void MergeInto(Gap& sum, const Gap& more) {
   sum.count = sum.count && more.count ? std::optional(*sum.count + *more.count) : std::nullopt;
   if (!more.until) return;
   const Progress before = sum.until.value_or(Progress());
-  sum.until = {std::max(before.time_ns, more.until->time_ns), std::max(before.step, more.until->step)};
+  sum.until = {std::max(before.time_ns, more.until->time_ns),
+               std::max(before.step, more.until->step)};
 }
 
 // The gaps at one place in a stream. It keeps one for each reason, so it cannot grow.

@@ -26,7 +26,8 @@ class Queue final : public Sink {
   // called with locks held, and must not call back.
   using Listener = std::function<void(int64_t time_ns, Instant arrival)>;
 
-  explicit Queue(QueueLimits limits, Listener listener = nullptr, const TimeSource& clock = TimeSource::System())
+  explicit Queue(QueueLimits limits, Listener listener = nullptr,
+                 const TimeSource& clock = TimeSource::System())
       : Sink(limits), clock_(clock), listener_(std::move(listener)) {}
 
   void PutEvent(Offer& event) override;

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <memory>
-#include <utility>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "channels/filter.h"

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "channels/late_join.h"
 #include "channels/tap_set.h"
 #include "channels/tuner.h"
-#include "channels/late_join.h"
 
 namespace dquob {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/if_alive.h"
-#include "query/expr/event_budget.h"
 #include "channels/late_join.h"
+#include "query/expr/event_budget.h"
 
 namespace dquob {
 namespace {
@@ -20,10 +20,12 @@ Head HeadOf(const Queue::Entry& entry) {
 }  // namespace
 
 std::shared_ptr<Queue> Task::NewInput(QueueLimits limits, const TimeSource& clock) {
-  return std::make_shared<Queue>(
-      limits, IfAlive(weak_from_this(), [](Task& task, int64_t time_ns, Instant arrival) {
-        task.Wake({time_ns, arrival});
-      }), clock);
+  return std::make_shared<Queue>(limits,
+                                 IfAlive(weak_from_this(),
+                                         [](Task& task, int64_t time_ns, Instant arrival) {
+                                           task.Wake({time_ns, arrival});
+                                         }),
+                                 clock);
 }
 
 void Task::Append(Generation generation) {

@@ -51,14 +51,15 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   // For any thread.
   //
   // A queue that wakes this task.
-  std::shared_ptr<Queue> NewInput(QueueLimits limits, const TimeSource& clock = TimeSource::System());
+  std::shared_ptr<Queue> NewInput(QueueLimits limits,
+                                  const TimeSource& clock = TimeSource::System());
   // Takes over after the last event of the generation before.
   void Append(Generation generation);
   // Runs `work` between two events.
   void Interject(std::function<void()> work);
   // Calls Filter::Tick between two events. The filter's clock stands still while an output is full,
-  // since an input that is not being read is not idle. `idle_at` is empty, or has for each input what
-  // Filter::HeardIdle is to be told, by the scheduler's clock; Instant::min() for nothing.
+  // since an input that is not being read is not idle. `idle_at` is empty, or has for each input
+  // what Filter::HeardIdle is to be told, by the scheduler's clock; Instant::min() for nothing.
   void Tick(std::vector<Instant> idle_at = {});
   // Takes no item until it is released, as if an output were full.
   void Hold() { ++holds_; }

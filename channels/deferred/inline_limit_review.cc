@@ -72,7 +72,8 @@ void InlineLimit::CountReturnable() {
   const DeferredTaps::Cost cost = deferred_taps_->cost();
   const uint64_t events = cost.events - deferred_cost_.events;
   if (events < kLeastWindowEvents) return;
-  const double all_ns = static_cast<double>(cost.ns - deferred_cost_.ns) / static_cast<double>(events);
+  const double all_ns =
+      static_cast<double>(cost.ns - deferred_cost_.ns) / static_cast<double>(events);
   const double room_ns = std::max(0.0, kFill * static_cast<double>(limit_.count()) - mean_ns_);
   const double share = all_ns <= room_ns ? 1 : room_ns / all_ns;
   to_recall_ = static_cast<size_t>(share * static_cast<double>(deferred_.size()));

@@ -16,7 +16,9 @@ int64_t ToWire(Instant instant) {
   return std::clamp<int64_t>(Nanos(instant.time_since_epoch()).count(), -kFarthestNs, kFarthestNs);
 }
 
-Instant InstantFromWire(int64_t ns) { return Instant(Nanos(std::clamp(ns, -kFarthestNs, kFarthestNs))); }
+Instant InstantFromWire(int64_t ns) {
+  return Instant(Nanos(std::clamp(ns, -kFarthestNs, kFarthestNs)));
+}
 
 void ClockMap::OnReading(int64_t peer_ns, Instant now) {
   peer_ns = std::clamp(peer_ns, -kFarthestNs, kFarthestNs);

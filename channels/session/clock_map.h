@@ -9,8 +9,8 @@
 namespace dquob {
 
 // Puts our instants on a peer's clock, with no need for the two to agree. A reading that the peer
-// has sent was taken before it arrived, so the result is never later than the truth, and is early by
-// at most the link's delay. Between processes that share a clock it is exact. Not thread-safe.
+// has sent was taken before it arrived, so the result is never later than the truth, and is early
+// by at most the link's delay. Between processes that share a clock it is exact. Not thread-safe.
 class ClockMap {
  public:
   void SetSameClock(bool is_same) { is_same_ = is_same; }

@@ -46,7 +46,8 @@ void Connection::Apply(Input input, const absl::Status& why) {
   }
   // The listener may start again with other keys or another version, or have room later.
   if (effects.retry_later) {
-    network_.loop.At(network_.Now() + std::chrono::seconds(1),
+    network_.loop.At(
+        network_.Now() + std::chrono::seconds(1),
         IfAlive(weak_from_this(), [](Connection& self) { self.Apply(Input::kRetryDue); }));
   }
   if (effects.say_hello) SayHello();
@@ -69,7 +70,8 @@ void Connection::WatchForRefusal() {
   const auto check = [dialer = std::weak_ptr(dialer_)](Connection& self) {
     if (self.lifecycle_.state() != State::kDialling || dialer.lock() != self.dialer_) return;
     if (self.dialer_->MayBeStranded()) {
-      return self.Apply(Input::kSessionLost, absl::UnavailableError(Cat(self.endpoint_, " has restarted")));
+      return self.Apply(Input::kSessionLost,
+                        absl::UnavailableError(Cat(self.endpoint_, " has restarted")));
     }
     const absl::Status refusal = self.dialer_->Refusal();
     if (refusal.ok()) return self.WatchForRefusal();
@@ -96,17 +98,19 @@ void Connection::Handle(wire::MessageT& message) {
     Finish(message.reply->id, message.reply.get());
   } else if (message.bye) {
     if (lifecycle_.state() != State::kLeaving) SayGoodbye(dialer_->session());
-    Apply(Input::kSessionLost, absl::UnavailableError(Cat(endpoint_, " has gone: ", message.bye->message)));
+    Apply(Input::kSessionLost,
+          absl::UnavailableError(Cat(endpoint_, " has gone: ", message.bye->message)));
   }
 }
 
 void Connection::OnWelcome(const wire::WelcomeT& welcome) {
   if (welcome.version != kProtocolVersion) {
-    return Refuse(VersionMismatch(Cat("the node at ", endpoint_), welcome.version, "this node", kProtocolVersion));
+    return Refuse(VersionMismatch(Cat("the node at ", endpoint_), welcome.version, "this node",
+                                  kProtocolVersion));
   }
   if (lifecycle_.has_session() && session_token_ != welcome.session) {
-    return Apply(Input::kSessionLost,
-        absl::UnavailableError(Cat(endpoint_, " has restarted, or gave up waiting for us")));
+    return Apply(Input::kSessionLost, absl::UnavailableError(Cat(
+                                          endpoint_, " has restarted, or gave up waiting for us")));
   }
   if (welcome.refusal) {
     const absl::Status refusal = FromWire(*welcome.refusal);

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "channels/session/dialer.h"
 #include "channels/session/connection_lifecycle.h"
+#include "channels/session/dialer.h"
 
 namespace dquob {
 

@@ -33,7 +33,8 @@ ConnectionLifecycle::Effects ConnectionLifecycle::On(Input input) {
 ConnectionLifecycle::Effects ConnectionLifecycle::OnWelcome() {
   if (state_ == State::kRefused) return {};
   // After a cut, the goodbye may have been lost with the link.
-  if (state_ != State::kDialling) return {.say_hello = true, .say_goodbye = state_ == State::kLeaving};
+  if (state_ != State::kDialling)
+    return {.say_hello = true, .say_goodbye = state_ == State::kLeaving};
   state_ = State::kGreeted;
   return {.say_hello = true, .start_pings = true};
 }

@@ -22,8 +22,8 @@ Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string p
 
 std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
                                                 std::function<void()> on_finished) {
-  auto out = std::make_shared<Outbound>(network_, Outbound::Route{socket_, peer_, pace_, link_}, stream, limits,
-                                        std::move(on_finished));
+  auto out = std::make_shared<Outbound>(network_, Outbound::Route{socket_, peer_, pace_, link_},
+                                        stream, limits, std::move(on_finished));
   link_->Add(stream, out, {});
   MutexLock lock(mutex_);
   streams_[stream] = {.out = out};

@@ -10,11 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "channels/session/clock_map.h"
 #include "channels/session/inbound.h"
 #include "channels/session/network.h"
 #include "channels/session/outbound.h"
 #include "channels/wire/control.h"
-#include "channels/session/clock_map.h"
 
 namespace dquob {
 

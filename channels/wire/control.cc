@@ -3,11 +3,11 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/cord.h"
+#include "base/status.h"
 #include "channels/wire/marks.h"
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/schema.h"
-#include "absl/strings/cord.h"
-#include "base/status.h"
 
 namespace dquob {
 namespace {
@@ -58,9 +58,10 @@ std::unique_ptr<wire::StatusT> ToWire(const absl::Status& status) {
 
 absl::Status VersionMismatch(std::string_view one, uint32_t its_version, std::string_view other,
                              uint32_t other_version) {
-  return absl::UnavailableError(Cat(one, " speaks version ", its_version, " of the wire protocol, and ", other,
-          " speaks version ", other_version, "; upgrade dquob on ",
-          its_version < other_version ? one : other));
+  return absl::UnavailableError(Cat(one, " speaks version ", its_version,
+                                    " of the wire protocol, and ", other, " speaks version ",
+                                    other_version, "; upgrade dquob on ",
+                                    its_version < other_version ? one : other));
 }
 
 absl::Status Superseded() {
@@ -108,7 +109,8 @@ std::optional<Item> DecodeMark(FrameKind kind, Bytes body) {
   if (gap.until) until = {gap.until->time_ns(), gap.until->step()};
   return Gap{.reason = static_cast<Gap::Reason>(gap.reason),
              .count = gap.counted ? std::optional(gap.count) : std::nullopt,
-             .detail = std::move(gap.detail), .until = until};
+             .detail = std::move(gap.detail),
+             .until = until};
 }
 
 }  // namespace dquob

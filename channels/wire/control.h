@@ -21,7 +21,7 @@ absl::Status FromWire(const wire::StatusT& status);
 
 // Names the two nodes, and says which is to be upgraded.
 absl::Status VersionMismatch(std::string_view one, uint32_t its_version, std::string_view other,
- uint32_t other_version);
+                             uint32_t other_version);
 
 // The End of a stream whose successor carries on. Only IsSuperseded tells it from an error.
 absl::Status Superseded();

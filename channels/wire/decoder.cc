@@ -48,7 +48,8 @@ void Decoder::Widen(Schema schema) {
 Decoder::Found Decoder::VerifyAgain() {
   const absl::Status verdict = schema_.Verify(payload_);
   if (verdict.ok()) return Found::kEvent;
-  mark_ = Gap{.reason = Gap::Reason::kMalformed, .count = 1, .detail = std::string(verdict.message())};
+  mark_ =
+      Gap{.reason = Gap::Reason::kMalformed, .count = 1, .detail = std::string(verdict.message())};
   return Found::kMalformed;
 }
 

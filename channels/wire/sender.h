@@ -69,7 +69,7 @@ class Sender {
   };
   struct Sent {
     Frame frame;
-    uint64_t end = 0;  // One past the number of its last item.
+    uint64_t end = 0;                    // One past the number of its last item.
     std::optional<uint64_t> events = 0;  // Those that it holds or stands for, if that is known.
     FrameKind kind = FrameKind::kEvents;
   };

@@ -14,8 +14,9 @@ namespace dquob {
 class Channel;
 class NodeRoot;
 
-absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root, std::string_view channel,
-                                        const Schema& schema, const ChannelOptions& options);
+absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
+                                        std::string_view channel, const Schema& schema,
+                                        const ChannelOptions& options);
 
 struct PublisherParts {
   NodeRoot& root;

@@ -4,17 +4,17 @@
 #include <utility>
 
 #include "base/status.h"
+#include "channels/zmq/system_env.h"
 #include "dquob/extension.h"
 #include "introspect/window_channels.h"
-#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/client/upstream.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/stats.h"
 #include "quoblet/protocol/stats_messages.h"
 #include "quoblet/stores/stored.h"
 #include "quoblet/subscriptions/census.h"
-#include "channels/zmq/system_env.h"
 
 namespace dquob {
 
@@ -54,8 +54,8 @@ std::vector<ChannelInfo> Describe(const Catalog& catalog, size_t nodes_past_the_
 
 absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations& optimisations,
                                 std::shared_ptr<Env> env) {
-  Node node =
-      Node::Impl::Wrap(std::make_shared<Node::Impl>(options, optimisations, env != nullptr ? std::move(env) : NewSystemEnv()));
+  Node node = Node::Impl::Wrap(std::make_shared<Node::Impl>(
+      options, optimisations, env != nullptr ? std::move(env) : NewSystemEnv()));
   DQUOB_RETURN_IF_ERROR(RootOf(node).Start());
   return node;
 }
@@ -128,7 +128,8 @@ absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
   if (jetstream::IsNatsEndpoint(target.endpoint)) return ListStored(impl_->stores, target);
   return impl_->caller.Ask<absl::StatusOr<std::vector<ChannelInfo>>>([&](const auto& done) {
     if (target.endpoint.empty()) return done(Describe(impl_->directory.Offered(), 0));
-    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->upstreams.Connect(target.endpoint);
+    const absl::StatusOr<std::shared_ptr<Upstream>> node =
+        impl_->upstreams.Connect(target.endpoint);
     if (!node.ok()) return done(node.status());
     wire::RequestT request;
     request.catalog = true;
@@ -146,13 +147,15 @@ absl::StatusOr<NodeStats> Node::Stats(const Target& target) {
       if (!impl_->settings.IsOpenToTheWorld()) impl_->housekeeping.Report();
       return done(impl_->housekeeping.Stats());
     }
-    const absl::StatusOr<std::shared_ptr<Upstream>> node = impl_->upstreams.Connect(target.endpoint);
+    const absl::StatusOr<std::shared_ptr<Upstream>> node =
+        impl_->upstreams.Connect(target.endpoint);
     if (!node.ok()) return done(node.status());
     wire::RequestT request;
     request.stats = true;
-    (*node)->Call(std::move(request), impl_->env->clock().After(target.timeout), [done](const auto& reply) {
-      done(reply.ok() ? FromWire((*reply)->stats.get()) : reply.status());
-    });
+    (*node)->Call(std::move(request), impl_->env->clock().After(target.timeout),
+                  [done](const auto& reply) {
+                    done(reply.ok() ? FromWire((*reply)->stats.get()) : reply.status());
+                  });
   });
 }
 
@@ -163,7 +166,8 @@ absl::Status Node::WaitForSubscribers(size_t count, absl::Duration timeout) {
 }
 
 absl::Status Node::Drain(absl::Duration timeout) {
-  return impl_->caller.Ask([&](const Done<>& done) { impl_->Drain(impl_->env->clock().After(timeout), done); });
+  return impl_->caller.Ask(
+      [&](const Done<>& done) { impl_->Drain(impl_->env->clock().After(timeout), done); });
 }
 
 absl::Status Node::Shutdown(absl::Duration timeout) {

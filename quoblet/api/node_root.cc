@@ -1,9 +1,10 @@
 #include "quoblet/api/node_root.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <thread>
-#include <unistd.h>
 #include <utility>
 
 #include "base/status.h"
@@ -41,13 +42,19 @@ Policy PolicyFor(const NodeOptions& options) {
 
 }  // namespace
 
-NodeRoot::NodeRoot(NodeOptions options, const Optimisations& optimisations, std::shared_ptr<Env> own_env)
+NodeRoot::NodeRoot(NodeOptions options, const Optimisations& optimisations,
+                   std::shared_ptr<Env> own_env)
     : env(std::move(own_env)),
       settings{WithDefaults(std::move(options)), optimisations},
       network(*env, settings.options.name, ToNanos(settings.options.lease)),
       scheduler(PolicyFor(settings.options), [&clock = env->clock()] { return clock.Now(); }),
-      stores{.env = *env, .settings = settings, .caller = caller, .directory = directory, .compiler = compiler,
-             .deliveries = deliveries, .is_rule = [this](const std::string& name) { return rules.Has(name); }} {
+      stores{.env = *env,
+             .settings = settings,
+             .caller = caller,
+             .directory = directory,
+             .compiler = compiler,
+             .deliveries = deliveries,
+             .is_rule = [this](const std::string& name) { return rules.Has(name); }} {
   directory.OnChange([this] { waits.Changed(); });
 }
 
@@ -73,7 +80,8 @@ absl::Status NodeRoot::Start() {
   network.measures = settings.optimisations.introspect;
   network.limits = options.limits;
   network.security = options.security;
-  if (!options.actions_dir.empty()) DQUOB_RETURN_IF_ERROR(compiler.registry().LoadPlugins(options.actions_dir));
+  if (!options.actions_dir.empty())
+    DQUOB_RETURN_IF_ERROR(compiler.registry().LoadPlugins(options.actions_dir));
   DQUOB_RETURN_IF_ERROR(scheduler.StartWorkers(options.workers.value_or(1)));
   // With no network, only a caller's own thread gives work, and the loop must keep out of its way.
   DQUOB_RETURN_IF_ERROR(env->loop().Start([this] {
@@ -102,11 +110,14 @@ absl::Status NodeRoot::OpenSockets() {
   if (options.listen.empty()) return absl::OkStatus();
   Socket::ListenOptions listen{options.insecure, options.security};
   if (!options.accept_channels) listen.max_part_bytes = MaxRequestBytes(options.limits);
-  listen.warn = [this](const std::string& text) { env->loop().Post([this, text] { settings.Warn(text); }); };
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket, env->transport().Listen(options.listen, listen));
+  listen.warn = [this](const std::string& text) {
+    env->loop().Post([this, text] { settings.Warn(text); });
+  };
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
+                         env->transport().Listen(options.listen, listen));
   settings.is_networked = true;
-  server_ = Server::Start({settings, network, waits, directory, barrier, compiler, rules, subscriptions, census, placer,
-                           [this] { return housekeeping.Stats(); }},
+  server_ = Server::Start({settings, network, waits, directory, barrier, compiler, rules,
+                           subscriptions, census, placer, [this] { return housekeeping.Stats(); }},
                           std::move(socket));
   return absl::OkStatus();
 }
@@ -127,15 +138,21 @@ bool NodeRoot::IsDrained() {
   const auto is_awaited = [&](const std::shared_ptr<Feed>& feed) {
     return feed->Finishing() && barrier.Holds(*feed, /*only_peers=*/true);
   };
-  return std::ranges::count_if(directory.AllFeeds(), is_awaited) == 0 && !deliveries.AnyIsFinishing() &&
-         std::ranges::none_of(subscriptions.parts(), [](const auto& entry) { return entry.second->AwaitsAcknowledgement(); });
+  return std::ranges::count_if(directory.AllFeeds(), is_awaited) == 0 &&
+         !deliveries.AnyIsFinishing() &&
+         std::ranges::none_of(subscriptions.parts(), [](const auto& entry) {
+           return entry.second->AwaitsAcknowledgement();
+         });
 }
 
 void NodeRoot::Drain(Instant deadline, const Done<>& done) {
-  waits.Until([this] { return IsDrained(); }, deadline, [this, done](bool held) {
-    if (!held) return done(absl::DeadlineExceededError("a subscriber has not yet received everything"));
-    done(server_ != nullptr ? server_->TakeLostSubscriber() : absl::OkStatus());
-  });
+  waits.Until(
+      [this] { return IsDrained(); }, deadline,
+      [this, done](bool held) {
+        if (!held)
+          return done(absl::DeadlineExceededError("a subscriber has not yet received everything"));
+        done(server_ != nullptr ? server_->TakeLostSubscriber() : absl::OkStatus());
+      });
 }
 
 void NodeRoot::TearDown(const Done<>& done) {
@@ -153,17 +170,19 @@ void NodeRoot::TearDown(const Done<>& done) {
   rules.Clear();
   directory.Clear();
   upstreams.Leave(on_left);
-  waits.Until([leaving] { return *leaving == 0; }, env->Now() + kGoodbyeWait, [this, done](bool) {
-    if (server_ != nullptr) std::exchange(server_, nullptr)->listener().Close();
-    upstreams.Close();
-    waits.Clear();
-    done(absl::OkStatus());
-  });
+  waits.Until([leaving] { return *leaving == 0; }, env->Now() + kGoodbyeWait,
+              [this, done](bool) {
+                if (server_ != nullptr) std::exchange(server_, nullptr)->listener().Close();
+                upstreams.Close();
+                waits.Clear();
+                done(absl::OkStatus());
+              });
 }
 
 void NodeRoot::Stop() {
   MutexLock stopping(stopping_);
-  if (std::exchange(started_, false)) caller.Ask([this](const Done<>& done) { TearDown(done); }).IgnoreError();
+  if (std::exchange(started_, false))
+    caller.Ask([this](const Done<>& done) { TearDown(done); }).IgnoreError();
   stores.threads.Stop();
   env->loop().Stop();
   scheduler.Stop();

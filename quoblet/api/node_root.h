@@ -57,7 +57,10 @@ class NodeRoot {
   Census census{network, waits, directory, subscriptions};
   CostCollector costs{engine, network, compiler, subscriptions};
   Placer placer{settings, directory, costs};
-  Housekeeping housekeeping{engine, directory, compiler, rules,
+  Housekeeping housekeeping{engine,
+                            directory,
+                            compiler,
+                            rules,
                             {settings, network, directory, compiler, rules, subscriptions, costs}};
 
  private:

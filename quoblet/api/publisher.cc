@@ -4,9 +4,10 @@
 
 #include "base/status.h"
 #include "query/stamp.h"
-#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/catalog/source_feed.h"
+#include "quoblet/client/push.h"
 #include "quoblet/dataflow/deferred_taps_job.h"
 #include "quoblet/rules/rule_book.h"
 #include "quoblet/stores/stored.h"
@@ -14,7 +15,6 @@
 #include "schemas/compatible.h"
 #include "schemas/limit_table.h"
 #include "schemas/model.h"
-#include "quoblet/client/push.h"
 
 namespace dquob {
 
@@ -34,7 +34,8 @@ class Publisher::Impl {
       return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
                                 : "to give a time (time_ns) needs a channel with own_clock");
     }
-    if (const Limits& limits = root->settings.options.limits; event.bytes().size() > limits.event_bytes) {
+    if (const Limits& limits = root->settings.options.limits;
+        event.bytes().size() > limits.event_bytes) {
       channel->CountRefused();
       return EventTooLarge(limits, event.bytes().size());
     }
@@ -100,7 +101,8 @@ void Withdraw(NodeRoot& root, SourceFeed& feed, const absl::Status& why) {
   root.directory.Changed();
 }
 
-void PushToHub(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options, const Done<>& done) {
+void PushToHub(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options,
+               const Done<>& done) {
   const auto finish = [&root, &impl, done](absl::StatusOr<std::shared_ptr<Delivery>> delivery) {
     if (delivery.ok()) {
       impl.delivery = *delivery;
@@ -111,10 +113,12 @@ void PushToHub(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& opti
   };
   const absl::StatusOr<std::shared_ptr<Upstream>> host = root.upstreams.Connect(options.to);
   if (!host.ok()) return finish(host.status());
-  Push::Start(*host, root.waits, root.deliveries, impl.feed, {root.settings.options.queue_bytes, options.timeout}, finish);
+  Push::Start(*host, root.waits, root.deliveries, impl.feed,
+              {root.settings.options.queue_bytes, options.timeout}, finish);
 }
 
-void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options, const Done<>& done) {
+void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options,
+               const Done<>& done) {
   // The run before stays on offer until the readers that are on their way to it have come.
   const auto has_gone = [&root, name = impl.feed->name()] {
     const std::shared_ptr<Feed> known = root.directory.Local(name);
@@ -125,7 +129,8 @@ void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& opti
     const std::shared_ptr<Feed> known = root.directory.Local(name);
     // A rule that waits for its input has no channel, but keeps its name.
     if (root.rules.Has(name) || (known != nullptr && !known->end())) {
-      return done(absl::AlreadyExistsError(Cat("there is already a channel or rule named '", name, "'")));
+      return done(
+          absl::AlreadyExistsError(Cat("there is already a channel or rule named '", name, "'")));
     }
     root.directory.Add(impl.feed);
     root.directory.Changed();
@@ -136,8 +141,9 @@ void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& opti
 
 }  // namespace
 
-absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root, std::string_view channel,
-                                        const Schema& schema, const ChannelOptions& options) {
+absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
+                                        std::string_view channel, const Schema& schema,
+                                        const ChannelOptions& options) {
   DQUOB_RETURN_IF_ERROR(CheckChannelName(channel));
   if (!schema) return Invalid("the channel '", channel, "' needs a schema");
   DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(root->settings.options.limits, schema));
@@ -162,11 +168,11 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root, s
                          CompileStamp(options.time, "time", schema, spec.type.time_field));
   DQUOB_ASSIGN_OR_RETURN(impl->step,
                          CompileStamp(options.step, "step", schema, spec.type.step_field));
-  const Stamping stamping{
-      .producer = Producer(options.producer.empty() ? node : options.producer, root->env->RandomId()),
-      .from_clock = impl->time == nullptr && !options.own_clock,
-      .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
-      .step_lateness = options.step_lateness};
+  const Stamping stamping{.producer = Producer(options.producer.empty() ? node : options.producer,
+                                               root->env->RandomId()),
+                          .from_clock = impl->time == nullptr && !options.own_clock,
+                          .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
+                          .step_lateness = options.step_lateness};
   DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, root->env->clock(), stamping));
   if (options.inline_limit != absl::InfiniteDuration() && !root->settings.runs_inline()) {
     impl->channel->LimitInlineTime(
@@ -175,7 +181,9 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root, s
   }
   if (!root->settings.optimisations.introspect) impl->channel->StopTiming();
   impl->root = root;
-  impl->feed = std::make_shared<SourceFeed>(*root->env, root->settings, root->scheduler, NewRun(std::move(spec), *root->env), impl->channel, stamping.from_clock);
+  impl->feed = std::make_shared<SourceFeed>(*root->env, root->settings, root->scheduler,
+                                            NewRun(std::move(spec), *root->env), impl->channel,
+                                            stamping.from_clock);
   impl->schema = schema;
   impl->takes_time = impl->time == nullptr && options.own_clock;
   DQUOB_RETURN_IF_ERROR(
@@ -258,10 +266,12 @@ absl::Status Publisher::Close(const absl::Status& status, absl::Duration timeout
   NodeRoot& root = *impl_->root;
   return root.caller.Ask([&](const Done<>& done) {
     const Delivery& delivery = *impl_->delivery;
-    root.waits.Until([&delivery] { return delivery.result.has_value(); }, root.env->clock().After(timeout),
-                     [&delivery, done](bool /*held*/) {
-                       done(delivery.result.value_or(absl::DeadlineExceededError("the hosting node has not yet received everything")));
-                     });
+    root.waits.Until(
+        [&delivery] { return delivery.result.has_value(); }, root.env->clock().After(timeout),
+        [&delivery, done](bool /*held*/) {
+          done(delivery.result.value_or(
+              absl::DeadlineExceededError("the hosting node has not yet received everything")));
+        });
   });
 }
 

@@ -9,12 +9,12 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "channels/pacer.h"
-#include "quoblet/api/republisher.h"
-#include "quoblet/subscriptions/standing_channels.h"
-#include "quoblet/catalog/directory.h"
-#include "schemas/formats/text/input.h"
 #include "quoblet/api/create_node.h"
 #include "quoblet/api/node_root.h"
+#include "quoblet/api/republisher.h"
+#include "quoblet/catalog/directory.h"
+#include "quoblet/subscriptions/standing_channels.h"
+#include "schemas/formats/text/input.h"
 
 namespace dquob {
 namespace {
@@ -40,7 +40,9 @@ absl::Status CheckReplayable(const Topic& topic) {
 class Replay::Impl {
  public:
   Impl(std::shared_ptr<Env> own_env, RecordingReader recording, const ReplayOptions& options)
-      : env(std::move(own_env)), reader(std::move(recording)), pacer_({.rate = options.rate, .speed = options.speed}) {}
+      : env(std::move(own_env)),
+        reader(std::move(recording)),
+        pacer_({.rate = options.rate, .speed = options.speed}) {}
 
   absl::Status Advertise(Node& node, const ChannelOptions& options) {
     std::string reasons;
@@ -147,6 +149,8 @@ Replay::~Replay() = default;
 
 const std::vector<absl::Status>& Replay::skipped() const { return impl_->skipped; }
 const RecordingReader& Replay::reader() const { return impl_->reader; }
-absl::Status Replay::Run(absl::Duration timeout) { return impl_->Run(impl_->env->clock().After(timeout)); }
+absl::Status Replay::Run(absl::Duration timeout) {
+  return impl_->Run(impl_->env->clock().After(timeout));
+}
 
 }  // namespace dquob

@@ -4,8 +4,8 @@
 
 #include "base/status.h"
 #include "channels/channel.h"
-#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/monitor/stats.h"
 #include "schemas/limit_table.h"
 
@@ -91,7 +91,8 @@ absl::Status Republisher::Close(const absl::Status& status, absl::Duration timeo
 
 absl::StatusOr<NodeStats> Republisher::Stats() const {
   NodeRoot& root = PartsOf(publisher_).root;
-  return root.caller.Ask<absl::StatusOr<NodeStats>>([&](const auto& done) { done(root.housekeeping.Stats()); });
+  return root.caller.Ask<absl::StatusOr<NodeStats>>(
+      [&](const auto& done) { done(root.housekeeping.Stats()); });
 }
 
 }  // namespace dquob

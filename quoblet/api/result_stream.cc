@@ -28,9 +28,15 @@ struct ResultStream::Handover {
   absl::StatusOr<Installed> outcome ABSL_GUARDED_BY(mutex);
 };
 
-ResultStream::ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscriber, const SubscribeOptions& options, Installed first)
-    : node_(node), clock_(node.env->clock()), subscriber_(std::move(subscriber)), schema_(first.schema), follows_(options.follow),
-      patience_(options.follow && options.rejoin <= absl::ZeroDuration() ? absl::InfiniteDuration() : options.rejoin) {
+ResultStream::ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscriber,
+                           const SubscribeOptions& options, Installed first)
+    : node_(node),
+      clock_(node.env->clock()),
+      subscriber_(std::move(subscriber)),
+      schema_(first.schema),
+      follows_(options.follow),
+      patience_(options.follow && options.rejoin <= absl::ZeroDuration() ? absl::InfiniteDuration()
+                                                                         : options.rejoin) {
   TakeUp(std::move(first));
 }
 
@@ -93,10 +99,12 @@ std::optional<Item> ResultStream::OnEnd(const End& end) {
   }
   const bool is_relapse = returned_at_ && now - *returned_at_ < kShortestReturn;
   if (!is_relapse) gives_up_at_ = clock_.After(patience_);
-  if (!IsLoss(end.status) || !may_go_on || now >= gives_up_at_ || patience_ <= absl::ZeroDuration()) return end;
+  if (!IsLoss(end.status) || !may_go_on || now >= gives_up_at_ || patience_ <= absl::ZeroDuration())
+    return end;
   cause_ = end.status;
   Reopen(Subscriber::Occasion::kAfterLoss, gives_up_at_);
-  return Gap{.reason = Gap::Reason::kProducerLost, .detail = Cat(cause_.message(), "; waiting for it to come back")};
+  return Gap{.reason = Gap::Reason::kProducerLost,
+             .detail = Cat(cause_.message(), "; waiting for it to come back")};
 }
 
 void ResultStream::Reopen(Subscriber::Occasion occasion, Instant deadline) {
@@ -112,9 +120,12 @@ void ResultStream::Reopen(Subscriber::Occasion occasion, Instant deadline) {
     handover->Settle(absl::CancelledError("the node has stopped"));
   });
   node_.env->loop().Post([subscriber = subscriber_, occasion, deadline, pending] {
-    Subscriber::Open({subscriber}, occasion, deadline, [pending](absl::StatusOr<std::vector<Installed>> installed) {
-      pending->Settle(installed.ok() ? absl::StatusOr<Installed>(std::move(installed->front())) : installed.status());
-    });
+    Subscriber::Open(
+        {subscriber}, occasion, deadline,
+        [pending](absl::StatusOr<std::vector<Installed>> installed) {
+          pending->Settle(installed.ok() ? absl::StatusOr<Installed>(std::move(installed->front()))
+                                         : installed.status());
+        });
   });
 }
 
@@ -124,7 +135,8 @@ absl::Status ResultStream::AwaitReopening(Instant deadline) {
   {
     MutexLock lock(handover->mutex);
     while (!handover->settled) {
-      if (clock_.Now() >= deadline || !handover->changed.Wait(handover->mutex, deadline)) return NothingYet();
+      if (clock_.Now() >= deadline || !handover->changed.Wait(handover->mutex, deadline))
+        return NothingYet();
     }
     if (!handover->outcome.ok()) return handover->outcome.status();
     outcome = std::move(handover->outcome);
@@ -134,15 +146,21 @@ absl::Status ResultStream::AwaitReopening(Instant deadline) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Item> ResultStream::NextAfterInterruption(absl::Duration timeout) { return NextBy(clock_.After(timeout)); }
+absl::StatusOr<Item> ResultStream::NextAfterInterruption(absl::Duration timeout) {
+  return NextBy(clock_.After(timeout));
+}
 
 absl::StatusOr<Item> ResultStream::NextBy(Instant deadline) {
   while (true) {
-    if (const absl::Status error = handover_ != nullptr ? AwaitReopening(deadline) : absl::OkStatus(); !error.ok()) {
+    if (const absl::Status error =
+            handover_ != nullptr ? AwaitReopening(deadline) : absl::OkStatus();
+        !error.ok()) {
       if (error == NothingYet()) return error;
-      const std::string what = cause_.ok() ? "the query could not be started for the next run"
-                                           : Cat(cause_.message(), ", and the query could not be put back");
-      return End{{absl::IsNotFound(error) ? absl::StatusCode::kUnavailable : error.code(), Cat(what, ": ", error.message())}};
+      const std::string what = cause_.ok()
+                                   ? "the query could not be started for the next run"
+                                   : Cat(cause_.message(), ", and the query could not be put back");
+      return End{{absl::IsNotFound(error) ? absl::StatusCode::kUnavailable : error.code(),
+                  Cat(what, ": ", error.message())}};
     }
     if (!missed_.empty()) {
       Gap gap = std::move(missed_.front());

@@ -11,12 +11,13 @@ namespace dquob {
 
 // The items of a subscription to live channels, through each installation of its query.
 //
-// With `rejoin` or `follow`, an End that is a loss gives way to a Gap, and then to the items of a new
-// installation. With `follow`, so does a clean End, with no Gap. Every record has the first
+// With `rejoin` or `follow`, an End that is a loss gives way to a Gap, and then to the items of a
+// new installation. With `follow`, so does a clean End, with no Gap. Every record has the first
 // installation's type.
 class ResultStream final : public ItemSource {
  public:
-  ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscriber, const SubscribeOptions& options, Installed first);
+  ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscriber,
+               const SubscribeOptions& options, Installed first);
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
     if (is_interrupted_) [[unlikely]] {

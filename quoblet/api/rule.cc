@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/client/upstream.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/rules/rule_book.h"
@@ -25,20 +25,25 @@ namespace {
 using Answer = Done<absl::StatusOr<Texts>>;
 
 // On the loop.
-void AskOtherNode(NodeRoot& root, const Target& target, wire::RequestT request, const Answer& done) {
+void AskOtherNode(NodeRoot& root, const Target& target, wire::RequestT request,
+                  const Answer& done) {
   const absl::StatusOr<std::shared_ptr<Upstream>> node = root.upstreams.Connect(target.endpoint);
   if (!node.ok()) return done(node.status());
-  (*node)->Call(std::move(request), root.env->clock().After(target.timeout), [done](const auto& reply) {
-    if (!reply.ok()) return done(reply.status());
-    if ((*reply)->texts.empty()) return done(absl::DataLossError("the peer sent an empty reply"));
-    done((*reply)->texts);
-  });
+  (*node)->Call(std::move(request), root.env->clock().After(target.timeout),
+                [done](const auto& reply) {
+                  if (!reply.ok()) return done(reply.status());
+                  if ((*reply)->texts.empty())
+                    return done(absl::DataLossError("the peer sent an empty reply"));
+                  done((*reply)->texts);
+                });
 }
 
 absl::StatusOr<Texts> Deploy(NodeRoot& root, std::string_view text, const DeployOptions& options,
                              const std::string& replaces) {
-  DeployRequest request{
-      .text = {.parameters = options.parameters}, .replaces = replaces, .is_local = true, .independent = options.independent};
+  DeployRequest request{.text = {.parameters = options.parameters},
+                        .replaces = replaces,
+                        .is_local = true,
+                        .independent = options.independent};
   DQUOB_ASSIGN_OR_RETURN(request.text.script,
                          Script::Parse(text, options.text_name, root.settings.options.limits));
   return root.caller.Ask<absl::StatusOr<Texts>>([&](const Answer& done) {

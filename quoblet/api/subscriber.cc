@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/names.h"
 #include "base/status.h"
 #include "quoblet/subscriptions/explain.h"
-#include "schemas/compatible.h"
-#include "base/names.h"
 #include "quoblet/subscriptions/standing_channels.h"
+#include "schemas/compatible.h"
 
 namespace dquob {
 namespace {
@@ -29,16 +29,22 @@ absl::Status Unsubscribed() { return absl::AbortedError("unsubscribed"); }
 class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
  public:
   Opening(Group group, Occasion occasion, Instant deadline, Opened done)
-      : node_(group.front()->node_), group_(std::move(group)), occasion_(occasion), deadline_(deadline),
+      : node_(group.front()->node_),
+        group_(std::move(group)),
+        occasion_(occasion),
+        deadline_(deadline),
         done_(std::move(done)) {}
 
   void AwaitInputs() {
     const auto self = shared_from_this();
-    node_.waits.Until([self] { return self->CanTry(); }, deadline_, [self](bool /*held*/) { self->Try(); });
+    node_.waits.Until([self] { return self->CanTry(); }, deadline_,
+                      [self](bool /*held*/) { self->Try(); });
   }
 
  private:
-  bool IsClosed() const { return std::ranges::any_of(group_, [](const auto& each) { return each->is_closed_; }); }
+  bool IsClosed() const {
+    return std::ranges::any_of(group_, [](const auto& each) { return each->is_closed_; });
+  }
 
   bool IsRefused() const {
     return std::ranges::any_of(group_, [](const auto& each) {
@@ -50,13 +56,16 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     if (IsClosed() || node_.settings.is_stopping) return true;
     is_fed_ = true;
     // Each is polled, since a later one's channel may appear while an earlier one is still waiting.
-    for (const std::shared_ptr<Subscriber>& each : group_) is_fed_ &= each->watch_->Poll(GoalOf(*each));
+    for (const std::shared_ptr<Subscriber>& each : group_)
+      is_fed_ &= each->watch_->Poll(GoalOf(*each));
     if (occasion_ == Occasion::kNextRun) return is_fed_;
-    return is_fed_ || (occasion_ == Occasion::kFirst && (IsRefused() || !node_.settings.IsOpenToTheWorld()));
+    return is_fed_ ||
+           (occasion_ == Occasion::kFirst && (IsRefused() || !node_.settings.IsOpenToTheWorld()));
   }
 
   InputWatch::Goal GoalOf(const Subscriber& subscriber) const {
-    if (occasion_ != Occasion::kNextRun) return {.needs_every_supplier = occasion_ == Occasion::kFirst};
+    if (occasion_ != Occasion::kNextRun)
+      return {.needs_every_supplier = occasion_ == Occasion::kFirst};
     // A standing request that has ended is still of use, since its channel may retain it.
     InputWatch::Goal goal{.needs_new_run = true};
     const std::vector<std::string> standing = StandingChannels(subscriber.script_.Canonical());
@@ -68,7 +77,8 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
 
   void Try() {
     if (IsClosed()) return done_(Unsubscribed());
-    if (node_.settings.is_stopping && occasion_ != Occasion::kFirst) return done_(absl::CancelledError("the node has stopped"));
+    if (node_.settings.is_stopping && occasion_ != Occasion::kFirst)
+      return done_(absl::CancelledError("the node has stopped"));
     version_ = node_.directory.version();
     placed_.clear();
     PlaceNext();
@@ -80,19 +90,22 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     const Subscriber& next = *group_[placed_.size()];
     QueryRequest request = next.NewRequest();
     request.claims = next.watch_->claims();
-    node_.placer.Place(std::move(request), /*only_explains=*/false, [self = shared_from_this()](absl::StatusOr<PlacedRequest> placed) {
-      const absl::Status status = placed.ok() ? self->Check(placed->request) : placed.status();
-      if (!status.ok()) return self->OnFailure(status);
-      self->placed_.push_back(*std::move(placed));
-      self->PlaceNext();
-    });
+    node_.placer.Place(std::move(request), /*only_explains=*/false,
+                       [self = shared_from_this()](absl::StatusOr<PlacedRequest> placed) {
+                         const absl::Status status =
+                             placed.ok() ? self->Check(placed->request) : placed.status();
+                         if (!status.ok()) return self->OnFailure(status);
+                         self->placed_.push_back(*std::move(placed));
+                         self->PlaceNext();
+                       });
   }
 
   absl::Status Check(const QueryRequest& request) const {
     DQUOB_RETURN_IF_ERROR(group_[placed_.size()]->ForeseeType(request));
     if (placed_.empty()) return absl::OkStatus();
     // Install would ask for the streams before a faulty one, and so set their producer going.
-    return PlanRoute(node_.compiler, node_.settings.optimisations, request, /*may_ship=*/true).status();
+    return PlanRoute(node_.compiler, node_.settings.optimisations, request, /*may_ship=*/true)
+        .status();
   }
 
   void Install() {
@@ -105,13 +118,16 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
         return queue;
       };
       const uint64_t id = group_[i]->part_ = ids.emplace_back(node_.subscriptions.NewId());
-      node_.subscriptions.Add(id, placed_[i].request, {node_.settings.options.name, id, make_queue, group_[i]->watch_});
+      node_.subscriptions.Add(id, placed_[i].request,
+                              {node_.settings.options.name, id, make_queue, group_[i]->watch_});
     }
-    node_.subscriptions.Start(ids, deadline_, [self = shared_from_this(), installed](absl::Status status) {
-      for (size_t i = 0; status.ok() && i < installed->size(); ++i) status = self->Describe(i, (*installed)[i]);
-      if (!status.ok()) return self->OnFailure(status);
-      self->done_(std::move(*installed));
-    });
+    node_.subscriptions.Start(ids, deadline_,
+                              [self = shared_from_this(), installed](absl::Status status) {
+                                for (size_t i = 0; status.ok() && i < installed->size(); ++i)
+                                  status = self->Describe(i, (*installed)[i]);
+                                if (!status.ok()) return self->OnFailure(status);
+                                self->done_(std::move(*installed));
+                              });
   }
 
   absl::Status Describe(size_t position, Installed& installed) {
@@ -136,13 +152,14 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     if (IsClosed()) return done_(Unsubscribed());
     const Instant now = node_.env->Now();
     const bool may_pass = IsLoss(status) || (absl::IsNotFound(status) && is_fed_);
-    if (!may_pass || now >= deadline_ || node_.settings.is_stopping || !node_.settings.IsOpenToTheWorld() ||
-        (occasion_ == Occasion::kFirst && IsRefused())) {
+    if (!may_pass || now >= deadline_ || node_.settings.is_stopping ||
+        !node_.settings.IsOpenToTheWorld() || (occasion_ == Occasion::kFirst && IsRefused())) {
       return done_(status);
     }
     const auto self = shared_from_this();
-    node_.waits.Until([self] { return self->IsClosed() || self->node_.directory.version() != self->version_; },
-                      std::min(deadline_, now + kRetryPeriod), [self](bool /*held*/) { self->AwaitInputs(); });
+    node_.waits.Until(
+        [self] { return self->IsClosed() || self->node_.directory.version() != self->version_; },
+        std::min(deadline_, now + kRetryPeriod), [self](bool /*held*/) { self->AwaitInputs(); });
   }
 
   NodeRoot& node_;
@@ -167,7 +184,8 @@ absl::Status Subscriber::Connect() {
     DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<Supplier> node, node_.upstreams.Connect(endpoint));
     if (std::ranges::count(watch.from, node) == 0) watch.from.push_back(node);
   }
-  watch_ = std::make_shared<InputWatch>(*node_.env, node_.directory, node_.barrier, std::move(watch));
+  watch_ =
+      std::make_shared<InputWatch>(*node_.env, node_.directory, node_.barrier, std::move(watch));
   return absl::OkStatus();
 }
 
@@ -189,31 +207,39 @@ void Subscriber::Open(const Group& group, Occasion occasion, Instant deadline, c
   for (const std::shared_ptr<Subscriber>& each : group) {
     if (each->is_closed_) return finish(Unsubscribed());
     each->Uninstall();
-    if (absl::Status connected = each->Connect(); !connected.ok()) return finish(std::move(connected));
+    if (absl::Status connected = each->Connect(); !connected.ok())
+      return finish(std::move(connected));
   }
   std::make_shared<Opening>(group, occasion, deadline, finish)->AwaitInputs();
 }
 
 void Subscriber::Explain(const std::shared_ptr<Subscriber>& subscriber, Instant deadline,
                          const Done<absl::StatusOr<Plan>>& done) {
-  if (absl::Status connected = subscriber->Connect(); !connected.ok()) return done(std::move(connected));
+  if (absl::Status connected = subscriber->Connect(); !connected.ok())
+    return done(std::move(connected));
   NodeRoot& node = subscriber->node_;
   const QueryRequest request = subscriber->NewRequest();
   subscriber->Close();
   std::vector<std::shared_ptr<void>> watches;
   watches.reserve(request.from.size());
-  for (const std::shared_ptr<Supplier>& supplier : request.from) watches.push_back(supplier->Watch());
+  for (const std::shared_ptr<Supplier>& supplier : request.from)
+    watches.push_back(supplier->Watch());
   const auto can_try = [&node, request, watches] {
-    const auto is_offered = [&](const std::string& name) { return !node.directory.Offerings(name, request.from).empty(); };
-    return !node.settings.IsOpenToTheWorld() || std::ranges::any_of(request.from, &Supplier::refuses) ||
-           (std::ranges::all_of(request.from, &Supplier::ready) && std::ranges::all_of(request.text.script.Sources(), is_offered));
+    const auto is_offered = [&](const std::string& name) {
+      return !node.directory.Offerings(name, request.from).empty();
+    };
+    return !node.settings.IsOpenToTheWorld() ||
+           std::ranges::any_of(request.from, &Supplier::refuses) ||
+           (std::ranges::all_of(request.from, &Supplier::ready) &&
+            std::ranges::all_of(request.text.script.Sources(), is_offered));
   };
   const auto explain = [&node, deadline, done](const absl::StatusOr<PlacedRequest>& placed) {
     if (!placed.ok()) return done(placed.status());
-    ExplainQuery(node.compiler, node.settings, placed->request, deadline, [done, notes = placed->notes](absl::StatusOr<Plan> plan) {
-      if (plan.ok()) plan->notes = notes;
-      done(std::move(plan));
-    });
+    ExplainQuery(node.compiler, node.settings, placed->request, deadline,
+                 [done, notes = placed->notes](absl::StatusOr<Plan> plan) {
+                   if (plan.ok()) plan->notes = notes;
+                   done(std::move(plan));
+                 });
   };
   node.waits.Until(can_try, deadline, [&node, request, explain](bool /*held*/) {
     node.placer.Place(request, /*only_explains=*/true, explain);

@@ -24,9 +24,9 @@ struct Installed {
   bool is_direct = false;  // Straight from the socket, so its records have just that schema.
 };
 
-// The loop's side of a Subscription to live channels. It waits for them, places the query and has it
-// installed: at first, and again after a loss or for a follower's next run. For the loop's thread
-// only.
+// The loop's side of a Subscription to live channels. It waits for them, places the query and has
+// it installed: at first, and again after a loss or for a follower's next run. For the loop's
+// thread only.
 class Subscriber {
  public:
   enum class Occasion : uint8_t { kFirst, kAfterLoss, kNextRun };
@@ -36,8 +36,8 @@ class Subscriber {
   Subscriber(NodeRoot& node, Script script, SubscribeOptions options)
       : node_(node), script_(std::move(script)), options_(std::move(options)) {}
 
-  // Installs all of `group` or none, in place of what they had, and tries until `deadline`. A producer
-  // counts them as one subscriber. Aborted means that one was closed.
+  // Installs all of `group` or none, in place of what they had, and tries until `deadline`. A
+  // producer counts them as one subscriber. Aborted means that one was closed.
   static void Open(const Group& group, Occasion occasion, Instant deadline, const Opened& done);
   // Starts nothing.
   static void Explain(const std::shared_ptr<Subscriber>& subscriber, Instant deadline,
@@ -57,8 +57,8 @@ class Subscriber {
   absl::Status Connect();
   QueryRequest NewRequest() const;
   void Uninstall();
-  // OK unless it is clear that the results would not be of the type that was promised. It is checked
-  // first, so that a producer does not start for a subscriber that cannot stay.
+  // OK unless it is clear that the results would not be of the type that was promised. It is
+  // checked first, so that a producer does not start for a subscriber that cannot stay.
   absl::Status ForeseeType(const QueryRequest& request) const;
   absl::Status CheckType(const Schema& now) const;
 

@@ -54,13 +54,14 @@ absl::Status OpenStored(const Script& script, const SubscribeOptions& options,
 
 }  // namespace
 
-absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(const std::shared_ptr<NodeRoot>& node,
-                                                            const std::vector<SubscribeCall>& calls) {
+absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
+    const std::shared_ptr<NodeRoot>& node, const std::vector<SubscribeCall>& calls) {
   std::vector<std::shared_ptr<Subscription::Impl>> impls;
   Subscriber::Group live;
   absl::Duration timeout;
   for (const auto& [sql, options] : calls) {
-    DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, options.text_name, node->settings.options.limits));
+    DQUOB_ASSIGN_OR_RETURN(const Script script,
+                           Script::Parse(sql, options.text_name, node->settings.options.limits));
     const auto impl = impls.emplace_back(std::make_shared<Subscription::Impl>());
     impl->node = node;
     DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));
@@ -74,9 +75,10 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(const std::shared_pt
   std::vector<Installed> installed;
   if (!live.empty()) {
     const Instant deadline = node->env->clock().After(timeout);
-    DQUOB_ASSIGN_OR_RETURN(installed, node->caller.Ask<absl::StatusOr<std::vector<Installed>>>([&](const auto& done) {
-      Subscriber::Open(live, Subscriber::Occasion::kFirst, deadline, done);
-    }));
+    DQUOB_ASSIGN_OR_RETURN(
+        installed, node->caller.Ask<absl::StatusOr<std::vector<Installed>>>([&](const auto& done) {
+          Subscriber::Open(live, Subscriber::Occasion::kFirst, deadline, done);
+        }));
   }
 
   std::vector<Subscription> opened;
@@ -89,7 +91,8 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(const std::shared_pt
       impl.time_field = next->time_field;
       impl.step_field = next->step_field;
       impl.placement = next->placement;
-      impl.items = std::make_unique<ResultStream>(*node, impl.subscriber, calls[i].options, std::move(*next++));
+      impl.items = std::make_unique<ResultStream>(*node, impl.subscriber, calls[i].options,
+                                                  std::move(*next++));
     }
     opened.push_back(Subscription::Impl::Handle(std::move(impls[i])));
   }
@@ -108,8 +111,10 @@ Topic TopicOf(const Subscription& subscription, std::string_view name) {
   return {std::string(name), subscription.schema(), impl.time_field, impl.step_field};
 }
 
-absl::StatusOr<Plan> ExplainSubscription(NodeRoot& node, std::string_view sql, const SubscribeOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, options.text_name, node.settings.options.limits));
+absl::StatusOr<Plan> ExplainSubscription(NodeRoot& node, std::string_view sql,
+                                         const SubscribeOptions& options) {
+  DQUOB_ASSIGN_OR_RETURN(const Script script,
+                         Script::Parse(sql, options.text_name, node.settings.options.limits));
   DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));
   if (is_stored) return ExplainStored(node.stores, script, options);
   const Instant deadline = node.env->clock().After(options.timeout);

@@ -12,9 +12,9 @@
 
 namespace dquob {
 
-// Pours several streams into one channel. Each keeps its order, progress is the least of theirs, and
-// the channel ends when all have. The loss of one is a Gap while others go on. For the loop's thread
-// only, so the streams must be fed there.
+// Pours several streams into one channel. Each keeps its order, progress is the least of theirs,
+// and the channel ends when all have. The loss of one is a Gap while others go on. For the loop's
+// thread only, so the streams must be fed there.
 class Confluence : public std::enable_shared_from_this<Confluence> {
  public:
   // With `blocks`, the streams wait while the channel has no room.

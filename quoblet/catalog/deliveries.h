@@ -35,7 +35,8 @@ class Deliveries {
 
   // Whether a channel has ended, and the other side does not yet have all of it.
   bool AnyIsFinishing() const {
-    return std::ranges::any_of(under_way_, [](const auto& each) { return each->feed->Finishing(); });
+    return std::ranges::any_of(under_way_,
+                               [](const auto& each) { return each->feed->Finishing(); });
   }
   void Clear() { under_way_.clear(); }
 

@@ -22,13 +22,16 @@ void Departures::Remove(uint64_t run) {
   std::erase_if(departures_, [&](const Departure& each) { return each.run == run; });
 }
 
-void Departures::AddMissed(std::string_view name, const Wait& wait, std::span<const uint64_t> reading, std::optional<Gap>& gap) const {
+void Departures::AddMissed(std::string_view name, const Wait& wait,
+                           std::span<const uint64_t> reading, std::optional<Gap>& gap) const {
   if (latest_start_ < wait.since) return;
   for (auto next = departures_.rbegin(); next != departures_.rend(); ++next) {
     const Departure& departure = *next;
     if (departure.name != name) continue;
     if (std::ranges::count(wait.had, departure.run) > 0) return;
-    if (departure.summary.latest_start < wait.since || std::ranges::count(reading, departure.run) > 0) continue;
+    if (departure.summary.latest_start < wait.since ||
+        std::ranges::count(reading, departure.run) > 0)
+      continue;
     const Gap missed{.reason = Gap::Reason::kMissedStart,
                      .count = departure.summary.events,
                      .detail = Cat("a run of '", name, "' has come and gone")};

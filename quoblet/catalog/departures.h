@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <span>
 
 #include "channels/start_log.h"
 #include "quoblet/catalog/feed.h"
@@ -23,7 +23,8 @@ class Departures {
 
   // Adds to `gap` what a reader has missed of the runs named `name`, other than those that it is
   // about to read. It was told of the runs before the last one that it had when it began on that.
-  void AddMissed(std::string_view name, const Wait& wait, std::span<const uint64_t> reading, std::optional<Gap>& gap) const;
+  void AddMissed(std::string_view name, const Wait& wait, std::span<const uint64_t> reading,
+                 std::optional<Gap>& gap) const;
 
  private:
   struct Departure {

@@ -43,8 +43,10 @@ void AddRoute(Offering route, std::vector<Offering>& runs) {
 std::vector<Offering> Claimed(const Claim& claim, const std::vector<Offering>& offered) {
   std::vector<Offering> runs;
   for (const uint64_t run : claim.runs) {
-    const auto held = std::ranges::find(claim.held, run, [](const auto& feed) { return feed->spec()->run; });
-    const auto listed = std::ranges::find(offered, run, [](const Offering& one) { return one.spec->run; });
+    const auto held =
+        std::ranges::find(claim.held, run, [](const auto& feed) { return feed->spec()->run; });
+    const auto listed =
+        std::ranges::find(offered, run, [](const Offering& one) { return one.spec->run; });
     if (held == claim.held.end() && listed == offered.end()) return {};
     runs.push_back(held != claim.held.end() ? Offering{(*held)->spec(), *held} : *listed);
   }
@@ -65,7 +67,6 @@ absl::Status CheckChannelName(std::string_view name) {
   }
   return absl::OkStatus();
 }
-
 
 void Directory::Changed() {
   ++version_;
@@ -105,7 +106,8 @@ void Directory::NoteDeparture(const Feed& feed) {
   StartLog::Summary summary = feed.channel()->Summary();
   // A rule that is taken off the list may still have results to give.
   if (!feed.end() && feed.spec()->is_rule) {
-    if (summary.latest_start == Instant::min() && feed.Finishing()) summary.latest_start = env_.Now();
+    if (summary.latest_start == Instant::min() && feed.Finishing())
+      summary.latest_start = env_.Now();
     summary.events.reset();
   }
   departures_.Add(*feed.spec(), summary);
@@ -243,7 +245,8 @@ Catalog Directory::Offered() const {
   for (const std::shared_ptr<Supplier>& upstream : upstreams_) {
     for (const auto& [key, spec] : upstream->catalog()) {
       const std::shared_ptr<Feed> own = Local(key.first);
-      if (IsSystemName(key.first) || (own != nullptr && !own->Lost() && !own->SharesItsName())) continue;
+      if (IsSystemName(key.first) || (own != nullptr && !own->Lost() && !own->SharesItsName()))
+        continue;
       std::shared_ptr<const FeedSpec>& entry = offered[key];
       if (entry == nullptr || spec->path.size() < entry->path.size()) entry = spec;
     }

@@ -70,7 +70,9 @@ class Directory {
   bool MayGrow(const std::vector<Offering>& runs, const Suppliers& from) const;
   std::optional<Gap> Missed(const Supply& supply, const Suppliers& from) const;
   std::vector<std::string> Names(const Suppliers& from) const;
-  const Suppliers& Searched(const Suppliers& from) const { return from.empty() ? upstreams_ : from; }
+  const Suppliers& Searched(const Suppliers& from) const {
+    return from.empty() ? upstreams_ : from;
+  }
 
   Env& env_;
   std::vector<std::function<void()>> listeners_;

@@ -50,9 +50,8 @@ const std::shared_ptr<const FeedSpec>& Feed::Listed() {
 }
 
 bool Feed::Finishing() const {
-  return end() || std::ranges::all_of(Lineage(), [](const Feed* feed) {
-           return feed->Inputs() || feed->end();
-         });
+  return end() || std::ranges::all_of(
+                      Lineage(), [](const Feed* feed) { return feed->Inputs() || feed->end(); });
 }
 
 }  // namespace dquob

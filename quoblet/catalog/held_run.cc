@@ -18,7 +18,8 @@ absl::StatusOr<std::shared_ptr<HeldRun>> HeldRun::Take(Env& env, const Offering&
     DQUOB_ASSIGN_OR_RETURN(held->source_, run.supplier->Copy(run.spec, {.limits = limits}));
   }
   held->channel()->Keep({Keeping::What::kEverything, queue_bytes});
-  held->channel()->OnEnd([&loop = env.loop(), on_change = std::move(on_change)] { loop.Post(on_change); });
+  held->channel()->OnEnd(
+      [&loop = env.loop(), on_change = std::move(on_change)] { loop.Post(on_change); });
   held->tap_ = std::make_shared<Tap>(nullptr, held->confluence_->NewBranch(run.spec->origin),
                                      TapMode(), TapStart{.since = wait.since});
   StreamBatch batch;

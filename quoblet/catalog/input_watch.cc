@@ -24,7 +24,8 @@ template <typename Map>
 const typename Map::mapped_type* Lookup(const Map& map, const std::string& name) {
   auto found = map.find(name);
   if (found == map.end()) {
-    found = std::ranges::find_if(map, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
+    found = std::ranges::find_if(
+        map, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
   }
   return found != map.end() ? &found->second : nullptr;
 }
@@ -72,7 +73,8 @@ std::optional<Gap> InputWatch::FindUnanswered() const {
   const Suppliers& suppliers = options_.from.empty() ? directory_.upstreams() : options_.from;
   for (const std::shared_ptr<Supplier>& supplier : suppliers) {
     if (!options_.from.empty() && !supplier->ready()) {
-      return Gap{.reason = Gap::Reason::kProducerLost, .detail = std::string(supplier->Unreachable().message())};
+      return Gap{.reason = Gap::Reason::kProducerLost,
+                 .detail = std::string(supplier->Unreachable().message())};
     }
     for (const Input& input : inputs_) {
       if (!supplier->IsUpcoming(input.name)) continue;
@@ -85,7 +87,8 @@ std::optional<Gap> InputWatch::FindUnanswered() const {
 
 bool InputWatch::Poll(const Goal& goal) {
   if (watches_.empty()) {
-    for (const std::shared_ptr<Supplier>& supplier : options_.from) watches_.push_back(supplier->Watch());
+    for (const std::shared_ptr<Supplier>& supplier : options_.from)
+      watches_.push_back(supplier->Watch());
   }
   missing_.clear();
   bool has_new = false;
@@ -100,7 +103,8 @@ bool InputWatch::Poll(const Goal& goal) {
   const bool is_instant = can_start && options_.from.empty() && directory_.upstreams().empty();
   for (Input& input : inputs_) {
     if (!can_start) TakeHold(input);
-    const bool everything = can_start ? input.await && input.await->everything : !input.chosen.empty();
+    const bool everything =
+        can_start ? input.await && input.await->everything : !input.chosen.empty();
     if (!is_instant || input.await) Announce(input, everything);
   }
   return can_start;
@@ -110,7 +114,8 @@ void InputWatch::TakeHold(Input& input) {
   for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
     const bool is_held = std::ranges::any_of(
         input.held, [&](const auto& held) { return held->spec()->family == run.spec->family; });
-    if (!run.has_ended() || is_held || Reads(input, run) || HasFamily(input.passed, run.spec->family)) {
+    if (!run.has_ended() || is_held || Reads(input, run) ||
+        HasFamily(input.passed, run.spec->family)) {
       continue;
     }
     const auto changed = [&directory = directory_] { directory.Changed(); };
@@ -146,9 +151,11 @@ void InputWatch::Forget(Input& input) {
   for (auto* ids : {&input.read, &input.passed}) {
     if (ids->size() <= kMostRunsRemembered) continue;
     std::set<uint64_t> offered;
-    for (const Offering& run : directory_.Offerings(input.name, options_.from)) offered.insert(run.spec->run);
+    for (const Offering& run : directory_.Offerings(input.name, options_.from))
+      offered.insert(run.spec->run);
     const auto recent = ids->end() - kMostRunsRemembered;
-    ids->erase(std::remove_if(ids->begin(), recent, [&](const RunId& id) { return !offered.contains(id.run); }),
+    ids->erase(std::remove_if(ids->begin(), recent,
+                              [&](const RunId& id) { return !offered.contains(id.run); }),
                recent);
   }
 }
@@ -180,7 +187,8 @@ void InputWatch::Trying(const Sources& sources) {
     const Supply* supply = Lookup(sources, input.name);
     if (supply == nullptr) continue;
     may_grow_ |= supply->may_grow || supply->runs.size() > 1;
-    for (const Offering& run : supply->runs) input.trying.push_back({run.spec->run, run.spec->family});
+    for (const Offering& run : supply->runs)
+      input.trying.push_back({run.spec->run, run.spec->family});
   }
 }
 
@@ -206,7 +214,8 @@ void InputWatch::PassOver() {
   for (Input& input : inputs_) {
     input.held.clear();
     for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
-      if (!HasFamily(input.passed, run.spec->family)) input.passed.push_back({run.spec->run, run.spec->family});
+      if (!HasFamily(input.passed, run.spec->family))
+        input.passed.push_back({run.spec->run, run.spec->family});
     }
     Forget(input);
     Announce(input, /*everything=*/false);
@@ -250,11 +259,12 @@ absl::Status InputWatch::Adopt(Input& input, const Offering& run, const Feeds& f
   const std::shared_ptr<Feed>* feed = Lookup(feeds, input.name);
   const auto merged = feed != nullptr ? std::dynamic_pointer_cast<MergedFeed>(*feed) : nullptr;
   const bool is_known = Reads(input, run);
-  if (is_known && (merged == nullptr || run.has_ended() || merged->Has(run))) return absl::OkStatus();
+  if (is_known && (merged == nullptr || run.has_ended() || merged->Has(run)))
+    return absl::OkStatus();
   if (merged == nullptr) {
-    return absl::UnavailableError(
-        Cat("'", run.spec->origin, "' has begun to offer '", run.spec->type.name,
-            "' too, and the query was placed where it cannot read both"));
+    return absl::UnavailableError(Cat("'", run.spec->origin, "' has begun to offer '",
+                                      run.spec->type.name,
+                                      "' too, and the query was placed where it cannot read both"));
   }
   // Its stream is ending, so the run is for the reader's next start.
   if (merged->end()) return absl::OkStatus();

@@ -16,21 +16,21 @@
 
 namespace dquob {
 
-// Follows the channels of one subscriber or rule, from run to run. It awaits them, takes hold of one
-// that ends while another is missing, and knows which runs its reader has had. For the loop's thread
-// only.
+// Follows the channels of one subscriber or rule, from run to run. It awaits them, takes hold of
+// one that ends while another is missing, and knows which runs its reader has had. For the loop's
+// thread only.
 //
 // A reader calls Poll until it is true, compiles with claims(), calls Trying, and then calls
-// Attached once its taps and streams are in place. While it reads, it calls Review at each change of
-// the directory.
+// Attached once its taps and streams are in place. While it reads, it calls Review at each change
+// of the directory.
 class InputWatch {
  public:
   struct Options {
     std::vector<std::string> names;  // As the query spells them.
     Suppliers from;
     Await::Urgency urgency = Await::Urgency::kBlocks;
-    size_t queue_bytes = 0;  // For each run that it takes hold of.
-    bool stays = false;      // Whether the reader may come back for later runs.
+    size_t queue_bytes = 0;       // For each run that it takes hold of.
+    bool stays = false;           // Whether the reader may come back for later runs.
     bool stays_after_end = true;  // If not, it comes back only after a loss.
   };
   // What the reader is waiting for.
@@ -83,7 +83,7 @@ class InputWatch {
   struct Input {
     std::string name;
     Instant since;
-    std::vector<RunId> read;    // The oldest first.
+    std::vector<RunId> read;  // The oldest first.
     std::vector<RunId> trying;
     std::vector<RunId> passed;  // Not read, and not awaited either.
     std::vector<std::shared_ptr<HeldRun>> held;

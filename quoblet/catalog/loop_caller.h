@@ -16,8 +16,8 @@ class LoopCaller {
  public:
   LoopCaller(Loop& loop, Scheduler& scheduler) : loop_(loop), scheduler_(scheduler) {}
 
-  // Cancelled if the node stops first. `work` may refer to the caller's variables until it has given
-  // the result.
+  // Cancelled if the node stops first. `work` may refer to the caller's variables until it has
+  // given the result.
   template <typename Result = absl::Status>
   Result Ask(const std::type_identity_t<std::function<void(Done<Result>)>>& work) {
     Result result = absl::CancelledError("the node has stopped");

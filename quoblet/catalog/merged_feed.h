@@ -16,8 +16,8 @@ namespace dquob {
 
 // The one channel that several nodes' runs of a name make. Its own Channel carries nothing: each of
 // its taps stands for a tap on every member, and gets their items through a Confluence. So whatever
-// a member does for a reader, such as narrowing its request or giving it a kept start, it still does.
-// For the loop's thread only.
+// a member does for a reader, such as narrowing its request or giving it a kept start, it still
+// does. For the loop's thread only.
 class MergedFeed final : public Feed {
  public:
   MergedFeed(Env& env, std::shared_ptr<const FeedSpec> spec, const CopyOptions& copies);

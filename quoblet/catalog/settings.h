@@ -21,7 +21,6 @@ struct Optimisations {
   bool introspect = true;
 };
 
-
 // How a node is set up, and the two facts about it that change. For any thread.
 struct NodeSettings {
   // Whether there are no workers, so that callers must run the rules.

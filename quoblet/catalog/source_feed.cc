@@ -11,8 +11,13 @@ constexpr Nanos kProgressPeriod = std::chrono::milliseconds(20);
 }  // namespace
 
 SourceFeed::SourceFeed(Env& env, const NodeSettings& settings, Scheduler& scheduler,
-                       std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel, bool from_clock)
-    : Feed(std::move(spec), std::move(channel)), env_(env), settings_(settings), scheduler_(scheduler), from_clock_(from_clock) {}
+                       std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel,
+                       bool from_clock)
+    : Feed(std::move(spec), std::move(channel)),
+      env_(env),
+      settings_(settings),
+      scheduler_(scheduler),
+      from_clock_(from_clock) {}
 
 void SourceFeed::WantProgress() {
   // Without workers, each Publish passes its own progress on, and only the clock is left.
@@ -29,6 +34,8 @@ void SourceFeed::Tick() {
   scheduler_.RunIfWorkerless();
 }
 
-Instant SourceFeed::IdleAt(Instant now) const { return channel()->is_blocked() ? Instant::min() : now; }
+Instant SourceFeed::IdleAt(Instant now) const {
+  return channel()->is_blocked() ? Instant::min() : now;
+}
 
 }  // namespace dquob

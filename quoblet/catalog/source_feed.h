@@ -14,7 +14,8 @@ namespace dquob {
 class SourceFeed : public Feed {
  public:
   SourceFeed(Env& env, const NodeSettings& settings, Scheduler& scheduler,
-             std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel, bool from_clock);
+             std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel,
+             bool from_clock);
 
   // Whether the clock stamps its events.
   bool from_clock() const { return from_clock_; }

@@ -10,12 +10,16 @@
 namespace dquob {
 
 StartBarrier::StartBarrier(Env& env, const NodeSettings& settings, Directory& directory)
-    : env_(env), settings_(settings), directory_(directory), awaits_([this](const std::string& lower) {
+    : env_(env),
+      settings_(settings),
+      directory_(directory),
+      awaits_([this](const std::string& lower) {
         for (const std::string& name : directory_.Spellings(lower)) Update(name);
       }) {
   directory_.OnOwnChange([this](const std::string& name) {
     const std::shared_ptr<Feed> feed = directory_.Local(name);
-    if (feed != nullptr && env_.Omits(Env::Safeguard::kMissedStartGap)) feed->channel()->HideMissedStarts();
+    if (feed != nullptr && env_.Omits(Env::Safeguard::kMissedStartGap))
+      feed->channel()->HideMissedStarts();
     Update(name);
   });
 }
@@ -24,7 +28,8 @@ std::shared_ptr<void> StartBarrier::Add(std::string_view name, const Await& awai
                                         const Suppliers& from) {
   if (IsSystemName(name)) return nullptr;
   const std::string lower = absl::AsciiStrToLower(ToAbsl(name));
-  const auto apply = [this, lower, await, from](void (AwaitSet::*change)(const std::string&, const Await&)) {
+  const auto apply = [this, lower, await,
+                      from](void (AwaitSet::*change)(const std::string&, const Await&)) {
     (awaits_.*change)(lower, await);
     if (from.empty()) (passed_on_.*change)(lower, await);
     for (const std::shared_ptr<Supplier>& supplier : from.empty() ? directory_.upstreams() : from) {
@@ -99,7 +104,8 @@ void StartBarrier::ExpectReturns(const Feed& feed) {
 bool StartBarrier::Holds(const Feed& feed, bool only_peers) {
   const auto guarded = guarded_.find(feed.name());
   if (guarded == guarded_.end() || guarded->second.channel.lock() != feed.channel()) return false;
-  if (guarded->second.has_given_up || WantedOf(feed, only_peers).urgency == Await::Urgency::kPassive) {
+  if (guarded->second.has_given_up ||
+      WantedOf(feed, only_peers).urgency == Await::Urgency::kPassive) {
     return false;
   }
   BeginPatience(feed.name());

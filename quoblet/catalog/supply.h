@@ -15,7 +15,9 @@ namespace dquob {
 
 // Where one run of a channel is to be had: here, or from a supplier.
 struct Offering {
-  bool has_ended() const { return local != nullptr ? local->end().has_value() : spec->end.has_value(); }
+  bool has_ended() const {
+    return local != nullptr ? local->end().has_value() : spec->end.has_value();
+  }
 
   std::shared_ptr<const FeedSpec> spec;
   std::shared_ptr<Feed> local;

@@ -14,21 +14,23 @@ bool CatchUp::Read(const FeedSpec& spec, size_t queue_bytes, const TimeSource& c
   const size_t room = 2 * queue_bytes + (spec.retain ? kMaxRetainedBytes : 0);
   items_ = std::make_shared<Queue>(QueueLimits{Overflow::kDrop, room}, nullptr, clock);
   holder_->Attach(std::make_shared<Tap>(nullptr, items_));
-  stream_->PumpInto(holder_, spec.type.schema, [this, on_complete = std::move(on_complete)](const Item& mark) {
-    const End* end = mark.end();
-    if (const Gap* gap = mark.gap()) {
-      has_gaps_ |= gap->reason != kLateJoin && gap->reason != Gap::Reason::kMissedStart;
-      holder_->Forward(mark);
-    } else if (end != nullptr) {
-      if (!end->status.ok() && !IsSuperseded(end->status)) {
-        has_gaps_ = true;
-        holder_->Forward(Gap{.reason = Gap::Reason::kMissedStart, .detail = std::string(end->status.message())});
-      }
-      is_complete_ = true;
-      on_complete();
-    }
-    return true;
-  });
+  stream_->PumpInto(
+      holder_, spec.type.schema, [this, on_complete = std::move(on_complete)](const Item& mark) {
+        const End* end = mark.end();
+        if (const Gap* gap = mark.gap()) {
+          has_gaps_ |= gap->reason != kLateJoin && gap->reason != Gap::Reason::kMissedStart;
+          holder_->Forward(mark);
+        } else if (end != nullptr) {
+          if (!end->status.ok() && !IsSuperseded(end->status)) {
+            has_gaps_ = true;
+            holder_->Forward(Gap{.reason = Gap::Reason::kMissedStart,
+                                 .detail = std::string(end->status.message())});
+          }
+          is_complete_ = true;
+          on_complete();
+        }
+        return true;
+      });
   return false;
 }
 

@@ -11,9 +11,9 @@
 namespace dquob {
 
 // What a channel's origin gives a new reader first, fetched for the readers that join a copy in
-// mid-course. The copy cannot work that out, since it lacks the events that nobody here wanted. It is
-// an ordinary subscription, which the copy's next stream replaces as soon as it has begun. For the
-// loop's thread only.
+// mid-course. The copy cannot work that out, since it lacks the events that nobody here wanted. It
+// is an ordinary subscription, which the copy's next stream replaces as soon as it has begun. For
+// the loop's thread only.
 class CatchUp {
  public:
   explicit CatchUp(std::shared_ptr<RemoteStream> stream) : stream_(std::move(stream)) {}
@@ -21,7 +21,8 @@ class CatchUp {
   const std::shared_ptr<RemoteStream>& stream() const { return stream_; }
 
   // The first call starts reading. True once all has come; `on_complete` is called then.
-  bool Read(const FeedSpec& spec, size_t queue_bytes, const TimeSource& clock, std::function<void()> on_complete);
+  bool Read(const FeedSpec& spec, size_t queue_bytes, const TimeSource& clock,
+            std::function<void()> on_complete);
 
   // The rest is for afterwards. Its events and Gaps, in order.
   std::vector<Item> TakeItems();

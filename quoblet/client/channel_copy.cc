@@ -18,15 +18,20 @@ void Extend(std::optional<Wait>& longest, Instant since, const std::vector<uint6
 }
 
 std::shared_ptr<std::vector<Item>> OnlyAGap(std::string detail) {
-  return std::make_shared<std::vector<Item>>(1, Gap{.reason = Gap::Reason::kMissedStart, .detail = std::move(detail)});
+  return std::make_shared<std::vector<Item>>(
+      1, Gap{.reason = Gap::Reason::kMissedStart, .detail = std::move(detail)});
 }
 
 }  // namespace
 
-ChannelCopy::ChannelCopy(std::shared_ptr<Upstream> upstream, Waits& waits, std::shared_ptr<const FeedSpec> spec,
-                         std::shared_ptr<Channel> channel, const CopyOptions& options)
-    : Feed(std::move(spec), std::move(channel)), upstream_(std::move(upstream)), network_(upstream_->network()),
-      waits_(waits), options_(options) {}
+ChannelCopy::ChannelCopy(std::shared_ptr<Upstream> upstream, Waits& waits,
+                         std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel,
+                         const CopyOptions& options)
+    : Feed(std::move(spec), std::move(channel)),
+      upstream_(std::move(upstream)),
+      network_(upstream_->network()),
+      waits_(waits),
+      options_(options) {}
 
 ChannelCopy::~ChannelCopy() { Stop(std::nullopt); }
 
@@ -71,7 +76,8 @@ std::shared_ptr<void> ChannelCopy::Demand(const Need& need, const Wait* wait, St
     Segment& first = segments_.front();
     if (first.state() == State::kPlanned) Extend(first.wait, wait->since, wait->had);
   }
-  if (segments_.back().state() != State::kPlanned && !segments_.back().portion.Covers(portion)) PlanSegment();
+  if (segments_.back().state() != State::kPlanned && !segments_.back().portion.Covers(portion))
+    PlanSegment();
   return {this, [self = Weak(), portion](void* /*copy*/) {
             if (const std::shared_ptr<ChannelCopy> copy = self.lock()) copy->Release(portion);
           }};
@@ -111,10 +117,13 @@ void ChannelCopy::PrepareStart(TapStart& start) {
   const bool hears_from_the_start = untouched_ && segments_.size() == 1;
   if (hears_from_the_start && (!since || (asked && asked->since <= *since))) return;
   const bool is_owed = since && MayOwe(*since);
-  const bool lacks_retained = start.takes_retained && channel()->retains() && !segments_.back().keeps_retained;
+  const bool lacks_retained =
+      start.takes_retained && channel()->retains() && !segments_.back().keeps_retained;
   if (!is_owed && !lacks_retained) return;
-  if (!lacks_retained && segments_.size() >= kMaxSegments && segments_.back().state() != State::kPlanned) {
-    if (since != kNever) start.fetched = OnlyAGap("a relay is too far behind to ask what was missed");
+  if (!lacks_retained && segments_.size() >= kMaxSegments &&
+      segments_.back().state() != State::kPlanned) {
+    if (since != kNever)
+      start.fetched = OnlyAGap("a relay is too far behind to ask what was missed");
     return;
   }
 
@@ -142,7 +151,8 @@ void ChannelCopy::Rewire(Channel::Taps remove, Channel::Taps add) {
 void ChannelCopy::Remove(const std::shared_ptr<Tap>& tap) {
   channel()->Detach(tap);
   for (Segment& segment : segments_) {
-    for (const std::shared_ptr<Tap>& replaced : segment.taps.Withdraw(tap, *channel())) Remove(replaced);
+    for (const std::shared_ptr<Tap>& replaced : segment.taps.Withdraw(tap, *channel()))
+      Remove(replaced);
   }
 }
 
@@ -168,7 +178,8 @@ void ChannelCopy::Await(StreamBatch& batch, Instant deadline, const Done<>& done
 }
 
 void ChannelCopy::PostReview() {
-  if (!std::exchange(review_is_posted_, true)) network_.loop.Post(IfAlive(Weak(), &ChannelCopy::Review));
+  if (!std::exchange(review_is_posted_, true))
+    network_.loop.Post(IfAlive(Weak(), &ChannelCopy::Review));
 }
 
 void ChannelCopy::Review() {

@@ -17,14 +17,15 @@ namespace dquob {
 
 // This node's copy of as much of another node's channel as its readers demand.
 //
-// When the demand changes, the copy asks for a new stream, which the other node puts in the place of
-// the old one between two events. So the copy is fed by a succession of segments, a stream for each.
-// A reader that the present segment might not serve is attached where the next begins, and the other
-// readers do not wait for that. For the loop's thread only.
+// When the demand changes, the copy asks for a new stream, which the other node puts in the place
+// of the old one between two events. So the copy is fed by a succession of segments, a stream for
+// each. A reader that the present segment might not serve is attached where the next begins, and
+// the other readers do not wait for that. For the loop's thread only.
 class ChannelCopy final : public Feed {
  public:
-  ChannelCopy(std::shared_ptr<Upstream> upstream, Waits& waits, std::shared_ptr<const FeedSpec> spec,
-              std::shared_ptr<Channel> channel, const CopyOptions& options);
+  ChannelCopy(std::shared_ptr<Upstream> upstream, Waits& waits,
+              std::shared_ptr<const FeedSpec> spec, std::shared_ptr<Channel> channel,
+              const CopyOptions& options);
   ~ChannelCopy() override;
 
   const std::shared_ptr<Upstream>& upstream() const { return upstream_; }
@@ -50,8 +51,8 @@ class ChannelCopy final : public Feed {
     SegmentLifecycle lifecycle;
     // Gathered while it is planned.
     PendingTaps taps;
-    PortionTally joiners;        // The needs of the new readers that must catch up.
-    std::optional<Wait> wait;    // The longest of their waits.
+    PortionTally joiners;      // The needs of the new readers that must catch up.
+    std::optional<Wait> wait;  // The longest of their waits.
     bool wants_retained = false;
     // Where the readers that may have missed something get the catch-up's items.
     std::shared_ptr<std::vector<Item>> fetched;
@@ -60,9 +61,11 @@ class ChannelCopy final : public Feed {
     Portion portion;
     std::unique_ptr<CatchUp> catch_up;
     bool keeps_retained = false;  // The channel's retained events stay right throughout it.
-    bool knows_unseen = false;    // The channel's LateJoin mark is right for any reader within `portion`.
+    bool knows_unseen =
+        false;  // The channel's LateJoin mark is right for any reader within `portion`.
     // Set by the answer. The readers that wait for it share the verdict.
-    std::shared_ptr<std::optional<absl::Status>> verdict = std::make_shared<std::optional<absl::Status>>();
+    std::shared_ptr<std::optional<absl::Status>> verdict =
+        std::make_shared<std::optional<absl::Status>>();
     Instant accepted_at = kNever;
     End end;
   };
@@ -78,7 +81,8 @@ class ChannelCopy final : public Feed {
 
   // In channel_copy_streams.cc.
   void Apply(Segment& segment, Input input, const absl::Status& verdict = absl::OkStatus());
-  absl::StatusOr<std::shared_ptr<RemoteStream>> Open(const Portion& portion, const std::optional<Wait>& wait,
+  absl::StatusOr<std::shared_ptr<RemoteStream>> Open(const Portion& portion,
+                                                     const std::optional<Wait>& wait,
                                                      std::vector<uint64_t> succeeds = {});
   absl::Status AskFirst(StreamBatch& batch);
   absl::Status Ask(Segment& segment, const Segment& before, StreamBatch& batch);

@@ -6,8 +6,8 @@
 #include "channels/late_join.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/client/fetch.h"
-#include "schemas/compatible.h"
 #include "schemas/common_type.h"
+#include "schemas/compatible.h"
 
 namespace dquob {
 
@@ -29,7 +29,8 @@ void ChannelCopy::Apply(Segment& segment, Input input, const absl::Status& verdi
   if (effects.review) PostReview();
 }
 
-absl::StatusOr<std::shared_ptr<RemoteStream>> ChannelCopy::Open(const Portion& portion, const std::optional<Wait>& wait,
+absl::StatusOr<std::shared_ptr<RemoteStream>> ChannelCopy::Open(const Portion& portion,
+                                                                const std::optional<Wait>& wait,
                                                                 std::vector<uint64_t> succeeds) {
   DQUOB_ASSIGN_OR_RETURN(QueryRequest fetch, FetchFor(*spec(), portion, options_.limits));
   fetch.progress = progress_;
@@ -74,7 +75,8 @@ void ChannelCopy::OnFirstAnswer() {
 absl::Status ChannelCopy::CheckType(const RemoteStream& stream) const {
   DQUOB_RETURN_IF_ERROR(stream.verdict().value_or(absl::CancelledError("unsubscribed")));
   if (CheckFeeds(stream.schema(), spec()->type.schema).ok()) return absl::OkStatus();
-  return Prefixed(Cat("the type of '", name(), "' has changed"), CheckReadableAs(stream.schema(), spec()->type.schema));
+  return Prefixed(Cat("the type of '", name(), "' has changed"),
+                  CheckReadableAs(stream.schema(), spec()->type.schema));
 }
 
 absl::Status ChannelCopy::Ask(Segment& segment, const Segment& before, StreamBatch& batch) {
@@ -91,7 +93,9 @@ absl::Status ChannelCopy::Ask(Segment& segment, const Segment& before, StreamBat
   std::vector<uint64_t> succeeds = {before.stream->id()};
   if (segment.wait) {
     const bool is_whole = segment.keeps_retained && segment.wants_retained;
-    DQUOB_ASSIGN_OR_RETURN(auto stream, Open(is_whole || !options_.narrows ? segment.portion : segment.joiners.Union(), segment.wait));
+    DQUOB_ASSIGN_OR_RETURN(
+        auto stream, Open(is_whole || !options_.narrows ? segment.portion : segment.joiners.Union(),
+                          segment.wait));
     batch.Need(stream);
     succeeds.push_back(stream->id());
     segment.catch_up = std::make_unique<CatchUp>(std::move(stream));
@@ -102,7 +106,9 @@ absl::Status ChannelCopy::Ask(Segment& segment, const Segment& before, StreamBat
   return absl::OkStatus();
 }
 
-bool ChannelCopy::IsOffered() const { return upstream_->catalog().contains({name(), spec()->family}); }
+bool ChannelCopy::IsOffered() const {
+  return upstream_->catalog().contains({name(), spec()->family});
+}
 
 void ChannelCopy::AskNext() {
   const auto planned = std::ranges::find(segments_, State::kPlanned, &Segment::state);
@@ -114,17 +120,19 @@ void ChannelCopy::AskNext() {
     return Apply(segment, Input::kRefuse, before.verdict->value_or(ProducerGone(name())));
   }
   // The producer may have gone while its last events are still on their way.
-  if (!IsOffered()) return Apply(segment, Input::kRefuse, absl::NotFoundError(ProducerGone(name()).message()));
+  if (!IsOffered())
+    return Apply(segment, Input::kRefuse, absl::NotFoundError(ProducerGone(name()).message()));
 
   StreamBatch batch;
   if (const absl::Status asked = Ask(segment, before, batch); !asked.ok()) return Stop(End{asked});
   // With no deadline, since the other node would act on a request that this one had given up.
-  std::move(batch).Send(
-      kNever, IfAlive(Weak(), [verdict = segment.verdict](ChannelCopy& self, const absl::Status& /*first*/) {
-        for (size_t i = 1; i < self.segments_.size(); ++i) {
-          if (self.segments_[i].verdict == verdict) return self.OnAnswer(i);
-        }
-      }));
+  std::move(batch).Send(kNever,
+                        IfAlive(Weak(), [verdict = segment.verdict](ChannelCopy& self,
+                                                                    const absl::Status& /*first*/) {
+                          for (size_t i = 1; i < self.segments_.size(); ++i) {
+                            if (self.segments_[i].verdict == verdict) return self.OnAnswer(i);
+                          }
+                        }));
 }
 
 void ChannelCopy::OnAnswer(size_t position) {
@@ -145,14 +153,16 @@ void ChannelCopy::OnAnswer(size_t position) {
 
 bool ChannelCopy::FinishCatchUp(Segment& segment) {
   if (segment.catch_up == nullptr) return true;
-  if (!segment.catch_up->Read(*spec(), options_.limits.bytes, network_.clock, [this] { PostReview(); })) {
+  if (!segment.catch_up->Read(*spec(), options_.limits.bytes, network_.clock,
+                              [this] { PostReview(); })) {
     return false;
   }
   std::vector<Item> items = segment.catch_up->TakeItems();
   Progress unseen;
   for (const Item& item : items) {
     if (const Progress* before = AsLateJoin(item)) Raise(unseen, *before);
-    if (const Event* event = item.event()) Raise(unseen, {event->envelope.time_ns, event->envelope.step});
+    if (const Event* event = item.event())
+      Raise(unseen, {event->envelope.time_ns, event->envelope.step});
   }
   channel()->NoteUnseen(unseen);
   if (segment.fetched != nullptr) *segment.fetched = std::move(items);

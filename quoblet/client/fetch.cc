@@ -65,7 +65,7 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
       .placement = Placement::kAuto,
       .overflow = limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
       .queue_bytes = limits.bytes,
-.purpose = QueryRequest::Purpose::kFetch};
+      .purpose = QueryRequest::Purpose::kFetch};
   fetch.claims[spec.type.name].runs = {spec.run};
   if (need.whole) return fetch;
   for (const Field& field : ModelOf(spec.type.schema).root_table().fields) {

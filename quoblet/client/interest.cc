@@ -7,7 +7,9 @@
 namespace dquob {
 
 Interest::Interest(std::shared_ptr<Connection> connection, uint64_t node_id)
-    : connection_(std::move(connection)), node_id_(node_id), awaited_([this](const std::string& name) {
+    : connection_(std::move(connection)),
+      node_id_(node_id),
+      awaited_([this](const std::string& name) {
         changed_.insert(name);
         Send();
       }) {}
@@ -50,13 +52,15 @@ void Interest::Send() {
   }
   request.interest->has_readers = std::exchange(readers_changed_, false);
   for (const auto& [channel, ids] : request.interest->has_readers ? readers_ : ReaderIds()) {
-    wire::ReadersT& readers = *request.interest->readers.emplace_back(std::make_unique<wire::ReadersT>());
+    wire::ReadersT& readers =
+        *request.interest->readers.emplace_back(std::make_unique<wire::ReadersT>());
     readers.channel = channel;
     readers.ids.assign(ids.begin(), ids.end());
   }
   is_outstanding_ = true;
   // If the node refuses, its channels keep nothing for us, and the readers get a Gap.
-  connection_->Call(std::move(request), kNever, IfAlive(weak_from_this(), [](Interest& self, const auto& /*reply*/) {
+  connection_->Call(std::move(request), kNever,
+                    IfAlive(weak_from_this(), [](Interest& self, const auto& /*reply*/) {
                       self.is_outstanding_ = false;
                       self.Send();
                     }));

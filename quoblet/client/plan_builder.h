@@ -14,12 +14,14 @@
 
 namespace dquob {
 
-inline constexpr std::string_view kForAllReaders = "; once for all the readers here, with what they need";
+inline constexpr std::string_view kForAllReaders =
+    "; once for all the readers here, with what they need";
 
 // Builds the plan of one node, around those of the nodes that it asks.
 class PlanBuilder {
  public:
-  PlanBuilder(std::string node, std::string role) : node_(std::move(node)), role_(std::move(role)) {}
+  PlanBuilder(std::string node, std::string role)
+      : node_(std::move(node)), role_(std::move(role)) {}
 
   // Adds another node's plan, whose last step sends `channel` here.
   void Receive(const std::string& channel, const Plan& remote, std::string_view what = "");

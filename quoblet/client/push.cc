@@ -15,44 +15,55 @@ constexpr int64_t kMaxFirstStep = int64_t{1} << 62;
 
 Push::Push(std::shared_ptr<Upstream> host, Waits& waits, Deliveries& deliveries,
            std::shared_ptr<SourceFeed> feed, const Options& options)
-    : host_(std::move(host)), network_(host_->network()), waits_(waits), deliveries_(deliveries),
-      feed_(std::move(feed)), options_(options), watch_(host_->Watch()) {}
+    : host_(std::move(host)),
+      network_(host_->network()),
+      waits_(waits),
+      deliveries_(deliveries),
+      feed_(std::move(feed)),
+      options_(options),
+      watch_(host_->Watch()) {}
 
 void Push::Start(std::shared_ptr<Upstream> host, Waits& waits, Deliveries& deliveries,
                  std::shared_ptr<SourceFeed> feed, const Options& options,
                  const Done<absl::StatusOr<std::shared_ptr<Delivery>>>& done) {
-  const auto self = std::make_shared<Push>(std::move(host), waits, deliveries, std::move(feed), options);
-  self->Ask(self->network_.clock.After(options.patience), [self, done](const absl::StatusOr<int64_t>& first) {
-    if (!first.ok()) return done(first.status());
-    Channel& channel = *self->feed_->channel();
-    channel.CountStepsFrom(*first >= 0 && *first < kMaxFirstStep ? *first : 0);
-    self->tap_ = std::make_shared<Tap>(nullptr, self->out_, TapMode{.wants_progress = true});
-    channel.Attach(self->tap_);
-    self->feed_->WantProgress();
-    self->delivery_ = self->deliveries_.Begin(self->feed_);
-    self->AwaitEnd();
-    done(self->delivery_);
-  });
+  const auto self =
+      std::make_shared<Push>(std::move(host), waits, deliveries, std::move(feed), options);
+  self->Ask(self->network_.clock.After(options.patience),
+            [self, done](const absl::StatusOr<int64_t>& first) {
+              if (!first.ok()) return done(first.status());
+              Channel& channel = *self->feed_->channel();
+              channel.CountStepsFrom(*first >= 0 && *first < kMaxFirstStep ? *first : 0);
+              self->tap_ =
+                  std::make_shared<Tap>(nullptr, self->out_, TapMode{.wants_progress = true});
+              channel.Attach(self->tap_);
+              self->feed_->WantProgress();
+              self->delivery_ = self->deliveries_.Begin(self->feed_);
+              self->AwaitEnd();
+              done(self->delivery_);
+            });
 }
 
 void Push::Ask(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
-  host_->WhenReady(deadline, [self = shared_from_this(), deadline, done](const absl::Status& status) {
-    if (!status.ok()) return done(status);
-    self->Send(deadline, done);
-  });
+  host_->WhenReady(deadline,
+                   [self = shared_from_this(), deadline, done](const absl::Status& status) {
+                     if (!status.ok()) return done(status);
+                     self->Send(deadline, done);
+                   });
 }
 
 void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   stream_ = host_->connection().NewStreamId();
   dialer_ = host_->connection().dialer();
-  const QueueLimits limits{feed_->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop, options_.queue_bytes};
+  const QueueLimits limits{feed_->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
+                           options_.queue_bytes};
   if (out_ != nullptr) {
     dialer_->session().Adopt(stream_, out_);
   } else {
-    out_ = dialer_->session().OpenOutbound(stream_, limits, IfAlive(weak_from_this(), [](Push& self) {
-                                             self.is_acknowledged_ = true;
-                                             self.waits_.Changed();
-                                           }));
+    out_ =
+        dialer_->session().OpenOutbound(stream_, limits, IfAlive(weak_from_this(), [](Push& self) {
+                                          self.is_acknowledged_ = true;
+                                          self.waits_.Changed();
+                                        }));
     out_->MakeMovable();
     out_->ReportIdleness([feed = std::weak_ptr(feed_), &network = network_] {
       return feed.expired() ? Instant::min() : feed.lock()->IdleAt(network.Now());
@@ -64,24 +75,29 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   request.push->channel = ToWire(*feed_->spec(), network_.node_id);
   request.push->queue_bytes = limits.bytes;
   request.push->from_clock = feed_->from_clock();
-  host_->Call(std::move(request), deadline, [self = shared_from_this(), deadline, done](const auto& reply) {
-    if (reply.ok()) return done((*reply)->first_step);
-    self->host_->connection().CloseStream(self->stream_);
-    // The session was lost under the request, and the host may be back in time.
-    const bool may_return = self->dialer_ != self->host_->connection().dialer() && IsLoss(reply.status());
-    if (may_return && self->network_.Now() < deadline) return self->Ask(deadline, done);
-    done(reply.status());
-  });
+  host_->Call(std::move(request), deadline,
+              [self = shared_from_this(), deadline, done](const auto& reply) {
+                if (reply.ok()) return done((*reply)->first_step);
+                self->host_->connection().CloseStream(self->stream_);
+                // The session was lost under the request, and the host may be back in time.
+                const bool may_return =
+                    self->dialer_ != self->host_->connection().dialer() && IsLoss(reply.status());
+                if (may_return && self->network_.Now() < deadline) return self->Ask(deadline, done);
+                done(reply.status());
+              });
 }
 
 void Push::AwaitEnd() {
   const std::shared_ptr<Push> self = shared_from_this();
-  waits_.Until([self] { return self->is_acknowledged_ || !self->dialer_->session().Has(self->stream_); }, kNever,
-               [self](bool /*held*/) {
-                 if (self->is_acknowledged_) return self->Finish(absl::OkStatus());
-                 self->out_->Suspend(Cat("'", self->network_.node_name, "' lost its hub before they were acknowledged"));
-                 self->Reconnect(self->network_.clock.After(self->options_.patience));
-               });
+  waits_.Until(
+      [self] { return self->is_acknowledged_ || !self->dialer_->session().Has(self->stream_); },
+      kNever,
+      [self](bool /*held*/) {
+        if (self->is_acknowledged_) return self->Finish(absl::OkStatus());
+        self->out_->Suspend(
+            Cat("'", self->network_.node_name, "' lost its hub before they were acknowledged"));
+        self->Reconnect(self->network_.clock.After(self->options_.patience));
+      });
 }
 
 void Push::Reconnect(Instant deadline) {
@@ -92,14 +108,16 @@ void Push::Reconnect(Instant deadline) {
       return self->AwaitEnd();
     }
     if (!IsLoss(accepted.status()) || self->network_.Now() >= deadline) {
-      return self->Finish(absl::UnavailableError(Cat(self->host_->connection().endpoint(), " was lost before it had all of '",
+      return self->Finish(absl::UnavailableError(
+          Cat(self->host_->connection().endpoint(), " was lost before it had all of '",
               self->feed_->name(), "': ", accepted.status().message())));
     }
     // It refuses for now, or is shutting down, so only another session can be different.
     const auto has_redialled = [self, old = self->host_->connection().dialer()] {
       return self->host_->ready() && self->host_->connection().dialer() != old;
     };
-    self->waits_.Until(has_redialled, deadline, [self, deadline](bool /*held*/) { self->Reconnect(deadline); });
+    self->waits_.Until(has_redialled, deadline,
+                       [self, deadline](bool /*held*/) { self->Reconnect(deadline); });
   });
 }
 

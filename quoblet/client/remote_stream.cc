@@ -10,7 +10,12 @@ namespace {
 
 class StreamSource final : public ItemSource {
  public:
-  StreamSource(Network& network, std::shared_ptr<Dialer> dialer, std::shared_ptr<Inbound> inbound, Schema schema) : network_(network), dialer_(std::move(dialer)), inbound_(std::move(inbound)), decoder_(std::move(schema), network.limits) {}
+  StreamSource(Network& network, std::shared_ptr<Dialer> dialer, std::shared_ptr<Inbound> inbound,
+               Schema schema)
+      : network_(network),
+        dialer_(std::move(dialer)),
+        inbound_(std::move(inbound)),
+        decoder_(std::move(schema), network.limits) {}
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
     while (true) {
@@ -46,10 +51,8 @@ class StreamSource final : public ItemSource {
 
 }  // namespace
 
-RemoteStream::RemoteStream(std::shared_ptr<Upstream> upstream,
-                           QueryRequest request)
-    : 
-      upstream_(std::move(upstream)),
+RemoteStream::RemoteStream(std::shared_ptr<Upstream> upstream, QueryRequest request)
+    : upstream_(std::move(upstream)),
       request_(std::move(request)),
       dialer_(upstream_->connection().dialer()),
       id_(upstream_->connection().NewStreamId()),
@@ -60,7 +63,8 @@ RemoteStream::~RemoteStream() {
   upstream_->connection().CloseStream(id_);
   dialer_->Interrupt();
   for (Done<>& done : TakeWaiting()) {
-    upstream_->network().loop.Post([done = std::move(done)] { done(absl::CancelledError("unsubscribed")); });
+    upstream_->network().loop.Post(
+        [done = std::move(done)] { done(absl::CancelledError("unsubscribed")); });
   }
 }
 

@@ -9,7 +9,7 @@ namespace dquob {
 class SegmentLifecycle {
  public:
   enum class State : uint8_t {
-    kPlanned,   // Readers may still add to what it will ask for.
+    kPlanned,  // Readers may still add to what it will ask for.
     kAsked,
     kAccepted,  // Its events wait in the stream until the segments before it have ended.
     kFlowing,
@@ -41,8 +41,10 @@ class SegmentLifecycle {
     if (input == Input::kRefuse && is_open) {
       return To(State::kRefused, {.answer_readers = true, .review = true});
     }
-    if (input == Input::kAskAgain && state_ == State::kAsked) return To(State::kPlanned, {.review = true});
-    if (input == Input::kTakeTurn && state_ == State::kAccepted) return To(State::kFlowing, {.start_pump = true});
+    if (input == Input::kAskAgain && state_ == State::kAsked)
+      return To(State::kPlanned, {.review = true});
+    if (input == Input::kTakeTurn && state_ == State::kAccepted)
+      return To(State::kFlowing, {.start_pump = true});
     if (input == Input::kEnd && (state_ == State::kAccepted || state_ == State::kFlowing)) {
       return To(State::kEnded, {.review = true});
     }

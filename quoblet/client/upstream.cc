@@ -10,8 +10,10 @@
 
 namespace dquob {
 
-absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Network& network, const NodeSettings& settings,
-    Waits& waits, Directory& directory, const std::string& endpoint) {
+absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Network& network,
+                                                         const NodeSettings& settings, Waits& waits,
+                                                         Directory& directory,
+                                                         const std::string& endpoint) {
   auto upstream = std::make_shared<Upstream>(network, settings, waits, directory);
   const std::weak_ptr<Upstream> weak = upstream;
   DQUOB_ASSIGN_OR_RETURN(upstream->connection_,
@@ -53,11 +55,13 @@ void Upstream::OnCatalog(const wire::CatalogT& changes) {
     absl::StatusOr<FeedSpec> spec = FromWire(*entry);
     if (!spec.ok()) ++network_.malformed_frames;
     // Otherwise it is our own offer, come back round a ring of relays.
-    const bool is_usable = spec.ok() && (spec->path.size() == 1 || std::ranges::count(spec->path, network_.node_id) == 0);
+    const bool is_usable = spec.ok() && (spec->path.size() == 1 ||
+                                         std::ranges::count(spec->path, network_.node_id) == 0);
     if (is_usable) {
       if (changes.whole) listed.emplace(entry->name, entry->family);
       Put(*std::move(spec), seen);
-    } else if (const auto old = catalog_.find({entry->name, entry->family}); old != catalog_.end()) {
+    } else if (const auto old = catalog_.find({entry->name, entry->family});
+               old != catalog_.end()) {
       Withdraw(old);
     }
   }
@@ -103,7 +107,8 @@ void Upstream::Confirm(std::function<void()> done) {
   if (!ready()) return network_.loop.Post(std::move(done));
   wire::RequestT request;
   request.catalog = true;
-  connection_->Call(std::move(request), kNever, [done = std::move(done)](const auto& /*reply*/) { done(); });
+  connection_->Call(std::move(request), kNever,
+                    [done = std::move(done)](const auto& /*reply*/) { done(); });
 }
 
 void Upstream::WhenReady(Instant deadline, const Done<>& done) {
@@ -133,7 +138,8 @@ absl::StatusOr<std::shared_ptr<Feed>> Upstream::Copy(const std::shared_ptr<const
   CopyOptions own = options;
   own.narrows &= settings_.optimisations.push_back;
   if (!options.is_shared) {
-    return std::make_shared<ChannelCopy>(shared_from_this(), waits_, spec, std::make_shared<Channel>(network_.clock), own);
+    return std::make_shared<ChannelCopy>(shared_from_this(), waits_, spec,
+                                         std::make_shared<Channel>(network_.clock), own);
   }
   const Catalog::key_type key(spec->type.name, spec->family);
   if (const auto known = shared_copies_.find(key); known != shared_copies_.end()) {
@@ -147,7 +153,8 @@ absl::StatusOr<std::shared_ptr<Feed>> Upstream::Copy(const std::shared_ptr<const
   if (shared_copies_.size() > 2 * catalog_.size()) {
     std::erase_if(shared_copies_, [](const auto& entry) { return entry.second.expired(); });
   }
-  own.limits = {spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop, settings_.options.queue_bytes};
+  own.limits = {spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
+                settings_.options.queue_bytes};
   own.narrows = settings_.optimisations.push_back;
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(*spec, network_.clock));
   auto copy = std::make_shared<ChannelCopy>(shared_from_this(), waits_, spec, channel, own);

@@ -21,8 +21,10 @@ namespace dquob {
 // A node that this one has connected to, and the channels that it offers. For the loop's thread.
 class Upstream final : public Supplier, public std::enable_shared_from_this<Upstream> {
  public:
-  static absl::StatusOr<std::shared_ptr<Upstream>> Open(Network& network, const NodeSettings& settings,
-      Waits& waits, Directory& directory, const std::string& endpoint);
+  static absl::StatusOr<std::shared_ptr<Upstream>> Open(Network& network,
+                                                        const NodeSettings& settings, Waits& waits,
+                                                        Directory& directory,
+                                                        const std::string& endpoint);
   // Every supplier is one.
   static std::shared_ptr<Upstream> Of(const std::shared_ptr<Supplier>& supplier) {
     return std::static_pointer_cast<Upstream>(supplier);
@@ -37,7 +39,8 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
   void WhenReady(Instant deadline, const Done<>& done);
   // Waits until it is ready, and then for the reply.
   void Call(wire::RequestT request, Instant deadline, const Connection::ReplyHandler& handler);
-  // A node that was found in time gets a fair while to answer, however little of `deadline` is left.
+  // A node that was found in time gets a fair while to answer, however little of `deadline` is
+  // left.
   Instant ReplyDeadline(Instant deadline) const;
 
   // As in wire::Catalog.

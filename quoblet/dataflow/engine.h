@@ -24,9 +24,11 @@ class RuleObserver {
 
   // Before and after each installation.
   virtual void OnRuleCompiled(const std::string& /*name*/, CompiledRule& /*rule*/) {}
-  virtual void OnRuleInstalled(const std::string& /*name*/, const std::shared_ptr<RunningRule>& /*rule*/) {}
+  virtual void OnRuleInstalled(const std::string& /*name*/,
+                               const std::shared_ptr<RunningRule>& /*rule*/) {}
   // With `carries_on`, only the subscription's parameters have changed.
-  virtual void OnQueryCompiled(uint64_t /*id*/, std::span<CompiledRule> /*rules*/, bool /*carries_on*/) {}
+  virtual void OnQueryCompiled(uint64_t /*id*/, std::span<CompiledRule> /*rules*/,
+                               bool /*carries_on*/) {}
   virtual void OnQueryInstalled(uint64_t /*id*/, const RunningRules& /*rules*/) {}
 
   // Lines for the explanation of a deployed rule.

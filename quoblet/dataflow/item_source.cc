@@ -7,7 +7,8 @@ namespace {
 
 class QueueSource final : public ItemSource {
  public:
-  QueueSource(Network& network, Scheduler& scheduler, std::shared_ptr<Queue> queue) : network_(network), scheduler_(scheduler), queue_(std::move(queue)) {}
+  QueueSource(Network& network, Scheduler& scheduler, std::shared_ptr<Queue> queue)
+      : network_(network), scheduler_(scheduler), queue_(std::move(queue)) {}
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
     // Looking makes room, which a rule that has no worker may be waiting for.
@@ -31,7 +32,8 @@ class QueueSource final : public ItemSource {
 
 }  // namespace
 
-std::unique_ptr<ItemSource> ItemSource::FromQueue(Network& network, Scheduler& scheduler, std::shared_ptr<Queue> queue) {
+std::unique_ptr<ItemSource> ItemSource::FromQueue(Network& network, Scheduler& scheduler,
+                                                  std::shared_ptr<Queue> queue) {
   return std::make_unique<QueueSource>(network, scheduler, std::move(queue));
 }
 

@@ -15,7 +15,8 @@ namespace dquob {
 class ItemSource {
  public:
   // For results that are made on this node.
-  static std::unique_ptr<ItemSource> FromQueue(Network& network, Scheduler& scheduler, std::shared_ptr<Queue> queue);
+  static std::unique_ptr<ItemSource> FromQueue(Network& network, Scheduler& scheduler,
+                                               std::shared_ptr<Queue> queue);
 
   virtual ~ItemSource() = default;
   // As Subscription::Next, but it need not be called again after End.

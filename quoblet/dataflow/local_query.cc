@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-
 #include "channels/wire/control.h"
 #include "quoblet/catalog/stream_batch.h"
 
@@ -20,10 +19,11 @@ bool IsPlainFilter(const std::vector<CompiledRule>& rules) {
 
 }  // namespace
 
-LocalQuery::LocalQuery(Engine& engine, Feeds sources, std::map<std::string, Wait> waits, QueueLimits limits,
-                       std::shared_ptr<Sink> sink)
+LocalQuery::LocalQuery(Engine& engine, Feeds sources, std::map<std::string, Wait> waits,
+                       QueueLimits limits, std::shared_ptr<Sink> sink)
     : engine_(engine),
-      sources_(std::move(sources)), waits_(std::move(waits)),
+      sources_(std::move(sources)),
+      waits_(std::move(waits)),
       limits_(limits),
       sink_(std::move(sink)) {}
 
@@ -39,7 +39,8 @@ void LocalQuery::Install(std::vector<CompiledRule> rules, bool progress, StreamB
   if (IsPlainFilter(rules)) {
     CompiledInput& input = rules[0].inputs[0];
     result_.mode.deferrable = true;
-    ReadResult(sources_.at(input.channel), std::move(input.predicate), WaitFor(input.channel), rewiring);
+    ReadResult(sources_.at(input.channel), std::move(input.predicate), WaitFor(input.channel),
+               rewiring);
     result_.demand = result_.feed->Demand(input.need, WaitFor(input.channel), batch);
   } else {
     InstallRules(rules, rewiring);
@@ -56,8 +57,10 @@ void LocalQuery::Offer(SharedQueries& queries, const std::string& key) {
   shared_ = queries.Add(key, {running_rules_, result_.feed, sink_});
 }
 
-bool LocalQuery::Join(std::shared_ptr<const SharedQuery> shared, bool progress, StreamBatch& batch) {
-  const std::optional<Traffic> rejected = shared != nullptr ? shared->RejectedIfFresh() : std::nullopt;
+bool LocalQuery::Join(std::shared_ptr<const SharedQuery> shared, bool progress,
+                      StreamBatch& batch) {
+  const std::optional<Traffic> rejected =
+      shared != nullptr ? shared->RejectedIfFresh() : std::nullopt;
   if (!rejected) return false;
   for (const auto& [name, wait] : waits_) {
     if (sources_.at(name)->MayOwe(wait.since)) return false;
@@ -124,8 +127,11 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
     for (const CompiledInput& input : rule.inputs) {
       const auto view = views.find(input.channel);
       const Wait* wait = WaitFor(input.channel);
-      inputs.push_back(view != views.end() ? RunningRule::Input{view->second, within}
-          : RunningRule::Input{sources_.at(input.channel), at_entry, wait != nullptr ? std::optional(*wait) : std::nullopt});
+      inputs.push_back(
+          view != views.end()
+              ? RunningRule::Input{view->second, within}
+              : RunningRule::Input{sources_.at(input.channel), at_entry,
+                                   wait != nullptr ? std::optional(*wait) : std::nullopt});
     }
     std::vector<std::shared_ptr<Feed>> outputs;
     if (!rule.is_last || is_read(rule.output.name)) {
@@ -138,10 +144,11 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
   if (new_result != nullptr) ReadResult(std::move(new_result), nullptr, nullptr, rewiring);
 }
 
-void LocalQuery::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate, const Wait* wait, Rewiring& rewiring) {
+void LocalQuery::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
+                            const Wait* wait, Rewiring& rewiring) {
   result_.feed = std::move(feed);
   const TapStart start{.since = wait != nullptr ? std::optional(wait->since) : std::nullopt,
- .made = engine_.env.Now()};
+                       .made = engine_.env.Now()};
   result_.tap = std::make_shared<Tap>(std::move(predicate), sink_, result_.mode, start);
   rewiring.Replace({}, {result_});
 }

@@ -18,7 +18,8 @@ namespace dquob {
 class LocalQuery {
  public:
   // `waits` is by source. One that it lacks carries on from an earlier stream.
-  LocalQuery(Engine& engine, Feeds sources, std::map<std::string, Wait> waits, QueueLimits limits, std::shared_ptr<Sink> sink);
+  LocalQuery(Engine& engine, Feeds sources, std::map<std::string, Wait> waits, QueueLimits limits,
+             std::shared_ptr<Sink> sink);
   LocalQuery(const LocalQuery&) = delete;
   LocalQuery& operator=(const LocalQuery&) = delete;
   ~LocalQuery();
@@ -48,8 +49,8 @@ class LocalQuery {
   const Wait* WaitFor(const std::string& source) const;
   void DemandSources(StreamBatch& batch);
   void HandOver(Rewiring& rewiring);
-  void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate, const Wait* wait,
-                  Rewiring& rewiring);
+  void ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicate> predicate,
+                  const Wait* wait, Rewiring& rewiring);
 
   Engine& engine_;
   const Feeds sources_;

@@ -44,8 +44,7 @@ void Rewiring::Replace(const std::vector<Reader>& before, const std::vector<Read
     const std::shared_ptr<RunningRule> producer = RuleOf(*old.feed);
     const auto leave = [channel = old.feed->channel(), tap = old.tap] { channel->Detach(tap); };
     const auto sibling = std::ranges::find_if(joining, [&](const Reader* reader) {
-      return producer != nullptr && reader->feed != old.feed &&
-             RuleOf(*reader->feed) == producer;
+      return producer != nullptr && reader->feed != old.feed && RuleOf(*reader->feed) == producer;
     });
     if (Succession* succession = MovingOn(producer.get())) {
       // The old feed still has results to come, from events that its rule has queued.

@@ -19,7 +19,7 @@ struct Reader {
   TapMode mode;
   Need need;
   std::shared_ptr<void> demand;
-  std::optional<Wait> wait;  // Until its first demand is made.
+  std::optional<Wait> wait;      // Until its first demand is made.
   std::shared_ptr<Queue> queue;  // The tap's sink, for a rule's input.
 };
 

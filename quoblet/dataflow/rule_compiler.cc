@@ -12,41 +12,52 @@
 namespace dquob {
 
 RuleCompiler::RuleCompiler(const NodeSettings& settings, const Directory& directory)
-    : settings_(settings), directory_(directory),
+    : settings_(settings),
+      directory_(directory),
       join_memory_(std::make_shared<MemoryBudget>(settings.options.join_memory_bytes)),
       shared_work_(std::make_shared<SharedWork>(settings.options.queue_bytes)) {}
 
 CompileOptions RuleCompiler::NewOptions() const {
-  CompileOptions compile{
-      .registry = &registry_, .optimise = settings_.optimisations.order_terms, .memory = join_memory_};
+  CompileOptions compile{.registry = &registry_,
+                         .optimise = settings_.optimisations.order_terms,
+                         .memory = join_memory_};
   if (settings_.options.limits.query_memory < settings_.options.join_memory_bytes) {
-    compile.memory = std::make_shared<MemoryBudget>(settings_.options.limits.query_memory, join_memory_);
+    compile.memory =
+        std::make_shared<MemoryBudget>(settings_.options.limits.query_memory, join_memory_);
   }
   compile.outline = settings_.optimisations.index_filters;
   if (settings_.optimisations.share_work) compile.shared_work = shared_work_;
-  if (settings_.options.window_horizon) compile.window_horizon = ToNanos(*settings_.options.window_horizon);
+  if (settings_.options.window_horizon)
+    compile.window_horizon = ToNanos(*settings_.options.window_horizon);
   if (settings_.IsOpenToTheWorld() && settings_.options.max_wait != absl::InfiniteDuration()) {
     compile.max_wait = ToNanos(settings_.options.max_wait);
   }
   return compile;
 }
 
-absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText& text, const Suppliers& from,
-    const Claims& claims, const SwitchCheck& check_switch, Sources& sources) const {
+absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText& text,
+                                                                const Suppliers& from,
+                                                                const Claims& claims,
+                                                                const SwitchCheck& check_switch,
+                                                                Sources& sources) const {
   absl::Status missing;
   std::map<std::string, absl::StatusOr<ChannelType>, std::less<>> types;
   for (const std::string& name : text.script.Sources()) {
     auto claim = claims.find(name);
     if (claim == claims.end()) {
-      claim = std::ranges::find_if(claims, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
+      claim = std::ranges::find_if(
+          claims, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
     }
     const bool is_claimed = claim != claims.end() && !claim->second.runs.empty();
-    absl::StatusOr<Supply> source = directory_.Find(name, from, claim != claims.end() ? &claim->second : nullptr);
+    absl::StatusOr<Supply> source =
+        directory_.Find(name, from, claim != claims.end() ? &claim->second : nullptr);
     // Neither a silent node nor a run that has gone is the query's fault, so the error has no place
     // in its text.
-    if (absl::IsUnavailable(source.status()) || (is_claimed && !source.ok())) return source.status();
+    if (absl::IsUnavailable(source.status()) || (is_claimed && !source.ok()))
+      return source.status();
     missing.Update(source.status());
-    types.emplace(name, source.ok() ? absl::StatusOr<ChannelType>(source->spec->type) : source.status());
+    types.emplace(name,
+                  source.ok() ? absl::StatusOr<ChannelType>(source->spec->type) : source.status());
     if (source.ok()) sources.emplace(source->spec->type.name, *source);
   }
   CompileOptions options = NewOptions();

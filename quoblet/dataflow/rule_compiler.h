@@ -31,7 +31,9 @@ class RuleCompiler {
   // Compiles against the channels that `from` and `claims` lead to, and adds those that it finds to
   // `sources`.
   absl::StatusOr<std::vector<CompiledRule>> Compile(const QueryText& text, const Suppliers& from,
-      const Claims& claims, const SwitchCheck& check_switch, Sources& sources) const;
+                                                    const Claims& claims,
+                                                    const SwitchCheck& check_switch,
+                                                    Sources& sources) const;
 
   // An action that changes the node itself, and so is for deployed rules alone.
   absl::Status AddNodeAction(Action action);

@@ -10,7 +10,8 @@ namespace {
 
 class RuleFeed final : public Feed {
  public:
-  RuleFeed(std::shared_ptr<const FeedSpec> spec, const TimeSource& clock, std::weak_ptr<RunningRule> rule)
+  RuleFeed(std::shared_ptr<const FeedSpec> spec, const TimeSource& clock,
+           std::weak_ptr<RunningRule> rule)
       : Feed(std::move(spec), std::make_shared<Channel>(clock)), rule_(std::move(rule)) {}
 
   std::shared_ptr<RunningRule> rule() const { return rule_.lock(); }
@@ -103,14 +104,16 @@ Reader RunningRule::NewReader(CompiledInput& compiled, const Input& input, bool 
   const TapStart start{.takes_retained = is_new || (compiled.standing && !inherits),
                        .since = reader.wait ? std::optional(reader.wait->since) : std::nullopt,
                        .made = engine_.env.Now()};
-  reader.tap = std::make_shared<Tap>(std::move(compiled.predicate), reader.queue, reader.mode, start);
+  reader.tap =
+      std::make_shared<Tap>(std::move(compiled.predicate), reader.queue, reader.mode, start);
   return reader;
 }
 
 void RunningRule::Install(CompiledRule& rule, std::span<const Input> inputs,
                           std::vector<std::shared_ptr<Feed>> outputs, bool inherits,
                           Rewiring& rewiring) {
-  Generation generation{.filter = std::move(rule.filter), .inherits = inherits, .carries_on = !outputs_.empty()};
+  Generation generation{
+      .filter = std::move(rule.filter), .inherits = inherits, .carries_on = !outputs_.empty()};
   for (const std::shared_ptr<Feed>& output : outputs) {
     generation.outputs.push_back(output->channel());
   }

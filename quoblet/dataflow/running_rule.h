@@ -9,14 +9,13 @@
 
 #include "dquob/report.h"
 #include "quoblet/catalog/feed.h"
+#include "quoblet/dataflow/engine.h"
 #include "quoblet/dataflow/rewiring.h"
 #include "scheduler/strand.h"
-#include "quoblet/dataflow/engine.h"
 
 namespace dquob {
 
 class Switchboard;
-
 
 // A rule in place on this node, deployed or private to a subscription: its task, its taps and its
 // results. It stays the same object when the rule is replaced. For the loop's thread only.
@@ -25,7 +24,7 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   struct Input {
     std::shared_ptr<Feed> feed;
     QueueLimits limits;
-    std::optional<Wait> wait;  // Nothing if its reader is not new to the feed.
+    std::optional<Wait> wait;   // Nothing if its reader is not new to the feed.
     std::optional<Gap> missed;  // Given before anything from the feed.
   };
 

@@ -9,8 +9,8 @@
 #include "channels/session/outbound.h"
 #include "channels/session/peer_link.h"
 #include "introspect/cost_model.h"
-#include "quoblet/monitor/observed.h"
 #include "quoblet/dataflow/local_query.h"
+#include "quoblet/monitor/observed.h"
 #include "quoblet/placement/cost_collector.h"
 #include "schemas/formats/text/units.h"
 

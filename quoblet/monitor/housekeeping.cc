@@ -7,11 +7,11 @@
 #include "base/status.h"
 #include "introspect/window_rules.h"
 #include "query/syntax/ast.h"
+#include "quoblet/monitor/costs.h"
 #include "quoblet/monitor/stat_channels.h"
+#include "quoblet/monitor/stats.h"
 #include "quoblet/placement/cost_collector.h"
 #include "quoblet/rules/rule_book.h"
-#include "quoblet/monitor/costs.h"
-#include "quoblet/monitor/stats.h"
 
 namespace dquob {
 namespace {
@@ -67,7 +67,8 @@ WindowStats WindowStatsOf(const WindowReport& report) {
 
 }  // namespace
 
-Housekeeping::Housekeeping(Engine& engine, Directory& directory, RuleCompiler& compiler, RuleBook& rules, const Observed& node)
+Housekeeping::Housekeeping(Engine& engine, Directory& directory, RuleCompiler& compiler,
+                           RuleBook& rules, const Observed& node)
     : engine_(engine), directory_(directory), compiler_(compiler), rules_(rules), node_(node) {
   engine_.observer = this;
   node_.costs.CompareWith([this](const Script& script) -> std::optional<double> {
@@ -103,9 +104,10 @@ void Housekeeping::Start(const Done<>& done) {
   if (absl::Status added = AddToNode(); !added.ok()) return done(std::move(added));
   const absl::StatusOr<Script> rules = Script::Parse(rules_text_, "housekeeping");
   if (!rules.ok()) return done(rules.status());
-  for (const ast::Statement& rule : rules->tree().statements) rules_.AllowSystemName(rule.name.text);
+  for (const ast::Statement& rule : rules->tree().statements)
+    rules_.AllowSystemName(rule.name.text);
   rules_.Deploy({.text = {.script = *rules}}, kNever,
-                       [done](const absl::StatusOr<Texts>& names) { done(names.status()); });
+                [done](const absl::StatusOr<Texts>& names) { done(names.status()); });
 }
 
 void Housekeeping::Close() {
@@ -119,11 +121,16 @@ absl::StatusOr<std::shared_ptr<SystemChannel>> Housekeeping::AddChannel(SystemCh
   return channels_.back();
 }
 
-absl::Status Housekeeping::AddAction(Action action) { return compiler_.AddNodeAction(std::move(action)); }
+absl::Status Housekeeping::AddAction(Action action) {
+  return compiler_.AddNodeAction(std::move(action));
+}
 
-void Housekeeping::OnRuleCompiled(const std::string& name, CompiledRule& rule) { reoptimiser_.WatchRule(name, rule); }
+void Housekeeping::OnRuleCompiled(const std::string& name, CompiledRule& rule) {
+  reoptimiser_.WatchRule(name, rule);
+}
 
-void Housekeeping::OnRuleInstalled(const std::string& name, const std::shared_ptr<RunningRule>& rule) {
+void Housekeeping::OnRuleInstalled(const std::string& name,
+                                   const std::shared_ptr<RunningRule>& rule) {
   Watch(name, rule, /*carries_on=*/false);
 }
 
@@ -131,7 +138,9 @@ void Housekeeping::OnQueryCompiled(uint64_t id, std::span<CompiledRule> rules, b
   reoptimiser_.WatchSubscription(id, rules, carries_on);
 }
 
-std::string Housekeeping::ExplainCosts(const RunningRule& rule) { return dquob::ExplainCosts(node_, rule); }
+std::string Housekeeping::ExplainCosts(const RunningRule& rule) {
+  return dquob::ExplainCosts(node_, rule);
+}
 
 void Housekeeping::OnQueryInstalled(uint64_t id, const RunningRules& rules) {
   if (!rules.empty()) node_.costs.NoteStarted(id);
@@ -153,7 +162,7 @@ void Housekeeping::Watch(std::string name, const std::shared_ptr<RunningRule>& r
   }
   if (rule->windows().empty()) return;
   watched_.push_back({rule, std::make_unique<JoinSampler>(*windows_, std::move(name),
-                                                                  rule->windows(), engine_.env.Now())});
+                                                          rule->windows(), engine_.env.Now())});
   by_rule_[rule] = std::prev(watched_.end());
   WakeAt(watched_.back().sampler->due());
 }
@@ -195,8 +204,7 @@ void Housekeeping::SampleWindows(Instant now) {
   Observations seen;
   Instant next = kNever;
   for (const auto& [rule, sampler] : watched_) {
-    if (sampler->due() <= now)
-      sampler->Poll(now, rule.lock()->task()->totals().stalled_ns, seen);
+    if (sampler->due() <= now) sampler->Poll(now, rule.lock()->task()->totals().stalled_ns, seen);
     next = std::min(next, sampler->due());
   }
   WakeAt(next);

@@ -15,20 +15,20 @@
 #include "introspect/join_sampler.h"
 #include "introspect/window_table.h"
 #include "quoblet/dataflow/running_rule.h"
+#include "quoblet/monitor/observed.h"
 #include "quoblet/monitor/reoptimiser.h"
 #include "quoblet/monitor/system_channel.h"
 #include "quoblet/protocol/request.h"
-#include "quoblet/monitor/observed.h"
 
 namespace dquob {
 
-
 // A node's `sys.` channels and the rules that act on them. It observes each rule that is installed,
-// and publishes what the windows of joins have seen. It sets no timer on a node without joins, or on
-// one that lets no clock affect its answers. For the loop's thread only.
+// and publishes what the windows of joins have seen. It sets no timer on a node without joins, or
+// on one that lets no clock affect its answers. For the loop's thread only.
 class Housekeeping final : private RuleObserver {
  public:
-  Housekeeping(Engine& engine, Directory& directory, RuleCompiler& compiler, RuleBook& rules, const Observed& node);
+  Housekeeping(Engine& engine, Directory& directory, RuleCompiler& compiler, RuleBook& rules,
+               const Observed& node);
 
   // Opens the `sys.` channels and deploys the rules that read them, unless the node has
   // introspection off.

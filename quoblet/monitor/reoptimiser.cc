@@ -70,7 +70,8 @@ void Reoptimiser::Watch(const std::string& name, CompiledRule& rule, bool every_
 }
 
 void Reoptimiser::ReportSoon() {
-  if (!was_rung_ || !engine_.settings.IsOpenToTheWorld() || std::exchange(timer_is_set_, true)) return;
+  if (!was_rung_ || !engine_.settings.IsOpenToTheWorld() || std::exchange(timer_is_set_, true))
+    return;
   engine_.env.loop().At(engine_.env.Now() + kOrderReportDelay, [this] {
     timer_is_set_ = false;
     Report();

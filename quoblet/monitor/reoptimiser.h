@@ -42,7 +42,8 @@ class Reoptimiser {
 
   Engine& engine_;
   // Null until AddToNode.
-  const std::shared_ptr<std::unique_ptr<Doorbell>> doorbell_ = std::make_shared<std::unique_ptr<Doorbell>>();
+  const std::shared_ptr<std::unique_ptr<Doorbell>> doorbell_ =
+      std::make_shared<std::unique_ptr<Doorbell>>();
   const std::shared_ptr<OrderingBoard> board_;
   std::shared_ptr<SystemChannel> channel_;
   bool was_rung_ = false;

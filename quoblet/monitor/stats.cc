@@ -5,8 +5,8 @@
 
 #include "introspect/window_channels.h"
 #include "query/state/memory_budget.h"
-#include "quoblet/monitor/observed.h"
 #include "quoblet/monitor/costs.h"
+#include "quoblet/monitor/observed.h"
 #include "quoblet/rules/rule_book.h"
 #include "quoblet/subscriptions/subscription_part.h"
 

@@ -8,16 +8,21 @@
 namespace dquob {
 
 SystemChannel::SystemChannel(Engine& engine, SystemChannelSpec spec)
-    : SourceFeed(engine.env, engine.settings, engine.scheduler,
-          NewRun({.type = {std::string(spec.name), *spec.schema}, .origin = engine.settings.options.name}, engine.env),
-          std::make_shared<Channel>(Stamping{.producer = Producer(engine.settings.options.name, engine.env.RandomId())},
-                                    std::nullopt, engine.env.clock()),
+    : SourceFeed(
+          engine.env, engine.settings, engine.scheduler,
+          NewRun({.type = {std::string(spec.name), *spec.schema},
+                  .origin = engine.settings.options.name},
+                 engine.env),
+          std::make_shared<Channel>(
+              Stamping{.producer = Producer(engine.settings.options.name, engine.env.RandomId())},
+              std::nullopt, engine.env.clock()),
           /*from_clock=*/true),
       engine_(engine),
       period_(spec.period),
       sample_(std::move(spec.sample)) {}
 
-std::shared_ptr<void> SystemChannel::Demand(const Need& /*need*/, const Wait* /*wait*/, StreamBatch& /*batch*/) {
+std::shared_ptr<void> SystemChannel::Demand(const Need& /*need*/, const Wait* /*wait*/,
+                                            StreamBatch& /*batch*/) {
   std::shared_ptr<void> demand = demand_.lock();
   if (demand != nullptr) return demand;
   demand_ = demand = std::make_shared<char>();
@@ -30,7 +35,9 @@ void SystemChannel::SampleAt(Instant due) {
   due_ = due;
   if (!engine_.settings.IsOpenToTheWorld()) return;
   const std::weak_ptr self = std::static_pointer_cast<SystemChannel>(shared_from_this());
-  engine_.env.loop().At(due, IfAlive(self, [](SystemChannel& channel) { channel.SampleIfDue(channel.engine_.env.Now()); }));
+  engine_.env.loop().At(due, IfAlive(self, [](SystemChannel& channel) {
+                          channel.SampleIfDue(channel.engine_.env.Now());
+                        }));
 }
 
 void SystemChannel::SampleIfDue(Instant now) {

@@ -23,7 +23,8 @@ Sources FindSources(const Directory& directory, const QueryRequest& request) {
   Sources sources;
   for (const std::string& name : request.text.script.Sources()) {
     const auto claim = request.claims.find(name);
-    const absl::StatusOr<Supply> source = directory.Find(name, request.from, claim != request.claims.end() ? &claim->second : nullptr);
+    const absl::StatusOr<Supply> source = directory.Find(
+        name, request.from, claim != request.claims.end() ? &claim->second : nullptr);
     if (!source.ok()) return {};
     sources.emplace(source->spec->type.name, *source);
   }
@@ -31,8 +32,7 @@ Sources FindSources(const Directory& directory, const QueryRequest& request) {
 }
 
 bool HasRemote(const Sources& sources) {
-  return std::ranges::any_of(sources,
-                             [](const auto& each) { return !each.second.is_local(); });
+  return std::ranges::any_of(sources, [](const auto& each) { return !each.second.is_local(); });
 }
 
 Placement PlacementOf(size_t site, size_t sites) {
@@ -98,7 +98,7 @@ PlacedRequest WithItsReason(PlacedRequest placed) {
 }  // namespace
 
 void Placer::Place(QueryRequest request, bool only_explains,
-           const Done<absl::StatusOr<PlacedRequest>>& done) {
+                   const Done<absl::StatusOr<PlacedRequest>>& done) {
   const Sources sources = FindSources(directory_, request);
   const std::shared_ptr<Upstream> upstream = Upstream::Of(SoleSupplier(sources));
   PlacedRequest placed{.choice = UsualChoice(settings_.optimisations.introspect, request, sources),
@@ -134,7 +134,7 @@ PlacementChoice Outcome(const PlacedRequest& placed, bool was_shipped) {
 }
 
 absl::Status Placer::AnswerSurvey(const wire::SurveyT& survey,
-                          const Done<absl::StatusOr<wire::ReplyT>>& answer) {
+                                  const Done<absl::StatusOr<wire::ReplyT>>& answer) {
   if (!settings_.optimisations.introspect) {
     return absl::UnimplementedError(Cat("'", settings_.options.name, "' measures nothing"));
   }
@@ -147,14 +147,13 @@ absl::Status Placer::AnswerSurvey(const wire::SurveyT& survey,
   }
   DQUOB_ASSIGN_OR_RETURN(QueryText text,
                          FromWire(survey.query.get(), "query", settings_.options.limits));
-  costs_.Survey(
-      {.text = std::move(text), .for_peer = true, .only_explains = survey.compare},
-      [answer](const absl::StatusOr<Findings>& findings) {
-        if (!findings.ok()) return answer(findings.status());
-        wire::ReplyT reply;
-        reply.findings = ToWire(*findings);
-        answer(std::move(reply));
-      });
+  costs_.Survey({.text = std::move(text), .for_peer = true, .only_explains = survey.compare},
+                [answer](const absl::StatusOr<Findings>& findings) {
+                  if (!findings.ok()) return answer(findings.status());
+                  wire::ReplyT reply;
+                  reply.findings = ToWire(*findings);
+                  answer(std::move(reply));
+                });
   return absl::OkStatus();
 }
 

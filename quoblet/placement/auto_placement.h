@@ -8,11 +8,10 @@
 #include "absl/status/statusor.h"
 #include "channels/wire/control.h"
 #include "dquob/subscription.h"
-#include "quoblet/protocol/request.h"
 #include "quoblet/placement/cost_collector.h"
+#include "quoblet/protocol/request.h"
 
 namespace dquob {
-
 
 struct PlacedRequest {
   QueryRequest request;  // Changed, if the query is to go elsewhere than it usually would.
@@ -28,10 +27,12 @@ class Placer {
 
   // The request's channels have been waited for. It fails only if the node stops: without
   // measurements, or if the query is at fault, the request stays as it is.
-  void Place(QueryRequest request, bool only_explains, const Done<absl::StatusOr<PlacedRequest>>& done);
+  void Place(QueryRequest request, bool only_explains,
+             const Done<absl::StatusOr<PlacedRequest>>& done);
 
   // Either returns an error or sees that `answer` is called.
-  absl::Status AnswerSurvey(const wire::SurveyT& survey, const Done<absl::StatusOr<wire::ReplyT>>& answer);
+  absl::Status AnswerSurvey(const wire::SurveyT& survey,
+                            const Done<absl::StatusOr<wire::ReplyT>>& answer);
 
  private:
   const NodeSettings& settings_;

@@ -37,11 +37,18 @@ bool ReceivesAll(const Upstream& upstream, const Sources& sources,
 
 }  // namespace
 
-CostCollector::CostCollector(Engine& engine, Network& network, const RuleCompiler& compiler, const SubscriptionTable& subscriptions)
- : engine_(engine), network_(network), compiler_(compiler), subscriptions_(subscriptions), samples_(engine.env), links_(network.clock) {}
+CostCollector::CostCollector(Engine& engine, Network& network, const RuleCompiler& compiler,
+                             const SubscriptionTable& subscriptions)
+    : engine_(engine),
+      network_(network),
+      compiler_(compiler),
+      subscriptions_(subscriptions),
+      samples_(engine.env),
+      links_(network.clock) {}
 
 // Of what the answer depends on, besides the text and the events.
-uint64_t CostCollector::AnswerDigest(const Script& script, const std::vector<CompiledRule>& rules) const {
+uint64_t CostCollector::AnswerDigest(const Script& script,
+                                     const std::vector<CompiledRule>& rules) const {
   uint64_t digest = 0;
   const auto mix = [&digest](uint64_t part) { digest = (digest ^ part) * 0x9E3779B97F4A7C15 + 1; };
   mix(FirstImpureCall(script, compiler_.registry()).empty() ? 0 : network_.node_id);
@@ -54,7 +61,6 @@ uint64_t CostCollector::AnswerDigest(const Script& script, const std::vector<Com
   }
   return digest;
 }
-
 
 void CostCollector::Survey(SurveyRequest request, const Answer& answer) {
   const auto visit = std::make_shared<Visit>();
@@ -95,7 +101,7 @@ void CostCollector::AddOwnSite(const std::shared_ptr<Visit>& visit) {
   const NodeLoad load = Load();
   if (findings.load && !load_ && reading_) {
     return network_.loop.At(reading_->at + kShortestLoadInterval,
-                           [this, visit] { AddOwnSite(visit); });
+                            [this, visit] { AddOwnSite(visit); });
   }
   Site& site = findings.path.emplace_back(visit->site);
   if (!findings.load) return Finish(visit);

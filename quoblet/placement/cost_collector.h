@@ -13,8 +13,8 @@
 #include "introspect/node_load.h"
 #include "quoblet/placement/link_probe.h"
 #include "quoblet/placement/sample_keeper.h"
-#include "quoblet/subscriptions/route.h"
 #include "quoblet/protocol/findings.h"
+#include "quoblet/subscriptions/route.h"
 #include "quoblet/subscriptions/subscription_table.h"
 
 namespace dquob {
@@ -36,7 +36,8 @@ class CostCollector {
   // Of a running subscription with that text, if there is one.
   using MeasuredErt = std::function<std::optional<double>(const Script& script)>;
 
-  CostCollector(Engine& engine, Network& network, const RuleCompiler& compiler, const SubscriptionTable& subscriptions);
+  CostCollector(Engine& engine, Network& network, const RuleCompiler& compiler,
+                const SubscriptionTable& subscriptions);
 
   void CompareWith(MeasuredErt measured) { measured_ert_ = std::move(measured); }
 

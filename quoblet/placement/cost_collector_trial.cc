@@ -26,9 +26,12 @@ class OneOffJob final : public Job {
 }  // namespace
 
 std::string CostCollector::WhyNoTrial(const Visit& visit) const {
-  const auto is_here = [](const auto& each) { return each.second.is_local() && each.second.runs.size() == 1; };
+  const auto is_here = [](const auto& each) {
+    return each.second.is_local() && each.second.runs.size() == 1;
+  };
   if (!std::ranges::all_of(visit.sources, is_here)) return "its channels come from several nodes";
-  if (!visit.site.can_run) return Cat("'", network_.node_name, "' lacks one of its functions or actions");
+  if (!visit.site.can_run)
+    return Cat("'", network_.node_name, "' lacks one of its functions or actions");
   const std::string impure = FirstImpureCall(visit.request.text.script, compiler_.registry());
   return impure.empty() ? "" : Cat(impure, " is not pure, so it is neither tried nor moved");
 }
@@ -77,12 +80,13 @@ void CostCollector::RunTrial(const std::shared_ptr<Visit>& visit) {
   // It may call users' functions, and take long, so it is work for a worker.
   const auto rules = std::make_shared<std::vector<CompiledRule>>(std::move(visit->rules));
   engine_.scheduler.Post(
-      std::make_shared<OneOffJob>(), [&env = engine_.env, &limits = engine_.settings.options.limits, rules,
-                                      samples = std::move(visit->samples), conclude] {
+      std::make_shared<OneOffJob>(), [&env = engine_.env, &limits = engine_.settings.options.limits,
+                                      rules, samples = std::move(visit->samples), conclude] {
         // The clock is read only between events, and one event can give a join any amount to do.
         expr::EventBudget budget(limits);
         const auto clock = [&env] { return env.ThreadSeconds(); };
- env.loop().Post([conclude, load = TryQuery(*rules, samples, kTrialSeconds, clock)] { conclude(load); });
+        env.loop().Post(
+            [conclude, load = TryQuery(*rules, samples, kTrialSeconds, clock)] { conclude(load); });
       });
 }
 

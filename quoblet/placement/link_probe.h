@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "introspect/cost_model.h"
-#include "quoblet/protocol/request.h"
 #include "quoblet/client/upstream.h"
+#include "quoblet/protocol/request.h"
 
 namespace dquob {
 

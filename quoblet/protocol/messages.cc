@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "schemas/limit_table.h"
 #include "channels/session/clock_map.h"
+#include "schemas/limit_table.h"
 
 namespace dquob {
 namespace {
@@ -84,8 +84,8 @@ absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry) {
                   .origin = entry.origin,
                   .path = entry.path,
                   .run = entry.run,
-.family = entry.family,
-.may_merge = entry.may_merge,
+                  .family = entry.family,
+                  .may_merge = entry.may_merge,
                   .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt};
 }
 
@@ -133,7 +133,8 @@ absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view o
   return text;
 }
 
-std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream, const std::function<int64_t(Instant)>& on_peers_clock) {
+std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream,
+                                      const std::function<int64_t(Instant)>& on_peers_clock) {
   auto result = std::make_unique<wire::StreamT>();
   result->id = stream;
   result->query = ToWire(request.text);
@@ -151,19 +152,22 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
     copy.channel = channel;
     copy.runs = claim.runs;
     copy.had = claim.wait.had;
-    if (claim.wait.since != kNever && on_peers_clock) copy.since_ns = on_peers_clock(claim.wait.since);
+    if (claim.wait.since != kNever && on_peers_clock)
+      copy.since_ns = on_peers_clock(claim.wait.since);
   }
   return result;
 }
 
 absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits& limits) {
-  if (stream.placement > wire::Placement::MAX || stream.overflow > wire::Overflow::MAX || stream.purpose > wire::Purpose::MAX) {
+  if (stream.placement > wire::Placement::MAX || stream.overflow > wire::Overflow::MAX ||
+      stream.purpose > wire::Purpose::MAX) {
     return Invalid("this node does not know the placement or the policy asked for");
   }
   DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(stream.query.get(), "query", limits));
   std::optional<std::set<std::string>> columns;
   if (stream.trimmed) columns.emplace(stream.columns.begin(), stream.columns.end());
-  if (stream.purpose != wire::Purpose::Query && text.script.Sources().size() != 1) return Malformed("fetch");
+  if (stream.purpose != wire::Purpose::Query && text.script.Sources().size() != 1)
+    return Malformed("fetch");
   Claims claims;
   for (const std::unique_ptr<wire::ClaimT>& claim : stream.claims) {
     if (claim->runs.size() + claim->had.size() > kMostRunsClaimed) {
@@ -181,7 +185,10 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
                       .queue_bytes = stream.queue_bytes,
                       .progress = stream.progress,
                       .for_peer = true,
-.purpose = static_cast<QueryRequest::Purpose>(stream.purpose), .claims = std::move(claims), .columns = std::move(columns), .continues = stream.continues};
+                      .purpose = static_cast<QueryRequest::Purpose>(stream.purpose),
+                      .claims = std::move(claims),
+                      .columns = std::move(columns),
+                      .continues = stream.continues};
 }
 
 std::unique_ptr<wire::AwaitT> ToWire(const Await& await, uint64_t sender) {

@@ -31,9 +31,10 @@ absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view o
 absl::Status CheckQueryBytes(size_t text_bytes, const WireParameters& parameters,
                              const Limits& limits);
 
-// `request.overflow` must be set. Without `on_peers_clock`, the peer is not told how long the reader
-// has waited.
-std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stream,
+// `request.overflow` must be set. Without `on_peers_clock`, the peer is not told how long the
+// reader has waited.
+std::unique_ptr<wire::StreamT> ToWire(
+    const QueryRequest& request, uint32_t stream,
     const std::function<int64_t(Instant)>& on_peers_clock = nullptr);
 absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits& limits = {});
 

@@ -48,7 +48,8 @@ struct QueryRequest {
 
 // No producer waits for room on behalf of a reader that has asked not to block it.
 inline Await::Urgency UrgencyOf(std::optional<Overflow> overflow) {
-  return overflow.value_or(Overflow::kBlock) == Overflow::kBlock ? Await::Urgency::kBlocks : Await::Urgency::kWaits;
+  return overflow.value_or(Overflow::kBlock) == Overflow::kBlock ? Await::Urgency::kBlocks
+                                                                 : Await::Urgency::kWaits;
 }
 
 }  // namespace dquob

@@ -90,17 +90,20 @@ absl::Status BareSelectRefused() {
   return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
 }
 
-absl::StatusOr<QueryText> StatementText(std::string_view text, std::string_view origin, Parameters parameters) {
+absl::StatusOr<QueryText> StatementText(std::string_view text, std::string_view origin,
+                                        Parameters parameters) {
   DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(text, origin));
   const std::vector<std::string> used = script.ParameterNames();
   std::erase_if(parameters, [&](const auto& entry) { return !FindName(entry.first, used); });
   return QueryText{script, std::move(parameters)};
 }
 
-Difference Compare(const DeployedRule& rule, const std::string& text, const Parameters& parameters) {
+Difference Compare(const DeployedRule& rule, const std::string& text,
+                   const Parameters& parameters) {
   const absl::StatusOr<QueryText> before = StatementText(rule.text, "rule", rule.parameters);
   const absl::StatusOr<QueryText> after = StatementText(text, "rule", parameters);
-  if (!before.ok() || !after.ok() || before->parameters != after->parameters) return Difference::kMore;
+  if (!before.ok() || !after.ok() || before->parameters != after->parameters)
+    return Difference::kMore;
   const ast::Statement& one = before->script.tree().statements.front();
   const ast::Statement& other = after->script.tree().statements.front();
   if (Definition(one) != Definition(other)) return Difference::kMore;
@@ -108,7 +111,8 @@ Difference Compare(const DeployedRule& rule, const std::string& text, const Para
 }
 
 // Gives a lone bare SELECT the name of the rule that it replaces.
-absl::StatusOr<std::vector<CompiledRule>> DeploymentPlanner::Compile(const DeployRequest& request, Sources& sources) const {
+absl::StatusOr<std::vector<CompiledRule>> DeploymentPlanner::Compile(const DeployRequest& request,
+                                                                     Sources& sources) const {
   const auto is_deployed = [&](std::string_view rule) {
     return request.revives ? absl::OkStatus() : FindRuleName(deployed_, rule).status();
   };
@@ -119,9 +123,11 @@ absl::StatusOr<std::vector<CompiledRule>> DeploymentPlanner::Compile(const Deplo
   if (rules.size() == 1 && !rules[0].named) {
     const std::string_view state = deployed_.at(name).running->enabled() ? "" : " DISABLED";
     QueryText named{.parameters = request.text.parameters};
-    DQUOB_ASSIGN_OR_RETURN(named.script,
+    DQUOB_ASSIGN_OR_RETURN(
+        named.script,
         Script::Parse(Cat("CREATE RULE ", QuoteName(name), state, " IF ", rules[0].text), "query"));
-    DQUOB_ASSIGN_OR_RETURN(rules, compiler_.Compile(named, {}, request.claims, is_deployed, sources));
+    DQUOB_ASSIGN_OR_RETURN(rules,
+                           compiler_.Compile(named, {}, request.claims, is_deployed, sources));
   }
   if (rules.size() != 1 || !FindName(rules[0].output.name, {&name, 1})) {
     return Invalid("the text must be one SELECT, or one statement that creates '", name, "'");
@@ -130,7 +136,8 @@ absl::StatusOr<std::vector<CompiledRule>> DeploymentPlanner::Compile(const Deplo
   return rules;
 }
 
-absl::StatusOr<std::string> DeploymentPlanner::Place(const std::string& name, bool replaces, bool is_local) const {
+absl::StatusOr<std::string> DeploymentPlanner::Place(const std::string& name, bool replaces,
+                                                     bool is_local) const {
   if (!FindName(name, system_names_)) DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
   std::optional<std::string> own;
   if (const std::vector<Offering> channel = directory_.Offerings(name); !channel.empty()) {
@@ -142,8 +149,10 @@ absl::StatusOr<std::string> DeploymentPlanner::Place(const std::string& name, bo
     own = MatchRuleName(deployed_, name);
   }
   if (!own) return name;
-  if (replaces || (is_local && deployed_.at(*own).origin == DeployedRule::Origin::kRestored)) return *own;
-  return absl::AlreadyExistsError(Cat("there is already a rule named '", *own, "'; use CREATE OR REPLACE"));
+  if (replaces || (is_local && deployed_.at(*own).origin == DeployedRule::Origin::kRestored))
+    return *own;
+  return absl::AlreadyExistsError(
+      Cat("there is already a rule named '", *own, "'; use CREATE OR REPLACE"));
 }
 
 absl::StatusOr<PlannedRule> DeploymentPlanner::PlaceRule(CompiledRule rule, bool is_local) const {
@@ -154,7 +163,8 @@ absl::StatusOr<PlannedRule> DeploymentPlanner::PlaceRule(CompiledRule rule, bool
   return PlannedRule{std::move(rule), std::move(name), runs ? old->second.running : nullptr};
 }
 
-absl::StatusOr<std::shared_ptr<Feed>> DeploymentPlanner::Open(const std::string& name, const Supply& supply) {
+absl::StatusOr<std::shared_ptr<Feed>> DeploymentPlanner::Open(const std::string& name,
+                                                              const Supply& supply) {
   if (const auto known = merged_.find(name); known != merged_.end()) {
     std::shared_ptr<MergedFeed> merged = known->second.lock();
     const auto has = [&](const Offering& run) { return merged->Has(run); };
@@ -164,8 +174,10 @@ absl::StatusOr<std::shared_ptr<Feed>> DeploymentPlanner::Open(const std::string&
     }
     merged_.erase(known);
   }
-  const CopyOptions copies{.is_shared = true, .limits = {Overflow::kBlock, settings_.options.queue_bytes}};
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Feed> feed, OpenSupply(supply, copies, /*for_rule=*/true, env_));
+  const CopyOptions copies{.is_shared = true,
+                           .limits = {Overflow::kBlock, settings_.options.queue_bytes}};
+  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Feed> feed,
+                         OpenSupply(supply, copies, /*for_rule=*/true, env_));
   if (const auto merged = std::dynamic_pointer_cast<MergedFeed>(feed)) {
     merged_[name] = merged;
     for (const std::shared_ptr<Feed>& member : merged->members()) directory_.Watch(*member);

@@ -12,11 +12,11 @@
 #include <vector>
 
 #include "quoblet/catalog/input_watch.h"
+#include "quoblet/catalog/merged_feed.h"
 #include "quoblet/dataflow/rule_compiler.h"
 #include "quoblet/dataflow/running_rule.h"
 #include "quoblet/rules/rule_lifecycle.h"
 #include "quoblet/rules/running_plan.h"
-#include "quoblet/catalog/merged_feed.h"
 
 namespace dquob {
 
@@ -83,9 +83,13 @@ struct Deployment {
 // Checks texts against the rules that are deployed, and changes none. For the loop's thread only.
 class DeploymentPlanner {
  public:
-  DeploymentPlanner(Env& env, const NodeSettings& settings, Directory& directory, const RuleCompiler& compiler,
-                    const DeployedRules& deployed)
-      : env_(env), settings_(settings), directory_(directory), compiler_(compiler), deployed_(deployed) {}
+  DeploymentPlanner(Env& env, const NodeSettings& settings, Directory& directory,
+                    const RuleCompiler& compiler, const DeployedRules& deployed)
+      : env_(env),
+        settings_(settings),
+        directory_(directory),
+        compiler_(compiler),
+        deployed_(deployed) {}
 
   // Lets a rule have this name, although it begins with `sys.`.
   void AllowSystemName(std::string name) { system_names_.push_back(std::move(name)); }
@@ -95,7 +99,8 @@ class DeploymentPlanner {
   absl::StatusOr<std::string> Place(const std::string& name, bool replaces, bool is_local) const;
 
  private:
-  absl::StatusOr<std::vector<CompiledRule>> Compile(const DeployRequest& request, Sources& sources) const;
+  absl::StatusOr<std::vector<CompiledRule>> Compile(const DeployRequest& request,
+                                                    Sources& sources) const;
   absl::StatusOr<PlannedRule> PlaceRule(CompiledRule rule, bool is_local) const;
   absl::StatusOr<std::shared_ptr<Feed>> Open(const std::string& name, const Supply& supply);
 
@@ -116,7 +121,8 @@ std::optional<std::string> MatchRuleName(const DeployedRules& deployed, std::str
 absl::StatusOr<std::string> FindRuleName(const DeployedRules& deployed, std::string_view name);
 
 // One statement, with just those of the parameters that it uses.
-absl::StatusOr<QueryText> StatementText(std::string_view text, std::string_view origin, Parameters parameters);
+absl::StatusOr<QueryText> StatementText(std::string_view text, std::string_view origin,
+                                        Parameters parameters);
 // How a statement differs from a deployed rule's. OR REPLACE, and RULE or VIEW, make no difference.
 enum class Difference : uint8_t { kNone, kOnlyDisabled, kMore };
 Difference Compare(const DeployedRule& rule, const std::string& text, const Parameters& parameters);

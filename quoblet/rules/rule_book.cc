@@ -5,8 +5,8 @@
 
 #include "base/names.h"
 #include "base/status.h"
-#include "quoblet/rules/state_folder.h"
 #include "query/state/until.h"
+#include "quoblet/rules/state_folder.h"
 
 namespace dquob {
 namespace {
@@ -32,31 +32,43 @@ bool LosesRows(const CompiledInput& input, const Feed& feed) {
 
 Gap LostRows(const std::string& rule, const std::string& channel) {
   return {.reason = Gap::Reason::kEvicted,
-          .detail = Cat("'", rule, "' has started again without the rows of '", channel, "' that it held"),
+          .detail = Cat("'", rule, "' has started again without the rows of '", channel,
+                        "' that it held"),
           .until = kForEver};
 }
 
 }  // namespace
 
-RuleBook::RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarrier& barrier, const RuleCompiler& compiler)
-    : engine_(engine), env_(engine.env), settings_(engine.settings), waits_(waits), directory_(directory),
-      barrier_(barrier), planner_(env_, settings_, directory, compiler, rules_) {
+RuleBook::RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarrier& barrier,
+                   const RuleCompiler& compiler)
+    : engine_(engine),
+      env_(engine.env),
+      settings_(engine.settings),
+      waits_(waits),
+      directory_(directory),
+      barrier_(barrier),
+      planner_(env_, settings_, directory, compiler, rules_) {
   directory_.OnChange([this] { OnChannelsChanged(); });
 }
 
 RuleBook::~RuleBook() = default;
 
 std::shared_ptr<InputWatch> RuleBook::NewWatch(std::vector<std::string> channels, bool stays) {
-  return std::make_shared<InputWatch>(env_, directory_, barrier_,
-      InputWatch::Options{.names = std::move(channels), .queue_bytes = settings_.options.queue_bytes, .stays = stays});
+  return std::make_shared<InputWatch>(
+      env_, directory_, barrier_,
+      InputWatch::Options{.names = std::move(channels),
+                          .queue_bytes = settings_.options.queue_bytes,
+                          .stays = stays});
 }
 
 void RuleBook::Apply(const std::string& name, Input input) {
   DeployedRule& rule = rules_.at(name);
   const RuleLifecycle::Effects effects = rule.lifecycle.On(input);
-  if (effects.withdraw && directory_.Local(name) == rule.running->outputs().front()) directory_.Remove(name);
+  if (effects.withdraw && directory_.Local(name) == rule.running->outputs().front())
+    directory_.Remove(name);
   if (effects.wind_up) StandBy(name, rule);
-  if (effects.retire) rule.running->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
+  if (effects.retire)
+    rule.running->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
   if (rule.lifecycle.state() != RuleLifecycle::State::kDropped) return;
   if (rule.unproven) rule.unproven->done(absl::OkStatus());
   rules_.erase(std::string(name));
@@ -72,10 +84,12 @@ void RuleBook::FinishWith(StreamBatch batch, Instant deadline, Texts texts, cons
 }
 
 void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answer& done) {
-  const std::shared_ptr<InputWatch> watch = NewWatch(request.text.script.Sources(), /*stays=*/false);
+  const std::shared_ptr<InputWatch> watch =
+      NewWatch(request.text.script.Sources(), /*stays=*/false);
   const auto is_fed = [watch] { return watch->Poll({.needs_every_supplier = true}); };
   if (request.independent && !is_fed()) {
-    if (absl::Status refusal = DeployEach(request, deadline, done); !refusal.ok()) done(std::move(refusal));
+    if (absl::Status refusal = DeployEach(request, deadline, done); !refusal.ok())
+      done(std::move(refusal));
     return;
   }
   // The watch's awaits stand until the rules are attached.
@@ -85,7 +99,8 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answ
     claiming.claims = watch->claims();
     DeployWhenFed(claiming, deadline, finish);
   };
-  waits_.Until([this, is_fed] { return is_fed() || !settings_.IsOpenToTheWorld(); }, deadline, deploy);
+  waits_.Until([this, is_fed] { return is_fed() || !settings_.IsOpenToTheWorld(); }, deadline,
+               deploy);
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {
@@ -107,7 +122,8 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, con
     }
   }
   if (batch.empty()) return Commit(*std::move(plan), deadline, done);
-  std::move(batch).Send(deadline, [this, request, deadline, done, held, feeds = plan->feeds](const absl::Status& status) {
+  std::move(batch).Send(deadline, [this, request, deadline, done, held,
+                                   feeds = plan->feeds](const absl::Status& status) {
     if (!status.ok()) return done(status);
     // The rules may have changed meanwhile. A run that has gone since is still on its way here.
     DeployRequest again = request;
@@ -129,7 +145,8 @@ void RuleBook::Commit(Deployment deployment, Instant deadline, const Answer& don
   for (PlannedRule& planned : deployment.rules) {
     const std::shared_ptr<Feed> output = Define(planned, deployment, rewiring, attaching);
     deployment.feeds[planned.rule.output.name] = output;
-    deployment.sources[planned.rule.output.name] = {.spec = output->spec(), .runs = {{output->spec(), output}}};
+    deployment.sources[planned.rule.output.name] = {.spec = output->spec(),
+                                                    .runs = {{output->spec(), output}}};
     names[planned.rule.position] = planned.name;
   }
   StreamBatch batch;
@@ -148,12 +165,13 @@ bool RuleBook::RunsAlready(const PlannedRule& planned, const Feeds& feeds) const
   return std::ranges::equal(planned.rule.inputs, planned.replaced->readers(), is_same);
 }
 
-std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deployment, Rewiring& rewiring,
-                                       Watches& attaching) {
+std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deployment,
+                                       Rewiring& rewiring, Watches& attaching) {
   const CompiledRule& compiled = planned.rule;
   const auto [entry, is_new] = rules_.try_emplace(planned.name);
   DeployedRule& rule = entry->second;
-  const Difference difference = is_new ? Difference::kMore : Compare(rule, compiled.text, deployment.parameters);
+  const Difference difference =
+      is_new ? Difference::kMore : Compare(rule, compiled.text, deployment.parameters);
   if (is_new) rule.running = std::make_shared<RunningRule>(engine_, compiled.enabled);
   if (difference != Difference::kNone) {
     rule.running->SetEnabled(compiled.enabled);
@@ -163,7 +181,8 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   if (difference != Difference::kNone || rule.origin != DeployedRule::Origin::kNode) {
     rule.origin = DeployedRule::Origin::kDeployed;
   }
-  if (difference != Difference::kMore && RunsAlready(planned, deployment.feeds)) return rule.running->outputs().front();
+  if (difference != Difference::kMore && RunsAlready(planned, deployment.feeds))
+    return rule.running->outputs().front();
 
   Sources read;
   for (const CompiledInput& input : compiled.inputs) {
@@ -177,7 +196,8 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   return Install(planned, deployment, rewiring);
 }
 
-std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& deployment, Rewiring& rewiring) {
+std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& deployment,
+                                        Rewiring& rewiring) {
   CompiledRule& compiled = planned.rule;
   DeployedRule& rule = rules_.at(planned.name);
   FeedSpec spec{.type = compiled.output, .allow_blocking = true, .origin = settings_.options.name};
@@ -188,8 +208,10 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
     const std::shared_ptr<Feed>& feed = deployment.feeds.at(input.channel);
     const Supply& supply = deployment.sources.at(input.channel);
     const bool blocks = feed->spec()->allow_blocking;
-    inputs.push_back({feed, {blocks ? Overflow::kBlock : Overflow::kDrop, settings_.options.queue_bytes},
-                      supply.wait, supply.missed});
+    inputs.push_back({feed,
+                      {blocks ? Overflow::kBlock : Overflow::kDrop, settings_.options.queue_bytes},
+                      supply.wait,
+                      supply.missed});
     if (LosesRows(input, *feed)) rule.holds_rows_of.insert(feed->name());
     if (supply.wait.since == kNever && rule.lost_rows_of.erase(feed->name()) > 0) {
       inputs.back().missed = LostRows(planned.name, feed->name());
@@ -260,7 +282,8 @@ absl::Status RuleBook::Remove(const std::string& name) {
       return FindName(source, {&name, 1}) && MatchRuleName(rules_, source) == name;
     };
     if (std::ranges::none_of(other.sources, is_this_rule)) continue;
-    return absl::FailedPreconditionError(Cat("the rule '", other_name, "' reads '", name, "'; drop that first"));
+    return absl::FailedPreconditionError(
+        Cat("the rule '", other_name, "' reads '", name, "'; drop that first"));
   }
   Apply(name, Input::kDrop);
   directory_.Changed();
@@ -272,7 +295,8 @@ std::vector<RuleStats> RuleBook::Stats() const {
   stats.reserve(rules_.size());
   for (const auto& [name, rule] : rules_) {
     const bool runs = rule.lifecycle.has_channel();
-    stats.push_back({name, rule.text, rule.running->enabled(), runs ? rule.running->counters() : rule.counters,
+    stats.push_back({name, rule.text, rule.running->enabled(),
+                     runs ? rule.running->counters() : rule.counters,
                      runs ? WhyEnded(*rule.running) : rule.waiting});
   }
   return stats;

@@ -24,7 +24,8 @@ class RuleBook {
  public:
   using Answer = Done<absl::StatusOr<Texts>>;
 
-  RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarrier& barrier, const RuleCompiler& compiler);
+  RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarrier& barrier,
+           const RuleCompiler& compiler);
   ~RuleBook();
 
   // As DeploymentPlanner's.
@@ -68,8 +69,10 @@ class RuleBook {
   void Commit(Deployment deployment, Instant deadline, const Answer& done);
   bool RunsAlready(const PlannedRule& planned, const Feeds& feeds) const;
   // These two return the rule's channel. The first takes up a new text, and calls the second.
-  std::shared_ptr<Feed> Define(PlannedRule& planned, Deployment& deployment, Rewiring& rewiring, Watches& attaching);
-  std::shared_ptr<Feed> Install(PlannedRule& planned, const Deployment& deployment, Rewiring& rewiring);
+  std::shared_ptr<Feed> Define(PlannedRule& planned, Deployment& deployment, Rewiring& rewiring,
+                               Watches& attaching);
+  std::shared_ptr<Feed> Install(PlannedRule& planned, const Deployment& deployment,
+                                Rewiring& rewiring);
   absl::Status Remove(const std::string& name);
   void Relink(StreamBatch& batch);
   void Listen(StreamBatch& batch);
@@ -80,7 +83,8 @@ class RuleBook {
   // In rule_book_independent.cc.
   absl::Status DeployEach(const DeployRequest& request, Instant deadline, const Answer& done);
   void AddWaiting(const std::string& name, const QueryText& text, bool enabled);
-  absl::Status WhyUnproven(const std::string& name, const DeployedRule& rule, const absl::Status& failure);
+  absl::Status WhyUnproven(const std::string& name, const DeployedRule& rule,
+                           const absl::Status& failure);
 
   // In rule_book_runs.cc.
   void OnChannelsChanged();

@@ -38,12 +38,14 @@ absl::Status CheckOrder(const ast::Script& tree) {
   if (ready.size() == count) return absl::OkStatus();
   const auto stuck = std::ranges::find_if(unmet, [](size_t inputs) { return inputs > 0; });
   const ast::Name& name = tree.statements[stuck - unmet.begin()].name;
-  return tree.source.Error(name.span, "'", name.text, "' depends on a cycle of channels, which is refused");
+  return tree.source.Error(name.span, "'", name.text,
+                           "' depends on a cycle of channels, which is refused");
 }
 
 }  // namespace
 
-absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline, const Answer& done) {
+absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline,
+                                  const Answer& done) {
   const ast::Script& tree = request.text.script.tree();
   DQUOB_RETURN_IF_ERROR(CheckParameterNames(request.text.script, request.text.parameters));
   DQUOB_RETURN_IF_ERROR(CheckOrder(tree));
@@ -52,11 +54,14 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
   std::set<std::string> distinct;
   for (const ast::Statement& statement : tree.statements) {
     if (statement.kind == ast::Statement::Kind::kSelect) return BareSelectRefused();
-    DQUOB_ASSIGN_OR_RETURN(names.emplace_back(), planner_.Place(statement.name.text, statement.replace, request.is_local));
+    DQUOB_ASSIGN_OR_RETURN(
+        names.emplace_back(),
+        planner_.Place(statement.name.text, statement.replace, request.is_local));
     if (!distinct.insert(names.back()).second) {
       return tree.source.Error(statement.name.span, "'", names.back(), "' is defined twice");
     }
-    DQUOB_ASSIGN_OR_RETURN(texts.emplace_back(), StatementText(Print(statement), names.back(), request.text.parameters));
+    DQUOB_ASSIGN_OR_RETURN(texts.emplace_back(),
+                           StatementText(Print(statement), names.back(), request.text.parameters));
   }
 
   struct Outcome {
@@ -71,7 +76,8 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
   };
   for (size_t i = 0; i < names.size(); ++i) {
     const auto old = rules_.find(names[i]);
-    if (old == rules_.end() || Compare(old->second, Print(tree.statements[i]), texts[i].parameters) != Difference::kNone) {
+    if (old == rules_.end() ||
+        Compare(old->second, Print(tree.statements[i]), texts[i].parameters) != Difference::kNone) {
       AddWaiting(names[i], texts[i], !tree.statements[i].disabled);
     }
     DeployedRule& rule = rules_.at(names[i]);
@@ -87,12 +93,13 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
   const auto is_settled = [this, outcome] {
     return outcome->unproven == 0 || !outcome->status.ok() || !settings_.IsOpenToTheWorld();
   };
-  FinishWith(std::move(batch), LeaseFromNow(), std::move(names), [this, outcome, is_settled, deadline, done](const absl::StatusOr<Texts>& kept) {
-    if (!kept.ok()) return done(kept);
-    waits_.Until(is_settled, deadline, [outcome, kept, done](bool /*held*/) {
-      done(outcome->status.ok() ? kept : outcome->status);
-    });
-  });
+  FinishWith(std::move(batch), LeaseFromNow(), std::move(names),
+             [this, outcome, is_settled, deadline, done](const absl::StatusOr<Texts>& kept) {
+               if (!kept.ok()) return done(kept);
+               waits_.Until(is_settled, deadline, [outcome, kept, done](bool /*held*/) {
+                 done(outcome->status.ok() ? kept : outcome->status);
+               });
+             });
   return absl::OkStatus();
 }
 
@@ -110,15 +117,18 @@ void RuleBook::AddWaiting(const std::string& name, const QueryText& text, bool e
 }
 
 // Compiles the statement again where it stands in the user's text, so that the error points there.
-absl::Status RuleBook::WhyUnproven(const std::string& name, const DeployedRule& rule, const absl::Status& failure) {
+absl::Status RuleBook::WhyUnproven(const std::string& name, const DeployedRule& rule,
+                                   const absl::Status& failure) {
   if (!rule.unproven) return failure;
   const ast::Script& tree = rule.unproven->script.tree();
   const ast::Span span = tree.statements[rule.unproven->statement].span;
   std::string alone = tree.source.text.substr(0, span.end);
-  std::replace_if(alone.begin(), alone.begin() + span.begin, [](char c) { return c != '\n'; }, ' ');
+  std::replace_if(
+      alone.begin(), alone.begin() + span.begin, [](char c) { return c != '\n'; }, ' ');
   const absl::StatusOr<QueryText> text = StatementText(alone, tree.source.origin, rule.parameters);
   if (!text.ok()) return failure;
-  const absl::Status placed = planner_.Plan({.text = *text, .replaces = name, .claims = rule.watch->claims()}).status();
+  const absl::Status placed =
+      planner_.Plan({.text = *text, .replaces = name, .claims = rule.watch->claims()}).status();
   return placed.ok() ? failure : placed;
 }
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
+#include "base/names.h"
 #include "base/status.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/rules/rule_book.h"
-#include "base/names.h"
-#include "absl/container/flat_hash_set.h"
 
 namespace dquob {
 namespace {
@@ -17,7 +17,8 @@ std::vector<std::shared_ptr<ChannelCopy>> CopiesReadBy(const RunningRule& rule) 
   for (const Reader& reader : rule.readers()) {
     const auto merged = std::dynamic_pointer_cast<MergedFeed>(reader.feed);
     for (const auto& feed : merged != nullptr ? merged->members() : std::vector{reader.feed}) {
-      if (auto copy = std::dynamic_pointer_cast<ChannelCopy>(feed)) copies.push_back(std::move(copy));
+      if (auto copy = std::dynamic_pointer_cast<ChannelCopy>(feed))
+        copies.push_back(std::move(copy));
     }
   }
   return copies;
@@ -93,9 +94,11 @@ bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
   Feeds feeds;
   for (const Reader& reader : rule.running->readers()) feeds[reader.feed->name()] = reader.feed;
   const InputWatch::News news = rule.watch->Review(feeds);
-  if (!news.fault.ok()) settings_.Warn(Cat("the rule '", name, "' starts again: ", news.fault.message()));
+  if (!news.fault.ok())
+    settings_.Warn(Cat("the rule '", name, "' starts again: ", news.fault.message()));
   const bool has_restarted = std::ranges::any_of(news.restarted, [&](const std::string& channel) {
-    const auto feed = std::ranges::find_if(feeds, [&](const auto& one) { return CompareLetters(one.first, channel) == 0; });
+    const auto feed = std::ranges::find_if(
+        feeds, [&](const auto& one) { return CompareLetters(one.first, channel) == 0; });
     return feed != feeds.end() && IsEnding(*feed->second);
   });
   // A lookup table that has ended and gone still serves, while another input flows.
@@ -108,9 +111,11 @@ bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
 
 void RuleBook::StandBy(const std::string& name, DeployedRule& rule) {
   const bool enabled = rule.running->enabled();
-  const std::shared_ptr<RunningRule> former = std::exchange(rule.running, std::make_shared<RunningRule>(engine_, enabled));
+  const std::shared_ptr<RunningRule> former =
+      std::exchange(rule.running, std::make_shared<RunningRule>(engine_, enabled));
   for (const Reader& reader : former->readers()) {
-    if (rule.holds_rows_of.contains(reader.feed->name()) && reader.feed->StatsOf(*reader.tap).passed.events > 0) {
+    if (rule.holds_rows_of.contains(reader.feed->name()) &&
+        reader.feed->StatsOf(*reader.tap).passed.events > 0) {
       rule.lost_rows_of.insert(reader.feed->name());
     }
   }
@@ -123,7 +128,8 @@ void RuleBook::StandBy(const std::string& name, DeployedRule& rule) {
 
 // A stream's loss arrives just before the offer of its channel is withdrawn. A rule that started
 // again on that offer would fail at once, and cost its readers a second Gap.
-void RuleBook::AwaitWithdrawals(const std::string& name, DeployedRule& rule, const RunningRule& former) {
+void RuleBook::AwaitWithdrawals(const std::string& name, DeployedRule& rule,
+                                const RunningRule& former) {
   for (const std::shared_ptr<ChannelCopy>& copy : CopiesReadBy(former)) {
     if (!copy->Lost()) continue;
     ++rule.unconfirmed;
@@ -136,16 +142,20 @@ void RuleBook::AwaitWithdrawals(const std::string& name, DeployedRule& rule, con
 }
 
 void RuleBook::WindUp() {
-  const auto owes_items = [&](const Reader& reader) { return !reader.feed->end() && IsEnding(*reader.feed); };
+  const auto owes_items = [&](const Reader& reader) {
+    return !reader.feed->end() && IsEnding(*reader.feed);
+  };
   for (const auto& [name, running] : former_) {
     const Feed& output = *running->outputs().front();
     if (running->readers().empty()) continue;  // It has been retired.
-    if (const auto rule = rules_.find(name); rule != rules_.end()) rule->second.counters = running->counters();
+    if (const auto rule = rules_.find(name); rule != rules_.end())
+      rule->second.counters = running->counters();
     if (output.Finishing() || std::ranges::any_of(running->readers(), owes_items)) continue;
     running->Retire(absl::UnavailableError(Cat("an input of '", name, "' has started again")));
   }
   std::erase_if(former_, [](const Former& former) {
-    return std::ranges::all_of(former.running->outputs(), [](const auto& output) { return output->end().has_value(); });
+    return std::ranges::all_of(former.running->outputs(),
+                               [](const auto& output) { return output->end().has_value(); });
   });
   HandOnSwitches();
 }
@@ -164,13 +174,16 @@ bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rew
   // A join with an input that it has read to the end would have none of that input's rows.
   const bool is_fed = rule.watch->Poll({.needs_live = rule.holds_rows_of});
   if (!is_fed || rule.unconfirmed > 0) {
-    rule.waiting = Cat("there is no channel '", is_fed ? rule.sources.front() : rule.watch->missing(), "'");
+    rule.waiting =
+        Cat("there is no channel '", is_fed ? rule.sources.front() : rule.watch->missing(), "'");
     return false;
   }
   const absl::StatusOr<QueryText> text = StatementText(rule.text, name, rule.parameters);
-  absl::StatusOr<Deployment> plan =
-      text.ok() ? planner_.Plan({.text = *text, .replaces = name, .revives = !rule.unproven, .claims = rule.watch->claims()})
-                : text.status();
+  absl::StatusOr<Deployment> plan = text.ok() ? planner_.Plan({.text = *text,
+                                                               .replaces = name,
+                                                               .revives = !rule.unproven,
+                                                               .claims = rule.watch->claims()})
+                                              : text.status();
   if (plan.ok()) {
     rule.watch->Trying(plan->sources);
     Install(plan->rules.front(), *plan, rewiring);
@@ -182,7 +195,8 @@ bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rew
   }
   rule.watch->PassOver();
   const std::string why(plan.status().message());
-  if (std::exchange(rule.waiting, why) != why) settings_.Warn(Cat("the rule '", name, "' cannot run: ", why));
+  if (std::exchange(rule.waiting, why) != why)
+    settings_.Warn(Cat("the rule '", name, "' cannot run: ", why));
   return false;
 }
 

@@ -6,8 +6,8 @@
 namespace dquob {
 
 // The life of a deployed rule, as a state machine. Progress never goes back within a channel, so a
-// rule does not carry on into its input's next run. It waits again, and starts with fresh state and a
-// fresh channel.
+// rule does not carry on into its input's next run. It waits again, and starts with fresh state and
+// a fresh channel.
 class RuleLifecycle {
  public:
   enum class State : uint8_t {

@@ -5,16 +5,17 @@
 
 #include "query/adapt/ordering.h"
 #include "query/push/tally.h"
-#include "query/push/tally.h"
 #include "quoblet/client/plan_builder.h"
 
 namespace dquob {
 
-RunningPlan ExplainRule(const NodeSettings& settings, const CompiledRule& rule, const Feeds& feeds) {
+RunningPlan ExplainRule(const NodeSettings& settings, const CompiledRule& rule,
+                        const Feeds& feeds) {
   PlanBuilder builder(settings.options.name, "here");
   std::map<std::string, PortionTally> needs;
   for (const CompiledInput& input : rule.inputs) {
-    needs[input.channel].Add(settings.optimisations.push_back ? Portion::Of(input.need) : Portion());
+    needs[input.channel].Add(settings.optimisations.push_back ? Portion::Of(input.need)
+                                                              : Portion());
   }
   for (const CompiledInput& input : rule.inputs) {
     FeedSpec spec = *feeds.at(input.channel)->spec();

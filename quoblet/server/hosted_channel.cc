@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "schemas/common_type.h"
 #include "channels/late_join.h"
+#include "schemas/common_type.h"
 #include "schemas/limit_table.h"
 
 namespace dquob {
@@ -37,21 +37,26 @@ class HostedChannel::Listing final : public Feed {
   const std::shared_ptr<HostedChannel> hosted_;
 };
 
-absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& network, Directory& directory,
-                                                                  StartBarrier& barrier, FeedSpec wanted) {
+absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& network,
+                                                                  Directory& directory,
+                                                                  StartBarrier& barrier,
+                                                                  FeedSpec wanted) {
   const std::string name = wanted.type.name;
   DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
   if (const std::shared_ptr<Feed> known = directory.Local(name)) {
     const auto listing = std::dynamic_pointer_cast<Listing>(known);
     if (listing == nullptr) {
-      return absl::AlreadyExistsError(Cat("'", network.node_name, "' has a channel or rule of its own named '", name, "'"));
+      return absl::AlreadyExistsError(
+          Cat("'", network.node_name, "' has a channel or rule of its own named '", name, "'"));
     }
     const std::shared_ptr<HostedChannel> hosted = listing->hosted();
     const ChannelType& type = known->spec()->type;
-    const bool is_same = HasSameClocks(type, wanted.type) && type.schema.fingerprint() == wanted.type.schema.fingerprint();
+    const bool is_same = HasSameClocks(type, wanted.type) &&
+                         type.schema.fingerprint() == wanted.type.schema.fingerprint();
     // With no reader and no producer, nothing binds a newcomer to the old type.
     if (is_same || hosted->IsInUse()) {
-      DQUOB_RETURN_IF_ERROR(Prefixed(Cat("cannot join the channel '", name, "'"), hosted->Widen(wanted.type)));
+      DQUOB_RETURN_IF_ERROR(
+          Prefixed(Cat("cannot join the channel '", name, "'"), hosted->Widen(wanted.type)));
       return hosted;
     }
   }
@@ -62,7 +67,8 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& netwo
                 .origin = network.node_name};
   spec.run = spec.family = network.env.RandomId();
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(spec, network.clock));
-  const auto hosted = std::make_shared<HostedChannel>(network, directory, barrier, std::move(channel));
+  const auto hosted =
+      std::make_shared<HostedChannel>(network, directory, barrier, std::move(channel));
   hosted->List(std::move(spec));
   return hosted;
 }
@@ -102,7 +108,8 @@ absl::Status HostedChannel::Widen(const ChannelType& producer) {
   return absl::OkStatus();
 }
 
-int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream, bool from_clock) {
+int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
+                            std::shared_ptr<Inbound> stream, bool from_clock) {
   // Deliver all of a finished producer's events before any of this producer's.
   std::vector<std::shared_ptr<Pump>> finished;
   for (const auto& [id, member] : members_) {
@@ -130,7 +137,8 @@ bool HostedChannel::OnMark(uint64_t id, const Item& mark) {
     OnEnd(id, *end);
   } else {
     const Progress& progress = found->second.progress = *mark.progress();
-    if (found->second.from_clock && progress.time_ns != Progress::kNone) clock_ = {progress.time_ns, network_.Now()};
+    if (found->second.from_clock && progress.time_ns != Progress::kNone)
+      clock_ = {progress.time_ns, network_.Now()};
   }
   if (members_.empty()) return true;
   Progress least = members_.begin()->second.progress;
@@ -143,10 +151,12 @@ bool HostedChannel::OnMark(uint64_t id, const Item& mark) {
 
 void HostedChannel::OnEnd(uint64_t id, const End& end) {
   Member& member = members_.at(id);
-  const ProducerLifecycle::Effects effects = member.lifecycle.On(end.status.ok() ? Input::kEnd : Input::kFail);
+  const ProducerLifecycle::Effects effects =
+      member.lifecycle.On(end.status.ok() ? Input::kEnd : Input::kFail);
   if (effects.tell_of_loss) {
     is_complete_ = false;
-    channel_->Forward(Gap{.reason = Gap::Reason::kProducerLost, .detail = Cat(member.name, ": ", end.status.message())});
+    channel_->Forward(Gap{.reason = Gap::Reason::kProducerLost,
+                          .detail = Cat(member.name, ": ", end.status.message())});
   }
   if (!effects.leave) return;
   members_.erase(id);
@@ -162,7 +172,8 @@ bool HostedChannel::Advance(Progress progress) {
 
 void HostedChannel::WantProgress() {
   if (!members_.empty() || !clock_ || std::exchange(ticking_, true)) return;
-  network_.loop.At(network_.Now() + kIdleProgressPeriod, IfAlive(weak_from_this(), &HostedChannel::Tick));
+  network_.loop.At(network_.Now() + kIdleProgressPeriod,
+                   IfAlive(weak_from_this(), &HostedChannel::Tick));
 }
 
 void HostedChannel::Tick() {

@@ -18,19 +18,23 @@ namespace dquob {
 
 // A channel that other nodes push into. Each producer keeps its order, progress is the least of
 // theirs, and the channel outlives them all. The directory lists it as a Feed, and as a new Feed on
-// the same Channel whenever its type grows or its progress begins again. For the loop's thread only.
+// the same Channel whenever its type grows or its progress begins again. For the loop's thread
+// only.
 class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
  public:
   // The channel that a producer of `wanted` may join, which is made or widened if need be.
   static absl::StatusOr<std::shared_ptr<HostedChannel>> For(Network& network, Directory& directory,
                                                             StartBarrier& barrier, FeedSpec wanted);
 
-  HostedChannel(Network& network, Directory& directory, StartBarrier& barrier, std::shared_ptr<Channel> channel)
+  HostedChannel(Network& network, Directory& directory, StartBarrier& barrier,
+                std::shared_ptr<Channel> channel)
       : network_(network), directory_(directory), barrier_(barrier), channel_(std::move(channel)) {}
 
   // Gives the step from which the producer is to count, if it declares none.
-  int64_t Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream, bool from_clock);
-  // Admits the producers that are held, if they may go now. Call it when a producer's node is pinged.
+  int64_t Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream,
+               bool from_clock);
+  // Admits the producers that are held, if they may go now. Call it when a producer's node is
+  // pinged.
   void ReviewHeld();
 
  private:

@@ -1,5 +1,6 @@
 // The place of a new producer among a hosted channel's others. One whose first event is behind the
-// channel's progress is late if others are still at work. If they have all gone, progress begins again.
+// channel's progress is late if others are still at work. If they have all gone, progress begins
+// again.
 #include <algorithm>
 #include <utility>
 
@@ -34,14 +35,16 @@ HostedChannel::FramesHeard HostedChannel::CountFrames() const {
   FramesHeard heard;
   for (const auto& [id, member] : members_) {
     const std::shared_ptr<Client> client = member.client.lock();
-    if (client != nullptr && member.is(State::kAdmitted)) heard[id] = client->session().frames_heard();
+    if (client != nullptr && member.is(State::kAdmitted))
+      heard[id] = client->session().frames_heard();
   }
   return heard;
 }
 
 bool HostedChannel::IsBehind(const Member& member) const {
   const Envelope& event = member.first;
-  return (!event.late_step && event.step < progress_.step) || (!event.late_time && event.time_ns < progress_.time_ns);
+  return (!event.late_step && event.step < progress_.step) ||
+         (!event.late_time && event.time_ns < progress_.time_ns);
 }
 
 HostedChannel::Input HostedChannel::Decide(Member& member) {
@@ -51,7 +54,8 @@ HostedChannel::Input HostedChannel::Decide(Member& member) {
     if (earlier.pump->HasAllArrived()) return Input::kMustWait;
   }
   if (!IsBehind(member)) return Input::kMayGo;
-  if (std::ranges::none_of(members_, [](const auto& entry) { return entry.second.is(State::kAdmitted); })) {
+  if (std::ranges::none_of(members_,
+                           [](const auto& entry) { return entry.second.is(State::kAdmitted); })) {
     BeginAgain(member);
     return Input::kMayGo;
   }
@@ -71,7 +75,8 @@ void HostedChannel::BeginAgainIfUnbound() {
   const Member* late = nullptr;
   for (const auto& [id, member] : members_) {
     if (!member.is(State::kAdmitted)) continue;
-    const bool is_behind = member.progress.time_ns < progress_.time_ns || member.progress.step < progress_.step;
+    const bool is_behind =
+        member.progress.time_ns < progress_.time_ns || member.progress.step < progress_.step;
     if (!member.began_behind || !is_behind) return;
     late = &member;
   }
@@ -81,7 +86,8 @@ void HostedChannel::BeginAgainIfUnbound() {
 void HostedChannel::BeginAgain(const Member& member) {
   const std::string name = spec_->type.name;
   const bool had_followers = channel_->RestartProgress(
-      {absl::UnavailableError(Cat("'", member.name, "' has begun '", name, "' again"))}, is_complete_);
+      {absl::UnavailableError(Cat("'", member.name, "' has begun '", name, "' again"))},
+      is_complete_);
   progress_ = {};
   is_complete_ = true;
   clock_.reset();

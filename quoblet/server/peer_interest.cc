@@ -13,7 +13,8 @@ constexpr size_t kIdsToAnAwait = 64;
 
 size_t WeightOf(const wire::AwaitedT& awaited) {
   size_t weight = 0;
-  for (const auto& await : awaited.awaits) weight += 1 + (await->has.size() + await->via.size()) / kIdsToAnAwait;
+  for (const auto& await : awaited.awaits)
+    weight += 1 + (await->has.size() + await->via.size()) / kIdsToAnAwait;
   return weight;
 }
 

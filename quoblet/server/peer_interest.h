@@ -15,8 +15,8 @@
 
 namespace dquob {
 
-// What one client has said that the readers at and behind it await, and who they are. For the loop's
-// thread only.
+// What one client has said that the readers at and behind it await, and who they are. For the
+// loop's thread only.
 class PeerInterest {
  public:
   PeerInterest(StartBarrier& barrier, uint64_t node_id) : barrier_(barrier), node_id_(node_id) {}

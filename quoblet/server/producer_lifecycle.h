@@ -29,7 +29,8 @@ class ProducerLifecycle {
       state_ = State::kFinished;
       return {.tell_of_loss = input == Input::kFail, .leave = true};
     }
-    if (before != State::kAdmitted) state_ = input == Input::kMayGo ? State::kAdmitted : State::kHeld;
+    if (before != State::kAdmitted)
+      state_ = input == Input::kMayGo ? State::kAdmitted : State::kHeld;
     return {.release = before == State::kHeld && state_ == State::kAdmitted};
   }
 

@@ -41,7 +41,8 @@ wire::MessageT Server::Difference(const Catalog& before, const Catalog& after) c
   message.catalog = std::make_unique<wire::CatalogT>();
   for (const auto& [key, spec] : before) {
     if (after.contains(key)) continue;
-    wire::WithdrawnT& gone = *message.catalog->removed.emplace_back(std::make_unique<wire::WithdrawnT>());
+    wire::WithdrawnT& gone =
+        *message.catalog->removed.emplace_back(std::make_unique<wire::WithdrawnT>());
     gone.name = key.first;
     gone.family = key.second;
   }
@@ -49,8 +50,10 @@ wire::MessageT Server::Difference(const Catalog& before, const Catalog& after) c
   for (const auto& [key, spec] : after) {
     const auto known = before.find(key);
     if (known != before.end() && known->second == spec) continue;
-    wire::ChannelEntryT& entry = *message.catalog->added.emplace_back(ToWire(*spec, node_.network.node_id));
-    const std::shared_ptr<Feed> own = spec->path.empty() ? node_.directory.Local(key.first) : nullptr;
+    wire::ChannelEntryT& entry =
+        *message.catalog->added.emplace_back(ToWire(*spec, node_.network.node_id));
+    const std::shared_ptr<Feed> own =
+        spec->path.empty() ? node_.directory.Local(key.first) : nullptr;
     entry.may_merge |= own != nullptr ? own->SharesItsName() && upstreams > 0 : upstreams > 1;
   }
   message.catalog->upcoming = upcoming_;
@@ -61,7 +64,9 @@ wire::MessageT Server::Difference(const Catalog& before, const Catalog& after) c
 void Server::AnnounceChanges() {
   if (!std::exchange(has_changes_, false)) return;
   Catalog offered = node_.directory.Offered();
-  const auto has_come = [&](const std::string& name) { return node_.directory.Local(name) != nullptr; };
+  const auto has_come = [&](const std::string& name) {
+    return node_.directory.Local(name) != nullptr;
+  };
   const uint32_t hops = node_.census.counting_hops();
   const bool has_more = std::erase_if(upcoming_, has_come) > 0 || hops != counting_hops_;
   counting_hops_ = hops;
@@ -78,28 +83,33 @@ void Server::OnHello(const std::shared_ptr<Client>& client) {
   AnnounceChanges();
   Peer& peer = peers_[client->token()];
   peer.client = client;
-  if (peer.interest == nullptr) peer.interest = std::make_shared<PeerInterest>(node_.barrier, node_.network.node_id);
+  if (peer.interest == nullptr)
+    peer.interest = std::make_shared<PeerInterest>(node_.barrier, node_.network.node_id);
   wire::MessageT message = Difference({}, announced_);
   message.catalog->whole = true;
   client->session().Send(message);
 }
 
 void Server::OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) {
-  const Answer answer = IfAlive(weak_from_this(), [client, id = request.id](Server& self, absl::StatusOr<wire::ReplyT> result) {
-    wire::ReplyT reply;
-    if (result.ok()) {
-      reply = *std::move(result);
-    } else if (absl::IsResourceExhausted(result.status())) {
-      // Each node has limits of its own.
-      reply.error = ToWire(Prefixed(Cat("on '", self.node_.network.node_name, "'"), result.status()));
-    } else {
-      reply.error = ToWire(result.status());
-    }
-    reply.id = id;
-    // A reply follows the catalog that explains it: the channel of a new rule, or a run's going.
-    self.AnnounceChanges();
-    client->Reply(std::move(reply));
-  });
+  const Answer answer = IfAlive(
+      weak_from_this(),
+      [client, id = request.id](Server& self, absl::StatusOr<wire::ReplyT> result) {
+        wire::ReplyT reply;
+        if (result.ok()) {
+          reply = *std::move(result);
+        } else if (absl::IsResourceExhausted(result.status())) {
+          // Each node has limits of its own.
+          reply.error =
+              ToWire(Prefixed(Cat("on '", self.node_.network.node_name, "'"), result.status()));
+        } else {
+          reply.error = ToWire(result.status());
+        }
+        reply.id = id;
+        // A reply follows the catalog that explains it: the channel of a new rule, or a run's
+        // going.
+        self.AnnounceChanges();
+        client->Reply(std::move(reply));
+      });
   const absl::Status refusal = Serve(peers_.at(client->token()), request, answer);
   if (!refusal.ok()) answer(refusal);
 }
@@ -124,15 +134,18 @@ void Server::OnPinged(Client& client) {
 }
 
 void Server::OnOtherVersion(const absl::Status& refusal) {
-  if (std::exchange(last_version_refusal_, refusal) != refusal) node_.settings.Warn(ToStd(refusal.message()));
+  if (std::exchange(last_version_refusal_, refusal) != refusal)
+    node_.settings.Warn(ToStd(refusal.message()));
 }
 
 void Server::OnLeft(Client& client, const absl::Status& status) {
   const auto peer = peers_.extract(client.token());
   if (peer.empty()) return;
   bool was_reading = false;
-  for (const auto& [stream, part] : peer.mapped().parts) was_reading |= node_.subscriptions.Erase(part);
-  if (was_reading && !status.ok()) lost_subscriber_ = Prefixed("a subscriber did not get the whole stream", status);
+  for (const auto& [stream, part] : peer.mapped().parts)
+    was_reading |= node_.subscriptions.Erase(part);
+  if (was_reading && !status.ok())
+    lost_subscriber_ = Prefixed("a subscriber did not get the whole stream", status);
 }
 
 }  // namespace dquob

@@ -76,7 +76,8 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
 
   // In server_subscribe.cc.
   absl::Status Subscribe(Peer& peer, const wire::SubscribeT& request, const Answer& answer);
-  std::vector<SubscriptionPart*> Predecessors(const Peer& peer, const wire::SubscribeT& request) const;
+  std::vector<SubscriptionPart*> Predecessors(const Peer& peer,
+                                              const wire::SubscribeT& request) const;
   uint64_t AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64_t subscriber);
   void Close(const std::weak_ptr<Client>& client, uint32_t stream);
 
@@ -92,7 +93,8 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
 
   const Services node_;
   std::shared_ptr<Listener> listener_;
-  std::map<uint64_t, Peer> peers_;  // By session token, so that their order owes nothing to addresses.
+  std::map<uint64_t, Peer>
+      peers_;  // By session token, so that their order owes nothing to addresses.
   KeyQuota deployed_;
   KeyQuota pushed_;
   absl::Status lost_subscriber_;

@@ -46,7 +46,8 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
   if (request.interest) {
     const Limits& limits = node_.settings.options.limits;
     if (!peer.interest->Update(*request.interest, limits.subscriptions)) {
-      return PastLimit(limits, &Limits::subscriptions, "this peer would await too many channels, or name too many subscribers");
+      return PastLimit(limits, &Limits::subscriptions,
+                       "this peer would await too many channels, or name too many subscribers");
     }
     if (request.interest->has_readers) node_.census.Changed();
   } else if (!request.stats && !request.catalog) {
@@ -60,7 +61,8 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
 
 absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answer& answer) {
   const auto id = peer.parts.find(request.stream);
-  SubscriptionPart* const part = id != peer.parts.end() ? node_.subscriptions.Find(id->second) : nullptr;
+  SubscriptionPart* const part =
+      id != peer.parts.end() ? node_.subscriptions.Find(id->second) : nullptr;
   if (part == nullptr || !part->in_place()) {
     return absl::FailedPreconditionError("the stream has ended");
   }
@@ -100,14 +102,17 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   peer.weight += peer.weights[request.stream] = 1;
   peer.pushes[request.stream] = *hosted;
   wire::ReplyT reply;
-  reply.first_step = (*hosted)->Join(peer.client, peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
-                 request.from_clock);
+  reply.first_step = (*hosted)->Join(
+      peer.client,
+      peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
+      request.from_clock);
   answer(std::move(reply));
   return absl::OkStatus();
 }
 
 absl::Status Server::Explain(const wire::StreamT& request, const Answer& answer) {
-  DQUOB_ASSIGN_OR_RETURN(const QueryRequest query, FromWire(request, node_.settings.options.limits));
+  DQUOB_ASSIGN_OR_RETURN(const QueryRequest query,
+                         FromWire(request, node_.settings.options.limits));
   ExplainQuery(node_.compiler, node_.settings, query, LeaseFromNow(),
                Replying<Plan>(answer, [](const Plan& plan, wire::ReplyT& reply) {
                  reply.plan = ToWire(plan);
@@ -130,7 +135,11 @@ absl::Status Server::Deploy(const Peer& peer, const wire::DeployT& request, cons
         answer(std::move(reply));
       });
   const auto wait_ms = static_cast<int64_t>(std::min<uint64_t>(request.timeout_ms, INT64_MAX));
-  node_.rules.Deploy({.text = std::move(text), .replaces = request.replaces, .independent = request.independent && request.replaces.empty()}, node_.network.clock.After(absl::Milliseconds(wait_ms)), ReplyingWithTexts(settle));
+  node_.rules.Deploy({.text = std::move(text),
+                      .replaces = request.replaces,
+                      .independent = request.independent && request.replaces.empty()},
+                     node_.network.clock.After(absl::Milliseconds(wait_ms)),
+                     ReplyingWithTexts(settle));
   return absl::OkStatus();
 }
 

@@ -12,16 +12,22 @@
 namespace dquob {
 namespace {
 
-size_t StatementsOf(const QueryRequest& query) { return query.text.script.tree().statements.size(); }
+size_t StatementsOf(const QueryRequest& query) {
+  return query.text.script.tree().statements.size();
+}
 
 }  // namespace
 
-std::vector<SubscriptionPart*> Server::Predecessors(const Peer& peer, const wire::SubscribeT& request) const {
+std::vector<SubscriptionPart*> Server::Predecessors(const Peer& peer,
+                                                    const wire::SubscribeT& request) const {
   std::vector<SubscriptionPart*> parts;
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
-    const auto id = stream->succeeds.empty() ? peer.parts.end() : peer.parts.find(stream->succeeds.front());
-    SubscriptionPart* const part = id != peer.parts.end() ? node_.subscriptions.Find(id->second) : nullptr;
-    if (part != nullptr && part->local() != nullptr && part->reader().watch == nullptr) parts.push_back(part);
+    const auto id =
+        stream->succeeds.empty() ? peer.parts.end() : peer.parts.find(stream->succeeds.front());
+    SubscriptionPart* const part =
+        id != peer.parts.end() ? node_.subscriptions.Find(id->second) : nullptr;
+    if (part != nullptr && part->local() != nullptr && part->reader().watch == nullptr)
+      parts.push_back(part);
   }
   return parts;
 }
@@ -35,14 +41,16 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
   peer.weight += peer.weights[stream] = StatementsOf(query);
 
   // One stream can be over while another of the same request still waits for an upstream.
-  const auto on_finished = IfAlive(weak_from_this(), [id, stream, client = std::weak_ptr(peer.client)](Server& self) {
-    const auto has_started = [&subscriptions = self.node_.subscriptions, id] {
-      return subscriptions.Find(id) == nullptr || subscriptions.Find(id)->in_place();
-    };
-    self.node_.waits.Until(has_started, kNever, IfAlive(self.weak_from_this(), [=](Server& server, bool /*held*/) {
-                             server.Close(client, stream);
-                           }));
-  });
+  const auto on_finished =
+      IfAlive(weak_from_this(), [id, stream, client = std::weak_ptr(peer.client)](Server& self) {
+        const auto has_started = [&subscriptions = self.node_.subscriptions, id] {
+          return subscriptions.Find(id) == nullptr || subscriptions.Find(id)->in_place();
+        };
+        self.node_.waits.Until(has_started, kNever,
+                               IfAlive(self.weak_from_this(), [=](Server& server, bool /*held*/) {
+                                 server.Close(client, stream);
+                               }));
+      });
   const std::shared_ptr<Outbound> out = peer.client->session().OpenOutbound(
       stream, {query.overflow.value_or(Overflow::kDrop), query.queue_bytes}, on_finished);
   out->ReportIdleness([&subscriptions = node_.subscriptions, &network = node_.network, id] {
@@ -57,10 +65,15 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
                                   .subscriber = subscriber != 0 ? subscriber : id,
                                   .make_sink = [out](QueueLimits /*as asked*/) { return out; }};
   if (query.purpose == QueryRequest::Purpose::kSharedFetch) {
-    reader.behind = [interest = peer.interest](const std::string& channel) { return interest->ReadersOf(channel); };
+    reader.behind = [interest = peer.interest](const std::string& channel) {
+      return interest->ReadersOf(channel);
+    };
   } else if (query.purpose == QueryRequest::Purpose::kQuery) {
-    reader.watch = std::make_shared<InputWatch>(node_.network.env, node_.directory, node_.barrier,
-        InputWatch::Options{.names = query.text.script.Sources(), .urgency = UrgencyOf(query.overflow), .stays_after_end = false});
+    reader.watch =
+        std::make_shared<InputWatch>(node_.network.env, node_.directory, node_.barrier,
+                                     InputWatch::Options{.names = query.text.script.Sources(),
+                                                         .urgency = UrgencyOf(query.overflow),
+                                                         .stays_after_end = false});
     reader.watch->Inherit(query.claims);
   }
   node_.subscriptions.Add(id, std::move(query), std::move(reader));
@@ -92,8 +105,9 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
     QueryRequest& query = wanted[stream->id];
     for (auto& [name, claim] : query.claims) {
-      std::ranges::copy_if(earlier_feeds, std::back_inserter(claim.held),
-                           [&wanted_name = name](const auto& feed) { return feed->name() == wanted_name; });
+      std::ranges::copy_if(
+          earlier_feeds, std::back_inserter(claim.held),
+          [&wanted_name = name](const auto& feed) { return feed->name() == wanted_name; });
     }
     for (const uint32_t earlier : stream->succeeds) {
       const auto part = peer.parts.find(earlier);
@@ -106,7 +120,8 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
   std::vector<uint32_t> streams;
   streams.reserve(wanted.size());
   for (const auto& [stream, query] : wanted) streams.push_back(stream);
-  const auto on_started = [ids, streams, client = std::weak_ptr(peer.client), answer](Server& self, const absl::Status& status) {
+  const auto on_started = [ids, streams, client = std::weak_ptr(peer.client), answer](
+                              Server& self, const absl::Status& status) {
     if (!status.ok()) {
       for (const uint32_t stream : streams) self.Close(client, stream);
       return answer(status);

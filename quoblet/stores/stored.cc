@@ -10,10 +10,10 @@
 #include "base/status.h"
 #include "query/definitions.h"
 #include "query/syntax/ast.h"
-#include "quoblet/stores/store_context.h"
 #include "quoblet/catalog/source_feed.h"
-#include "quoblet/stores/store_threads.h"
 #include "quoblet/dataflow/rule_compiler.h"
+#include "quoblet/stores/store_context.h"
+#include "quoblet/stores/store_threads.h"
 #include "store/jetstream/producer.h"
 #include "store/jetstream/subscriber.h"
 #include "store/jetstream/workers.h"
@@ -29,8 +29,8 @@ absl::Status CheckPartition(Partition share) {
   return Invalid("there is no partition ", share.index, "/", share.count, "; they count from 0");
 }
 
-absl::StatusOr<StoredQuery> OpenQuery(StoreContext& context, const jetstream::Host& host, const Script& script,
-                                      const std::vector<std::string>& from,
+absl::StatusOr<StoredQuery> OpenQuery(StoreContext& context, const jetstream::Host& host,
+                                      const Script& script, const std::vector<std::string>& from,
                                       const Parameters& parameters, Instant deadline) {
   DQUOB_RETURN_IF_ERROR(CheckParameterNames(script, parameters));
   DQUOB_ASSIGN_OR_RETURN(CompileOptions options,
@@ -50,7 +50,8 @@ class SubscriberSource final : public StoredSource {
  public:
   SubscriberSource(const TimeSource& clock, std::unique_ptr<jetstream::StoredSubscriber> subscriber,
                    const StoredQuery& query)
-      : clock_(clock), subscriber_(std::move(subscriber)),
+      : clock_(clock),
+        subscriber_(std::move(subscriber)),
         script_(query.script),
         type_(query.results),
         parameters_(query.options.parameters) {}
@@ -59,7 +60,8 @@ class SubscriberSource final : public StoredSource {
     const Instant deadline = clock_.After(timeout);
     do {
       if (cancelled_) return absl::CancelledError("the subscription is closed");
-      std::optional<Item> item = subscriber_->Next(std::min(deadline, clock_.Now() + jetstream::kGlance));
+      std::optional<Item> item =
+          subscriber_->Next(std::min(deadline, clock_.Now() + jetstream::kGlance));
       if (item) return *std::move(item);
     } while (clock_.Now() < deadline);
     return absl::DeadlineExceededError("");
@@ -126,19 +128,22 @@ absl::Status CheckWorkerText(const Script& script) {
 }
 
 // On the loop. Has `producer` take the feed's items from a queue, on a thread of its own.
-absl::StatusOr<std::shared_ptr<Delivery>> DrainOnThread(StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
+absl::StatusOr<std::shared_ptr<Delivery>> DrainOnThread(
+    StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
     const std::shared_ptr<jetstream::StoringProducer>& producer) {
-  const auto queue = std::make_shared<Queue>(QueueLimits{
-      feed->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop, context.settings.options.queue_bytes});
+  const auto queue = std::make_shared<Queue>(
+      QueueLimits{feed->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
+                  context.settings.options.queue_bytes});
   const auto tap = std::make_shared<Tap>(nullptr, queue, TapMode{.wants_progress = true});
   const std::shared_ptr<Delivery> delivery = context.deliveries.Begin(feed);
   const auto finish = [&context, delivery, tap](const absl::Status& status) {
     context.deliveries.Finish(delivery, status);
     delivery->feed->channel()->Detach(tap);
   };
-  const absl::Status started = context.threads.Start([&loop = context.env.loop(), producer, queue, finish] {
-    loop.Post([finish, status = producer->Drain(*queue)] { finish(status); });
-  });
+  const absl::Status started =
+      context.threads.Start([&loop = context.env.loop(), producer, queue, finish] {
+        loop.Post([finish, status = producer->Drain(*queue)] { finish(status); });
+      });
   if (!started.ok()) {
     finish(started);
     return started;
@@ -181,13 +186,16 @@ absl::StatusOr<bool> ReadsStored(const SubscribeOptions& options) {
         "drop or latest");
   }
   if (options.follow) {
-    return Invalid("follow is for live channels; to read on past a stored channel's end, subscribe again with a durable name");
+    return Invalid(
+        "follow is for live channels; to read on past a stored channel's end, subscribe again with "
+        "a durable name");
   }
   DQUOB_RETURN_IF_ERROR(CheckPartition(options.partition));
   return true;
 }
 
-absl::StatusOr<std::unique_ptr<StoredSource>> StoredSource::Open(StoreContext& context, const Script& script,
+absl::StatusOr<std::unique_ptr<StoredSource>> StoredSource::Open(StoreContext& context,
+                                                                 const Script& script,
                                                                  const SubscribeOptions& options) {
   DQUOB_ASSIGN_OR_RETURN(const StoredQuery query, OpenQuery(context, script, options));
   DQUOB_ASSIGN_OR_RETURN(auto subscriber, jetstream::StoredSubscriber::Open(
@@ -207,7 +215,8 @@ absl::StatusOr<Plan> ExplainStored(StoreContext& context, const Script& script,
             .notes = {"it runs here, since JetStream runs no query"}};
   std::map<std::string, uint32_t> last_step;
   const auto add = [&](std::string text, std::vector<uint32_t> inputs) {
-    plan.steps.push_back({context.settings.options.name, "sink", std::move(text), std::move(inputs)});
+    plan.steps.push_back(
+        {context.settings.options.name, "sink", std::move(text), std::move(inputs)});
     return static_cast<uint32_t>(plan.steps.size() - 1);
   };
   for (const jetstream::Store& store : query.stores) {
@@ -232,7 +241,7 @@ absl::StatusOr<Plan> ExplainStored(StoreContext& context, const Script& script,
 }
 
 absl::StatusOr<Storing> StoreFeed(StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
-                                    const ChannelOptions& options) {
+                                  const ChannelOptions& options) {
   if (feed->spec()->retain) {
     return Invalid("a stored channel keeps every event, so it cannot retain only the latest");
   }
@@ -249,11 +258,15 @@ absl::StatusOr<Storing> StoreFeed(StoreContext& context, const std::shared_ptr<S
   *is_open = true;
   feed->channel()->CountStepsFrom(producer->first_step());
   feed->channel()->Forward(producer->promised());
-  DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Delivery> delivery, context.caller.Ask<absl::StatusOr<std::shared_ptr<Delivery>>>([&](const auto& done) { done(DrainOnThread(context, feed, producer)); }));
+  DQUOB_ASSIGN_OR_RETURN(
+      std::shared_ptr<Delivery> delivery,
+      context.caller.Ask<absl::StatusOr<std::shared_ptr<Delivery>>>(
+          [&](const auto& done) { done(DrainOnThread(context, feed, producer)); }));
   const size_t room = producer->store().Room();
   return Storing{[room, store = producer->store()](size_t bytes) {
-    return bytes <= room ? absl::OkStatus() : store.TooLarge(bytes, room);
-  }, std::move(delivery)};
+                   return bytes <= room ? absl::OkStatus() : store.TooLarge(bytes, room);
+                 },
+                 std::move(delivery)};
 }
 
 absl::StatusOr<std::vector<ChannelInfo>> ListStored(StoreContext& context, const Target& target) {
@@ -280,7 +293,8 @@ absl::StatusOr<std::vector<ChannelInfo>> ListStored(StoreContext& context, const
   return channels;
 }
 
-absl::Status WorkOnStored(StoreContext& context, std::string_view text, const WorkOptions& options) {
+absl::Status WorkOnStored(StoreContext& context, std::string_view text,
+                          const WorkOptions& options) {
   if (options.from.empty() || !std::ranges::all_of(options.from, IsNatsEndpoint) ||
       !(options.to.empty() || IsNatsEndpoint(options.to))) {
     return Invalid("a worker reads and writes stored channels, so it needs nats:// endpoints");
@@ -300,8 +314,8 @@ absl::Status WorkOnStored(StoreContext& context, std::string_view text, const Wo
   DQUOB_ASSIGN_OR_RETURN(
       const auto to,
       jetstream::Link::Open(host, options.to.empty() ? options.from.front() : options.to, kNever));
-  DQUOB_ASSIGN_OR_RETURN(StoredQuery query,
-                         OpenQuery(context, host, script, options.from, options.parameters, kNever));
+  DQUOB_ASSIGN_OR_RETURN(StoredQuery query, OpenQuery(context, host, script, options.from,
+                                                      options.parameters, kNever));
   if (!options.group.empty()) return WorkInGroup(query, options.group, to, options.store);
   return WorkOnShare(std::move(query), options.partition, to, options.store);
 }

@@ -25,7 +25,8 @@ jetstream::Host HostOf(StoreContext& context);
 // The results of a query on stored channels, which runs inside Next.
 class StoredSource : public ItemSource {
  public:
-  static absl::StatusOr<std::unique_ptr<StoredSource>> Open(StoreContext& context, const Script& script,
+  static absl::StatusOr<std::unique_ptr<StoredSource>> Open(StoreContext& context,
+                                                            const Script& script,
                                                             const SubscribeOptions& options);
 
   virtual const ChannelType& type() const = 0;
@@ -46,7 +47,7 @@ struct Storing {
 };
 // Has the channel stored at `options.to` from now on.
 absl::StatusOr<Storing> StoreFeed(StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
-                                    const ChannelOptions& options);
+                                  const ChannelOptions& options);
 
 absl::StatusOr<std::vector<ChannelInfo>> ListStored(StoreContext& context, const Target& target);
 absl::Status WorkOnStored(StoreContext& context, std::string_view text, const WorkOptions& options);

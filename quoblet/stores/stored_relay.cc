@@ -20,7 +20,8 @@ constexpr int kGlancesBetweenListings = 5;
 // A copy of a stored channel, which a thread feeds from when somebody first wants it.
 class StoredCopy final : public Feed {
  public:
-  StoredCopy(StoreContext& context, std::shared_ptr<const FeedSpec> spec, jetstream::Store store, Ends ends)
+  StoredCopy(StoreContext& context, std::shared_ptr<const FeedSpec> spec, jetstream::Store store,
+             Ends ends)
       : Feed(std::move(spec), std::make_shared<Channel>()),
         context_(context),
         store_(std::move(store)),
@@ -30,11 +31,12 @@ class StoredCopy final : public Feed {
   // for one on this node.
   Instant IdleAt(Instant now) const override { return now; }
 
-  std::shared_ptr<void> Demand(const Need& /*need*/, const Wait* /*wait*/, StreamBatch& /*batch*/) override {
+  std::shared_ptr<void> Demand(const Need& /*need*/, const Wait* /*wait*/,
+                               StreamBatch& /*batch*/) override {
     if (std::exchange(has_started_, true)) return nullptr;
     // Posted, as the reader has yet to attach.
-    context_.env.loop().Post([&context = context_, feed = weak_from_this(), channel = channel(), store = store_,
-                       ends = ends_] {
+    context_.env.loop().Post([&context = context_, feed = weak_from_this(), channel = channel(),
+                              store = store_, ends = ends_] {
       const absl::Status started = context.threads.Start([&context, feed, channel, store, ends] {
         channel->Forward(End{Copy(context, store, ends, feed, *channel)});
         context.env.loop().Post([] {});
@@ -77,7 +79,8 @@ class StoredCopy final : public Feed {
     return channel.Forward(offer);
   }
 
-  static void AwaitRoom(StoreContext& context, Channel& channel, const std::function<bool()>& is_wanted) {
+  static void AwaitRoom(StoreContext& context, Channel& channel,
+                        const std::function<bool()>& is_wanted) {
     const auto room = std::make_shared<Room>();
     const auto notify = [room] {
       MutexLock lock(room->mutex);
@@ -103,16 +106,19 @@ class StoredCopy final : public Feed {
 class StoredListing final : public Feed {
  public:
   StoredListing(StoreContext& context, const jetstream::Store& store)
-      : Feed(
-            NewRun({
-                .type = store.about().type, .allow_blocking = true, .origin = context.settings.options.name}, context.env),
-            std::make_shared<Channel>()),
+      : Feed(NewRun({.type = store.about().type,
+                     .allow_blocking = true,
+                     .origin = context.settings.options.name},
+                    context.env),
+             std::make_shared<Channel>()),
         context_(context),
         store_(store) {}
 
   // A subscriber gets its own copy, from the beginning to the last End. Rules share one that never
   // ends.
-  std::shared_ptr<Feed> ForReader(bool is_rule) override { return is_rule ? SharedCopy() : NewCopy(Ends::kLast); }
+  std::shared_ptr<Feed> ForReader(bool is_rule) override {
+    return is_rule ? SharedCopy() : NewCopy(Ends::kLast);
+  }
 
  private:
   std::shared_ptr<Feed> NewCopy(Ends ends) const {
@@ -135,13 +141,14 @@ void AddListing(StoreContext& context, const jetstream::Store& store) {
   if (!CheckChannelName(store.name()).ok() || context.directory.Local(store.name()) != nullptr ||
       context.is_rule(store.name())) {
     return context.settings.Warn(Cat("'", store.name(), "' of ", store.link().name(),
-                         " is not relayed, as the name is taken"));
+                                     " is not relayed, as the name is taken"));
   }
   context.directory.Add(std::make_shared<StoredListing>(context, store));
   context.directory.Changed();
 }
 
-absl::Status FollowListings(StoreContext& context, const jetstream::Host& host, const std::string& endpoint) {
+absl::Status FollowListings(StoreContext& context, const jetstream::Host& host,
+                            const std::string& endpoint) {
   DQUOB_ASSIGN_OR_RETURN(const auto link, jetstream::Link::Open(host, endpoint, kNever));
   for (std::set<std::string> known; !context.settings.is_stopping;) {
     DQUOB_ASSIGN_OR_RETURN(const auto names, jetstream::Store::List(*link));
@@ -173,7 +180,8 @@ absl::Status RelayStored(StoreContext& context, const std::string& endpoint) {
   if (!absl::IsUnavailable(tried)) DQUOB_RETURN_IF_ERROR(tried);
   return context.threads.Start([&context, host, endpoint] {
     const absl::Status status = FollowListings(context, host, endpoint);
-    if (!context.settings.is_stopping) host.warn(Cat("no more channels will be relayed from ", status.message()));
+    if (!context.settings.is_stopping)
+      host.warn(Cat("no more channels will be relayed from ", status.message()));
   });
 }
 

@@ -10,7 +10,8 @@
 namespace dquob {
 namespace {
 
-// Round a ring of relays the count of hops only grows, so this ends it once no producer is counting.
+// Round a ring of relays the count of hops only grows, so this ends it once no producer is
+// counting.
 constexpr uint32_t kMostCountingHops = 16;
 
 // What a node reads straight from another is counted there.
@@ -20,7 +21,8 @@ bool IsCounted(const SubscriptionPart& part) {
 
 }  // namespace
 
-Census::Census(Network& network, Waits& waits, Directory& directory, SubscriptionTable& subscriptions)
+Census::Census(Network& network, Waits& waits, Directory& directory,
+               SubscriptionTable& subscriptions)
     : network_(network), waits_(waits), directory_(directory), subscriptions_(subscriptions) {
   directory_.OnChange([this] { Changed(); });
   subscriptions_.OnChange([this] { Changed(); });
@@ -40,7 +42,8 @@ size_t Census::Count(const Feed* feed) const {
   std::set<uint64_t> ids;
   for (const auto& [id, part] : subscriptions_.parts()) {
     if (!IsCounted(*part)) continue;
-    if (feed == nullptr || std::ranges::count(part->local()->result().Lineage(), feed) > 0) AddIds(*part, ids);
+    if (feed == nullptr || std::ranges::count(part->local()->result().Lineage(), feed) > 0)
+      AddIds(*part, ids);
   }
   return ids.size();
 }
@@ -56,7 +59,8 @@ void Census::Await(std::shared_ptr<Feed> feed, size_t count, Instant deadline, c
         if (counting_ == 0 && network_.Now() >= counts_until_) directory_.Changed();
       });
     }
-    done(held ? absl::OkStatus() : absl::DeadlineExceededError(Cat("there are fewer than ", count, " subscribers")));
+    done(held ? absl::OkStatus()
+              : absl::DeadlineExceededError(Cat("there are fewer than ", count, " subscribers")));
   });
 }
 
@@ -89,7 +93,9 @@ void Census::Report() {
     if (!IsCounted(*part)) continue;
     for (const Feed* feed : part->local()->result().Lineage()) {
       const auto* copy = dynamic_cast<const ChannelCopy*>(feed);
-      const auto asking = copy != nullptr && copy->is_shared() ? readers.find(copy->upstream().get()) : readers.end();
+      const auto asking = copy != nullptr && copy->is_shared()
+                              ? readers.find(copy->upstream().get())
+                              : readers.end();
       if (asking != readers.end()) AddIds(*part, asking->second[copy->name()]);
     }
   }

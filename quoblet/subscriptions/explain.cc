@@ -8,10 +8,10 @@
 #include "query/adapt/ordering.h"
 #include "query/push/tally.h"
 #include "quoblet/client/fetch.h"
+#include "quoblet/client/plan_builder.h"
 #include "quoblet/client/upstream.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/subscriptions/route.h"
-#include "quoblet/client/plan_builder.h"
 
 namespace dquob {
 namespace {
@@ -19,8 +19,13 @@ namespace {
 // Follows one route, asking the other nodes in turn.
 class Explainer : public std::enable_shared_from_this<Explainer> {
  public:
-  Explainer(const RuleCompiler& compiler, const NodeSettings& settings, QueryRequest request, Instant deadline, Done<absl::StatusOr<Plan>> done)
-      : compiler_(compiler), settings_(settings), request_(std::move(request)), deadline_(deadline), done_(std::move(done)) {}
+  Explainer(const RuleCompiler& compiler, const NodeSettings& settings, QueryRequest request,
+            Instant deadline, Done<absl::StatusOr<Plan>> done)
+      : compiler_(compiler),
+        settings_(settings),
+        request_(std::move(request)),
+        deadline_(deadline),
+        done_(std::move(done)) {}
 
   void Start(bool may_ship) {
     absl::StatusOr<Route> route = PlanRoute(compiler_, settings_.optimisations, request_, may_ship);
@@ -62,7 +67,8 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
   void FetchNext() {
     if (asked_ < fetches_.size()) {
       const PlannedFetch& fetch = fetches_[asked_++];
-      const std::string what = Cat(" ", DescribeFetch(fetch.request), route_.copies.is_shared ? kForAllReaders : "");
+      const std::string what =
+          Cat(" ", DescribeFetch(fetch.request), route_.copies.is_shared ? kForAllReaders : "");
       return Ask(*Upstream::Of(fetch.run.supplier), fetch.request,
                  [this, what, key = KeyOf(fetch.run)](const absl::StatusOr<Plan>& plan) {
                    if (!plan.ok()) return done_(plan.status());
@@ -106,9 +112,11 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
 
 }  // namespace
 
-void ExplainQuery(const RuleCompiler& compiler, const NodeSettings& settings, const QueryRequest& request, Instant deadline,
+void ExplainQuery(const RuleCompiler& compiler, const NodeSettings& settings,
+                  const QueryRequest& request, Instant deadline,
                   const Done<absl::StatusOr<Plan>>& done) {
-  std::make_shared<Explainer>(compiler, settings, request, deadline, done)->Start(/*may_ship=*/true);
+  std::make_shared<Explainer>(compiler, settings, request, deadline, done)
+      ->Start(/*may_ship=*/true);
 }
 
 }  // namespace dquob

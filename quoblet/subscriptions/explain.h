@@ -8,14 +8,15 @@
 
 #include "dquob/report.h"
 #include "quoblet/catalog/feed.h"
-#include "quoblet/protocol/request.h"
 #include "quoblet/dataflow/rule_compiler.h"
+#include "quoblet/protocol/request.h"
 
 namespace dquob {
 
 // Asks the nodes that would take part, and starts nothing.
-void ExplainQuery(const RuleCompiler& compiler, const NodeSettings& settings, const QueryRequest& request,
-                  Instant deadline, const Done<absl::StatusOr<Plan>>& done);
+void ExplainQuery(const RuleCompiler& compiler, const NodeSettings& settings,
+                  const QueryRequest& request, Instant deadline,
+                  const Done<absl::StatusOr<Plan>>& done);
 
 }  // namespace dquob
 

@@ -45,16 +45,19 @@ class PartLifecycle {
         return Move(State::kShipping, State::kPlacing, {.drop_shipped = true});
       case Input::kAccepted:
         is_in_place_ = state_ != State::kPlacing;
-        if (state_ == State::kShipping) return Move(state_, State::kForwarding, {.start_forwarding = true, .announce = true});
+        if (state_ == State::kShipping)
+          return Move(state_, State::kForwarding, {.start_forwarding = true, .announce = true});
         if (state_ == State::kInstalling) state_ = State::kRunning;
         return {.announce = is_in_place_};
       case Input::kSucceeded:
         // A catch-up is succeeded in the request that installs it.
-        return Move(state_ == State::kInstalling ? state_ : State::kRunning, State::kSuperseded, {.hand_over = true});
+        return Move(state_ == State::kInstalling ? state_ : State::kRunning, State::kSuperseded,
+                    {.hand_over = true});
       case Input::kBreakOff:
         break;
     }
-    return Move(state_ == State::kForwarding ? state_ : State::kRunning, State::kBrokenOff, {.end_results = true});
+    return Move(state_ == State::kForwarding ? state_ : State::kRunning, State::kBrokenOff,
+                {.end_results = true});
   }
 
   State state() const { return state_; }

@@ -40,16 +40,19 @@ bool StaysOnRelay(const QueryRequest& request, const std::vector<CompiledRule>& 
 // may be about to offer one.
 bool MustSeeRunsJoin(const QueryRequest& request, const Sources& sources) {
   return request.follows && (!std::ranges::all_of(request.from, &Supplier::ready) ||
-         std::ranges::any_of(sources, [](const auto& source) { return source.second.spec->may_merge; }));
+                             std::ranges::any_of(sources, [](const auto& source) {
+                               return source.second.spec->may_merge;
+                             }));
 }
 
 }  // namespace
 
-absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisations& optimisations, const QueryRequest& request, bool may_ship) {
+absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisations& optimisations,
+                                const QueryRequest& request, bool may_ship) {
   DQUOB_RETURN_IF_ERROR(compiler.CheckSubscription(request.text.script));
   Route route;
-  absl::StatusOr<std::vector<CompiledRule>> rules =
-      compiler.Compile(request.text, request.from, request.claims, RefuseOutsideSwitch, route.sources);
+  absl::StatusOr<std::vector<CompiledRule>> rules = compiler.Compile(
+      request.text, request.from, request.claims, RefuseOutsideSwitch, route.sources);
   if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return rules.status();
   if (rules.ok()) route.rules = std::move(*rules);
   DQUOB_ASSIGN_OR_RETURN(route.limits.overflow, ChooseOverflow(request, route.sources));
@@ -58,7 +61,8 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
   // Under `auto`, a relay that lacks a function lets the nodes before it try.
   const bool passes_on = !rules.ok() && request.placement == Placement::kAuto;
   const bool stays = StaysOnRelay(request, route.rules) && !passes_on;
-  if (may_ship && !stays && !request.stays_here && !MustSeeRunsJoin(request, route.sources) && request.placement != Placement::kSink) {
+  if (may_ship && !stays && !request.stays_here && !MustSeeRunsJoin(request, route.sources) &&
+      request.placement != Placement::kSink) {
     route.ship_to = Upstream::Of(SoleSupplier(route.sources));
     if (route.ship_to != nullptr) return route;
   }
@@ -88,8 +92,11 @@ absl::StatusOr<std::vector<PlannedFetch>> FetchesOf(const Route& route) {
   for (const auto& [name, source] : route.sources) {
     for (const Offering& run : source.runs) {
       if (run.supplier == nullptr) continue;
-      const bool is_alike = run.spec->type.schema.fingerprint() == source.spec->type.schema.fingerprint();
-      DQUOB_ASSIGN_OR_RETURN(QueryRequest fetch, FetchFor(*run.spec, is_alike ? needs[name].Union() : Portion(), route.limits));
+      const bool is_alike =
+          run.spec->type.schema.fingerprint() == source.spec->type.schema.fingerprint();
+      DQUOB_ASSIGN_OR_RETURN(
+          QueryRequest fetch,
+          FetchFor(*run.spec, is_alike ? needs[name].Union() : Portion(), route.limits));
       fetches.push_back({run, std::move(fetch)});
     }
   }
@@ -107,7 +114,7 @@ QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {
           .overflow = route.limits.overflow,
           .queue_bytes = route.limits.bytes,
           .progress = request.progress,
-.claims = std::move(claims)};
+          .claims = std::move(claims)};
 }
 
 }  // namespace dquob

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "quoblet/catalog/directory.h"
-#include "quoblet/protocol/request.h"
 #include "quoblet/client/upstream.h"
 #include "quoblet/dataflow/rule_compiler.h"
+#include "quoblet/protocol/request.h"
 
 namespace dquob {
 

@@ -29,18 +29,25 @@ class ShippedResults final : public Feed {
 
 }  // namespace
 
-SubscriptionPart::SubscriptionPart(Engine& engine, const RuleCompiler& compiler, SharedQueries& shared_queries,
-                                   QueryRequest request, Reader reader)
-    : engine_(engine), compiler_(compiler), shared_queries_(shared_queries), request_(std::move(request)),
-      reader_(std::move(reader)), source_names_(request_.text.script.Sources()),
+SubscriptionPart::SubscriptionPart(Engine& engine, const RuleCompiler& compiler,
+                                   SharedQueries& shared_queries, QueryRequest request,
+                                   Reader reader)
+    : engine_(engine),
+      compiler_(compiler),
+      shared_queries_(shared_queries),
+      request_(std::move(request)),
+      reader_(std::move(reader)),
+      source_names_(request_.text.script.Sources()),
       only_watches_(std::ranges::all_of(source_names_, IsSystemName)) {}
 
 SubscriptionPart::~SubscriptionPart() = default;
 
-absl::Status SubscriptionPart::Install(bool may_ship, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch) {
+absl::Status SubscriptionPart::Install(bool may_ship, const std::vector<SubscriptionPart*>& earlier,
+                                       StreamBatch& batch) {
   if (!may_ship && lifecycle_.On(Input::kCannotShip).drop_shipped) shipped_.reset();
   if (lifecycle_.state() != State::kPlacing) return absl::OkStatus();
-  DQUOB_ASSIGN_OR_RETURN(Route route, PlanRoute(compiler_, engine_.settings.optimisations, request_, may_ship));
+  DQUOB_ASSIGN_OR_RETURN(Route route,
+                         PlanRoute(compiler_, engine_.settings.optimisations, request_, may_ship));
   limits_ = route.limits;
   for (const CompiledRule& rule : route.rules) {
     if (!rule.is_last) continue;
@@ -52,7 +59,8 @@ absl::Status SubscriptionPart::Install(bool may_ship, const std::vector<Subscrip
     if (source.missed) missed_.push_back(*source.missed);
   }
   if (reader_.watch != nullptr) {
-    if (const std::optional<Gap>& unanswered = reader_.watch->unanswered()) missed_.push_back(*unanswered);
+    if (const std::optional<Gap>& unanswered = reader_.watch->unanswered())
+      missed_.push_back(*unanswered);
     reader_.watch->Trying(route.sources);
   }
   if (route.ship_to == nullptr) return RunHere(std::move(route), earlier, batch);
@@ -67,24 +75,29 @@ void SubscriptionPart::MakeSink() {
   for (const Gap& gap : std::exchange(missed_, {})) sink_->PutMark(gap);
 }
 
-absl::Status SubscriptionPart::RunHere(Route route, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch) {
+absl::Status SubscriptionPart::RunHere(Route route, const std::vector<SubscriptionPart*>& earlier,
+                                       StreamBatch& batch) {
   Feeds feeds;
   std::map<std::string, Wait> waits;
   for (auto& [name, source] : route.sources) {
     // A fetch is of just one run. The node that makes it merges that with any others.
     source.may_grow &= reader_.watch != nullptr;
-    DQUOB_ASSIGN_OR_RETURN(feeds[name], OpenSupply(source, route.copies, /*for_rule=*/false, engine_.env));
+    DQUOB_ASSIGN_OR_RETURN(feeds[name],
+                           OpenSupply(source, route.copies, /*for_rule=*/false, engine_.env));
     if (!request_.continues) waits[name] = source.wait;
   }
   lifecycle_.On(Input::kRunHere);
   schema_ = std::ranges::find_if(route.rules, &CompiledRule::is_last)->output.schema;
   MakeSink();
-  local_ = std::make_unique<LocalQuery>(engine_, std::move(feeds), std::move(waits), limits_, sink_);
+  local_ =
+      std::make_unique<LocalQuery>(engine_, std::move(feeds), std::move(waits), limits_, sink_);
   const std::optional<std::string> key =
       engine_.settings.optimisations.share_work
-          ? SharedQueries::KeyOf(request_.text.script, route.rules, local_->sources(), limits_, compiler_.registry())
+          ? SharedQueries::KeyOf(request_.text.script, route.rules, local_->sources(), limits_,
+                                 compiler_.registry())
           : std::nullopt;
-  if (key && local_->Join(shared_queries_.Find(*key), request_.progress, batch)) return absl::OkStatus();
+  if (key && local_->Join(shared_queries_.Find(*key), request_.progress, batch))
+    return absl::OkStatus();
   engine_.observer->OnQueryCompiled(reader_.subscriber, route.rules, /*carries_on=*/false);
   local_->Install(std::move(route.rules), request_.progress, batch, TakeOverFrom(earlier));
   engine_.observer->OnQueryInstalled(reader_.subscriber, local_->running_rules());
@@ -92,7 +105,8 @@ absl::Status SubscriptionPart::RunHere(Route route, const std::vector<Subscripti
   return absl::OkStatus();
 }
 
-std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(const std::vector<SubscriptionPart*>& earlier) {
+std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(
+    const std::vector<SubscriptionPart*>& earlier) {
   std::vector<LocalQuery*> queries;
   for (SubscriptionPart* part : earlier) {
     if (part == nullptr || part == this || part->reader_.watch != nullptr) continue;
@@ -100,10 +114,13 @@ std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(const std::vector<Subscr
     if (part->lifecycle_.On(Input::kSucceeded).hand_over) queries.push_back(part->local_.get());
   }
   // Only within one channel does the change fall between two events.
-  const auto reads_another = [&](const LocalQuery* query) { return query->sources() != local_->sources(); };
+  const auto reads_another = [&](const LocalQuery* query) {
+    return query->sources() != local_->sources();
+  };
   if (queries.size() < earlier.size() || std::ranges::any_of(queries, reads_another)) {
-    sink_->PutMark(Gap{.reason = Gap::Reason::kProducerLost,
-                       .detail = Cat("the stream from '", engine_.settings.options.name, "' was broken off")});
+    sink_->PutMark(
+        Gap{.reason = Gap::Reason::kProducerLost,
+            .detail = Cat("the stream from '", engine_.settings.options.name, "' was broken off")});
   }
   return queries;
 }
@@ -123,7 +140,8 @@ void SubscriptionPart::StartForwarding() {
   if (is_direct_) return;
   const auto results = std::make_shared<ShippedResults>(shipped_, engine_.env.clock());
   MakeSink();
-  local_ = std::make_unique<LocalQuery>(engine_, Feeds{{"", results}}, std::map<std::string, Wait>(), limits_, sink_);
+  local_ = std::make_unique<LocalQuery>(engine_, Feeds{{"", results}},
+                                        std::map<std::string, Wait>(), limits_, sink_);
   std::vector<CompiledRule> forward(1);
   forward[0].inputs.resize(1);
   StreamBatch nothing_to_ask;
@@ -134,7 +152,8 @@ void SubscriptionPart::StartForwarding() {
 void SubscriptionPart::Review() {
   const State state = lifecycle_.state();
   if (reader_.watch == nullptr || (state != State::kRunning && state != State::kForwarding)) return;
-  const InputWatch::News news = reader_.watch->Review(is_shipped() ? Feeds() : local_->sources(), is_shipped());
+  const InputWatch::News news =
+      reader_.watch->Review(is_shipped() ? Feeds() : local_->sources(), is_shipped());
   if (!news.fault.ok()) return BreakOff(news.fault);
   if (request_.follows && OutlivesAnInput(news)) {
     BreakOff(absl::UnavailableError(Cat("'", *news.restarted.begin(), "' has started again")));
@@ -162,7 +181,8 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   if (absl::Status known = CheckParameterNames(script, changes); !known.ok()) return done(known);
   if (changes.empty()) return done(absl::OkStatus());
   if (shipped_ != nullptr) return shipped_->SetParameters(changes, done);
-  if (lifecycle_.state() != State::kRunning) return done(absl::FailedPreconditionError("the stream has ended"));
+  if (lifecycle_.state() != State::kRunning)
+    return done(absl::FailedPreconditionError("the stream has ended"));
 
   Parameters values = request_.text.parameters;
   Overwrite(values, changes);

@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
-#include <set>
 
 #include "dquob/report.h"
 #include "quoblet/catalog/input_watch.h"
@@ -18,8 +18,8 @@
 
 namespace dquob {
 
-// This node's part in one subscription: it runs the query, or has another node run it. Destroying it
-// unsubscribes. For the loop's thread only.
+// This node's part in one subscription: it runs the query, or has another node run it. Destroying
+// it unsubscribes. For the loop's thread only.
 class SubscriptionPart {
  public:
   // Who gets the results.
@@ -43,9 +43,10 @@ class SubscriptionPart {
   const QueryRequest& request() const { return request_; }
   const Reader& reader() const { return reader_; }
 
-  // SubscriptionTable starts it with these. It replaces `earlier` between two events; a null one has
-  // gone, which is a Gap.
-  absl::Status Install(bool may_ship, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch);
+  // SubscriptionTable starts it with these. It replaces `earlier` between two events; a null one
+  // has gone, which is a Gap.
+  absl::Status Install(bool may_ship, const std::vector<SubscriptionPart*>& earlier,
+                       StreamBatch& batch);
   void OnAccepted();
 
   // The rest is for a part that is in place.
@@ -80,7 +81,8 @@ class SubscriptionPart {
   using Input = PartLifecycle::Input;
   using State = PartLifecycle::State;
 
-  absl::Status RunHere(Route route, const std::vector<SubscriptionPart*>& earlier, StreamBatch& batch);
+  absl::Status RunHere(Route route, const std::vector<SubscriptionPart*>& earlier,
+                       StreamBatch& batch);
   std::vector<LocalQuery*> TakeOverFrom(const std::vector<SubscriptionPart*>& earlier);
   void MakeSink();
   void StartForwarding();

@@ -12,13 +12,14 @@
 
 namespace dquob {
 
-// Every subscription that runs on this node, in whole or part, by id. For the loop's thread only, and
-// it must last until the loop stops.
+// Every subscription that runs on this node, in whole or part, by id. For the loop's thread only,
+// and it must last until the loop stops.
 class SubscriptionTable {
  public:
   using Parts = std::map<uint64_t, std::unique_ptr<SubscriptionPart>>;
 
-  SubscriptionTable(Engine& engine, Waits& waits, Directory& directory, const RuleCompiler& compiler);
+  SubscriptionTable(Engine& engine, Waits& waits, Directory& directory,
+                    const RuleCompiler& compiler);
 
   uint64_t NewId() { return ++last_id_; }
   void Add(uint64_t id, QueryRequest request, SubscriptionPart::Reader reader);
@@ -38,7 +39,8 @@ class SubscriptionTable {
  private:
   // Empty if one has been erased meanwhile.
   std::vector<SubscriptionPart*> FindAll(const std::vector<uint64_t>& ids) const;
-  void Attempt(const std::vector<uint64_t>& ids, bool may_ship, Instant deadline, const Done<>& done);
+  void Attempt(const std::vector<uint64_t>& ids, bool may_ship, Instant deadline,
+               const Done<>& done);
   void Changed();
   void ReviewSoon();
 

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "dquob/node.h"
-#include "quoblet/api/node_root.h"
-#include "quoblet/api/handles.h"
 #include "quoblet/api/create_node.h"
+#include "quoblet/api/handles.h"
+#include "quoblet/api/node_root.h"
 #include "tests/faults/support.h"
 #include "tests/support/cutter.h"
 #include "tests/support/samples.h"

@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "dquob/node.h"
-#include "quoblet/api/node_root.h"
 #include "quoblet/api/create_node.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/client/remote_stream.h"
 #include "tests/faults/support.h"
 #include "tests/support/cutter.h"

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "dquob/record_builder.h"
-#include "quoblet/api/node_root.h"
 #include "quoblet/api/handles.h"
+#include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/stats.h"
 #include "tests/support/status_matchers.h"

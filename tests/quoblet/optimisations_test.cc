@@ -1,7 +1,5 @@
 // Random queries over random events give the same results whichever optimisations are on, wherever
 // they run, and whenever they are reoptimised.
-#include "quoblet/api/create_node.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -13,6 +11,7 @@
 
 #include "dquob/record_builder.h"
 #include "query/adapt/board.h"
+#include "quoblet/api/create_node.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/reoptimiser.h"
