@@ -1,0 +1,66 @@
+#ifndef DQUOB_TESTS_SIMULATOR_ENV_SIMULATED_ENV_H_
+#define DQUOB_TESTS_SIMULATOR_ENV_SIMULATED_ENV_H_
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "base/env.h"
+#include "tests/simulator/env/simulated_transport.h"
+#include "tests/simulator/env/world.h"
+
+namespace dquob::sim {
+
+class SimulatedClock final : public TimeSource {
+ public:
+  // Clocks of one name agree. Any others differ by up to days, and their wall clocks by minutes.
+  SimulatedClock(const World& world, const std::string& name);
+
+  Instant Now() const override { return origin_ + world_.now(); }
+  int64_t WallNs() const override { return (wall_origin_ + world_.now()).count(); }
+  uint64_t id() const override { return id_; }
+
+  Instant origin() const { return origin_; }
+
+ private:
+  const World& world_;
+  Instant origin_;
+  Nanos wall_origin_;
+  uint64_t id_;
+};
+
+// The surroundings of one node in a World.
+class SimulatedEnv final : public Env {
+ public:
+  struct Options {
+    std::string machine;
+    std::string clock;  // By default, the machine's name.
+    std::set<Safeguard> omitted;
+  };
+
+  SimulatedEnv(World& world, const Options& options);
+
+  const TimeSource& clock() const override { return clock_; }
+  SimulatedLoop& loop() override { return *host_->loop; }
+  Transport& transport() override { return transport_; }
+  uint64_t RandomId() override { return dice_.Next() | 1; }
+  absl::StatusOr<std::unique_ptr<Doorbell>> NewDoorbell() override;
+  LoadReading ReadLoad() override { return {.at = Now(), .cores = 4}; }
+  double ThreadSeconds() override { return thread_seconds_ += 1e-6; }
+  bool Omits(Safeguard safeguard) const override { return omitted_.contains(safeguard); }
+
+  Host& host() { return *host_; }
+
+ private:
+  const SimulatedClock clock_;
+  Dice dice_;
+  const std::shared_ptr<Host> host_;
+  SimulatedTransport transport_;
+  const std::set<Safeguard> omitted_;
+  double thread_seconds_ = 0;
+};
+
+}  // namespace dquob::sim
+
+#endif  // DQUOB_TESTS_SIMULATOR_ENV_SIMULATED_ENV_H_
