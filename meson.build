@@ -87,17 +87,15 @@ bundle = [python, files('tools/bundle.py'), '@OUTPUT@', '@INPUT@']
 bundles = {}
 sources = []
 bundles_through = {}
-foreach layer : ['base', 'schemas', 'channels', 'query', 'store']
+foreach layer : ['base', 'schemas', 'channels', 'query', 'store', 'scheduler', 'introspect', 'quoblet']
   subdir(layer)
   bundles_through += {layer: bundles.keys()}
 endforeach
 if get_option('fuzz')
+  subdir('tests/simulator/env')
   subdir('tests/fuzz')
   subdir_done()
 endif
-subdir('scheduler')
-subdir('introspect')
-subdir('quoblet')
 
 foreach name, parts : bundles
   sources += custom_target(input: parts, output: name + '_bundle.cc', command: bundle)

@@ -3,14 +3,16 @@ fuzz_layers = {
   'sql': 'store',
   'schemas': 'schemas',
   'records': 'schemas',
-  'wire': 'store',
+  'wire': 'quoblet',
   'mcap': 'store',
   'csv': 'schemas',
   'json': 'schemas',
+  'session': 'quoblet',
 }
 fuzz_bundles = {
   'schemas': files('read.cc', 'record_targets.cc', 'support.cc', 'text_targets.cc'),
-  'store': files('mcap_target.cc', 'sql_target.cc', 'wire_target.cc'),
+  'store': files('mcap_target.cc', 'sql_target.cc'),
+  'quoblet': files('session_nodes.cc', 'session_seeds.cc', 'session_target.cc', 'wire_target.cc'),
 }
 
 if not get_option('fuzz')
@@ -32,10 +34,8 @@ foreach layer, parts : fuzz_bundles
     endif
   endforeach
   units += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
-  if layer == 'store'
-    # All that `wire` needs of the layers above: what reads the control messages.
-    messages = files('../../quoblet/protocol/messages.cc', '../../quoblet/protocol/stats_messages.cc')
-    units += custom_target(input: messages, output: 'messages_bundle.cc', command: bundle)
+  if layer == 'quoblet'
+    units += custom_target(input: simulated_env_parts, output: 'env_bundle.cc', command: bundle)
   endif
   units_through += {layer: units}
 endforeach

@@ -1,5 +1,4 @@
-// The target `wire`: both ends of a stream, facing a peer that sends anything. An input is a series
-// of steps, each a letter, a 16-bit length and that many bytes.
+// The target `wire`: both ends of a stream, facing a peer that sends anything.
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -21,6 +20,7 @@
 #include "quoblet/protocol/messages.h"
 #include "quoblet/protocol/stats_messages.h"
 #include "tests/fuzz/read.h"
+#include "tests/fuzz/steps.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/target.h"
 
@@ -155,18 +155,11 @@ class Ends {
 
 void RunWire(std::string_view input) {
   Ends ends;
-  for (int steps = 0; steps < 64 && input.size() >= 3; ++steps) {
-    const std::string_view bytes = input.substr(3, Load<uint16_t>(BytesOf(input).data() + 1));
-    ends.Take(input[0], bytes);
+  ForEachStep(input, [&](char step, std::string_view bytes) {
+    ends.Take(step, bytes);
     ends.TakeSent();
-    input.remove_prefix(3 + bytes.size());
-  }
+  });
   ends.Take(kRead, {});
-}
-
-std::string Spell(WireStep step, std::string_view bytes = {}) {
-  return std::string{step, static_cast<char>(bytes.size()), static_cast<char>(bytes.size() >> 8)} +
-         std::string(bytes);
 }
 
 template <typename Header>
@@ -181,8 +174,8 @@ std::string Recorded(std::string_view items) {
   ends.Take(kFlush, {});
   std::string steps;
   for (const Frame& frame : ends.TakeSent()) {
-    if (!frame.tail.bytes().empty()) steps += Spell(kTailArrives, StringOf(frame.tail.bytes()));
-    steps += Spell(kFrameArrives, StringOf(frame.head.bytes())) + Spell(kRead);
+    if (!frame.tail.bytes().empty()) steps += SpellStep(kTailArrives, StringOf(frame.tail.bytes()));
+    steps += SpellStep(kFrameArrives, StringOf(frame.head.bytes())) + SpellStep(kRead);
   }
   return steps;
 }
@@ -191,12 +184,13 @@ std::vector<std::string> WireSeeds() {
   std::vector<std::string> seeds = {Recorded("0"), Recorded("26Bp1g3e"), Recorded("p"),
                                     Recorded("L")};
   Ack ack{.received = 1, .limit = 9000};
-  const std::string credit = Spell(kFrameArrives, HeaderText(ack));
+  const std::string credit = SpellStep(kFrameArrives, HeaderText(ack));
   ack.prefix.flags = Ack::kResume;
-  const std::string resume = Spell(kFrameArrives, HeaderText(ack));
+  const std::string resume = SpellStep(kFrameArrives, HeaderText(ack));
   for (const char overflow : {'\0', '\1', '\2'}) {
-    seeds.push_back(Cat(Spell(kNewSender, std::string{overflow, 30}), Spell(kPublish, "0126pLg00"),
-                        credit, Spell(kFlush), resume, Spell(kPublish, "1e"), credit));
+    seeds.push_back(Cat(SpellStep(kNewSender, std::string{overflow, 30}),
+                        SpellStep(kPublish, "0126pLg00"), credit, SpellStep(kFlush), resume,
+                        SpellStep(kPublish, "1e"), credit));
   }
 
   const Schema messages = Required(
@@ -206,7 +200,7 @@ std::vector<std::string> WireSeeds() {
   for (const Record& record : RecordsOf(messages, "messages")) {
     const std::unique_ptr<wire::MessageT> message(record.As<wire::Message>()->UnPack());
     if (message->catalog) message->catalog->added[0]->schema.assign(bfbs.begin(), bfbs.end());
-    seeds.push_back(Spell(kFrameArrives, StringOf(EncodeControl(*message).head.bytes())));
+    seeds.push_back(SpellStep(kFrameArrives, StringOf(EncodeControl(*message).head.bytes())));
   }
   return seeds;
 }
