@@ -35,7 +35,7 @@ foreach layer, parts : fuzz_bundles
   endforeach
   units += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
   if layer == 'quoblet'
-    units += custom_target(input: simulated_env_parts, output: 'env_bundle.cc', command: bundle)
+    units += custom_target(input: simulated_env_parts, output: 'simulated_env_bundle.cc', command: bundle)
   endif
   units_through += {layer: units}
 endforeach

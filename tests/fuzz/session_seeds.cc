@@ -114,7 +114,7 @@ void Enquire(Node& client, Conversation& /*conversation*/) {
 std::string StepsOfServer() {
   Conversation conversation("client");
   const CallingNode client(conversation.world);
-  conversation.world.timeline.RunFor(std::chrono::milliseconds(450));
+  conversation.world.timeline.RunFor(std::chrono::milliseconds(50));
   conversation.Produce();
   conversation.server.Finish();
   return conversation.steps;

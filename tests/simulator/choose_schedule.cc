@@ -40,7 +40,8 @@ Scenario::Run ChooseRun(Dice& dice, const Scenario& scenario, size_t producer, s
   Scenario::Run run;
   if (round == 0 || dice.Percent(50)) run.start = dice.UpTo(2 * settle);
   if (dice.Percent(25)) run.start += dice.UpTo(6s);
-  if (dice.Percent(70)) run.warm_up = dice.Between(settle, 3 * settle);
+  // The longer kind lets all who start early connect, and so puts them behind the barrier.
+  if (dice.Percent(85)) run.warm_up = dice.UpTo(settle) + (dice.Percent(85) ? 3 * settle / 2 : 0ns);
   if (dice.Percent(50)) run.linger = dice.UpTo(3 * settle);
   run.keeps_node = round + 1 < scenario.rounds && dice.Percent(35);
   run.last_progress = first_time + kRoundSpan;
@@ -135,7 +136,7 @@ void ChooseSchedule(Dice& dice, Scenario& scenario) {
     ChooseChanges(dice, scenario, deployment);
   }
   for (Scenario::Reader& reader : scenario.readers) {
-    reader.start = ChooseStart(dice, scenario, 25);
+    reader.start = ChooseStart(dice, scenario, 20);
     reader.follow = dice.Percent(scenario.rounds > 1 ? 70 : 10);
     if (dice.Percent(50)) reader.rejoin = 4 * scenario.settle + dice.UpTo(scenario.lease);
   }

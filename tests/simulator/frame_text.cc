@@ -1,7 +1,9 @@
 #include "tests/simulator/frame_text.h"
 
 #include <optional>
+#include <string_view>
 
+#include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "channels/wire/frame.h"
 #include "channels/wire_bfbs_generated.h"
@@ -10,6 +12,20 @@
 
 namespace dquob::sim {
 namespace {
+
+// Erases each field of the JSON `text` whose value is `value`.
+void EraseFields(std::string& text, std::string_view value) {
+  const std::string ending = Cat("\":", value);
+  for (size_t at = 0; (at = text.find(ending, at)) != std::string::npos;) {
+    const size_t end = at + ending.size();
+    if (text[end] != ',' && text[end] != '}') {
+      at = end;
+      continue;
+    }
+    at = text.rfind('"', at - 1);
+    text.erase(at, end - at + (text[end] == ',' ? 1 : 0));
+  }
+}
 
 std::string MessageText(Bytes body) {
   static const Schema* const schema = new Schema(
@@ -23,7 +39,9 @@ std::string MessageText(Bytes body) {
     at += kSchema.size();
     text.erase(at, text.find(']', at) - at);
   }
-  return text.find("\"ping\":{") == std::string::npos ? text : "";
+  for (const char* absent : {"null", "false", "0", "[]"}) EraseFields(text, absent);
+  text = absl::StrReplaceAll(text, {{",}", "}"}, {"\"", ""}});
+  return text.starts_with("{ping:") || text.starts_with("{beat:") ? "" : text;
 }
 
 }  // namespace
