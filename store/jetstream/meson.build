@@ -28,6 +28,11 @@ bundles += {
   ),
 }
 
-nats_dep = dependency('libnats', version: '>=3.4', required: get_option('jetstream'), include_type: 'system')
-sources += files(nats_dep.found() ? 'client_nats.cc' : 'client_absent.cc')
+# A fuzzer opens no socket, so it is given no client.
+nats_dep = dependency('', required: false)
+if not get_option('fuzz')
+  nats_dep = dependency('libnats', version: '>=3.4', required: get_option('jetstream'), include_type: 'system')
+endif
+nats_client = files(nats_dep.found() ? 'client_nats.cc' : 'client_absent.cc')
+sources += nats_client
 library_deps += nats_dep

@@ -28,7 +28,8 @@ units_through = {}
 done = []
 foreach layer, parts : fuzz_bundles
   foreach name : bundles_through[layer]
-    if name not in done
+    # Only a whole node needs JetStream.
+    if name not in done and (layer == 'quoblet' or not name.startswith('jetstream'))
       units += custom_target(input: bundles[name], output: name + '_bundle.cc', command: bundle)
       done += name
     endif
@@ -36,6 +37,7 @@ foreach layer, parts : fuzz_bundles
   units += custom_target(input: parts, output: layer + '_targets_bundle.cc', command: bundle)
   if layer == 'quoblet'
     units += custom_target(input: simulated_env_parts, output: 'simulated_env_bundle.cc', command: bundle)
+    units += nats_client
   endif
   units_through += {layer: units}
 endforeach

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "dquob/record_builder.h"
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 #include "tests/fuzz/session.h"
 #include "tests/fuzz/support.h"
 

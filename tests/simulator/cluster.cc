@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/status.h"
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 
 namespace dquob::sim {
 

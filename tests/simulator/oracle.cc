@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "quoblet/catalog/optimisations.h"
+#include "quoblet/api/create_node.h"
 #include "tests/simulator/env/simulated_env.h"
 
 namespace dquob::sim {
