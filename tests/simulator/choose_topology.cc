@@ -48,7 +48,8 @@ class TopologyChooser {
     for (size_t left = dice_.Percent(22) ? 2 : 1; left > 0; --left) {
       const std::string producer = Cat("pub", scenario_.producers.size());
       channel.producers.push_back(scenario_.producers.size());
-      scenario_.producers.push_back({producer, index, /*allows_blocking=*/dice_.Percent(40)});
+      scenario_.producers.push_back({producer, index, /*allows_blocking=*/dice_.Percent(40),
+                                     /*announces=*/!channel.hub && dice_.Percent(50)});
       if (channel.hub) {
         AddLink(producer, origins.front());
       } else {

@@ -18,12 +18,14 @@ Cluster::Cluster(World& world, const Scenario& scenario, std::set<Env::Safeguard
 }
 
 std::shared_ptr<Machine> Cluster::Boot(const std::string& name, bool listens,
-                                       const std::vector<std::string>& upstreams) {
+                                       const std::vector<std::string>& upstreams,
+                                       const std::vector<std::string>& upcoming) {
   if (const std::shared_ptr<Machine> last = Find(name)) {
     last->must_stop = true;
     world.network.Unplug(last->env->host(), Nanos(0));
   }
   NodeOptions options{.name = name,
+                      .upcoming = upcoming,
                       .accept_rules = listens,
                       .accept_channels = listens,
                       .workers = 0,

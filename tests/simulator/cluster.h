@@ -31,7 +31,8 @@ class Cluster {
 
   // Unplugs the machine's last life, if that is still stopping.
   std::shared_ptr<Machine> Boot(const std::string& name, bool listens,
-                                const std::vector<std::string>& upstreams = {});
+                                const std::vector<std::string>& upstreams = {},
+                                const std::vector<std::string>& upcoming = {});
   // Null if it is not running.
   std::shared_ptr<Machine> Find(const std::string& name);
 

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "base/status.h"
 #include "tests/simulator/actors.h"
@@ -23,7 +25,9 @@ class ProducerActor {
       cluster_.world.processes.Sleep(plan().start);
       if (machine_ != nullptr && machine_->must_stop) Stop();
       if (machine_ == nullptr) {
-        machine_ = cluster_.Boot(plan_.name, /*listens=*/!channel_.hub);
+        std::vector<std::string> upcoming;
+        if (plan_.announces) upcoming.push_back(channel_.name);
+        machine_ = cluster_.Boot(plan_.name, /*listens=*/!channel_.hub, {}, upcoming);
         node_started_ = now();
       }
       run().node_started = node_started_;

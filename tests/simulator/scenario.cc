@@ -14,7 +14,8 @@ std::string DescribeProducer(const Scenario& scenario, const Scenario::Producer&
   const Scenario::Channel& channel = scenario.channels[producer.channel];
   std::string text = Cat(producer.name, " produces ", channel.name,
                          channel.hub ? Cat(" on ", scenario.servers[*channel.hub].name) : "",
-                         producer.allows_blocking ? ", blocking" : "", "\n");
+                         producer.allows_blocking ? ", blocking" : "",
+                         producer.announces ? ", announced\n" : "\n");
   for (const Scenario::Run& run : producer.runs) {
     text += Cat("  starts at ", InSeconds(run.start), ", advertises after ", InSeconds(run.warm_up),
                 ", awaits ", run.awaited_subscribers, ", publishes ", run.events.size(),

@@ -47,7 +47,8 @@ struct Scenario {
     std::string name;
     size_t channel = 0;
     bool allows_blocking = false;
-    std::vector<Run> runs;  // One for each round.
+    bool announces = false;  // Its node names the channel as upcoming.
+    std::vector<Run> runs;   // One for each round.
   };
 
   // A hub, a relay, or both.
