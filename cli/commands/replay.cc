@@ -48,6 +48,7 @@ absl::StatusOr<ExitCode> ReplayFile(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(Publishing publishing, ReadPublishing(arguments));
   publishing.channel.retain = arguments.Has("--retain");
   DQUOB_ASSIGN_OR_RETURN(RecordingReader reader, OpenRecording(arguments));
+  for (const Topic& topic : reader.topics()) publishing.node.upcoming.push_back(topic.name);
 
   DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(publishing.node, arguments));
   DQUOB_ASSIGN_OR_RETURN(

@@ -57,6 +57,13 @@ absl::StatusOr<std::unique_ptr<Feed>> Feed::Create(const Arguments& arguments) {
   return feed;
 }
 
+std::vector<std::string> Feed::ChannelNames() const {
+  std::vector<std::string> names;
+  names.reserve(inputs_.size());
+  for (const Input& input : inputs_) names.push_back(input.name());
+  return names;
+}
+
 absl::Status Feed::Advertise(Node& node, const ChannelOptions& options) {
   // Files go first, so that their faults show without waiting for a pipe to deliver.
   for (const bool live : {false, true}) {

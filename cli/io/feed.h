@@ -56,6 +56,8 @@ class Feed {
   // Whether a recording has proved to be cut short or damaged.
   bool damaged() const;
 
+  std::vector<std::string> ChannelNames() const;
+
   // A query's `error`, with the reason why any column that it names was read as text.
   absl::Status Annotated(const absl::Status& error) const;
 

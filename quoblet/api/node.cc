@@ -7,6 +7,7 @@
 #include "channels/zmq/system_env.h"
 #include "dquob/extension.h"
 #include "introspect/window_channels.h"
+#include "quoblet/api/create_node.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/client/upstream.h"
@@ -56,7 +57,7 @@ absl::StatusOr<Node> CreateNode(const NodeOptions& options, const Optimisations&
                                 std::shared_ptr<Env> env) {
   Node node = Node::Impl::Wrap(std::make_shared<Node::Impl>(
       options, optimisations, env != nullptr ? std::move(env) : NewSystemEnv()));
-  DQUOB_RETURN_IF_ERROR(RootOf(node).Start());
+  DQUOB_RETURN_IF_ERROR(Node::Impl::Of(node)->Start());
   return node;
 }
 
@@ -67,7 +68,9 @@ absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
   return OpenSubscriptions(Node::Impl::Of(node), calls);
 }
 
-absl::StatusOr<Node> Node::Create(const NodeOptions& options) { return CreateNode(options, {}); }
+absl::StatusOr<Node> Node::Create(const NodeOptions& options) {
+  return CreateNode(options, {}, nullptr);
+}
 
 Node::Node(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 

@@ -13,7 +13,10 @@ constexpr size_t kMostDepartures = 1024;
 }  // namespace
 
 void Departures::Add(const FeedSpec& spec, const StartLog::Summary& summary) {
-  if (departures_.size() == kMostDepartures) departures_.pop_front();
+  if (departures_.size() == kMostDepartures) {
+    forgotten_start_ = std::max(forgotten_start_, departures_.front().summary.latest_start);
+    departures_.pop_front();
+  }
   departures_.push_back({spec.type.name, spec.run, summary});
   latest_start_ = std::max(latest_start_, summary.latest_start);
 }
@@ -25,6 +28,13 @@ void Departures::Remove(uint64_t run) {
 void Departures::AddMissed(std::string_view name, const Wait& wait,
                            std::span<const uint64_t> reading, std::optional<Gap>& gap) const {
   if (latest_start_ < wait.since) return;
+  const auto add = [&gap](const Gap& missed) {
+    if (gap) {
+      MergeInto(*gap, missed);
+    } else {
+      gap = missed;
+    }
+  };
   for (auto next = departures_.rbegin(); next != departures_.rend(); ++next) {
     const Departure& departure = *next;
     if (departure.name != name) continue;
@@ -32,15 +42,13 @@ void Departures::AddMissed(std::string_view name, const Wait& wait,
     if (departure.summary.latest_start < wait.since ||
         std::ranges::count(reading, departure.run) > 0)
       continue;
-    const Gap missed{.reason = Gap::Reason::kMissedStart,
-                     .count = departure.summary.events,
-                     .detail = Cat("a run of '", name, "' has come and gone")};
-    if (gap) {
-      MergeInto(*gap, missed);
-    } else {
-      gap = missed;
-    }
+    add({.reason = Gap::Reason::kMissedStart,
+         .count = departure.summary.events,
+         .detail = Cat("a run of '", name, "' has come and gone")});
   }
+  if (forgotten_start_ < wait.since) return;
+  add({.reason = Gap::Reason::kMissedStart,
+       .detail = "more runs have come and gone than a node remembers"});
 }
 
 }  // namespace dquob

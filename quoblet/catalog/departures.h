@@ -35,6 +35,7 @@ class Departures {
 
   std::deque<Departure> departures_;
   Instant latest_start_ = Instant::min();
+  Instant forgotten_start_ = Instant::min();  // The latest, of the runs that no longer fit.
 };
 
 }  // namespace dquob

@@ -222,7 +222,8 @@ void InputWatch::PassOver() {
   }
 }
 
-InputWatch::News InputWatch::Review(const Feeds& feeds, bool is_left_to_supplier) {
+InputWatch::News InputWatch::Review(const Feeds& feeds,
+                                    const std::shared_ptr<Supplier>& shipped_to) {
   News news;
   bool has_ended_cleanly = true;
   for (Input& input : inputs_) {
@@ -234,10 +235,10 @@ InputWatch::News InputWatch::Review(const Feeds& feeds, bool is_left_to_supplier
     for (const Offering& run : runs) {
       if (!goes_on) {
         if (!Reads(input, run)) news.restarted.insert(input.name);
-      } else if (!is_left_to_supplier) {
+      } else if (shipped_to == nullptr) {
         news.fault.Update(Adopt(input, run, feeds));
       } else if (!Reads(input, run)) {
-        if (!run.spec->may_merge) news.fault.Update(Adopt(input, run, {}));
+        if (!IsMergedBy(shipped_to, run)) news.fault.Update(Adopt(input, run, {}));
         input.read.push_back({run.spec->run, run.spec->family});
         if (input.await) Announce(input, /*everything=*/false);
       }
@@ -253,6 +254,13 @@ InputWatch::News InputWatch::Review(const Feeds& feeds, bool is_left_to_supplier
     input.ticket.reset();
   }
   return news;
+}
+
+bool InputWatch::IsMergedBy(const std::shared_ptr<Supplier>& supplier, const Offering& run) const {
+  return std::ranges::any_of(directory_.Offerings(run.spec->type.name, {supplier}),
+                             [&](const Offering& its) {
+                               return its.spec->family == run.spec->family && its.spec->may_merge;
+                             });
 }
 
 absl::Status InputWatch::Adopt(Input& input, const Offering& run, const Feeds& feeds) {

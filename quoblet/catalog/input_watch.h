@@ -72,8 +72,9 @@ class InputWatch {
   void PassOver();
 
   // Adds each run that has joined a channel to the MergedFeed among `feeds`, by the channels' own
-  // spelling, if there is one. With `is_left_to_supplier`, a node further up does that.
-  News Review(const Feeds& feeds, bool is_left_to_supplier = false);
+  // spelling, if there is one. If the query runs on `shipped_to`, that node does it for the runs
+  // that it offers.
+  News Review(const Feeds& feeds, const std::shared_ptr<Supplier>& shipped_to = nullptr);
 
  private:
   struct RunId {
@@ -100,6 +101,7 @@ class InputWatch {
   void Announce(Input& input, bool everything);
   void Forget(Input& input);
   std::optional<Gap> FindUnanswered() const;
+  bool IsMergedBy(const std::shared_ptr<Supplier>& supplier, const Offering& run) const;
   absl::Status Adopt(Input& input, const Offering& run, const Feeds& feeds);
 
   Env& env_;

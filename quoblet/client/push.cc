@@ -56,7 +56,7 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   dialer_ = host_->connection().dialer();
   const QueueLimits limits{feed_->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
                            options_.queue_bytes};
-  if (out_ != nullptr) {
+  if (tap_ != nullptr) {
     dialer_->session().Adopt(stream_, out_);
   } else {
     out_ =

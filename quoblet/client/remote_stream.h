@@ -22,6 +22,7 @@ class RemoteStream final : public WantedStream {
   ~RemoteStream() override;
 
   uint32_t id() const { return id_; }
+  const std::shared_ptr<Upstream>& upstream() const { return upstream_; }
   // The rest is for a stream that has been accepted.
   const Schema& schema() const { return schema_; }
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "quoblet/dataflow/rule_compiler.h"
 #include "quoblet/dataflow/running_rule.h"
 #include "quoblet/dataflow/shared_queries.h"
-#include "quoblet/subscriptions/route.h"
 
 namespace dquob {
 

@@ -121,7 +121,7 @@ absl::Status RuleBook::WhyUnproven(const std::string& name, const DeployedRule& 
                                    const absl::Status& failure) {
   if (!rule.unproven) return failure;
   const ast::Script& tree = rule.unproven->script.tree();
-  const ast::Span span = tree.statements[rule.unproven->statement].span;
+  const Span span = tree.statements[rule.unproven->statement].span;
   std::string alone = tree.source.text.substr(0, span.end);
   std::replace_if(
       alone.begin(), alone.begin() + span.begin, [](char c) { return c != '\n'; }, ' ');

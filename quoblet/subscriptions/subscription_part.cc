@@ -152,8 +152,8 @@ void SubscriptionPart::StartForwarding() {
 void SubscriptionPart::Review() {
   const State state = lifecycle_.state();
   if (reader_.watch == nullptr || (state != State::kRunning && state != State::kForwarding)) return;
-  const InputWatch::News news =
-      reader_.watch->Review(is_shipped() ? Feeds() : local_->sources(), is_shipped());
+  const InputWatch::News news = is_shipped() ? reader_.watch->Review({}, shipped_->upstream())
+                                             : reader_.watch->Review(local_->sources());
   if (!news.fault.ok()) return BreakOff(news.fault);
   if (request_.follows && OutlivesAnInput(news)) {
     BreakOff(absl::UnavailableError(Cat("'", *news.restarted.begin(), "' has started again")));

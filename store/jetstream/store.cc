@@ -188,14 +188,14 @@ absl::Status Store::Admit(const Description& wanted) {
   if (type.time_field != about_.type.time_field || type.step_field != about_.type.step_field) {
     return absl::FailedPreconditionError("it takes its time or step from another field");
   }
-  DQUOB_RETURN_IF_ERROR(CheckReadableAs(type.schema, about_.type.schema));
+  DQUOB_RETURN_IF_ERROR(CheckFeeds(type.schema, about_.type.schema));
   // New fields at the end are announced, so long as the stored events can still be read.
   if (CheckExtends(about_.type.schema, type.schema).ok() ||
       !CheckExtends(type.schema, about_.type.schema).ok()) {
     return absl::OkStatus();
   }
   DQUOB_RETURN_IF_ERROR(Prefixed("its stored events could not be read with the new fields",
-                                 CheckReadableAs(about_.type.schema, type.schema)));
+                                 CheckFeeds(about_.type.schema, type.schema)));
   about_.type.schema = type.schema;
   return WriteNote(kDescriptionKey, Encode(about_));
 }

@@ -26,9 +26,9 @@ using testing::UnorderedElementsAre;
 class EarlyReader : public testing::Test {
  protected:
   bool IsAwaited(const std::string& channel) {
-    Core& core = CoreOf(relay_);
-    return Must(core.Ask<absl::StatusOr<bool>>(
-        [&](const auto& done) { done(core.awaited().Has(channel)); }));
+    NodeRoot& root = RootOf(relay_);
+    return Must(root.caller.Ask<absl::StatusOr<bool>>(
+        [&](const auto& done) { done(root.barrier.IsAwaited(channel)); }));
   }
   // Returns once the relay knows of it. It hears nothing more until the link is thawed.
   std::future<Subscription> WaitBehindAFrozenLink(const std::string& channel) {

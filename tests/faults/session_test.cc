@@ -33,11 +33,11 @@ class FaultyLink : public testing::Test {
   size_t Subscribers() { return Must(source_.Stats()).subscribers.size(); }
   // Sends a Subscribe for all of `s`, and waits neither for the link nor for the answer.
   std::shared_ptr<RemoteStream> BeginSubscribing(Node& node) {
-    Core& core = CoreOf(node);
+    NodeRoot& root = RootOf(node);
     std::shared_ptr<RemoteStream> stream;
-    EXPECT_OK(core.Ask([&](const Done<>& done) {
+    EXPECT_OK(root.caller.Ask([&](const Done<>& done) {
       stream = std::make_shared<RemoteStream>(
-          core.network(), Must(core.Connect(link_.endpoint())),
+          Must(root.upstreams.Connect(link_.endpoint())),
           QueryRequest{.text = {Must(Script::Parse("SELECT * FROM s", "query"))},
                        .overflow = Overflow::kBlock,
                        .queue_bytes = 1});
@@ -92,7 +92,7 @@ TEST_F(FaultyLink, ASubscribeThatIsRepeatedAfterItsStreamWasClosedLeavesNothingO
   const Subscription keeps_the_session = Must(sink_.Subscribe(link_.endpoint(), "SELECT n FROM s"));
   link_.Freeze();
   std::shared_ptr<RemoteStream> stream = BeginSubscribing(sink_);
-  ASSERT_OK(CoreOf(sink_).Ask([&](const Done<>& done) {
+  ASSERT_OK(RootOf(sink_).caller.Ask([&](const Done<>& done) {
     stream.reset();
     done(absl::OkStatus());
   }));
@@ -183,7 +183,7 @@ TEST(Shutdown, AHubPassesOnAllThatItHasAcknowledged) {
   PublishRange(publisher, 0, 50);
   ASSERT_OK(publisher.Close(absl::OkStatus(), kPatience));
   const std::jthread stopping([&] { EXPECT_OK(hub.Shutdown(kPatience)); });
-  Await([&] { return CoreOf(hub).aborted(); });
+  Await([&] { return RootOf(hub).settings.is_stopping.load(); });
   std::vector<std::string> expected = NumbersThenEnd(0, 50);
   expected.pop_back();
   EXPECT_EQ(NextItems(slow, 50), expected);

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "channels/zmq/system_env.h"
 #include "dquob/record_builder.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
-#include "quoblet/monitor/stats.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob {
@@ -17,28 +17,28 @@ namespace dquob {
 HousekeepingRig::HousekeepingRig(NodeOptions options) {
   options.workers = 0;
   options.on_warning = [this](std::string_view warning) { warnings_.emplace_back(warning); };
-  core_ = std::make_shared<Core>(std::move(options), Optimisations());
-  EXPECT_OK(core_->Start());
+  root_ = std::make_shared<NodeRoot>(std::move(options), Optimisations(), NewSystemEnv());
+  EXPECT_OK(root_->Start());
   const Schema schema = Must(Schema::FromText("table E { t: long; k: long; }"));
   const ChannelOptions channel{.allow_blocking = true, .time = "t", .lateness = absl::Hours(1000)};
   for (const char* name : {"a", "b"}) {
-    publishers_.emplace(name, Must(OpenPublisher(core_, name, schema, channel)));
+    publishers_.emplace(name, Must(OpenPublisher(root_, name, schema, channel)));
   }
 }
 
-HousekeepingRig::~HousekeepingRig() { core_->Stop(); }
+HousekeepingRig::~HousekeepingRig() { root_->Stop(); }
 
 absl::Status HousekeepingRig::Deploy(std::string_view text) {
-  absl::Status status = DeployRules(core_, text, {}).status();
+  absl::Status status = DeployRules(root_, text, {}).status();
   now_ = std::max(now_, Now());
   return status;
 }
 
-Rule HousekeepingRig::Find(std::string_view rule) { return Must(OpenRule(core_, rule, {})); }
+Rule HousekeepingRig::Find(std::string_view rule) { return Must(OpenRule(root_, rule, {})); }
 
 absl::StatusOr<Subscription> HousekeepingRig::Subscribe(std::string_view sql,
                                                         const SubscribeOptions& options) {
-  absl::StatusOr<Subscription> subscription = OpenSubscription(core_, sql, options);
+  absl::StatusOr<Subscription> subscription = OpenSubscription(root_, sql, options);
   now_ = std::max(now_, Now());
   return subscription;
 }
@@ -58,15 +58,15 @@ void HousekeepingRig::Publish(const std::string& channel, int count, double firs
 
 void HousekeepingRig::Pass(absl::Duration elapsed) {
   now_ += ToNanos(elapsed);
-  EXPECT_OK(core_->Ask([this](const Done<>& done) {
-    core_->housekeeping().Sample(now_);
+  EXPECT_OK(root_->caller.Ask([this](const Done<>& done) {
+    root_->housekeeping.Sample(now_);
     done(absl::OkStatus());
   }));
 }
 
 NodeStats HousekeepingRig::Stats() {
-  return Must(core_->Ask<absl::StatusOr<NodeStats>>(
-      [this](const auto& done) { done(CollectStats(*core_)); }));
+  return Must(root_->caller.Ask<absl::StatusOr<NodeStats>>(
+      [this](const auto& done) { done(root_->housekeeping.Stats()); }));
 }
 
 WindowStats HousekeepingRig::Window(std::string_view channel, std::string_view rule) {

@@ -15,7 +15,7 @@
 
 namespace dquob {
 
-class Core;
+class NodeRoot;
 
 // A real node with no workers and no timers, whose housekeeping clock the test moves. It has the
 // channels `a` and `b`, whose events have a timestamp `t` and a key `k`, and may come in any order.
@@ -45,7 +45,7 @@ class HousekeepingRig {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  std::shared_ptr<Core> core_;
+  std::shared_ptr<NodeRoot> root_;
   std::map<std::string, Publisher> publishers_;
   std::vector<std::string> warnings_;
   std::chrono::steady_clock::time_point now_;

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "dquob/record_builder.h"
+#include "quoblet/api/create_node.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "tests/introspect/rig.h"
@@ -32,8 +33,8 @@ class SystemChannelTest : public testing::Test {
   }
 
   void OnLoop(const std::function<void(Housekeeping&)>& work) {
-    EXPECT_OK(CoreOf(node_).Ask([&](const Done<>& done) {
-      work(CoreOf(node_).housekeeping());
+    EXPECT_OK(RootOf(node_).caller.Ask([&](const Done<>& done) {
+      work(RootOf(node_).housekeeping);
       done(absl::OkStatus());
     }));
   }

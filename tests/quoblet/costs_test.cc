@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
+#include "quoblet/api/create_node.h"
 #include "quoblet/api/node_root.h"
 #include "tests/introspect/rig.h"
 #include "tests/support/nodes.h"
@@ -159,8 +160,8 @@ TEST(Costs, ErtIsMeasuredThroughARelayWhateverTheNodesClocksSay) {
   SwampedSource source;
   Node relay = RelayOf(source.node);
   Node sink = Must(Node::Create({.name = "sink"}));
-  ASSERT_OK(CoreOf(sink).Ask([&](const Done<>& done) {
-    CoreOf(sink).network().clock_origin -= std::chrono::hours(1000);
+  ASSERT_OK(RootOf(sink).caller.Ask([&](const Done<>& done) {
+    RootOf(sink).network.clock_origin -= std::chrono::hours(1000);
     done(absl::OkStatus());
   }));
   Subscription results = Must(sink.Subscribe(

@@ -1,5 +1,6 @@
 test_sources += files(
   'costs_test.cc',
+  'lifecycle_test.cc',
   'limits_test.cc',
   'optimisations_test.cc',
   'protocol_test.cc',

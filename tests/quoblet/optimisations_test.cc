@@ -194,7 +194,7 @@ struct Cluster {
   size_t Shuffle(uint64_t seed) {
     size_t count = 0;
     for (Node* node : {&first, &second, &far, &near, &sink}) {
-      for (const auto& ordering : CoreOf(*node).housekeeping().reoptimiser().board().Find({})) {
+      for (const auto& ordering : RootOf(*node).housekeeping.reoptimiser().board().Find({})) {
         ordering->Shuffle(seed + ++count);
       }
     }

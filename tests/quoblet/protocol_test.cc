@@ -84,8 +84,9 @@ TEST(Protocol, AnUnknownVersionIsTurnedAway) {
   const Node node = Listening();
   Peer peer(node);
   peer.Hello(kProtocolVersion + 1);
-  EXPECT_THAT(peer.Await([](const auto& message) { return message.bye != nullptr; })->bye->message,
-              HasSubstr("version"));
+  const auto answer =
+      peer.Await([](const auto& message) { return message.welcome && message.welcome->refusal; });
+  EXPECT_THAT(answer->welcome->refusal->message, HasSubstr("upgrade dquob on"));
 }
 
 TEST(Protocol, BadRequestsAreRefusedAndARepeatedOneActsOnce) {

@@ -9,6 +9,7 @@
 #include "dquob/extension.h"
 #include "dquob/record_builder.h"
 #include "query/adapt/board.h"
+#include "quoblet/api/create_node.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/monitor/housekeeping.h"
 #include "tests/support/status_matchers.h"
@@ -79,9 +80,9 @@ void ReorderRig::Run(Mix mix, int times) {
       const int a = draw(mix.a);
       Publish(a, draw(mix.b));
     }
-    Core& core = CoreOf(node_);
-    EXPECT_OK(core.Ask([&core](const Done<>& done) {
-      core.housekeeping().reoptimiser().Report();
+    NodeRoot& root = RootOf(node_);
+    EXPECT_OK(root.caller.Ask([&root](const Done<>& done) {
+      root.housekeeping.reoptimiser().Report();
       done(absl::OkStatus());
     }));
   }
@@ -96,7 +97,7 @@ void ReorderRig::Shuffle(int64_t seed) {
   ASSERT_OK(seeds_.Publish(Must(RecordBuilder(seeds_.schema()).Set("seed", seed).Finish())));
 }
 
-OrderingBoard& ReorderRig::board() { return CoreOf(node_).housekeeping().reoptimiser().board(); }
+OrderingBoard& ReorderRig::board() { return RootOf(node_).housekeeping.reoptimiser().board(); }
 
 std::string ReorderRig::Order() {
   const auto all = board().Find(std::nullopt);

@@ -40,7 +40,10 @@ class Entitler {
       Entitlement next{.may_have_holes = may_have_holes_};
       const bool is_early = waiting_since_ < Earliest(&History::Run::first_event) &&
                             Earliest(&History::Run::first_event) < kNotYet;
-      if (is_early && !reader_.was_stopped && !may_have_holes_ && ReadsThisRound()) {
+      // A rule that is dropped has no later run for a follower to miss.
+      const bool may_be_gone = rule_was_dropped_ && round_ > 0 && plan_.follow;
+      if (is_early && !may_be_gone && !reader_.was_stopped && !may_have_holes_ &&
+          ReadsThisRound()) {
         if (EveryRun(&Entitler::IsKnowable)) next.rows = Rows::kAllOrAGap;
         if (NothingStandsInTheWay() && EveryRun(&Entitler::IsBehindBarrier)) next.rows = Rows::kAll;
       }
@@ -67,6 +70,7 @@ class Entitler {
     waiting_since_ = std::max(waiting_since_, rule.was_refused ? kNotYet : in_place);
     first_wait_ = std::min(first_wait_, rule.asked);
     may_have_holes_ |= rule.was_disabled;
+    rule_was_dropped_ |= rule.was_dropped;
     rule_may_be_lost_ |=
         rule.was_dropped || (rule.was_reworded && scenario_.rules[index].query.has_state);
   }
@@ -218,6 +222,7 @@ class Entitler {
   Nanos recovered_{0};                             // When no trace of a fault may be left.
   bool may_have_holes_ = false;
   bool rule_may_be_lost_ = false;
+  bool rule_was_dropped_ = false;
 
   size_t round_ = 0;
   std::vector<Entitlement> earlier_;
