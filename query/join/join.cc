@@ -114,7 +114,8 @@ class Join final : public Filter, private Successor {
     out_ = &out;
     for (size_t input = 0; input < plan_.inputs.size(); ++input) {
       const Window& window = *work_.windows[input];
-      if (window.held() == 0) continue;
+      // A successor may be given the standing requests again, so their loss is its to report.
+      if (window.held() == 0 || plan_.inputs[input].window.standing()) continue;
       Progress newest;
       for (const Row* row = window.oldest(); row != nullptr; row = row->newer) {
         Raise(newest, {row->event.envelope.time_ns, row->event.envelope.step});

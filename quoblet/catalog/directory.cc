@@ -185,7 +185,8 @@ absl::StatusOr<Supply> Directory::Find(std::string_view name, const Suppliers& f
   const auto was_read = [&](const Offering& run) {
     return std::ranges::count(supply.wait.had, run.spec->run) > 0;
   };
-  if (std::ranges::any_of(supply.runs, was_read)) supply.wait.since = kNever;
+  // A `sys.` channel reports on the present, so it has no start to miss.
+  if (IsSystemName(name) || std::ranges::any_of(supply.runs, was_read)) supply.wait.since = kNever;
   supply.missed = Missed(supply, from);
   return supply;
 }

@@ -69,20 +69,30 @@ bool InputWatch::Choose(Input& input, bool needs_live) {
   return has_new;
 }
 
-std::optional<Gap> InputWatch::FindUnanswered() const {
+std::optional<Gap> InputWatch::FindUnanswered() {
+  std::optional<Gap> unanswered;
   const Suppliers& suppliers = options_.from.empty() ? directory_.upstreams() : options_.from;
   for (const std::shared_ptr<Supplier>& supplier : suppliers) {
+    if (answered_.contains(supplier.get())) continue;
+    const auto upcoming = std::ranges::find_if(
+        inputs_, [&](const Input& input) { return supplier->IsUpcoming(input.name); });
     if (!options_.from.empty() && !supplier->ready()) {
-      return Gap{.reason = Gap::Reason::kProducerLost,
-                 .detail = std::string(supplier->Unreachable().message())};
-    }
-    for (const Input& input : inputs_) {
-      if (!supplier->IsUpcoming(input.name)) continue;
-      return Gap{.reason = Gap::Reason::kProducerLost,
-                 .detail = Cat("a node has yet to begin its part of '", input.name, "'")};
+      unanswered = {.reason = Gap::Reason::kProducerLost,
+                    .detail = std::string(supplier->Unreachable().message())};
+    } else if (upcoming != inputs_.end()) {
+      unanswered = {.reason = Gap::Reason::kProducerLost,
+                    .detail = Cat("a node has yet to begin its part of '", upcoming->name, "'")};
+    } else if (Offers(supplier)) {
+      answered_.insert(supplier.get());
     }
   }
-  return std::nullopt;
+  return unanswered;
+}
+
+bool InputWatch::Offers(const std::shared_ptr<Supplier>& supplier) const {
+  return std::ranges::any_of(inputs_, [&](const Input& input) {
+    return !directory_.Offerings(input.name, {supplier}).empty();
+  });
 }
 
 bool InputWatch::Poll(const Goal& goal) {
@@ -118,10 +128,13 @@ void InputWatch::TakeHold(Input& input) {
         HasFamily(input.passed, run.spec->family)) {
       continue;
     }
+    Wait wait = WaitOf(input);
+    for (const std::shared_ptr<HeldRun>& earlier : input.held)
+      wait.had.push_back(earlier->spec()->run);
     const auto changed = [&directory = directory_] { directory.Changed(); };
     const absl::StatusOr<std::shared_ptr<HeldRun>> held =
         input.held.size() < kMostRunsHeld
-            ? HeldRun::Take(env_, run, WaitOf(input), options_.queue_bytes, changed)
+            ? HeldRun::Take(env_, run, wait, options_.queue_bytes, changed)
             : absl::ResourceExhaustedError("too many runs are held");
     if (held.ok()) {
       input.held.push_back(*held);

@@ -100,7 +100,8 @@ class InputWatch {
   void TakeHold(Input& input);
   void Announce(Input& input, bool everything);
   void Forget(Input& input);
-  std::optional<Gap> FindUnanswered() const;
+  std::optional<Gap> FindUnanswered();
+  bool Offers(const std::shared_ptr<Supplier>& supplier) const;
   bool IsMergedBy(const std::shared_ptr<Supplier>& supplier, const Offering& run) const;
   absl::Status Adopt(Input& input, const Offering& run, const Feeds& feeds);
 
@@ -112,6 +113,8 @@ class InputWatch {
   std::vector<std::shared_ptr<void>> watches_;  // On `from`, while it waits.
   std::string missing_;
   std::optional<Gap> unanswered_;
+  // Those that have offered their runs. If one then goes, its runs are held or have their Gaps.
+  std::set<const Supplier*> answered_;
   bool may_grow_ = false;
 };
 

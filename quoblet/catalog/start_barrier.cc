@@ -8,11 +8,19 @@
 #include "introspect/window_channels.h"
 
 namespace dquob {
+namespace {
+
+// Readers that were dialling before the node listened take a moment to get through, so a new node
+// keeps its rules' first results for them. One that takes longer gets a Gap instead.
+constexpr Nanos kTimeToDial = std::chrono::seconds(1);
+
+}  // namespace
 
 StartBarrier::StartBarrier(Env& env, const NodeSettings& settings, Directory& directory)
     : env_(env),
       settings_(settings),
       directory_(directory),
+      diallers_due_(env.Now() + kTimeToDial),
       awaits_([this](const std::string& lower) {
         for (const std::string& name : directory_.Spellings(lower)) Update(name);
       }) {
@@ -20,6 +28,10 @@ StartBarrier::StartBarrier(Env& env, const NodeSettings& settings, Directory& di
     const std::shared_ptr<Feed> feed = directory_.Local(name);
     if (feed != nullptr && env_.Omits(Env::Safeguard::kMissedStartGap))
       feed->channel()->HideMissedStarts();
+    if (feed != nullptr && feed->spec()->is_rule && !IsSystemName(name) &&
+        !settings_.options.listen.empty() && env_.Now() < diallers_due_) {
+      return KeepStartUntil(*feed, diallers_due_);
+    }
     Update(name);
   });
 }
@@ -92,8 +104,12 @@ void StartBarrier::Update(const std::string& name) {
 }
 
 void StartBarrier::ExpectReturns(const Feed& feed) {
+  KeepStartUntil(feed, env_.clock().After(settings_.options.lease));
+}
+
+void StartBarrier::KeepStartUntil(const Feed& feed, Instant until) {
   if (env_.Omits(Env::Safeguard::kStartBarrier)) return;
-  const Instant until = env_.clock().After(settings_.options.lease);
+  Update(feed.name());
   Guarded& guarded = guarded_[feed.name()];
   guarded.channel = feed.channel();
   guarded.returns_until = until;

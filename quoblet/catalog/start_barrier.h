@@ -58,6 +58,7 @@ class StartBarrier {
   };
 
   Wanted WantedOf(const Feed& feed, bool only_peers) const;
+  void KeepStartUntil(const Feed& feed, Instant until);
   void Update(const std::string& name);
   void BeginPatience(const std::string& name);
   void OnPatienceOver(const std::string& name);
@@ -65,6 +66,7 @@ class StartBarrier {
   Env& env_;
   const NodeSettings& settings_;
   Directory& directory_;
+  const Instant diallers_due_;
   AwaitSet awaits_;
   AwaitSet passed_on_{[](const std::string& /*name*/) {}};  // Those that go to the upstreams.
   std::map<std::string, Guarded> guarded_;  // The channels that are keeping events, by exact name.

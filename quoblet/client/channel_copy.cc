@@ -113,7 +113,8 @@ void ChannelCopy::PrepareStart(TapStart& start) {
   if (since) start.since = kNever;
   if (newcomers_.empty() || segments_.empty()) return;
 
-  const std::optional<Wait>& asked = segments_.front().wait;
+  std::optional<Wait>& asked = segments_.front().wait;
+  if (since && segments_.front().state() == State::kPlanned) Extend(asked, *since, newcomers_had_);
   const bool hears_from_the_start = untouched_ && segments_.size() == 1;
   if (hears_from_the_start && (!since || (asked && asked->since <= *since))) return;
   const bool is_owed = since && MayOwe(*since);

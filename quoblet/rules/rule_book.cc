@@ -1,6 +1,7 @@
 #include "quoblet/rules/rule_book.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/names.h"
@@ -28,6 +29,14 @@ std::string WhyEnded(const RunningRule& rule) {
 // Whether a rule that starts afresh on `feed` lacks rows that its predecessor held.
 bool LosesRows(const CompiledInput& input, const Feed& feed) {
   return input.keeps_rows && !(input.standing && feed.spec()->retain);
+}
+
+std::set<std::string> ChannelsHeardBy(const RunningRule& rule) {
+  std::set<std::string> names;
+  for (const Reader& reader : rule.readers()) {
+    if (reader.feed->StatsOf(*reader.tap).passed.events > 0) names.insert(reader.feed->name());
+  }
+  return names;
 }
 
 Gap LostRows(const std::string& rule, const std::string& channel) {
@@ -231,7 +240,14 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
   for (const std::shared_ptr<Feed>& read : planned.still_read) {
     if (read != outputs.front()) outputs.push_back(read);
   }
+  const std::set<std::string> heard = ChannelsHeardBy(running);
   running.Install(compiled, inputs, std::move(outputs), /*inherits=*/false, rewiring);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Feed& feed = *inputs[i].feed;
+    if (compiled.inputs[i].standing && !feed.spec()->retain && heard.contains(feed.name())) {
+      running.readers()[i].queue->PutMark(LostRows(planned.name, feed.name()));
+    }
+  }
   Apply(planned.name, Input::kInstalled);
   rule.waiting.clear();
   rule.lost_rows_of.clear();

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "channels/session/outbound.h"
 #include "query/syntax/ast.h"
+#include "quoblet/client/channel_copy.h"
 #include "quoblet/monitor/costs.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/server/server.h"
@@ -14,6 +15,11 @@ namespace {
 
 size_t StatementsOf(const QueryRequest& query) {
   return query.text.script.tree().statements.size();
+}
+
+// A copy that has ended can no longer ask the origin what a new reader has missed.
+bool CanCatchUp(const Feed& feed) {
+  return !feed.channel()->ended() || dynamic_cast<const ChannelCopy*>(&feed) == nullptr;
 }
 
 }  // namespace
@@ -105,9 +111,10 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
     QueryRequest& query = wanted[stream->id];
     for (auto& [name, claim] : query.claims) {
-      std::ranges::copy_if(
-          earlier_feeds, std::back_inserter(claim.held),
-          [&wanted_name = name](const auto& feed) { return feed->name() == wanted_name; });
+      for (const std::shared_ptr<Feed>& feed : earlier_feeds) {
+        if (feed->name() == name && (query.continues || CanCatchUp(*feed)))
+          claim.held.push_back(feed);
+      }
     }
     for (const uint32_t earlier : stream->succeeds) {
       const auto part = peer.parts.find(earlier);

@@ -108,6 +108,9 @@ absl::Status SubscriptionPart::RunHere(Route route, const std::vector<Subscripti
 std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(
     const std::vector<SubscriptionPart*>& earlier) {
   std::vector<LocalQuery*> queries;
+  // Each earlier stream then comes to the channel's end by itself.
+  const auto has_ended = [](const auto& source) { return source.second->channel()->ended(); };
+  if (std::ranges::all_of(local_->sources(), has_ended)) return queries;
   for (SubscriptionPart* part : earlier) {
     if (part == nullptr || part == this || part->reader_.watch != nullptr) continue;
     if (!IsPlainSelectAll(part->request_.text.script)) continue;

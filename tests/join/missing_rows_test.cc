@@ -59,7 +59,6 @@ TEST(JoinLostRows, RowsThatCanNoLongerMatchAreNoLoss) {
 
 TEST(JoinLostRows, ARowWithNoBoundIsMissedForEver) {
   for (const auto& [sql, channel] : {std::pair(kAsOf, 'B'),
-                                     {"SELECT a.t FROM A a, B [LATEST] b", 'B'},
                                      {"SELECT a.t FROM A a, B b WHERE a.k = b.k", 'A'},
                                      {"SELECT a.t FROM A a ASOF JOIN B b ON a.t <= b.t", 'A'}}) {
     JoinRig rig(sql);

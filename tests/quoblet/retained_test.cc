@@ -57,6 +57,21 @@ TEST_P(RetainedEvents, StandingRequestsOutliveAReplacement) {
   EXPECT_THAT(ReadToEnd(results), ElementsAre("0", "1", "103", "104", "end"));
 }
 
+TEST_P(RetainedEvents, StandingRequestsThatAreNotRetainedAreAGapAfterAReplacement) {
+  Publisher fleeting = Samples(node_, "f");
+  const auto text = [](int offset) {
+    return Cat("CREATE OR REPLACE VIEW v AS SELECT s.n + ", offset,
+               " AS n FROM s JOIN f [LATEST BY key] ON s.key = f.key");
+  };
+  Deploy(text(0));
+  Subscription results = Must(node_.Subscribe("SELECT * FROM v"));
+  PublishRange(fleeting, 0, 2);
+  Deploy(text(100));
+  ASSERT_OK(fleeting.Close());
+  Close();
+  EXPECT_THAT(ReadToEnd(results), testing::Contains(testing::StartsWith("gap")));
+}
+
 TEST_P(RetainedEvents, StandingRequestsComeBeforeEventsWithEarlierTimestamps) {
   Publisher old =
       Must(node_.Advertise("old", SampleSchema(), {.allow_blocking = true, .time = "n"}));
