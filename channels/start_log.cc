@@ -13,6 +13,12 @@ constexpr size_t kMostStarts = 4096;
 
 }  // namespace
 
+// With room for one producer, so that its first event allocates nothing.
+StartLog::StartLog(const TimeSource& clock) : clock_(clock) {
+  starts_.reserve(1);
+  by_epoch_.reserve(1);
+}
+
 void StartLog::Count() {
   if (!starts_.empty()) starts_[current_].events += std::exchange(uncounted_, 0);
 }

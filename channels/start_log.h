@@ -49,7 +49,7 @@ class StartLog {
     std::optional<uint64_t> events;  // Known if there was just one producer.
   };
 
-  explicit StartLog(const TimeSource& clock) : clock_(clock) {}
+  explicit StartLog(const TimeSource& clock);
 
   void Note(Offer& event) {
     if (event.envelope.producer.epoch() != epoch_ || starts_.empty()) [[unlikely]] {

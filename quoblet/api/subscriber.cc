@@ -179,7 +179,8 @@ absl::Status Subscriber::Connect() {
                             .urgency = UrgencyOf(OverflowFor(options_.on_slow)),
                             .queue_bytes = options_.queue_bytes,
                             .stays = options_.follow || options_.rejoin > absl::ZeroDuration(),
-                            .stays_after_end = options_.follow};
+                            .stays_after_end = options_.follow,
+                            .since = asked_at_};
   for (const std::string& endpoint : options_.from) {
     DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<Supplier> node, node_.upstreams.Connect(endpoint));
     if (std::ranges::count(watch.from, node) == 0) watch.from.push_back(node);

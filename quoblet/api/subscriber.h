@@ -34,7 +34,10 @@ class Subscriber {
   using Opened = Done<absl::StatusOr<std::vector<Installed>>>;
 
   Subscriber(NodeRoot& node, Script script, SubscribeOptions options)
-      : node_(node), script_(std::move(script)), options_(std::move(options)) {}
+      : node_(node),
+        script_(std::move(script)),
+        options_(std::move(options)),
+        asked_at_(node.env->Now()) {}
 
   // Installs all of `group` or none, in place of what they had, and tries until `deadline`. A
   // producer counts them as one subscriber. Aborted means that one was closed.
@@ -65,6 +68,7 @@ class Subscriber {
   NodeRoot& node_;
   const Script script_;
   SubscribeOptions options_;
+  const Instant asked_at_;  // On the caller's thread.
   std::shared_ptr<InputWatch> watch_;
   Schema promised_;    // Null until the first installation.
   uint64_t part_ = 0;  // 0 between two installations.

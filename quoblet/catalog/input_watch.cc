@@ -34,8 +34,8 @@ const typename Map::mapped_type* Lookup(const Map& map, const std::string& name)
 
 InputWatch::InputWatch(Env& env, Directory& directory, StartBarrier& barrier, Options options)
     : env_(env), directory_(directory), barrier_(barrier), options_(std::move(options)) {
-  const Instant now = env_.Now();
-  for (const std::string& name : options_.names) inputs_.push_back({.name = name, .since = now});
+  const Instant since = std::min(env_.Now(), options_.since);
+  for (const std::string& name : options_.names) inputs_.push_back({.name = name, .since = since});
 }
 
 bool InputWatch::Reads(const Input& input, const Offering& run) {
@@ -206,7 +206,8 @@ void InputWatch::Trying(const Sources& sources) {
 }
 
 void InputWatch::Attached() {
-  watches_.clear();
+  // Another of several nodes may yet offer a run, which must be heard of before the present ends.
+  if (options_.from.size() < 2) watches_.clear();
   for (Input& input : inputs_) {
     for (const RunId& id : std::exchange(input.trying, {})) {
       std::erase_if(input.read, [&](const RunId& old) { return old.run == id.run; });
@@ -219,6 +220,16 @@ void InputWatch::Attached() {
     } else {
       input.await.reset();
       input.ticket.reset();
+    }
+  }
+}
+
+void InputWatch::NoteRunsFollowed() {
+  for (Input& input : inputs_) {
+    for (const Offering& run : directory_.Offerings(input.name, options_.from)) {
+      if (Reads(input, run) && std::ranges::count(input.read, run.spec->run, &RunId::run) == 0) {
+        input.read.push_back({run.spec->run, run.spec->family});
+      }
     }
   }
 }

@@ -32,6 +32,7 @@ class InputWatch {
     size_t queue_bytes = 0;       // For each run that it takes hold of.
     bool stays = false;           // Whether the reader may come back for later runs.
     bool stays_after_end = true;  // If not, it comes back only after a loss.
+    Instant since = kNever;       // When the reader began to wait, if that was before now.
   };
   // What the reader is waiting for.
   struct Goal {
@@ -66,6 +67,8 @@ class InputWatch {
   // The reader is attaching to these. Another Poll takes that back.
   void Trying(const Sources& sources);
   void Attached();
+  // The reader's streams have followed their channels up to the runs that are on offer now.
+  void NoteRunsFollowed();
   // Stops awaiting anything, and takes no more notice of changes.
   void Stop() { inputs_.clear(); }
   // Stops awaiting the runs on offer, which the reader cannot use.

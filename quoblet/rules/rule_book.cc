@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "query/state/until.h"
+#include "query/syntax/ast.h"
 #include "quoblet/rules/state_folder.h"
 
 namespace dquob {
@@ -108,8 +109,21 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answ
     claiming.claims = watch->claims();
     DeployWhenFed(claiming, deadline, finish);
   };
-  waits_.Until([this, is_fed] { return is_fed() || !settings_.IsOpenToTheWorld(); }, deadline,
-               deploy);
+  const auto can_deploy = [this, is_fed, script = request.text.script] {
+    return (is_fed() && !ReplacesAwaitedResults(script)) || !settings_.IsOpenToTheWorld();
+  };
+  waits_.Until(can_deploy, deadline, deploy);
+}
+
+// A rule whose input has ended gets a new channel, so the old one must first reach its readers.
+bool RuleBook::ReplacesAwaitedResults(const Script& script) {
+  return std::ranges::any_of(script.tree().statements, [this](const ast::Statement& statement) {
+    const auto rule = rules_.find(statement.name.text);
+    if (!statement.replace || rule == rules_.end() || !rule->second.lifecycle.has_channel())
+      return false;
+    const Feed& output = *rule->second.running->outputs().front();
+    return output.Finishing() && barrier_.Holds(output, /*only_peers=*/true);
+  });
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {

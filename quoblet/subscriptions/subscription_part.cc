@@ -174,6 +174,7 @@ bool SubscriptionPart::OutlivesAnInput(const InputWatch::News& news) const {
 
 void SubscriptionPart::BreakOff(const absl::Status& why) {
   if (!lifecycle_.On(Input::kBreakOff).end_results) return;
+  if (reader_.watch != nullptr) reader_.watch->NoteRunsFollowed();
   if (shipped_ != nullptr) return shipped_->Fail(why);
   sink_->EndAtSeal(why);
   local_.reset();

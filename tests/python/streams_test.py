@@ -322,7 +322,6 @@ def test_a_follower_reads_the_next_run(source, node):
     out.close()
     assert events.receive(PATIENCE)["x"] == 3
     with source.advertise("a", {"x": int}) as again:
-        again.wait_for_subscribers(1, timeout=PATIENCE)
         publish(again, [4])
     assert events.receive(PATIENCE)["x"] == 4
 
