@@ -109,21 +109,25 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answ
     claiming.claims = watch->claims();
     DeployWhenFed(claiming, deadline, finish);
   };
-  const auto can_deploy = [this, is_fed, script = request.text.script] {
-    return (is_fed() && !ReplacesAwaitedResults(script)) || !settings_.IsOpenToTheWorld();
+  const auto can_deploy = [this, is_fed, request] {
+    return (is_fed() && !ReplacesAwaitedResults(request)) || !settings_.IsOpenToTheWorld();
   };
   waits_.Until(can_deploy, deadline, deploy);
 }
 
 // A rule whose input has ended gets a new channel, so the old one must first reach its readers.
-bool RuleBook::ReplacesAwaitedResults(const Script& script) {
-  return std::ranges::any_of(script.tree().statements, [this](const ast::Statement& statement) {
-    const auto rule = rules_.find(statement.name.text);
-    if (!statement.replace || rule == rules_.end() || !rule->second.lifecycle.has_channel())
-      return false;
+bool RuleBook::ReplacesAwaitedResults(const DeployRequest& request) {
+  const auto is_awaited = [this](const std::string& name) {
+    const auto rule = rules_.find(name);
+    if (rule == rules_.end() || !rule->second.lifecycle.has_channel()) return false;
     const Feed& output = *rule->second.running->outputs().front();
     return output.Finishing() && barrier_.Holds(output, /*only_peers=*/true);
-  });
+  };
+  return is_awaited(request.replaces) ||
+         std::ranges::any_of(request.text.script.tree().statements,
+                             [&](const ast::Statement& each) {
+                               return each.replace && is_awaited(each.name.text);
+                             });
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {

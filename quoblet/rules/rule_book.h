@@ -65,7 +65,7 @@ class RuleBook {
 
   std::shared_ptr<InputWatch> NewWatch(std::vector<std::string> channels, bool stays);
   void Apply(const std::string& name, Input input);
-  bool ReplacesAwaitedResults(const Script& script);
+  bool ReplacesAwaitedResults(const DeployRequest& request);
   void DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done);
   void Commit(Deployment deployment, Instant deadline, const Answer& done);
   bool RunsAlready(const PlannedRule& planned, const Feeds& feeds) const;

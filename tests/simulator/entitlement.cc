@@ -128,7 +128,9 @@ class Entitler {
                             settle_ + (is_stormy_ ? scenario_.lease : Nanos(0));
     if (first_wait_ >= std::max(forgotten, recovered_)) return true;
     if (query_.channels.size() > 1) {
-      return plan_.follow && earlier_.back().rows != Entitlement::Rows::kAny;
+      // A query that starts once a channel's next run has begun reads both runs as one.
+      return plan_.follow && earlier_.back().rows != Entitlement::Rows::kAny &&
+             reader_.subscribed < Earliest(&History::Run::advertised);
     }
     const Nanos clear = std::max({forgotten, recovered_, reader_.subscribed + settle_});
     return plan_.follow || (clear < reader_.ended && clear < Earliest(&History::Run::first_event));
