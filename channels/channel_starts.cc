@@ -15,10 +15,8 @@ constexpr size_t kMostLastingGaps = 8;
 }  // namespace
 
 void Channel::CatchUp(Tap& tap) {
-  if (tap.start_.fetched != nullptr) {
-    for (const Item& item : *std::exchange(tap.start_.fetched, nullptr)) {
-      Give(tap, item, tap.start_.made);
-    }
+  if (const auto fetched = std::exchange(tap.start_.fetched, nullptr)) {
+    for (const Item& item : *fetched) Give(tap, item, tap.start_.made);
   } else if (!tap.mode_.muted) {
     GiveWhatIsOwed(tap);
   }

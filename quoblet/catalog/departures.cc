@@ -35,18 +35,23 @@ void Departures::AddMissed(std::string_view name, const Wait& wait,
       gap = missed;
     }
   };
-  for (auto next = departures_.rbegin(); next != departures_.rend(); ++next) {
-    const Departure& departure = *next;
-    if (departure.name != name) continue;
-    if (std::ranges::count(wait.had, departure.run) > 0) return;
-    if (departure.summary.latest_start < wait.since ||
-        std::ranges::count(reading, departure.run) > 0)
+  // The reader was told of what began before the newest run that it has had.
+  Instant told_until = Instant::min();
+  for (const Departure& departure : departures_) {
+    if (std::ranges::count(wait.had, departure.run) == 0) continue;
+    told_until = std::max(told_until, departure.summary.latest_start);
+  }
+  const auto is_missed = [&](Instant start) { return start >= wait.since && start > told_until; };
+  for (const Departure& departure : departures_) {
+    if (departure.name != name || !is_missed(departure.summary.latest_start) ||
+        std::ranges::count(reading, departure.run) > 0) {
       continue;
+    }
     add({.reason = Gap::Reason::kMissedStart,
          .count = departure.summary.events,
          .detail = Cat("a run of '", name, "' has come and gone")});
   }
-  if (forgotten_start_ < wait.since) return;
+  if (!is_missed(forgotten_start_)) return;
   add({.reason = Gap::Reason::kMissedStart,
        .detail = "more runs have come and gone than a node remembers"});
 }

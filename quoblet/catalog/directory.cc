@@ -188,6 +188,11 @@ absl::StatusOr<Supply> Directory::Find(std::string_view name, const Suppliers& f
   // A `sys.` channel reports on the present, so it has no start to miss.
   if (IsSystemName(name) || std::ranges::any_of(supply.runs, was_read)) supply.wait.since = kNever;
   supply.missed = Missed(supply, from);
+  if (supply.wait.since != claim->wait.since && !IsSystemName(name) &&
+      !std::ranges::all_of(supply.runs, was_read)) {
+    supply.missed = {.reason = Gap::Reason::kMissedStart,
+                     .detail = Cat("a run of '", name, "' began beside one that was being read")};
+  }
   // The nodes that are asked for the other runs must not report these as missed.
   for (const std::shared_ptr<Feed>& held : claim->held)
     supply.wait.had.push_back(held->spec()->run);

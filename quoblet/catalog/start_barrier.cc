@@ -11,7 +11,8 @@ namespace dquob {
 namespace {
 
 // Readers that were dialling before the node listened take a moment to get through, so a new node
-// keeps its rules' first results for them. One that takes longer gets a Gap instead.
+// keeps the start of its rules' and hosted channels for them. One that takes longer gets a Gap
+// instead.
 constexpr Nanos kTimeToDial = std::chrono::seconds(1);
 
 }  // namespace
@@ -28,8 +29,8 @@ StartBarrier::StartBarrier(Env& env, const NodeSettings& settings, Directory& di
     const std::shared_ptr<Feed> feed = directory_.Local(name);
     if (feed != nullptr && env_.Omits(Env::Safeguard::kMissedStartGap))
       feed->channel()->HideMissedStarts();
-    if (feed != nullptr && feed->spec()->is_rule && !IsSystemName(name) &&
-        !settings_.options.listen.empty() && env_.Now() < diallers_due_) {
+    if (feed != nullptr && (feed->spec()->is_rule || feed->SharesItsName()) &&
+        !IsSystemName(name) && ExpectsDiallers()) {
       return KeepStartUntil(*feed, diallers_due_);
     }
     Update(name);
@@ -103,6 +104,10 @@ void StartBarrier::Update(const std::string& name) {
       [this, name, &loop = env_.loop()] { loop.Post([this, name] { BeginPatience(name); }); });
 }
 
+bool StartBarrier::ExpectsDiallers() const {
+  return !settings_.options.listen.empty() && env_.Now() < diallers_due_;
+}
+
 void StartBarrier::ExpectReturns(const Feed& feed) {
   KeepStartUntil(feed, env_.clock().After(settings_.options.lease));
 }
@@ -114,7 +119,10 @@ void StartBarrier::KeepStartUntil(const Feed& feed, Instant until) {
   guarded.channel = feed.channel();
   guarded.returns_until = until;
   Update(feed.name());
-  env_.loop().At(until, [this, name = feed.name()] { Update(name); });
+  env_.loop().At(until, [this, name = feed.name()] {
+    Update(name);
+    directory_.Changed();
+  });
 }
 
 bool StartBarrier::Holds(const Feed& feed, bool only_peers) {

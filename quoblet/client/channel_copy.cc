@@ -111,6 +111,9 @@ void ChannelCopy::PrepareStart(TapStart& start) {
   // its LateJoin mark.
   const std::optional<Instant> since = start.since;
   if (since) start.since = kNever;
+  if (since.value_or(kNever) != kNever && channel()->ended()) {
+    start.fetched = OnlyAGap(Cat("'", name(), "' ended before its start could be asked for"));
+  }
   if (newcomers_.empty() || segments_.empty()) return;
 
   std::optional<Wait>& asked = segments_.front().wait;

@@ -11,6 +11,12 @@
 namespace dquob {
 namespace {
 
+// A producer that has finished no longer feels back-pressure, and its last events stay in memory.
+constexpr int kMostUnreadProducers = 1024;
+
+}  // namespace
+namespace {
+
 // With no producer, progress follows the last one's clock this far behind, which allows for the
 // next one's being a little slower.
 constexpr Nanos kIdleClockLag = std::chrono::seconds(1);
@@ -50,6 +56,12 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& netwo
           Cat("'", network.node_name, "' has a channel or rule of its own named '", name, "'"));
     }
     const std::shared_ptr<HostedChannel> hosted = listing->hosted();
+    const auto is_unread = [](const auto& member) { return member.second.pump->HasAllArrived(); };
+    if (std::ranges::count_if(hosted->members_, is_unread) >= kMostUnreadProducers) {
+      return absl::ResourceExhaustedError(Cat("the readers of '", name,
+                                              "' have yet to take the events of ",
+                                              kMostUnreadProducers, " finished producers"));
+    }
     const ChannelType& type = known->spec()->type;
     const bool is_same = HasSameClocks(type, wanted.type) &&
                          type.schema.fingerprint() == wanted.type.schema.fingerprint();

@@ -28,6 +28,9 @@ bool PeerInterest::Update(const wire::InterestT& interest, size_t most) {
   }
   size_t weight = awaited_weight_;
   for (const auto& [name, awaited] : changes) {
+    // Each change to a name's awaits takes a pass over all of them.
+    constexpr size_t kMostAwaitsOfAName = 4096;
+    if (awaited->awaits.size() > kMostAwaitsOfAName) return false;
     const auto old = awaited_.find(name);
     weight += WeightOf(*awaited) - (old != awaited_.end() ? old->second.weight : 0);
   }
