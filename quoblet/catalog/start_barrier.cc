@@ -119,10 +119,7 @@ void StartBarrier::KeepStartUntil(const Feed& feed, Instant until) {
   guarded.channel = feed.channel();
   guarded.returns_until = until;
   Update(feed.name());
-  env_.loop().At(until, [this, name = feed.name()] {
-    Update(name);
-    directory_.Changed();
-  });
+  env_.loop().At(until, [this, name = feed.name()] { Update(name); });
 }
 
 bool StartBarrier::Holds(const Feed& feed, bool only_peers) {

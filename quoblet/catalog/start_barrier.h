@@ -33,8 +33,6 @@ class StartBarrier {
   // Keeps the start of the next producer of `feed` for a lease, for readers that were cut off from
   // it and cannot have said so yet.
   void ExpectReturns(const Feed& feed);
-  // Whether the node has only just begun to listen, so that readers may still be dialling it.
-  bool ExpectsDiallers() const;
 
   // Whether `feed`, which is listed and has no more to come, must stay on offer for a reader; with
   // `only_peers`, for one on another node. The directory changes when it need not.
@@ -60,6 +58,8 @@ class StartBarrier {
   };
 
   Wanted WantedOf(const Feed& feed, bool only_peers) const;
+  // Whether the node has only just begun to listen, so that readers may still be dialling it.
+  bool ExpectsDiallers() const;
   void KeepStartUntil(const Feed& feed, Instant until);
   void Update(const std::string& name);
   void BeginPatience(const std::string& name);

@@ -104,9 +104,7 @@ bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
   // A lookup table that has ended and gone still serves, while another input flows.
   const bool has_gone = !news.gone.empty() && output.Finishing();
   if (news.fault.ok() && !has_restarted && !has_gone && !output.Lost()) return false;
-  const bool may_be_sought =
-      has_gone && !has_restarted && !output.Lost() && barrier_.ExpectsDiallers();
-  const bool is_awaited = output.Finishing() && (may_be_sought || barrier_.Holds(output));
+  const bool is_awaited = output.Finishing() && barrier_.Holds(output);
   Apply(name, is_awaited ? Input::kInputsOverWhileAwaited : Input::kInputsOver);
   return !is_awaited;
 }

@@ -85,7 +85,9 @@ TEST_F(PushBack, TheRequestFollowsTheReadersAndCountsAsOneSubscriber) {
 
 TEST_F(PushBack, ReadersComeAndGoWhileEventsFlowAndNoneIsLostOrRepeated) {
   Subscription steady = Subscribe("SELECT n FROM s WHERE key = 0");
-  std::atomic<int64_t> begun = 0;
+  // So that every visitor joins a run that is under way, and is not owed its start.
+  PublishRange(publisher_, 0, 1, 8);
+  std::atomic<int64_t> begun = 1;
   std::atomic<int64_t> allowed = 0;
   std::jthread producer([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
