@@ -152,8 +152,7 @@ absl::StatusOr<Item> ResultStream::NextAfterInterruption(absl::Duration timeout)
 
 absl::StatusOr<Item> ResultStream::NextBy(Instant deadline) {
   while (true) {
-    if (const absl::Status error =
-            handover_ != nullptr ? AwaitReopening(deadline) : absl::OkStatus();
+    if (absl::Status error = handover_ != nullptr ? AwaitReopening(deadline) : absl::OkStatus();
         !error.ok()) {
       if (error == NothingYet()) return error;
       const std::string what = cause_.ok()

@@ -71,6 +71,7 @@ class Directory {
   std::optional<Gap> Missed(const Supply& supply, const Suppliers& from) const;
   std::vector<std::string> Names(const Suppliers& from) const;
   const Suppliers& Searched(const Suppliers& from) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller keeps the result.
     return from.empty() ? upstreams_ : from;
   }
 

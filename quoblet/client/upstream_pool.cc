@@ -20,7 +20,7 @@ absl::StatusOr<std::shared_ptr<Upstream>> UpstreamPool::Connect(const std::strin
   }
   settings_.is_networked = true;
   SweepLater();
-  const std::shared_ptr<Upstream> upstream = known->second;
+  std::shared_ptr<Upstream> upstream = known->second;
   upstream->connection().Refresh();
   return upstream;
 }

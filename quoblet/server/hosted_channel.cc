@@ -55,7 +55,7 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& netwo
       return absl::AlreadyExistsError(
           Cat("'", network.node_name, "' has a channel or rule of its own named '", name, "'"));
     }
-    const std::shared_ptr<HostedChannel> hosted = listing->hosted();
+    std::shared_ptr<HostedChannel> hosted = listing->hosted();
     const auto is_unread = [](const auto& member) { return member.second.pump->HasAllArrived(); };
     if (std::ranges::count_if(hosted->members_, is_unread) >= kMostUnreadProducers) {
       return absl::ResourceExhaustedError(Cat("the readers of '", name,
@@ -79,8 +79,7 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& netwo
                 .origin = network.node_name};
   spec.run = spec.family = network.env.RandomId();
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(spec, network.clock));
-  const auto hosted =
-      std::make_shared<HostedChannel>(network, directory, barrier, std::move(channel));
+  auto hosted = std::make_shared<HostedChannel>(network, directory, barrier, std::move(channel));
   hosted->List(std::move(spec));
   return hosted;
 }

@@ -57,7 +57,7 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
                                  server.Close(client, stream);
                                }));
       });
-  const std::shared_ptr<Outbound> out = peer.client->session().OpenOutbound(
+  std::shared_ptr<Outbound> out = peer.client->session().OpenOutbound(
       stream, {query.overflow.value_or(Overflow::kDrop), query.queue_bytes}, on_finished);
   out->ReportIdleness([&subscriptions = node_.subscriptions, &network = node_.network, id] {
     const SubscriptionPart* part = subscriptions.Find(id);

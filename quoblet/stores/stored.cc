@@ -135,12 +135,12 @@ absl::StatusOr<std::shared_ptr<Delivery>> DrainOnThread(
       QueueLimits{feed->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
                   context.settings.options.queue_bytes});
   const auto tap = std::make_shared<Tap>(nullptr, queue, TapMode{.wants_progress = true});
-  const std::shared_ptr<Delivery> delivery = context.deliveries.Begin(feed);
+  std::shared_ptr<Delivery> delivery = context.deliveries.Begin(feed);
   const auto finish = [&context, delivery, tap](const absl::Status& status) {
     context.deliveries.Finish(delivery, status);
     delivery->feed->channel()->Detach(tap);
   };
-  const absl::Status started =
+  absl::Status started =
       context.threads.Start([&loop = context.env.loop(), producer, queue, finish] {
         loop.Post([finish, status = producer->Drain(*queue)] { finish(status); });
       });

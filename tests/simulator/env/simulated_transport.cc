@@ -273,8 +273,8 @@ class DiallingSocket final : public SimulatedSocket,
 
 absl::StatusOr<std::shared_ptr<Socket>> SimulatedTransport::Listen(
     std::span<std::string> endpoints, const Socket::ListenOptions& options) {
-  const auto socket = std::make_shared<ListeningSocket>(
-      network_, host_, options.max_part_bytes.value_or(UINT64_MAX));
+  auto socket = std::make_shared<ListeningSocket>(network_, host_,
+                                                  options.max_part_bytes.value_or(UINT64_MAX));
   for (const std::string& endpoint : endpoints) {
     if (!socket->Bind(endpoint)) {
       return absl::UnavailableError(Cat("cannot listen on ", endpoint, ": it is in use"));
@@ -285,7 +285,7 @@ absl::StatusOr<std::shared_ptr<Socket>> SimulatedTransport::Listen(
 
 absl::StatusOr<std::shared_ptr<Socket>> SimulatedTransport::Dial(const std::string& endpoint,
                                                                  const Security& /*security*/) {
-  const auto socket = std::make_shared<DiallingSocket>(network_, host_, endpoint);
+  auto socket = std::make_shared<DiallingSocket>(network_, host_, endpoint);
   socket->Dial();
   return socket;
 }
