@@ -41,8 +41,7 @@ ResultStream::ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscribe
 }
 
 void ResultStream::TakeUp(Installed installed) {
-  has_evolved_ = installed.schema.fingerprint() != schema_.fingerprint();
-  may_be_wider_ = has_evolved_ || !installed.is_direct;
+  may_be_wider_ = installed.schema.fingerprint() != schema_.fingerprint() || !installed.is_direct;
   needs_a_look_ = may_be_wider_ || returned_at_;
   missed_.assign(installed.missed.begin(), installed.missed.end());
   is_interrupted_ = !missed_.empty();

@@ -61,7 +61,6 @@ class ResultStream final : public ItemSource {
   bool is_interrupted_ = false;  // There is a handover, or Gaps to give first.
   bool needs_a_look_ = false;    // At each event.
   bool may_be_wider_ = false;    // Its records may have another type than `schema_`.
-  bool has_evolved_ = false;
   std::deque<Gap> missed_;
   std::optional<Instant> returned_at_;  // After a loss, until an event comes.
   Instant gives_up_at_;

@@ -33,7 +33,9 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
         group_(std::move(group)),
         occasion_(occasion),
         deadline_(deadline),
-        done_(std::move(done)) {}
+        done_(std::move(done)) {
+    for (const std::shared_ptr<Subscriber>& each : group_) goals_.push_back(GoalOf(*each));
+  }
 
   void AwaitInputs() {
     const auto self = shared_from_this();
@@ -56,8 +58,7 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     if (IsClosed() || node_.settings.is_stopping) return true;
     is_fed_ = true;
     // Each is polled, since a later one's channel may appear while an earlier one is still waiting.
-    for (const std::shared_ptr<Subscriber>& each : group_)
-      is_fed_ &= each->watch_->Poll(GoalOf(*each));
+    for (size_t i = 0; i < group_.size(); ++i) is_fed_ &= group_[i]->watch_->Poll(goals_[i]);
     if (occasion_ == Occasion::kNextRun) return is_fed_;
     return is_fed_ ||
            (occasion_ == Occasion::kFirst && (IsRefused() || !node_.settings.IsOpenToTheWorld()));
@@ -167,6 +168,7 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
   const Occasion occasion_;
   const Instant deadline_;
   const Opened done_;
+  std::vector<InputWatch::Goal> goals_;  // For each of the group.
   // Of the present try.
   bool is_fed_ = false;
   uint64_t version_ = 0;

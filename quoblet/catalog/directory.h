@@ -41,6 +41,11 @@ class Directory {
 
   void AddUpstream(std::shared_ptr<Supplier> upstream);
   const Suppliers& upstreams() const { return upstreams_; }
+  // The suppliers that a search with `from` asks.
+  const Suppliers& Searched(const Suppliers& from) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller keeps the result.
+    return from.empty() ? upstreams_ : from;
+  }
   // Replaces one of the same name. Neither of these calls Changed.
   void Add(std::shared_ptr<Feed> feed);
   void Remove(const std::string& name);
@@ -70,10 +75,6 @@ class Directory {
   bool MayGrow(const std::vector<Offering>& runs, const Suppliers& from) const;
   std::optional<Gap> Missed(const Supply& supply, const Suppliers& from) const;
   std::vector<std::string> Names(const Suppliers& from) const;
-  const Suppliers& Searched(const Suppliers& from) const {
-    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller keeps the result.
-    return from.empty() ? upstreams_ : from;
-  }
 
   Env& env_;
   std::vector<std::function<void()>> listeners_;

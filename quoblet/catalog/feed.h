@@ -43,6 +43,16 @@ struct FeedSpec {
   std::optional<absl::Status> end;  // In a catalog, once it has ended.
 };
 
+// For a queue that is filled from the channel: it blocks if the producer allows that, or else
+// drops.
+inline QueueLimits QueueFor(const FeedSpec& spec, size_t bytes) {
+  return {spec.allow_blocking ? Overflow::kBlock : Overflow::kDrop, bytes};
+}
+
+inline bool HasSameClocks(const ChannelType& one, const ChannelType& other) {
+  return one.time_field == other.time_field && one.step_field == other.step_field;
+}
+
 // `spec`, as a new run in a new family.
 std::shared_ptr<const FeedSpec> NewRun(FeedSpec spec, Env& env);
 

@@ -13,8 +13,7 @@ absl::StatusOr<std::shared_ptr<HeldRun>> HeldRun::Take(Env& env, const Offering&
   auto held = std::make_shared<HeldRun>(env, run.spec);
   held->source_ = run.local;
   if (run.local == nullptr) {
-    const QueueLimits limits{run.spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
-                             queue_bytes};
+    const QueueLimits limits = QueueFor(*run.spec, queue_bytes);
     DQUOB_ASSIGN_OR_RETURN(held->source_, run.supplier->Copy(run.spec, {.limits = limits}));
   }
   held->channel()->Keep({Keeping::What::kEverything, queue_bytes});

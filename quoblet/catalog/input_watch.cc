@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/names.h"
 #include "base/status.h"
+#include "quoblet/catalog/lookup.h"
 #include "quoblet/catalog/merged_feed.h"
 
 namespace dquob {
@@ -17,17 +17,6 @@ constexpr size_t kMostRunsHeld = 16;
 template <typename Ids>
 bool HasFamily(const Ids& ids, uint64_t family) {
   return std::ranges::any_of(ids, [&](const auto& id) { return id.family == family; });
-}
-
-// The entry of a map by the channels' own spelling that a query's `name` means.
-template <typename Map>
-const typename Map::mapped_type* Lookup(const Map& map, const std::string& name) {
-  auto found = map.find(name);
-  if (found == map.end()) {
-    found = std::ranges::find_if(
-        map, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
-  }
-  return found != map.end() ? &found->second : nullptr;
 }
 
 }  // namespace
@@ -71,8 +60,7 @@ bool InputWatch::Choose(Input& input, bool needs_live) {
 
 std::optional<Gap> InputWatch::FindUnanswered() {
   std::optional<Gap> unanswered;
-  const Suppliers& suppliers = options_.from.empty() ? directory_.upstreams() : options_.from;
-  for (const std::shared_ptr<Supplier>& supplier : suppliers) {
+  for (const std::shared_ptr<Supplier>& supplier : directory_.Searched(options_.from)) {
     if (answered_.contains(supplier.get())) continue;
     const auto upcoming = std::ranges::find_if(
         inputs_, [&](const Input& input) { return supplier->IsUpcoming(input.name); });

@@ -45,7 +45,7 @@ std::shared_ptr<void> StartBarrier::Add(std::string_view name, const Await& awai
                       from](void (AwaitSet::*change)(const std::string&, const Await&)) {
     (awaits_.*change)(lower, await);
     if (from.empty()) (passed_on_.*change)(lower, await);
-    for (const std::shared_ptr<Supplier>& supplier : from.empty() ? directory_.upstreams() : from) {
+    for (const std::shared_ptr<Supplier>& supplier : directory_.Searched(from)) {
       (supplier->awaited().*change)(lower, await);
     }
   };

@@ -16,9 +16,7 @@ absl::Status Disagreement(const FeedSpec& one, const FeedSpec& other, const absl
 }
 
 absl::Status CheckSameClocks(const ChannelType& one, const ChannelType& other) {
-  if (one.time_field == other.time_field && one.step_field == other.step_field) {
-    return absl::OkStatus();
-  }
+  if (HasSameClocks(one, other)) return absl::OkStatus();
   return absl::FailedPreconditionError("they take their time or step from different fields");
 }
 

@@ -18,8 +18,6 @@ class CatchUp {
  public:
   explicit CatchUp(std::shared_ptr<RemoteStream> stream) : stream_(std::move(stream)) {}
 
-  const std::shared_ptr<RemoteStream>& stream() const { return stream_; }
-
   // The first call starts reading. True once all has come; `on_complete` is called then.
   bool Read(const FeedSpec& spec, size_t queue_bytes, const TimeSource& clock,
             std::function<void()> on_complete);

@@ -6,7 +6,6 @@
 #include "channels/late_join.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/client/fetch.h"
-#include "schemas/common_type.h"
 #include "schemas/compatible.h"
 
 namespace dquob {
@@ -74,7 +73,6 @@ void ChannelCopy::OnFirstAnswer() {
 
 absl::Status ChannelCopy::CheckType(const RemoteStream& stream) const {
   DQUOB_RETURN_IF_ERROR(stream.verdict().value_or(absl::CancelledError("unsubscribed")));
-  if (CheckFeeds(stream.schema(), spec()->type.schema).ok()) return absl::OkStatus();
   return Prefixed(Cat("the type of '", name(), "' has changed"),
                   CheckReadableAs(stream.schema(), spec()->type.schema));
 }

@@ -54,8 +54,7 @@ void Push::Ask(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
 void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   stream_ = host_->connection().NewStreamId();
   dialer_ = host_->connection().dialer();
-  const QueueLimits limits{feed_->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
-                           options_.queue_bytes};
+  const QueueLimits limits = QueueFor(*feed_->spec(), options_.queue_bytes);
   if (tap_ != nullptr) {
     dialer_->session().Adopt(stream_, out_);
   } else {

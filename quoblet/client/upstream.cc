@@ -153,8 +153,7 @@ absl::StatusOr<std::shared_ptr<Feed>> Upstream::Copy(const std::shared_ptr<const
   if (shared_copies_.size() > 2 * catalog_.size()) {
     std::erase_if(shared_copies_, [](const auto& entry) { return entry.second.expired(); });
   }
-  own.limits = {spec->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
-                settings_.options.queue_bytes};
+  own.limits = QueueFor(*spec, settings_.options.queue_bytes);
   own.narrows = settings_.optimisations.push_back;
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(*spec, network_.clock));
   auto copy = std::make_shared<ChannelCopy>(shared_from_this(), waits_, spec, channel, own);

@@ -8,6 +8,7 @@
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
 #include "query/syntax/ast.h"
+#include "quoblet/catalog/lookup.h"
 
 namespace dquob {
 
@@ -41,16 +42,11 @@ absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText&
                                                                 const SwitchCheck& check_switch,
                                                                 Sources& sources) const {
   absl::Status missing;
-  std::map<std::string, absl::StatusOr<ChannelType>, std::less<>> types;
+  std::map<std::string, absl::StatusOr<ChannelType>> types;
   for (const std::string& name : text.script.Sources()) {
-    auto claim = claims.find(name);
-    if (claim == claims.end()) {
-      claim = std::ranges::find_if(
-          claims, [&](const auto& one) { return CompareLetters(one.first, name) == 0; });
-    }
-    const bool is_claimed = claim != claims.end() && !claim->second.runs.empty();
-    absl::StatusOr<Supply> source =
-        directory_.Find(name, from, claim != claims.end() ? &claim->second : nullptr);
+    const Claim* claim = Lookup(claims, name);
+    const bool is_claimed = claim != nullptr && !claim->runs.empty();
+    absl::StatusOr<Supply> source = directory_.Find(name, from, claim);
     // Neither a silent node nor a run that has gone is the query's fault, so the error has no place
     // in its text.
     if (absl::IsUnavailable(source.status()) || (is_claimed && !source.ok()))
@@ -64,10 +60,7 @@ absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText&
   options.check_switch = check_switch;
   options.parameters = text.parameters;
   options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
-    if (const auto known = types.find(name); known != types.end()) return known->second;
-    for (const auto& [spelling, type] : types) {
-      if (CompareLetters(spelling, name) == 0) return type;
-    }
+    if (const auto* known = Lookup(types, std::string(name))) return *known;
     DQUOB_ASSIGN_OR_RETURN(const Supply source, directory_.Find(name, from));
     return source.spec->type;
   };

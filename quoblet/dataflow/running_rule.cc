@@ -197,6 +197,14 @@ void RunningRule::WantProgress() {
   for (Reader& reader : readers_) FollowProgress(reader);
 }
 
+std::set<std::string> RunningRule::ChannelsHeard() const {
+  std::set<std::string> names;
+  for (const Reader& reader : readers_) {
+    if (reader.feed->StatsOf(*reader.tap).passed.events > 0) names.insert(reader.feed->name());
+  }
+  return names;
+}
+
 Counters RunningRule::counters() const {
   Counters counters = earlier_;
   for (const Reader& reader : readers_) {

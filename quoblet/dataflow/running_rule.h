@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -69,6 +70,8 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   const std::vector<std::shared_ptr<WindowGauge>>& windows() const { return windows_; }
   bool enabled() const { return task_->switches().enabled(); }
   Counters counters() const;
+  // The inputs that have given it an event since it was last installed.
+  std::set<std::string> ChannelsHeard() const;
 
  private:
   Reader NewReader(CompiledInput& compiled, const Input& input, bool inherits);

@@ -17,7 +17,7 @@ bool IsSameChannel(const Feed& feed, const FeedSpec& spec) {
   const FeedSpec& own = *feed.spec();
   return !feed.Finishing() && own.allow_blocking == spec.allow_blocking &&
          own.type.schema.fingerprint() == spec.type.schema.fingerprint() &&
-         own.type.time_field == spec.type.time_field && own.type.step_field == spec.type.step_field;
+         HasSameClocks(own.type, spec.type);
 }
 
 // Why a rule that has a channel gives no more results; empty if it may.
@@ -30,14 +30,6 @@ std::string WhyEnded(const RunningRule& rule) {
 // Whether a rule that starts afresh on `feed` lacks rows that its predecessor held.
 bool LosesRows(const CompiledInput& input, const Feed& feed) {
   return input.keeps_rows && !(input.standing && feed.spec()->retain);
-}
-
-std::set<std::string> ChannelsHeardBy(const RunningRule& rule) {
-  std::set<std::string> names;
-  for (const Reader& reader : rule.readers()) {
-    if (reader.feed->StatsOf(*reader.tap).passed.events > 0) names.insert(reader.feed->name());
-  }
-  return names;
 }
 
 Gap LostRows(const std::string& rule, const std::string& channel) {
@@ -234,16 +226,13 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
   for (const CompiledInput& input : compiled.inputs) {
     const std::shared_ptr<Feed>& feed = deployment.feeds.at(input.channel);
     const Supply& supply = deployment.sources.at(input.channel);
-    const bool blocks = feed->spec()->allow_blocking;
-    inputs.push_back({feed,
-                      {blocks ? Overflow::kBlock : Overflow::kDrop, settings_.options.queue_bytes},
-                      supply.wait,
-                      supply.missed});
+    inputs.push_back(
+        {feed, QueueFor(*feed->spec(), settings_.options.queue_bytes), supply.wait, supply.missed});
     if (LosesRows(input, *feed)) rule.holds_rows_of.insert(feed->name());
     if (supply.wait.since == kNever && rule.lost_rows_of.erase(feed->name()) > 0) {
       inputs.back().missed = LostRows(planned.name, feed->name());
     }
-    spec.allow_blocking = spec.allow_blocking && blocks;
+    spec.allow_blocking &= feed->spec()->allow_blocking;
     directory_.Watch(*feed);
   }
   engine_.observer->OnRuleCompiled(planned.name, compiled);
@@ -258,7 +247,7 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
   for (const std::shared_ptr<Feed>& read : planned.still_read) {
     if (read != outputs.front()) outputs.push_back(read);
   }
-  const std::set<std::string> heard = ChannelsHeardBy(running);
+  const std::set<std::string> heard = running.ChannelsHeard();
   running.Install(compiled, inputs, std::move(outputs), /*inherits=*/false, rewiring);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Feed& feed = *inputs[i].feed;

@@ -113,11 +113,8 @@ void RuleBook::StandBy(const std::string& name, DeployedRule& rule) {
   const bool enabled = rule.running->enabled();
   const std::shared_ptr<RunningRule> former =
       std::exchange(rule.running, std::make_shared<RunningRule>(engine_, enabled));
-  for (const Reader& reader : former->readers()) {
-    if (rule.holds_rows_of.contains(reader.feed->name()) &&
-        reader.feed->StatsOf(*reader.tap).passed.events > 0) {
-      rule.lost_rows_of.insert(reader.feed->name());
-    }
+  for (const std::string& channel : former->ChannelsHeard()) {
+    if (rule.holds_rows_of.contains(channel)) rule.lost_rows_of.insert(channel);
   }
   // It may have been stopped before its streams were answered.
   rule.watch->Attached();

@@ -22,10 +22,6 @@ namespace {
 constexpr Nanos kIdleClockLag = std::chrono::seconds(1);
 constexpr Nanos kIdleProgressPeriod = std::chrono::milliseconds(100);
 
-bool HasSameClocks(const ChannelType& one, const ChannelType& other) {
-  return one.time_field == other.time_field && one.step_field == other.step_field;
-}
-
 }  // namespace
 
 class HostedChannel::Listing final : public Feed {

@@ -131,9 +131,8 @@ absl::Status CheckWorkerText(const Script& script) {
 absl::StatusOr<std::shared_ptr<Delivery>> DrainOnThread(
     StoreContext& context, const std::shared_ptr<SourceFeed>& feed,
     const std::shared_ptr<jetstream::StoringProducer>& producer) {
-  const auto queue = std::make_shared<Queue>(
-      QueueLimits{feed->spec()->allow_blocking ? Overflow::kBlock : Overflow::kDrop,
-                  context.settings.options.queue_bytes});
+  const auto queue =
+      std::make_shared<Queue>(QueueFor(*feed->spec(), context.settings.options.queue_bytes));
   const auto tap = std::make_shared<Tap>(nullptr, queue, TapMode{.wants_progress = true});
   std::shared_ptr<Delivery> delivery = context.deliveries.Begin(feed);
   const auto finish = [&context, delivery, tap](const absl::Status& status) {
