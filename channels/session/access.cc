@@ -6,6 +6,14 @@
 
 namespace dquob {
 
+Identify IdentifyBy(const Security& security) {
+  if (security.allow.empty()) return nullptr;
+  return [allow = security.allow](const PublicKey& key) {
+    const auto grant = std::ranges::find(allow, key, &Grant::key);
+    return grant == allow.end() ? kAnonymous : static_cast<Identity>(grant - allow.begin()) + 1;
+  };
+}
+
 absl::Status CheckSecurity(const Security& security, bool listens, bool insecure) {
   const bool guards = !security.allow.empty();
   const bool proves = !security.server_keys.empty();

@@ -3,6 +3,7 @@
 #define DQUOB_CHANNELS_SESSION_ACCESS_H_
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,11 @@ namespace dquob {
 // Who a peer has proved to be: one more than the position of the first Grant to its key.
 using Identity = size_t;
 inline constexpr Identity kAnonymous = 0;
+
+// Gives kAnonymous for a key that may not connect.
+using Identify = std::function<Identity(const PublicKey&)>;
+// Null if `security` lets everyone connect.
+Identify IdentifyBy(const Security& security);
 
 // Refuses settings that contradict each other, or of which one would have no effect.
 absl::Status CheckSecurity(const Security& security, bool listens, bool insecure);

@@ -30,6 +30,8 @@ class Socket {
     Security security;
     // ZeroMQ drops a connection that announces a larger part, even during its handshake.
     std::optional<uint64_t> max_part_bytes;
+    // If set, only the keys that it knows may connect. It is called on any thread.
+    Identify identify;
     // Told of refused keys, on any thread.
     std::function<void(const std::string&)> warn;
   };

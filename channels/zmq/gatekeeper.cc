@@ -24,15 +24,15 @@ constexpr size_t kMaxReportedKeys = 100;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Gatekeeper>> Gatekeeper::Start(std::vector<Grant> allow, Warn warn) {
-  auto keeper = std::make_unique<Gatekeeper>(std::move(allow), std::move(warn));
+absl::StatusOr<std::unique_ptr<Gatekeeper>> Gatekeeper::Start(Identify identify, Warn warn) {
+  auto keeper = std::make_unique<Gatekeeper>(std::move(identify), std::move(warn));
   DQUOB_ASSIGN_OR_RETURN(keeper->thread_,
                          StartThread("dquob-keys", [self = keeper.get()] { self->Run(); }));
   return keeper;
 }
 
-Gatekeeper::Gatekeeper(std::vector<Grant> allow, Warn warn)
-    : allow_(std::move(allow)), warn_(std::move(warn)) {
+Gatekeeper::Gatekeeper(Identify identify, Warn warn)
+    : identify_(std::move(identify)), warn_(std::move(warn)) {
   requests_.set(zmq::sockopt::linger, 0);
   requests_.bind("inproc://zeromq.zap.01");
 }
@@ -72,8 +72,7 @@ Identity Gatekeeper::Judge(const std::vector<zmq::message_t>& request) {
     return kAnonymous;
   }
   std::copy_n(request[kZapKey].data<uint8_t>(), key.bytes.size(), key.bytes.begin());
-  const auto grant = std::ranges::find(allow_, key, &Grant::key);
-  if (grant != allow_.end()) return static_cast<Identity>(grant - allow_.begin()) + 1;
+  if (const Identity peer = identify_(key); peer != kAnonymous) return peer;
   if (warn_ && reported_.size() < kMaxReportedKeys && reported_.insert(key.ToText()).second) {
     warn_(Cat("refused a peer at ", request[kZapAddress].to_string(),
               ", whose key is not allowed: ", key.ToText()));

@@ -22,8 +22,8 @@ class Gatekeeper {
 
   // `warn` is told once of each key that is refused, on the gatekeeper's own thread. This and the
   // constructor may throw zmq::error_t.
-  static absl::StatusOr<std::unique_ptr<Gatekeeper>> Start(std::vector<Grant> allow, Warn warn);
-  Gatekeeper(std::vector<Grant> allow, Warn warn);
+  static absl::StatusOr<std::unique_ptr<Gatekeeper>> Start(Identify identify, Warn warn);
+  Gatekeeper(Identify identify, Warn warn);
   ~Gatekeeper();
 
   const std::shared_ptr<zmq::context_t>& context() const { return context_; }
@@ -35,7 +35,7 @@ class Gatekeeper {
   void Run();
   Identity Judge(const std::vector<zmq::message_t>& request);
 
-  const std::vector<Grant> allow_;
+  const Identify identify_;
   const Warn warn_;
   const std::shared_ptr<zmq::context_t> context_ = std::make_shared<zmq::context_t>();
   zmq::socket_t requests_{*context_, zmq::socket_type::rep};

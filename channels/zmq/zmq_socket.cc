@@ -376,11 +376,11 @@ absl::StatusOr<std::shared_ptr<Socket>> ZmqTransport::Listen(std::span<std::stri
                                                              const Socket::ListenOptions& options) {
   std::string attempt = "cannot open a socket";
   try {
-    const bool has_keys = !options.security.allow.empty();
+    const bool has_keys = options.identify != nullptr;
     std::unique_ptr<Gatekeeper> gatekeeper;
     if (has_keys) {
       LetTheAllocatorKeepMessages();
-      DQUOB_ASSIGN_OR_RETURN(gatekeeper, Gatekeeper::Start(options.security.allow, options.warn));
+      DQUOB_ASSIGN_OR_RETURN(gatekeeper, Gatekeeper::Start(options.identify, options.warn));
     }
     auto socket = std::make_shared<ZmqSocket>(zmq::socket_type::router, std::move(gatekeeper));
     for (std::string& endpoint : endpoints) {

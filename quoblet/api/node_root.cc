@@ -109,6 +109,7 @@ absl::Status NodeRoot::OpenSockets() {
   }
   if (options.listen.empty()) return absl::OkStatus();
   Socket::ListenOptions listen{options.insecure, options.security};
+  listen.identify = IdentifyBy(options.security);
   if (!options.accept_channels) listen.max_part_bytes = MaxRequestBytes(options.limits);
   listen.warn = [this](const std::string& text) {
     env->loop().Post([this, text] { settings.Warn(text); });
