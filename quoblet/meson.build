@@ -68,6 +68,7 @@ bundles += {
     'monitor/system_channel.cc',
   ),
   'quoblet_server': files(
+    'server/announcements.cc',
     'server/hosted_channel.cc',
     'server/hosted_channel_order.cc',
     'server/key_quota.cc',
@@ -115,6 +116,7 @@ bundles += {
   ),
   'quoblet_kept_rules': files(
     'rules/kept_rules.cc',
+    'rules/rule_graph.cc',
     'rules/running_plan.cc',
     'rules/state_folder.cc',
   ),

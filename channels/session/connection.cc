@@ -65,17 +65,20 @@ void Connection::Refuse(const absl::Status& why) {
 }
 
 // ZeroMQ signals neither of these, so they are polled for while the listener is silent.
-void Connection::WatchForRefusal() {
+void Connection::WatchForRefusal(uint64_t failed_dials) {
   constexpr Nanos kPeriod = std::chrono::milliseconds(50);
-  const auto check = [dialer = std::weak_ptr(dialer_)](Connection& self) {
+  const auto check = [dialer = std::weak_ptr(dialer_), failed_dials,
+                      since = network_.Now()](Connection& self) {
     if (self.lifecycle_.state() != State::kDialling || dialer.lock() != self.dialer_) return;
     if (self.dialer_->MayBeStranded()) {
       return self.Apply(Input::kSessionLost,
                         absl::UnavailableError(Cat(self.endpoint_, " has restarted")));
     }
     const absl::Status refusal = self.dialer_->Refusal();
-    if (refusal.ok()) return self.WatchForRefusal();
-    self.Refuse(refusal);
+    if (!refusal.ok()) return self.Refuse(refusal);
+    const uint64_t failed = self.dialer_->failed_dials();
+    self.WatchForRefusal(failed);
+    if (failed > failed_dials && self.observer_.on_absent) self.observer_.on_absent(since);
   };
   network_.loop.At(network_.Now() + kPeriod, IfAlive(weak_from_this(), check));
 }
@@ -96,6 +99,8 @@ void Connection::Handle(wire::MessageT& message) {
     Finish(message.reply->id, FromWire(*message.reply->error));
   } else if (message.reply) {
     Finish(message.reply->id, message.reply.get());
+  } else if (message.holding_up != 0) {
+    if (observer_.on_holding_up) observer_.on_holding_up(message.holding_up);
   } else if (message.bye) {
     if (lifecycle_.state() != State::kLeaving) SayGoodbye(dialer_->session());
     Apply(Input::kSessionLost,

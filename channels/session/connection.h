@@ -21,6 +21,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     std::function<void(const wire::CatalogT&)> on_catalog;
     // The session is gone, with its streams and its catalog.
     std::function<void()> on_lost;
+    // A try to connect has failed, no earlier than the given time.
+    std::function<void(Instant)> on_absent;
+    // The results of a stream are not being taken, and other readers are waiting on that account.
+    std::function<void(uint32_t stream)> on_holding_up;
   };
   using ReplyHandler = std::function<void(absl::StatusOr<const wire::ReplyT*>)>;
 
@@ -67,7 +71,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   absl::Status Dial();
   void EndSession(const absl::Status& why);
   void SayHello();
-  void WatchForRefusal();
+  void WatchForRefusal(uint64_t failed_dials = 0);
   void Refuse(const absl::Status& why);
   void Handle(wire::MessageT& message);
   void OnWelcome(const wire::WelcomeT& welcome);

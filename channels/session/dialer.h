@@ -30,6 +30,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
 
   // For the loop.
   absl::Status Refusal() { return socket_->Refusal(); }
+  uint64_t failed_dials() { return socket_->failed_dials(); }
   bool MayBeStranded() const { return socket_->MayBeStranded(); }
   void SetWatched(bool watched);
   void ReadAll();

@@ -64,6 +64,10 @@ class Socket {
   // clear. Each call takes the enquiry a step further.
   virtual absl::Status Refusal() { return absl::OkStatus(); }
 
+  // On a client's socket: how many of its tries have found nobody listening, as of the last
+  // FollowLink.
+  virtual uint64_t failed_dials() { return 0; }
+
   // On a client's socket: whether it may be attached to a listener that has gone. ZeroMQ does not
   // reconnect within a process.
   virtual bool MayBeStranded() const { return false; }

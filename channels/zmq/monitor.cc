@@ -18,7 +18,7 @@ Monitor::Monitor(zmq::context_t& context, zmq::socket_t& socket)
   events_.set(zmq::sockopt::rcvhwm, 0);
   events_.set(zmq::sockopt::linger, 0);
   constexpr int kWanted = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
-                          ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+                          ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
                           ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
   if (zmq_socket_monitor(watched_, name.c_str(), kWanted) != 0) throw zmq::error_t();
   events_.connect(name);
@@ -38,6 +38,7 @@ std::optional<Monitor::News> Monitor::Next() {
   std::memcpy(&kind, part.data(), sizeof(kind));
   if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) return News::kUp;
   if (kind == ZMQ_EVENT_DISCONNECTED) return News::kDown;
+  if (kind == ZMQ_EVENT_CONNECT_RETRIED) return News::kDialFailed;
   return kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH ? News::kKeyRefused : News::kHandshakeFailed;
 }
 

@@ -10,7 +10,7 @@ namespace dquob {
 // What becomes of a connecting socket's link. For one thread at a time.
 class Monitor {
  public:
-  enum class News : uint8_t { kUp, kDown, kKeyRefused, kHandshakeFailed };
+  enum class News : uint8_t { kUp, kDown, kKeyRefused, kHandshakeFailed, kDialFailed };
 
   // `socket` has yet to connect, and must stay open while this lives. May throw zmq::error_t.
   Monitor(zmq::context_t& context, zmq::socket_t& socket);

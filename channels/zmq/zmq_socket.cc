@@ -179,6 +179,12 @@ class ZmqSocket final : public Socket {
     return inproc_ && BindsOf(inproc_->first) != inproc_->second;
   }
 
+  // Within a process there is no dialling, so each look at a silent socket stands for a try.
+  uint64_t failed_dials() override {
+    MutexLock lock(mutex_);
+    return inproc_ ? ++failed_dials_ : failed_dials_;
+  }
+
   std::optional<int> link_fd() override {
     MutexLock lock(mutex_);
     return monitor_ ? std::optional(monitor_->fd()) : std::nullopt;
@@ -191,6 +197,7 @@ class ZmqSocket final : public Socket {
     while (const std::optional<Monitor::News> news = monitor_->Next()) {
       is_new = *news == Monitor::News::kUp;
       is_down_ = !is_new;
+      failed_dials_ += *news == Monitor::News::kDialFailed ? 1 : 0;
       const bool key_was_refused = *news == Monitor::News::kKeyRefused;
       if (watch_ && (key_was_refused || *news == Monitor::News::kHandshakeFailed)) {
         watch_->CountFailure(key_was_refused);
@@ -349,6 +356,7 @@ class ZmqSocket final : public Socket {
   Mutex mutex_;
   std::shared_ptr<zmq::context_t> context_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<Gatekeeper> gatekeeper_ ABSL_GUARDED_BY(mutex_);
+  uint64_t failed_dials_ ABSL_GUARDED_BY(mutex_) = 0;
   zmq::socket_t socket_ ABSL_GUARDED_BY(mutex_);
   std::optional<Monitor> monitor_ ABSL_GUARDED_BY(mutex_);
   bool is_down_ ABSL_GUARDED_BY(mutex_) = false;  // As far as the monitor has been read.

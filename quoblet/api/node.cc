@@ -28,7 +28,11 @@ class Node::Impl : public NodeRoot {
 
   // A rule that was restored may be waiting for what has been registered.
   absl::Status Registered(const absl::Status& added) {
-    if (!settings.options.state_dir.empty()) env->loop().Post([this] { directory.Changed(); });
+    if (!settings.options.state_dir.empty())
+      env->loop().Post([this] {
+        directory.TouchAll();
+        directory.Changed();
+      });
     return added;
   }
 };

@@ -55,7 +55,11 @@ NodeRoot::NodeRoot(NodeOptions options, const Optimisations& optimisations,
              .compiler = compiler,
              .deliveries = deliveries,
              .is_rule = [this](const std::string& name) { return rules.Has(name); }} {
-  directory.OnChange([this] { waits.Changed(); });
+  directory.OnChange([this](const Directory::Change& change) {
+    if (change.is_total) waits.AllChanged();
+    for (const std::string& name : change.names) waits.Changed(name);
+    waits.Changed();
+  });
 }
 
 NodeRoot::~NodeRoot() = default;
@@ -125,6 +129,7 @@ absl::Status NodeRoot::OpenSockets() {
 
 void NodeRoot::AbortChannels() {
   settings.is_stopping = true;
+  waits.AllChanged();
   housekeeping.Close();
   const Item end = End{absl::CancelledError(Cat("'", settings.options.name, "' was shut down"))};
   Pump::FinishAll(network, end.end()->status);

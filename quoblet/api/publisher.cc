@@ -98,7 +98,7 @@ absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(const std::string& expressio
 void Withdraw(NodeRoot& root, SourceFeed& feed, const absl::Status& why) {
   feed.channel()->Forward(End{why});
   if (root.directory.Local(feed.name()).get() == &feed) root.directory.Remove(feed.name());
-  root.directory.Changed();
+  root.directory.Changed(feed.name());
 }
 
 void PushToHub(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options,

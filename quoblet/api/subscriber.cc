@@ -40,10 +40,18 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
   void AwaitInputs() {
     const auto self = shared_from_this();
     node_.waits.Until([self] { return self->CanTry(); }, deadline_,
-                      [self](bool /*held*/) { self->Try(); });
+                      [self](bool /*held*/) { self->Try(); }, Channels());
   }
 
  private:
+  std::vector<std::string> Channels() const {
+    std::vector<std::string> names;
+    for (const std::shared_ptr<Subscriber>& each : group_) {
+      for (std::string& name : each->script_.Sources()) names.push_back(std::move(name));
+    }
+    return names;
+  }
+
   bool IsClosed() const {
     return std::ranges::any_of(group_, [](const auto& each) { return each->is_closed_; });
   }
@@ -68,7 +76,7 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     if (occasion_ != Occasion::kNextRun)
       return {.needs_every_supplier = occasion_ == Occasion::kFirst};
     // A standing request that has ended is still of use, since its channel may retain it.
-    InputWatch::Goal goal{.needs_new_run = true};
+    InputWatch::Goal goal{.needs_new_run = true, .needs_every_supplier = true};
     const std::vector<std::string> standing = StandingChannels(subscriber.script_.Canonical());
     for (const std::string& name : subscriber.script_.Sources()) {
       if (!FindName(name, standing)) goal.needs_live.insert(name);
@@ -182,6 +190,7 @@ absl::Status Subscriber::Connect() {
                             .queue_bytes = options_.queue_bytes,
                             .stays = options_.follow || options_.rejoin > absl::ZeroDuration(),
                             .stays_after_end = options_.follow,
+                            .patience = options_.timeout,
                             .since = asked_at_};
   for (const std::string& endpoint : options_.from) {
     DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<Supplier> node, node_.upstreams.Connect(endpoint));
@@ -280,6 +289,7 @@ void Subscriber::Close() {
   is_closed_ = true;
   Uninstall();
   watch_.reset();
+  for (const std::string& name : script_.Sources()) node_.waits.Changed(name);
   node_.waits.Changed();
 }
 

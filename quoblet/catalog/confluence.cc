@@ -1,6 +1,5 @@
 #include "quoblet/catalog/confluence.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/status.h"
@@ -58,7 +57,7 @@ class Confluence::Branch final : public Sink, public std::enable_shared_from_thi
 };
 
 std::shared_ptr<Sink> Confluence::NewBranch(std::string origin) {
-  flowing_[++last_branch_] = {};
+  flowing_.Set(++last_branch_, {});
   ++unsealed_;
   return std::make_shared<Branch>(shared_from_this(), last_branch_, std::move(origin));
 }
@@ -66,7 +65,7 @@ std::shared_ptr<Sink> Confluence::NewBranch(std::string origin) {
 bool Confluence::OnMark(uint64_t branch, const std::string& origin, const Item& mark) {
   if (const End* end = mark.end()) return OnEnd(branch, origin, *end);
   if (const Progress* progress = mark.progress()) {
-    if (const auto own = flowing_.find(branch); own != flowing_.end()) own->second = *progress;
+    if (flowing_.Has(branch)) flowing_.Set(branch, *progress);
     PassProgressOn();
     return true;
   }
@@ -75,7 +74,7 @@ bool Confluence::OnMark(uint64_t branch, const std::string& origin, const Item& 
 }
 
 bool Confluence::OnEnd(uint64_t branch, const std::string& origin, const End& end) {
-  if (flowing_.erase(branch) == 0) return true;
+  if (!flowing_.Erase(branch)) return true;
   if (flowing_.empty() || (!end.status.ok() && !IsLoss(end.status))) return channel_->Forward(end);
   const bool has_room =
       end.status.ok() || channel_->Forward(Gap{.reason = Gap::Reason::kProducerLost,
@@ -85,11 +84,7 @@ bool Confluence::OnEnd(uint64_t branch, const std::string& origin, const End& en
 }
 
 void Confluence::PassProgressOn() {
-  if (flowing_.empty()) return;
-  Progress least = flowing_.begin()->second;
-  for (const auto& [branch, progress] : flowing_) {
-    least = {std::min(least.time_ns, progress.time_ns), std::min(least.step, progress.step)};
-  }
+  const Progress least = flowing_.least();
   if (least != Progress()) channel_->Forward(least);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/env.h"
 #include "channels/channel.h"
+#include "quoblet/catalog/least_progress.h"
 
 namespace dquob {
 
@@ -43,7 +44,7 @@ class Confluence : public std::enable_shared_from_this<Confluence> {
   Loop& loop_;
   const std::shared_ptr<Channel> channel_;
   const bool blocks_;
-  std::map<uint64_t, Progress> flowing_;  // The branches that have not ended.
+  LeastProgress flowing_;  // The branches that have not ended.
   uint64_t last_branch_ = 0;
   size_t unsealed_ = 0;
   std::function<void()> on_all_sealed_;

@@ -70,11 +70,14 @@ absl::Status CheckChannelName(std::string_view name) {
 
 void Directory::Changed() {
   ++version_;
-  for (const std::function<void()>& listener : listeners_) listener();
+  const Change change = std::exchange(change_, {});
+  for (const auto& listener : listeners_) listener(change);
 }
 
 void Directory::Watch(const Feed& feed) {
-  feed.channel()->OnEnd([this, &loop = env_.loop()] { loop.Post([this] { Changed(); }); });
+  feed.channel()->OnEnd([this, &loop = env_.loop(), name = feed.name()] {
+    loop.Post([this, name] { Changed(name); });
+  });
 }
 
 void Directory::AddUpstream(std::shared_ptr<Supplier> upstream) {
@@ -89,6 +92,7 @@ void Directory::Add(std::shared_ptr<Feed> feed) {
   std::shared_ptr<Feed>& entry = local_[name];
   if (entry != nullptr && entry->channel() != feed->channel()) NoteDeparture(*entry);
   entry = std::move(feed);
+  Touch(name);
   if (on_own_change_) on_own_change_(name);
 }
 
@@ -96,6 +100,7 @@ void Directory::Remove(const std::string& name) {
   const auto entry = local_.extract(name);
   if (!entry) return;
   NoteDeparture(*entry.mapped());
+  Touch(name);
   const std::string lower = absl::AsciiStrToLower(name);
   spellings_[lower].erase(name);
   if (spellings_[lower].empty()) spellings_.erase(lower);
@@ -160,11 +165,9 @@ std::vector<Offering> Directory::Offerings(std::string_view name, const Supplier
   std::vector<Offering> exact = OfferingsExactly(std::string(name), from);
   if (!exact.empty() || FirstSilent(from) != nullptr) return exact;
   std::set<std::string> alike;
-  if (from.empty() || !IsSystemName(name)) alike = Spellings(absl::AsciiStrToLower(ToAbsl(name)));
+  if (from.empty() || !IsSystemName(name)) alike = Spellings(LowerCase(name));
   for (const std::shared_ptr<Supplier>& supplier : Searched(from)) {
-    for (const auto& [key, spec] : supplier->catalog()) {
-      if (CompareLetters(key.first, name) == 0) alike.insert(key.first);
-    }
+    for (const auto& [key, spec] : Alike(supplier->catalog(), name)) alike.insert(key.first);
   }
   return alike.size() == 1 ? OfferingsExactly(*alike.begin(), from) : std::vector<Offering>();
 }
@@ -252,15 +255,30 @@ Catalog Directory::Offered() const {
     if (!feed->Lost()) offered[{name, feed->spec()->family}] = feed->Listed();
   }
   for (const std::shared_ptr<Supplier>& upstream : upstreams_) {
-    for (const auto& [key, spec] : upstream->catalog()) {
-      const std::shared_ptr<Feed> own = Local(key.first);
-      if (IsSystemName(key.first) || (own != nullptr && !own->Lost() && !own->SharesItsName()))
-        continue;
-      std::shared_ptr<const FeedSpec>& entry = offered[key];
-      if (entry == nullptr || spec->path.size() < entry->path.size()) entry = spec;
-    }
+    for (const Catalog::value_type& entry : upstream->catalog()) OfferRelayed(entry, offered);
   }
   return offered;
+}
+
+Catalog Directory::Offered(const std::string& lower) const {
+  Catalog offered;
+  for (const std::string& name : Spellings(lower)) {
+    const std::shared_ptr<Feed> feed = Local(name);
+    if (!feed->Lost()) offered[{name, feed->spec()->family}] = feed->Listed();
+  }
+  for (const std::shared_ptr<Supplier>& upstream : upstreams_) {
+    for (const Catalog::value_type& entry : Alike(upstream->catalog(), lower))
+      OfferRelayed(entry, offered);
+  }
+  return offered;
+}
+
+void Directory::OfferRelayed(const Catalog::value_type& entry, Catalog& offered) const {
+  const auto& [key, spec] = entry;
+  const std::shared_ptr<Feed> own = Local(key.first);
+  if (IsSystemName(key.first) || (own != nullptr && !own->Lost() && !own->SharesItsName())) return;
+  std::shared_ptr<const FeedSpec>& shortest = offered[key];
+  if (shortest == nullptr || spec->path.size() < shortest->path.size()) shortest = spec;
 }
 
 std::vector<std::shared_ptr<Feed>> Directory::AllFeeds() const {

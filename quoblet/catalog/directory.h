@@ -24,16 +24,36 @@ namespace dquob {
 // there. If it is empty, it looks here and at the node's upstreams.
 class Directory {
  public:
+  // The channels, here or at a supplier, that may have come, gone or ended.
+  struct Change {
+    void Add(const Change& more) {
+      is_total |= more.is_total;
+      names.insert(more.names.begin(), more.names.end());
+    }
+
+    std::set<std::string> names;  // In lower case.
+    bool is_total = false;        // Any of them may have.
+  };
+
   explicit Directory(Env& env) : env_(env) {}
 
-  // `listener` is called whenever a channel, here or at a supplier, may have come, gone or ended.
-  void OnChange(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
-  // `listener` is called with the name, at once, when one of the node's own is added or removed.
+  void OnChange(std::function<void(const Change&)> listener) {
+    listeners_.push_back(std::move(listener));
+  }
+  // This `listener` is called with the name, at once, when one of the node's own is added or
+  // removed.
   void OnOwnChange(std::function<void(const std::string&)> listener) {
     on_own_change_ = std::move(listener);
   }
-  // Calls the first kind.
+  // Notes a change, for the next call of Changed.
+  void Touch(std::string_view name) { change_.names.insert(LowerCase(name)); }
+  void TouchAll() { change_.is_total = true; }
+  // Tells the first kind of listener what has been touched, added or removed.
   void Changed();
+  void Changed(std::string_view name) {
+    Touch(name);
+    Changed();
+  }
   // Grows with each of those calls.
   uint64_t version() const { return version_; }
   // Takes the end of `feed`, which need not be listed, as a change.
@@ -64,8 +84,16 @@ class Directory {
   // The names of its own channels that are `lower` in lower case.
   std::set<std::string> Spellings(const std::string& lower) const;
 
-  // What this node offers to others.
+  // An upstream has begun to offer a run, so the others may have begun theirs.
+  void NoteNewRun() { newest_run_at_ = env_.Now(); }
+  // Why `supplier` may have runs that are not on offer here.
+  std::vector<Doubt> DoubtsOf(const Supplier& supplier) const {
+    return supplier.Doubts(newest_run_at_);
+  }
+
+  // What this node offers to others: in all, or under one name in lower case.
   Catalog Offered() const;
+  Catalog Offered(const std::string& lower) const;
   // Its own channels, and its shared copies of its upstreams'.
   std::vector<std::shared_ptr<Feed>> AllFeeds() const;
 
@@ -75,9 +103,12 @@ class Directory {
   bool MayGrow(const std::vector<Offering>& runs, const Suppliers& from) const;
   std::optional<Gap> Missed(const Supply& supply, const Suppliers& from) const;
   std::vector<std::string> Names(const Suppliers& from) const;
+  void OfferRelayed(const Catalog::value_type& entry, Catalog& offered) const;
 
   Env& env_;
-  std::vector<std::function<void()>> listeners_;
+  std::vector<std::function<void(const Change&)>> listeners_;
+  Change change_;
+  Instant newest_run_at_ = Instant::min();
   std::function<void(const std::string&)> on_own_change_;
   uint64_t version_ = 0;
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;

@@ -41,12 +41,20 @@ absl::Status ProducerGone(const std::string& channel) {
 }
 
 const std::shared_ptr<const FeedSpec>& Feed::Listed() {
-  if (ended_spec_ == nullptr && channel_->ended()) {
-    FeedSpec ended = *spec_;
+  if (!listed_->end && channel_->ended()) {
+    FeedSpec ended = *listed_;
     ended.end = channel_->end_status();
-    ended_spec_ = std::make_shared<const FeedSpec>(std::move(ended));
+    listed_ = std::make_shared<const FeedSpec>(std::move(ended));
   }
-  return ended_spec_ != nullptr ? ended_spec_ : spec_;
+  return listed_;
+}
+
+bool Feed::CloseToNewcomers(Instant now) {
+  if (closed_at() != kNever) return false;
+  FeedSpec closed = *listed_;
+  closed.closed_at = now;
+  listed_ = std::make_shared<const FeedSpec>(std::move(closed));
+  return true;
 }
 
 bool Feed::Finishing() const {

@@ -41,6 +41,8 @@ struct FeedSpec {
   uint64_t family = 0;
   bool may_merge = false;           // It came through a node where another run may join it.
   std::optional<absl::Status> end;  // In a catalog, once it has ended.
+  // In a catalog: it is on offer only to the readers that were waiting by then.
+  Instant closed_at = kNever;
 };
 
 // For a queue that is filled from the channel: it blocks if the producer allows that, or else
@@ -124,11 +126,14 @@ class Feed : public std::enable_shared_from_this<Feed> {
   bool Lost() const { return IsLoss(end().value_or(absl::OkStatus())); }
   // Its spec as a catalog gives it, with the end if that has come.
   const std::shared_ptr<const FeedSpec>& Listed();
+  // As FeedSpec::closed_at. Only the first call counts, and it gives true.
+  bool CloseToNewcomers(Instant now);
+  Instant closed_at() const { return listed_->closed_at; }
 
  private:
   const std::shared_ptr<const FeedSpec> spec_;
   const std::shared_ptr<Channel> channel_;
-  std::shared_ptr<const FeedSpec> ended_spec_;
+  std::shared_ptr<const FeedSpec> listed_ = spec_;
 };
 
 using Feeds = std::map<std::string, std::shared_ptr<Feed>>;

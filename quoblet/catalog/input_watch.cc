@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "introspect/window_channels.h"
 #include "quoblet/catalog/lookup.h"
 #include "quoblet/catalog/merged_feed.h"
 
@@ -51,6 +52,11 @@ bool InputWatch::Choose(Input& input, bool needs_live) {
     if (!input.held.empty() && run.local != nullptr && !run.local->SharesItsName()) continue;
     if (std::ranges::count(input.chosen, run.spec->run) > 0) continue;
     const bool was_read = Reads(input, run);
+    if (run.closed_at() < input.since) {
+      if (!HasFamily(input.passed, run.spec->family))
+        input.passed.push_back({run.spec->run, run.spec->family});
+      continue;
+    }
     (was_read && run.has_ended() ? finished : input.chosen).push_back(run.spec->run);
     has_new |= !was_read;
   }
@@ -62,24 +68,48 @@ std::optional<Gap> InputWatch::FindUnanswered() {
   std::optional<Gap> unanswered;
   for (const std::shared_ptr<Supplier>& supplier : directory_.Searched(options_.from)) {
     if (answered_.contains(supplier.get())) continue;
-    const auto upcoming = std::ranges::find_if(
-        inputs_, [&](const Input& input) { return supplier->IsUpcoming(input.name); });
-    if (!options_.from.empty() && !supplier->ready()) {
-      unanswered = {.reason = Gap::Reason::kProducerLost,
-                    .detail = std::string(supplier->Unreachable().message())};
-    } else if (upcoming != inputs_.end()) {
-      unanswered = {.reason = Gap::Reason::kProducerLost,
-                    .detail = Cat("a node has yet to begin its part of '", upcoming->name, "'")};
-    } else if (Offers(supplier)) {
+    if (std::optional<std::string> why = DoubtAbout(*supplier)) {
+      unanswered = {.reason = Gap::Reason::kProducerLost, .detail = *std::move(why)};
+    } else if (OffersNewRun(supplier)) {
       answered_.insert(supplier.get());
     }
   }
   return unanswered;
 }
 
-bool InputWatch::Offers(const std::shared_ptr<Supplier>& supplier) const {
+std::optional<std::string> InputWatch::DoubtAbout(const Supplier& supplier) const {
+  // The reader has named this node, so it is waited for even while it is absent.
+  if (!options_.from.empty() && !supplier.ready())
+    return std::string(supplier.Unreachable().message());
+  for (Doubt& doubt : directory_.DoubtsOf(supplier)) {
+    for (const Input& input : inputs_) {
+      if (IsSystemName(input.name) || !doubt.Concerns(input.name)) continue;
+      // A run that joins a channel of the node that is asked cannot come too late for its readers.
+      const std::vector<Offering> runs = directory_.Offerings(input.name, options_.from);
+      const auto is_own = [&](const Offering& run) {
+        return run.local != nullptr ||
+               (run.supplier.get() == &supplier && run.spec->path.size() == 1);
+      };
+      if (std::ranges::none_of(runs, is_own)) return std::move(doubt.why);
+    }
+  }
+  return std::nullopt;
+}
+
+bool InputWatch::IsPatient() {
+  if (!patience_ends_) {
+    patience_ends_ = env_.clock().After(options_.patience);
+    env_.loop().At(*patience_ends_, [&directory = directory_, name = options_.names.front()] {
+      directory.Changed(name);
+    });
+  }
+  return env_.Now() < *patience_ends_;
+}
+
+bool InputWatch::OffersNewRun(const std::shared_ptr<Supplier>& supplier) const {
   return std::ranges::any_of(inputs_, [&](const Input& input) {
-    return !directory_.Offerings(input.name, {supplier}).empty();
+    return !std::ranges::all_of(directory_.Offerings(input.name, {supplier}),
+                                [&](const Offering& run) { return Reads(input, run); });
   });
 }
 
@@ -96,7 +126,9 @@ bool InputWatch::Poll(const Goal& goal) {
     if (input.chosen.empty() && missing_.empty()) missing_ = input.name;
   }
   unanswered_ = goal.needs_every_supplier ? FindUnanswered() : std::nullopt;
-  const bool can_start = missing_.empty() && !unanswered_ && (has_new || !goal.needs_new_run);
+  const bool is_fed = missing_.empty() && (has_new || !goal.needs_new_run);
+  if (!is_fed) patience_ends_.reset();
+  const bool can_start = is_fed && (!unanswered_ || !IsPatient());
   // A channel of this node is attached to before anything else can happen here.
   const bool is_instant = can_start && options_.from.empty() && directory_.upstreams().empty();
   for (Input& input : inputs_) {
@@ -119,7 +151,7 @@ void InputWatch::TakeHold(Input& input) {
     Wait wait = WaitOf(input);
     for (const std::shared_ptr<HeldRun>& earlier : input.held)
       wait.had.push_back(earlier->spec()->run);
-    const auto changed = [&directory = directory_] { directory.Changed(); };
+    const auto changed = [&directory = directory_, name = input.name] { directory.Changed(name); };
     const absl::StatusOr<std::shared_ptr<HeldRun>> held =
         input.held.size() < kMostRunsHeld
             ? HeldRun::Take(env_, run, wait, options_.queue_bytes, changed)
@@ -196,6 +228,8 @@ void InputWatch::Trying(const Sources& sources) {
 void InputWatch::Attached() {
   // Another of several nodes may yet offer a run, which must be heard of before the present ends.
   if (options_.from.size() < 2) watches_.clear();
+  answered_.clear();
+  patience_ends_.reset();
   for (Input& input : inputs_) {
     for (const RunId& id : std::exchange(input.trying, {})) {
       std::erase_if(input.read, [&](const RunId& old) { return old.run == id.run; });

@@ -32,14 +32,16 @@ class InputWatch {
     size_t queue_bytes = 0;       // For each run that it takes hold of.
     bool stays = false;           // Whether the reader may come back for later runs.
     bool stays_after_end = true;  // If not, it comes back only after a loss.
-    Instant since = kNever;       // When the reader began to wait, if that was before now.
+    // How long it waits, once it has all its channels, for a node that may have more of them.
+    absl::Duration patience = absl::InfiniteDuration();
+    Instant since = kNever;  // When the reader began to wait, if that was before now.
   };
   // What the reader is waiting for.
   struct Goal {
     bool needs_new_run = false;  // At least one that it has not read.
     // The channels for which a run that it has read to the end will not do.
     std::set<std::string> needs_live;
-    bool needs_every_supplier = false;  // Each of `from` must have answered.
+    bool needs_every_supplier = false;  // No node that may have its channels is left in doubt.
   };
   struct News {
     // The channels whose runs are all over, and have been followed by one that it has not read.
@@ -53,6 +55,7 @@ class InputWatch {
   InputWatch(Env& env, Directory& directory, StartBarrier& barrier, Options options);
 
   const Suppliers& from() const { return options_.from; }
+  const std::vector<std::string>& names() const { return options_.names; }
 
   // Whether the reader can start.
   bool Poll(const Goal& goal);
@@ -104,7 +107,9 @@ class InputWatch {
   void Announce(Input& input, bool everything);
   void Forget(Input& input);
   std::optional<Gap> FindUnanswered();
-  bool Offers(const std::shared_ptr<Supplier>& supplier) const;
+  std::optional<std::string> DoubtAbout(const Supplier& supplier) const;
+  bool IsPatient();
+  bool OffersNewRun(const std::shared_ptr<Supplier>& supplier) const;
   bool IsMergedBy(const std::shared_ptr<Supplier>& supplier, const Offering& run) const;
   absl::Status Adopt(Input& input, const Offering& run, const Feeds& feeds);
 
@@ -116,6 +121,7 @@ class InputWatch {
   std::vector<std::shared_ptr<void>> watches_;  // On `from`, while it waits.
   std::string missing_;
   std::optional<Gap> unanswered_;
+  std::optional<Instant> patience_ends_;
   // Those that have offered their runs. If one then goes, its runs are held or have their Gaps.
   std::set<const Supplier*> answered_;
   bool may_grow_ = false;

@@ -40,7 +40,7 @@ StartBarrier::StartBarrier(Env& env, const NodeSettings& settings, Directory& di
 std::shared_ptr<void> StartBarrier::Add(std::string_view name, const Await& await,
                                         const Suppliers& from) {
   if (IsSystemName(name)) return nullptr;
-  const std::string lower = absl::AsciiStrToLower(ToAbsl(name));
+  const std::string lower = LowerCase(name);
   const auto apply = [this, lower, await,
                       from](void (AwaitSet::*change)(const std::string&, const Await&)) {
     (awaits_.*change)(lower, await);
@@ -65,7 +65,7 @@ void StartBarrier::Introduce(Supplier& upstream) {
 }
 
 bool StartBarrier::IsAwaited(std::string_view name) const {
-  return !awaits_.Of(absl::AsciiStrToLower(ToAbsl(name))).empty();
+  return !awaits_.Of(LowerCase(name)).empty();
 }
 
 StartBarrier::Wanted StartBarrier::WantedOf(const Feed& feed, bool only_peers) const {
@@ -84,7 +84,7 @@ void StartBarrier::Update(const std::string& name) {
   const Wanted wanted = feed != nullptr ? WantedOf(*feed, /*only_peers=*/false) : Wanted();
   if (const auto known = guarded_.find(name); known != guarded_.end()) {
     // Somebody may be waiting for Holds to change.
-    if (known->second.patience_ends) env_.loop().Post([this] { directory_.Changed(); });
+    if (known->second.patience_ends) env_.loop().Post([this, name] { directory_.Changed(name); });
     const std::shared_ptr<Channel> channel = known->second.channel.lock();
     const bool is_listed = feed != nullptr && feed->channel() == channel;
     if (!is_listed || (!wanted.any && env_.Now() >= known->second.returns_until)) {
@@ -125,10 +125,9 @@ void StartBarrier::KeepStartUntil(const Feed& feed, Instant until) {
 bool StartBarrier::Holds(const Feed& feed, bool only_peers) {
   const auto guarded = guarded_.find(feed.name());
   if (guarded == guarded_.end() || guarded->second.channel.lock() != feed.channel()) return false;
-  if (guarded->second.has_given_up ||
-      WantedOf(feed, only_peers).urgency == Await::Urgency::kPassive) {
-    return false;
-  }
+  const bool is_awaited = WantedOf(feed, only_peers).urgency != Await::Urgency::kPassive;
+  const bool may_be_dialled = !only_peers && feed.spec()->is_rule && ExpectsDiallers();
+  if (guarded->second.has_given_up || (!is_awaited && !may_be_dialled)) return false;
   BeginPatience(feed.name());
   return true;
 }

@@ -12,11 +12,25 @@
 #include "quoblet/catalog/awaited.h"
 #include "quoblet/catalog/departures.h"
 #include "quoblet/catalog/feed.h"
+#include "quoblet/catalog/lookup.h"
 
 namespace dquob {
 
 // The runs that a node offers, by name and family. Several may have one name.
-using Catalog = std::map<std::pair<std::string, uint64_t>, std::shared_ptr<const FeedSpec>>;
+using Catalog =
+    std::map<std::pair<std::string, uint64_t>, std::shared_ptr<const FeedSpec>, ByLetters>;
+
+// That some node may be about to offer a run which a catalog lacks.
+struct Doubt {
+  bool operator==(const Doubt&) const = default;
+  bool Concerns(std::string_view name) const {
+    return channel.empty() || CompareLetters(channel, name) == 0;
+  }
+
+  std::string channel;  // Empty for any.
+  std::string why;
+  std::vector<uint64_t> path;  // The ids of the nodes that it came through.
+};
 
 // How a reader gets the channels of other nodes.
 struct CopyOptions {
@@ -43,7 +57,9 @@ class Supplier {
   virtual void Confirm(std::function<void()> done) = 0;
 
   virtual const Catalog& catalog() const = 0;
-  virtual bool IsUpcoming(std::string_view name) const = 0;
+  // If it is ready, those of its catalog. If not, it is itself in doubt, unless it has been found
+  // absent since `asked`.
+  virtual std::vector<Doubt> Doubts(Instant asked) const = 0;
   virtual const Departures& departures() const = 0;
   // It is kept told of these.
   virtual AwaitSet& awaited() = 0;

@@ -18,6 +18,7 @@ struct Offering {
   bool has_ended() const {
     return local != nullptr ? local->end().has_value() : spec->end.has_value();
   }
+  Instant closed_at() const { return local != nullptr ? local->closed_at() : spec->closed_at; }
 
   std::shared_ptr<const FeedSpec> spec;
   std::shared_ptr<Feed> local;

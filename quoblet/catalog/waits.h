@@ -4,6 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/loop.h"
 
@@ -19,27 +23,36 @@ class Waits {
   explicit Waits(Loop& loop) : loop_(loop) {}
 
   // Calls `done` once: when the condition holds, which may be at once, or at the deadline.
-  void Until(Condition condition, Instant deadline, Done done);
+  // One that names `channels` is tested only when one of those changes, so that thousands can wait.
+  void Until(Condition condition, Instant deadline, Done done,
+             std::vector<std::string> channels = {});
 
-  // Says that a condition may have come to hold.
+  // Each says that a condition may have come to hold: one that names no channel; one of those, or
+  // one that names `channel`; or any.
   void Changed();
+  void Changed(std::string_view channel);
+  void AllChanged();
 
   // Forgets them all.
-  void Clear() { waiting_.clear(); }
+  void Clear();
 
  private:
   struct Waiting {
     Condition condition;
     Done done;
+    std::vector<std::string> topics;
   };
 
+  void Mark(const std::string& topic);
   void Review();
   void Finish(uint64_t id, bool held);
 
   Loop& loop_;
   std::map<uint64_t, Waiting> waiting_;
+  // A topic is a channel's name in lower case, or "" for the conditions that name none.
+  std::map<std::string, std::set<uint64_t>> by_topic_;
+  std::set<std::string> changed_;
   uint64_t last_id_ = 0;
-  bool review_is_posted_ = false;
 };
 
 }  // namespace dquob

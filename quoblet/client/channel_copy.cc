@@ -75,6 +75,9 @@ std::shared_ptr<void> ChannelCopy::Demand(const Need& need, const Wait* wait, St
     newcomers_had_.insert(newcomers_had_.end(), wait->had.begin(), wait->had.end());
     Segment& first = segments_.front();
     if (first.state() == State::kPlanned) Extend(first.wait, wait->since, wait->had);
+    // The first segment may be replaying the run's start, which a reader that comes back has had.
+    const bool replays = first.state() != State::kPlanned && first.replays;
+    if (replays && std::ranges::count(wait->had, spec()->run) > 0) PlanSegment();
   }
   if (segments_.back().state() != State::kPlanned && !segments_.back().portion.Covers(portion))
     PlanSegment();

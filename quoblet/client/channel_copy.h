@@ -60,6 +60,7 @@ class ChannelCopy final : public Feed {
     std::shared_ptr<RemoteStream> stream;
     Portion portion;
     std::unique_ptr<CatchUp> catch_up;
+    bool replays = false;         // It begins with the events that the origin has kept.
     bool keeps_retained = false;  // The channel's retained events stay right throughout it.
     bool knows_unseen =
         false;  // The channel's LateJoin mark is right for any reader within `portion`.

@@ -49,6 +49,7 @@ absl::Status ChannelCopy::AskFirst(StreamBatch& batch) {
   segment.portion = demand_.Union();
   segment.keeps_retained = segment.portion.all_rows();
   segment.knows_unseen = segment.wait.has_value();
+  segment.replays = segment.wait && segment.wait->since != kNever;
   DQUOB_ASSIGN_OR_RETURN(segment.stream, Open(segment.portion, segment.wait));
   Apply(segment, Input::kAsk);
   batch.Need(segment.stream);

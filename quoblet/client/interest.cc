@@ -58,7 +58,7 @@ void Interest::Send() {
     readers.ids.assign(ids.begin(), ids.end());
   }
   is_outstanding_ = true;
-  // If the node refuses, its channels keep nothing for us, and the readers get a Gap.
+  // If the node refuses, its channels keep nothing more for us, and the readers get a Gap.
   connection_->Call(std::move(request), kNever,
                     IfAlive(weak_from_this(), [](Interest& self, const auto& /*reply*/) {
                       self.is_outstanding_ = false;

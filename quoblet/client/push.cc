@@ -61,7 +61,7 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
     out_ =
         dialer_->session().OpenOutbound(stream_, limits, IfAlive(weak_from_this(), [](Push& self) {
                                           self.is_acknowledged_ = true;
-                                          self.waits_.Changed();
+                                          self.waits_.Changed(self.feed_->name());
                                         }));
     out_->MakeMovable();
     out_->ReportIdleness([feed = std::weak_ptr(feed_), &network = network_] {
@@ -96,7 +96,8 @@ void Push::AwaitEnd() {
         self->out_->Suspend(
             Cat("'", self->network_.node_name, "' lost its hub before they were acknowledged"));
         self->Reconnect(self->network_.clock.After(self->options_.patience));
-      });
+      },
+      {feed_->name()});
 }
 
 void Push::Reconnect(Instant deadline) {

@@ -5,10 +5,17 @@
 
 #include "base/names.h"
 #include "base/status.h"
+#include "introspect/window_channels.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/protocol/messages.h"
 
 namespace dquob {
+namespace {
+
+// Beyond this many, one doubt about every channel stands for them.
+constexpr size_t kMostNamesInDoubt = 1024;
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Network& network,
                                                          const NodeSettings& settings, Waits& waits,
@@ -19,7 +26,8 @@ absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Network& network,
   DQUOB_ASSIGN_OR_RETURN(upstream->connection_,
                          Connection::Open(network, endpoint,
                                           {.on_catalog = IfAlive(weak, &Upstream::OnCatalog),
-                                           .on_lost = IfAlive(weak, &Upstream::OnLost)}));
+                                           .on_lost = IfAlive(weak, &Upstream::OnLost),
+                                           .on_absent = IfAlive(weak, &Upstream::OnAbsent)}));
   upstream->interest_ = std::make_shared<Interest>(upstream->connection_, network.node_id);
   return upstream;
 }
@@ -38,8 +46,37 @@ bool Upstream::IsRelayed() const {
   return std::ranges::count(settings_.options.upstreams, connection_->endpoint()) > 0;
 }
 
-bool Upstream::IsUpcoming(std::string_view name) const {
-  return FindName(name, upcoming_).has_value();
+std::vector<Doubt> Upstream::Doubts(Instant asked) const {
+  if (ready()) return doubts_;
+  std::vector<Doubt> doubts;
+  if (!refuses() && absent_at_ && *absent_at_ >= asked) return doubts;
+  const std::string why = Cat("an upstream of '", network_.node_name,
+                              "' may have more of the channel: ", Unreachable().message());
+  doubts.reserve(may_offer_.size());
+  for (const std::string& name : may_offer_) doubts.push_back({name, why});
+  return doubts;
+}
+
+void Upstream::OnAbsent(Instant when) {
+  const bool was_in_doubt = IsRelayed() && !directory_.DoubtsOf(*this).empty();
+  absent_at_ = when;
+  if (!was_in_doubt || !directory_.DoubtsOf(*this).empty()) return;
+  directory_.TouchAll();
+  directory_.Changed();
+}
+
+void Upstream::TakeDoubts(const wire::CatalogT& changes) {
+  std::vector<Doubt> doubts;
+  for (const std::unique_ptr<wire::DoubtT>& doubt : changes.doubts) {
+    if (std::ranges::count(doubt->path, network_.node_id) > 0) continue;
+    doubts.push_back({doubt->channel, doubt->why, doubt->path});
+  }
+  if (doubts.size() > kMostNamesInDoubt) {
+    doubts.resize(1);
+    doubts.front().channel.clear();
+  }
+  if (doubts != doubts_) directory_.TouchAll();
+  doubts_ = std::move(doubts);
 }
 
 void Upstream::OnCatalog(const wire::CatalogT& changes) {
@@ -52,7 +89,7 @@ void Upstream::OnCatalog(const wire::CatalogT& changes) {
     if (entry != catalog_.end()) Withdraw(entry);
   }
   for (const std::unique_ptr<wire::ChannelEntryT>& entry : changes.added) {
-    absl::StatusOr<FeedSpec> spec = FromWire(*entry);
+    absl::StatusOr<FeedSpec> spec = FromWire(*entry, network_.Now());
     if (!spec.ok()) ++network_.malformed_frames;
     // Otherwise it is our own offer, come back round a ring of relays.
     const bool is_usable = spec.ok() && (spec->path.size() == 1 ||
@@ -68,7 +105,8 @@ void Upstream::OnCatalog(const wire::CatalogT& changes) {
   for (auto entry = catalog_.begin(); changes.whole && entry != catalog_.end();) {
     entry = listed.contains(entry->first) ? std::next(entry) : Withdraw(entry);
   }
-  upcoming_ = changes.upcoming;
+  if (changes.whole) directory_.TouchAll();
+  TakeDoubts(changes);
   counting_hops_ = changes.counting_hops;
   directory_.Changed();
 }
@@ -78,7 +116,11 @@ void Upstream::Put(FeedSpec spec, Instant seen) {
   if (const auto old = catalog_.find(key); old != catalog_.end() && old->second->run != spec.run) {
     Withdraw(old);
   }
-  if (first_seen_.try_emplace(spec.run, seen).second) departures_.Remove(spec.run);
+  if (first_seen_.try_emplace(spec.run, seen).second) {
+    departures_.Remove(spec.run);
+    if (IsRelayed()) directory_.NoteNewRun();
+  }
+  directory_.Touch(key.first);
   catalog_[key] = std::make_shared<const FeedSpec>(std::move(spec));
 }
 
@@ -86,6 +128,7 @@ Catalog::iterator Upstream::Withdraw(Catalog::iterator entry) {
   if (const auto seen = first_seen_.extract(entry->second->run)) {
     departures_.Add(*entry->second, {.latest_start = seen.mapped()});
   }
+  directory_.Touch(entry->first.first);
   return catalog_.erase(entry);
 }
 
@@ -95,8 +138,17 @@ void Upstream::OnLost() {
   if (refuses() && std::exchange(reported_refusal_, refusal) != refusal && IsRelayed()) {
     settings_.Warn(ToStd(refusal.message()));
   }
+  // A node that comes back is taken to have the channels that it had.
+  std::set<std::string> names;
+  for (const auto& [key, spec] : catalog_) {
+    if (!IsSystemName(key.first)) names.insert(key.first);
+  }
+  if (!names.empty())
+    may_offer_ = names.size() <= kMostNamesInDoubt ? names : std::set<std::string>{""};
+  absent_at_.reset();
   while (!catalog_.empty()) Withdraw(catalog_.begin());
-  upcoming_.clear();
+  doubts_.clear();
+  directory_.TouchAll();
   counting_hops_ = 0;
   shared_copies_.clear();
   interest_->OnSessionLost();

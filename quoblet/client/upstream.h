@@ -53,7 +53,7 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
   std::shared_ptr<void> Watch() override { return connection_->Watch(); }
   void Confirm(std::function<void()> done) override;
   const Catalog& catalog() const override { return catalog_; }
-  bool IsUpcoming(std::string_view name) const override;
+  std::vector<Doubt> Doubts(Instant asked) const override;
   const Departures& departures() const override { return departures_; }
   AwaitSet& awaited() override { return interest_->awaited(); }
   absl::StatusOr<std::shared_ptr<Feed>> Copy(const std::shared_ptr<const FeedSpec>& spec,
@@ -63,6 +63,8 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
  private:
   void OnCatalog(const wire::CatalogT& changes);
   void OnLost();
+  void OnAbsent(Instant when);
+  void TakeDoubts(const wire::CatalogT& changes);
   void Put(FeedSpec spec, Instant seen);
   Catalog::iterator Withdraw(Catalog::iterator entry);
   bool IsRelayed() const;
@@ -78,7 +80,10 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
   bool has_catalog_ = false;
   Catalog catalog_;
   std::map<uint64_t, Instant> first_seen_;  // By run.
-  std::vector<std::string> upcoming_;
+  std::vector<Doubt> doubts_;
+  // These two are for while it is not ready. An empty name stands for any.
+  std::set<std::string> may_offer_ = {""};
+  std::optional<Instant> absent_at_;
   uint32_t counting_hops_ = 0;
   Departures departures_;
   std::map<Catalog::key_type, std::weak_ptr<Feed>> shared_copies_;

@@ -68,6 +68,8 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   bool named() const { return named_; }
   bool stateful() const { return stateful_; }
   const std::vector<std::shared_ptr<WindowGauge>>& windows() const { return windows_; }
+  // Whether a switch ties it to other rules, as of the last Link.
+  bool is_tied() const { return is_tied_; }
   bool enabled() const { return task_->switches().enabled(); }
   Counters counters() const;
   // The inputs that have given it an event since it was last installed.

@@ -12,6 +12,7 @@ namespace dquob {
 namespace {
 
 constexpr size_t kMostRunsClaimed = 4096;
+constexpr uint64_t kLongestClosedNs = uint64_t{1} << 60;
 
 absl::Status Malformed(std::string_view what) {
   return absl::DataLossError(Cat("the peer sent a malformed ", what));
@@ -53,7 +54,7 @@ std::vector<uint8_t> ToWire(const Schema& schema) {
   return {schema.binary().begin(), schema.binary().end()};
 }
 
-std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sender) {
+std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sender, Instant now) {
   auto entry = std::make_unique<wire::ChannelEntryT>();
   entry->name = spec.type.name;
   entry->schema = ToWire(spec.type.schema);
@@ -70,12 +71,17 @@ std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sende
   entry->family = spec.family;
   entry->may_merge = spec.may_merge;
   if (spec.end) entry->end = ToWire(*spec.end);
+  if (spec.closed_at <= now) entry->closed_for_ns = Nanos(now - spec.closed_at).count();
   return entry;
 }
 
-absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry) {
+absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry, Instant now) {
   if (entry.path.empty()) return Malformed("channel");
   DQUOB_ASSIGN_OR_RETURN(Schema schema, Schema::FromBinary(entry.schema));
+  // The link's delay makes it later than the truth, so no reader that was in time is turned away.
+  Instant closed_at = kNever;
+  if (entry.closed_for_ns)
+    closed_at = now - Nanos(std::min(*entry.closed_for_ns, kLongestClosedNs));
   return FeedSpec{.type = {entry.name, std::move(schema), entry.time_field, entry.step_field},
                   .allow_blocking = entry.allow_blocking,
                   .retain = entry.retain,
@@ -86,7 +92,8 @@ absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry) {
                   .run = entry.run,
                   .family = entry.family,
                   .may_merge = entry.may_merge,
-                  .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt};
+                  .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt,
+                  .closed_at = closed_at};
 }
 
 WireParameters ToWire(const Parameters& parameters) {

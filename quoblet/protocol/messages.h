@@ -18,8 +18,9 @@ namespace dquob {
 std::vector<uint8_t> ToWire(const Schema& schema);
 
 // `sender` is added to the path.
-std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sender);
-absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry);
+std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sender,
+                                            Instant now = Instant());
+absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry, Instant now = Instant());
 
 using WireParameters = std::vector<std::unique_ptr<wire::ParameterT>>;
 WireParameters ToWire(const Parameters& parameters);

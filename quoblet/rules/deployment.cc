@@ -72,11 +72,8 @@ std::string Definition(ast::Statement statement) {
 
 std::optional<std::string> MatchRuleName(const DeployedRules& deployed, std::string_view name) {
   if (deployed.contains(std::string(name))) return std::string(name);
-  std::vector<std::string> alike;
-  for (const auto& [own, rule] : deployed) {
-    if (own.size() == name.size() && CompareLetters(own, name) == 0) alike.push_back(own);
-  }
-  return alike.size() == 1 ? std::optional(alike.front()) : std::nullopt;
+  const auto alike = Alike(deployed, name);
+  return std::ranges::distance(alike) == 1 ? std::optional(alike.front().first) : std::nullopt;
 }
 
 absl::StatusOr<std::string> FindRuleName(const DeployedRules& deployed, std::string_view name) {
@@ -197,6 +194,9 @@ absl::StatusOr<Deployment> DeploymentPlanner::Plan(const DeployRequest& request)
   }
   for (const auto& [name, source] : plan.sources) {
     DQUOB_ASSIGN_OR_RETURN(plan.feeds[name], Open(name, source));
+  }
+  for (auto& [name, source] : plan.sources) {
+    if (!source.is_local() && !source.missed) source.missed = request.unanswered;
   }
   return plan;
 }

@@ -30,6 +30,7 @@ struct DeployRequest {
   bool revives = false;
   bool independent = false;  // As in DeployOptions.
   Claims claims;
+  std::optional<Gap> unanswered;  // As InputWatch's.
 };
 
 // A rule that is deployed, whether it runs or waits for its inputs.
@@ -45,6 +46,7 @@ struct DeployedRule {
   std::string text;  // One statement.
   Parameters parameters;
   std::vector<std::string> sources;
+  std::vector<std::string> switches;  // As of its last installation.
   RunningPlan plan;
   Origin origin = Origin::kDeployed;
 
@@ -63,7 +65,7 @@ struct DeployedRule {
   std::optional<Unproven> unproven;
 };
 
-using DeployedRules = std::map<std::string, DeployedRule>;
+using DeployedRules = std::map<std::string, DeployedRule, ByLetters>;
 
 struct PlannedRule {
   CompiledRule rule;

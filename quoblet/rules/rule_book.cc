@@ -50,7 +50,7 @@ RuleBook::RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarr
       directory_(directory),
       barrier_(barrier),
       planner_(env_, settings_, directory, compiler, rules_) {
-  directory_.OnChange([this] { OnChannelsChanged(); });
+  directory_.OnChange([this](const Directory::Change& change) { OnChannelsChanged(change); });
 }
 
 RuleBook::~RuleBook() = default;
@@ -60,7 +60,8 @@ std::shared_ptr<InputWatch> RuleBook::NewWatch(std::vector<std::string> channels
       env_, directory_, barrier_,
       InputWatch::Options{.names = std::move(channels),
                           .queue_bytes = settings_.options.queue_bytes,
-                          .stays = stays});
+                          .stays = stays,
+                          .patience = settings_.options.lease / 3});
 }
 
 void RuleBook::Apply(const std::string& name, Input input) {
@@ -73,6 +74,7 @@ void RuleBook::Apply(const std::string& name, Input input) {
     rule.running->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
   if (rule.lifecycle.state() != RuleLifecycle::State::kDropped) return;
   if (rule.unproven) rule.unproven->done(absl::OkStatus());
+  graph_.Erase(name);
   rules_.erase(std::string(name));
 }
 
@@ -99,6 +101,7 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answ
   const auto deploy = [this, request, deadline, finish, watch](bool /*held*/) {
     DeployRequest claiming = request;
     claiming.claims = watch->claims();
+    claiming.unanswered = watch->unanswered();
     DeployWhenFed(claiming, deadline, finish);
   };
   const auto can_deploy = [this, is_fed, request] {
@@ -200,8 +203,10 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   if (difference != Difference::kNone || rule.origin != DeployedRule::Origin::kNode) {
     rule.origin = DeployedRule::Origin::kDeployed;
   }
-  if (difference != Difference::kMore && RunsAlready(planned, deployment.feeds))
+  if (difference != Difference::kMore && RunsAlready(planned, deployment.feeds)) {
+    graph_.Set(planned.name, rule.sources, rule.switches);  // It may have to begin to listen.
     return rule.running->outputs().front();
+  }
 
   Sources read;
   for (const CompiledInput& input : compiled.inputs) {
@@ -256,6 +261,8 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
     }
   }
   Apply(planned.name, Input::kInstalled);
+  rule.switches = compiled.switches;
+  graph_.Set(planned.name, rule.sources, rule.switches);
   rule.waiting.clear();
   rule.lost_rows_of.clear();
   if (rule.unproven) std::exchange(rule.unproven, std::nullopt)->done(absl::OkStatus());
@@ -265,16 +272,20 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
 }
 
 void RuleBook::Relink(StreamBatch& batch) {
-  RunningRules all;
-  for (const auto& [name, rule] : rules_) all.emplace_hint(all.end(), name, rule.running);
-  RunningRule::Link(all);
-  Listen(batch);
+  const auto is_tied = [this](const std::string& name) {
+    return rules_.at(name).running->is_tied();
+  };
+  RunningRules affected;
+  for (const std::string& name : graph_.TakeAffected(is_tied))
+    affected[name] = rules_.at(name).running;
+  RunningRule::Link(affected);
+  for (const auto& [name, running] : affected) Listen(name, batch);
 }
 
-void RuleBook::Listen(StreamBatch& batch) {
-  for (const auto& [name, rule] : rules_) rule.running->Listen(batch);
+void RuleBook::Listen(const std::string& name, StreamBatch& batch) {
+  rules_.at(name).running->Listen(batch);
   // A rule that has stopped listening may have left its input's end unread.
-  OnChannelsChanged();
+  ReviewSoon(name);
 }
 
 void RuleBook::Command(wire::RuleVerb verb, std::string_view name, const Answer& done) {
@@ -289,7 +300,7 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name, const Answer&
   StreamBatch batch;
   if (verb == wire::RuleVerb::Enable || verb == wire::RuleVerb::Disable) {
     rule.running->SetEnabled(verb == wire::RuleVerb::Enable);
-    Listen(batch);
+    Listen(*found, batch);
   } else if (verb == wire::RuleVerb::Remove) {
     if (const absl::Status removed = Remove(*found); !removed.ok()) return done(removed);
     Relink(batch);
@@ -300,7 +311,8 @@ void RuleBook::Command(wire::RuleVerb verb, std::string_view name, const Answer&
 }
 
 absl::Status RuleBook::Remove(const std::string& name) {
-  for (const auto& [other_name, other] : rules_) {
+  for (const std::string& other_name : graph_.ReadersOf(name)) {
+    const DeployedRule& other = rules_.at(other_name);
     const auto is_this_rule = [&](const std::string& source) {
       return FindName(source, {&name, 1}) && MatchRuleName(rules_, source) == name;
     };
@@ -328,6 +340,8 @@ std::vector<RuleStats> RuleBook::Stats() const {
 void RuleBook::Clear() {
   CloseFolder();
   rules_.clear();
+  graph_ = {};
+  to_review_.clear();
   former_.clear();
   former_tasks_.clear();
 }

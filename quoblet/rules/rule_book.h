@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "channels/wire/control.h"
 #include "quoblet/catalog/waits.h"
 #include "quoblet/rules/deployment.h"
+#include "quoblet/rules/rule_graph.h"
 
 namespace dquob {
 
@@ -76,7 +78,7 @@ class RuleBook {
                                 Rewiring& rewiring);
   absl::Status Remove(const std::string& name);
   void Relink(StreamBatch& batch);
-  void Listen(StreamBatch& batch);
+  void Listen(const std::string& name, StreamBatch& batch);
   // Gives `texts` once the streams are in place and the change is kept.
   void FinishWith(StreamBatch batch, Instant deadline, Texts texts, const Answer& done);
   Instant LeaseFromNow() const { return env_.clock().After(settings_.options.lease); }
@@ -88,8 +90,10 @@ class RuleBook {
                            const absl::Status& failure);
 
   // In rule_book_runs.cc.
-  void OnChannelsChanged();
-  void EndIdleCopies();
+  void OnChannelsChanged(const Directory::Change& change);
+  void ReviewSoon(const std::string& name);
+  void PostReview();
+  static void EndIdleCopies(const DeployedRule& rule);
   void Review();
   bool IsEnding(const Feed& feed) const;
   // False if the rule is to go on as it is.
@@ -113,9 +117,11 @@ class RuleBook {
   Directory& directory_;
   StartBarrier& barrier_;
   DeployedRules rules_;
+  RuleGraph graph_;
   DeploymentPlanner planner_;
   std::vector<Former> former_;
   std::map<std::string, FormerTask> former_tasks_;  // While there is any former rule.
+  std::set<std::string> to_review_;
   bool review_is_posted_ = false;
 
   std::unique_ptr<StateFolder> folder_;

@@ -114,6 +114,8 @@ void RuleBook::AddWaiting(const std::string& name, const QueryText& text, bool e
   rule.sources = text.script.Sources();
   rule.holds_rows_of.clear();
   rule.watch = NewWatch(rule.sources, /*stays=*/true);
+  rule.switches.clear();
+  graph_.Set(name, rule.sources, rule.switches);
 }
 
 // Compiles the statement again where it stands in the user's text, so that the error points there.

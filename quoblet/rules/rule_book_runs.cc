@@ -26,9 +26,26 @@ std::vector<std::shared_ptr<ChannelCopy>> CopiesReadBy(const RunningRule& rule) 
 
 }  // namespace
 
-void RuleBook::OnChannelsChanged() {
+void RuleBook::OnChannelsChanged(const Directory::Change& change) {
+  if (change.is_total) {
+    for (const auto& [name, rule] : rules_) ReviewSoon(name);
+  }
+  for (const std::string& channel : change.names) {
+    for (const auto& [name, rule] : Alike(rules_, channel)) ReviewSoon(name);
+    for (const std::string& name : graph_.ReadersOf(channel)) ReviewSoon(name);
+  }
+  if (!former_.empty()) PostReview();
+}
+
+void RuleBook::ReviewSoon(const std::string& name) {
+  if (settings_.is_stopping) return;
   // Not left to Review, by when the node that announced an end may have gone.
-  if (!settings_.is_stopping && !directory_.upstreams().empty()) EndIdleCopies();
+  if (!directory_.upstreams().empty()) EndIdleCopies(rules_.at(name));
+  to_review_.insert(name);
+  PostReview();
+}
+
+void RuleBook::PostReview() {
   if (std::exchange(review_is_posted_, true)) return;
   env_.loop().Post([this] {
     review_is_posted_ = false;
@@ -37,17 +54,15 @@ void RuleBook::OnChannelsChanged() {
 }
 
 // A copy that no rule is listening to has no stream, so only the catalog can tell it of its end.
-void RuleBook::EndIdleCopies() {
-  for (const auto& [name, rule] : rules_) {
-    for (const std::shared_ptr<ChannelCopy>& copy : CopiesReadBy(*rule.running)) {
-      if (copy->IsFetched()) continue;
-      const Catalog& catalog = copy->upstream()->catalog();
-      const auto listed = catalog.find({copy->name(), copy->spec()->family});
-      if (listed == catalog.end()) {
-        copy->channel()->Forward(End{ProducerGone(copy->name())});
-      } else if (const std::optional<absl::Status>& end = listed->second->end) {
-        copy->channel()->Forward(End{*end});
-      }
+void RuleBook::EndIdleCopies(const DeployedRule& rule) {
+  for (const std::shared_ptr<ChannelCopy>& copy : CopiesReadBy(*rule.running)) {
+    if (copy->IsFetched()) continue;
+    const Catalog& catalog = copy->upstream()->catalog();
+    const auto listed = catalog.find({copy->name(), copy->spec()->family});
+    if (listed == catalog.end()) {
+      copy->channel()->Forward(End{ProducerGone(copy->name())});
+    } else if (const std::optional<absl::Status>& end = listed->second->end) {
+      copy->channel()->Forward(End{*end});
     }
   }
 }
@@ -57,21 +72,23 @@ void RuleBook::Review() {
   Watches attaching;
   absl::flat_hash_set<const DeployedRule*> revived;
   bool changed = false;
-  // Each change can outdate the rules that read the one changed, or give them their input.
-  for (bool again = true; again; changed |= again) {
-    again = false;
-    for (auto& [name, rule] : rules_) {
-      // Its taps are not attached until the rewiring is committed.
-      if (revived.contains(&rule)) continue;
-      if (rule.lifecycle.has_channel()) {
-        if (!StopIfOutlived(name, rule)) continue;
-        again = true;
-      }
-      if (!Revive(name, rule, rewiring)) continue;
+  while (!to_review_.empty()) {
+    const std::string name = std::move(to_review_.extract(to_review_.begin()).value());
+    const auto found = rules_.find(name);
+    // The taps of a revived rule are not attached until the rewiring is committed.
+    if (found == rules_.end() || revived.contains(&found->second)) continue;
+    DeployedRule& rule = found->second;
+    const bool ran = rule.lifecycle.has_channel();
+    if (ran && !StopIfOutlived(name, rule)) continue;
+    if (Revive(name, rule, rewiring)) {
       attaching.push_back(rule.watch);
       revived.insert(&rule);
-      again = true;
+    } else if (!ran) {
+      continue;
     }
+    // The change can outdate the rules that read this one, or give them their input.
+    changed = true;
+    to_review_.insert(graph_.ReadersOf(name).begin(), graph_.ReadersOf(name).end());
   }
   if (changed) {
     StreamBatch batch;
@@ -90,22 +107,22 @@ bool RuleBook::IsEnding(const Feed& feed) const {
 }
 
 bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
-  const Feed& output = *rule.running->outputs().front();
+  Feed& output = *rule.running->outputs().front();
   Feeds feeds;
   for (const Reader& reader : rule.running->readers()) feeds[reader.feed->name()] = reader.feed;
   const InputWatch::News news = rule.watch->Review(feeds);
   if (!news.fault.ok())
     settings_.Warn(Cat("the rule '", name, "' starts again: ", news.fault.message()));
   const bool has_restarted = std::ranges::any_of(news.restarted, [&](const std::string& channel) {
-    const auto feed = std::ranges::find_if(
-        feeds, [&](const auto& one) { return CompareLetters(one.first, channel) == 0; });
-    return feed != feeds.end() && IsEnding(*feed->second);
+    const std::shared_ptr<Feed>* feed = Lookup(feeds, channel);
+    return feed != nullptr && IsEnding(**feed);
   });
   // A lookup table that has ended and gone still serves, while another input flows.
   const bool has_gone = !news.gone.empty() && output.Finishing();
   if (news.fault.ok() && !has_restarted && !has_gone && !output.Lost()) return false;
   const bool is_awaited = output.Finishing() && barrier_.Holds(output);
   Apply(name, is_awaited ? Input::kInputsOverWhileAwaited : Input::kInputsOver);
+  if (is_awaited && output.CloseToNewcomers(env_.Now())) directory_.Changed(name);
   return !is_awaited;
 }
 
@@ -121,6 +138,7 @@ void RuleBook::StandBy(const std::string& name, DeployedRule& rule) {
   AwaitWithdrawals(name, rule, *former);
   former_tasks_[name] = {former->task(), env_.Now(), enabled};
   former_.push_back({name, former});
+  graph_.Set(name, rule.sources, rule.switches);
 }
 
 // A stream's loss arrives just before the offer of its channel is withdrawn. A rule that started
@@ -132,8 +150,9 @@ void RuleBook::AwaitWithdrawals(const std::string& name, DeployedRule& rule,
     ++rule.unconfirmed;
     copy->upstream()->Confirm([this, name] {
       const auto waiting = rules_.find(name);
-      if (waiting != rules_.end() && waiting->second.unconfirmed > 0) --waiting->second.unconfirmed;
-      OnChannelsChanged();
+      if (waiting == rules_.end()) return;
+      if (waiting->second.unconfirmed > 0) --waiting->second.unconfirmed;
+      ReviewSoon(name);
     });
   }
 }
@@ -169,18 +188,22 @@ void RuleBook::HandOnSwitches() {
 
 bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rewiring) {
   // A join with an input that it has read to the end would have none of that input's rows.
-  const bool is_fed = rule.watch->Poll({.needs_live = rule.holds_rows_of});
+  const bool is_fed =
+      rule.watch->Poll({.needs_live = rule.holds_rows_of, .needs_every_supplier = true});
   if (!is_fed || rule.unconfirmed > 0) {
-    rule.waiting =
-        Cat("there is no channel '", is_fed ? rule.sources.front() : rule.watch->missing(), "'");
+    const std::string& missing = is_fed ? rule.sources.front() : rule.watch->missing();
+    rule.waiting = missing.empty() ? rule.watch->unanswered().value_or(Gap()).detail
+                                   : Cat("there is no channel '", missing, "'");
     return false;
   }
   const absl::StatusOr<QueryText> text = StatementText(rule.text, name, rule.parameters);
-  absl::StatusOr<Deployment> plan = text.ok() ? planner_.Plan({.text = *text,
-                                                               .replaces = name,
-                                                               .revives = !rule.unproven,
-                                                               .claims = rule.watch->claims()})
-                                              : text.status();
+  absl::StatusOr<Deployment> plan = text.ok()
+                                        ? planner_.Plan({.text = *text,
+                                                         .replaces = name,
+                                                         .revives = !rule.unproven,
+                                                         .claims = rule.watch->claims(),
+                                                         .unanswered = rule.watch->unanswered()})
+                                        : text.status();
   if (plan.ok()) {
     rule.watch->Trying(plan->sources);
     Install(plan->rules.front(), *plan, rewiring);

@@ -36,7 +36,9 @@ absl::Status RuleBook::TakeUp(std::string_view file) {
     const auto own = rules_.find(rule.name);
     if (rule.text.empty() && rule.state != KeptRule::State::kDropped) {
       // Another version of dquob may have had housekeeping rules that this one has not.
-      if (own != rules_.end()) own->second.running->SetEnabled(enabled);
+      if (own == rules_.end()) continue;
+      own->second.running->SetEnabled(enabled);
+      graph_.Set(rule.name, own->second.sources, own->second.switches);
     } else if (rule.state != KeptRule::State::kDropped) {
       DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(rule.text, rule.name));
       AddWaiting(rule.name, {script, std::move(rule.parameters)}, enabled);

@@ -14,9 +14,6 @@ namespace {
 // A producer that has finished no longer feels back-pressure, and its last events stay in memory.
 constexpr int kMostUnreadProducers = 1024;
 
-}  // namespace
-namespace {
-
 // With no producer, progress follows the last one's clock this far behind, which allows for the
 // next one's being a little slower.
 constexpr Nanos kIdleClockLag = std::chrono::seconds(1);
@@ -129,6 +126,7 @@ int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
                                 std::bind_front(&HostedChannel::OnMark, this, id));
   pump->HoldFirstEventIf(std::bind_front(&HostedChannel::HoldsFirstEvent, this, id));
   members_[id] = {producer->name(), producer, from_clock, pump};
+  members_progress_.Set(id, {});
   if (!from_clock) clock_.reset();
   return std::max<int64_t>(progress_.step, 0);
 }
@@ -143,17 +141,12 @@ bool HostedChannel::OnMark(uint64_t id, const Item& mark) {
   if (const End* end = mark.end()) {
     OnEnd(id, *end);
   } else {
-    const Progress& progress = found->second.progress = *mark.progress();
+    const Progress& progress = *mark.progress();
+    members_progress_.Set(id, progress);
     if (found->second.from_clock && progress.time_ns != Progress::kNone)
       clock_ = {progress.time_ns, network_.Now()};
   }
-  if (members_.empty()) return true;
-  Progress least = members_.begin()->second.progress;
-  for (const auto& [other_id, other] : members_) {
-    least.time_ns = std::min(least.time_ns, other.progress.time_ns);
-    least.step = std::min(least.step, other.progress.step);
-  }
-  return Advance(least);
+  return members_.empty() || Advance(members_progress_.least());
 }
 
 void HostedChannel::OnEnd(uint64_t id, const End& end) {
@@ -167,6 +160,7 @@ void HostedChannel::OnEnd(uint64_t id, const End& end) {
   }
   if (!effects.leave) return;
   members_.erase(id);
+  members_progress_.Erase(id);
   WantProgress();
   BeginAgainIfUnbound();
   if (held_ > 0) network_.loop.Post(IfAlive(weak_from_this(), &HostedChannel::ReviewHeld));

@@ -11,6 +11,7 @@
 #include "channels/session/listener.h"
 #include "channels/session/pump.h"
 #include "quoblet/catalog/directory.h"
+#include "quoblet/catalog/least_progress.h"
 #include "quoblet/catalog/start_barrier.h"
 #include "quoblet/server/producer_lifecycle.h"
 
@@ -52,9 +53,8 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
     bool from_clock = false;
     std::shared_ptr<Pump> pump;
     ProducerLifecycle lifecycle;
-    Progress progress;
-    Envelope first;            // Of its first event.
-    FramesHeard heard_before;  // When that came.
+    Envelope first;                           // Of its first event.
+    std::optional<FramesHeard> heard_before;  // When that was found to be behind.
     bool began_behind = false;
   };
   struct ClockReading {
@@ -89,6 +89,7 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
   std::vector<std::weak_ptr<Feed>> feeds_;  // An earlier one lives for as long as it has readers.
 
   std::map<uint64_t, Member> members_;
+  LeastProgress members_progress_;
   uint64_t last_member_ = 0;
   size_t held_ = 0;
   Progress progress_;

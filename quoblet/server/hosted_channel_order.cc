@@ -12,7 +12,6 @@ namespace dquob {
 bool HostedChannel::HoldsFirstEvent(uint64_t id, const Envelope& event) {
   Member& member = members_.at(id);
   member.first = event;
-  member.heard_before = CountFrames();
   member.lifecycle.On(Decide(member));
   held_ += member.is(State::kHeld) ? 1 : 0;
   return member.is(State::kHeld);
@@ -61,9 +60,10 @@ HostedChannel::Input HostedChannel::Decide(Member& member) {
   }
   // A producer that was killed stays a member until its lease is over. So the newcomer is late only
   // once another has shown that it is alive.
-  const auto has_spoken = [&](const auto& entry) {
-    const auto before = member.heard_before.find(entry.first);
-    return before == member.heard_before.end() || before->second != entry.second;
+  if (!member.heard_before) member.heard_before = CountFrames();
+  const auto has_spoken = [&heard = *member.heard_before](const auto& entry) {
+    const auto before = heard.find(entry.first);
+    return before == heard.end() || before->second != entry.second;
   };
   member.began_behind = true;
   return std::ranges::any_of(CountFrames(), has_spoken) ? Input::kMayGo : Input::kMustWait;
@@ -75,8 +75,8 @@ void HostedChannel::BeginAgainIfUnbound() {
   const Member* late = nullptr;
   for (const auto& [id, member] : members_) {
     if (!member.is(State::kAdmitted)) continue;
-    const bool is_behind =
-        member.progress.time_ns < progress_.time_ns || member.progress.step < progress_.step;
+    const Progress own = members_progress_.Of(id);
+    const bool is_behind = own.time_ns < progress_.time_ns || own.step < progress_.step;
     if (!member.began_behind || !is_behind) return;
     late = &member;
   }

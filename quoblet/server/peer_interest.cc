@@ -23,6 +23,8 @@ size_t WeightOf(const wire::AwaitedT& awaited) {
 bool PeerInterest::Update(const wire::InterestT& interest, size_t most) {
   std::map<std::string, const wire::AwaitedT*> changes;
   for (const auto& awaited : interest.awaited) {
+    // The old awaits go even if the new are refused, or a producer would wait for them.
+    if (const auto old = awaited_.extract(awaited->channel)) awaited_weight_ -= old.mapped().weight;
     // No channel can have such a name.
     if (CheckChannelName(awaited->channel).ok()) changes[awaited->channel] = awaited.get();
   }
@@ -31,8 +33,7 @@ bool PeerInterest::Update(const wire::InterestT& interest, size_t most) {
     // Each change to a name's awaits takes a pass over all of them.
     constexpr size_t kMostAwaitsOfAName = 4096;
     if (awaited->awaits.size() > kMostAwaitsOfAName) return false;
-    const auto old = awaited_.find(name);
-    weight += WeightOf(*awaited) - (old != awaited_.end() ? old->second.weight : 0);
+    weight += WeightOf(*awaited);
   }
   size_t ids = 0;
   for (const auto& readers : interest.readers) ids += std::max<size_t>(readers->ids.size(), 1);

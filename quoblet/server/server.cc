@@ -21,7 +21,8 @@ Server::Server(Services services)
         const std::shared_ptr<Feed> feed = node_.directory.Local(name);
         return feed != nullptr && !feed->spec()->is_rule;
       }),
-      upcoming_(node_.settings.options.upcoming) {}
+      announcements_(node_.directory, node_.network.clock, node_.network.node_id,
+                     node_.network.node_name, node_.settings.options.upcoming) {}
 
 std::shared_ptr<Server> Server::Start(Services services, std::shared_ptr<Socket> socket) {
   auto server = std::make_shared<Server>(std::move(services));
@@ -31,52 +32,20 @@ std::shared_ptr<Server> Server::Start(Services services, std::shared_ptr<Socket>
   return server;
 }
 
-void Server::OnChannelsChanged() {
-  if (std::exchange(has_changes_, true) || peers_.empty()) return;
-  node_.network.loop.Post(IfAlive(weak_from_this(), &Server::AnnounceChanges));
-}
-
-wire::MessageT Server::Difference(const Catalog& before, const Catalog& after) const {
-  wire::MessageT message;
-  message.catalog = std::make_unique<wire::CatalogT>();
-  for (const auto& [key, spec] : before) {
-    if (after.contains(key)) continue;
-    wire::WithdrawnT& gone =
-        *message.catalog->removed.emplace_back(std::make_unique<wire::WithdrawnT>());
-    gone.name = key.first;
-    gone.family = key.second;
-  }
-  const size_t upstreams = node_.directory.upstreams().size();
-  for (const auto& [key, spec] : after) {
-    const auto known = before.find(key);
-    if (known != before.end() && known->second == spec) continue;
-    wire::ChannelEntryT& entry =
-        *message.catalog->added.emplace_back(ToWire(*spec, node_.network.node_id));
-    const std::shared_ptr<Feed> own =
-        spec->path.empty() ? node_.directory.Local(key.first) : nullptr;
-    entry.may_merge |= own != nullptr ? own->SharesItsName() && upstreams > 0 : upstreams > 1;
-  }
-  message.catalog->upcoming = upcoming_;
-  message.catalog->counting_hops = counting_hops_;
-  return message;
+void Server::OnChannelsChanged(const Directory::Change& change) {
+  announcements_.Note(change);
+  if (peers_.empty() || std::exchange(announcement_is_posted_, true)) return;
+  node_.network.loop.Post(IfAlive(weak_from_this(), [](Server& self) {
+    self.announcement_is_posted_ = false;
+    self.AnnounceChanges();
+  }));
 }
 
 void Server::AnnounceChanges() {
-  if (!std::exchange(has_changes_, false)) return;
-  Catalog offered = node_.directory.Offered();
-  const auto has_come = [&](const std::string& name) {
-    return node_.directory.Local(name) != nullptr;
-  };
-  const uint32_t hops = node_.census.counting_hops();
-  const bool has_more = std::erase_if(upcoming_, has_come) > 0 || hops != counting_hops_;
-  counting_hops_ = hops;
-  if (!peers_.empty()) {
-    const wire::MessageT message = Difference(announced_, offered);
-    if (has_more || !message.catalog->added.empty() || !message.catalog->removed.empty()) {
-      for (const auto& [token, peer] : peers_) peer.client->session().Send(message);
-    }
-  }
-  announced_ = std::move(offered);
+  wire::MessageT message;
+  message.catalog = announcements_.TakeNews(node_.census.counting_hops());
+  if (message.catalog == nullptr) return;
+  for (const auto& [token, peer] : peers_) peer.client->session().Send(message);
 }
 
 void Server::OnHello(const std::shared_ptr<Client>& client) {
@@ -85,8 +54,8 @@ void Server::OnHello(const std::shared_ptr<Client>& client) {
   peer.client = client;
   if (peer.interest == nullptr)
     peer.interest = std::make_shared<PeerInterest>(node_.barrier, node_.network.node_id);
-  wire::MessageT message = Difference({}, announced_);
-  message.catalog->whole = true;
+  wire::MessageT message;
+  message.catalog = announcements_.Whole();
   client->session().Send(message);
 }
 

@@ -12,6 +12,7 @@
 #include "channels/session/listener.h"
 #include "quoblet/placement/auto_placement.h"
 #include "quoblet/rules/rule_book.h"
+#include "quoblet/server/announcements.h"
 #include "quoblet/server/hosted_channel.h"
 #include "quoblet/server/key_quota.h"
 #include "quoblet/server/peer_interest.h"
@@ -86,9 +87,8 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   absl::Status CheckNewStream(const Peer& peer, uint32_t stream, uint64_t queue_bytes) const;
   absl::Status CheckRoomFor(const Peer& peer, size_t weight) const;
 
-  void OnChannelsChanged();
+  void OnChannelsChanged(const Directory::Change& change);
   void AnnounceChanges();
-  wire::MessageT Difference(const Catalog& before, const Catalog& after) const;
   Instant LeaseFromNow() const { return node_.network.Now() + node_.network.lease; }
 
   const Services node_;
@@ -100,10 +100,8 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   absl::Status lost_subscriber_;
   absl::Status last_version_refusal_;
 
-  Catalog announced_;
-  std::vector<std::string> upcoming_;
-  uint32_t counting_hops_ = 0;
-  bool has_changes_ = true;
+  Announcements announcements_;
+  bool announcement_is_posted_ = false;
 };
 
 }  // namespace dquob

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/status.h"
@@ -24,7 +25,7 @@ bool IsCounted(const SubscriptionPart& part) {
 Census::Census(Network& network, Waits& waits, Directory& directory,
                SubscriptionTable& subscriptions)
     : network_(network), waits_(waits), directory_(directory), subscriptions_(subscriptions) {
-  directory_.OnChange([this] { Changed(); });
+  directory_.OnChange([this](const Directory::Change& /*change*/) { Changed(); });
   subscriptions_.OnChange([this] { Changed(); });
 }
 
@@ -38,18 +39,21 @@ void Census::AddIds(const SubscriptionPart& part, std::set<uint64_t>& ids) const
   }
 }
 
-size_t Census::Count(const Feed* feed) const {
+bool Census::Has(size_t count, const Feed* feed) const {
+  if (!subscriptions_.serves_a_relay() && subscriptions_.parts().size() < count) return false;
   std::set<uint64_t> ids;
-  for (const auto& [id, part] : subscriptions_.parts()) {
+  // The newest are the likeliest to be those that are awaited.
+  for (const auto& [id, part] : std::views::reverse(subscriptions_.parts())) {
+    if (ids.size() >= count) break;
     if (!IsCounted(*part)) continue;
     if (feed == nullptr || std::ranges::count(part->local()->result().Lineage(), feed) > 0)
       AddIds(*part, ids);
   }
-  return ids.size();
+  return ids.size() >= count;
 }
 
 void Census::Await(std::shared_ptr<Feed> feed, size_t count, Instant deadline, const Done<>& done) {
-  const auto enough = [this, feed = std::move(feed), count] { return Count(feed.get()) >= count; };
+  const auto enough = [this, feed = std::move(feed), count] { return Has(count, feed.get()); };
   const bool asks_relays = count > 1;
   if (asks_relays && counting_++ == 0 && network_.Now() >= counts_until_) directory_.Changed();
   waits_.Until(enough, deadline, [this, done, count, asks_relays](bool held) {

@@ -32,7 +32,7 @@ class Census {
  private:
   // A relay that names none counts as one, for its rules.
   void AddIds(const SubscriptionPart& part, std::set<uint64_t>& ids) const;
-  size_t Count(const Feed* feed) const;
+  bool Has(size_t count, const Feed* feed) const;
   void Report();
 
   Network& network_;

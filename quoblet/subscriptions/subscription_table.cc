@@ -8,19 +8,35 @@ namespace dquob {
 SubscriptionTable::SubscriptionTable(Engine& engine, Waits& waits, Directory& directory,
                                      const RuleCompiler& compiler)
     : engine_(engine), waits_(waits), compiler_(compiler) {
-  directory.OnChange([this] { ReviewSoon(); });
+  directory.OnChange([this](const Directory::Change& change) { ReviewSoon(change); });
 }
 
 void SubscriptionTable::Add(uint64_t id, QueryRequest request, SubscriptionPart::Reader reader) {
   parts_[id] = std::make_unique<SubscriptionPart>(engine_, compiler_, shared_queries_,
                                                   std::move(request), std::move(reader));
+  for (const std::string& name : parts_[id]->source_names())
+    by_channel_[LowerCase(name)].insert(id);
+  shared_fetches_ += parts_[id]->reader().behind ? 1 : 0;
+}
+
+void SubscriptionTable::Clear() {
+  by_channel_.clear();
+  shared_fetches_ = 0;
+  parts_.clear();
 }
 
 bool SubscriptionTable::Erase(uint64_t id) {
   // Out of the table first, since its destructor may come back to it.
   const Parts::node_type part = parts_.extract(id);
-  if (part) Changed();
-  return !part.empty();
+  if (!part) return false;
+  for (const std::string& name : part.mapped()->source_names()) {
+    const std::string lower = LowerCase(name);
+    by_channel_[lower].erase(id);
+    if (by_channel_[lower].empty()) by_channel_.erase(lower);
+  }
+  shared_fetches_ -= part.mapped()->reader().behind ? 1 : 0;
+  Changed();
+  return true;
 }
 
 SubscriptionPart* SubscriptionTable::Find(uint64_t id) const {
@@ -75,17 +91,31 @@ void SubscriptionTable::Changed() {
   if (on_change_) on_change_();
 }
 
-// Only a node with a network can have two runs of a channel at once. Without one, only a follower
-// has anything to learn.
-void SubscriptionTable::ReviewSoon() {
-  if (parts_.empty() || std::exchange(review_is_posted_, true)) return;
-  engine_.env.loop().Post([this] {
-    review_is_posted_ = false;
-    if (engine_.settings.is_stopping) return;
-    for (const auto& [id, part] : parts_) {
-      if (engine_.settings.is_networked || part->request().follows) part->Review();
-    }
-  });
+void SubscriptionTable::ReviewSoon(const Directory::Change& change) {
+  if (parts_.empty()) return;
+  unreviewed_.Add(change);
+  if (!std::exchange(review_is_posted_, true)) engine_.env.loop().Post([this] { Review(); });
+}
+
+void SubscriptionTable::Review() {
+  review_is_posted_ = false;
+  const Directory::Change change = std::exchange(unreviewed_, {});
+  if (engine_.settings.is_stopping) return;
+  std::set<uint64_t> due;
+  for (const std::string& name : change.names) {
+    const auto ids = by_channel_.find(name);
+    if (ids != by_channel_.end()) due.insert(ids->second.begin(), ids->second.end());
+  }
+  if (change.is_total) {
+    for (const auto& [id, part] : parts_) due.insert(id);
+  }
+  // Only a node with a network can have two runs of a channel at once. Without one, only a follower
+  // has anything to learn.
+  for (const uint64_t id : due) {
+    SubscriptionPart* const part = Find(id);
+    if (part != nullptr && (engine_.settings.is_networked || part->request().follows))
+      part->Review();
+  }
 }
 
 }  // namespace dquob

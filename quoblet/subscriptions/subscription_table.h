@@ -5,6 +5,8 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "quoblet/catalog/waits.h"
@@ -27,11 +29,13 @@ class SubscriptionTable {
   void Start(const std::vector<uint64_t>& ids, Instant deadline, const Done<>& done);
   // Unsubscribes. False if there is no such part.
   bool Erase(uint64_t id);
-  void Clear() { parts_.clear(); }
+  void Clear();
 
   // Null if there is none.
   SubscriptionPart* Find(uint64_t id) const;
   const Parts& parts() const { return parts_; }
+  // Whether any part may stand for several subscribers.
+  bool serves_a_relay() const { return shared_fetches_ > 0; }
 
   // `listener` is called whenever a part has come into place or gone.
   void OnChange(std::function<void()> listener) { on_change_ = std::move(listener); }
@@ -42,13 +46,17 @@ class SubscriptionTable {
   void Attempt(const std::vector<uint64_t>& ids, bool may_ship, Instant deadline,
                const Done<>& done);
   void Changed();
-  void ReviewSoon();
+  void ReviewSoon(const Directory::Change& change);
+  void Review();
 
   Engine& engine_;
   Waits& waits_;
   const RuleCompiler& compiler_;
   SharedQueries shared_queries_;
   Parts parts_;
+  std::map<std::string, std::set<uint64_t>> by_channel_;  // By name in lower case.
+  size_t shared_fetches_ = 0;
+  Directory::Change unreviewed_;
   uint64_t last_id_ = 0;
   std::function<void()> on_change_;
   bool review_is_posted_ = false;

@@ -185,6 +185,7 @@ class DiallingSocket final : public SimulatedSocket,
   }
 
   std::optional<int> link_fd() override { return link_fd_; }
+  uint64_t failed_dials() override { return failed_dials_; }
 
   void FollowLink() override {
     host()->loop->SetReadable(link_fd_, false);
@@ -197,6 +198,7 @@ class DiallingSocket final : public SimulatedSocket,
 
  private:
   void Redial() {
+    ++failed_dials_;
     network().timeline().After(std::min(redial_ + dice_.UpTo(kFirstRedial), kLaziestRedial),
                                IfAlive(weak_from_this(), &DiallingSocket::Dial));
     redial_ = std::min(2 * redial_, kLaziestRedial);
@@ -262,6 +264,7 @@ class DiallingSocket final : public SimulatedSocket,
   const std::string route_;
   const int link_fd_;
   Nanos redial_ = kFirstRedial;
+  uint64_t failed_dials_ = 0;
   std::shared_ptr<Wire> wire_;
   bool is_up_ = false;
   bool seems_up_ = false;  // As of the last FollowLink.
