@@ -14,6 +14,7 @@ bench_bundles = {
   'placement_sides': files('sides/placement.cc'),
   'rule_sides': files('sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
   'filter_sides': files('sides/many_filters.cc'),
+  'growth_sides': files('sides/growth.cc'),
   'reorder_sides': files('sides/reorder.cc'),
   'join_sides': files('sides/join_memory.cc', 'sides/join_service.cc', 'sides/join_speed.cc'),
 }

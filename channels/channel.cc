@@ -2,8 +2,11 @@
 #include "channels/channel.h"
 
 #include <algorithm>
+#include <new>
+#include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "channels/deferred/inline_limit.h"
 #include "channels/tap_set.h"
 
@@ -40,7 +43,7 @@ absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration
     ++blocked_publishers_;
     const bool in_time = room_.Wait(mutex_, *deadline);
     --blocked_publishers_;
-    if (!in_time) return absl::DeadlineExceededError("a blocking subscriber has no room");
+    if (!in_time) return NoRoom();
   }
   Note(event);
   Raise(progress_, stamping_->After(event.envelope, stamps.step.has_value()));
@@ -51,7 +54,17 @@ absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration
   return absl::OkStatus();
 }
 
-bool Channel::Admit(Offer& event, const Stamps& stamps) {
+[[gnu::noinline]] absl::Status Channel::NoRoom() {
+  timed_out_at_ = in_.events;
+  const Sink* full = taps_->FindFull();
+  if (full == nullptr && limit_ != nullptr) full = limit_->FindFull();
+  std::string reader = full != nullptr ? full->reader() : "";
+  if (log_.is_full()) reader = "a reader that is on its way";
+  return absl::DeadlineExceededError(
+      Cat("a blocking subscriber has no room", reader.empty() ? "" : ": it is ", reader));
+}
+
+[[gnu::always_inline]] inline bool Channel::Admit(Offer& event, const Stamps& stamps) {
   Stamp(event, stamps);
   if (limit_ != nullptr && limit_->Intervenes()) {
     StampFromClock(event);
@@ -70,19 +83,24 @@ bool Channel::Admit(Offer& event, const Stamps& stamps) {
   return true;
 }
 
-void Channel::Note(Offer& event) {
-  if (retained_) retained_->Keep({event.envelope, event.record()});
-  if (witness_ && !witness_(event)) witness_ = nullptr;
-  log_.Note(event);
+[[gnu::always_inline]] inline void Channel::Note(Offer& event) {
+  try {
+    log_.Note(event);
+    if (retained_) retained_->Keep({event.envelope, event.record()});
+    if (witness_ && !witness_(event)) witness_ = nullptr;
+  } catch (const std::bad_alloc&) {
+    NoteUnkept(event);
+  }
   in_.Count(event.bytes().size());
 }
 
-bool Channel::LogIsFull() {
-  if (!log_.is_full()) [[likely]] {
-    return false;
-  }
-  if (on_full_) std::exchange(on_full_, nullptr)();
-  return true;
+// What is kept and retained would be incomplete or stale, so later readers get a Gap instead.
+[[gnu::noinline]] void Channel::NoteUnkept(const Offer& event) {
+  log_.GiveUp();
+  log_.NoteUnseen({event.envelope.time_ns, event.envelope.step});
+  if (!retained_) return;
+  retained_->Clear();
+  retained_->NoteLoss();
 }
 
 void Channel::Stamp(Offer& event, const Stamps& stamps) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -102,8 +103,10 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool has_lasting_gaps();
   // Only progress ends such a Gap, so `notify` is called, with the lock held, when one first comes.
   void OnLastingGap(std::function<void()> notify);
-  // Whether a publisher is waiting for room.
-  bool is_blocked() const;
+  // Whether an event has yet to reach its taps: it waits for room, or for a worker.
+  bool has_undelivered() const;
+  // Whether whatever feeds it is waiting for room, or has given up waiting and sent nothing since.
+  bool is_held_up() const;
 
   // Gives up the kept and retained events, with a Gap for later readers, unless all are valid as
   // `schema`.
@@ -148,11 +151,19 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void Stamp(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void StampFromClock(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Admit(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status NoRoom() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Note(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void NoteUnkept(const Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void SendProgress() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   size_t FollowerCount() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Add(const std::shared_ptr<Tap>& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  bool LogIsFull() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool LogIsFull() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (!log_.is_full()) [[likely]] {
+      return false;
+    }
+    if (on_full_) std::exchange(on_full_, nullptr)();
+    return true;
+  }
   // In channel_starts.cc.
   void CatchUp(Tap& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void GiveWhatIsOwed(Tap& tap) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -190,6 +201,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   std::function<void()> on_lasting_gap_ ABSL_GUARDED_BY(mutex_);
   bool tells_missed_starts_ ABSL_GUARDED_BY(mutex_) = true;
   size_t blocked_publishers_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::optional<uint64_t> timed_out_at_ ABSL_GUARDED_BY(mutex_);  // A count of events.
   uint64_t refused_ ABSL_GUARDED_BY(mutex_) = 0;
   std::function<void()> on_end_ ABSL_GUARDED_BY(mutex_);
 };

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "channels/channel.h"
+#include "channels/deferred/inline_limit.h"
 #include "channels/late_join.h"
 
 namespace dquob {
@@ -100,7 +101,12 @@ void Channel::Keep(const Keeping& keeping, std::function<void()> on_full) {
     MutexLock lock(mutex_);
     const bool was_full = log_.is_full();
     if (keeping.what == Keeping::What::kEverything) DateUnstamped();
-    log_.Keep(keeping);
+    log_.Keep(keeping, [weak = weak_from_this()](size_t /*keep_bytes*/) {
+      const std::shared_ptr<Channel> self = weak.lock();
+      if (self == nullptr) return false;
+      MutexLock giving_way(self->mutex_);
+      return self->log_.GiveWay();
+    });
     on_full_ = std::move(on_full);
     if (LogIsFull() || !was_full) return;
   }
@@ -168,9 +174,15 @@ void Channel::OnLastingGap(std::function<void()> notify) {
   on_lasting_gap_ = std::move(notify);
 }
 
-bool Channel::is_blocked() const {
+bool Channel::has_undelivered() const {
   MutexLock lock(mutex_);
-  return blocked_publishers_ > 0;
+  return blocked_publishers_ > 0 || (limit_ != nullptr && !limit_->deferred_taps()->idle());
+}
+
+bool Channel::is_held_up() const {
+  MutexLock lock(mutex_);
+  return !end_ &&
+         (blocked_publishers_ > 0 || timed_out_at_ == in_.events || !room_waiters_.empty());
 }
 
 }  // namespace dquob

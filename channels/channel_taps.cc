@@ -109,7 +109,7 @@ void Channel::Witness(std::function<bool(Offer&)> witness) {
 
 void Channel::StopTiming() {
   MutexLock lock(mutex_);
-  if (limit_ == nullptr) taps_->StopTiming();
+  taps_->StopTiming();
 }
 
 uint64_t Channel::events_in() const {

@@ -45,6 +45,10 @@ class Emitter {
   // Enables or disables a rule, from the next event on.
   virtual void Switch(std::string_view rule, bool enabled) = 0;
 
+  // Asked by a filter that has more to do for the item in hand. After a true the filter returns,
+  // and Filter::Resume is called before it is given another item.
+  virtual bool Pause() { return false; }
+
   // Says that the work from here to EndAction belongs to an action and not to the query.
   virtual void BeginAction() {}
   virtual void EndAction() {}
@@ -59,6 +63,7 @@ class Filter {
   virtual ~Filter() = default;
 
   virtual void Consume(size_t input, Item item, Emitter& out) = 0;
+  virtual void Resume(Emitter& /*out*/) {}
 
   // Called, between events and every few tens of milliseconds, on a filter that keeps state. It is
   // the filter's only knowledge of the clock.

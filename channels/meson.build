@@ -15,6 +15,7 @@ bundles += {
     'item.cc',
     'pacer.cc',
     'queue.cc',
+    'queue_memory.cc',
     'retained.cc',
     'sink.cc',
     'start_log.cc',

@@ -22,6 +22,9 @@ inline const char* NameOf(Overflow overflow) {
 struct QueueLimits {
   Overflow overflow = Overflow::kBlock;
   size_t bytes = 0;
+  // Whether it blocks only by default, and may be made to drop if its reader stalls others.
+  bool yields = false;
+  size_t window_bytes = SIZE_MAX;  // Between two nodes, the most credit that the receiver gives.
 };
 
 // What a queue holds now, and what it has dropped.
@@ -30,6 +33,11 @@ struct QueueLevel {
   uint64_t bytes = 0;
   uint64_t lost = 0;
 };
+
+// For one event that could not be queued.
+inline Gap OutOfMemory() {
+  return {.reason = Gap::Reason::kEvicted, .count = 1, .detail = "out of memory"};
+}
 
 // Makes `sum` stand for `more` as well.
 inline void MergeInto(Gap& sum, const Gap& more) {
@@ -50,10 +58,11 @@ class PendingGaps {
     gaps_.push_back(std::move(gap));
   }
 
-  void AddDropped(Overflow overflow, uint64_t count) {
+  void AddDropped(Overflow overflow, uint64_t count, const char* detail = "") {
     const bool latest = overflow == Overflow::kLatest;
     Add({.reason = latest ? Gap::Reason::kSuperseded : Gap::Reason::kSlowSubscriber,
-         .count = count});
+         .count = count,
+         .detail = latest ? "" : detail});
   }
 
   bool empty() const { return gaps_.empty(); }

@@ -1,11 +1,15 @@
 #include "channels/queue.h"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace dquob {
 namespace {
 
 constexpr size_t kMaxBlockEntries = 64;
+// A block that a stalled reader has taken cannot give way.
+constexpr size_t kMaxBlockBytes = size_t{256} << 10;
 
 // Progress is free because it is coalesced, and End because it comes once.
 size_t Charge(const Item& item) {
@@ -44,36 +48,61 @@ void Queue::Append(Entry&& entry) {
     return;
   }
   const size_t charge = Charge(entry.item);
-  if (limits().overflow != Overflow::kBlock && charge > 0) {
+  if (overflow() != Overflow::kBlock && charge > 0) {
     // Under `latest` only an event supersedes an event.
     const bool supersedes = limits().overflow == Overflow::kLatest && entry.item.event();
     MakeRoom(supersedes ? limits().bytes : charge);
   }
   if (newest_.entries.size() >= kMaxBlockEntries ||
-      (!newest_.empty() && newest_.bytes >= limits().bytes / 8)) {
+      (!newest_.empty() && newest_.bytes >= std::min(limits().bytes / 8, kMaxBlockBytes))) {
     full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
     newest_.entries.reserve(full_.back().entries.size());
   }
   const uint64_t events = entry.item.event() != nullptr ? 1 : 0;
+  QueueMemory::Share share;
+  if (events > 0) share = account().Hold(entry.item.event()->record.bytes());
+  const size_t shared = share.bytes();
+  if (shared > 0) newest_.shares.reserve(std::bit_ceil(newest_.shares.size() + 1));
+  newest_.entries.push_back(std::move(entry));
+  if (shared > 0) newest_.shares.push_back(std::move(share));
   newest_.events += events;
   newest_.bytes += charge;
-  newest_.entries.push_back(std::move(entry));
+  newest_.shared_bytes += shared;
   level_.events += events;
   level_.bytes += charge;
-  Filled(level_.bytes);
+  shared_bytes_ += shared;
+  Filled(level_.bytes + inherited_bytes_);
+  account().Set(level_.bytes, shared_bytes_);
 }
 
 void Queue::MakeRoom(size_t bytes) {
-  while (level_.bytes > 0 && level_.bytes + bytes > limits().bytes) {
-    Entry oldest = RemoveOldest();
-    if (Gap* gap = oldest.item.gap()) {
-      losses_.Add(std::move(*gap));
-    } else if (const Progress* progress = oldest.item.progress()) {
-      overtaken_progress_ = *progress;
-    } else {
-      losses_.AddDropped(limits().overflow, 1);
-      ++level_.lost;
-    }
+  const size_t room = std::min(limits().bytes, account().allowance(/*blocks=*/false));
+  while (level_.bytes > 0 && level_.bytes + bytes > room) {
+    DropOldest(room < limits().bytes ? kOutOfQueueMemory : "");
+  }
+}
+
+bool Queue::GiveWay(size_t keep_bytes) {
+  MutexLock lock(mutex_);
+  const uint64_t lost = level_.lost;
+  // The last entry stays: it may be the End, and the Gap is given just before one.
+  while (level_.bytes > keep_bytes &&
+         (!full_.empty() || newest_.next + 1 < newest_.entries.size())) {
+    DropOldest(kOutOfQueueMemory);
+  }
+  account().Set(level_.bytes, shared_bytes_);
+  return level_.lost > lost;
+}
+
+void Queue::DropOldest(const char* why) {
+  Entry oldest = RemoveOldest();
+  if (Gap* gap = oldest.item.gap()) {
+    losses_.Add(std::move(*gap));
+  } else if (const Progress* progress = oldest.item.progress()) {
+    overtaken_progress_ = *progress;
+  } else {
+    losses_.AddDropped(overflow(), 1, why);
+    ++level_.lost;
   }
 }
 
@@ -86,9 +115,16 @@ Queue::Entry Queue::RemoveOldest() {
   block.bytes -= charge;
   level_.events -= events;
   level_.bytes -= charge;
+  if (events > 0 && account().is_open() &&
+      oldest.item.event()->record.bytes().size() >= QueueMemory::kLeastSharedBytes) {
+    const QueueMemory::Share share = std::move(block.shares[block.next_share++]);
+    block.shared_bytes -= share.bytes();
+    shared_bytes_ -= share.bytes();
+  }
   if (block.empty()) {
     block.entries.clear();
-    block.next = 0;
+    block.shares.clear();
+    block.next = block.next_share = 0;
     if (!full_.empty()) full_.pop_front();
   }
   return oldest;
@@ -113,9 +149,10 @@ void Queue::PrefetchAfter(size_t position) const {
 bool Queue::Refill() {
   const bool is_empty = !occupied_.load();
   reader_rests_.store(is_empty, std::memory_order_release);
+  taken_.shares.clear();
   if (is_empty) return false;
   taken_.entries.clear();
-  taken_ = {std::move(taken_.entries)};
+  taken_ = {.entries = std::move(taken_.entries), .shares = std::move(taken_.shares)};
   {
     MutexLock lock(mutex_);
     if (full_.empty()) {
@@ -127,6 +164,9 @@ bool Queue::Refill() {
     }
     level_.events -= taken_.events;
     level_.bytes -= taken_.bytes;
+    shared_bytes_ -= taken_.shared_bytes;
+    inherited_bytes_ = 0;
+    account().Set(level_.bytes, shared_bytes_);
     if (!losses_.empty() || overtaken_progress_) TakeLosses();
     occupied_.store(!newest_.empty(), std::memory_order_release);
     Emptied(level_.bytes);
@@ -141,6 +181,16 @@ void Queue::TakeLosses() {
   while (!losses_.empty()) place = taken_.entries.insert(place, {losses_.Take(), arrival}) + 1;
   if (overtaken_progress_) taken_.entries.insert(place, {*overtaken_progress_, arrival});
   overtaken_progress_.reset();
+}
+
+void Queue::Succeed(const Queue& earlier) {
+  uint64_t bytes = 0;
+  {
+    MutexLock lock(earlier.mutex_);
+    bytes = earlier.level_.bytes + earlier.inherited_bytes_;
+  }
+  MutexLock lock(mutex_);
+  inherited_bytes_ = bytes;
 }
 
 void Queue::EndAtSeal(const absl::Status& status) {

@@ -39,6 +39,12 @@ class Queue final : public Sink {
   // Whether the reader has dealt with all that was put, and has come back for more.
   bool drained() const { return !occupied_.load() && reader_rests_.load(); }
 
+  // Counts what `earlier` still holds against its own limit, until its reader first comes to
+  // it. Call it before the queue is attached.
+  void Succeed(const Queue& earlier);
+  // Grows with each entry that is read. For any thread.
+  uint64_t popped() const { return popped_.load(std::memory_order_relaxed); }
+
   // The reader's side, for one thread at a time.
   //
   // The oldest entry, or null. It stays in place until Pop.
@@ -48,6 +54,7 @@ class Queue final : public Sink {
   }
   Item Pop() {
     PrefetchAfter(taken_.next);
+    popped_.store(popped() + 1, std::memory_order_relaxed);
     return std::move(taken_.entries[taken_.next++].item);
   }
   // Whether it is sealed, and everything has been read.
@@ -62,9 +69,14 @@ class Queue final : public Sink {
     size_t next = 0;
     uint64_t events = 0;
     uint64_t bytes = 0;
+    std::vector<QueueMemory::Share> shares;  // Of its large events, in order.
+    size_t next_share = 0;
+    uint64_t shared_bytes = 0;
 
     bool empty() const { return next == entries.size(); }
   };
+
+  bool GiveWay(size_t keep_bytes) override;
 
   // Entries and their events were last written on another core.
   void PrefetchAfter(size_t position) const;
@@ -72,6 +84,7 @@ class Queue final : public Sink {
   void Append(Entry&& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry RemoveOldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MakeRoom(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void DropOldest(const char* why) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Refill();
   void TakeLosses() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -87,6 +100,8 @@ class Queue final : public Sink {
   Block newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
   std::vector<Entry> spare_ ABSL_GUARDED_BY(mutex_);
   QueueLevel level_ ABSL_GUARDED_BY(mutex_);
+  uint64_t shared_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t inherited_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
   bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
   bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
@@ -96,6 +111,7 @@ class Queue final : public Sink {
   // The reader's own, so it keeps clear of the cache line that the producer writes.
   alignas(64) Block taken_;
   std::atomic<bool> reader_rests_ = true;
+  std::atomic<uint64_t> popped_ = 0;
 };
 
 }  // namespace dquob

@@ -1,6 +1,7 @@
 #include "channels/sink.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "channels/channel.h"
 
@@ -12,6 +13,27 @@ constexpr size_t kBytesWorthWakingFor = size_t{1} << 20;
 constexpr size_t kEventsWorthWakingFor = 16;
 
 }  // namespace
+
+void Sink::Enlist(const std::shared_ptr<Sink>& sink, std::shared_ptr<QueueMemory> memory,
+                  std::string reader) {
+  const auto give_way = [weak = std::weak_ptr(sink)](size_t keep_bytes) {
+    const std::shared_ptr<Sink> alive = weak.lock();
+    return alive != nullptr && alive->overflow() != Overflow::kBlock && alive->GiveWay(keep_bytes);
+  };
+  sink->account_.Open(std::move(memory), {std::move(reader), give_way});
+}
+
+size_t Sink::GiveUpHalf() {
+  const size_t half = limits_.bytes / 2;
+  limits_.bytes -= half;
+  return half;
+}
+
+void Sink::Yield() {
+  if (!blocks()) return;
+  has_yielded_ = true;
+  AnnounceRoom();
+}
 
 void Sink::AnnounceRoom() {
   const size_t wanted = room_wanted_.load();

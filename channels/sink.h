@@ -5,9 +5,11 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "channels/offer.h"
 #include "channels/overflow.h"
+#include "channels/queue_memory.h"
 #include "dquob/item.h"
 
 namespace dquob {
@@ -19,6 +21,15 @@ class Sink {
  public:
   explicit Sink(QueueLimits limits) : limits_(limits) {}
   virtual ~Sink() = default;
+
+  // Counts what `sink` holds against `memory`. Call it before the sink is attached. `reader` is for
+  // people, such as "the rule 'peaks'".
+  static void Enlist(const std::shared_ptr<Sink>& sink, std::shared_ptr<QueueMemory> memory,
+                     std::string reader);
+  const std::string& reader() const { return account_.reader(); }
+  // Leaves half of its limit to the queues before it, and says how much that is. Call it before the
+  // sink is attached.
+  virtual size_t GiveUpHalf();
 
   // These never wait and never refuse. Only the caller's use of HasRoom bounds a blocking sink.
   virtual void PutEvent(Offer& event) = 0;
@@ -41,10 +52,24 @@ class Sink {
   // Lets a blocking sink hold twice its limit.
   void Stretch() { stretched_.store(true, std::memory_order_relaxed); }
 
+  // As it was made, even if it has yielded since.
   bool blocks() const { return limits_.overflow == Overflow::kBlock; }
+  Overflow overflow() const {
+    return has_yielded_.load(std::memory_order_relaxed) ? Overflow::kDrop : limits_.overflow;
+  }
+
+  // Whether its channel has been refused room, and has not been told of any since.
+  bool is_full() const { return room_wanted_.load() != 0; }
+  // Whether its reader has taken all that it has been given.
+  virtual bool IsDrained() const { return level().bytes == 0; }
+  // Makes a blocking sink drop from now on. Call it with no lock held.
+  virtual void Yield();
 
  protected:
   const QueueLimits& limits() const { return limits_; }
+  QueueMemory::Account& account() { return account_; }
+  // As QueueMemory::Account::Holder::give_way.
+  virtual bool GiveWay(size_t /*keep_bytes*/) { return false; }
 
   // Called under the subclass's lock.
   void Filled(size_t bytes) { filled_.store(bytes, std::memory_order_relaxed); }
@@ -57,14 +82,20 @@ class Sink {
 
   bool Fits(size_t bytes) const {
     const size_t filled = filled_.load();
-    if (filled == 0 || filled + bytes <= limits_.bytes) return true;
-    return stretched_.load(std::memory_order_relaxed) && (filled + bytes) / 2 <= limits_.bytes;
+    if (filled == 0) return true;
+    const size_t wanted = filled + bytes;
+    const bool is_within_limit =
+        wanted <= limits_.bytes ||
+        (stretched_.load(std::memory_order_relaxed) && wanted / 2 <= limits_.bytes);
+    return (is_within_limit && wanted <= account_.allowance(/*blocks=*/true)) || has_yielded_;
   }
 
-  const QueueLimits limits_;
+  QueueLimits limits_;
   std::atomic<size_t> filled_ = 0;
   std::atomic<size_t> room_wanted_ = 0;
   std::atomic<bool> stretched_ = false;
+  std::atomic<bool> has_yielded_ = false;
+  QueueMemory::Account account_;
   std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
 };
 

@@ -49,6 +49,9 @@ void StartLog::UpdateCurrent() {
 }
 
 void StartLog::KeepEvent(Offer& event) {
+  QueueMemory::Share share = account_.Hold(event.record().bytes());
+  shared_bytes_ += share.bytes();
+  if (share.bytes() > 0) shares_.push_back(std::move(share));
   ++starts_[current_].kept;
   Append(Event{event.envelope, event.record()}, event.bytes().size());
 }
@@ -61,13 +64,24 @@ void StartLog::Note(const Gap& gap) {
 }
 
 void StartLog::Append(Item item, size_t bytes) {
-  const bool overflows = !keeping_.blocks && has_kept() && kept_bytes_ + bytes > keeping_.bytes;
+  const bool overflows = !keeping_.blocks && has_kept() && kept_bytes_ + bytes > Room();
   kept_.push_back({std::move(item), clock_.Now()});
   kept_bytes_ += sizeof(Entry) + bytes;
+  account_.Set(kept_bytes_, shared_bytes_);
   if (overflows) GiveUp();
 }
 
-void StartLog::Keep(const Keeping& keeping) {
+bool StartLog::GiveWay() {
+  if (keeping_.blocks || !has_kept()) return false;
+  GiveUp();
+  return true;
+}
+
+void StartLog::Keep(const Keeping& keeping, std::function<bool(size_t)> give_way) {
+  if (keeping.memory != nullptr && !account_.is_open() && !has_kept()) {
+    account_.Open(keeping.memory,
+                  {"a reader that was on its way to a channel", std::move(give_way)});
+  }
   const bool ends = is_keeping() && keeping.what == Keeping::What::kNothing;
   if (ends) {
     keeping_.what = Keeping::What::kNothing;
@@ -90,7 +104,9 @@ void StartLog::GiveUp() {
       uncounted_loss_at_ = std::max(uncounted_loss_at_, arrival);
     }
   }
-  kept_bytes_ = 0;
+  kept_bytes_ = shared_bytes_ = 0;
+  shares_.clear();
+  account_.Set(0, 0);
   for (Start& start : starts_) {
     start.kept = 0;
     start.is_kept = false;

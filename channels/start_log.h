@@ -1,14 +1,18 @@
 #ifndef DQUOB_CHANNELS_START_LOG_H_
 #define DQUOB_CHANNELS_START_LOG_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "base/clock.h"
 #include "channels/offer.h"
+#include "channels/queue_memory.h"
 #include "channels/stamping.h"
 #include "dquob/item.h"
 
@@ -26,6 +30,7 @@ struct Keeping {
   size_t bytes = 0;
   // Whether producers wait once `bytes` are kept. If not, all that is kept is given up.
   bool blocks = false;
+  std::shared_ptr<QueueMemory> memory;  // What is kept counts against it, if it is set.
 };
 
 // Remembers when each of a channel's producers began, and keeps their events while readers are
@@ -65,13 +70,15 @@ class StartLog {
   // Says that events up to here have passed, or have been left out further up.
   void NoteUnseen(Progress unseen) { Raise(unseen_, unseen); }
 
-  void Keep(const Keeping& keeping);
+  // `give_way` is as in QueueMemory::Account::Holder, and is to call GiveWay.
+  void Keep(const Keeping& keeping, std::function<bool(size_t)> give_way = nullptr);
+  bool GiveWay();
   // Gives up what is kept. Of the producers under way, nothing more is kept.
   void GiveUp();
   bool is_keeping() const { return keeping_.what != Keeping::What::kNothing; }
   bool has_kept() const { return !kept_.empty(); }
   // Whether producers must wait.
-  bool is_full() const { return keeping_.blocks && kept_bytes_ >= keeping_.bytes && has_kept(); }
+  bool is_full() const { return keeping_.blocks && has_kept() && kept_bytes_ >= Room(); }
 
   // For a reader that began to wait at `since`.
   Owed OwedSince(Instant since);
@@ -91,6 +98,7 @@ class StartLog {
     bool is_kept = false;  // From its first event on.
   };
 
+  size_t Room() const { return std::min(keeping_.bytes, account_.allowance(keeping_.blocks)); }
   void SwitchTo(uint64_t epoch);
   void Count();
   void ForgetOldest();
@@ -114,8 +122,11 @@ class StartLog {
 
   Keeping keeping_;
   bool has_given_up_ = false;
+  QueueMemory::Account account_;
   std::vector<Entry> kept_;
   size_t kept_bytes_ = 0;
+  std::vector<QueueMemory::Share> shares_;
+  size_t shared_bytes_ = 0;
 };
 
 }  // namespace dquob

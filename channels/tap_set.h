@@ -43,6 +43,9 @@ class TapSet {
   // As MatchedHaveRoom, and remembers those that have none.
   bool NoteFull(size_t bytes);
 
+  // The sink of one that was last matched and has refused room; null if there is none.
+  const Sink* FindFull() const;
+
   // Progress goes to the taps that want it, and other marks to all. False if one is now full.
   bool PutMark(const Item& mark);
   // Whether the taps that were found full have room now.

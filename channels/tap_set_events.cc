@@ -1,6 +1,7 @@
 // The path of an item through a TapSet, and its timing.
 #include <algorithm>
 #include <iterator>
+#include <new>
 
 #include "channels/late_join.h"
 #include "channels/tap_set.h"
@@ -15,6 +16,14 @@ constexpr uint64_t kSampleEvery = 509;
 constexpr int kSampleRuns = 8;
 
 double NanosSince(Instant start) { return static_cast<double>(Nanos(Now() - start).count()); }
+
+void Put(Offer& event, Sink& sink) {
+  try {
+    sink.PutEvent(event);
+  } catch (const std::bad_alloc&) {
+    sink.PutMark(OutOfMemory());
+  }
+}
 
 void Blend(double& mean, double sample) {
   // A sample during which the thread lost its core must not count for much.
@@ -81,7 +90,7 @@ void TapSet::Deliver(Offer& event) {
 void TapSet::Hand(Offer& event) {
   const size_t bytes = event.bytes().size();
   for (Member* member : matched_) {
-    member->sink->PutEvent(event);
+    Put(event, *member->sink);
     member->passed.Count(bytes);
   }
   CountOut(bytes);
@@ -140,7 +149,7 @@ double TapSet::DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, 
   }
   const size_t bytes = event.bytes().size();
   for (Member* member : matched_) {
-    const double ns = time([&] { member->sink->PutEvent(event); });
+    const double ns = time([&] { Put(event, *member->sink); });
     member->passed.Count(bytes);
     sum += ns;
     costs[member->serial] += ns;
@@ -148,6 +157,12 @@ double TapSet::DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, 
   CountOut(bytes);
   in_.Count(bytes);
   return sum;
+}
+
+const Sink* TapSet::FindFull() const {
+  const auto full =
+      std::ranges::find_if(matched_, [](Member* member) { return member->sink->is_full(); });
+  return full != matched_.end() ? (*full)->sink : nullptr;
 }
 
 bool TapSet::NoteFull(size_t bytes) {

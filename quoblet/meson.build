@@ -48,6 +48,7 @@ bundles += {
     'subscriptions/census.cc',
     'subscriptions/explain.cc',
     'subscriptions/route.cc',
+    'subscriptions/stall_watch.cc',
     'subscriptions/standing_channels.cc',
     'subscriptions/subscription_part.cc',
     'subscriptions/subscription_table.cc',
@@ -110,6 +111,7 @@ bundles += {
     'api/subscription.cc',
   ),
   'quoblet_replay': files(
+    'api/default_memory.cc',
     'api/plan.cc',
     'api/replay.cc',
     'api/republisher.cc',

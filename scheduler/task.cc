@@ -1,6 +1,7 @@
 #include "scheduler/task.h"
 
 #include <algorithm>
+#include <new>
 #include <tuple>
 #include <utility>
 
@@ -17,6 +18,12 @@ Head HeadOf(const Queue::Entry& entry) {
   return {event != nullptr ? event->envelope.time_ns : Progress::kNone, entry.arrival};
 }
 
+// Takes the place of a filter that has failed, so that the rule's queues go on emptying.
+class Discard final : public Filter {
+ public:
+  void Consume(size_t /*input*/, Item /*item*/, Emitter& /*out*/) override {}
+};
+
 }  // namespace
 
 std::shared_ptr<Queue> Task::NewInput(QueueLimits limits, const TimeSource& clock) {
@@ -32,6 +39,7 @@ void Task::Append(Generation generation) {
   {
     MutexLock lock(mutex_);
     appended_.push_back(std::move(generation));
+    ++generations_in_waiting_;
     changed_ = true;
   }
   Wake(Head());
@@ -56,19 +64,30 @@ void Task::TickFilter(const std::vector<Instant>& idle_at) {
   const Instant now = scheduler_.now();
   if (!last_tick_) filter_clock_ = now;
   const Instant before = std::exchange(last_tick_, now).value_or(now);
-  if (stalled()) return meter_.Stalled(before, now);
-  filter_clock_ += now - before;
-  if (finished_ || current_.filter == nullptr) return;
-  forwards_gap_ = false;
+  // A stalled filter is ticked too, since it may have to give memory back to other queries.
+  if (stalled()) {
+    meter_.Stalled(before, now);
+  } else {
+    filter_clock_ += now - before;
+  }
+  if (finished_ || current_.filter == nullptr || holds_ > 0) return;
+  const bool forwarded_gap = std::exchange(forwards_gap_, false);
+  const bool was_stalled = stalled_;
   expr::EventBudget budget(scheduler_.policy().limits);
   // The times are of the newest generation's inputs.
-  const bool are_current = successors_.empty() && idle_at.size() == current_.inputs.size();
+  const bool are_current =
+      !was_stalled && successors_.empty() && idle_at.size() == current_.inputs.size();
   for (size_t input = 0; are_current && input < idle_at.size(); ++input) {
     if (idle_at[input] == Instant::min()) continue;
     current_.filter->HeardIdle(input, filter_clock_ - (now - idle_at[input]));
   }
-  current_.filter->Tick(filter_clock_, *this);
-  if (stalled_) AwaitRoom();
+  try {
+    current_.filter->Tick(filter_clock_, *this);
+  } catch (const std::bad_alloc&) {
+    FailForWantOfMemory();
+  }
+  forwards_gap_ = forwarded_gap;
+  if (stalled_ && !was_stalled) AwaitRoom();
 }
 
 void Task::Release() {
@@ -112,12 +131,14 @@ void Task::ApplyChanges() {
   for (const std::function<void()>& work : interjected) work();
   if (!finished_) return;
   current_ = {};
+  is_paused_ = false;
   successors_.clear();
 }
 
 bool Task::Peek(Instant now, bool by_arrival) {
   if (changed_) ApplyChanges();
   if (stalled_ && room_freed_.exchange(false)) AwaitRoom();
+  if (is_paused_) return true;
   do {
     if (ChooseInput(now, by_arrival)) return true;
   } while (Succeed());
@@ -174,6 +195,7 @@ bool Task::Succeed() {
   if (!std::ranges::all_of(current_.inputs, &Queue::Exhausted)) return false;
   Generation next = std::move(successors_.front());
   successors_.pop_front();
+  --generations_in_waiting_;
   if (current_.filter != nullptr) {
     if (next.inherits && next.filter != nullptr) {
       next.filter->Inherit(*current_.filter);
@@ -195,30 +217,51 @@ bool Task::Succeed() {
 }
 
 Instant Task::Step(Instant now) {
+  try {
+    expr::EventBudget budget(scheduler_.policy().limits);
+    if (std::exchange(is_paused_, false)) {
+      current_.filter->Resume(*this);
+    } else if (!Take()) {
+      return scheduler_.now();
+    }
+  } catch (const std::bad_alloc&) {
+    FailForWantOfMemory();
+  }
+  if (stalled_) AwaitRoom();
+  const Instant ended = scheduler_.now();
+  if (holds_an_event_) meter_.Served(cause_, now, ended);
+  return ended;
+}
+
+bool Task::Take() {
   Queue& input = *current_.inputs[chosen_];
   const Queue::Entry& entry = *input.Front();
   passed_over_since_[chosen_] = kNever;
   if (!round_.empty()) round_.pop_back();
   cause_ = entry.arrival;
   const Event* event = entry.item.event();
-  const bool is_event = event != nullptr;
-  if (is_event && !switches_.EnabledAt(entry.arrival)) {
+  holds_an_event_ = event != nullptr;
+  if (holds_an_event_ && !switches_.EnabledAt(entry.arrival)) {
     meter_.Skipped(event->record.bytes().size());
     input.Pop();
-    return scheduler_.now();
+    return false;
   }
   // Only the failures of this rule's own actions are counted, not gaps that pass through.
   forwards_gap_ = entry.item.gap() != nullptr;
   if (current_.filter != nullptr) {
-    expr::EventBudget budget(scheduler_.policy().limits);
     current_.filter->Consume(chosen_, input.Pop(), *this);
   } else {
     Emit(input.Pop());
   }
-  if (stalled_) AwaitRoom();
-  const Instant ended = scheduler_.now();
-  if (is_event) meter_.Served(cause_, now, ended);
-  return ended;
+  return true;
+}
+
+// The filter may be halfway through a change to its state, so it can give no more results.
+void Task::FailForWantOfMemory() {
+  is_paused_ = false;
+  current_.filter.reset();
+  current_.filter = std::make_unique<Discard>();
+  Emit(End{absl::ResourceExhaustedError("the node ran out of memory while it ran the query")});
 }
 
 void Task::AwaitRoom() {

@@ -68,6 +68,8 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   void Cancel();
   void RunOn(std::weak_ptr<Job> job);
   bool finished() const { return finished_; }
+  // Those that have been appended, and have not begun.
+  size_t generations_in_waiting() const { return generations_in_waiting_; }
   SwitchLog& switches() { return switches_; }
   TaskTotals totals() const { return meter_.totals(); }
 
@@ -83,11 +85,15 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
  private:
   void Emit(Item item) override;
   void Switch(std::string_view rule, bool enabled) override;
+  bool Pause() override { return is_paused_ = true; }
   void BeginAction() override;
   void EndAction() override;
 
   void Wake(const Head& head);
   void ApplyChanges();
+  // False if the item was an event that a disabled rule skips.
+  bool Take();
+  void FailForWantOfMemory();
   bool Succeed();
   void AwaitRoom();
   void TickFilter(const std::vector<Instant>& idle_at);
@@ -108,6 +114,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   std::atomic<bool> finished_ = false;
   std::atomic<bool> tick_is_due_ = false;
   std::atomic<int> holds_ = 0;
+  std::atomic<size_t> generations_in_waiting_ = 0;
 
   // The rest belongs to whichever thread has the task's turn.
   Generation current_;
@@ -122,6 +129,8 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   Instant filter_clock_;
   bool stalled_ = false;
   bool forwards_gap_ = false;
+  bool holds_an_event_ = false;
+  bool is_paused_ = false;  // The filter has more to do for the item in hand.
 };
 
 }  // namespace dquob

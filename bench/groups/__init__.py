@@ -1,8 +1,32 @@
 """Every group of benchmarks. To add one, write a module with a GROUP and list it here."""
 
-from groups import adapt, channels, costs, files, joins, papers, peers, python, rules, storage
+from groups import (
+    adapt,
+    channels,
+    costs,
+    files,
+    growth,
+    joins,
+    papers,
+    peers,
+    python,
+    rules,
+    storage,
+)
 
 GROUPS = [
     module.GROUP
-    for module in (channels, peers, rules, joins, adapt, files, python, papers, costs, storage)
+    for module in (
+        channels,
+        peers,
+        rules,
+        joins,
+        adapt,
+        growth,
+        files,
+        python,
+        papers,
+        costs,
+        storage,
+    )
 ]

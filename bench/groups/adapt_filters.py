@@ -14,7 +14,7 @@ RATIOS = [
     Ratio(
         "many_filters_vs_one",
         EVENT_TIME,
-        at_most(5),
+        at_most(3.5),
         [
             Case(filters(10_000), [filters(1)], "equality"),
             Case(filters(10_000, by_range=True), [filters(1, by_range=True)], "range"),

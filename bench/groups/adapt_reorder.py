@@ -17,7 +17,7 @@ RATIOS = [
     Ratio(
         "reoptimised_speedup",
         QUERY_TIME,
-        at_least(10),
+        at_least(20),
         [Case(BEFORE, [AFTER])],
         asides=[Aside(EVENT_TIME, Case(BEFORE, [AFTER], "with Publish and the queues"))],
     ),

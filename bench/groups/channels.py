@@ -68,7 +68,7 @@ GROUP = Group(
     ratios=[
         Ratio("small_vs_zeromq", EVENT_RATE, at_least(2), [against("zeromq", SMALL)]),
         Ratio(
-            "small_vs_batched_zeromq", EVENT_RATE, at_least(0.8), [against("zeromq_batched", SMALL)]
+            "small_vs_batched_zeromq", EVENT_RATE, at_least(0.9), [against("zeromq_batched", SMALL)]
         ),
         Ratio(
             "large_vs_tcp",

@@ -45,7 +45,7 @@ GROUP = Group(
         Ratio(
             "fixed_vs_sized_memory",
             PEAK,
-            at_least(10),
+            at_least(50),
             [Case(FIXED, [PROGRESS])],
             asides=[
                 aside("from sizing alone", PEAK, FIXED, SIZED),

@@ -35,13 +35,16 @@ GROUP = Group(
             "relay_large_vs_small", EVENT_TIME, at_most(1.5), [Case(RELAY[LARGE], [RELAY[SMALL]])]
         ),
         Ratio(
-            "array_max_vs_memcpy", BYTE_RATE, at_least(1), [Case(ARRAY_MAX[MEDIUM], [COPY[MEDIUM]])]
+            "array_max_vs_memcpy",
+            BYTE_RATE,
+            at_least(1.4),
+            [Case(ARRAY_MAX[MEDIUM], [COPY[MEDIUM]])],
         ),
         Ratio("slice_vs_memcpy", BYTE_RATE, at_least(0.7), [Case(SLICE[19], [COPY_LEVELS[19]])]),
         Ratio(
             "two_workers_vs_one",
             EVENT_RATE,
-            at_least(1.6),
+            at_least(1.8),
             [Case(side("dquob_workers", workers=2), [side("dquob_workers", workers=1)])],
         ),
         Ratio(

@@ -1,5 +1,6 @@
 #include "channels/deferred/deferred_backlog.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace dquob {
@@ -17,18 +18,25 @@ void AppendTo(std::deque<DeferredBacklog::Entry>& entries, DeferredBacklog::Entr
 
 }  // namespace
 
-bool DeferredBacklog::Fits(size_t event_bytes) const {
-  return level_.events == 0 || level_.bytes + sizeof(Entry) + event_bytes <= limit_bytes_;
+bool DeferredBacklog::Fits(size_t event_bytes, bool may_drop) const {
+  const size_t room = std::min(limit_bytes_, account_.allowance(/*blocks=*/!may_drop));
+  return level_.events == 0 || level_.bytes + sizeof(Entry) + event_bytes <= room;
 }
 
 void DeferredBacklog::Add(Entry entry, bool may_drop) {
   if (const Event* event = entry.item.event()) {
     const size_t bytes = event->record.bytes().size();
-    while (may_drop && !Fits(bytes)) DropOldestEvent();
+    if (memory_ != nullptr) account_.Open(std::exchange(memory_, nullptr), {});
+    while (may_drop && !Fits(bytes, may_drop)) DropOldestEvent();
+    entry.share = account_.Hold(event->record.bytes());
+    entries_.push_back(std::move(entry));
+    shared_bytes_ += entries_.back().share.bytes();
     ++level_.events;
     level_.bytes += sizeof(Entry) + bytes;
+    account_.Set(level_.bytes, shared_bytes_);
+  } else {
+    AppendTo(entries_, std::move(entry));
   }
-  AppendTo(entries_, std::move(entry));
 }
 
 void DeferredBacklog::DropOldestEvent() {
@@ -54,6 +62,8 @@ DeferredBacklog::Entry DeferredBacklog::PopFront() {
   if (const Event* event = entry.item.event()) {
     --level_.events;
     level_.bytes -= sizeof(Entry) + event->record.bytes().size();
+    shared_bytes_ -= std::exchange(entry.share, {}).bytes();
+    account_.Set(level_.bytes, shared_bytes_);
   }
   return entry;
 }

@@ -5,17 +5,20 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "base/clock.h"
 #include "channels/overflow.h"
+#include "channels/queue_memory.h"
 #include "dquob/item.h"
 
 namespace dquob {
 
 class TapSet;
 
-// The items that an DeferredTaps has yet to serve, with the changes to its taps in their places
+// The items that a DeferredTaps has yet to serve, with the changes to its taps in their places
 // among them. It is bounded in bytes. Not thread-safe.
 class DeferredBacklog {
  public:
@@ -27,12 +30,14 @@ class DeferredBacklog {
     Instant arrival;
     bool is_wanted = false;  // An event that a tap elsewhere has taken.
     uint64_t dropped = 0;    // The events that a Gap of the backlog's own stands for.
+    QueueMemory::Share share;
   };
 
-  explicit DeferredBacklog(size_t limit_bytes) : limit_bytes_(limit_bytes) {}
+  explicit DeferredBacklog(size_t limit_bytes, std::shared_ptr<QueueMemory> memory = nullptr)
+      : limit_bytes_(limit_bytes), memory_(std::move(memory)) {}
 
   // Whether an event of this size can be added without dropping any. If there is none, it can.
-  bool Fits(size_t event_bytes) const;
+  bool Fits(size_t event_bytes, bool may_drop = false) const;
   void Add(Entry entry, bool may_drop);
   std::optional<Entry> Take();
 
@@ -46,6 +51,9 @@ class DeferredBacklog {
   void DropOldestEvent();
 
   const size_t limit_bytes_;
+  std::shared_ptr<QueueMemory> memory_;  // Until the first event, since most backlogs have none.
+  QueueMemory::Account account_;
+  size_t shared_bytes_ = 0;
   // What came before the last event to be dropped, with Gaps in the place of its events.
   std::deque<Entry> overtaken_;
   std::deque<Entry> entries_;

@@ -1,5 +1,6 @@
 #include "channels/deferred/deferred_taps.h"
 
+#include <new>
 #include <utility>
 
 namespace dquob {
@@ -97,9 +98,13 @@ void DeferredTaps::PutEvent(Offer& event, bool is_wanted) {
       return Serve(event, is_wanted);
     }
   }
-  Put({.item = Event{event.envelope, event.record()},
-       .arrival = event.arrival(),
-       .is_wanted = is_wanted});
+  try {
+    Put({.item = Event{event.envelope, event.record()},
+         .arrival = event.arrival(),
+         .is_wanted = is_wanted});
+  } catch (const std::bad_alloc&) {
+    PutMark(OutOfMemory());
+  }
 }
 
 void DeferredTaps::PutMark(const Item& mark) { Put({.item = mark, .arrival = Now()}); }

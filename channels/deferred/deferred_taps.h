@@ -34,8 +34,9 @@ class DeferredTaps {
   // Beyond `backlog_bytes` the publisher waits if one of the taps blocks, and otherwise the oldest
   // events give way to a Gap. `wake` is called, and must not call back, when an idle set gets
   // something to serve and when it is closed.
-  DeferredTaps(size_t backlog_bytes, std::function<void()> wake, Clock clock = &Now)
-      : wake_(std::move(wake)), clock_(clock), backlog_(backlog_bytes) {}
+  DeferredTaps(size_t backlog_bytes, std::function<void()> wake, Clock clock = &Now,
+               std::shared_ptr<QueueMemory> memory = nullptr)
+      : wake_(std::move(wake)), clock_(clock), backlog_(backlog_bytes, std::move(memory)) {}
 
   // For the worker.
   //

@@ -3,6 +3,7 @@
 #include "channels/deferred/inline_limit.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 namespace dquob {
@@ -12,6 +13,15 @@ namespace {
 constexpr size_t kMovesPerEvent = 32;
 constexpr int kEagerSamples = 64;
 constexpr size_t kDeferredSinksAtATime = 64;
+// From this size every kind of sink shares the event.
+constexpr size_t kLeastBytesCopied = size_t{16} << 10;
+
+void CopyIfPossible(Offer& event) {
+  try {
+    event.record();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): each sink then gives a Gap.
+  }
+}
 
 }  // namespace
 
@@ -20,9 +30,15 @@ bool InlineLimit::Admit(Offer& event) {
   const bool defers = !deferred_.empty();
   if (defers && !deferred_taps_->HasRoomFor(event)) return false;
   const bool is_timed = until_sample_ <= 0;
-  const Instant start = is_timed ? deferred_taps_->now() : Instant();
+  Instant start = is_timed ? deferred_taps_->now() : Instant();
   const bool is_wanted = taps_.Match(event);
   if (!taps_.MatchedHaveRoom(event.bytes().size())) return false;
+  if (is_timed && is_wanted && event.is_borrowed() && event.bytes().size() >= kLeastBytesCopied) {
+    // The one copy is no tap's cost, since a worker would need it too.
+    const Instant before = deferred_taps_->now();
+    CopyIfPossible(event);
+    start += deferred_taps_->now() - before;
+  }
   if (is_timed && costs_) {
     Observe(taps_.DeliverAndCost(
         event, [&] { return deferred_taps_->now(); }, *costs_));
@@ -118,6 +134,13 @@ void InlineLimit::PutMark(const Item& mark) {
 Nanos InlineLimit::room() const {
   if (!deferred_.empty()) return Nanos::zero();
   return std::max(Nanos::zero(), limit_ - Nanos(static_cast<int64_t>(mean_ns_)));
+}
+
+const Sink* InlineLimit::FindFull() const {
+  for (const auto& [serial, absence] : deferred_) {
+    if (absence.tap->sink_->is_full()) return absence.tap->sink_.get();
+  }
+  return nullptr;
 }
 
 void InlineLimit::SomeSinks(uint64_t& after, std::vector<std::shared_ptr<Sink>>& sinks) const {

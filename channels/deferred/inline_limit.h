@@ -48,7 +48,8 @@ class InlineLimit {
   Nanos room() const;
   size_t deferred_count() const { return deferred_.size(); }
   size_t follower_count() const { return followers_; }
-  // As in TapSet, for the deferred taps.
+  // These two are as in TapSet, for the deferred taps.
+  const Sink* FindFull() const;
   void SomeSinks(uint64_t& after, std::vector<std::shared_ptr<Sink>>& sinks) const;
   const std::shared_ptr<DeferredTaps>& deferred_taps() const { return deferred_taps_; }
 

@@ -12,6 +12,9 @@ constexpr int kWindowEvents = 64;
 // A window closes early, after this many, if it has already used up the time of a whole one.
 constexpr int kLeastWindowEvents = 8;
 constexpr uint32_t kLongestSampleGap = 31;
+// For while the taps take less than this part of the limit, and reading the clock would show.
+constexpr uint32_t kLongestRestfulGap = 509;
+constexpr double kRestfulPart = 1.0 / 32;
 // Beside an event that takes this long, reading the clock costs nothing.
 constexpr double kAlwaysTimedNs = 4000;
 // Taps leave until this much of the limit is used, and return only if it would not be passed.
@@ -25,12 +28,14 @@ void InlineLimit::Observe(double ns) {
   eager_samples_ -= eager_samples_ > 0 ? 1 : 0;
   const bool is_eager = eager_samples_ > 0 || costs_ || std::max(ns, mean_ns_) > kAlwaysTimedNs;
   // The gaps vary, so that data with a period cannot hide between them.
-  until_sample_ = is_eager ? 1 : 1 + (random_ >> 16) % kLongestSampleGap;
+  const auto limit_ns = static_cast<double>(limit_.count());
+  const bool is_restful = deferred_.empty() && std::max(ns, mean_ns_) < kRestfulPart * limit_ns;
+  until_sample_ =
+      is_eager ? 1 : 1 + (random_ >> 16) % (is_restful ? kLongestRestfulGap : kLongestSampleGap);
 
   ++window_.events;
   window_.sum_ns += ns;
   window_.longest_ns = std::max(window_.longest_ns, ns);
-  const auto limit_ns = static_cast<double>(limit_.count());
   const bool is_spent =
       window_.events >= kLeastWindowEvents && window_.total_ns() > limit_ns * kWindowEvents;
   if (window_.events < kWindowEvents && !is_spent) return;

@@ -4,6 +4,11 @@
 
 namespace dquob {
 
+void Inbound::CountAgainst(std::shared_ptr<QueueMemory> memory) {
+  MutexLock lock(mutex_);
+  account_.Open(std::move(memory), {.is_receiver = true});
+}
+
 void Inbound::SetListener(std::function<void()> listener) {
   MutexLock lock(mutex_);
   listener_ = std::move(listener);
@@ -13,6 +18,7 @@ void Inbound::SetListener(std::function<void()> listener) {
 bool Inbound::OnFrame(const ItemsHeader& header, Frame frame) {
   MutexLock lock(mutex_);
   const bool valid = receiver_.OnFrame(header, std::move(frame));
+  account_.Set(receiver_.held(), 0);
   Send(receiver_.UrgentAck());
   Announce();
   return valid;
@@ -48,6 +54,7 @@ std::optional<ReceivedFrame> Inbound::Take() {
   MutexLock lock(mutex_);
   std::optional<ReceivedFrame> frame = receiver_.Take();
   has_frames_.store(!receiver_.empty());
+  account_.Set(receiver_.held(), 0);
   Send(receiver_.UrgentAck());
   return frame;
 }

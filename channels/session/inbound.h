@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/sync.h"
+#include "channels/queue_memory.h"
 #include "channels/session/peer_link.h"
 #include "channels/session/socket.h"
 #include "channels/wire/receiver.h"
@@ -27,6 +28,9 @@ class Inbound {
         link_(std::move(link)),
         stream_(stream),
         receiver_(stream, window_bytes) {}
+
+  // Counts the frames that wait here. Call it before any arrives.
+  void CountAgainst(std::shared_ptr<QueueMemory> memory);
 
   // `listener` is called, with a lock held, when Take has something again.
   void SetListener(std::function<void()> listener);
@@ -63,6 +67,7 @@ class Inbound {
 
   Mutex mutex_;
   Receiver receiver_ ABSL_GUARDED_BY(mutex_);
+  QueueMemory::Account account_ ABSL_GUARDED_BY(mutex_);
   Instant idle_at_ ABSL_GUARDED_BY(mutex_) = Instant::min();
   std::function<void()> listener_ ABSL_GUARDED_BY(mutex_);
 };

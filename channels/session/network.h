@@ -11,6 +11,7 @@
 
 #include "base/env.h"
 #include "base/loop.h"
+#include "channels/queue_memory.h"
 #include "channels/session/flusher.h"
 #include "channels/session/pace.h"
 #include "dquob/limits.h"
@@ -37,6 +38,7 @@ struct Network {
   // These do not change once the loop runs.
   Security security;
   Limits limits;
+  std::shared_ptr<QueueMemory> memory = std::make_shared<QueueMemory>(SIZE_MAX);
   bool measures = true;  // Whether pings and events carry times.
 
   Flusher flusher{env};

@@ -10,7 +10,7 @@ Outbound::Outbound(Network& network, Route route, uint32_t stream, QueueLimits l
     : Sink({limits.overflow, BacklogFor(limits)}),
       network_(network),
       route_(std::move(route)),
-      sender_(stream, limits),
+      sender_(stream, limits, &account()),
       on_finished_(std::move(on_finished)) {}
 
 void Outbound::MakeMovable() {
@@ -36,6 +36,36 @@ void Outbound::Resume(uint32_t stream) {
     Emptied(sender_.level().bytes);
   }
   AnnounceRoom();
+}
+
+void Outbound::SetWindow(size_t bytes) {
+  MutexLock lock(mutex_);
+  sender_.SetWindow(bytes);
+}
+
+size_t Outbound::GiveUpHalf() {
+  const size_t half = Sink::GiveUpHalf();
+  MutexLock lock(mutex_);
+  sender_.SetBacklog(limits().bytes);
+  return half;
+}
+
+bool Outbound::IsDrained() const {
+  MutexLock lock(mutex_);
+  return sender_.level().bytes + sender_.on_the_way() + sender_.unread() == 0;
+}
+
+void Outbound::Yield() {
+  {
+    MutexLock lock(mutex_);
+    if (blocks()) sender_.Yield();
+  }
+  Sink::Yield();
+}
+
+bool Outbound::GiveWay(size_t keep_bytes) {
+  MutexLock lock(mutex_);
+  return sender_.GiveWay(keep_bytes);
 }
 
 std::optional<Outbound::Idle> Outbound::Idleness() {

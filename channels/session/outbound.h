@@ -35,11 +35,12 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
            std::function<void()> on_finished);
   ~Outbound() override { route_.link->CountLost(sender_.level().lost); }
 
-  // For the loop. They are as Sender's; between the last two, the session has adopted it.
+  // For the loop. They are as Sender's; between MoveTo and Resume, the session has adopted it.
   void MakeMovable();
   void Suspend(const std::string& why);
   void MoveTo(Route route);
   void Resume(uint32_t stream);
+  void SetWindow(size_t bytes);
 
   // For the loop. `idle_at` says when its producers last had nothing more to put here, or gives
   // Instant::min(). Each ping then tells the peer.
@@ -55,6 +56,9 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   void Seal() override;
   void EndAtSeal(const absl::Status& status) override;
   QueueLevel level() const override;
+  size_t GiveUpHalf() override;
+  bool IsDrained() const override;
+  void Yield() override;
 
   // False if the acknowledgement is impossible.
   bool OnAck(const Ack& ack);
@@ -79,6 +83,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   const PeerLink& link() const { return *route_.link; }
 
  private:
+  bool GiveWay(size_t keep_bytes) override;
   EventTiming Time(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 

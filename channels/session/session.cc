@@ -39,6 +39,7 @@ void Session::Adopt(uint32_t stream, const std::shared_ptr<Outbound>& out) {
 
 std::shared_ptr<Inbound> Session::OpenInbound(uint32_t stream, QueueLimits limits) {
   auto in = std::make_shared<Inbound>(socket_, peer_, stream, WindowFor(limits), link_);
+  in->CountAgainst(network_.memory);
   link_->Add(stream, {}, in);
   MutexLock lock(mutex_);
   streams_[stream] = {.in = in};

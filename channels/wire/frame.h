@@ -30,6 +30,7 @@ enum class FrameKind : uint8_t { kControl = 1, kEvents = 2, kGap = 3, kEnd = 4, 
 struct FramePrefix {
   static constexpr uint16_t kMagic = 0x5164;  // "dQ"
   static constexpr uint8_t kHasTail = 2;
+  static constexpr uint8_t kWantsAck = 64;  // The sender is short of memory, and waits for an Ack.
 
   uint16_t magic = kMagic;
   FrameKind kind = FrameKind::kControl;

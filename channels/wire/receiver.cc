@@ -25,6 +25,7 @@ bool Receiver::OnFrame(const ItemsHeader& header, Frame frame) {
   received_ += header.count;
   received_charge_ += ChargeFor(frame.size());
   closed_ = is_end;
+  ack_is_wanted_ |= (header.prefix.flags & FramePrefix::kWantsAck) != 0;
   frames_.push_back({header, std::move(frame)});
   return true;
 }
@@ -46,7 +47,7 @@ std::optional<Ack> Receiver::UrgentAck() {
   // A sender stops only with a whole window out, so reading on always gets past this quarter.
   const bool urgent =
       closed_ ? announced_received_ != received_ : limit() - announced_limit_ > window_bytes_ / 4;
-  return urgent ? std::optional(Announce()) : std::nullopt;
+  return urgent || ack_is_wanted_ ? std::optional(Announce()) : std::nullopt;
 }
 
 std::optional<Ack> Receiver::IdleAck() {
@@ -61,6 +62,7 @@ Ack Receiver::ResumeAck() {
 }
 
 Ack Receiver::Announce() {
+  ack_is_wanted_ = false;
   announced_received_ = received_;
   announced_limit_ = limit();
   return {.prefix = {.kind = FrameKind::kAck, .stream = stream_},

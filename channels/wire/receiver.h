@@ -33,6 +33,8 @@ class Receiver {
   void Fail(absl::Status status);
 
   uint64_t received() const { return received_; }
+  // The charges of the frames that wait to be taken.
+  uint64_t held() const { return received_charge_ - taken_charge_; }
   bool empty() const { return frames_.empty(); }
   // Whether its last item has arrived.
   bool closed() const { return closed_; }
@@ -57,6 +59,7 @@ class Receiver {
   uint64_t received_charge_ = 0;
   uint64_t taken_charge_ = 0;
   bool closed_ = false;
+  bool ack_is_wanted_ = false;
 
   uint64_t announced_received_ = 0;
   uint64_t announced_limit_;

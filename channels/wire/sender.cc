@@ -31,8 +31,10 @@ void PrefetchForNext(Chunk& head, size_t bytes) {
 
 size_t WindowFor(QueueLimits limits) {
   const size_t half = std::max<size_t>(limits.bytes / 2, 1);
-  if (limits.overflow == Overflow::kLatest) return std::min(half, kLatestWindowBytes);
-  return std::max(limits.bytes / 8, std::min(half, kUsualWindowBytes));
+  const size_t wanted = limits.overflow == Overflow::kLatest
+                            ? std::min(half, kLatestWindowBytes)
+                            : std::max(limits.bytes / 8, std::min(half, kUsualWindowBytes));
+  return std::min(wanted, limits.window_bytes);
 }
 
 size_t BacklogFor(QueueLimits limits) {
@@ -40,20 +42,29 @@ size_t BacklogFor(QueueLimits limits) {
   return limits.bytes > window ? limits.bytes - window : 1;
 }
 
-Sender::Sender(uint32_t stream, QueueLimits limits)
+Sender::Sender(uint32_t stream, QueueLimits limits, QueueMemory::Account* account)
     : stream_(stream),
+      account_(account),
       overflow_(limits.overflow),
       window_bytes_(WindowFor(limits)),
-      backlog_bytes_(BacklogFor(limits)),
-      // A batch is dropped whole, so it must be a small part of the queue.
-      batch_bytes_(overflow_ == Overflow::kLatest ? 0 : std::min(kBatchBytes, backlog_bytes_ / 8)),
-      limit_(window_bytes_) {}
+      frames_stand_alone_(limits.overflow != Overflow::kBlock || limits.yields),
+      limit_(window_bytes_) {
+  SetBacklog(BacklogFor(limits));
+}
+
+void Sender::SetBacklog(size_t bytes) {
+  backlog_bytes_ = bytes;
+  // A batch is dropped whole, so it must be a small part of the queue.
+  batch_bytes_ = overflow_ == Overflow::kLatest ? 0 : std::min(kBatchBytes, bytes / 8);
+}
 
 void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing) {
   const Bytes bytes = event.bytes();
   const bool large = bytes.size() >= kLargeEventBytes;
   const size_t needed = kMaxEventHeaderBytes + (timing != nullptr ? sizeof(EventTiming) : 0) +
                         (large ? 0 : Padded(bytes.size()));
+  // First, since the copy may fail for want of memory.
+  Buffer tail = large ? TrustedRecord::ToBuffer(event.record()) : Buffer();
   const bool joins_batch = !large && !unsent_.empty() && unsent_.back().head.spare() >= needed;
   const bool batches = !large && (hold || !HasCredit()) && needed < batch_bytes_;
   if (!joins_batch) StartBatch(batches ? NextBatchBytes(needed) : needed);
@@ -65,7 +76,9 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
   AppendEventHeader(batch, event, flags);
   if (timing != nullptr) batch.head.Append(timing, sizeof(EventTiming));
   if (large) {
-    batch.tail = TrustedRecord::ToBuffer(event.record());
+    batch.tail = std::move(tail);
+    if (account_ != nullptr) batch.share = account_->Hold(batch.tail.bytes());
+    shared_bytes_ += batch.share.bytes();
   } else {
     batch.head.AppendPadded(bytes.data(), bytes.size());
     PrefetchForNext(batch.head, needed);
@@ -77,15 +90,18 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
   batch_is_held_ = hold && (joins_batch || batches);
   if (!joins_batch || !batch_is_held_) Transmit(out);
   if (overflow_ != Overflow::kBlock) Trim();
+  Count();
+}
+
+void Sender::Count() {
+  if (account_ != nullptr) account_->Set(level_.bytes + on_the_way(), shared_bytes_);
 }
 
 void Sender::AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags) {
   const Envelope& envelope = event.envelope;
   const std::string_view name = envelope.producer.name();
   const uint64_t epoch = envelope.producer.epoch();
-  // Where frames may be dropped, none can rely on the one before it.
-  const bool names_producer =
-      epoch_ != epoch || (batch.count == 0 && (overflow_ != Overflow::kBlock || is_movable_));
+  const bool names_producer = epoch_ != epoch || (batch.count == 0 && frames_stand_alone_);
   const uint64_t advance = envelope.sequence - sequence_;
   const bool brief = batch.count > 0 && advance <= UINT16_MAX &&
                      static_cast<uint64_t>(envelope.step) - static_cast<uint64_t>(step_) == advance;
@@ -141,6 +157,7 @@ void Sender::AddMark(const Item& mark, Outbox& out) {
   EnqueueMark(mark);
   Transmit(out);
   if (overflow_ != Overflow::kBlock && !ended_) Trim();
+  Count();
 }
 
 void Sender::EnqueueMark(const Item& mark) {
@@ -155,12 +172,15 @@ void Sender::EnqueueMark(const Item& mark) {
 void Sender::Suspend(const std::string& why) {
   is_suspended_ = true;
   for (const Sent& sent : std::exchange(unacknowledged_, {})) {
+    shared_bytes_ -= sent.share.bytes();
     if (sent.kind == FrameKind::kEnd) {
       EnqueueMark(end_.value_or(End()));
     } else if (sent.events != 0) {
       losses_.Add({.reason = Gap::Reason::kProducerLost, .count = sent.events, .detail = why});
     }
   }
+  acknowledged_charge_ = charged_;
+  Count();
 }
 
 void Sender::MoveTo(uint32_t stream, Outbox& out) {
@@ -187,17 +207,27 @@ Sender::Unsent Sender::Dequeue() {
   return frame;
 }
 
-void Sender::Trim() {
+void Sender::Trim() { TrimTo(std::min(backlog_bytes_, Allowance(/*blocks=*/false))); }
+
+void Sender::TrimTo(size_t bytes) {
   while (unsent_.size() > 1 &&
-         (level_.bytes > backlog_bytes_ || (overflow_ == Overflow::kLatest && level_.events > 1))) {
+         (level_.bytes > bytes || (overflow_ == Overflow::kLatest && level_.events > 1))) {
     Unsent oldest = Dequeue();
+    shared_bytes_ -= oldest.share.bytes();
     if (oldest.gap) {
       losses_.Add(*std::move(oldest.gap));
     } else {
-      losses_.AddDropped(overflow_, oldest.count);
+      losses_.AddDropped(overflow_, oldest.count, bytes < backlog_bytes_ ? kOutOfQueueMemory : "");
       level_.lost += oldest.count;
     }
   }
+}
+
+bool Sender::GiveWay(size_t keep_bytes) {
+  const uint64_t lost = level_.lost;
+  TrimTo(keep_bytes - std::min<size_t>(keep_bytes, on_the_way()));
+  Count();
+  return level_.lost > lost;
 }
 
 void Sender::Flush(Outbox& out) {
@@ -225,7 +255,9 @@ void Sender::Transmit(Outbox& out) {
 }
 
 void Sender::Send(Unsent frame, Outbox& out) {
-  const uint8_t flags = frame.tail.bytes().empty() ? 0 : FramePrefix::kHasTail;
+  uint8_t flags = frame.tail.bytes().empty() ? 0 : FramePrefix::kHasTail;
+  if (on_the_way() + frame.charge() > Allowance(/*blocks=*/true) / 2)
+    flags |= FramePrefix::kWantsAck;
   const ItemsHeader header{.prefix = {.kind = frame.kind, .flags = flags, .stream = stream_},
                            .first = next_item_,
                            .count = frame.count,
@@ -245,13 +277,14 @@ void Sender::Send(Unsent frame, Outbox& out) {
                        : std::move(frame.head).Finish();
   out.push_back({std::move(head), std::move(frame.tail)});
   const std::optional<uint64_t> events = frame.gap ? frame.gap->count : frame.count;
-  unacknowledged_.push_back({out.back(), next_item_, events, frame.kind});
+  unacknowledged_.push_back({out.back(), next_item_, events, frame.kind, std::move(frame.share)});
 }
 
 bool Sender::OnAck(const Ack& ack, Outbox& out) {
   if (ack.received > next_item_) return false;
   while (!unacknowledged_.empty() && unacknowledged_.front().end <= ack.received) {
     acknowledged_charge_ += ChargeFor(unacknowledged_.front().frame.size());
+    shared_bytes_ -= unacknowledged_.front().share.bytes();
     unacknowledged_.pop_front();
   }
   if ((ack.prefix.flags & Ack::kResume) != 0) {
@@ -261,6 +294,7 @@ bool Sender::OnAck(const Ack& ack, Outbox& out) {
   // Frames are kept until they are acknowledged, so credit that runs ahead of that is not taken.
   limit_ = std::max(limit_, std::min(ack.limit, acknowledged_charge_ + window_bytes_));
   Transmit(out);
+  Count();
   return true;
 }
 

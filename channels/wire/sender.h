@@ -9,6 +9,7 @@
 
 #include "channels/offer.h"
 #include "channels/overflow.h"
+#include "channels/queue_memory.h"
 #include "channels/wire/frame.h"
 
 namespace dquob {
@@ -24,7 +25,17 @@ class Sender {
  public:
   using Outbox = std::vector<Frame>;
 
-  Sender(uint32_t stream, QueueLimits limits);
+  // What it holds is counted in `account`, which outlives it. If that is null, nothing is.
+  Sender(uint32_t stream, QueueLimits limits, QueueMemory::Account* account = nullptr);
+
+  // These two are for before the first event. The second is also for while it is suspended.
+  void SetBacklog(size_t bytes);
+  void SetWindow(size_t bytes) { limit_ = window_bytes_ = bytes; }
+  // For a stream whose limits say that it yields. From now on it drops.
+  void Yield() { overflow_ = Overflow::kDrop; }
+  // Drops the oldest of what is not yet sent, down to about that size. False if it dropped no
+  // event.
+  bool GiveWay(size_t keep_bytes);
 
   // With `hold`, a small event stays in an open batch until that fills or Flush is called.
   void AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing = nullptr);
@@ -36,7 +47,7 @@ class Sender {
   bool OnAck(const Ack& ack, Outbox& out);
 
   // For a stream that may lose its session and go on in another. Call it before the first event.
-  void MakeMovable() { is_movable_ = true; }
+  void MakeMovable() { frames_stand_alone_ = true; }
   // The session is lost. What it had not acknowledged becomes a Gap, and nothing is sent.
   void Suspend(const std::string& why);
   // Goes on as a new stream, numbered from 0.
@@ -64,6 +75,7 @@ class Sender {
     uint32_t count = 0;
     Progress progress;
     std::optional<Gap> gap;
+    QueueMemory::Share share;
 
     size_t charge() const { return ChargeFor(head.size() + tail.bytes().size()); }
   };
@@ -72,9 +84,17 @@ class Sender {
     uint64_t end = 0;                    // One past the number of its last item.
     std::optional<uint64_t> events = 0;  // Those that it holds or stands for, if that is known.
     FrameKind kind = FrameKind::kEvents;
+    QueueMemory::Share share;
   };
 
-  bool HasCredit() const { return charged_ < limit_ && !is_suspended_; }
+  size_t Allowance(bool blocks) const {
+    return account_ != nullptr ? account_->allowance(blocks) : SIZE_MAX;
+  }
+  // What is on its way cannot be dropped, so it has the allowance of a blocking queue.
+  bool HasCredit() const {
+    return charged_ < limit_ && !is_suspended_ && on_the_way() <= Allowance(/*blocks=*/true);
+  }
+  void Count();
   // Room for twice what the last batch held, so that a stream takes what it needs.
   size_t NextBatchBytes(size_t needed) const;
   void AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags);
@@ -84,13 +104,18 @@ class Sender {
   void Transmit(Outbox& out);
   void Send(Unsent frame, Outbox& out);
   void Trim();
+  void TrimTo(size_t bytes);
   void EnqueueMark(const Item& mark);
 
   uint32_t stream_;
-  const Overflow overflow_;
-  const size_t window_bytes_;
-  const size_t backlog_bytes_;
-  const size_t batch_bytes_;
+  QueueMemory::Account* const account_;
+  Overflow overflow_;
+  size_t window_bytes_;
+  size_t backlog_bytes_ = 0;
+  size_t batch_bytes_ = 0;
+  // Where frames may be dropped, none can rely on the one before it.
+  bool frames_stand_alone_;
+  size_t shared_bytes_ = 0;  // Of the frames that are unsent or unacknowledged.
 
   PendingGaps losses_;  // They come before `unsent_`.
   std::deque<Unsent> unsent_;
@@ -105,7 +130,6 @@ class Sender {
   bool progress_is_held_ = false;
   bool ended_ = false;
   std::optional<End> end_;
-  bool is_movable_ = false;
   bool is_suspended_ = false;
 
   std::deque<Sent> unacknowledged_;

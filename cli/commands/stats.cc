@@ -72,6 +72,8 @@ std::string AsJson(const NodeStats& stats) {
       .List("subscribers", subscribers)
       .List("links", LinksAsJson(stats))
       .List("windows", WindowsAsJson(stats))
+      .Count("memory_bytes", stats.memory_bytes)
+      .Count("memory_limit", stats.memory_limit)
       .Count("join_memory_bytes", stats.join_memory_bytes)
       .Count("join_memory_limit", stats.join_memory_limit);
   return Cat(json.ToString(), "\n");
@@ -104,11 +106,11 @@ class CounterTable {
   std::vector<Row> rows_;
 };
 
-// A line for each channel whose producer limits the time that queries take.
+// A line for each channel on which queries have passed the limit on their time.
 std::string InlineLimitsAsText(const NodeStats& stats) {
   std::string text;
   for (const ChannelStats& channel : stats.channels) {
-    if (!channel.inline_limit_ns) continue;
+    if (!channel.inline_limit_ns || channel.counters.deferred == 0) continue;
     text += Cat(Printable(channel.name), ": queries take ", FormatNanoseconds(channel.inline_ns),
                 " of each Publish, and may take ",
                 FormatNanoseconds(static_cast<double>(*channel.inline_limit_ns)),
@@ -142,7 +144,8 @@ std::string AsText(NodeStats stats) {
              Counted(stats.subscribers.size(), "subscriber"), ", ",
              Counted(stats.malformed_frames, "malformed frame"), "\n", channels.ToText(),
              rules.ToText(), subscribers.ToText(), CostsAsText(stats), InlineLimitsAsText(stats),
-             WindowsAsText(stats));
+             "\nqueue memory: ", FormatBytes(stats.memory_bytes), " of ",
+             FormatBytes(stats.memory_limit), "\n", WindowsAsText(stats));
 }
 
 absl::StatusOr<ExitCode> Stats(const Arguments& arguments) {

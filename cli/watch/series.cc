@@ -21,6 +21,8 @@ constexpr Metric kNodeMetrics[] = {
     {"workers", "workers", "Threads that run rules"},
     {"utilisation_ratio", "utilisation", "The share of the workers' time that is busy"},
     {"slowdown_ratio", "slowdown", "How much other work on its cores slows the node"},
+    {"memory_bytes", "memory_bytes", "Held by queues"},
+    {"memory_limit_bytes", "memory_limit", "The limit on what queues hold"},
     {"join_memory_bytes", "join_memory_bytes", "Held by joins and aggregates"},
     {"join_memory_limit_bytes", "join_memory_limit", "The limit on what joins and aggregates hold"},
     {"malformed_frames_total", "malformed_frames", "Frames from peers that could not be read"}};

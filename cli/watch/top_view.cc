@@ -166,7 +166,9 @@ std::string NodeLine(const Snapshot& snapshot) {
   const SystemRow& node = snapshot.Of(Subject::kNode).front();
   std::string line = Cat(
       node.Text("name"), "  ", absl::FormatTime("%H:%M:%SZ", snapshot.time, absl::UTCTimeZone()),
-      "  workers ", Whole(100 * node.Number("utilisation").value_or(0)), "% busy  joins ",
+      "  workers ", Whole(100 * node.Number("utilisation").value_or(0)), "% busy  queues ",
+      Figure(node, "memory_bytes", Form::kBytes), " of ",
+      Figure(node, "memory_limit", Form::kBytes), "  joins ",
       Figure(node, "join_memory_bytes", Form::kBytes), "  saved ", FormatBytes(Whole(saved)));
   if (node.Flag("malformed_frames")) {
     line += Cat("  malformed frames ", Figure(node, "malformed_frames", Form::kCount));

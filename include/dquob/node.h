@@ -62,6 +62,9 @@ struct NodeOptions {
 
   // The bound on each queue that feeds a deployed rule.
   size_t queue_bytes = size_t{64} << 20;
+  // The bound on what all of the node's queues hold. By default 512 MiB, or a quarter of the
+  // process's memory limit if that is less.
+  std::optional<size_t> memory_bytes;
   // How long a silent peer is waited for.
   absl::Duration lease = absl::Seconds(30);
 

@@ -23,7 +23,7 @@ struct ChannelOptions {
 
   // Limits the mean time that subscribers' queries take inside each Publish. Those that do not fit
   // are run by the node's workers, with the same results. It does nothing on a node with none.
-  absl::Duration inline_limit = absl::InfiniteDuration();
+  absl::Duration inline_limit = absl::Microseconds(50);
 
   // SQL expressions over an event's fields that give its timestamp and its logical step. Without
   // them, Publish takes them from PublishOptions, or else from the clock and the sequence number.

@@ -131,6 +131,8 @@ struct NodeStats {
   uint64_t join_memory_bytes = 0;  // In use by joins and aggregates.
   uint64_t join_memory_limit = 0;
   std::vector<LinkStats> links;
+  uint64_t memory_bytes = 0;  // In use by queues.
+  uint64_t memory_limit = 0;
 };
 
 // How a query would run: a graph, with each step after those that feed it.

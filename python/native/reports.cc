@@ -145,6 +145,8 @@ py::object ToDict(const NodeStats& from) {
   DQUOB_REPORT(rules);
   DQUOB_REPORT(subscribers);
   DQUOB_REPORT(windows);
+  DQUOB_REPORT(memory_bytes);
+  DQUOB_REPORT(memory_limit);
   DQUOB_REPORT(join_memory_bytes);
   DQUOB_REPORT(join_memory_limit);
   DQUOB_REPORT(links);

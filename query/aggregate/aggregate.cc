@@ -102,7 +102,10 @@ class Aggregate final : public RowSink {
     out.Emit(std::move(mark));
   }
 
-  void Tick(Emitter& out) override { ReportLosses(out); }
+  void Tick(Emitter& out) override {
+    Shed();
+    ReportLosses(out);
+  }
 
   void Inherit(RowSink& previous) override {
     auto* before = dynamic_cast<Aggregate*>(&previous);
@@ -227,7 +230,10 @@ class Aggregate final : public RowSink {
     const uint64_t lost = state_.groups.Add(windows, codec_.Encode(values.first(keys)),
                                             {events, values.subspan(keys)}, time);
     Lose(kMemory, lost, windows.last);
+    if (plan_.memory != nullptr && plan_.memory->must_shed()) Shed();
   }
+
+  void Shed() { Lose(kMemory, state_.groups.Shed(), state_.groups.last_open().value_or(0)); }
 
   void Advance(const Grid& grid, Emitter& out) {
     const int64_t reached = ClockOf(state_.progress);

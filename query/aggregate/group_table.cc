@@ -88,6 +88,29 @@ bool GroupTable::Charge(uint64_t& bytes, uint64_t wanted) {
   return true;
 }
 
+uint64_t GroupTable::Shed() {
+  uint64_t rows = 0;
+  if (global_) return rows;
+  for (auto place = windows_.rbegin(); place != windows_.rend() && account_.MustShed(); ++place) {
+    Window& window = place->second;
+    // In order, so that the loss owes nothing to the hash; and an eighth at least, to be worth
+    // that.
+    std::vector<std::string> keys;
+    keys.reserve(window.groups.size());
+    for (const auto& [key, entry] : window.groups) keys.push_back(key);
+    std::ranges::sort(keys);
+    const size_t most_kept = keys.size() - keys.size() / 8;
+    for (; !keys.empty() && (keys.size() > most_kept || account_.MustShed()); keys.pop_back()) {
+      const auto group = window.groups.extract(keys.back());
+      rows += group.mapped().group.rows();
+      account_.Release(group.mapped().bytes);
+      window.sealed = true;
+    }
+    window.groups.rehash(0);
+  }
+  return rows;
+}
+
 void GroupTable::Close(std::optional<Wide> first_open,
                        absl::FunctionRef<void(const Closed&)> take) {
   std::vector<std::pair<std::string_view, const Group*>> sorted;

@@ -46,6 +46,10 @@ class GroupTable {
   // missing from some result, as memory is spent.
   uint64_t Add(WindowRange windows, std::string_view key, const Contribution& row, RowTime time);
 
+  // Gives up groups, those of the last windows first, while queries that hold less need the memory.
+  // Gives the number of their rows.
+  uint64_t Shed();
+
   // Hands over and forgets the groups of the windows before `first_open`, or of all, in order of
   // window and then of key.
   void Close(std::optional<Wide> first_open, absl::FunctionRef<void(const Closed&)> take);

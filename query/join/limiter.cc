@@ -35,7 +35,9 @@ void Limiter::Inherit(Limiter& previous) {
 void Limiter::Enforce() {
   if (enforces_sizes_) EnforceSizes();
   const MemoryBudget* budget = account_.budget();
-  if ((budget != nullptr && budget->refusals() != refusals_seen_) || !Cover()) MakeRoom();
+  const bool is_spent =
+      budget != nullptr && (budget->refusals() != refusals_seen_ || budget->must_shed());
+  if (is_spent || !Cover()) MakeRoom();
   for (const auto& window : work_.windows) window->Publish();
 }
 
@@ -45,15 +47,16 @@ void Limiter::Enforce() {
   }
 }
 
-// Whichever operator was refused, the rows that were borrowed go first.
+// Whichever of the query's operators was refused, the rows that were borrowed go first.
 [[gnu::noinline]] void Limiter::MakeRoom() {
   for (size_t input = 0; input < plan_.inputs.size(); ++input) GiveUpBorrowed(input);
-  while (!Cover()) {
-    if (const std::optional<size_t> victim = ChooseVictim()) {
-      Evict(*victim, *work_.windows[*victim]->oldest(), Loss::kMemory);
-    } else {
+  while (!Cover() || account_.MustShed()) {
+    const std::optional<size_t> victim = ChooseVictim();
+    if (!victim) {
       account_.Take(work_.Bytes() - account_.held());
+      break;
     }
+    Evict(*victim, *work_.windows[*victim]->oldest(), Loss::kMemory);
   }
   refusals_seen_ = account_.budget()->refusals();
 }

@@ -1,6 +1,7 @@
 bundles += {
   'operators': files(
     'actions.cc',
+    'dispatch.cc',
     'project.cc',
     'row_sink.cc',
     'scan.cc',

@@ -29,19 +29,52 @@ uint64_t MemoryBudget::Draw(uint64_t needed, uint64_t wanted) {
     amount = std::min(wanted, left);
   } while (!used_.compare_exchange_weak(before, before + amount, std::memory_order_relaxed));
   if (whole_ == nullptr) return amount;
-  const uint64_t granted = whole_->Draw(needed, amount);
+  const uint64_t granted = DrawFromWhole(before, needed, amount);
   used_.fetch_sub(amount - granted, std::memory_order_relaxed);
+  TellWhole();
   return granted;
+}
+
+uint64_t MemoryBudget::DrawFromWhole(uint64_t held, uint64_t needed, uint64_t wanted) {
+  if (const uint64_t granted = whole_->Draw(needed, wanted); granted > 0) return granted;
+  // The largest sheds at its next event or tick. Should it be unable to, the overdraft has a bound.
+  const bool holds_less = held + needed < whole_->largest_part_.load(std::memory_order_relaxed);
+  if (holds_less && (whole_->used() + needed) / 2 <= whole_->limit_) {
+    whole_->Overdraw(needed);
+    return needed;
+  }
+  refusals_.fetch_add(1, std::memory_order_relaxed);
+  return 0;
+}
+
+void MemoryBudget::TellWhole() {
+  MutexLock lock(whole_->mutex_);
+  const uint64_t now = used();
+  if (now == told_) return;
+  std::multiset<uint64_t>& parts = whole_->parts_;
+  auto entry = told_ > 0 ? parts.extract(parts.find(told_)) : std::multiset<uint64_t>::node_type();
+  if (entry && now > 0) {
+    entry.value() = now;
+    parts.insert(std::move(entry));
+  } else if (now > 0) {
+    parts.insert(now);
+  }
+  told_ = now;
+  whole_->largest_part_.store(parts.empty() ? 0 : *parts.rbegin(), std::memory_order_relaxed);
 }
 
 void MemoryBudget::Overdraw(uint64_t bytes) {
   used_.fetch_add(bytes, std::memory_order_relaxed);
-  if (whole_ != nullptr) whole_->Overdraw(bytes);
+  if (whole_ == nullptr) return;
+  whole_->Overdraw(bytes);
+  TellWhole();
 }
 
 void MemoryBudget::Return(uint64_t bytes) {
   used_.fetch_sub(bytes, std::memory_order_relaxed);
-  if (whole_ != nullptr) whole_->Return(bytes);
+  if (whole_ == nullptr) return;
+  whole_->Return(bytes);
+  TellWhole();
 }
 
 MemoryAccount::MemoryAccount(std::shared_ptr<MemoryBudget> budget)
@@ -70,6 +103,12 @@ void MemoryAccount::Take(uint64_t bytes) {
   if (held_ <= drawn_) return;
   if (budget_) budget_->Overdraw(held_ - drawn_);
   drawn_ = held_;
+}
+
+bool MemoryAccount::MustShed() {
+  if (budget_ == nullptr || !budget_->must_shed()) return false;
+  Return(drawn_ - held_);
+  return budget_->must_shed();
 }
 
 bool MemoryAccount::Draw(uint64_t needed) {

@@ -5,14 +5,18 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <utility>
+
+#include "base/sync.h"
 
 namespace dquob {
 
 // Safe to use from several threads. Operators draw on it through a MemoryAccount.
 class MemoryBudget {
  public:
-  // One query's budget is also drawn from the `whole` of its node.
+  // One query's budget is also drawn from the `whole` of its node. When that is spent, a query that
+  // holds less than another overdraws it, and the one that holds most must then shed.
   explicit MemoryBudget(uint64_t limit_bytes, std::shared_ptr<MemoryBudget> whole = nullptr)
       : limit_(limit_bytes), whole_(std::move(whole)) {}
 
@@ -21,10 +25,12 @@ class MemoryBudget {
   uint64_t used() const { return used_.load(std::memory_order_relaxed); }
   // What could be drawn now.
   uint64_t room() const;
-  // How often an account has been refused. When it changes, the memory has been spent, and windows
-  // give up the rows that they hold beyond their size.
-  uint64_t refusals() const {
-    return refusals_.load(std::memory_order_relaxed) + (whole_ ? whole_->refusals() : 0);
+  // How often one of its own accounts has been refused. When it changes, the memory has been spent,
+  // and windows give up the rows that they hold beyond their size.
+  uint64_t refusals() const { return refusals_.load(std::memory_order_relaxed); }
+  bool must_shed() const {
+    return whole_ != nullptr && whole_->used() > whole_->limit_ && used() > 0 &&
+           used() >= whole_->largest_part_.load(std::memory_order_relaxed);
   }
 
  private:
@@ -34,11 +40,19 @@ class MemoryBudget {
   uint64_t Draw(uint64_t needed, uint64_t wanted);
   void Overdraw(uint64_t bytes);
   void Return(uint64_t bytes);
+  uint64_t DrawFromWhole(uint64_t held, uint64_t needed, uint64_t wanted);
+  void TellWhole();
 
   const uint64_t limit_;
   const std::shared_ptr<MemoryBudget> whole_;
   std::atomic<uint64_t> used_ = 0;
   std::atomic<uint64_t> refusals_ = 0;
+
+  Mutex mutex_;
+  std::multiset<uint64_t> parts_
+      ABSL_GUARDED_BY(mutex_);  // What each that draws on it holds, if anything.
+  std::atomic<uint64_t> largest_part_ = 0;
+  uint64_t told_ = 0;  // Its own entry in the whole's `parts_`, and guarded like those.
 };
 
 // One operator's share of a budget, which it returns when it dies. It draws in blocks, so most
@@ -66,6 +80,9 @@ class MemoryAccount {
     held_ -= bytes;
     if (drawn_ - held_ > 2 * block_) Return(drawn_ - held_ - block_);
   }
+
+  // Whether its holder must give something up, for the sake of queries that hold less.
+  bool MustShed();
 
   uint64_t held() const { return held_; }
   const MemoryBudget* budget() const { return budget_.get(); }  // May be null.

@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "channels/session/access.h"
 #include "channels/session/pump.h"
+#include "quoblet/api/default_memory.h"
 #include "quoblet/server/server.h"
 #include "quoblet/stores/stored_relay.h"
 #include "schemas/limit_table.h"
@@ -30,6 +31,7 @@ NodeOptions WithDefaults(NodeOptions options) {
     options.name = Cat(name.substr(0, std::min<size_t>(name.find('.'), 28)), ":", getpid());
   }
   if (!options.workers) options.workers = std::max(1U, std::thread::hardware_concurrency());
+  if (!options.memory_bytes) options.memory_bytes = DefaultMemoryBytes();
   return options;
 }
 
@@ -55,6 +57,12 @@ NodeRoot::NodeRoot(NodeOptions options, const Optimisations& optimisations,
              .compiler = compiler,
              .deliveries = deliveries,
              .is_rule = [this](const std::string& name) { return rules.Has(name); }} {
+  // A queue that outlives the node is given nothing more, and so causes no pressure.
+  network.memory = settings.memory = std::make_shared<QueueMemory>(
+      settings.options.memory_bytes.value_or(0), [this, weak_env = std::weak_ptr(env)] {
+        if (const std::shared_ptr<Env> alive = weak_env.lock())
+          alive->loop().Post([this] { RelieveQueues(); });
+      });
   directory.OnChange([this](const Directory::Change& change) {
     if (change.is_total) waits.AllChanged();
     for (const std::string& name : change.names) waits.Changed(name);
@@ -63,6 +71,13 @@ NodeRoot::NodeRoot(NodeOptions options, const Optimisations& optimisations,
 }
 
 NodeRoot::~NodeRoot() = default;
+
+void NodeRoot::RelieveQueues() const {
+  for (const std::string& reader : settings.memory->Relieve()) {
+    settings.Warn(Cat("this node's queues have used up --memory, so ", reader,
+                      ", which is among the furthest behind, is losing events"));
+  }
+}
 
 absl::Status NodeRoot::CheckOptions() const {
   const NodeOptions& options = settings.options;
@@ -121,9 +136,10 @@ absl::Status NodeRoot::OpenSockets() {
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
                          env->transport().Listen(options.listen, listen));
   settings.is_networked = true;
-  server_ = Server::Start({settings, network, waits, directory, barrier, compiler, rules,
-                           subscriptions, census, placer, [this] { return housekeeping.Stats(); }},
-                          std::move(socket));
+  server_ =
+      Server::Start({settings, network, waits, directory, barrier, compiler, rules, subscriptions,
+                     census, stalls, placer, [this] { return housekeeping.Stats(); }},
+                    std::move(socket));
   return absl::OkStatus();
 }
 

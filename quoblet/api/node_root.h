@@ -12,6 +12,7 @@
 #include "quoblet/placement/auto_placement.h"
 #include "quoblet/stores/store_context.h"
 #include "quoblet/subscriptions/census.h"
+#include "quoblet/subscriptions/stall_watch.h"
 
 namespace dquob {
 
@@ -55,6 +56,7 @@ class NodeRoot {
   RuleBook rules{engine, waits, directory, barrier, compiler};
   SubscriptionTable subscriptions{engine, waits, directory, compiler};
   Census census{network, waits, directory, subscriptions};
+  StallWatch stalls{*env, settings, subscriptions, deliveries};
   CostCollector costs{engine, network, compiler, subscriptions};
   Placer placer{settings, directory, costs};
   Housekeeping housekeeping{engine,
@@ -65,6 +67,7 @@ class NodeRoot {
 
  private:
   absl::Status CheckOptions() const;
+  void RelieveQueues() const;
   absl::Status OpenSockets();
   bool IsDrained();
   void TearDown(const Done<>& done);

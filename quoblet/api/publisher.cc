@@ -29,7 +29,7 @@ class Publisher::Impl {
     return verdict;
   }
 
-  absl::Status Publish(Offer& event, const PublishOptions& options) {
+  [[gnu::always_inline]] absl::Status Publish(Offer& event, const PublishOptions& options) {
     if (options.time_ns.has_value() != takes_time) {
       return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
                                 : "to give a time (time_ns) needs a channel with own_clock");
@@ -174,12 +174,13 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
                           .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
                           .step_lateness = options.step_lateness};
   DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, root->env->clock(), stamping));
+  if (!root->settings.optimisations.introspect) impl->channel->StopTiming();
   if (options.inline_limit != absl::InfiniteDuration() && !root->settings.runs_inline()) {
     impl->channel->LimitInlineTime(
         ToNanos(options.inline_limit),
-        StartDeferredTaps(root->scheduler, root->settings.options.queue_bytes));
+        StartDeferredTaps(root->scheduler, root->settings.options.queue_bytes,
+                          root->settings.memory));
   }
-  if (!root->settings.optimisations.introspect) impl->channel->StopTiming();
   impl->root = root;
   impl->feed = std::make_shared<SourceFeed>(*root->env, root->settings, root->scheduler,
                                             NewRun(std::move(spec), *root->env), impl->channel,

@@ -123,6 +123,7 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     for (size_t i = 0; i < group_.size(); ++i) {
       const auto make_queue = [&node = node_, installed, i](QueueLimits limits) {
         auto queue = std::make_shared<Queue>(limits, nullptr, node.env->clock());
+        Sink::Enlist(queue, node.settings.memory, SubscriberNamed(node.settings.options.name));
         (*installed)[i].items = ItemSource::FromQueue(node.network, node.scheduler, queue);
         return queue;
       };

@@ -38,6 +38,10 @@ class Deliveries {
     return std::ranges::any_of(under_way_,
                                [](const auto& each) { return each->feed->Finishing(); });
   }
+  bool Sends(const Feed& feed) const {
+    return std::ranges::any_of(under_way_,
+                               [&](const auto& each) { return each->feed.get() == &feed; });
+  }
   void Clear() { under_way_.clear(); }
 
  private:

@@ -9,6 +9,7 @@ namespace dquob {
 
 absl::StatusOr<std::shared_ptr<HeldRun>> HeldRun::Take(Env& env, const Offering& run,
                                                        const Wait& wait, size_t queue_bytes,
+                                                       std::shared_ptr<QueueMemory> memory,
                                                        std::function<void()> on_change) {
   auto held = std::make_shared<HeldRun>(env, run.spec);
   held->source_ = run.local;
@@ -16,7 +17,8 @@ absl::StatusOr<std::shared_ptr<HeldRun>> HeldRun::Take(Env& env, const Offering&
     const QueueLimits limits = QueueFor(*run.spec, queue_bytes);
     DQUOB_ASSIGN_OR_RETURN(held->source_, run.supplier->Copy(run.spec, {.limits = limits}));
   }
-  held->channel()->Keep({Keeping::What::kEverything, queue_bytes});
+  held->channel()->Keep(
+      {.what = Keeping::What::kEverything, .bytes = queue_bytes, .memory = std::move(memory)});
   held->channel()->OnEnd(
       [&loop = env.loop(), on_change = std::move(on_change)] { loop.Post(on_change); });
   held->tap_ = std::make_shared<Tap>(nullptr, held->confluence_->NewBranch(run.spec->origin),

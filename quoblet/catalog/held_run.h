@@ -16,6 +16,7 @@ class HeldRun final : public Feed {
   // `on_change` is called, from a later turn, when it has all or has failed.
   static absl::StatusOr<std::shared_ptr<HeldRun>> Take(Env& env, const Offering& run,
                                                        const Wait& wait, size_t queue_bytes,
+                                                       std::shared_ptr<QueueMemory> memory,
                                                        std::function<void()> on_change);
 
   HeldRun(Env& env, std::shared_ptr<const FeedSpec> spec);

@@ -154,7 +154,7 @@ void InputWatch::TakeHold(Input& input) {
     const auto changed = [&directory = directory_, name = input.name] { directory.Changed(name); };
     const absl::StatusOr<std::shared_ptr<HeldRun>> held =
         input.held.size() < kMostRunsHeld
-            ? HeldRun::Take(env_, run, wait, options_.queue_bytes, changed)
+            ? HeldRun::Take(env_, run, wait, options_.queue_bytes, barrier_.memory(), changed)
             : absl::ResourceExhaustedError("too many runs are held");
     if (held.ok()) {
       input.held.push_back(*held);

@@ -2,9 +2,11 @@
 #define DQUOB_QUOBLET_CATALOG_SETTINGS_H_
 
 #include <atomic>
+#include <memory>
 #include <string_view>
 #include <utility>
 
+#include "channels/queue_memory.h"
 #include "dquob/node.h"
 
 namespace dquob {
@@ -38,6 +40,7 @@ struct NodeSettings {
 
   NodeOptions options;
   const Optimisations optimisations;
+  std::shared_ptr<QueueMemory> memory;
   std::atomic<bool> is_networked = false;
   std::atomic<bool> is_stopping = false;
 };

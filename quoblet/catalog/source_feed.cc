@@ -35,7 +35,7 @@ void SourceFeed::Tick() {
 }
 
 Instant SourceFeed::IdleAt(Instant now) const {
-  return channel()->is_blocked() ? Instant::min() : now;
+  return channel()->has_undelivered() ? Instant::min() : now;
 }
 
 }  // namespace dquob

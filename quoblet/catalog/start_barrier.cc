@@ -100,7 +100,7 @@ void StartBarrier::Update(const std::string& name) {
                       !guarded.has_given_up;
   feed->channel()->Keep(
       {wanted.everything ? Keeping::What::kEverything : Keeping::What::kStarts,
-       settings_.options.queue_bytes, blocks},
+       settings_.options.queue_bytes, blocks, settings_.memory},
       [this, name, &loop = env_.loop()] { loop.Post([this, name] { BeginPatience(name); }); });
 }
 

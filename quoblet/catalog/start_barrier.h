@@ -38,6 +38,9 @@ class StartBarrier {
   // `only_peers`, for one on another node. The directory changes when it need not.
   bool Holds(const Feed& feed, bool only_peers = false);
 
+  // What is kept for readers counts against it.
+  const std::shared_ptr<QueueMemory>& memory() const { return settings_.memory; }
+
   // Whether the channel of that exact name is keeping events for a reader.
   bool Guards(const std::string& name) const { return guarded_.contains(name); }
   // Whether a reader here or downstream awaits a run of that name.

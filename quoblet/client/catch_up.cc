@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/status.h"
 #include "channels/late_join.h"
 
 namespace dquob {
@@ -13,6 +14,8 @@ bool CatchUp::Read(const FeedSpec& spec, size_t queue_bytes, const TimeSource& c
   // Room for what an origin with this node's settings keeps and retains.
   const size_t room = 2 * queue_bytes + (spec.retain ? kMaxRetainedBytes : 0);
   items_ = std::make_shared<Queue>(QueueLimits{Overflow::kDrop, room}, nullptr, clock);
+  Sink::Enlist(items_, stream_->upstream()->network().memory,
+               Cat("a new reader of '", spec.type.name, "'"));
   holder_->Attach(std::make_shared<Tap>(nullptr, items_));
   stream_->PumpInto(
       holder_, spec.type.schema, [this, on_complete = std::move(on_complete)](const Item& mark) {

@@ -30,6 +30,10 @@ class ChannelCopy final : public Feed {
 
   const std::shared_ptr<Upstream>& upstream() const { return upstream_; }
   bool is_shared() const { return options_.is_shared; }
+  // The stream whose events are passing; null if there is none.
+  RemoteStream* stream() const {
+    return segments_.empty() ? nullptr : segments_.front().stream.get();
+  }
   // Whether another reader with this need would add nothing to what is asked for.
   bool Brings(const Need& need) const;
 

@@ -65,6 +65,7 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
       .placement = Placement::kAuto,
       .overflow = limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
       .queue_bytes = limits.bytes,
+      .yields = limits.yields,
       .purpose = QueryRequest::Purpose::kFetch};
   fetch.claims[spec.type.name].runs = {spec.run};
   if (need.whole) return fetch;

@@ -1,5 +1,6 @@
 #include "quoblet/client/push.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/status.h"
@@ -63,6 +64,7 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
                                           self.is_acknowledged_ = true;
                                           self.waits_.Changed(self.feed_->name());
                                         }));
+    Sink::Enlist(out_, network_.memory, Cat("the hub at ", host_->connection().endpoint()));
     out_->MakeMovable();
     out_->ReportIdleness([feed = std::weak_ptr(feed_), &network = network_] {
       return feed.expired() ? Instant::min() : feed.lock()->IdleAt(network.Now());
@@ -74,16 +76,20 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   request.push->channel = ToWire(*feed_->spec(), network_.node_id);
   request.push->queue_bytes = limits.bytes;
   request.push->from_clock = feed_->from_clock();
-  host_->Call(std::move(request), deadline,
-              [self = shared_from_this(), deadline, done](const auto& reply) {
-                if (reply.ok()) return done((*reply)->first_step);
-                self->host_->connection().CloseStream(self->stream_);
-                // The session was lost under the request, and the host may be back in time.
-                const bool may_return =
-                    self->dialer_ != self->host_->connection().dialer() && IsLoss(reply.status());
-                if (may_return && self->network_.Now() < deadline) return self->Ask(deadline, done);
-                done(reply.status());
-              });
+  host_->Call(
+      std::move(request), deadline,
+      [self = shared_from_this(), deadline, done, window = WindowFor(limits)](const auto& reply) {
+        if (reply.ok()) {
+          self->out_->SetWindow(std::clamp<uint64_t>((*reply)->window_bytes, 1, window));
+          return done((*reply)->first_step);
+        }
+        self->host_->connection().CloseStream(self->stream_);
+        // The session was lost under the request, and the host may be back in time.
+        const bool may_return =
+            self->dialer_ != self->host_->connection().dialer() && IsLoss(reply.status());
+        if (may_return && self->network_.Now() < deadline) return self->Ask(deadline, done);
+        done(reply.status());
+      });
 }
 
 void Push::AwaitEnd() {

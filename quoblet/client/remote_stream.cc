@@ -11,13 +11,15 @@ namespace {
 class StreamSource final : public ItemSource {
  public:
   StreamSource(Network& network, std::shared_ptr<Dialer> dialer, std::shared_ptr<Inbound> inbound,
-               Schema schema)
+               Schema schema, std::shared_ptr<std::atomic<uint64_t>> calls)
       : network_(network),
         dialer_(std::move(dialer)),
         inbound_(std::move(inbound)),
+        calls_(std::move(calls)),
         decoder_(std::move(schema), network.limits) {}
 
   absl::StatusOr<Item> Next(absl::Duration timeout) override {
+    calls_->store(calls_->load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     while (true) {
       const Decoder::Found found = decoder_.Next();
       if (found == Decoder::Found::kEvent) {
@@ -45,19 +47,27 @@ class StreamSource final : public ItemSource {
   Network& network_;
   const std::shared_ptr<Dialer> dialer_;
   const std::shared_ptr<Inbound> inbound_;
+  const std::shared_ptr<std::atomic<uint64_t>> calls_;
   Decoder decoder_;
   std::atomic<bool> cancelled_ = false;
 };
+
+// The other node repeats its word each second.
+constexpr Nanos kHoldUpLasts = std::chrono::seconds(3);
+
+QueryRequest WithinMemory(QueryRequest request, const QueueMemory& memory) {
+  request.window_bytes = memory.NextWindow();
+  return request;
+}
 
 }  // namespace
 
 RemoteStream::RemoteStream(std::shared_ptr<Upstream> upstream, QueryRequest request)
     : upstream_(std::move(upstream)),
-      request_(std::move(request)),
+      request_(WithinMemory(std::move(request), *upstream_->network().memory)),
       dialer_(upstream_->connection().dialer()),
       id_(upstream_->connection().NewStreamId()),
-      inbound_(dialer_->session().OpenInbound(
-          id_, {request_.overflow.value_or(Overflow::kDrop), request_.queue_bytes})) {}
+      inbound_(dialer_->session().OpenInbound(id_, StreamLimits(request_))) {}
 
 RemoteStream::~RemoteStream() {
   upstream_->connection().CloseStream(id_);
@@ -96,6 +106,19 @@ void RemoteStream::SetParameters(const Parameters& parameters, const Done<>& don
                                [done](const auto& reply) { done(reply.status()); });
 }
 
+bool RemoteStream::IsHoldingUp() const {
+  return *held_up_at_ > upstream_->network().Now() - kHoldUpLasts;
+}
+
+void RemoteStream::ReportStalled(const std::string& reader, bool yields) {
+  wire::RequestT request;
+  request.revise = std::make_unique<wire::ReviseT>();
+  request.revise->stream = id_;
+  request.revise->stalled_reader = reader;
+  request.revise->stalled_reader_yields = yields;
+  upstream_->connection().Call(std::move(request), kNever, [](const auto& /*reply*/) {});
+}
+
 void RemoteStream::Fail(const absl::Status& status) {
   inbound_->Fail(status);
   upstream_->connection().CloseStream(id_);
@@ -103,7 +126,8 @@ void RemoteStream::Fail(const absl::Status& status) {
 }
 
 std::unique_ptr<ItemSource> RemoteStream::ReadDirectly() const {
-  return std::make_unique<StreamSource>(upstream_->network(), dialer_, inbound_, schema_);
+  return std::make_unique<StreamSource>(upstream_->network(), dialer_, inbound_, schema_,
+                                        items_read_);
 }
 
 void RemoteStream::AskFor(const Group& group, Instant deadline) {

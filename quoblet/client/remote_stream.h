@@ -1,8 +1,10 @@
 #ifndef DQUOB_QUOBLET_CLIENT_REMOTE_STREAM_H_
 #define DQUOB_QUOBLET_CLIENT_REMOTE_STREAM_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "channels/session/pump.h"
 #include "quoblet/catalog/stream_batch.h"
@@ -34,6 +36,14 @@ class RemoteStream final : public WantedStream {
   // As Feed::IdleAt, for what has been pumped.
   Instant IdleAt() const { return pump_ != nullptr ? pump_->IdleAt() : Instant::min(); }
 
+  // Whether the other node has lately said that its other readers are waiting on this stream.
+  bool IsHoldingUp() const;
+  // Answers that, as in wire::Revise.
+  void ReportStalled(const std::string& reader, bool yields);
+  // For a stream that is read directly: a count that grows as it is read, and whether more waits.
+  uint64_t items_read() const { return items_read_->load(std::memory_order_relaxed); }
+  bool has_unread() const { return inbound_->has_frames(); }
+
   void SetParameters(const Parameters& parameters, const Done<>& done);
   void WantProgress();
   // Unsubscribes, and ends the stream with `status` after what has arrived.
@@ -48,6 +58,9 @@ class RemoteStream final : public WantedStream {
   const std::shared_ptr<Dialer> dialer_;
   const uint32_t id_;
   const std::shared_ptr<Inbound> inbound_;
+  const std::shared_ptr<const Instant> held_up_at_ = upstream_->FollowHoldUps(id_);
+  const std::shared_ptr<std::atomic<uint64_t>> items_read_ =
+      std::make_shared<std::atomic<uint64_t>>();
   Schema schema_;
   std::shared_ptr<void> watch_;
   std::shared_ptr<Pump> pump_;

@@ -23,11 +23,13 @@ absl::StatusOr<std::shared_ptr<Upstream>> Upstream::Open(Network& network,
                                                          const std::string& endpoint) {
   auto upstream = std::make_shared<Upstream>(network, settings, waits, directory);
   const std::weak_ptr<Upstream> weak = upstream;
-  DQUOB_ASSIGN_OR_RETURN(upstream->connection_,
-                         Connection::Open(network, endpoint,
-                                          {.on_catalog = IfAlive(weak, &Upstream::OnCatalog),
-                                           .on_lost = IfAlive(weak, &Upstream::OnLost),
-                                           .on_absent = IfAlive(weak, &Upstream::OnAbsent)}));
+  DQUOB_ASSIGN_OR_RETURN(
+      upstream->connection_,
+      Connection::Open(network, endpoint,
+                       {.on_catalog = IfAlive(weak, &Upstream::OnCatalog),
+                        .on_lost = IfAlive(weak, &Upstream::OnLost),
+                        .on_absent = IfAlive(weak, &Upstream::OnAbsent),
+                        .on_holding_up = IfAlive(weak, &Upstream::OnHoldingUp)}));
   upstream->interest_ = std::make_shared<Interest>(upstream->connection_, network.node_id);
   return upstream;
 }
@@ -153,6 +155,18 @@ void Upstream::OnLost() {
   shared_copies_.clear();
   interest_->OnSessionLost();
   directory_.Changed();
+}
+
+std::shared_ptr<const Instant> Upstream::FollowHoldUps(uint32_t stream) {
+  return {&(hold_ups_[stream] = Instant::min()),
+          [self = shared_from_this(), stream](const Instant* /*time*/) {
+            self->hold_ups_.erase(stream);
+          }};
+}
+
+void Upstream::OnHoldingUp(uint32_t stream) {
+  if (const auto found = hold_ups_.find(stream); found != hold_ups_.end())
+    found->second = network_.Now();
 }
 
 void Upstream::Confirm(std::function<void()> done) {

@@ -43,6 +43,10 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
   // left.
   Instant ReplyDeadline(Instant deadline) const;
 
+  // When the node last said that the stream holds up other readers, for as long as the result
+  // lives.
+  std::shared_ptr<const Instant> FollowHoldUps(uint32_t stream);
+
   // As in wire::Catalog.
   uint32_t counting_hops() const { return counting_hops_; }
   void ReportReaders(ReaderIds readers) { interest_->ReportReaders(std::move(readers)); }
@@ -63,6 +67,7 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
  private:
   void OnCatalog(const wire::CatalogT& changes);
   void OnLost();
+  void OnHoldingUp(uint32_t stream);
   void OnAbsent(Instant when);
   void TakeDoubts(const wire::CatalogT& changes);
   void Put(FeedSpec spec, Instant seen);
@@ -86,6 +91,7 @@ class Upstream final : public Supplier, public std::enable_shared_from_this<Upst
   std::optional<Instant> absent_at_;
   uint32_t counting_hops_ = 0;
   Departures departures_;
+  std::map<uint32_t, Instant> hold_ups_;
   std::map<Catalog::key_type, std::weak_ptr<Feed>> shared_copies_;
 };
 

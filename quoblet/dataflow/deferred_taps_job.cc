@@ -1,6 +1,7 @@
 #include "quoblet/dataflow/deferred_taps_job.h"
 
 #include <optional>
+#include <utility>
 
 #include "base/if_alive.h"
 #include "channels/deferred/deferred_taps.h"
@@ -39,13 +40,14 @@ class DeferredTapsJob final : public Job {
 
 }  // namespace
 
-std::shared_ptr<DeferredTaps> StartDeferredTaps(Scheduler& scheduler, size_t backlog_bytes) {
+std::shared_ptr<DeferredTaps> StartDeferredTaps(Scheduler& scheduler, size_t backlog_bytes,
+                                                std::shared_ptr<QueueMemory> memory) {
   const auto job = std::make_shared<DeferredTapsJob>();
   const auto wake = [&scheduler](DeferredTapsJob& alive) {
     scheduler.Wake(alive, {Progress::kNone, scheduler.now()});
   };
-  job->deferred_taps =
-      std::make_shared<DeferredTaps>(backlog_bytes, IfAlive(std::weak_ptr(job), wake));
+  job->deferred_taps = std::make_shared<DeferredTaps>(
+      backlog_bytes, IfAlive(std::weak_ptr(job), wake), &Now, std::move(memory));
   scheduler.Post(job, [] {});
   return job->deferred_taps;
 }

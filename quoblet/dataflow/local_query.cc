@@ -70,8 +70,7 @@ bool LocalQuery::Join(std::shared_ptr<const SharedQuery> shared, bool progress,
   if (!shared->result->channel()->AttachIfUnused(tap)) return false;
   result_ = {shared->result, std::move(tap)};
   running_rules_ = shared->running_rules;
-  // Each gets the room that its own queue of events would have given it.
-  sink_->Stretch();
+  // The first subscriber gets the room that it had left to the queues, which are now shared.
   if (const std::shared_ptr<Sink> first = shared->first_sink.lock()) first->Stretch();
   before_joining_ = *rejected;
   shared_ = std::move(shared);
@@ -108,11 +107,15 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
       return std::ranges::count(rule.inputs, name, &CompiledInput::channel) > 0;
     });
   };
+  if (running_rules_.empty()) bytes_before_sink_ = sink_->GiveUpHalf();
+  size_t queues = 0;
+  for (const CompiledRule& rule : rules) queues += rule.inputs.size();
+  const size_t each = std::max<size_t>(bytes_before_sink_ / std::max<size_t>(queues, 1), 1);
   // The subscriber's policy applies where events come in and where results go out. In between,
   // nothing is lost.
   const bool blocks = limits_.overflow == Overflow::kBlock;
-  const QueueLimits at_entry{blocks ? Overflow::kBlock : Overflow::kDrop, limits_.bytes};
-  const QueueLimits within{Overflow::kBlock, limits_.bytes};
+  const QueueLimits at_entry{blocks ? Overflow::kBlock : Overflow::kDrop, each};
+  const QueueLimits within{Overflow::kBlock, each};
 
   // The channels between statements are made anew with each set of values, which keeps the events
   // that met the old ones apart from the rest.
@@ -121,7 +124,8 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
   for (CompiledRule& rule : rules) {
     std::shared_ptr<RunningRule>& running_rule = running_rules_[rule.output.name];
     const bool inherits = running_rule != nullptr;
-    if (!inherits) running_rule = std::make_shared<RunningRule>(engine_, rule.enabled);
+    if (!inherits)
+      running_rule = std::make_shared<RunningRule>(engine_, rule.enabled, sink_->reader());
 
     std::vector<RunningRule::Input> inputs;
     for (const CompiledInput& input : rule.inputs) {
@@ -154,6 +158,13 @@ void LocalQuery::ReadResult(std::shared_ptr<Feed> feed, std::unique_ptr<Predicat
 }
 
 void LocalQuery::WantProgress() { FollowProgress(result_); }
+
+size_t LocalQuery::changes_in_waiting() const {
+  size_t most = 0;
+  for (const auto& [name, rule] : running_rules_)
+    most = std::max(most, rule->task()->generations_in_waiting());
+  return most;
+}
 
 Counters LocalQuery::counters() const {
   Counters counters;

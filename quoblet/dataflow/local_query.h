@@ -43,6 +43,8 @@ class LocalQuery {
   const Feed& result() const { return *result_.feed; }
   Sink& sink() const { return *sink_; }
   Counters counters() const;
+  // How many calls of Install have yet to take effect, because earlier results have not been taken.
+  size_t changes_in_waiting() const;
 
  private:
   void InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiring);
@@ -60,6 +62,7 @@ class LocalQuery {
 
   std::vector<std::shared_ptr<void>> demands_;
   RunningRules running_rules_;
+  size_t bytes_before_sink_ = 0;  // What the queues of its rules share.
   Reader result_;
   std::shared_ptr<const SharedQuery> shared_;
   Traffic before_joining_;  // What the shared statements had been offered by then.

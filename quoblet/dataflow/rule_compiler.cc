@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/status.h"
+#include "query/plan/wide_inputs.h"
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
 #include "query/syntax/ast.h"
@@ -19,13 +20,11 @@ RuleCompiler::RuleCompiler(const NodeSettings& settings, const Directory& direct
       shared_work_(std::make_shared<SharedWork>(settings.options.queue_bytes)) {}
 
 CompileOptions RuleCompiler::NewOptions() const {
-  CompileOptions compile{.registry = &registry_,
-                         .optimise = settings_.optimisations.order_terms,
-                         .memory = join_memory_};
-  if (settings_.options.limits.query_memory < settings_.options.join_memory_bytes) {
-    compile.memory =
-        std::make_shared<MemoryBudget>(settings_.options.limits.query_memory, join_memory_);
-  }
+  CompileOptions compile{
+      .registry = &registry_,
+      .optimise = settings_.optimisations.order_terms,
+      .memory = std::make_shared<MemoryBudget>(
+          std::min(settings_.options.limits.query_memory, join_memory_->limit()), join_memory_)};
   compile.outline = settings_.optimisations.index_filters;
   if (settings_.optimisations.share_work) compile.shared_work = shared_work_;
   if (settings_.options.window_horizon)
@@ -66,7 +65,9 @@ absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText&
   };
   absl::StatusOr<std::vector<CompiledRule>> rules = dquob::Compile(text.script, options);
   if (absl::IsUnimplemented(rules.status())) DQUOB_RETURN_IF_ERROR(missing);
-  if (rules.ok()) DQUOB_RETURN_IF_ERROR(CheckParameterNames(text.script, text.parameters));
+  if (!rules.ok()) return rules;
+  DQUOB_RETURN_IF_ERROR(CheckParameterNames(text.script, text.parameters));
+  std::ranges::for_each(*rules, MergeWideInputs);
   return rules;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "query/state/window_gauge.h"
 #include "quoblet/dataflow/switchboard.h"
 
 namespace dquob {
@@ -37,6 +38,12 @@ class RuleFeed final : public Feed {
   const std::weak_ptr<RunningRule> rule_;
 };
 
+// Whether the rows that it holds depend on the order in which the inputs' events arrive.
+bool GoesByArrival(const std::shared_ptr<WindowGauge>& window) {
+  const WindowInfo::Kind kind = window->info().kind;
+  return kind != WindowInfo::Kind::kDefault && kind != WindowInfo::Kind::kAuto;
+}
+
 // As Feed::IdleAt, for what the reader has dealt with.
 Instant ReaderIdleAt(const Reader& reader, Instant now) {
   // In this order, so that all that the feed had given by that time has left the queue.
@@ -67,8 +74,9 @@ void SetPassProbability(Counters& counters) {
                                                             static_cast<double>(counters.events_in);
 }
 
-RunningRule::RunningRule(Engine& engine, bool enabled)
+RunningRule::RunningRule(Engine& engine, bool enabled, std::string reader)
     : engine_(engine),
+      reader_(std::move(reader)),
       task_(std::make_shared<Task>(engine.scheduler, enabled)),
       switchboard_(std::make_shared<Switchboard>()) {}
 
@@ -94,6 +102,7 @@ Reader RunningRule::NewReader(CompiledInput& compiled, const Input& input, bool 
                 .mode = {.wants_progress = progress_is_wanted_ || compiled.needs_progress},
                 .need = compiled.need,
                 .queue = task_->NewInput(input.limits, engine_.env.clock())};
+  Sink::Enlist(reader.queue, engine_.settings.memory, reader_);
   if (reader.mode.wants_progress) input.feed->WantProgress();
   const bool is_new = std::ranges::none_of(
       readers_, [&](const Reader& old) { return old.feed->channel() == input.feed->channel(); });
@@ -122,6 +131,7 @@ void RunningRule::Install(CompiledRule& rule, std::span<const Input> inputs,
   std::vector<Reader> readers;
   for (size_t i = 0; i < inputs.size(); ++i) {
     readers.push_back(NewReader(rule.inputs[i], inputs[i], inherits));
+    if (inherits && i < readers_.size()) readers.back().queue->Succeed(*readers_[i].queue);
     generation.inputs.push_back(readers.back().queue);
     if (readers.back().tap->start().takes_retained && rule.inputs[i].standing) {
       generation.primed_until = engine_.env.Now();
@@ -187,7 +197,8 @@ void RunningRule::Listen(StreamBatch& batch) {
     // Another rule may yet give results for events that arrived while this one was enabled.
     TapMode mode = reader.mode;
     mode.muted = !listens && RuleOf(*reader.feed) == nullptr;
-    mode.deferrable = readers_.size() == 1 && !is_tied_;
+    mode.deferrable =
+        !is_tied_ && (readers_.size() == 1 || std::ranges::none_of(windows_, GoesByArrival));
     SetMode(reader, mode);
   }
 }

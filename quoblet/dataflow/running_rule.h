@@ -29,7 +29,8 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
     std::optional<Gap> missed;  // Given before anything from the feed.
   };
 
-  RunningRule(Engine& engine, bool enabled);
+  // `reader` names it for people.
+  RunningRule(Engine& engine, bool enabled, std::string reader);
   RunningRule(const RunningRule&) = delete;
   RunningRule& operator=(const RunningRule&) = delete;
   // Stops at once, unless it has been retired.
@@ -80,6 +81,7 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   void MoveTo(std::shared_ptr<Strand> strand);
 
   Engine& engine_;
+  const std::string reader_;
   const std::shared_ptr<Task> task_;
   const std::shared_ptr<Switchboard> switchboard_;
   std::shared_ptr<Strand> strand_;

@@ -25,7 +25,8 @@ constexpr Nanos kLinkPeriod = std::chrono::milliseconds(100);
 
 constexpr char kNodeColumns[] = R"(
   name: string; workers: long; utilisation: double; slowdown: double;
-  join_memory_bytes: long; join_memory_limit: long; malformed_frames: long;)";
+  join_memory_bytes: long; join_memory_limit: long; malformed_frames: long;
+  memory_bytes: long; memory_limit: long;)";
 constexpr char kChannelColumns[] = R"(
   name: string; readers: long; ended: bool; inline_time: double; inline_limit: double = null;)";
 constexpr char kCounterColumns[] = R"(
@@ -115,6 +116,8 @@ void SampleNode(const Observed& node, RowMaker& maker, SystemRows& rows) {
                      .Set("slowdown", load.slowdown)
                      .Set("join_memory_bytes", node.compiler.join_memory().used())
                      .Set("join_memory_limit", node.compiler.join_memory().limit())
+                     .Set("memory_bytes", node.settings.memory->used())
+                     .Set("memory_limit", node.settings.memory->limit())
                      .Set("malformed_frames", node.network.malformed_frames.load())
                      .Finish());
 }

@@ -86,7 +86,9 @@ NodeStats CollectStats(const Observed& node, std::vector<WindowStats> windows) {
           .windows = std::move(windows),
           .join_memory_bytes = node.compiler.join_memory().used(),
           .join_memory_limit = node.compiler.join_memory().limit(),
-          .links = costs.links()};
+          .links = costs.links(),
+          .memory_bytes = node.settings.memory->used(),
+          .memory_limit = node.settings.memory->limit()};
 }
 
 }  // namespace dquob

@@ -148,6 +148,8 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
   result->placement = static_cast<wire::Placement>(request.placement);
   result->overflow = static_cast<wire::Overflow>(request.overflow.value_or(Overflow::kDrop));
   result->queue_bytes = request.queue_bytes;
+  result->yields = request.yields;
+  result->window_bytes = request.window_bytes;
   result->progress = request.progress;
   result->trimmed = request.columns.has_value();
   if (request.columns) result->columns.assign(request.columns->begin(), request.columns->end());
@@ -190,6 +192,8 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
                       .placement = static_cast<Placement>(stream.placement),
                       .overflow = static_cast<Overflow>(stream.overflow),
                       .queue_bytes = stream.queue_bytes,
+                      .yields = stream.yields,
+                      .window_bytes = stream.window_bytes > 0 ? stream.window_bytes : SIZE_MAX,
                       .progress = stream.progress,
                       .for_peer = true,
                       .purpose = static_cast<QueryRequest::Purpose>(stream.purpose),

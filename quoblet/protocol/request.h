@@ -30,6 +30,9 @@ struct QueryRequest {
   Placement placement = Placement::kAuto;
   std::optional<Overflow> overflow;  // By default, the best that the producers allow.
   size_t queue_bytes = 0;
+  // These two are as in QueueLimits.
+  bool yields = false;
+  size_t window_bytes = SIZE_MAX;
   bool progress = false;
   Suppliers from;  // If empty, this node and its own upstreams.
   bool for_peer = false;
@@ -45,6 +48,12 @@ struct QueryRequest {
   std::vector<uint64_t> succeeds;
   bool continues = false;  // Its reader is not new to the channel.
 };
+
+// Those of the stream that carries its results between two nodes.
+inline QueueLimits StreamLimits(const QueryRequest& request) {
+  return {request.overflow.value_or(Overflow::kDrop), request.queue_bytes, request.yields,
+          request.window_bytes};
+}
 
 // No producer waits for room on behalf of a reader that has asked not to block it.
 inline Await::Urgency UrgencyOf(std::optional<Overflow> overflow) {

@@ -214,6 +214,8 @@ std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
     result->windows.push_back(
         std::make_unique<wire::WindowStatsT>(CopyWindow<wire::WindowStatsT>(window)));
   }
+  result->memory_bytes = stats.memory_bytes;
+  result->memory_limit = stats.memory_limit;
   result->join_memory_bytes = stats.join_memory_bytes;
   result->join_memory_limit = stats.join_memory_limit;
   for (const LinkStats& link : stats.links) {
@@ -241,6 +243,8 @@ absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
     result.subscribers.back().costs = FromWire(row->costs);
   }
   for (const auto& row : stats->windows) result.windows.push_back(CopyWindow<WindowStats>(*row));
+  result.memory_bytes = stats->memory_bytes;
+  result.memory_limit = stats->memory_limit;
   result.join_memory_bytes = stats->join_memory_bytes;
   result.join_memory_limit = stats->join_memory_limit;
   for (const auto& row : stats->links) result.links.push_back(CopyLink<LinkStats>(*row));

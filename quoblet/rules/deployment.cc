@@ -83,6 +83,8 @@ absl::StatusOr<std::string> FindRuleName(const DeployedRules& deployed, std::str
   return absl::NotFoundError(Cat("there is no rule '", name, "'", Suggestion(name, names)));
 }
 
+std::string RuleNamed(std::string_view name) { return Cat("the rule '", name, "'"); }
+
 absl::Status BareSelectRefused() {
   return Invalid("a bare SELECT cannot be deployed; write CREATE RULE name IF SELECT ...");
 }

@@ -117,6 +117,7 @@ class DeploymentPlanner {
 };
 
 absl::Status BareSelectRefused();
+std::string RuleNamed(std::string_view name);
 
 // The deployed rule's own spelling of `name`. The second explains a miss, which takes far longer.
 std::optional<std::string> MatchRuleName(const DeployedRules& deployed, std::string_view name);

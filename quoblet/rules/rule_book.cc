@@ -194,7 +194,9 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   DeployedRule& rule = entry->second;
   const Difference difference =
       is_new ? Difference::kMore : Compare(rule, compiled.text, deployment.parameters);
-  if (is_new) rule.running = std::make_shared<RunningRule>(engine_, compiled.enabled);
+  if (is_new)
+    rule.running =
+        std::make_shared<RunningRule>(engine_, compiled.enabled, RuleNamed(planned.name));
   if (difference != Difference::kNone) {
     rule.running->SetEnabled(compiled.enabled);
     rule.text = compiled.text;

@@ -105,7 +105,8 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
 
 void RuleBook::AddWaiting(const std::string& name, const QueryText& text, bool enabled) {
   DeployedRule& rule = rules_[name];
-  if (rule.running == nullptr) rule.running = std::make_shared<RunningRule>(engine_, enabled);
+  if (rule.running == nullptr)
+    rule.running = std::make_shared<RunningRule>(engine_, enabled, RuleNamed(name));
   Apply(name, Input::kInputsOver);
   if (rule.unproven) std::exchange(rule.unproven, std::nullopt)->done(absl::OkStatus());
   rule.running->SetEnabled(enabled);

@@ -129,7 +129,7 @@ bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
 void RuleBook::StandBy(const std::string& name, DeployedRule& rule) {
   const bool enabled = rule.running->enabled();
   const std::shared_ptr<RunningRule> former =
-      std::exchange(rule.running, std::make_shared<RunningRule>(engine_, enabled));
+      std::exchange(rule.running, std::make_shared<RunningRule>(engine_, enabled, RuleNamed(name)));
   for (const std::string& channel : former->ChannelsHeard()) {
     if (rule.holds_rows_of.contains(channel)) rule.lost_rows_of.insert(channel);
   }

@@ -1,6 +1,7 @@
 // The server's peers and the catalog that they are sent. Requests are in server_requests.cc.
 #include "quoblet/server/server.h"
 
+#include <new>
 #include <utility>
 
 #include "base/status.h"
@@ -79,7 +80,12 @@ void Server::OnRequest(const std::shared_ptr<Client>& client, const wire::Reques
         self.AnnounceChanges();
         client->Reply(std::move(reply));
       });
-  const absl::Status refusal = Serve(peers_.at(client->token()), request, answer);
+  absl::Status refusal;
+  try {
+    refusal = Serve(peers_.at(client->token()), request, answer);
+  } catch (const std::bad_alloc&) {
+    refusal = absl::ResourceExhaustedError("there is not enough memory for the request");
+  }
   if (!refusal.ok()) answer(refusal);
 }
 
@@ -114,7 +120,8 @@ void Server::OnLeft(Client& client, const absl::Status& status) {
   for (const auto& [stream, part] : peer.mapped().parts)
     was_reading |= node_.subscriptions.Erase(part);
   if (was_reading && !status.ok())
-    lost_subscriber_ = Prefixed("a subscriber did not get the whole stream", status);
+    lost_subscriber_ =
+        Prefixed(Cat(SubscriberNamed(client.name()), " did not get the whole stream"), status);
 }
 
 }  // namespace dquob

@@ -17,6 +17,7 @@
 #include "quoblet/server/key_quota.h"
 #include "quoblet/server/peer_interest.h"
 #include "quoblet/subscriptions/census.h"
+#include "quoblet/subscriptions/stall_watch.h"
 #include "quoblet/subscriptions/subscription_table.h"
 
 namespace dquob {
@@ -36,6 +37,7 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
     RuleBook& rules;
     SubscriptionTable& subscriptions;
     Census& census;
+    StallWatch& stalls;
     Placer& placer;
     std::function<NodeStats()> stats;
   };

@@ -69,6 +69,8 @@ absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answ
   DQUOB_RETURN_IF_ERROR(CheckQueryBytes(0, request.parameters, node_.settings.options.limits));
   DQUOB_ASSIGN_OR_RETURN(const Parameters parameters, FromWire(request.parameters));
   if (request.progress) part->WantProgress();
+  if (!request.stalled_reader.empty())
+    node_.stalls.OnStalledBehind(id->second, request.stalled_reader, request.stalled_reader_yields);
   part->SetParameters(parameters, [answer](const absl::Status& status) {
     if (!status.ok()) return answer(status);
     answer(wire::ReplyT());
@@ -102,10 +104,11 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   peer.weight += peer.weights[request.stream] = 1;
   peer.pushes[request.stream] = *hosted;
   wire::ReplyT reply;
+  const QueueLimits queue{.bytes = request.queue_bytes,
+                          .window_bytes = node_.network.memory->NextWindow()};
+  reply.window_bytes = WindowFor(queue);
   reply.first_step = (*hosted)->Join(
-      peer.client,
-      peer.client->session().OpenInbound(request.stream, {.bytes = request.queue_bytes}),
-      request.from_clock);
+      peer.client, peer.client->session().OpenInbound(request.stream, queue), request.from_clock);
   answer(std::move(reply));
   return absl::OkStatus();
 }

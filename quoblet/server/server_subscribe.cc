@@ -57,8 +57,9 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
                                  server.Close(client, stream);
                                }));
       });
-  std::shared_ptr<Outbound> out = peer.client->session().OpenOutbound(
-      stream, {query.overflow.value_or(Overflow::kDrop), query.queue_bytes}, on_finished);
+  std::shared_ptr<Outbound> out =
+      peer.client->session().OpenOutbound(stream, StreamLimits(query), on_finished);
+  Sink::Enlist(out, node_.network.memory, SubscriberNamed(peer.client->name()));
   out->ReportIdleness([&subscriptions = node_.subscriptions, &network = node_.network, id] {
     const SubscriptionPart* part = subscriptions.Find(id);
     const bool is_wanted = part != nullptr && part->request().progress && part->local() != nullptr;
@@ -70,6 +71,14 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
   SubscriptionPart::Reader reader{.peer = peer.client->name(),
                                   .subscriber = subscriber != 0 ? subscriber : id,
                                   .make_sink = [out](QueueLimits /*as asked*/) { return out; }};
+  reader.tell_holding_up = [stream, weak = std::weak_ptr(peer.client)] {
+    const std::shared_ptr<Client> client = weak.lock();
+    if (client == nullptr) return Nanos::zero();
+    wire::MessageT notice;
+    notice.holding_up = stream;
+    client->session().Send(notice);
+    return client->session().silence();
+  };
   if (query.purpose == QueryRequest::Purpose::kSharedFetch) {
     reader.behind = [interest = peer.interest](const std::string& channel) {
       return interest->ReadersOf(channel);

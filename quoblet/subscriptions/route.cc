@@ -57,6 +57,8 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
   if (rules.ok()) route.rules = std::move(*rules);
   DQUOB_ASSIGN_OR_RETURN(route.limits.overflow, ChooseOverflow(request, route.sources));
   route.limits.bytes = request.queue_bytes;
+  route.limits.yields =
+      route.limits.overflow == Overflow::kBlock && (!request.overflow || request.yields);
 
   // Under `auto`, a relay that lacks a function lets the nodes before it try.
   const bool passes_on = !rules.ok() && request.placement == Placement::kAuto;
@@ -69,6 +71,9 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
   DQUOB_RETURN_IF_ERROR(rules.status());
   route.copies.is_shared = stays;
   route.copies.limits = route.limits;
+  // Its channels may all come from one node, which is to hold one queue's worth for it.
+  route.copies.limits.bytes =
+      std::max<size_t>(route.limits.bytes / std::max<size_t>(route.sources.size(), 1), 1);
   route.copies.narrows =
       optimisations.push_back && (stays || request.placement != Placement::kSink);
   if (request.stays_here) {
@@ -113,6 +118,7 @@ QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {
           .placement = request.placement,
           .overflow = route.limits.overflow,
           .queue_bytes = route.limits.bytes,
+          .yields = route.limits.yields,
           .progress = request.progress,
           .claims = std::move(claims)};
 }

@@ -3,15 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "base/names.h"
 #include "base/status.h"
 #include "introspect/window_channels.h"
+#include "query/plan/wide_inputs.h"
 #include "query/push/trim.h"
 #include "quoblet/client/fetch.h"
 #include "quoblet/subscriptions/standing_channels.h"
 
 namespace dquob {
 namespace {
+
+// Each has its own compiled query, and may hold an event.
+constexpr size_t kMostChangesInWaiting = 1024;
 
 // Stands for the results of a query that another node runs.
 class ShippedResults final : public Feed {
@@ -28,6 +33,12 @@ class ShippedResults final : public Feed {
 };
 
 }  // namespace
+
+std::string SubscriberNamed(std::string_view peer) {
+  constexpr size_t kMostNameBytes = 200;
+  return Cat("the subscriber '", absl::Utf8SafeCEscape(ToAbsl(peer.substr(0, kMostNameBytes))),
+             "'");
+}
 
 SubscriptionPart::SubscriptionPart(Engine& engine, const RuleCompiler& compiler,
                                    SharedQueries& shared_queries, QueryRequest request,
@@ -188,6 +199,12 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   if (lifecycle_.state() != State::kRunning)
     return done(absl::FailedPreconditionError("the stream has ended"));
 
+  if (local_->changes_in_waiting() >= kMostChangesInWaiting) {
+    return done(absl::ResourceExhaustedError(
+        Cat("the subscriber has yet to read the results from before its last ",
+            kMostChangesInWaiting, " changes")));
+  }
+
   Parameters values = request_.text.parameters;
   Overwrite(values, changes);
   // The channels are those that it already reads, whatever now goes by their names.
@@ -202,6 +219,7 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   };
   absl::StatusOr<std::vector<CompiledRule>> rules = Compile(script, options);
   if (!rules.ok()) return done(rules.status());
+  std::ranges::for_each(*rules, MergeWideInputs);
   // An action is bound with its arguments, and may choose its type by them.
   for (const CompiledRule& rule : *rules) {
     if (rule.is_last && rule.output.schema.fingerprint() != schema_.fingerprint()) {
@@ -218,6 +236,10 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   local_->Install(*std::move(rules), request_.progress, batch);
   engine_.observer->OnQueryInstalled(reader_.subscriber, local_->running_rules());
   std::move(batch).Send(engine_.env.clock().After(engine_.settings.options.lease), done);
+}
+
+void SubscriptionPart::Yield() {
+  if (sink_ != nullptr) sink_->Yield();
 }
 
 void SubscriptionPart::WantProgress() {
@@ -240,7 +262,7 @@ void SubscriptionPart::AbortStreams(const Item& end) {
 SubscriberStats SubscriptionPart::Stats() const {
   return {.peer = reader_.peer,
           .text = request_.text.script.Canonical(),
-          .on_slow = NameOf(limits_.overflow),
+          .on_slow = NameOf(sink_ != nullptr ? sink_->overflow() : limits_.overflow),
           .counters = local_ != nullptr ? local_->counters() : Counters()};
 }
 

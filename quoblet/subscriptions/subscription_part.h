@@ -18,6 +18,9 @@
 
 namespace dquob {
 
+// For messages, with whatever a terminal would obey escaped.
+std::string SubscriberNamed(std::string_view peer);
+
 // This node's part in one subscription: it runs the query, or has another node run it. Destroying
 // it unsubscribes. For the loop's thread only.
 class SubscriptionPart {
@@ -32,6 +35,9 @@ class SubscriptionPart {
     std::shared_ptr<InputWatch> watch;
     // For a relay's shared fetch: the subscribers behind it that read the channel.
     std::function<const std::set<uint64_t>*(const std::string& channel)> behind;
+    // For a reader on another node: tells that node that it holds up other readers, and gives how
+    // long it has been silent.
+    std::function<Nanos()> tell_holding_up;
   };
 
   SubscriptionPart(Engine& engine, const RuleCompiler& compiler, SharedQueries& shared_queries,
@@ -59,10 +65,16 @@ class SubscriptionPart {
   // `missed`.
   const RemoteStream* direct() const { return is_direct_ ? shipped_.get() : nullptr; }
   const std::vector<Gap>& missed() const { return missed_; }
+  RemoteStream* shipped() const { return shipped_.get(); }
   bool is_shipped() const { return shipped_ != nullptr; }
   // What runs on this node, if anything does.
   const LocalQuery* local() const { return local_.get(); }
   const std::vector<std::string>& source_names() const { return source_names_; }
+
+  // Whether it blocks only by default.
+  bool may_yield() const { return limits_.yields; }
+  // From now on its results are dropped when they do not fit.
+  void Yield();
 
   void SetParameters(const Parameters& changes, const Done<>& done);
   void WantProgress();

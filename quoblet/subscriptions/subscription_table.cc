@@ -88,7 +88,7 @@ void SubscriptionTable::Attempt(const std::vector<uint64_t>& ids, bool may_ship,
 
 void SubscriptionTable::Changed() {
   waits_.Changed();
-  if (on_change_) on_change_();
+  for (const std::function<void()>& listener : listeners_) listener();
 }
 
 void SubscriptionTable::ReviewSoon(const Directory::Change& change) {

@@ -38,7 +38,7 @@ class SubscriptionTable {
   bool serves_a_relay() const { return shared_fetches_ > 0; }
 
   // `listener` is called whenever a part has come into place or gone.
-  void OnChange(std::function<void()> listener) { on_change_ = std::move(listener); }
+  void OnChange(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
 
  private:
   // Empty if one has been erased meanwhile.
@@ -58,7 +58,7 @@ class SubscriptionTable {
   size_t shared_fetches_ = 0;
   Directory::Change unreviewed_;
   uint64_t last_id_ = 0;
-  std::function<void()> on_change_;
+  std::vector<std::function<void()>> listeners_;
   bool review_is_posted_ = false;
 };
 

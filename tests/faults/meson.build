@@ -3,6 +3,7 @@ test_sources += files(
   'early_reader_test.cc',
   'restart_test.cc',
   'session_test.cc',
+  'silent_upstream_test.cc',
   'stale_offer_test.cc',
   'state_test.cc',
 )

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -18,13 +19,14 @@ namespace {
 
 thread_local size_t allocations = 0;
 thread_local size_t bytes_allocated = 0;
+thread_local size_t largest_allowed = SIZE_MAX;
 
 }  // namespace
 
 void* operator new(size_t size) {
   ++allocations;
   bytes_allocated += size;
-  void* memory = std::malloc(size == 0 ? 1 : size);
+  void* memory = size <= largest_allowed ? std::malloc(size == 0 ? 1 : size) : nullptr;
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
@@ -127,6 +129,37 @@ TEST_F(Cost, BorrowedBytesAreCopiedOnceForAllReadersAndSharedOnesNever) {
   ASSERT_OK(publisher_.Publish(record));
   EXPECT_EQ(bytes_allocated / kPayloadBytes, 0);
   for (Subscription& subscription : subscriptions_) EXPECT_EQ(NextItem(subscription), "101");
+}
+
+TEST(OutOfMemory, AnEventThatCannotBeCopiedIsAGapAndTheStreamGoesOn) {
+  Node source = Listening();
+  Node sink = Must(Node::Create());
+  Publisher publisher = Must(source.Advertise("s", SampleSchema(), {.retain = true}));
+  Subscription here = Must(source.Subscribe("SELECT * FROM s"));
+  Subscription there = Must(sink.Subscribe(EndpointOf(source), "SELECT * FROM s"));
+  const Record large = Sample(1, kPayloadBytes);
+  largest_allowed = kPayloadBytes / 2;
+  EXPECT_OK(publisher.Publish(large.bytes()));
+  largest_allowed = SIZE_MAX;
+  PublishRange(publisher, 2, 3);
+  ASSERT_OK(publisher.Close());
+  const std::vector<std::string> expected = {"gap 1", "2", "end"};
+  EXPECT_EQ(ReadToEnd(here), expected);
+  EXPECT_EQ(ReadToEnd(there), expected);
+}
+
+TEST(OutOfMemory, AQueryThatCannotMakeItsResultFailsAlone) {
+  Node node = Must(Node::Create({.workers = 0}));
+  Publisher publisher = Samples(node);
+  Subscription copying = Must(node.Subscribe("SELECT n, pad[1:] AS rest FROM s"));
+  Subscription other = Must(node.Subscribe("SELECT n FROM s"));
+  const Record large = Sample(1, kPayloadBytes);
+  largest_allowed = kPayloadBytes / 2;
+  EXPECT_OK(publisher.Publish(large));
+  largest_allowed = SIZE_MAX;
+  ASSERT_OK(publisher.Close());
+  EXPECT_EQ(NextItem(copying), "failed: the node ran out of memory while it ran the query");
+  EXPECT_EQ(ReadToEnd(other), NumbersThenEnd(1, 2));
 }
 
 }  // namespace

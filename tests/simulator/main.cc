@@ -2,10 +2,12 @@
 // happens follows from the seed.
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <iostream>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +15,7 @@
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "tests/simulator/choose.h"
+#include "tests/simulator/crowd.h"
 #include "tests/simulator/simulation.h"
 #include "tests/simulator/verdict.h"
 
@@ -22,6 +25,7 @@ namespace {
 constexpr char kUsage[] = R"(Usage: dquob_node_simulator [OPTION...]
   --seed N       the first seed; by default 0
   --count N      how many to run; by default 1
+  --crowd        run one heavy stream to stalled and greedy readers, and check the budgets
   --trace        print each scenario, and what happened
   --frames       the same, with the frames that nodes sent one another
   --keep-going   do not stop at the first seed that fails
@@ -36,6 +40,7 @@ struct Flags {
   uint64_t seed = 0;
   uint64_t count = 1;
   bool keeps_going = false;
+  bool is_crowd = false;
   std::string expected;
   SimulationOptions simulation;
 };
@@ -49,8 +54,8 @@ std::optional<Flags> ParseFlags(const std::vector<std::string>& words) {
       flags.simulation.traces_frames |= flag == "--frames";
       continue;
     }
-    if (flag == "--keep-going") {
-      flags.keeps_going = true;
+    if (flag == "--keep-going" || flag == "--crowd") {
+      (flag == "--crowd" ? flags.is_crowd : flags.keeps_going) = true;
       continue;
     }
     if (++i == words.size()) return std::nullopt;
@@ -87,12 +92,12 @@ void NameTheSeedOnSignals() {
 
 struct Totals {
   Coverage coverage;
+  std::map<std::string, int> crowd_coverage;
   Nanos simulated{0};
   uint64_t steps = 0;
 };
 
 std::vector<Finding> RunSeed(uint64_t seed, const SimulationOptions& options, Totals& totals) {
-  last_words = Cat("seed ", seed, " was running when a signal came\n");
   const Scenario scenario = ChooseScenario(seed);
   if (options.trace != nullptr) *options.trace << "seed " << seed << '\n' << Describe(scenario);
   const History history = Simulate(seed, scenario, options);
@@ -106,6 +111,20 @@ std::vector<Finding> RunSeed(uint64_t seed, const SimulationOptions& options, To
   return findings;
 }
 
+std::vector<Finding> RunCrowd(uint64_t seed, const SimulationOptions& options, Totals& totals) {
+  const Crowd crowd = ChooseCrowd(seed);
+  return Judge(crowd, SimulateCrowd(seed, crowd, options.trace), totals.crowd_coverage);
+}
+
+// False if many seeds have left one of the five kinds of check unmade.
+bool ReportCrowds(uint64_t seeds, const Totals& totals) {
+  for (const auto& [what, count] : totals.crowd_coverage)
+    std::cout << "  " << count << " " << what << '\n';
+  return seeds < 50 || std::ranges::count_if(totals.crowd_coverage, [](const auto& entry) {
+                         return entry.second > 0;
+                       }) == 5;
+}
+
 int Main(const std::vector<std::string>& words) {
   const std::optional<Flags> flags = ParseFlags(words);
   if (!flags) {
@@ -116,14 +135,17 @@ int Main(const std::vector<std::string>& words) {
   Totals totals;
   uint64_t failed = 0;
   for (uint64_t seed = flags->seed; seed - flags->seed < flags->count; ++seed) {
-    const std::vector<Finding> findings = RunSeed(seed, flags->simulation, totals);
+    last_words = Cat("seed ", seed, " was running when a signal came\n");
+    const std::vector<Finding> findings =
+        (flags->is_crowd ? RunCrowd : RunSeed)(seed, flags->simulation, totals);
     for (const auto& [kind, text] : findings) {
       std::cout << "seed " << seed << ", " << kind << ": " << text << '\n' << std::flush;
       if (kind == flags->expected) return 0;
     }
     failed += findings.empty() ? 0 : 1;
     if (failed > 0 && flags->expected.empty() && !flags->keeps_going) {
-      std::cout << "To see it again: " << words[0] << " --seed " << seed << " --trace\n";
+      std::cout << "To see it again: " << words[0] << (flags->is_crowd ? " --crowd" : "")
+                << " --seed " << seed << " --trace\n";
       return 1;
     }
   }
@@ -131,8 +153,9 @@ int Main(const std::vector<std::string>& words) {
     std::cout << "no seed had a finding of the kind " << flags->expected << '\n';
     return 1;
   }
-  std::cout << flags->count - failed << " of " << flags->count << " seeds passed, in "
-            << std::chrono::duration_cast<std::chrono::seconds>(totals.simulated).count()
+  std::cout << flags->count - failed << " of " << flags->count << " seeds passed\n";
+  if (flags->is_crowd) return ReportCrowds(flags->count, totals) && failed == 0 ? 0 : 1;
+  std::cout << "in " << std::chrono::duration_cast<std::chrono::seconds>(totals.simulated).count()
             << " simulated seconds and " << totals.steps << " steps\n"
             << totals.coverage.ToString();
   const std::vector<std::string> shortfalls = totals.coverage.Shortfalls(flags->count);

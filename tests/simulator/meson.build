@@ -27,6 +27,7 @@ node_simulator_bundles = {
     'server.cc',
     'simulation.cc',
   ),
+  'crowd': files('crowd_rules.cc', 'crowd_run.cc'),
   'verdict': files('coverage.cc', 'entitlement.cc', 'main.cc', 'verdict.cc'),
 }
 units = []
@@ -52,6 +53,13 @@ foreach shard : [0, 1]
     timeout: 600,
   )
 endforeach
+test(
+  'node_simulator_crowd',
+  node_simulator,
+  args: ['--crowd', '--count', is_quick ? '120' : '6'],
+  priority: 1,
+  timeout: 600,
+)
 # With a safeguard taken out, it must find the loss.
 foreach kind, omitted : {
   'barrier': ['--omit', 'start-barrier'],

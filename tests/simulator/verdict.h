@@ -11,7 +11,8 @@
 namespace dquob::sim {
 
 struct Finding {
-  // One of "silent-loss", "wrong-row", "barrier", "hang" and "nondeterminism".
+  // One of "silent-loss", "wrong-row", "barrier", "hang" and "nondeterminism"; for a crowd, also
+  // "budget", "hurt" and "unwarned".
   std::string kind;
   std::string text;
 };

@@ -1,0 +1,135 @@
+#include "quoblet/subscriptions/stall_watch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "base/status.h"
+#include "quoblet/catalog/merged_feed.h"
+#include "quoblet/client/channel_copy.h"
+
+namespace dquob {
+namespace {
+
+constexpr Nanos kReviewPeriod = std::chrono::seconds(1);
+
+// A count that changes as the part's reader takes results. Nothing if it has none to take or, for a
+// reader on another node, if there is room for more.
+std::optional<uint64_t> TakenIfBehind(const SubscriptionPart& part) {
+  if (const RemoteStream* direct = part.direct()) {
+    return direct->has_unread() ? std::optional(direct->items_read()) : std::nullopt;
+  }
+  if (part.local() == nullptr || part.local()->sink().overflow() != Overflow::kBlock)
+    return std::nullopt;
+  const Sink& sink = part.local()->sink();
+  if (const auto* queue = dynamic_cast<const Queue*>(&sink)) {
+    return queue->IsDrained() ? std::nullopt : std::optional(queue->popped());
+  }
+  return sink.is_full() ? std::optional<uint64_t>(0) : std::nullopt;
+}
+
+}  // namespace
+
+StallWatch::StallWatch(Env& env, const NodeSettings& settings, SubscriptionTable& subscriptions,
+                       const Deliveries& deliveries)
+    : env_(env), settings_(settings), subscriptions_(subscriptions), deliveries_(deliveries) {
+  subscriptions_.OnChange([this] { SetTimer(); });
+}
+
+void StallWatch::SetTimer() {
+  if (subscriptions_.parts().empty() || !settings_.IsOpenToTheWorld() ||
+      std::exchange(timer_is_set_, true))
+    return;
+  env_.loop().At(env_.Now() + kReviewPeriod, [this] {
+    timer_is_set_ = false;
+    Review();
+    SetTimer();
+  });
+}
+
+void StallWatch::Review() {
+  std::map<uint64_t, Backlog> before = std::exchange(backlogs_, {});
+  std::optional<Waiting> waiting;
+  for (const auto& [id, part] : subscriptions_.parts()) {
+    const std::optional<uint64_t> taken = part->in_place() ? TakenIfBehind(*part) : std::nullopt;
+    if (!taken) continue;
+    const auto known = before.find(id);
+    const bool is_still = known != before.end() && known->second.taken == *taken;
+    const Backlog& backlog = backlogs_[id] = is_still ? known->second : Backlog{*taken, env_.Now()};
+    if (!Starves(*part, HeldUpBy(*part), waiting)) continue;
+    const auto& tell = part->reader().tell_holding_up;
+    if ((tell ? tell() : env_.Now() - backlog.since) >= kPatience) {
+      Resolve(id, *part, part->reader().peer, part->may_yield());
+    }
+  }
+}
+
+StallWatch::HoldUp StallWatch::HeldUpBy(const SubscriptionPart& part) {
+  HoldUp held;
+  const auto note = [&held](RemoteStream* stream) {
+    if (stream != nullptr && stream->IsHoldingUp()) held.streams.push_back(stream);
+  };
+  if (part.local() != nullptr && !part.local()->sink().is_full()) return held;
+  note(part.shipped());
+  if (part.local() == nullptr) return held;
+  std::vector<const Feed*> frontier = {&part.local()->result()};
+  for (absl::flat_hash_set<const Feed*> seen; !frontier.empty();) {
+    const Feed* const feed = frontier.back();
+    frontier.pop_back();
+    if (!seen.insert(feed).second) continue;
+    if (feed->channel()->is_held_up()) {
+      held.feeds.push_back(feed);
+      if (const auto* copy = dynamic_cast<const ChannelCopy*>(feed)) note(copy->stream());
+    } else if (dynamic_cast<const MergedFeed*>(feed) == nullptr) {
+      continue;
+    }
+    for (const Feed* input : feed->Inputs().value_or(std::vector<const Feed*>()))
+      frontier.push_back(input);
+  }
+  return held;
+}
+
+StallWatch::Waiting StallWatch::FindWaiting() const {
+  Waiting waiting;
+  for (const auto& [id, part] : subscriptions_.parts()) {
+    const LocalQuery* const query = part->in_place() ? part->local() : nullptr;
+    if (query == nullptr || query->result().end() || !query->sink().IsDrained()) continue;
+    for (const Feed* feed : query->result().Lineage()) {
+      // Two are enough to show that one is another's.
+      std::set<uint64_t>& subscribers = waiting[feed->channel().get()];
+      if (subscribers.size() < 2) subscribers.insert(part->reader().subscriber);
+    }
+  }
+  return waiting;
+}
+
+bool StallWatch::Starves(const SubscriptionPart& part, const HoldUp& held,
+                         std::optional<Waiting>& waiting) const {
+  if (!held.streams.empty()) return true;
+  if (held.feeds.empty()) return false;
+  if (!waiting) waiting = FindWaiting();
+  return std::ranges::any_of(held.feeds, [&](const Feed* feed) {
+    const std::set<uint64_t>& subscribers = (*waiting)[feed->channel().get()];
+    return subscribers.size() > subscribers.count(part.reader().subscriber) ||
+           deliveries_.Sends(*feed);
+  });
+}
+
+void StallWatch::OnStalledBehind(uint64_t id, const std::string& peer, bool yields) {
+  SubscriptionPart* const part = subscriptions_.Find(id);
+  if (part != nullptr && backlogs_.contains(id)) Resolve(id, *part, peer, yields);
+}
+
+void StallWatch::Resolve(uint64_t id, SubscriptionPart& part, const std::string& peer,
+                         bool yields) {
+  if (std::exchange(backlogs_.at(id).is_reported, true)) return;
+  for (RemoteStream* stream : HeldUpBy(part).streams) stream->ReportStalled(peer, yields);
+  if (yields && part.may_yield()) part.Yield();
+  settings_.Warn(Cat(SubscriberNamed(peer), " has taken nothing of '", part.source_names().front(),
+                     "' for ", absl::FormatDuration(absl::FromChrono(kPatience)),
+                     ", while other readers wait for it; ",
+                     yields ? "it goes on under drop, and will get a Gap"
+                            : "it asked for block, so they go on waiting"));
+}
+
+}  // namespace dquob

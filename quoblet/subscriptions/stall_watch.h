@@ -1,0 +1,65 @@
+#ifndef DQUOB_QUOBLET_SUBSCRIPTIONS_STALL_WATCH_H_
+#define DQUOB_QUOBLET_SUBSCRIPTIONS_STALL_WATCH_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "quoblet/catalog/deliveries.h"
+#include "quoblet/subscriptions/subscription_table.h"
+
+namespace dquob {
+
+// Finds the blocking subscribers that take nothing while other readers starve on their account. It
+// warns of each, and makes one that blocks only by default go on under `drop`.
+//
+// Only the subscriber's own node can tell a slow reader from one that has stopped. So word that
+// others starve travels down the full streams, and the answer travels back up. For the loop's
+// thread only, and it must last until the loop stops.
+class StallWatch {
+ public:
+  static constexpr Nanos kPatience = std::chrono::seconds(10);
+
+  StallWatch(Env& env, const NodeSettings& settings, SubscriptionTable& subscriptions,
+             const Deliveries& deliveries);
+
+  // The node that reads part `id` has said that `peer` has stalled.
+  void OnStalledBehind(uint64_t id, const std::string& peer, bool yields);
+
+ private:
+  // Of a part whose reader has something to take.
+  struct Backlog {
+    uint64_t taken = 0;
+    Instant since;  // When that last changed.
+    bool is_reported = false;
+  };
+  // What a part's full queues hold up.
+  struct HoldUp {
+    std::vector<const Feed*> feeds;
+    std::vector<RemoteStream*> streams;  // Those whose nodes have said that readers starve.
+  };
+  // For each feed, the subscribers that have taken all that it has given them.
+  using Waiting = std::map<const Channel*, std::set<uint64_t>>;
+
+  void SetTimer();
+  void Review();
+  static HoldUp HeldUpBy(const SubscriptionPart& part);
+  Waiting FindWaiting() const;
+  bool Starves(const SubscriptionPart& part, const HoldUp& held,
+               std::optional<Waiting>& waiting) const;
+  void Resolve(uint64_t id, SubscriptionPart& part, const std::string& peer, bool yields);
+
+  Env& env_;
+  const NodeSettings& settings_;
+  SubscriptionTable& subscriptions_;
+  const Deliveries& deliveries_;
+  std::map<uint64_t, Backlog> backlogs_;  // By part.
+  bool timer_is_set_ = false;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_QUOBLET_SUBSCRIPTIONS_STALL_WATCH_H_
