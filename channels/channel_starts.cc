@@ -105,7 +105,8 @@ void Channel::Keep(const Keeping& keeping, std::function<void()> on_full) {
       const std::shared_ptr<Channel> self = weak.lock();
       if (self == nullptr) return false;
       MutexLock giving_way(self->mutex_);
-      return self->log_.GiveWay();
+      self->log_.GiveWay();
+      return false;  // No reader has lost anything yet, and none may come.
     });
     on_full_ = std::move(on_full);
     if (LogIsFull() || !was_full) return;

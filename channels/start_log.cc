@@ -71,16 +71,13 @@ void StartLog::Append(Item item, size_t bytes) {
   if (overflows) GiveUp();
 }
 
-bool StartLog::GiveWay() {
-  if (keeping_.blocks || !has_kept()) return false;
-  GiveUp();
-  return true;
+void StartLog::GiveWay() {
+  if (!keeping_.blocks && has_kept()) GiveUp();
 }
 
 void StartLog::Keep(const Keeping& keeping, std::function<bool(size_t)> give_way) {
   if (keeping.memory != nullptr && !account_.is_open() && !has_kept()) {
-    account_.Open(keeping.memory,
-                  {"a reader that was on its way to a channel", std::move(give_way)});
+    account_.Open(keeping.memory, {.give_way = std::move(give_way)});
   }
   const bool ends = is_keeping() && keeping.what == Keeping::What::kNothing;
   if (ends) {

@@ -72,7 +72,7 @@ class StartLog {
 
   // `give_way` is as in QueueMemory::Account::Holder, and is to call GiveWay.
   void Keep(const Keeping& keeping, std::function<bool(size_t)> give_way = nullptr);
-  bool GiveWay();
+  void GiveWay();
   // Gives up what is kept. Of the producers under way, nothing more is kept.
   void GiveUp();
   bool is_keeping() const { return keeping_.what != Keeping::What::kNothing; }

@@ -256,8 +256,9 @@ void Sender::Transmit(Outbox& out) {
 
 void Sender::Send(Unsent frame, Outbox& out) {
   uint8_t flags = frame.tail.bytes().empty() ? 0 : FramePrefix::kHasTail;
-  if (on_the_way() + frame.charge() > Allowance(/*blocks=*/true) / 2)
-    flags |= FramePrefix::kWantsAck;
+  if (frame.count > 0)
+    ack_is_asked_ = on_the_way() + frame.charge() > Allowance(/*blocks=*/true) / 2;
+  if (ack_is_asked_) flags |= FramePrefix::kWantsAck;
   const ItemsHeader header{.prefix = {.kind = frame.kind, .flags = flags, .stream = stream_},
                            .first = next_item_,
                            .count = frame.count,

@@ -90,9 +90,11 @@ class Sender {
   size_t Allowance(bool blocks) const {
     return account_ != nullptr ? account_->allowance(blocks) : SIZE_MAX;
   }
-  // What is on its way cannot be dropped, so it has the allowance of a blocking queue.
+  // What is on its way cannot be dropped, so it has the allowance of a blocking queue. It never
+  // stops for that without having asked for the acknowledgement that lets it go on.
   bool HasCredit() const {
-    return charged_ < limit_ && !is_suspended_ && on_the_way() <= Allowance(/*blocks=*/true);
+    return charged_ < limit_ && !is_suspended_ &&
+           (!ack_is_asked_ || on_the_way() <= Allowance(/*blocks=*/true));
   }
   void Count();
   // Room for twice what the last batch held, so that a stream takes what it needs.
@@ -131,6 +133,7 @@ class Sender {
   bool ended_ = false;
   std::optional<End> end_;
   bool is_suspended_ = false;
+  bool ack_is_asked_ = false;  // By the last frame.
 
   std::deque<Sent> unacknowledged_;
   uint64_t next_item_ = 0;
