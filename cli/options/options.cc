@@ -134,6 +134,9 @@ OptionGroup NodeGroup() {
            {"--scheduler", "ejf|fcfs", "Earliest job first (default), or first come first served"},
            {"--workers", "N", "Threads that run rules (default: one for each core)"},
            {"--queue", "SIZE", "The bound on each queue (default 64MiB)"},
+           {"--memory", "SIZE",
+            "The bound on what all the queues hold (default 512MiB, or a quarter of the cgroup's "
+            "memory limit if that is less)"},
            {"--join-memory", "SIZE", "The limit on what joins and aggregates hold (default 1GiB)"},
            {"--window-horizon", "DURATION",
             "Hold each join input that has no window of its own to this much time's worth of rows"},
@@ -171,6 +174,7 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--scheduler", kSchedulers, options.scheduling));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--workers", ParseCount, options.workers));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--queue", ParseSize, options.queue_bytes));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--memory", ParseSize, options.memory_bytes));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--lease", ParseDuration, options.lease));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--join-memory", ParseSize, options.join_memory_bytes));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--window-horizon", ParseDuration, options.window_horizon));

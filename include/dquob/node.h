@@ -62,6 +62,9 @@ struct NodeOptions {
 
   // The bound on each queue that feeds a deployed rule.
   size_t queue_bytes = size_t{64} << 20;
+  // The bound on what all of the node's queues hold; by default 512 MiB, or a quarter of the
+  // cgroup's memory limit if that is less.
+  std::optional<size_t> memory_bytes;
   // How long a silent peer is waited for.
   absl::Duration lease = absl::Seconds(30);
 
@@ -125,6 +128,17 @@ class Node {
 
   absl::StatusOr<std::vector<ChannelInfo>> Channels(const Target& target = {});
   absl::StatusOr<NodeStats> Stats(const Target& target = {});
+
+  // Reads Security::allow_files again. By the time that it returns, a withdrawn key's sessions have
+  // ended, and so have the streams that a narrowed key may no longer have. A file that has gone
+  // grants nothing, and one that cannot be read grants what it did before. The error names those
+  // files; the others have taken effect even so.
+  absl::Status ReloadKeys();
+  // Replaces Security::allow and Security::allow_files, with the same effect on peers. With no
+  // grants, nobody may connect. After an error nothing has changed.
+  //
+  // Both calls give FailedPrecondition on a node that was started with no grants.
+  absl::Status SetAllowed(std::vector<Grant> allow, const std::vector<GrantFile>& allow_files = {});
 
   // Waits until `count` subscribers, of any channels, have their whole query in place.
   absl::Status WaitForSubscribers(size_t count, absl::Duration timeout = absl::InfiniteDuration());

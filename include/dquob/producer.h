@@ -64,6 +64,11 @@ int dquob_open(const char* listen, const char* const* options, dquob_node** node
 // The `index`th endpoint that it listens on, with the port that was chosen; NULL past the last.
 const char* dquob_endpoint(const dquob_node* node, size_t index);
 
+// Reads the files and folders of the `allow` options again, and ends what a key may no longer have.
+// A file that has gone grants nothing, and one that cannot be read grants what it did before. The
+// error names those files; the others have taken effect even so.
+int dquob_reload_keys(dquob_node* node);
+
 // Makes a channel, whose handle is valid until dquob_close. `schema` is `.fbs` text, or NULL if the
 // option `schema_file` is given.
 int dquob_advertise(dquob_node* node, const char* name, const char* schema,

@@ -46,9 +46,9 @@ class KeyPair {
   std::array<uint8_t, 32> secret_{};
 };
 
-// Every role may list a node's channels and their schemas.
+// Every role may list the channels that it is given for, and their schemas.
 enum class Role : uint8_t {
-  kSubscribe,  // Subscribes to any channel, and reads plans, rules and statistics.
+  kSubscribe,  // Subscribes to channels, and reads their plans, rules and statistics.
   kPublish,    // Pushes channels.
   kAdmin,      // Does both, and deploys, switches and drops rules.
 };
@@ -56,17 +56,33 @@ enum class Role : uint8_t {
 struct Grant {
   Role role = Role::kSubscribe;
   PublicKey key;
+  // The channels and rules that the role is for. In each pattern `*` stands for any characters, and
+  // case is ignored. The key learns nothing of the names that none of its grants matches.
+  std::vector<std::string> names = {"*"};
+};
+
+// A grant to the key in a `.pub` file, or to those in all the `.pub` files of a folder.
+struct GrantFile {
+  // The text is ROLE=PATH or ROLE:PATTERN[,PATTERN...]=PATH. No file is read.
+  static absl::StatusOr<GrantFile> FromText(std::string_view text);
+
+  Role role = Role::kSubscribe;
+  std::string path;
+  std::vector<std::string> names = {"*"};  // As in Grant.
 };
 
 // Keys apply to tcp:// and ipc://. A setting that would have no effect is an error.
 struct Security {
   // This node's own, with which it both listens and connects.
   std::optional<KeyPair> key;
-  // If there are any, only these may connect to this node. A key may have several roles.
+  // If there are any here or in `allow_files`, only those keys may connect to this node. A key may
+  // have several grants.
   std::vector<Grant> allow;
   // The key that each endpoint must prove that it has, by the endpoint as it is given to the node;
   // "" stands for any other. If there are none, the node connects without keys.
   std::map<std::string, PublicKey> server_keys;
+  // These are read when the node starts, and again by Node::ReloadKeys.
+  std::vector<GrantFile> allow_files;
 };
 
 }  // namespace dquob

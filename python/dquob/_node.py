@@ -72,7 +72,8 @@ class Node:
     """Hosts channels, runs queries and talks to other nodes. Any thread may use it.
 
     It runs until it is closed, its `with` block ends, or the interpreter exits. The options are
-    those of the C++ `NodeOptions`; one that is None keeps its default.
+    those of the C++ `NodeOptions`, with `memory` for `memory_bytes`; one that is None keeps its
+    default.
     """
 
     def __init__(
@@ -93,6 +94,7 @@ class Node:
         scheduling: Literal["ejf", "fcfs"] | None = None,
         workers: int | None = None,
         queue_bytes: int | None = None,
+        memory: int | None = None,
         lease: Seconds | None = None,
         join_memory_bytes: int | None = None,
         window_horizon: Seconds | None = None,
@@ -122,6 +124,7 @@ class Node:
                 "scheduling": scheduling,
                 "workers": workers,
                 "queue_bytes": queue_bytes,
+                "memory": memory,
                 "lease": lease,
                 "join_memory_bytes": join_memory_bytes,
                 "window_horizon": window_horizon,

@@ -179,6 +179,7 @@ NodeOptions ToNodeOptions(const py::dict& values) {
   given.Read("scheduling", options.scheduling, kSchedulingWords);
   given.Read("workers", options.workers);
   given.Read("queue_bytes", options.queue_bytes);
+  given.Read("memory", options.memory_bytes);
   given.Read("lease", options.lease);
   given.Read("join_memory_bytes", options.join_memory_bytes);
   given.Read("window_horizon", options.window_horizon);

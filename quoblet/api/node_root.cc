@@ -65,6 +65,7 @@ absl::Status NodeRoot::CheckOptions() const {
   constexpr size_t kMaxWorkers = 1024;
   if (options.lease <= absl::ZeroDuration()) return Invalid("the lease must be more than zero");
   if (options.workers > kMaxWorkers) return Invalid("at most ", kMaxWorkers, " workers can run");
+  if (options.memory_bytes == 0) return Invalid("the memory for queues must be more than zero");
   if (options.join_memory_bytes == 0) return Invalid("the join memory must be more than zero");
   if (options.window_horizon && *options.window_horizon < absl::Nanoseconds(1)) {
     return Invalid("the window horizon must be more than zero");

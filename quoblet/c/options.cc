@@ -103,6 +103,10 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
     DQUOB_RETURN_IF_ERROR(Assign(text, node.workers.emplace()));
     return node.workers > kMaxWorkers ? Invalid("the limit is ", kMaxWorkers) : absl::OkStatus();
   };
+  const auto memory = [&](const std::string& text) {
+    DQUOB_RETURN_IF_ERROR(Assign(text, node.memory_bytes.emplace()));
+    return node.memory_bytes == 0 ? Invalid("it must be above 0") : absl::OkStatus();
+  };
   const auto key = [&](const std::string& path) {
     DQUOB_ASSIGN_OR_RETURN(node.security.key, KeyPair::FromFile(path));
     return absl::OkStatus();
@@ -120,6 +124,7 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
                        {"accept_rules", Into(node.accept_rules)},
                        {"actions", Into(node.actions_dir)},
                        {"workers", {workers}},
+                       {"memory", {memory}},
                        {"lease", Into(node.lease)}};
   for (const LimitEntry& limit : LimitTable()) {
     settings[Cat("limit.", limit.name)] = Into(node.limits.*limit.member);
