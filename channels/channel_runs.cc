@@ -31,7 +31,7 @@ bool Channel::RestartProgress(const End& end, bool complete) {
     if (end_) return false;
     followers = taps_->Followers();
     if (complete) taps_->PutMark(Progress{kLast, kLast});
-    for (const std::shared_ptr<Tap>& tap : followers) tap->sink_->PutMark(end);
+    for (const std::shared_ptr<Tap>& tap : followers) tap->sink_->PassMark(end);
     progress_ = sent_progress_ = Progress();
   }
   Rewire(followers, {});

@@ -21,7 +21,7 @@ void Channel::CatchUp(Tap& tap) {
     GiveWhatIsOwed(tap);
   }
   if (tap.mode_.wants_progress && progress_ != Progress()) tap.sink_->PutMark(progress_);
-  if (end_) tap.sink_->PutMark(*end_);
+  if (end_) tap.sink_->PassMark(*end_);
 }
 
 void Channel::GiveWhatIsOwed(Tap& tap) {
@@ -31,8 +31,8 @@ void Channel::GiveWhatIsOwed(Tap& tap) {
     ExpireLastingGaps();
     owed = log_.OwedSince(*since);
     if (owed.unseen) tap.sink_->PutMark(LateJoin(*owed.unseen));
-    if (owed.missed && tells_missed_starts_) tap.sink_->PutMark(*owed.missed);
-    for (const Gap& gap : lasting_gaps_) tap.sink_->PutMark(gap);
+    if (owed.missed && tells_missed_starts_) tap.sink_->PassMark(*owed.missed);
+    for (const Gap& gap : lasting_gaps_) tap.sink_->PassMark(gap);
   }
   if (tap.start_.takes_retained) GiveRetained(tap, owed);
   for (const StartLog::Entry* entry : owed.kept) Give(tap, entry->item, entry->arrival);
@@ -58,7 +58,7 @@ void Channel::GiveRetained(Tap& tap, const StartLog::Owed& owed) {
 
 void Channel::Give(Tap& tap, const Item& item, Instant arrival) {
   const Event* event = item.event();
-  if (event == nullptr) return tap.sink_->PutMark(item);
+  if (event == nullptr) return tap.sink_->PassMark(item);
   Offer offer(event->record);
   offer.envelope = event->envelope;
   offer.set_arrival(arrival);

@@ -1,7 +1,9 @@
 #include "channels/sink.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/cord.h"
 #include "channels/channel.h"
 
 namespace dquob {
@@ -12,6 +14,21 @@ constexpr size_t kBytesWorthWakingFor = size_t{1} << 20;
 constexpr size_t kEventsWorthWakingFor = 16;
 
 }  // namespace
+
+absl::Status WithoutCause(const absl::Status& end) {
+  absl::Status bare(end.code(), "the stream has stopped, for a cause that our key may not see");
+  end.ForEachPayload(
+      [&bare](absl::string_view name, const absl::Cord& value) { bare.SetPayload(name, value); });
+  return bare;
+}
+
+void Sink::PassMark(const Item& mark) {
+  if (!hides_texts_.load() || mark.progress() != nullptr) return PutMark(mark);
+  if (const End* end = mark.end()) return PutMark(End{WithoutCause(end->status)});
+  Gap gap = *mark.gap();
+  gap.detail.clear();
+  PutMark(std::move(gap));
+}
 
 void Sink::AnnounceRoom() {
   const size_t wanted = room_wanted_.load();

@@ -14,6 +14,9 @@ namespace dquob {
 
 class Channel;
 
+// An End's status, with a message that says nothing of the cause.
+absl::Status WithoutCause(const absl::Status& end);
+
 // The bounded queue behind a tap. It belongs to one channel, which calls it under its own lock.
 class Sink {
  public:
@@ -23,6 +26,11 @@ class Sink {
   // These never wait and never refuse. Only the caller's use of HasRoom bounds a blocking sink.
   virtual void PutEvent(Offer& event) = 0;
   virtual void PutMark(const Item& mark) = 0;  // Progress, Gap or End.
+
+  // PutMark, for a mark that has come through the channel. While the sink hides texts, a Gap loses
+  // its detail and an End its message, since those can tell what the channel is made from.
+  void PassMark(const Item& mark);
+  void HideTexts(bool hides) { hides_texts_.store(hides); }
 
   // Says that nothing more will be put, although the stream has not ended.
   virtual void Seal() {}
@@ -65,6 +73,7 @@ class Sink {
   std::atomic<size_t> filled_ = 0;
   std::atomic<size_t> room_wanted_ = 0;
   std::atomic<bool> stretched_ = false;
+  std::atomic<bool> hides_texts_ = false;
   std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
 };
 

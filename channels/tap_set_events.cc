@@ -170,7 +170,7 @@ bool TapSet::PutMark(const Item& mark) {
   for (auto& [serial, member] : members_) {
     // A disabled rule is not joining, and its readers' windows are as whole as they were.
     if (is_late_join && member.test == nullptr) continue;
-    member.sink->PutMark(mark);
+    member.sink->PassMark(mark);
     matched_.push_back(&member);
   }
   return NoteFull(1);
