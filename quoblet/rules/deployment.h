@@ -21,6 +21,8 @@
 namespace dquob {
 
 struct DeployRequest {
+  absl::Status CheckWanted() const { return still_wanted ? still_wanted() : absl::OkStatus(); }
+
   QueryText text;
   // If given, the rule that the text must replace. The text may then be a bare SELECT.
   std::string replaces;
@@ -30,6 +32,8 @@ struct DeployRequest {
   bool revives = false;
   bool independent = false;  // As in DeployOptions.
   Claims claims;
+  // If set, it is asked whenever the node's Waits are reviewed. An error ends the request's wait.
+  std::function<absl::Status()> still_wanted;
 };
 
 // A rule that is deployed, whether it runs or waits for its inputs.

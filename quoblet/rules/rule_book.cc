@@ -73,6 +73,7 @@ void RuleBook::Apply(const std::string& name, Input input) {
     rule.running->Retire(absl::AbortedError(Cat("the rule '", name, "' was dropped")));
   if (rule.lifecycle.state() != RuleLifecycle::State::kDropped) return;
   if (rule.unproven) rule.unproven->done(absl::OkStatus());
+  if (on_dropped_) on_dropped_(name);
   rules_.erase(std::string(name));
 }
 
@@ -102,6 +103,7 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answ
     DeployWhenFed(claiming, deadline, finish);
   };
   const auto can_deploy = [this, is_fed, request] {
+    if (!request.CheckWanted().ok()) return true;
     return (is_fed() && !ReplacesAwaitedResults(request)) || !settings_.IsOpenToTheWorld();
   };
   waits_.Until(can_deploy, deadline, deploy);
@@ -123,6 +125,7 @@ bool RuleBook::ReplacesAwaitedResults(const DeployRequest& request) {
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {
+  if (const absl::Status wanted = request.CheckWanted(); !wanted.ok()) return done(wanted);
   absl::StatusOr<Deployment> plan = planner_.Plan(request);
   if (!plan.ok()) return done(plan.status());
 
@@ -144,6 +147,7 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, con
   std::move(batch).Send(deadline, [this, request, deadline, done, held,
                                    feeds = plan->feeds](const absl::Status& status) {
     if (!status.ok()) return done(status);
+    if (const absl::Status wanted = request.CheckWanted(); !wanted.ok()) return done(wanted);
     // The rules may have changed meanwhile. A run that has gone since is still on its way here.
     DeployRequest again = request;
     for (auto& [name, claim] : again.claims) {
@@ -311,6 +315,11 @@ absl::Status RuleBook::Remove(const std::string& name) {
   Apply(name, Input::kDrop);
   directory_.Changed();
   return absl::OkStatus();
+}
+
+const DeployedRule* RuleBook::Find(std::string_view name) const {
+  const std::optional<std::string> own = MatchRuleName(rules_, name);
+  return own ? &rules_.at(*own) : nullptr;
 }
 
 std::vector<RuleStats> RuleBook::Stats() const {

@@ -44,6 +44,12 @@ class RuleBook {
   bool Has(const std::string& name) const { return rules_.contains(name); }
   // Whether a query would take `name` for one of them.
   bool Claims(std::string_view name) const { return MatchRuleName(rules_, name).has_value(); }
+  // The rule that a query would take `name` for; null if there is none.
+  const DeployedRule* Find(std::string_view name) const;
+  // `listener` is called with the name of each rule that is dropped.
+  void OnDropped(std::function<void(const std::string&)> listener) {
+    on_dropped_ = std::move(listener);
+  }
   std::vector<RuleStats> Stats() const;
   void Clear();
 
@@ -117,6 +123,7 @@ class RuleBook {
   std::vector<Former> former_;
   std::map<std::string, FormerTask> former_tasks_;  // While there is any former rule.
   bool review_is_posted_ = false;
+  std::function<void(const std::string&)> on_dropped_;
 
   std::unique_ptr<StateFolder> folder_;
   std::map<std::string, bool> own_rules_;  // The node's, and whether each starts enabled.

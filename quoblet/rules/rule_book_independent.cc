@@ -90,8 +90,9 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
   Relink(batch);
   Review();
   directory_.Changed();
-  const auto is_settled = [this, outcome] {
-    return outcome->unproven == 0 || !outcome->status.ok() || !settings_.IsOpenToTheWorld();
+  const auto is_settled = [this, outcome, request] {
+    return outcome->unproven == 0 || !outcome->status.ok() || !settings_.IsOpenToTheWorld() ||
+           !request.CheckWanted().ok();
   };
   FinishWith(std::move(batch), LeaseFromNow(), std::move(names),
              [this, outcome, is_settled, deadline, done](const absl::StatusOr<Texts>& kept) {
