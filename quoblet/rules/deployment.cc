@@ -186,7 +186,7 @@ absl::StatusOr<std::shared_ptr<Feed>> DeploymentPlanner::Open(const std::string&
 }
 
 absl::StatusOr<Deployment> DeploymentPlanner::Plan(const DeployRequest& request) {
-  Deployment plan{.parameters = request.text.parameters};
+  Deployment plan{.parameters = request.text.parameters, .author = request.author};
   DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules, Compile(request, plan.sources));
   for (CompiledRule& rule : rules) {
     DQUOB_ASSIGN_OR_RETURN(plan.rules.emplace_back(), PlaceRule(std::move(rule), request.is_local));

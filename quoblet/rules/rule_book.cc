@@ -196,6 +196,7 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   const Difference difference =
       is_new ? Difference::kMore : Compare(rule, compiled.text, deployment.parameters);
   if (is_new) rule.running = std::make_shared<RunningRule>(engine_, compiled.enabled);
+  rule.author = deployment.author;
   if (difference != Difference::kNone) {
     rule.running->SetEnabled(compiled.enabled);
     rule.text = compiled.text;

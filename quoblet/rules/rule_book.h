@@ -44,6 +44,7 @@ class RuleBook {
   bool Has(const std::string& name) const { return rules_.contains(name); }
   // Whether a query would take `name` for one of them.
   bool Claims(std::string_view name) const { return MatchRuleName(rules_, name).has_value(); }
+  const DeployedRules& deployed() const { return rules_; }
   // The rule that a query would take `name` for; null if there is none.
   const DeployedRule* Find(std::string_view name) const;
   // `listener` is called with the name of each rule that is dropped.

@@ -82,6 +82,7 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
     }
     DeployedRule& rule = rules_.at(names[i]);
     rule.origin = DeployedRule::Origin::kDeployed;
+    rule.author = request.author;
     if (rule.lifecycle.has_channel() || rule.unproven) continue;
     ++outcome->unproven;
     rule.unproven = {request.text.script, i, proven};
