@@ -2,20 +2,30 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 
 namespace dquob {
 
-Identify IdentifyBy(const Security& security) {
-  if (security.allow.empty()) return nullptr;
-  return [allow = security.allow](const PublicKey& key) {
-    const auto grant = std::ranges::find(allow, key, &Grant::key);
-    return grant == allow.end() ? kAnonymous : static_cast<Identity>(grant - allow.begin()) + 1;
-  };
+absl::StatusOr<GrantFile> GrantFile::FromText(std::string_view text) {
+  const size_t equals = std::min(text.find('='), text.size());
+  const size_t colon = std::min(text.find(':'), equals);
+  for (const Role role : {Role::kSubscribe, Role::kPublish, Role::kAdmin}) {
+    if (text.substr(0, colon) != RoleName(role) || equals + 1 >= text.size()) continue;
+    GrantFile grant{role, std::string(text.substr(equals + 1))};
+    if (colon < equals)
+      grant.names = absl::StrSplit(ToAbsl(text.substr(colon + 1, equals - colon - 1)), ',');
+    DQUOB_RETURN_IF_ERROR(CheckPatterns(grant.names));
+    return grant;
+  }
+  return Invalid("expected ROLE=PATH or ROLE:PATTERN,...=PATH, with the role subscribe, publish ",
+                 "or admin and the path of a .pub file or a folder, not '", text, "'");
 }
 
 absl::Status CheckSecurity(const Security& security, bool listens, bool insecure) {
-  const bool guards = !security.allow.empty();
+  const bool guards = HasGrants(security);
   const bool proves = !security.server_keys.empty();
   if (!security.key) {
     if (!guards && !proves) return absl::OkStatus();
@@ -51,13 +61,19 @@ absl::Status CheckTakesKeys(const std::string& endpoint) {
                  "; use tcp:// or ipc://, or a node without keys");
 }
 
-bool HasRole(const Security& security, Identity peer, Role role) {
-  if (security.allow.empty()) return true;
-  if (peer == kAnonymous || peer > security.allow.size()) return false;
-  const PublicKey& key = security.allow[peer - 1].key;
-  return std::ranges::any_of(security.allow, [&](const Grant& grant) {
-    return (grant.role == role || grant.role == Role::kAdmin) && grant.key == key;
-  });
+absl::Status CheckPatterns(const std::vector<std::string>& patterns) {
+  if (patterns.empty()) return Invalid("a grant needs at least one pattern; * matches every name");
+  for (const std::string& pattern : patterns) {
+    if (pattern.empty()) return Invalid("a pattern cannot be empty; * matches every name");
+    if (absl::StripAsciiWhitespace(pattern) != pattern) {
+      return Invalid("the pattern '", pattern, "' begins or ends with a space");
+    }
+    if (absl::StartsWithIgnoreCase(pattern, "sys.")) {
+      return Invalid("the pattern '", pattern, "' would have no effect: every subscriber may read ",
+                     "its own rows of the sys. channels");
+    }
+  }
+  return absl::OkStatus();
 }
 
 std::string_view RoleName(Role role) {

@@ -7,20 +7,24 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "dquob/security.h"
 
 namespace dquob {
 
-// Who a peer has proved to be: one more than the position of the first Grant to its key.
+// Who a peer has proved to be. It stands for one key, for as long as the node runs.
 using Identity = size_t;
 inline constexpr Identity kAnonymous = 0;
 
 // Gives kAnonymous for a key that may not connect.
 using Identify = std::function<Identity(const PublicKey&)>;
-// Null if `security` lets everyone connect.
-Identify IdentifyBy(const Security& security);
+
+// Whether only the keys that it names may connect.
+inline bool HasGrants(const Security& security) {
+  return !security.allow.empty() || !security.allow_files.empty();
+}
 
 // Refuses settings that contradict each other, or of which one would have no effect.
 absl::Status CheckSecurity(const Security& security, bool listens, bool insecure);
@@ -30,8 +34,8 @@ absl::StatusOr<std::optional<PublicKey>> ServerKeyFor(const Security& security,
                                                       const std::string& endpoint);
 absl::Status CheckTakesKeys(const std::string& endpoint);
 
-// Without an allow-list, everyone has every role.
-bool HasRole(const Security& security, Identity peer, Role role);
+// For the `names` of a grant.
+absl::Status CheckPatterns(const std::vector<std::string>& patterns);
 std::string_view RoleName(Role role);
 
 }  // namespace dquob

@@ -26,6 +26,10 @@ std::unique_ptr<wire::WelcomeT> NewWelcome(const Network& network) {
   return welcome;
 }
 
+absl::Status KeyWithdrawn(const Network& network) {
+  return absl::UnauthenticatedError(Cat("'", network.node_name, "' has withdrawn the key"));
+}
+
 }  // namespace
 
 // With room to spare, so that most requests that pass a limit arrive, and are told which.
@@ -114,7 +118,8 @@ void Listener::OnArrival(Socket::Arrival arrival) {
 }
 
 void Listener::OnStranger(const Socket::Arrival& arrival) {
-  if (!network_.security.allow.empty() && arrival.identity == kAnonymous) return;
+  const bool is_admitted = handler_.Admits(arrival.identity);
+  if (!is_admitted && arrival.identity == kAnonymous) return;
   // A client whose session has expired learns that from the Welcome that its next ping gets.
   const std::unique_ptr<wire::MessageT> message = DecodeControl(arrival.frame);
   if (message != nullptr && message->bye) return;
@@ -125,19 +130,23 @@ void Listener::OnStranger(const Socket::Arrival& arrival) {
     if (!stale) ++network_.malformed_frames;
     return;
   }
+  if (!is_admitted) return TurnAway(arrival.peer, KeyWithdrawn(network_));
   if (clients_.size() >= network_.limits.peers) {
-    wire::MessageT full;
-    full.welcome = NewWelcome(network_);
-    full.welcome->refusal = ToWire(PastLimit(network_.limits, &Limits::peers,
-                                             Cat("'", network_.node_name, "' has too many peers")));
-    const Frame frame = EncodeControl(full);
-    socket_->Send(arrival.peer, {&frame, 1});
-    return;
+    return TurnAway(arrival.peer, PastLimit(network_.limits, &Limits::peers,
+                                            Cat("'", network_.node_name, "' has too many peers")));
   }
   const auto client = std::make_shared<Client>(network_, socket_, arrival.peer, arrival.identity);
   clients_.emplace(arrival.peer, client);
   SchedulePing(client);
   Welcome(*client);
+}
+
+void Listener::TurnAway(const std::string& address, const absl::Status& refusal) {
+  wire::MessageT message;
+  message.welcome = NewWelcome(network_);
+  message.welcome->refusal = ToWire(refusal);
+  const Frame frame = EncodeControl(message);
+  socket_->Send(address, {&frame, 1});
 }
 
 void Listener::Welcome(Client& client, const absl::Status& refusal) {
@@ -218,6 +227,14 @@ void Listener::SchedulePing(const std::shared_ptr<Client>& client) {
                                  absl::FormatDuration(absl::FromChrono(self.network_.lease)))));
   };
   network_.loop.At(client->next_ping_, IfAlive(weak_from_this(), ping));
+}
+
+void Listener::DismissUnadmitted() {
+  std::vector<std::shared_ptr<Client>> unadmitted;
+  for (const auto& [address, client] : clients_) {
+    if (!handler_.Admits(client->identity_)) unadmitted.push_back(client);
+  }
+  for (const std::shared_ptr<Client>& client : unadmitted) Dismiss(client, KeyWithdrawn(network_));
 }
 
 void Listener::Dismiss(const std::shared_ptr<Client>& client, const absl::Status& status) {

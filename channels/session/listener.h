@@ -64,6 +64,8 @@ class Listener : public std::enable_shared_from_this<Listener> {
    public:
     virtual ~Handler() = default;
 
+    // Whether that key may have a session now. Its connection can be older than the answer.
+    virtual bool Admits(Identity /*identity*/) const { return true; }
     // After every handshake, the first and those that follow a cut link.
     virtual void OnHello(const std::shared_ptr<Client>& client) = 0;
     // Once for each request.
@@ -87,17 +89,22 @@ class Listener : public std::enable_shared_from_this<Listener> {
   void Leave(std::function<void()> done);
   void Close();
 
+  // Ends the client's session, and tells it `status`.
+  void Dismiss(const std::shared_ptr<Client>& client, const absl::Status& status);
+  // Ends the sessions of the keys that the handler no longer admits.
+  void DismissUnadmitted();
+
  private:
   void Read();
   void OnArrival(Socket::Arrival arrival);
   void OnLastWord(const Socket::Arrival& arrival);
   void OnStranger(const Socket::Arrival& arrival);
+  void TurnAway(const std::string& address, const absl::Status& refusal);
   void Welcome(Client& client, const absl::Status& refusal = absl::OkStatus());
   void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello);
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request);
   void CloseStream(Client& client, uint32_t stream);
   void SchedulePing(const std::shared_ptr<Client>& client);
-  void Dismiss(const std::shared_ptr<Client>& client, const absl::Status& status);
 
   Network& network_;
   const std::shared_ptr<Socket> socket_;

@@ -11,6 +11,7 @@ module dquob
   private
   public :: dquob_open, dquob_endpoint, dquob_advertise, dquob_wait_for_subscribers, dquob_set
   public :: dquob_publish, dquob_publish_bytes, dquob_advance, dquob_end, dquob_close, dquob_error
+  public :: dquob_reload_keys
 
   integer, parameter, public :: DQUOB_OK = 0, DQUOB_INVALID = 1, DQUOB_TIMEOUT = 2
   integer, parameter, public :: DQUOB_LIMIT = 3, DQUOB_DENIED = 4, DQUOB_FAILED = 5
@@ -49,6 +50,10 @@ module dquob
       import
       type(c_ptr), value :: node
       integer(c_size_t), value :: index
+    end function
+    integer(c_int) function c_reload_keys(node) bind(c, name='dquob_reload_keys')
+      import
+      type(c_ptr), value :: node
     end function
     integer(c_int) function c_advertise(node, name, schema, options, channel) &
         bind(c, name='dquob_advertise')
@@ -139,6 +144,12 @@ contains
     if (present(index)) position = index - 1
     call from_c(c_endpoint(node%handle, position), endpoint)
   end function
+
+  subroutine dquob_reload_keys(node, stat)
+    type(dquob_node), intent(in) :: node
+    integer, intent(out), optional :: stat
+    call report(c_reload_keys(node%handle), stat)
+  end subroutine
 
   subroutine dquob_advertise(node, name, channel, schema, options, stat)
     type(dquob_node), intent(in) :: node

@@ -21,7 +21,8 @@ from dquob._values import Parameters, Path, Seconds, Time
 
 Endpoints: TypeAlias = str | Iterable[str]
 Key: TypeAlias = PublicKey | Path
-Role: TypeAlias = Literal["subscribe", "publish", "admin"]
+# By "subscribe", "publish" or "admin", each perhaps with patterns, as in "subscribe:air,lab_*".
+Allowed: TypeAlias = Mapping[str, Key | Iterable[Key]]
 Placement: TypeAlias = Literal["auto", "source", "relay", "sink"]
 SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Record | Path
 F = TypeVar("F", bound=Callable[..., Any])
@@ -45,9 +46,14 @@ def _public_key(key: Key) -> PublicKey:
     return key if isinstance(key, PublicKey) else PublicKey.load(key)
 
 
-def _public_keys(keys: Key | Iterable[Key]) -> list[PublicKey]:
-    is_one = isinstance(keys, PublicKey | str | os.PathLike)
-    return [_public_key(key) for key in ([keys] if is_one else keys)]  # type: ignore
+def _grants(allow: Allowed) -> list[tuple[str, list[str], PublicKey | bytes]]:
+    grants: list[tuple[str, list[str], PublicKey | bytes]] = []
+    for scope, keys in allow.items():
+        role, colon, patterns = scope.partition(":")
+        names = patterns.split(",") if colon else ["*"]
+        for key in [keys] if isinstance(keys, PublicKey | str | os.PathLike) else keys:
+            grants.append((role, names, key if isinstance(key, PublicKey) else os.fsencode(key)))
+    return grants
 
 
 def _schema(given: SchemaLike) -> Schema:
@@ -86,7 +92,7 @@ class Node:
         accept_channels: bool = False,
         insecure: bool = False,
         key: KeyPair | Path | None = None,
-        allow: Mapping[Role, Key | Iterable[Key]] | None = None,
+        allow: Allowed | None = None,
         server_key: Key | Mapping[str, Key] | None = None,
         limits: Mapping[str, int] | None = None,
         state_dir: Path | None = None,
@@ -103,8 +109,8 @@ class Node:
     ) -> None:
         if not isinstance(server_key, Mapping):
             server_key = {} if server_key is None else {"": server_key}
-        grants = [(role, _public_keys(keys)) for role, keys in (allow or {}).items()]
-        if allow is not None and not any(keys for _, keys in grants):
+        grants = _grants(allow or {})
+        if allow is not None and not grants:
             raise InvalidArgumentError("allow names no key, which would let everyone in")
         self._publishers: weakref.WeakSet[Publisher] = weakref.WeakSet()
         self._native = _lifetime.start(
@@ -116,7 +122,7 @@ class Node:
                 "accept_channels": accept_channels,
                 "insecure": insecure,
                 "key": key if key is None or isinstance(key, KeyPair) else KeyPair.load(key),
-                "allow": [(role, one) for role, keys in grants for one in keys],
+                "allow": grants,
                 "server_keys": {at: _public_key(one) for at, one in server_key.items()},
                 "limits": dict(limits or {}),
                 "state_dir": state_dir and os.fsencode(state_dir),
@@ -431,6 +437,21 @@ class Node:
     def stats(self, endpoint: str | None = None, *, timeout: Seconds | None = 10) -> dict[str, Any]:
         """The C++ `NodeStats`, as dicts and lists."""
         return self._native.stats({"endpoint": endpoint, "timeout": timeout})
+
+    def reload_keys(self) -> None:
+        """Reads the files and folders in `allow` again, and ends what a key may no longer have.
+
+        A file that has gone grants nothing, and one that cannot be read grants what it did before.
+        The error names those files; the others have taken effect even so.
+        """
+        self._native.reload_keys()
+
+    def set_allowed(self, allow: Allowed) -> None:
+        """Replaces `allow`, and ends what a key may no longer have. With `{}`, nobody may connect.
+
+        After an error nothing has changed.
+        """
+        self._native.set_allowed(_grants(allow))
 
     def wait_for_subscribers(self, count: int = 1, *, timeout: Seconds | None = None) -> None:
         """Waits until `count` subscribers, of any channels, have their query in place."""

@@ -95,6 +95,12 @@ py::object ReadStats(const NodeHandle& self, const py::dict& target) {
   return ToDict(self.Await([target = ToTarget(target)](Node& node) { return node.Stats(target); }));
 }
 
+void SetAllowed(const NodeHandle& self, const py::list& given) {
+  self.Await([grants = ToGrants(given)](Node& node) {
+    return node.SetAllowed(grants.first, grants.second);
+  });
+}
+
 void BindRule(py::module_& module) {
   using Self = const RuleHandle&;
   py::class_<RuleHandle>(module, "Rule")
@@ -135,6 +141,8 @@ void BindNode(py::module_& module) {
       .def("register_action", RegisterAction)
       .def("channels", ListChannels)
       .def("stats", ReadStats)
+      .def("reload_keys", [](Self self) { self.Await(std::mem_fn(&Node::ReloadKeys)); })
+      .def("set_allowed", SetAllowed)
       .def("wait_for_subscribers",
            [](Self self, size_t count, py::handle timeout) {
              self.Await([count, timeout = ToDuration(timeout)](Node& node) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 
@@ -86,10 +87,7 @@ Security ToSecurity(const Given& given) {
   Security security;
   given.Read("key", security.key);
   given.Read("server_keys", security.server_keys);
-  for (const py::handle grant : given["allow"]) {
-    security.allow.push_back({ToChoice<Role>(grant[py::int_(0)], "a role", kRoleWords),
-                              CastOption<PublicKey>(grant[py::int_(1)], "an allowed key")});
-  }
+  std::tie(security.allow, security.allow_files) = ToGrants(given["allow"]);
   return security;
 }
 
@@ -147,6 +145,22 @@ absl::Duration ToDuration(py::handle value) {
           : py::module_::import("dquob._values").attr("seconds")(value).cast<double>();
   if (std::isnan(seconds)) Raise(Invalid("a number of seconds cannot be NaN"));
   return absl::Seconds(seconds);
+}
+
+std::pair<std::vector<Grant>, std::vector<GrantFile>> ToGrants(const py::list& given) {
+  std::vector<Grant> keys;
+  std::vector<GrantFile> files;
+  for (const py::handle grant : given) {
+    const auto role = ToChoice<Role>(grant[py::int_(0)], "a role", kRoleWords);
+    const auto names = CastOption<std::vector<std::string>>(grant[py::int_(1)], "the patterns");
+    const py::object key = grant[py::int_(2)];
+    if (py::isinstance<PublicKey>(key)) {
+      keys.push_back({role, key.cast<PublicKey>(), names});
+    } else {
+      files.push_back({role, CastOption<std::string>(key, "an allowed key"), names});
+    }
+  }
+  return {std::move(keys), std::move(files)};
 }
 
 Parameters ToParameters(const py::dict& values) {

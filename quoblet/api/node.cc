@@ -14,6 +14,7 @@
 #include "quoblet/monitor/housekeeping.h"
 #include "quoblet/monitor/stats.h"
 #include "quoblet/protocol/stats_messages.h"
+#include "quoblet/server/key_list.h"
 #include "quoblet/stores/stored.h"
 #include "quoblet/subscriptions/census.h"
 
@@ -160,6 +161,13 @@ absl::StatusOr<NodeStats> Node::Stats(const Target& target) {
                     done(reply.ok() ? FromWire((*reply)->stats.get()) : reply.status());
                   });
   });
+}
+
+absl::Status Node::ReloadKeys() { return impl_->ChangeKeys(&KeyList::Reload); }
+
+absl::Status Node::SetAllowed(std::vector<Grant> allow, const std::vector<GrantFile>& allow_files) {
+  return impl_->ChangeKeys(
+      [&](KeyList& keys) { return keys.Replace(std::move(allow), allow_files); });
 }
 
 absl::Status Node::WaitForSubscribers(size_t count, absl::Duration timeout) {

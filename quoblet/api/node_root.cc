@@ -81,6 +81,10 @@ absl::Status NodeRoot::Start() {
   network.measures = settings.optimisations.introspect;
   network.limits = options.limits;
   network.security = options.security;
+  if (HasGrants(options.security)) {
+    keys_ = std::make_shared<KeyList>();
+    DQUOB_RETURN_IF_ERROR(keys_->Replace(options.security.allow, options.security.allow_files));
+  }
   if (!options.actions_dir.empty())
     DQUOB_RETURN_IF_ERROR(compiler.registry().LoadPlugins(options.actions_dir));
   DQUOB_RETURN_IF_ERROR(scheduler.StartWorkers(options.workers.value_or(1)));
@@ -110,7 +114,7 @@ absl::Status NodeRoot::OpenSockets() {
   }
   if (options.listen.empty()) return absl::OkStatus();
   Socket::ListenOptions listen{options.insecure, options.security};
-  listen.identify = IdentifyBy(options.security);
+  if (keys_ != nullptr) listen.identify = std::bind_front(&KeyList::Identify, keys_);
   if (!options.accept_channels) listen.max_part_bytes = MaxRequestBytes(options.limits);
   listen.warn = [this](const std::string& text) {
     env->loop().Post([this, text] { settings.Warn(text); });
@@ -118,10 +122,23 @@ absl::Status NodeRoot::OpenSockets() {
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
                          env->transport().Listen(options.listen, listen));
   settings.is_networked = true;
-  server_ = Server::Start({settings, network, waits, directory, barrier, compiler, rules,
-                           subscriptions, census, placer, [this] { return housekeeping.Stats(); }},
-                          std::move(socket));
+  server_ =
+      Server::Start({settings, network, waits, directory, barrier, compiler, rules, subscriptions,
+                     census, placer, [this] { return housekeeping.Stats(); }, engine, keys_},
+                    std::move(socket));
   return absl::OkStatus();
+}
+
+absl::Status NodeRoot::ChangeKeys(const std::function<absl::Status(KeyList&)>& change) {
+  if (keys_ == nullptr) {
+    return absl::FailedPreconditionError(
+        "this node was started without --allow (Security::allow), so it has no keys to change");
+  }
+  const absl::Status changed = change(*keys_);
+  return caller.Ask([&](const Done<>& done) {
+    if (server_ != nullptr) server_->ReviewKeys();
+    done(changed);
+  });
 }
 
 void NodeRoot::AbortChannels() {

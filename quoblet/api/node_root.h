@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUOBLET_API_NODE_ROOT_H_
 #define DQUOB_QUOBLET_API_NODE_ROOT_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@
 
 namespace dquob {
 
+class KeyList;
 class Server;
 
 // Owns the parts of a node, and wires them together. Only the public handles know it.
@@ -31,6 +33,8 @@ class NodeRoot {
   // For any thread but the loop's.
   absl::Status Start();
   void Stop();
+  // Makes `change` to the keys, and then holds the peers to them, even if it gave an error.
+  absl::Status ChangeKeys(const std::function<absl::Status(KeyList&)>& change);
 
   // For the loop. Ends, with an error, every channel that is fed from outside and has not ended.
   void AbortChannels();
@@ -69,6 +73,7 @@ class NodeRoot {
   bool IsDrained();
   void TearDown(const Done<>& done);
 
+  std::shared_ptr<KeyList> keys_;  // Set by Start, if only some keys may connect.
   std::shared_ptr<Server> server_;
   Mutex stopping_;
   bool started_ = false;

@@ -16,7 +16,6 @@
 #include "absl/time/time.h"
 #include "base/names.h"
 #include "base/status.h"
-#include "channels/session/access.h"
 #include "dquob/security.h"
 #include "schemas/limit_table.h"
 
@@ -46,16 +45,9 @@ absl::Status Assign(const std::string& text, absl::Duration& out) {
   return Invalid("expected a duration such as 250ms, 10s, 2h or inf, not '", text, "'");
 }
 
-absl::Status Assign(const std::string& text, Grant& out) {
-  for (const Role role : {Role::kSubscribe, Role::kPublish, Role::kAdmin}) {
-    const std::string lead = Cat(RoleName(role), "=");
-    if (!text.starts_with(lead)) continue;
-    out.role = role;
-    DQUOB_ASSIGN_OR_RETURN(out.key, PublicKey::FromFile(text.substr(lead.size())));
-    return absl::OkStatus();
-  }
-  return Invalid("expected ROLE=FILE.pub with the role subscribe, publish or admin, not '", text,
-                 "'");
+absl::Status Assign(const std::string& text, GrantFile& out) {
+  DQUOB_ASSIGN_OR_RETURN(out, GrantFile::FromText(text));
+  return absl::OkStatus();
 }
 
 struct Setting {
@@ -119,7 +111,7 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
                        {"listen", Into(node.listen)},
                        {"insecure", Into(node.insecure)},
                        {"key", {key}},
-                       {"allow", Into(node.security.allow)},
+                       {"allow", Into(node.security.allow_files)},
                        {"server_key", {server_key}},
                        {"accept_rules", Into(node.accept_rules)},
                        {"actions", Into(node.actions_dir)},

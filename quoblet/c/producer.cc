@@ -181,6 +181,12 @@ const char* dquob_endpoint(const dquob_node* node, size_t index) {
   return node->node.endpoints()[index].c_str();
 }
 
+int dquob_reload_keys(dquob_node* node) {
+  return c::Call([&] {
+    return node == nullptr ? dquob::Invalid("the node is NULL") : node->node.ReloadKeys();
+  });
+}
+
 int dquob_advertise(dquob_node* node, const char* name, const char* schema,
                     const char* const* options, dquob_channel** channel) {
   return c::Call([&] { return c::Advertise(node, name, schema, options, channel); });

@@ -6,7 +6,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,8 +14,8 @@
 
 namespace dquob {
 
-// Counts, for each key, the rules or the channels that its peers have left on a node. It need not
-// be told when one goes.
+// Counts, for each key, the rules or the channels that its peers have left on a node. No call looks
+// at any name but those that it is given.
 class KeyQuota {
  public:
   struct Reservation {
@@ -31,15 +30,13 @@ class KeyQuota {
   std::optional<Reservation> Reserve(Identity owner, std::vector<std::string> names, uint64_t most);
   // Once for each reservation, when its request has succeeded or failed.
   void Settle(const Reservation& reservation);
+  // The name has gone from the node.
+  void Release(const std::string& name);
 
  private:
-  struct Account {
-    std::set<std::string> names;  // Some may have gone.
-    size_t reserved = 0;
-  };
-
   const std::function<bool(const std::string&)> exists_;
-  std::map<Identity, Account> accounts_;
+  std::map<std::string, Identity> owners_;
+  std::map<Identity, size_t> counts_;  // Of the names that each owns or has reserved.
 };
 
 }  // namespace dquob

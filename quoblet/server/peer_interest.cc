@@ -60,6 +60,7 @@ bool PeerInterest::Update(const wire::InterestT& interest, size_t most) {
 }
 
 void PeerInterest::Register(const std::string& name, Awaited& awaited) {
+  if (!may_->May(Role::kSubscribe, name)) return awaited.tickets.clear();
   std::vector<std::shared_ptr<void>> tickets;
   tickets.reserve(awaited.awaits.size());
   for (Await await : awaited.awaits) {
@@ -71,6 +72,11 @@ void PeerInterest::Register(const std::string& name, Awaited& awaited) {
 
 void PeerInterest::SetSilent(bool is_silent) {
   if (std::exchange(is_silent_, is_silent) == is_silent) return;
+  for (auto& [name, awaited] : awaited_) Register(name, awaited);
+}
+
+void PeerInterest::SetPermissions(std::shared_ptr<const Permissions> may) {
+  may_ = std::move(may);
   for (auto& [name, awaited] : awaited_) Register(name, awaited);
 }
 

@@ -7,11 +7,13 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "channels/wire/control.h"
 #include "quoblet/catalog/start_barrier.h"
 #include "quoblet/client/interest.h"
+#include "quoblet/server/permissions.h"
 
 namespace dquob {
 
@@ -19,12 +21,15 @@ namespace dquob {
 // loop's thread only.
 class PeerInterest {
  public:
-  PeerInterest(StartBarrier& barrier, uint64_t node_id) : barrier_(barrier), node_id_(node_id) {}
+  PeerInterest(StartBarrier& barrier, uint64_t node_id, std::shared_ptr<const Permissions> may)
+      : barrier_(barrier), node_id_(node_id), may_(std::move(may)) {}
 
   // False, with nothing changed, if it would then hold more than `most` awaits and ids.
   bool Update(const wire::InterestT& interest, size_t most);
   // No producer waits for the readers of a client that has fallen silent.
   void SetSilent(bool is_silent);
+  // An await has no effect, here or upstream, while the client may not read its channel.
+  void SetPermissions(std::shared_ptr<const Permissions> may);
 
   // Null if it has named none.
   const std::set<uint64_t>* ReadersOf(const std::string& channel) const;
@@ -40,6 +45,7 @@ class PeerInterest {
 
   StartBarrier& barrier_;
   const uint64_t node_id_;
+  std::shared_ptr<const Permissions> may_;
   std::map<std::string, Awaited> awaited_;
   size_t awaited_weight_ = 0;
   ReaderIds readers_;

@@ -26,6 +26,12 @@ Server::Server(Services services)
 std::shared_ptr<Server> Server::Start(Services services, std::shared_ptr<Socket> socket) {
   auto server = std::make_shared<Server>(std::move(services));
   server->node_.directory.OnChange(IfAlive(std::weak_ptr(server), &Server::OnChannelsChanged));
+  // A hosted channel stays for as long as the node does, so only rules give room back.
+  server->node_.rules.OnDropped(
+      IfAlive(std::weak_ptr(server), [](Server& self, const std::string& name) {
+        self.deployed_.Release(name);
+        self.ReviewWithheld(name);
+      }));
   server->listener_ = std::make_shared<Listener>(server->node_.network, std::move(socket), *server);
   server->listener_->Start();
   return server;
@@ -73,7 +79,7 @@ void Server::AnnounceChanges() {
   if (!peers_.empty()) {
     const wire::MessageT message = Difference(announced_, offered);
     if (has_more || !message.catalog->added.empty() || !message.catalog->removed.empty()) {
-      for (const auto& [token, peer] : peers_) peer.client->session().Send(message);
+      for (auto& [token, peer] : peers_) SendCatalog(peer, message);
     }
   }
   announced_ = std::move(offered);
@@ -83,11 +89,19 @@ void Server::OnHello(const std::shared_ptr<Client>& client) {
   AnnounceChanges();
   Peer& peer = peers_[client->token()];
   peer.client = client;
-  if (peer.interest == nullptr)
-    peer.interest = std::make_shared<PeerInterest>(node_.barrier, node_.network.node_id);
+  if (peer.may == nullptr) {
+    peer.may = PermissionsOf(client->identity());
+    peer.interest = std::make_shared<PeerInterest>(node_.barrier, node_.network.node_id, peer.may);
+    peer.link = client->session().link().id();
+    owners_.links[peer.link] = client->identity();
+  }
+  SendWholeCatalog(peer);
+}
+
+void Server::SendWholeCatalog(Peer& peer) {
   wire::MessageT message = Difference({}, announced_);
   message.catalog->whole = true;
-  client->session().Send(message);
+  SendCatalog(peer, message);
 }
 
 void Server::OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request) {
@@ -118,7 +132,11 @@ void Server::OnStreamClosed(Client& client, uint32_t stream) {
   const auto found = peers_.find(client.token());
   if (found == peers_.end()) return;
   Peer& peer = found->second;
-  if (const auto part = peer.parts.extract(stream)) node_.subscriptions.Erase(part.mapped());
+  peer.readings.erase(stream);
+  if (const auto part = peer.parts.extract(stream)) {
+    owners_.subscriptions.erase(part.mapped());
+    node_.subscriptions.Erase(part.mapped());
+  }
   if (const auto weight = peer.weights.extract(stream)) peer.weight -= weight.mapped();
   peer.pushes.erase(stream);
   client.session().Forget(stream);
@@ -129,7 +147,7 @@ void Server::OnPinged(Client& client) {
   if (peer == peers_.end()) return;
   peer->second.interest->SetSilent(client.session().silence() >= kSilenceOfAFrozenPeer);
   for (const auto& [stream, each] : peer->second.pushes) {
-    if (const std::shared_ptr<HostedChannel> hosted = each.lock()) hosted->ReviewHeld();
+    if (const std::shared_ptr<HostedChannel> hosted = each.hosted.lock()) hosted->ReviewHeld();
   }
 }
 
@@ -142,8 +160,13 @@ void Server::OnLeft(Client& client, const absl::Status& status) {
   const auto peer = peers_.extract(client.token());
   if (peer.empty()) return;
   bool was_reading = false;
-  for (const auto& [stream, part] : peer.mapped().parts)
+  for (const auto& [stream, part] : peer.mapped().parts) {
+    owners_.subscriptions.erase(part);
     was_reading |= node_.subscriptions.Erase(part);
+  }
+  owners_.links.erase(peer.mapped().link);
+  // Its deployments may be waiting for channels.
+  node_.waits.Changed();
   if (was_reading && !status.ok())
     lost_subscriber_ = Prefixed("a subscriber did not get the whole stream", status);
 }

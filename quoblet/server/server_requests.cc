@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/status.h"
-#include "query/syntax/ast.h"
 #include "quoblet/placement/auto_placement.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/protocol/stats_messages.h"
@@ -32,6 +31,23 @@ Done<absl::StatusOr<Texts>> ReplyingWithTexts(Done<absl::StatusOr<wire::ReplyT>>
                          [](const Texts& texts, wire::ReplyT& reply) { reply.texts = texts; });
 }
 
+// A survey's comparison tells that somebody is running a query with that text.
+Done<absl::StatusOr<wire::ReplyT>> WithoutComparison(Done<absl::StatusOr<wire::ReplyT>> answer) {
+  return [answer = std::move(answer)](absl::StatusOr<wire::ReplyT> reply) {
+    if (reply.ok() && reply->findings) reply->findings->measured_ert_ns = flatbuffers::nullopt;
+    answer(std::move(reply));
+  };
+}
+
+// The refusal to drop `rule` names another rule that reads it.
+Done<absl::StatusOr<wire::ReplyT>> WithoutReader(std::string rule,
+                                                 Done<absl::StatusOr<wire::ReplyT>> answer) {
+  return [rule = std::move(rule), answer = std::move(answer)](absl::StatusOr<wire::ReplyT> reply) {
+    if (!absl::IsFailedPrecondition(reply.status())) return answer(std::move(reply));
+    answer(absl::FailedPreconditionError(Cat("another rule reads '", rule, "'; drop that first")));
+  };
+}
+
 }  // namespace
 
 absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answer& answer) {
@@ -39,10 +55,10 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
   if (request.subscribe) return Subscribe(peer, *request.subscribe, answer);
   if (request.revise) return Revise(peer, *request.revise, answer);
   if (request.push) return Push(peer, *request.push, answer);
-  if (request.explain) return Explain(*request.explain, answer);
+  if (request.explain) return Explain(peer, *request.explain, answer);
   if (request.deploy) return Deploy(peer, *request.deploy, answer);
-  if (request.rule) return Command(*request.rule, answer);
-  if (request.survey) return node_.placer.AnswerSurvey(*request.survey, answer);
+  if (request.rule) return Command(peer, *request.rule, answer);
+  if (request.survey) return Survey(peer, *request.survey, answer);
   if (request.interest) {
     const Limits& limits = node_.settings.options.limits;
     if (!peer.interest->Update(*request.interest, limits.subscriptions)) {
@@ -54,7 +70,7 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
     return absl::UnimplementedError("the other node does not know this request");
   }
   wire::ReplyT reply;
-  if (request.stats) reply.stats = ToWire(node_.stats());
+  if (request.stats) reply.stats = ToWire(ScreenFor(peer).Pass(node_.stats()));
   answer(std::move(reply));
   return absl::OkStatus();
 }
@@ -78,6 +94,7 @@ absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answ
 
 absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& answer) {
   if (!request.channel) return Invalid("the request names no channel");
+  DQUOB_RETURN_IF_ERROR(CheckNames(peer, Role::kPublish, {&request.channel->name, 1}));
   DQUOB_RETURN_IF_ERROR(CheckNewStream(peer, request.stream, request.queue_bytes));
   DQUOB_ASSIGN_OR_RETURN(FeedSpec spec, FromWire(*request.channel));
   // The channels have ended, and would acknowledge events that nobody can get.
@@ -100,7 +117,7 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   pushed_.Settle(*room);
   DQUOB_RETURN_IF_ERROR(hosted.status());
   peer.weight += peer.weights[request.stream] = 1;
-  peer.pushes[request.stream] = *hosted;
+  peer.pushes[request.stream] = {request.channel->name, *hosted};
   wire::ReplyT reply;
   reply.first_step = (*hosted)->Join(
       peer.client,
@@ -110,41 +127,73 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   return absl::OkStatus();
 }
 
-absl::Status Server::Explain(const wire::StreamT& request, const Answer& answer) {
+absl::Status Server::Explain(const Peer& peer, const wire::StreamT& request, const Answer& answer) {
   DQUOB_ASSIGN_OR_RETURN(const QueryRequest query,
                          FromWire(request, node_.settings.options.limits));
-  ExplainQuery(node_.compiler, node_.settings, query, LeaseFromNow(),
-               Replying<Plan>(answer, [](const Plan& plan, wire::ReplyT& reply) {
-                 reply.plan = ToWire(plan);
-               }));
+  const RequestNames names{.channels = query.text.script.Sources()};
+  DQUOB_RETURN_IF_ERROR(CheckNames(peer, Role::kSubscribe, names.channels));
+  ExplainQuery(
+      node_.compiler, node_.settings, query, LeaseFromNow(),
+      Replying<Plan>(Discreetly(peer, names, answer),
+                     [](const Plan& plan, wire::ReplyT& reply) { reply.plan = ToWire(plan); }));
   return absl::OkStatus();
+}
+
+absl::Status Server::Survey(const Peer& peer, const wire::SurveyT& request, const Answer& answer) {
+  if (!request.query || peer.may->administers_all())
+    return node_.placer.AnswerSurvey(request, answer);
+  DQUOB_ASSIGN_OR_RETURN(const QueryText text,
+                         FromWire(request.query.get(), "query", node_.settings.options.limits));
+  const RequestNames names{.channels = text.script.Sources()};
+  DQUOB_RETURN_IF_ERROR(CheckNames(peer, Role::kSubscribe, names.channels));
+  // A trial would tell what share of the hidden rows pass the query's condition.
+  if (std::ranges::any_of(names.channels, IsScreenedChannel))
+    return Refusal("tries queries on its sys. channels only for an admin");
+  return node_.placer.AnswerSurvey(request, WithoutComparison(Discreetly(peer, names, answer)));
 }
 
 absl::Status Server::Deploy(const Peer& peer, const wire::DeployT& request, const Answer& answer) {
   const Limits& limits = node_.settings.options.limits;
-  DQUOB_ASSIGN_OR_RETURN(QueryText text, FromWire(request.query.get(), request.origin, limits));
-  std::vector<std::string> names;
-  for (const ast::Statement& statement : text.script.tree().statements) {
-    if (!statement.name.text.empty()) names.push_back(statement.name.text);
-  }
-  const auto room = deployed_.Reserve(peer.client->identity(), std::move(names), limits.rules);
+  DQUOB_ASSIGN_OR_RETURN(const QueryText text,
+                         FromWire(request.query.get(), request.origin, limits));
+  const RequestNames names = NamesInDeployment(text.script, request.replaces);
+  DQUOB_RETURN_IF_ERROR(CheckDeployment(peer, text.script, names));
+  const auto room = deployed_.Reserve(peer.client->identity(), names.created, limits.rules);
   if (!room) return PastLimit(limits, &Limits::rules, "too many rules would be deployed");
-  const Answer settle = IfAlive(
-      weak_from_this(), [room = *room, answer](Server& self, absl::StatusOr<wire::ReplyT> reply) {
-        self.deployed_.Settle(room);
-        answer(std::move(reply));
-      });
+  const Answer settle =
+      IfAlive(weak_from_this(),
+              [room = *room, names, answer](Server& self, absl::StatusOr<wire::ReplyT> reply) {
+                self.deployed_.Settle(room);
+                for (const std::string& rule : names.created) self.ReviewWithheld(rule);
+                for (const std::string& rule : names.rules) self.ReviewWithheld(rule);
+                answer(std::move(reply));
+              });
   const auto wait_ms = static_cast<int64_t>(std::min<uint64_t>(request.timeout_ms, INT64_MAX));
-  node_.rules.Deploy({.text = std::move(text),
+  node_.rules.Deploy({.text = text,
                       .replaces = request.replaces,
-                      .independent = request.independent && request.replaces.empty()},
+                      .independent = request.independent && request.replaces.empty(),
+                      .still_wanted = WhileAllowed(peer, text.script, names),
+                      .author = peer.client->identity()},
                      node_.network.clock.After(absl::Milliseconds(wait_ms)),
-                     ReplyingWithTexts(settle));
+                     ReplyingWithTexts(Discreetly(peer, names, settle)));
   return absl::OkStatus();
 }
 
-absl::Status Server::Command(const wire::RuleCommandT& request, const Answer& answer) {
-  node_.rules.Command(request.verb, request.name, ReplyingWithTexts(answer));
+absl::Status Server::Command(const Peer& peer, const wire::RuleCommandT& request,
+                             const Answer& answer) {
+  DQUOB_RETURN_IF_ERROR(CheckCommand(peer, request));
+  Answer reply = Discreetly(peer, {.rules = {request.name}}, answer);
+  if (!peer.may->reads_all()) {
+    const DeployedRule* rule = node_.rules.Find(request.name);
+    if (request.verb == wire::RuleVerb::Remove) reply = WithoutReader(request.name, reply);
+    // The reason for the wait may list the node's channels.
+    if (request.verb == wire::RuleVerb::Explain && rule != nullptr &&
+        !rule->lifecycle.has_channel()) {
+      ReplyingWithTexts(answer)(Texts{Cat("waiting: ", kScreenedWait, "\n")});
+      return absl::OkStatus();
+    }
+  }
+  node_.rules.Command(request.verb, request.name, ReplyingWithTexts(reply));
   return absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 // Opening the streams that a peer asks for.
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/status.h"
@@ -65,6 +66,9 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
     return is_wanted ? part->local()->result().IdleAt(network.Now()) : Instant::min();
   });
 
+  peer.readings[stream] = Confine(peer, query, out);
+  owners_.subscriptions[id] = peer.client->identity();
+
   // A new subscriber takes the id of its first part, so that its joins are reported under the id
   // that it has in `sys.subscribers`.
   SubscriptionPart::Reader reader{.peer = peer.client->name(),
@@ -89,12 +93,15 @@ uint64_t Server::AddPart(Peer& peer, uint32_t stream, QueryRequest query, uint64
 absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, const Answer& answer) {
   std::map<uint32_t, QueryRequest> wanted;
   size_t statements = 0;
+  RequestNames names;
   for (const std::unique_ptr<wire::StreamT>& stream : request.streams) {
     DQUOB_RETURN_IF_ERROR(CheckNewStream(peer, stream->id, stream->queue_bytes));
     DQUOB_ASSIGN_OR_RETURN(wanted[stream->id], FromWire(*stream, node_.settings.options.limits));
     statements += StatementsOf(wanted[stream->id]);
     DQUOB_RETURN_IF_ERROR(CheckRoomFor(peer, statements));
+    std::ranges::move(wanted[stream->id].text.script.Sources(), std::back_inserter(names.channels));
   }
+  DQUOB_RETURN_IF_ERROR(CheckNames(peer, Role::kSubscribe, names.channels));
   if (wanted.empty() || wanted.size() != request.streams.size()) {
     return Invalid("a subscription needs streams, each with an id of its own");
   }
@@ -127,7 +134,8 @@ absl::Status Server::Subscribe(Peer& peer, const wire::SubscribeT& request, cons
   std::vector<uint32_t> streams;
   streams.reserve(wanted.size());
   for (const auto& [stream, query] : wanted) streams.push_back(stream);
-  const auto on_started = [ids, streams, client = std::weak_ptr(peer.client), answer](
+  const auto on_started = [ids, streams, client = std::weak_ptr(peer.client),
+                           answer = Discreetly(peer, std::move(names), answer)](
                               Server& self, const absl::Status& status) {
     if (!status.ok()) {
       for (const uint32_t stream : streams) self.Close(client, stream);

@@ -16,7 +16,10 @@ program calls
 
   call dquob_open(node, options=['nmae=x'], stat=stat)
   print '(i0, 1x, a)', stat, dquob_error()
-  call dquob_open(node, 'tcp://127.0.0.1:*', [character(30) :: 'name=model', 'workers=1'])
+  call dquob_open(node, 'tcp://127.0.0.1:*', [character(30) :: 'name=model', 'workers=1', &
+                                              'memory=100000000'])
+  call dquob_reload_keys(node, stat)
+  print '(i0, 1x, a)', stat, dquob_error()
   call dquob_advertise(node, 't', channel, schema, [character(30) :: 'own_clock=true'])
   call dquob_wait_for_subscribers(channel, 1, timeout=0.001, stat=stat)
   print '(l1, 1x, i0)', stat == DQUOB_TIMEOUT, len(dquob_endpoint(node, 2))

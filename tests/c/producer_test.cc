@@ -261,6 +261,22 @@ TEST_F(CProducer, OnlyAllowedKeysMaySubscribe) {
   EXPECT_TRUE(subscribe(known).ok());
 }
 
+TEST_F(CProducer, AKeyIsWithdrawnFromAFolder) {
+  const KeyPair ours = *KeyPair::Generate();
+  const KeyPair known = *KeyPair::Generate();
+  ASSERT_TRUE(ours.Save(folder_ + "/ours").ok());
+  ASSERT_TRUE(known.Save(folder_ + "/known").ok());
+  const std::string key = "key=" + folder_ + "/ours.key";
+  const std::string allow = "allow=subscribe:b,c*=" + folder_;
+  ASSERT_EQ(Open({key.c_str(), allow.c_str(), "memory=1000000"}), DQUOB_OK);
+  ASSERT_EQ(Advertise(kNumbers), DQUOB_OK);
+  const NodeOptions reader = {.security = {.key = known, .server_keys = {{"", ours.public_key()}}}};
+  ASSERT_TRUE(Subscribe("SELECT * FROM c", {}, reader).ok());
+  std::filesystem::remove(folder_ + "/known.pub");
+  ASSERT_EQ(dquob_reload_keys(node_), DQUOB_OK);
+  EXPECT_THAT(Next(), HasSubstr("withdrawn"));
+}
+
 TEST_F(CProducer, ALimitCanBeChanged) {
   ASSERT_EQ(Open({"limit.event_bytes=1000"}), DQUOB_OK);
   ASSERT_EQ(Advertise(kNumbers), DQUOB_OK);
@@ -278,7 +294,9 @@ TEST_F(CProducer, EachBadArgumentIsNamed) {
   ExpectFailure(Open({"lease=5"}), DQUOB_INVALID, "lease: expected a duration");
   ExpectFailure(Open({"insecure=yes"}), DQUOB_INVALID, "true or false");
   ExpectFailure(Open({"name=a", "name=b"}), DQUOB_INVALID, "given twice");
-  ExpectFailure(Open({"allow=owner=a.pub"}), DQUOB_INVALID, "ROLE=FILE.pub");
+  ExpectFailure(Open({"allow=owner=a.pub"}), DQUOB_INVALID, "ROLE=PATH");
+  ExpectFailure(Open({"memory=0"}), DQUOB_INVALID, "memory: it must be above 0");
+  ExpectFailure(dquob_reload_keys(nullptr), DQUOB_INVALID, "the node is NULL");
   EXPECT_EQ(node_, nullptr);
   ExpectFailure(dquob_open(nullptr, nullptr, nullptr), DQUOB_INVALID, "nowhere");
   ExpectFailure(dquob_advertise(nullptr, "c", kNumbers, nullptr, &channel_), DQUOB_INVALID, "NULL");

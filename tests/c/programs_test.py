@@ -46,6 +46,7 @@ class ProgramsTest(ToolTest):
     def test_every_call_of_the_fortran_module(self):
         producer = self.start_program(FORTRAN_CALLS)
         self.assertEqual(producer.line(), "1 there is no option 'nmae'; did you mean 'name'?")
+        self.assertRegex(producer.line(), "^1 .*no keys to change")
         self.assertEqual(producer.line(), "T 0")
         sql = "SELECT *, _time AS time, _step AS step, _source AS source FROM t"
         reader = self.subscribe(producer.line(), sql).finish(code=1)

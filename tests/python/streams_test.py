@@ -395,6 +395,37 @@ def test_keys_and_roles_decide_who_may_do_what(tmp_path):
         dquob.Node(ANY_PORT, key=server, allow={"admin": []})
 
 
+def test_a_key_is_limited_to_some_names_and_changed_while_the_node_runs(tmp_path):
+    server, reader = dquob.KeyPair.generate(), dquob.KeyPair.generate()
+    reader.save(tmp_path / "reader")
+    source = dquob.Node(ANY_PORT, key=server, allow={"subscribe:a,x*": tmp_path})
+    with source, dquob.Node(key=reader, server_key=server.public_key) as client:
+        [endpoint] = source.endpoints
+        outs = [source.advertise(name, {"x": int}) for name in "ab"]
+
+        def listed():
+            return [one.name for one in client.channels(endpoint) if "." not in one.name]
+
+        assert listed() == ["a"]
+        events = client.subscribe(endpoint, "SELECT * FROM a")
+        source.set_allowed({"subscribe:b": reader.public_key, "subscribe:a": [tmp_path]})
+        assert listed() == ["a", "b"]
+        (tmp_path / "reader.pub").unlink()
+        source.reload_keys()
+        publish(outs[0], [1])
+        with pytest.raises(dquob.PermissionDeniedError, match="withdrawn"):
+            next(events)
+        assert listed() == ["b"]
+        with pytest.raises(ValueError, match="cannot be empty"):
+            source.set_allowed({"subscribe:": reader.public_key})
+
+
+def test_the_memory_cannot_be_zero():
+    dquob.Node(memory=2**20).close()
+    with pytest.raises(ValueError, match="memory"):
+        dquob.Node(memory=0)
+
+
 def test_limits_are_set_by_name():
     with dquob.Node(limits={"event_bytes": 1000}) as node:
         out = node.advertise("a", {"v": [float]})
