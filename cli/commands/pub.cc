@@ -31,6 +31,8 @@ absl::Status Publish(Feed& feed, Node& node, const ChannelOptions& channel, uint
 }
 
 absl::StatusOr<ExitCode> Pub(const Arguments& arguments) {
+  // The node may not start until a long file has been scanned.
+  if (arguments.Has("--allow")) OutliveHangUps();
   DQUOB_ASSIGN_OR_RETURN(const std::unique_ptr<Feed> feed, Feed::Create(arguments));
   DQUOB_ASSIGN_OR_RETURN(Publishing publishing, ReadPublishing(arguments));
   ChannelOptions& channel = publishing.channel;

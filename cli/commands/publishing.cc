@@ -22,6 +22,9 @@ OptionGroup PublishingGroup() {
             "Start once N subscribers are in place, here or behind relays, and let them block "
             "(default 1)"},
            {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
+           {"--no-blocking", "",
+            "Never wait for a slow subscriber or hub: drop events instead, with a gap"},
+           {"--no-rules", "", "Refuse the rules that peers deploy, and their commands to rules"},
            InsecureOption(),
            {"--to", "EP", "Push into this running node, or store on nats:// servers"},
            TimeoutOption()}};
@@ -30,6 +33,8 @@ OptionGroup PublishingGroup() {
 absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
   DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--listen", "--to"));
   DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--wait", "--to"));
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--no-rules", "--to"));
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--no-blocking", "--allow-blocking"));
   const bool pushes = arguments.Has("--to");
   if (!pushes && !arguments.Has("--listen")) {
     return Invalid("give --listen EP to serve subscribers, or --to EP to push into a node");
@@ -37,12 +42,13 @@ absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
   Publishing publishing = {.wait = pushes ? 0U : 1U};
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--wait", ParseCount, publishing.wait));
   ChannelOptions& channel = publishing.channel;
-  channel.allow_blocking = pushes || publishing.wait > 0 || arguments.Has("--allow-blocking");
+  channel.allow_blocking = !arguments.Has("--no-blocking") &&
+                           (pushes || publishing.wait > 0 || arguments.Has("--allow-blocking"));
   channel.to = arguments.One("--to").value_or("");
   DQUOB_ASSIGN_OR_RETURN(channel.store, ReadStoreOptions(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, channel.timeout));
   DQUOB_ASSIGN_OR_RETURN(publishing.node, ReadNodeOptions(arguments));
-  publishing.node.accept_rules = true;
+  publishing.node.accept_rules = !arguments.Has("--no-rules");
   return publishing;
 }
 

@@ -44,6 +44,8 @@ absl::Status Play(Replay& replay, Node& node, uint64_t wait) {
 }
 
 absl::StatusOr<ExitCode> ReplayFile(const Arguments& arguments) {
+  // The node may not start until a long file has been scanned.
+  if (arguments.Has("--allow")) OutliveHangUps();
   DQUOB_ASSIGN_OR_RETURN(const Pacer::Options pace, ReadPace(arguments));
   DQUOB_ASSIGN_OR_RETURN(Publishing publishing, ReadPublishing(arguments));
   publishing.channel.retain = arguments.Has("--retain");

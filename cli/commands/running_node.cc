@@ -34,6 +34,8 @@ absl::Status CheckUpstreamKeys(Node& node, const NodeOptions& options) {
 
 absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(NodeOptions options) {
   options.on_warning = Warn;
+  const bool has_key_files = !options.security.allow_files.empty();
+  if (has_key_files) OutliveHangUps();
   DQUOB_ASSIGN_OR_RETURN(Node node, Node::Create(options));
   DQUOB_RETURN_IF_ERROR(CheckUpstreamKeys(node, options));
   const bool port_was_chosen = std::ranges::any_of(options.listen, [](const std::string& endpoint) {
@@ -46,7 +48,9 @@ absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(NodeOptions opti
       Inform(Cat("listening on ", endpoint));
     }
   }
-  return std::make_unique<RunningNode>(std::move(node));
+  auto running = std::make_unique<RunningNode>(std::move(node));
+  if (has_key_files) running->reload_.emplace([self = running.get()] { self->ReloadKeys(); });
+  return running;
 }
 
 absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::Start(
@@ -71,6 +75,13 @@ absl::StatusOr<std::unique_ptr<RunningNode>> RunningNode::StartClient(const Argu
 RunningNode::RunningNode(Node node) : node_(std::move(node)), stop_([this] { Stop(); }) {}
 
 RunningNode::~RunningNode() { Stop(); }
+
+void RunningNode::ReloadKeys() {
+  const absl::Status status = node_.ReloadKeys();
+  if (status.ok()) return Announce("read the keys again");
+  // Otherwise the node has stopped.
+  if (!absl::IsCancelled(status)) Warn(Cat("read only some of the keys again: ", status.message()));
+}
 
 void RunningNode::Stop() {
   // A peer that misses the farewell finds out by its lease, so failing to say it is no error.

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "cli/io/interrupt.h"
@@ -17,7 +18,7 @@ namespace dquob::cli {
 class RunningNode {
  public:
   // The node warns on standard error. If the system chose a port, prints the endpoints. Fails if an
-  // upstream refuses its key.
+  // upstream refuses its key. If it has files of allowed keys, SIGHUP reads them again.
   static absl::StatusOr<std::unique_ptr<RunningNode>> Start(NodeOptions options);
   // Likewise, and serves its figures as MetricsGroup says, with those of any `results`.
   static absl::StatusOr<std::unique_ptr<RunningNode>> Start(
@@ -33,11 +34,13 @@ class RunningNode {
 
  private:
   void Stop();
+  void ReloadKeys();
 
   Node node_;
   std::unique_ptr<Metrics> metrics_;
   std::once_flag stopped_;
   OnInterrupt stop_;
+  std::optional<OnHangUp> reload_;
 };
 
 }  // namespace dquob::cli

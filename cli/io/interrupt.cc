@@ -37,6 +37,32 @@ std::condition_variable sleepers;
 std::mutex wakers_mutex;
 std::vector<const std::function<void()>*> wakers ABSL_GUARDED_BY(wakers_mutex);
 
+std::atomic<bool> outlives_hang_ups = false;
+std::mutex hang_up_mutex;
+const std::function<void()>* on_hang_up ABSL_GUARDED_BY(hang_up_mutex) = nullptr;
+bool hang_up_is_kept ABSL_GUARDED_BY(hang_up_mutex) = false;
+
+sigset_t HangUpSignal() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGHUP);
+  return signals;
+}
+
+// Lets SIGHUP do what it would have done unwatched: end the process, run a handler, or nothing.
+void PassHangUpOn() {
+  const sigset_t signals = HangUpSignal();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  std::raise(SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void TakeHangUp() {
+  const std::lock_guard lock(hang_up_mutex);
+  hang_up_is_kept = on_hang_up == nullptr;
+  if (on_hang_up != nullptr) (*on_hang_up)();
+}
+
 sigset_t StopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -62,16 +88,31 @@ SignalWatcher::SignalWatcher() : main_thread_(pthread_self()) {
   struct sigaction nudge = {};
   nudge.sa_handler = [](int) {};
   sigaction(kNudgeSignal, &nudge, nullptr);
-  const sigset_t signals = StopSignals();
+  sigset_t signals = StopSignals();
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   thread_ = std::thread(&SignalWatcher::Watch, this);
+  hang_up_thread_ = std::thread(&SignalWatcher::WatchHangUps, this);
 }
 
 SignalWatcher::~SignalWatcher() {
   finished_ = true;
   // NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): it is blocked, and the thread waits for it.
   pthread_kill(thread_.native_handle(), SIGTERM);
+  pthread_kill(hang_up_thread_.native_handle(), SIGHUP);
   thread_.join();
+  hang_up_thread_.join();
+}
+
+void SignalWatcher::WatchHangUps() {
+  const sigset_t signals = HangUpSignal();
+  for (int number = 0; sigwait(&signals, &number) == 0 && !finished_;) {
+    if (outlives_hang_ups) {
+      TakeHangUp();
+    } else {
+      PassHangUpOn();
+    }
+  }
 }
 
 void SignalWatcher::Watch() {
@@ -107,6 +148,19 @@ OnInterrupt::OnInterrupt(std::function<void()> wake) : wake_(std::move(wake)) {
 OnInterrupt::~OnInterrupt() {
   const std::lock_guard lock(wakers_mutex);
   std::erase(wakers, &wake_);
+}
+
+void OutliveHangUps() { outlives_hang_ups = true; }
+
+OnHangUp::OnHangUp(std::function<void()> act) : act_(std::move(act)) {
+  const std::lock_guard lock(hang_up_mutex);
+  on_hang_up = &act_;
+  if (std::exchange(hang_up_is_kept, false)) act_();
+}
+
+OnHangUp::~OnHangUp() {
+  const std::lock_guard lock(hang_up_mutex);
+  on_hang_up = nullptr;
 }
 
 bool Interrupted() { return caught_signal != 0; }

@@ -1,5 +1,6 @@
 // Ctrl-C and SIGTERM. The first asks the command to wind up; a second ends the process at once, and
-// so does a command that takes too long about it.
+// so does a command that takes too long about it. SIGHUP has its usual effect, unless a command
+// asks for it.
 #ifndef DQUOB_CLI_IO_INTERRUPT_H_
 #define DQUOB_CLI_IO_INTERRUPT_H_
 
@@ -23,10 +24,12 @@ class SignalWatcher {
 
  private:
   void Watch();
+  void WatchHangUps();
 
   const pthread_t main_thread_;
   std::atomic<bool> finished_ = false;
   std::thread thread_;
+  std::thread hang_up_thread_;  // What a SIGHUP calls may wait, and Ctrl-C must still be heard.
 };
 
 // While it lives, the first signal calls `wake` on another thread; the newest is called first. If
@@ -40,6 +43,22 @@ class OnInterrupt {
 
  private:
   std::function<void()> wake_;
+};
+
+// From now on SIGHUP does not end the process. One that no OnHangUp takes is kept for the next.
+void OutliveHangUps();
+
+// While it lives, each SIGHUP calls `act` on another thread. If one was kept, the constructor calls
+// it. The destructor waits for a call to end. Only one lives at a time, after OutliveHangUps.
+class OnHangUp {
+ public:
+  explicit OnHangUp(std::function<void()> act);
+  OnHangUp(const OnHangUp&) = delete;
+  OnHangUp& operator=(const OnHangUp&) = delete;
+  ~OnHangUp();
+
+ private:
+  std::function<void()> act_;
 };
 
 bool Interrupted();

@@ -5,23 +5,10 @@
 #include <vector>
 
 #include "base/status.h"
-#include "channels/session/access.h"
 #include "cli/options/stored_options.h"
-#include "cli/options/values.h"
 
 namespace dquob::cli {
 namespace {
-
-absl::StatusOr<Grant> ReadGrant(const std::string& text) {
-  const auto named = SplitNamed(text);
-  for (const Role role : {Role::kSubscribe, Role::kPublish, Role::kAdmin}) {
-    if (!named || named->first != RoleName(role)) continue;
-    DQUOB_ASSIGN_OR_RETURN(const PublicKey key, PublicKey::FromFile(named->second));
-    return Grant{role, key};
-  }
-  return Invalid("expected ROLE=FILE.pub with the role subscribe, publish or admin, not '", text,
-                 "'");
-}
 
 absl::Status ReadServerKeys(const Arguments& arguments, Security& security) {
   const std::vector<std::string> paths = arguments.All("--server-key");
@@ -49,10 +36,12 @@ absl::Status ReadServerKeys(const Arguments& arguments, Security& security) {
 OptionGroup KeyGroup(Links links) {
   OptionGroup group = {"Keys", {{"--key", "FILE", "Our own secret key, from 'dquob keygen'"}}};
   if (links != Links::kConnects) {
-    group.options.push_back({"--allow", "ROLE=FILE.pub",
-                             "Let this key connect, as subscribe, publish or admin, and no key "
-                             "that is not named",
-                             /*repeats=*/true});
+    group.options.push_back(
+        {"--allow", "ROLE[:NAMES]=PATH",
+         "Let the key in this .pub file, or those in this folder, connect as subscribe, publish or "
+         "admin, and no key that is not named. NAMES, such as air,lab_*, limits the role to those "
+         "channels and rules. SIGHUP reads the keys again",
+         /*repeats=*/true});
   }
   if (links != Links::kListens) {
     group.options.push_back(
@@ -72,9 +61,9 @@ absl::StatusOr<Security> ReadSecurity(const Arguments& arguments) {
     security.key = *key;
   }
   for (const std::string& text : arguments.All("--allow")) {
-    const absl::StatusOr<Grant> grant = ReadGrant(text);
+    const absl::StatusOr<GrantFile> grant = GrantFile::FromText(text);
     if (!grant.ok()) return Prefixed("--allow", grant.status());
-    security.allow.push_back(*grant);
+    security.allow_files.push_back(*grant);
   }
   DQUOB_RETURN_IF_ERROR(Prefixed("--server-key", ReadServerKeys(arguments, security)));
   return security;

@@ -1,5 +1,6 @@
 """Keys, roles and --limit, as the tool's users meet them."""
 
+import shutil
 import signal
 
 from rig import ToolTest
@@ -89,6 +90,126 @@ class KeysTest(ToolTest):
             one, sql, "--from", two, *self.keys("alice"), "--server-key", "bob.pub"
         )
         self.assertEqual(sorted(both.finish().column("n")), [1, 2])
+
+    def readers(self, *names):
+        """A folder with the public keys of `names`."""
+        folder = self.folder / "readers"
+        folder.mkdir(mode=0o755)
+        for name in names:
+            shutil.copy(self.folder / f"{name}.pub", folder)
+        return folder
+
+    @staticmethod
+    def hang_up(process):
+        """Sends SIGHUP, and gives what the process says of it."""
+        process.child.send_signal(signal.SIGHUP)
+        return next(line for line in process.child.stderr if "keys again" in line)
+
+    def test_a_view_is_granted_without_the_channel_under_it(self):
+        allow = ("--allow", "subscribe:age*=alice.pub", "--allow", "publish:pat*=bob.pub")
+        view = "CREATE VIEW ages AS SELECT age FROM patients"
+        _, hub = self.listen("serve", "--key", "hub.key", *allow, "-e", view)
+        push = ("--to", hub, *self.keys("bob"))
+        patients = self.events_file("patients", [{"surname": "x", "age": 7}])
+        reader = self.subscribe(hub, "SELECT * FROM ages", "--count", "1", *self.keys("alice"))
+        while reader.child.poll() is None:
+            self.tool("pub", patients, *push)
+        self.assertEqual(reader.finish().events(), [{"age": 7}])
+        self.assertIn("for 'ns'", self.tool("pub", self.numbers(1), *push, code=1).err)
+        for command in (
+            ("ls", hub, "--all"),
+            ("stats", hub),
+            ("top", hub, "--all", "--count", "1"),
+            ("rules", hub, "list"),
+            ("explain", "--from", hub, "-e", "SELECT * FROM ages"),
+        ):
+            said = self.tool(*command, *self.keys("alice"))
+            self.assertIn("ages", said.out, command)
+            self.assertNotRegex(said.out + said.err, "patients|surname", command)
+
+    def test_sighup_adds_and_withdraws_keys_in_every_command_that_takes_them(self):
+        readers = self.readers()
+        source, at = self.listen("pub", self.numbers(1))
+        self.tool("record", "--from", at, "-e", "SELECT * FROM ns", "--out", "ns.mcap")
+        source.finish()
+        for command in (("serve",), ("pub", self.numbers(1)), ("replay", "ns.mcap")):
+            node, at = self.listen(*command, "--key", "hub.key", "--allow", "subscribe=readers")
+            ls = ("ls", at, *self.keys("alice"))
+            self.tool(*ls, code=1)
+            shutil.copy(self.folder / "alice.pub", readers)
+            self.assertIn("read the keys again", self.hang_up(node))
+            self.tool(*ls)
+            (readers / "alice.pub").unlink()
+            self.hang_up(node)
+            self.tool(*ls, code=1)
+
+    def test_a_damaged_file_is_named_and_does_not_stop_a_withdrawal(self):
+        readers = self.readers("alice", "bob")
+        allow = ("--key", "hub.key", "--allow", "subscribe=readers", "--wait", "2")
+        source, at = self.listen("pub", *self.live_feed(), *allow)
+        alice, bob = (
+            self.subscribe(at, "SELECT * FROM feed", "--rejoin", "inf", *self.keys(name))
+            for name in ("alice", "bob")
+        )
+        source.feed({"n": 1})
+        self.assertEqual([alice.event(), bob.event()], [{"n": 1}] * 2)
+        (readers / "alice.pub").write_text("oops")
+        (readers / "bob.pub").unlink()
+        self.assertIn("alice.pub: this is not a key", self.hang_up(source))
+        self.assertIn("withdrawn", bob.finish(code=1).err)
+        self.tool("ls", at, *self.keys("relay"), code=1)
+        source.feed({"n": 2})
+        source.end_input()
+        self.assertEqual(alice.finish().column("n"), [2])
+        source.finish()
+
+    def test_sighup_still_ends_a_node_without_keys(self):
+        hub, _ = self.listen("serve")
+        hub.child.send_signal(signal.SIGHUP)
+        hub.finish(code=-signal.SIGHUP)
+
+    def test_a_mistaken_grant_is_explained(self):
+        def problem(grant):
+            return self.refusal("serve", "--listen", "ipc://x", "--key", "hub.key", "--allow", grant)
+
+        self.assertIn("ROLE:PATTERN", problem("reader=alice.pub"))
+        self.assertIn("cannot be empty", problem("subscribe:=alice.pub"))
+        self.assertIn("No such file", problem("subscribe:a=nobody.pub"))
+        self.readers().chmod(0o777)
+        self.assertIn("chmod o-w", problem("subscribe=readers"))
+
+
+class RefusalTest(ToolTest):
+    def test_pub_refuses_rules(self):
+        _, at = self.listen("pub", self.numbers(1), "--no-rules")
+        add = ("rules", at, "add", "-e", "CREATE VIEW v AS SELECT * FROM ns")
+        self.assertIn("does not let peers change its rules", self.tool(*add, code=1).err)
+        self.assertEqual(self.subscribe(at, "SELECT * FROM ns").finish().column("n"), [0])
+
+    def test_a_pushed_channel_refuses_blocking(self):
+        _, hub = self.listen("serve")
+        self.tool("pub", self.numbers(1), "--to", hub, "--no-blocking")
+        blocking = self.subscribe(hub, "SELECT * FROM ns", "--on-slow", "block")
+        self.assertIn("does not allow blocking", blocking.finish(code=2).err)
+
+    def test_a_frozen_hub_does_not_hold_up_a_producer_that_refuses_blocking(self):
+        hub, at = self.listen("serve")
+        more = ("--to", at, "--no-blocking", "--queue", "16KiB")
+        producer = self.start("pub", *self.live_feed(), *more)
+        self.await_channel(at)
+        hub.child.send_signal(signal.SIGSTOP)
+        producer.feed(*({"n": n} for n in range(200_000)))
+        hub.child.send_signal(signal.SIGCONT)
+        producer.end_input()
+        producer.finish()
+        [feed] = self.tool("stats", at, "--json").events()[0]["channels"][:1]
+        self.assertLess(feed["events_in"], 200_000)
+
+    def test_options_that_contradict_or_do_nothing_are_refused(self):
+        pub = ("pub", self.numbers(1), "--to", "ipc://x")
+        self.assertIn("not both", self.refusal(*pub, "--no-rules"))
+        self.assertIn("not both", self.refusal(*pub, "--no-blocking", "--allow-blocking"))
+        self.assertIn("--memory", self.refusal(*pub, "--memory", "0"))
 
 
 class LimitTest(ToolTest):
