@@ -34,7 +34,7 @@ struct DeployRequest {
   Claims claims;
   // If set, it is asked whenever the node's Waits are reviewed. An error ends the request's wait.
   std::function<absl::Status()> still_wanted;
-  uint64_t author = 0;  // The identity of the key that asks for it; 0 if there is none.
+  std::optional<PublicKey> author;  // The key of the peer that asks for it.
 };
 
 // A rule that is deployed, whether it runs or waits for its inputs.
@@ -52,7 +52,7 @@ struct DeployedRule {
   std::vector<std::string> sources;
   RunningPlan plan;
   Origin origin = Origin::kDeployed;
-  uint64_t author = 0;  // Of the request that last defined it.
+  std::optional<PublicKey> author;  // Of the request that last defined it.
 
   RuleLifecycle lifecycle;
   // While the rule waits, this reads nothing, but can be switched.
@@ -84,7 +84,7 @@ struct Deployment {
   Sources sources;
   Feeds feeds;  // For each of `sources`.
   Parameters parameters;
-  uint64_t author = 0;
+  std::optional<PublicKey> author;
 };
 
 // Checks texts against the rules that are deployed, and changes none. For the loop's thread only.

@@ -18,7 +18,7 @@ namespace dquob {
 namespace {
 
 constexpr std::string_view kRulesFileTitle = "dquob rules ";
-constexpr uint32_t kRulesFileVersion = 1;
+constexpr uint32_t kRulesFileVersion = 2;
 // By KeptRule::State, and by the alternatives of Parameter.
 constexpr std::array<std::string_view, 3> kStateWords = {"enabled", "disabled", "dropped"};
 constexpr std::array<std::string_view, 6> kKindWords = {"null",     "bool", "signed",
@@ -65,8 +65,12 @@ std::optional<Parameter> ReadValue(std::string_view kind, const std::string& tex
   return std::nullopt;
 }
 
-// False if it is neither a rule nor a parameter of the last one.
+// False if it is neither a rule, nor a parameter or the author of the last one.
 bool ReadEntry(const Cells& cells, std::vector<KeptRule>& rules) {
+  if (cells.size() == 2 && cells[0] == "author" && !rules.empty()) {
+    const absl::StatusOr<PublicKey> key = PublicKey::FromText(cells[1]);
+    return key.ok() && !std::exchange(rules.back().author, *key).has_value();
+  }
   if (cells.size() != 4) return false;
   if (cells[0] == "rule") {
     const auto state = std::ranges::find(kStateWords, cells[2]) - kStateWords.begin();
@@ -99,11 +103,15 @@ absl::Status CheckVersion(std::string_view line, std::string_view title, std::st
 }  // namespace
 
 std::string EncodeKeptRules(const std::vector<KeptRule>& rules) {
-  std::string file =
-      Cat(kRulesFileTitle, kRulesFileVersion, "\nlanguage\t", kLanguageVersion, "\n");
+  // The lowest version that can hold these rules.
+  const bool has_authors =
+      std::ranges::any_of(rules, [](const KeptRule& rule) { return rule.author.has_value(); });
+  std::string file = Cat(kRulesFileTitle, has_authors ? kRulesFileVersion : 1, "\nlanguage\t",
+                         kLanguageVersion, "\n");
   for (const KeptRule& rule : rules) {
     file +=
         LineOf({"rule", rule.name, Cat(kStateWords[static_cast<size_t>(rule.state)]), rule.text});
+    if (rule.author) file += LineOf({"author", rule.author->ToText()});
     for (const auto& [name, value] : rule.parameters) {
       file += LineOf({"parameter", name, Cat(kKindWords[value.index()]), SpellValue(value)});
     }

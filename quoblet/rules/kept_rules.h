@@ -3,12 +3,14 @@
 #define DQUOB_QUOBLET_RULES_KEPT_RULES_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "dquob/parameter.h"
+#include "dquob/security.h"
 
 namespace dquob {
 
@@ -20,6 +22,7 @@ struct KeptRule {
   // One statement. Empty for a housekeeping rule whose text is the node's own.
   std::string text;
   Parameters parameters;
+  std::optional<PublicKey> author;
 
   bool operator==(const KeptRule&) const = default;
 };

@@ -41,6 +41,7 @@ absl::Status RuleBook::TakeUp(std::string_view file) {
       DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(rule.text, rule.name));
       AddWaiting(rule.name, {script, std::move(rule.parameters)}, enabled);
       rules_.at(rule.name).origin = DeployedRule::Origin::kRestored;
+      rules_.at(rule.name).author = rule.author;
     } else if (own != rules_.end()) {
       Apply(rule.name, Input::kDrop);
     }
@@ -56,7 +57,7 @@ std::string RuleBook::Snapshot() const {
     const bool enabled = rule.running->enabled();
     const auto state = enabled ? KeptRule::State::kEnabled : KeptRule::State::kDisabled;
     if (rule.origin != DeployedRule::Origin::kNode) {
-      kept.push_back({name, state, rule.text, rule.parameters});
+      kept.push_back({name, state, rule.text, rule.parameters, rule.author});
     } else if (enabled != own_rules_.at(name)) {
       kept.push_back({name, state});
     }

@@ -129,7 +129,7 @@ TEST_F(StateFolderTest, ADamagedOrNewerFileIsRefusedAndLeftAlone) {
   const std::pair<std::string, std::string_view> cases[] = {
       {"", "damaged"},
       {good.substr(0, good.size() / 2), "damaged"},
-      {"dquob rules 2\nanything", "newer"}};
+      {"dquob rules 3\nanything", "newer"}};
   for (const auto& [contents, complaint] : cases) {
     PutFile(contents);
     EXPECT_TRUE(FailsWith(Start(), StatusCode::kFailedPrecondition, complaint));
@@ -142,6 +142,17 @@ TEST_F(StateFolderTest, TwoNodesCannotShareAFolder) {
   EXPECT_TRUE(FailsWith(Start(), StatusCode::kUnavailable, "another node"));
   ASSERT_OK(first->Shutdown());
   EXPECT_OK(Start());
+}
+
+TEST(KeptRules, TheSecondVersionStillOpens) {
+  const PublicKey author =
+      Must(PublicKey::FromText("dquob-public-key rq:rM>}U?@Lns47E1%kR.o@n%FcmmsL/@{H8]yf7"));
+  const KeptRule rule = {.name = "big",
+                         .text = "CREATE VIEW big AS SELECT * FROM s WHERE n > $least",
+                         .parameters = {{"least", "2"}},
+                         .author = author};
+  EXPECT_THAT(Must(DecodeKeptRules(Contents("tests/faults/data/rules-version-2"))),
+              ElementsAre(rule));
 }
 
 TEST(KeptRules, EveryValueSurvivesAndEveryDamageIsNoticed) {
