@@ -55,8 +55,9 @@ void KeyList::TakeEffect() {
   MutexLock lock(mutex_);
   allowed_.clear();
   for (auto& [key, sum] : sums) {
-    const Identity identity = identities_.try_emplace(key, identities_.size() + 1).first->second;
-    allowed_[identity] = std::make_shared<const Permissions>(std::move(sum));
+    const auto [entry, is_new] = identities_.try_emplace(key, keys_.size() + 1);
+    if (is_new) keys_.push_back({key});
+    allowed_[entry->second] = std::make_shared<const Permissions>(std::move(sum));
   }
 }
 
@@ -65,6 +66,11 @@ Identity KeyList::Identify(const PublicKey& key) const {
   const auto known = identities_.find(key.bytes);
   return known != identities_.end() && allowed_.contains(known->second) ? known->second
                                                                         : kAnonymous;
+}
+
+PublicKey KeyList::KeyOf(Identity identity) const {
+  MutexLock lock(mutex_);
+  return keys_.at(identity - 1);
 }
 
 std::shared_ptr<const Permissions> KeyList::Find(Identity identity) const {

@@ -24,6 +24,8 @@ class KeyList {
   // kAnonymous unless the key may connect now. A key keeps its identity for as long as the list
   // lives, even across a withdrawal, and no other key is ever given it.
   Identity Identify(const PublicKey& key) const;
+  // For an identity that Identify has given.
+  PublicKey KeyOf(Identity identity) const;
   // Null unless that key may connect now.
   std::shared_ptr<const Permissions> Find(Identity identity) const;
 
@@ -38,6 +40,7 @@ class KeyList {
 
   mutable Mutex mutex_;
   std::map<KeyBytes, Identity> identities_ ABSL_GUARDED_BY(mutex_);
+  std::vector<PublicKey> keys_ ABSL_GUARDED_BY(mutex_);  // By identity, from 1.
   std::map<Identity, std::shared_ptr<const Permissions>> allowed_ ABSL_GUARDED_BY(mutex_);
 };
 

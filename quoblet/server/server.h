@@ -135,8 +135,9 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
   Reading Confine(const Peer& peer, QueryRequest& query, const std::shared_ptr<Sink>& sink);
   std::shared_ptr<Feed> ScreenedCopy(const Peer& peer, std::shared_ptr<Feed> original);
   void EndForbiddenStreams(Peer& peer);
-  // A rule has been replaced or dropped, so its results may no longer need to be withheld.
-  void ReviewWithheld(const std::string& rule);
+  // From any key.
+  bool IsWithheld(const std::string& rule) const;
+  void OnRuleDropped(const std::string& rule);
 
   void OnChannelsChanged();
   void AnnounceChanges();
@@ -150,7 +151,6 @@ class Server final : public Listener::Handler, public std::enable_shared_from_th
       peers_;  // By session token, so that their order owes nothing to addresses.
   KeyOwners owners_;
   PermissionsByKey withheld_;  // As WithholdOwnRules last gave them.
-  bool key_review_is_posted_ = false;
   KeyQuota deployed_;
   KeyQuota pushed_;
   absl::Status lost_subscriber_;

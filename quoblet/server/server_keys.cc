@@ -107,15 +107,18 @@ void Server::EndForbiddenStreams(Peer& peer) {
   }
 }
 
-void Server::ReviewWithheld(const std::string& rule) {
-  const auto withholds = [&](const auto& each) { return each.second->Withholds(rule); };
-  if (std::ranges::none_of(withheld_, withholds) || std::exchange(key_review_is_posted_, true))
-    return;
-  node_.network.loop.Post(IfAlive(weak_from_this(), &Server::ReviewKeys));
+bool Server::IsWithheld(const std::string& rule) const {
+  return std::ranges::any_of(withheld_,
+                             [&](const auto& each) { return each.second->Withholds(rule); });
+}
+
+void Server::OnRuleDropped(const std::string& rule) {
+  deployed_.Release(rule);
+  // Posted, since the rule book is in the midst of the change.
+  if (IsWithheld(rule)) node_.network.loop.Post(IfAlive(weak_from_this(), &Server::ReviewKeys));
 }
 
 void Server::ReviewKeys() {
-  key_review_is_posted_ = false;
   withheld_ = WithholdOwnRules(node_.rules.deployed(), *node_.keys);
   AnnounceChanges();
   std::vector<std::shared_ptr<Client>> pushing_too_much;

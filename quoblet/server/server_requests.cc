@@ -164,16 +164,22 @@ absl::Status Server::Deploy(const Peer& peer, const wire::DeployT& request, cons
       IfAlive(weak_from_this(),
               [room = *room, names, answer](Server& self, absl::StatusOr<wire::ReplyT> reply) {
                 self.deployed_.Settle(room);
-                for (const std::string& rule : names.created) self.ReviewWithheld(rule);
-                for (const std::string& rule : names.rules) self.ReviewWithheld(rule);
+                // A replacement may read only what its key still may.
+                const auto is_withheld = std::bind_front(&Server::IsWithheld, &self);
+                if (std::ranges::any_of(names.created, is_withheld) ||
+                    std::ranges::any_of(names.rules, is_withheld)) {
+                  self.ReviewKeys();
+                }
                 answer(std::move(reply));
               });
+  std::optional<PublicKey> author;
+  if (node_.keys != nullptr) author = node_.keys->KeyOf(peer.client->identity());
   const auto wait_ms = static_cast<int64_t>(std::min<uint64_t>(request.timeout_ms, INT64_MAX));
   node_.rules.Deploy({.text = text,
                       .replaces = request.replaces,
                       .independent = request.independent && request.replaces.empty(),
                       .still_wanted = WhileAllowed(peer, text.script, names),
-                      .author = peer.client->identity()},
+                      .author = author},
                      node_.network.clock.After(absl::Milliseconds(wait_ms)),
                      ReplyingWithTexts(Discreetly(peer, names, settle)));
   return absl::OkStatus();

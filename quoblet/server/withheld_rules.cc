@@ -38,7 +38,10 @@ bool WithholdFrom(Permissions& may, const Authored& authored) {
 
 PermissionsByKey WithholdOwnRules(const DeployedRules& rules, const KeyList& keys) {
   std::map<Identity, Authored> by_author;
-  for (const auto& entry : rules) by_author[entry.second.author].push_back(&entry);
+  for (const auto& entry : rules) {
+    if (const std::optional<PublicKey>& author = entry.second.author)
+      by_author[keys.Identify(*author)].push_back(&entry);
+  }
   PermissionsByKey lessened;
   for (const auto& [author, authored] : by_author) {
     const std::shared_ptr<const Permissions> granted = keys.Find(author);

@@ -163,6 +163,28 @@ class KeysTest(ToolTest):
         self.assertEqual(alice.finish().column("n"), [2])
         source.finish()
 
+    def test_a_restart_does_not_give_back_a_lost_channel_through_a_saved_rule(self):
+        def start(*more):
+            grants = ("--allow", "admin:copy=alice.pub", "--allow", "admin=bob.pub", *more)
+            hub, at = self.listen("serve", "--state", "state", "--key", "hub.key", *grants)
+            self.tool("pub", self.numbers(1), "--to", at, *self.keys("bob"))
+            return hub, at
+
+        def explain(at, name, code):
+            query = ("-e", "SELECT * FROM copy")
+            return self.tool("explain", "--from", at, *query, *self.keys(name), code=code)
+
+        hub, at = start("--allow", "subscribe:ns=alice.pub")
+        add = ("add", "-e", "CREATE VIEW copy AS SELECT * FROM ns")
+        self.tool("rules", at, *add, *self.keys("alice"))
+        explain(at, "alice", code=0)
+        hub.child.send_signal(signal.SIGTERM)
+        hub.finish()
+        _, at = start()
+        explain(at, "bob", code=0)
+        self.assertIn("role subscribe for 'copy'", explain(at, "alice", code=1).err)
+        self.tool("rules", at, "drop", "copy", *self.keys("alice"))
+
     def test_sighup_still_ends_a_node_without_keys(self):
         hub, _ = self.listen("serve")
         hub.child.send_signal(signal.SIGHUP)
@@ -170,7 +192,9 @@ class KeysTest(ToolTest):
 
     def test_a_mistaken_grant_is_explained(self):
         def problem(grant):
-            return self.refusal("serve", "--listen", "ipc://x", "--key", "hub.key", "--allow", grant)
+            return self.refusal(
+                "serve", "--listen", "ipc://x", "--key", "hub.key", "--allow", grant
+            )
 
         self.assertIn("ROLE:PATTERN", problem("reader=alice.pub"))
         self.assertIn("cannot be empty", problem("subscribe:=alice.pub"))
