@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/cord.h"
 #include "channels/channel.h"
 
 namespace dquob {
@@ -33,6 +34,21 @@ void Sink::Yield() {
   if (!blocks()) return;
   has_yielded_ = true;
   AnnounceRoom();
+}
+
+absl::Status WithoutCause(const absl::Status& end) {
+  absl::Status bare(end.code(), "the stream has stopped, for a cause that our key may not see");
+  end.ForEachPayload(
+      [&bare](absl::string_view name, const absl::Cord& value) { bare.SetPayload(name, value); });
+  return bare;
+}
+
+void Sink::PassMark(const Item& mark) {
+  if (!hides_texts_.load() || mark.progress() != nullptr) return PutMark(mark);
+  if (const End* end = mark.end()) return PutMark(End{WithoutCause(end->status)});
+  Gap gap = *mark.gap();
+  gap.detail.clear();
+  PutMark(std::move(gap));
 }
 
 void Sink::AnnounceRoom() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 
@@ -86,10 +87,7 @@ Security ToSecurity(const Given& given) {
   Security security;
   given.Read("key", security.key);
   given.Read("server_keys", security.server_keys);
-  for (const py::handle grant : given["allow"]) {
-    security.allow.push_back({ToChoice<Role>(grant[py::int_(0)], "a role", kRoleWords),
-                              CastOption<PublicKey>(grant[py::int_(1)], "an allowed key")});
-  }
+  std::tie(security.allow, security.allow_files) = ToGrants(given["allow"]);
   return security;
 }
 
@@ -149,6 +147,22 @@ absl::Duration ToDuration(py::handle value) {
   return absl::Seconds(seconds);
 }
 
+std::pair<std::vector<Grant>, std::vector<GrantFile>> ToGrants(const py::list& given) {
+  std::vector<Grant> keys;
+  std::vector<GrantFile> files;
+  for (const py::handle grant : given) {
+    const auto role = ToChoice<Role>(grant[py::int_(0)], "a role", kRoleWords);
+    const auto names = CastOption<std::vector<std::string>>(grant[py::int_(1)], "the patterns");
+    const py::object key = grant[py::int_(2)];
+    if (py::isinstance<PublicKey>(key)) {
+      keys.push_back({role, key.cast<PublicKey>(), names});
+    } else {
+      files.push_back({role, CastOption<std::string>(key, "an allowed key"), names});
+    }
+  }
+  return {std::move(keys), std::move(files)};
+}
+
 Parameters ToParameters(const py::dict& values) {
   Parameters parameters;
   for (const auto& [key, value] : values) {
@@ -179,6 +193,7 @@ NodeOptions ToNodeOptions(const py::dict& values) {
   given.Read("scheduling", options.scheduling, kSchedulingWords);
   given.Read("workers", options.workers);
   given.Read("queue_bytes", options.queue_bytes);
+  given.Read("memory", options.memory_bytes);
   given.Read("lease", options.lease);
   given.Read("join_memory_bytes", options.join_memory_bytes);
   given.Read("window_horizon", options.window_horizon);

@@ -84,6 +84,7 @@ absl::Status NodeRoot::CheckOptions() const {
   constexpr size_t kMaxWorkers = 1024;
   if (options.lease <= absl::ZeroDuration()) return Invalid("the lease must be more than zero");
   if (options.workers > kMaxWorkers) return Invalid("at most ", kMaxWorkers, " workers can run");
+  if (options.memory_bytes == 0) return Invalid("the memory for queues must be more than zero");
   if (options.join_memory_bytes == 0) return Invalid("the join memory must be more than zero");
   if (options.window_horizon && *options.window_horizon < absl::Nanoseconds(1)) {
     return Invalid("the window horizon must be more than zero");
@@ -99,6 +100,10 @@ absl::Status NodeRoot::Start() {
   network.measures = settings.optimisations.introspect;
   network.limits = options.limits;
   network.security = options.security;
+  if (HasGrants(options.security)) {
+    keys_ = std::make_shared<KeyList>();
+    DQUOB_RETURN_IF_ERROR(keys_->Replace(options.security.allow, options.security.allow_files));
+  }
   if (!options.actions_dir.empty())
     DQUOB_RETURN_IF_ERROR(compiler.registry().LoadPlugins(options.actions_dir));
   DQUOB_RETURN_IF_ERROR(scheduler.StartWorkers(options.workers.value_or(1)));
@@ -128,7 +133,7 @@ absl::Status NodeRoot::OpenSockets() {
   }
   if (options.listen.empty()) return absl::OkStatus();
   Socket::ListenOptions listen{options.insecure, options.security};
-  listen.identify = IdentifyBy(options.security);
+  if (keys_ != nullptr) listen.identify = std::bind_front(&KeyList::Identify, keys_);
   if (!options.accept_channels) listen.max_part_bytes = MaxRequestBytes(options.limits);
   listen.warn = [this](const std::string& text) {
     env->loop().Post([this, text] { settings.Warn(text); });
@@ -138,9 +143,21 @@ absl::Status NodeRoot::OpenSockets() {
   settings.is_networked = true;
   server_ =
       Server::Start({settings, network, waits, directory, barrier, compiler, rules, subscriptions,
-                     census, stalls, placer, [this] { return housekeeping.Stats(); }},
+census, stalls, placer, [this] { return housekeeping.Stats(); }, engine, keys_},
                     std::move(socket));
   return absl::OkStatus();
+}
+
+absl::Status NodeRoot::ChangeKeys(const std::function<absl::Status(KeyList&)>& change) {
+  if (keys_ == nullptr) {
+    return absl::FailedPreconditionError(
+        "this node was started without --allow (Security::allow), so it has no keys to change");
+  }
+  const absl::Status changed = change(*keys_);
+  return caller.Ask([&](const Done<>& done) {
+    if (server_ != nullptr) server_->ReviewKeys();
+    done(changed);
+  });
 }
 
 void NodeRoot::AbortChannels() {

@@ -16,7 +16,6 @@
 #include "absl/time/time.h"
 #include "base/names.h"
 #include "base/status.h"
-#include "channels/session/access.h"
 #include "dquob/security.h"
 #include "schemas/limit_table.h"
 
@@ -46,16 +45,9 @@ absl::Status Assign(const std::string& text, absl::Duration& out) {
   return Invalid("expected a duration such as 250ms, 10s, 2h or inf, not '", text, "'");
 }
 
-absl::Status Assign(const std::string& text, Grant& out) {
-  for (const Role role : {Role::kSubscribe, Role::kPublish, Role::kAdmin}) {
-    const std::string lead = Cat(RoleName(role), "=");
-    if (!text.starts_with(lead)) continue;
-    out.role = role;
-    DQUOB_ASSIGN_OR_RETURN(out.key, PublicKey::FromFile(text.substr(lead.size())));
-    return absl::OkStatus();
-  }
-  return Invalid("expected ROLE=FILE.pub with the role subscribe, publish or admin, not '", text,
-                 "'");
+absl::Status Assign(const std::string& text, GrantFile& out) {
+  DQUOB_ASSIGN_OR_RETURN(out, GrantFile::FromText(text));
+  return absl::OkStatus();
 }
 
 struct Setting {
@@ -103,6 +95,10 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
     DQUOB_RETURN_IF_ERROR(Assign(text, node.workers.emplace()));
     return node.workers > kMaxWorkers ? Invalid("the limit is ", kMaxWorkers) : absl::OkStatus();
   };
+  const auto memory = [&](const std::string& text) {
+    DQUOB_RETURN_IF_ERROR(Assign(text, node.memory_bytes.emplace()));
+    return node.memory_bytes == 0 ? Invalid("it must be above 0") : absl::OkStatus();
+  };
   const auto key = [&](const std::string& path) {
     DQUOB_ASSIGN_OR_RETURN(node.security.key, KeyPair::FromFile(path));
     return absl::OkStatus();
@@ -115,11 +111,12 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
                        {"listen", Into(node.listen)},
                        {"insecure", Into(node.insecure)},
                        {"key", {key}},
-                       {"allow", Into(node.security.allow)},
+                       {"allow", Into(node.security.allow_files)},
                        {"server_key", {server_key}},
                        {"accept_rules", Into(node.accept_rules)},
                        {"actions", Into(node.actions_dir)},
                        {"workers", {workers}},
+                       {"memory", {memory}},
                        {"lease", Into(node.lease)}};
   for (const LimitEntry& limit : LimitTable()) {
     settings[Cat("limit.", limit.name)] = Into(node.limits.*limit.member);

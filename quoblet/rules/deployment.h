@@ -21,6 +21,8 @@
 namespace dquob {
 
 struct DeployRequest {
+  absl::Status CheckWanted() const { return still_wanted ? still_wanted() : absl::OkStatus(); }
+
   QueryText text;
   // If given, the rule that the text must replace. The text may then be a bare SELECT.
   std::string replaces;
@@ -31,6 +33,9 @@ struct DeployRequest {
   bool independent = false;  // As in DeployOptions.
   Claims claims;
   std::optional<Gap> unanswered;  // As InputWatch's.
+  // If set, it is asked whenever the node's Waits are reviewed. An error ends the request's wait.
+  std::function<absl::Status()> still_wanted;
+  std::optional<PublicKey> author;  // The key of the peer that asks for it.
 };
 
 // A rule that is deployed, whether it runs or waits for its inputs.
@@ -49,6 +54,7 @@ struct DeployedRule {
   std::vector<std::string> switches;  // As of its last installation.
   RunningPlan plan;
   Origin origin = Origin::kDeployed;
+  std::optional<PublicKey> author;  // Of the request that last defined it.
 
   RuleLifecycle lifecycle;
   // While the rule waits, this reads nothing, but can be switched.
@@ -80,6 +86,7 @@ struct Deployment {
   Sources sources;
   Feeds feeds;  // For each of `sources`.
   Parameters parameters;
+  std::optional<PublicKey> author;
 };
 
 // Checks texts against the rules that are deployed, and changes none. For the loop's thread only.

@@ -75,6 +75,7 @@ void RuleBook::Apply(const std::string& name, Input input) {
   if (rule.lifecycle.state() != RuleLifecycle::State::kDropped) return;
   if (rule.unproven) rule.unproven->done(absl::OkStatus());
   graph_.Erase(name);
+  if (on_dropped_) on_dropped_(name);
   rules_.erase(std::string(name));
 }
 
@@ -105,6 +106,7 @@ void RuleBook::Deploy(const DeployRequest& request, Instant deadline, const Answ
     DeployWhenFed(claiming, deadline, finish);
   };
   const auto can_deploy = [this, is_fed, request] {
+    if (!request.CheckWanted().ok()) return true;
     return (is_fed() && !ReplacesAwaitedResults(request)) || !settings_.IsOpenToTheWorld();
   };
   waits_.Until(can_deploy, deadline, deploy);
@@ -126,6 +128,7 @@ bool RuleBook::ReplacesAwaitedResults(const DeployRequest& request) {
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {
+  if (const absl::Status wanted = request.CheckWanted(); !wanted.ok()) return done(wanted);
   absl::StatusOr<Deployment> plan = planner_.Plan(request);
   if (!plan.ok()) return done(plan.status());
 
@@ -147,6 +150,7 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, con
   std::move(batch).Send(deadline, [this, request, deadline, done, held,
                                    feeds = plan->feeds](const absl::Status& status) {
     if (!status.ok()) return done(status);
+    if (const absl::Status wanted = request.CheckWanted(); !wanted.ok()) return done(wanted);
     // The rules may have changed meanwhile. A run that has gone since is still on its way here.
     DeployRequest again = request;
     for (auto& [name, claim] : again.claims) {
@@ -197,6 +201,7 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   if (is_new)
     rule.running =
         std::make_shared<RunningRule>(engine_, compiled.enabled, RuleNamed(planned.name));
+  rule.author = deployment.author;
   if (difference != Difference::kNone) {
     rule.running->SetEnabled(compiled.enabled);
     rule.text = compiled.text;
@@ -325,6 +330,11 @@ absl::Status RuleBook::Remove(const std::string& name) {
   Apply(name, Input::kDrop);
   directory_.Changed();
   return absl::OkStatus();
+}
+
+const DeployedRule* RuleBook::Find(std::string_view name) const {
+  const std::optional<std::string> own = MatchRuleName(rules_, name);
+  return own ? &rules_.at(*own) : nullptr;
 }
 
 std::vector<RuleStats> RuleBook::Stats() const {

@@ -82,6 +82,7 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
     }
     DeployedRule& rule = rules_.at(names[i]);
     rule.origin = DeployedRule::Origin::kDeployed;
+    rule.author = request.author;
     if (rule.lifecycle.has_channel() || rule.unproven) continue;
     ++outcome->unproven;
     rule.unproven = {request.text.script, i, proven};
@@ -90,8 +91,9 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
   Relink(batch);
   Review();
   directory_.Changed();
-  const auto is_settled = [this, outcome] {
-    return outcome->unproven == 0 || !outcome->status.ok() || !settings_.IsOpenToTheWorld();
+  const auto is_settled = [this, outcome, request] {
+    return outcome->unproven == 0 || !outcome->status.ok() || !settings_.IsOpenToTheWorld() ||
+           !request.CheckWanted().ok();
   };
   FinishWith(std::move(batch), LeaseFromNow(), std::move(names),
              [this, outcome, is_settled, deadline, done](const absl::StatusOr<Texts>& kept) {
