@@ -36,7 +36,7 @@ bundles += {
     'zmq/monitor.cc',
   ),
   'peers': files('session/connection.cc', 'session/connection_lifecycle.cc', 'session/clock_map.cc', 'session/dialer.cc', 'session/listener.cc', 'session/session.cc'),
-  'links': files('session/peer_link.cc', 'wire/link_meter.cc', 'wire/peer_clock.cc'),
+  'links': files('session/frame_writer.cc', 'session/peer_link.cc', 'wire/link_meter.cc', 'wire/parts.cc', 'wire/peer_clock.cc'),
   'streams': files(
     'session/inbound.cc',
     'session/outbound.cc',

@@ -148,6 +148,7 @@ void Connection::SchedulePing() {
 void Connection::Ping(uint64_t session_token) {
   Refresh();  // If nobody has been reading, the peer's own pings are waiting.
   if (!lifecycle_.has_session() || session_token != session_token_) return;
+  UpdateWatch();
   if (dialer_->session().KeepAlive()) return SchedulePing();
   Apply(Input::kSessionLost,
         absl::UnavailableError(Cat(endpoint_, " has been silent for ",
@@ -194,10 +195,10 @@ void Connection::Call(wire::RequestT request, Instant deadline, ReplyHandler han
 }
 
 void Connection::SendRequest(const wire::MessageT& message) {
-  const size_t bytes = EncodeControl(message).size();
-  // Encryption adds a few bytes.
-  if (max_request_bytes_ == 0 || bytes + 64 <= max_request_bytes_) {
-    dialer_->session().Send(message);
+  const Frame frame = EncodeControl(message);
+  const size_t bytes = frame.size();
+  if (max_request_bytes_ == 0 || bytes <= max_request_bytes_) {
+    dialer_->session().SendEncoded(frame);
     return;
   }
   const absl::Status refusal = absl::ResourceExhaustedError(
@@ -225,7 +226,8 @@ std::shared_ptr<void> Connection::Watch() {
 }
 
 void Connection::UpdateWatch() {
-  dialer_->SetWatched(!ready() || watchers_ > 0 || !pending_.empty());
+  dialer_->SetWatched(!ready() || watchers_ > 0 || !pending_.empty() ||
+                      dialer_->session().expects_parts());
 }
 
 }  // namespace dquob

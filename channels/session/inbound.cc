@@ -64,7 +64,7 @@ void Inbound::Resume() {
 
 void Inbound::Send(const std::optional<Ack>& ack) {
   if (!ack) return;
-  const Frame frame{.head = Chunk::CopyOf({reinterpret_cast<const uint8_t*>(&*ack), sizeof(Ack)})};
+  const Frame frame{.head = Chunk::CopyOfHeader(*ack)};
   socket_->Send(peer_, {&frame, 1});
 }
 

@@ -81,7 +81,7 @@ void Outbound::Seal() {
 void Outbound::Settle() {
   if (!outbox_.empty()) {
     // What a cut link loses is sent again when the peer resumes.
-    route_.socket->Send(route_.peer, outbox_);
+    route_.writer->Send(outbox_);
     outbox_.clear();
   }
   if (flusher_knows_ || !sender_.holding()) return;

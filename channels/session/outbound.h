@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/sync.h"
+#include "channels/session/frame_writer.h"
 #include "channels/session/network.h"
 #include "channels/session/pace.h"
 #include "channels/session/peer_link.h"
@@ -25,7 +26,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   // Where its frames go.
   struct Route {
     std::shared_ptr<Socket> socket;
-    std::string peer;
+    std::shared_ptr<FrameWriter> writer;
     std::shared_ptr<Pace> pace;
     std::shared_ptr<PeerLink> link;
   };

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/status.h"
+#include "channels/session/listener.h"
+
 namespace dquob {
 namespace {
 
@@ -10,6 +14,7 @@ constexpr int kPingsPerLease = 5;
 constexpr Nanos kShortestPingPeriod = std::chrono::milliseconds(10);
 constexpr Nanos kLongestPingPeriod = std::chrono::milliseconds(500);
 constexpr Nanos kHurriedPingPeriod = std::chrono::milliseconds(100);
+constexpr Nanos kMorePartsWithin = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -22,7 +27,7 @@ Session::Session(Network& network, std::shared_ptr<Socket> socket, std::string p
 
 std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits limits,
                                                 std::function<void()> on_finished) {
-  auto out = std::make_shared<Outbound>(network_, Outbound::Route{socket_, peer_, pace_, link_},
+  auto out = std::make_shared<Outbound>(network_, Outbound::Route{socket_, writer_, pace_, link_},
                                         stream, limits, std::move(on_finished));
   link_->Add(stream, out, {});
   MutexLock lock(mutex_);
@@ -31,7 +36,7 @@ std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits lim
 }
 
 void Session::Adopt(uint32_t stream, const std::shared_ptr<Outbound>& out) {
-  out->MoveTo({socket_, peer_, pace_, link_});
+  out->MoveTo({socket_, writer_, pace_, link_});
   link_->Add(stream, out, {});
   MutexLock lock(mutex_);
   streams_[stream] = {.out = out};
@@ -85,16 +90,9 @@ std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
   const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
   link_->CountReceived(arrival.frame.size());
   std::unique_ptr<wire::MessageT> message;
-  bool valid = prefix && prefix->magic == FramePrefix::kMagic;
-  if (valid && prefix->kind == FrameKind::kControl) {
-    message = DecodeControl(arrival.frame);
-    valid = message != nullptr;
-    if (valid && message->beat) OnBeat(*message->beat);
-    if (valid && message->ping && link_->OnPing(*message->ping)) Ping();
-  } else if (valid) {
-    valid = DispatchToStream(*prefix, std::move(arrival.frame));
-  }
-  if (valid) {
+  const bool is_part = prefix && prefix->kind == FrameKind::kPart;
+  if (is_part ? DispatchPart(arrival.frame, message)
+              : DispatchWhole(std::move(arrival.frame), message)) {
     frames_heard_.fetch_add(1, std::memory_order_relaxed);
   } else {
     ++network_.malformed_frames;
@@ -102,11 +100,54 @@ std::unique_ptr<wire::MessageT> Session::Dispatch(Socket::Arrival arrival) {
   return message;
 }
 
+bool Session::DispatchPart(const Frame& part, std::unique_ptr<wire::MessageT>& message) {
+  const std::optional<PartHeader> header = ReadHeader<PartHeader>(part.head.bytes());
+  if (!header || header->prefix.magic != FramePrefix::kMagic) return false;
+  writer_->SendAhead(Assembler::ReceiptFor(*header));
+  expects_parts_until_ = network_.Now() + kMorePartsWithin;
+  const uint32_t stream = header->prefix.stream;
+  const Assembler::Verdict verdict = assembler_.Add(*header, part.tail.bytes(), RoomFor(stream));
+  if (verdict == Assembler::Verdict::kComplete) {
+    return DispatchWhole(assembler_.TakeFrame(), message);
+  }
+  if (verdict != Assembler::Verdict::kNoRoom || stream == 0) {
+    return verdict == Assembler::Verdict::kTaken;
+  }
+  // A stream that is unknown was closed here while the frame was on its way.
+  const std::shared_ptr<Inbound> in = Find(stream).in;
+  if (in == nullptr) return true;
+  in->Fail(absl::DataLossError(
+      Cat("the peer sent a frame of ", header->head_bytes, " bytes, which there is no room for")));
+  return false;
+}
+
+Assembler::Room Session::RoomFor(uint32_t stream) const {
+  const bool is_listener = !peer_.empty();
+  if (is_listener && !is_introduced_) return {};
+  const uint64_t head_bytes =
+      is_listener ? MaxRequestBytes(network_.limits) : sizeof(ItemsHeader) + kMaxRecordBytes;
+  if (stream == 0) return {.head_bytes = head_bytes};
+  if (Find(stream).in == nullptr) return {};
+  return {.head_bytes = head_bytes, .tail_bytes = network_.limits.event_bytes};
+}
+
+bool Session::DispatchWhole(Frame frame, std::unique_ptr<wire::MessageT>& message) {
+  const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(frame.head.bytes());
+  if (!prefix || prefix->magic != FramePrefix::kMagic) return false;
+  if (prefix->kind != FrameKind::kControl) return DispatchToStream(*prefix, std::move(frame));
+  message = DecodeControl(frame);
+  if (message == nullptr) return false;
+  if (message->beat) OnBeat(*message->beat);
+  if (message->ping && link_->OnPing(*message->ping)) Ping();
+  return true;
+}
+
 bool Session::DispatchToStream(const FramePrefix& prefix, Frame frame) {
   // A stream that is unknown was closed here while the frame was on its way.
   const Stream stream = Find(prefix.stream);
   if (prefix.kind == FrameKind::kAck) {
     const std::optional<Ack> ack = ReadHeader<Ack>(frame.head.bytes());
+    if (ack && prefix.stream == 0) return writer_->OnReceipt(*ack);
     return ack && (stream.out == nullptr || stream.out->OnAck(*ack));
   }
   const std::optional<ItemsHeader> header = ReadHeader<ItemsHeader>(frame.head.bytes());
@@ -115,8 +156,14 @@ bool Session::DispatchToStream(const FramePrefix& prefix, Frame frame) {
 }
 
 bool Session::Send(const wire::MessageT& message) {
-  const Frame frame = EncodeControl(message);
-  return socket_->Send(peer_, {&frame, 1});
+  // The handshake is followed by a repeat of all that the peer lacks.
+  if (message.welcome || message.hello) writer_->Clear();
+  if (message.bye) {
+    // No receipt is read after a goodbye. A peer that is sent away for a fault gets nothing more.
+    const absl::Status why = FromWire(*message.bye);
+    why.ok() || absl::IsCancelled(why) ? writer_->Flush() : writer_->Clear();
+  }
+  return SendEncoded(EncodeControl(message));
 }
 
 void Session::Resume() {
@@ -124,6 +171,7 @@ void Session::Resume() {
 }
 
 void Session::Introduce(std::string peer_name, std::string endpoint) {
+  is_introduced_ = true;
   link_->Introduce(std::move(peer_name), std::move(endpoint));
   // Both ends are reading promptly just now, so this ping finds the link's bare delay.
   if (network_.measures) Ping();
@@ -172,10 +220,11 @@ void Session::Ping(std::vector<wire::Idle> idle) {
   message.beat->clock_ns = ToWire(network_.Now());
   message.beat->idle = std::move(idle);
   message.ping = link_->NewPing();
-  Send(message);
+  writer_->SendAhead(EncodeControl(message));
 }
 
 void Session::Fail(const absl::Status& status) {
+  writer_->Clear();
   link_->Close();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Fail(status);
   MutexLock lock(mutex_);

@@ -19,7 +19,8 @@
 namespace dquob {
 
 // The streams between this node and one peer, the same at either end. It outlasts cut connections,
-// for as long as the lease. Dispatch and Send are for any thread, and the rest for the loop.
+// for as long as the lease. Sending is for any thread, Dispatch for one thread at a time, and the
+// rest for the loop.
 class Session {
  public:
   Session(Network& network, std::shared_ptr<Socket> socket, std::string peer);
@@ -38,6 +39,8 @@ class Session {
   std::unique_ptr<wire::MessageT> Dispatch(Socket::Arrival arrival);
   // False if the peer is not connected just now.
   bool Send(const wire::MessageT& message);
+  // The same, for a message that is encoded already, and is no part of a handshake or a goodbye.
+  bool SendEncoded(const Frame& frame) { return writer_->Send({&frame, 1}); }
 
   // Asks the peer for whatever a cut connection lost.
   void Resume();
@@ -57,6 +60,8 @@ class Session {
   int64_t OnPeersClock(Instant ours) const;
   // How long the peer had been silent at the last KeepAlive.
   Nanos silence() const { return silence_; }
+  // Whether large frames have come lately. Their parts come only as fast as the socket is read.
+  bool expects_parts() const { return network_.Now() < expects_parts_until_.load(); }
 
   void SetPeerLease(uint64_t lease_ms);
   // When KeepAlive is next due.
@@ -75,16 +80,25 @@ class Session {
   void Ping(std::vector<wire::Idle> idle = {});
   std::vector<wire::Idle> IdleStreams() const;
   void OnBeat(const wire::BeatT& beat);
+  // Each is false if the frame is malformed.
+  bool DispatchPart(const Frame& part, std::unique_ptr<wire::MessageT>& message);
+  bool DispatchWhole(Frame frame, std::unique_ptr<wire::MessageT>& message);
   bool DispatchToStream(const FramePrefix& prefix, Frame frame);
+  Assembler::Room RoomFor(uint32_t stream) const;
 
   Network& network_;
   const std::shared_ptr<Socket> socket_;
-  const std::string peer_;
+  const std::string peer_;  // Empty at the client's end.
+  const std::shared_ptr<FrameWriter> writer_ = std::make_shared<FrameWriter>(socket_, peer_);
   const std::shared_ptr<Pace> pace_ = std::make_shared<Pace>(&network_.pace);
   const std::shared_ptr<PeerLink> link_ = std::make_shared<PeerLink>(network_);
 
   mutable Mutex mutex_;
   std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);
+
+  Assembler assembler_;  // For Dispatch.
+  std::atomic<bool> is_introduced_ = false;
+  std::atomic<Instant> expects_parts_until_ = Instant::min();
 
   ClockMap clock_map_ ABSL_GUARDED_BY(mutex_);
   std::atomic<uint64_t> frames_heard_ = 0;

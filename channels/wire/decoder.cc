@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/status.h"
 #include "channels/stamping.h"
 #include "channels/wire/marks.h"
 #include "schemas/limit_table.h"
@@ -85,8 +86,8 @@ Decoder::Found Decoder::NextEvent() {
   const size_t size = payload_at + (payload_is_tail_ ? 0 : Padded(header->size));
   if (size > rest_.size()) return Refuse(items_left_, "a frame is cut short");
   // Many events that shared one tail would multiply what the frame's credit paid for.
-  if (payload_is_tail_ &&
-      (items_left_ != 1 || header->size != current_.frame.tail.bytes().size())) {
+  const size_t tail_bytes = current_.frame.size() - current_.frame.head.bytes().size();
+  if (payload_is_tail_ && (items_left_ != 1 || header->size != tail_bytes)) {
     return Refuse(items_left_, "a frame's parts do not agree");
   }
 
@@ -104,9 +105,15 @@ Decoder::Found Decoder::NextEvent() {
   payload_ =
       payload_is_tail_ ? current_.frame.tail.bytes() : rest_.subspan(payload_at, header->size);
   rest_ = rest_.subspan(size);
+  return CheckPayload(header->size);
+}
 
-  if (payload_.size() > limits_.event_bytes) {
-    return Refuse(1, std::string(EventTooLarge(limits_, payload_.size()).message()));
+Decoder::Found Decoder::CheckPayload(size_t bytes_sent) {
+  if (bytes_sent > limits_.event_bytes) {
+    return Refuse(1, std::string(EventTooLarge(limits_, bytes_sent).message()));
+  }
+  if (payload_.size() != bytes_sent) {
+    return Refuse(1, Cat("there was no memory for an event of ", bytes_sent, " bytes"));
   }
   if (const absl::Status verdict = schema_.Verify(payload_); !verdict.ok()) {
     return Refuse(1, std::string(verdict.message()));

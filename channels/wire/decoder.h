@@ -42,6 +42,7 @@ class Decoder {
 
  private:
   Found NextEvent();
+  Found CheckPayload(size_t bytes_sent);
   Found NextMark();
   Found Refuse(uint32_t count, std::string detail);
 

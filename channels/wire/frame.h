@@ -17,15 +17,28 @@ namespace dquob {
 
 inline constexpr uint32_t kProtocolVersion = 2;
 
-// One part of a ZeroMQ message, or two: a large event has a `tail`, which is its payload.
+// A listener takes no larger frame, since it must hold one before it knows who sent it. Those that
+// are larger cross in parts of kPartBytes, which costs their receiver a copy.
+inline constexpr size_t kMaxWholeFrameBytes = size_t{4} << 20;
+inline constexpr size_t kPartBytes = size_t{256} << 10;
+
+// Its head and its tail are each a piece of a ZeroMQ message. A large event's tail is its payload.
 struct Frame {
   Buffer head;
   Buffer tail;
+  size_t discarded_bytes = 0;  // Of a tail that came in parts, and that there was no room for.
 
-  size_t size() const { return head.bytes().size() + tail.bytes().size(); }
+  size_t size() const { return head.bytes().size() + tail.bytes().size() + discarded_bytes; }
 };
 
-enum class FrameKind : uint8_t { kControl = 1, kEvents = 2, kGap = 3, kEnd = 4, kAck = 5 };
+enum class FrameKind : uint8_t {
+  kControl = 1,
+  kEvents = 2,
+  kGap = 3,
+  kEnd = 4,
+  kPart = 5,
+  kAck = 6,
+};
 
 struct FramePrefix {
   static constexpr uint16_t kMagic = 0x5164;  // "dQ"
@@ -105,6 +118,11 @@ class Chunk {
     Chunk chunk(bytes.size());
     chunk.Append(bytes.data(), bytes.size());
     return std::move(chunk).Finish();
+  }
+
+  template <typename Header>
+  static Buffer CopyOfHeader(const Header& header) {
+    return CopyOf({reinterpret_cast<const uint8_t*>(&header), sizeof(header)});
   }
 
   uint8_t* data() { return reinterpret_cast<uint8_t*>(data_.get()); }

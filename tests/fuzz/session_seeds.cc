@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "channels/wire/parts.h"
 #include "tests/fuzz/session.h"
 #include "tests/fuzz/steps.h"
 #include "tests/fuzz/support.h"
@@ -129,6 +130,22 @@ std::string Interrupted(const std::string& steps, const std::string& between) {
   return half + between + steps;
 }
 
+// `steps`, with each frame that is over `whole_bytes` sent in parts.
+std::string InParts(const std::string& steps, size_t whole_bytes) {
+  Splitter splitter({.whole_bytes = whole_bytes, .part_bytes = 300, .window = SIZE_MAX});
+  std::string split;
+  ForEachStep(steps, [&](char step, std::string_view bytes) {
+    std::vector<Frame> frames;
+    if (step == kSendFrame) splitter.Add({.head = ExactCopy(BytesOf(bytes))}, frames);
+    if (step != kSendFrame) split += SpellStep(step, bytes);
+    for (const Frame& frame : frames) {
+      if (!frame.tail.bytes().empty()) split += SpellStep(kSetTail, StringOf(frame.tail.bytes()));
+      split += SpellStep(kSendFrame, StringOf(frame.head.bytes()));
+    }
+  });
+  return split;
+}
+
 }  // namespace
 
 std::vector<std::string> SessionSeeds() {
@@ -136,6 +153,10 @@ std::vector<std::string> SessionSeeds() {
   const std::string silence = SpellWait(std::chrono::seconds(7));
   const auto add = [&](char side, const std::string& steps) {
     seeds.push_back(side + steps);
+    for (const size_t whole_bytes : {100, 200}) {
+      seeds.push_back(side + InParts(steps, whole_bytes));
+      seeds.push_back(side + Interrupted(InParts(steps, whole_bytes), SpellStep(kCutLink)));
+    }
     for (const std::string& between : {SpellStep(kCutLink), SpellStep(kNewSocket), silence}) {
       seeds.push_back(side + Interrupted(steps, between));
     }

@@ -13,6 +13,7 @@
 #include "channels/wire/control.h"
 #include "channels/wire/decoder.h"
 #include "channels/wire/frame.h"
+#include "channels/wire/parts.h"
 #include "channels/wire/receiver.h"
 #include "channels/wire/sender.h"
 #include "channels/wire_bfbs_generated.h"
@@ -38,6 +39,8 @@ enum WireStep : char {
 
 constexpr uint32_t kStream = 1;
 constexpr size_t kReceiverWindowBytes = 2048;
+constexpr PartSizes kWirePartSizes{.whole_bytes = 300, .part_bytes = 7000, .window = 2};
+constexpr Assembler::Room kRoomForParts{.head_bytes = 4096, .tail_bytes = 32 << 10};
 
 void ReadControl(const wire::MessageT& message) {
   Require(DecodeControl(EncodeControl(message)) != nullptr, "a message can be sent on");
@@ -76,6 +79,23 @@ bool Decode(Decoder& decoder, ReceivedFrame frame) {
   return sound;
 }
 
+bool IsPart(const Frame& frame) {
+  const std::optional<PartHeader> header = ReadHeader<PartHeader>(frame.head.bytes());
+  return header && header->prefix.kind == FrameKind::kPart;
+}
+
+// The frame that `part` completes, if it does.
+std::optional<Frame> Assemble(Assembler& assembler, const Frame& part, Assembler::Room room) {
+  const auto header = Load<PartHeader>(part.head.bytes().data());
+  if (assembler.Add(header, part.tail.bytes(), room) != Assembler::Verdict::kComplete) return {};
+  Frame whole = assembler.TakeFrame();
+  Require(whole.size() == uint64_t{header.head_bytes} + header.tail_bytes, "a frame has its size");
+  Require(
+      whole.head.bytes().size() <= room.head_bytes && whole.tail.bytes().size() <= room.tail_bytes,
+      "no more of a frame is kept than there is room for");
+  return whole;
+}
+
 const Record& LargeAnimal() {
   static const Record animal =
       Required(RecordBuilder(Zoo()).Set("name", std::string(20'000, 'x')).Finish());
@@ -98,21 +118,31 @@ class Ends {
     }
   }
 
-  // Whatever the peer says, the sender's own frames stay sound.
-  std::vector<Frame> TakeSent() {
-    for (const Frame& frame : sent_) {
-      const std::optional<ItemsHeader> header = ReadHeader<ItemsHeader>(frame.head.bytes());
-      Require(header && Decode(echo_, {*header, frame}), "the sender's frames can be decoded");
+  // Whatever the peer says, the sender's own frames and parts stay sound.
+  std::vector<Frame> TakeSent(bool past_window = false) {
+    for (Frame& frame : std::exchange(sent_, {})) splitter_.Add(std::move(frame), split_);
+    if (past_window) splitter_.Flush(split_);
+    for (const Frame& each : split_) {
+      const std::optional<Frame> frame =
+          IsPart(each) ? Assemble(echo_parts_, each, {UINT32_MAX, UINT32_MAX}) : each;
+      if (!frame) continue;
+      const std::optional<ItemsHeader> header = ReadHeader<ItemsHeader>(frame->head.bytes());
+      Require(header && Decode(echo_, {*header, *frame}), "the sender's frames can be decoded");
     }
-    return std::exchange(sent_, {});
+    return std::exchange(split_, {});
   }
 
  private:
   void Arrive(const Frame& frame) {
+    if (!IsPart(frame)) return ArriveWhole(frame);
+    if (const auto whole = Assemble(assembler_, frame, kRoomForParts)) ArriveWhole(*whole);
+  }
+
+  void ArriveWhole(const Frame& frame) {
     if (const auto message = DecodeControl(frame)) ReadControl(*message);
     const Bytes head = frame.head.bytes();
     if (const auto ack = ReadHeader<Ack>(head); ack && ack->prefix.kind == FrameKind::kAck) {
-      sender_->OnAck(*ack, sent_);
+      ack->prefix.stream == 0 ? splitter_.OnReceipt(*ack, split_) : sender_->OnAck(*ack, sent_);
     }
     const std::optional<ItemsHeader> header = ReadHeader<ItemsHeader>(head);
     if (header && header->prefix.kind >= FrameKind::kEvents &&
@@ -145,9 +175,13 @@ class Ends {
   Receiver receiver_{kStream, kReceiverWindowBytes};
   Decoder decoder_{Zoo()};
   Buffer tail_;
+  Assembler assembler_;
 
   std::optional<Sender> sender_{std::in_place, kStream, QueueLimits{.bytes = 1 << 20}};
   Sender::Outbox sent_;
+  Splitter splitter_{kWirePartSizes};
+  std::vector<Frame> split_;
+  Assembler echo_parts_;
   Decoder echo_{Zoo()};
   int64_t step_ = 0;
   bool ended_ = false;
@@ -173,7 +207,7 @@ std::string Recorded(std::string_view items) {
   ends.Take(kPublish, items);
   ends.Take(kFlush, {});
   std::string steps;
-  for (const Frame& frame : ends.TakeSent()) {
+  for (const Frame& frame : ends.TakeSent(/*past_window=*/true)) {
     if (!frame.tail.bytes().empty()) steps += SpellStep(kTailArrives, StringOf(frame.tail.bytes()));
     steps += SpellStep(kFrameArrives, StringOf(frame.head.bytes())) + SpellStep(kRead);
   }
@@ -184,13 +218,15 @@ std::vector<std::string> WireSeeds() {
   std::vector<std::string> seeds = {Recorded("0"), Recorded("26Bp1g3e"), Recorded("p"),
                                     Recorded("L")};
   Ack ack{.received = 1, .limit = 9000};
+  const std::string receipt = SpellStep(kFrameArrives, HeaderText(ack));
+  ack.prefix.stream = kStream;
   const std::string credit = SpellStep(kFrameArrives, HeaderText(ack));
   ack.prefix.flags = Ack::kResume;
   const std::string resume = SpellStep(kFrameArrives, HeaderText(ack));
   for (const char overflow : {'\0', '\1', '\2'}) {
     seeds.push_back(Cat(SpellStep(kNewSender, std::string{overflow, 30}),
-                        SpellStep(kPublish, "0126pLg00"), credit, SpellStep(kFlush), resume,
-                        SpellStep(kPublish, "1e"), credit));
+                        SpellStep(kPublish, "0126pLg00"), credit, receipt, SpellStep(kFlush),
+                        resume, SpellStep(kPublish, "1e"), credit));
   }
 
   const Schema messages = Required(

@@ -1,8 +1,21 @@
 #include "tests/faults/simulator/link.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace dquob::simulator {
+namespace {
+
+// On half of the links, large events and even batches and marks cross in parts.
+PartSizes RandomPartSizes(Weather& weather) {
+  if (weather.Below(2) == 0) return {};
+  const size_t whole_bytes = size_t{64} << weather.Below(9);
+  return {.whole_bytes = whole_bytes,
+          .part_bytes = std::max<size_t>(whole_bytes / 2, 500) + weather.Below(4000),
+          .window = 1 + weather.Below(4)};
+}
+
+}  // namespace
 
 class Link::AckSocket final : public Socket {
  public:
@@ -29,6 +42,7 @@ Link::Link(Weather& weather, QueueLimits limits)
     : Sink({limits.overflow, BacklogFor(limits)}),
       weather_(weather),
       sender_(1, limits),
+      splitter_(RandomPartSizes(weather)),
       inbound_(std::make_shared<Inbound>(std::make_shared<AckSocket>(*this), "", 1,
                                          WindowFor(limits))) {}
 
@@ -43,9 +57,26 @@ void Link::PutMark(const Item& mark) {
 }
 
 void Link::Send() {
-  if (connected()) frames_.insert(frames_.end(), outbox_.begin(), outbox_.end());
-  outbox_.clear();
+  for (Frame& frame : std::exchange(outbox_, {})) splitter_.Add(std::move(frame), split_);
+  Transmit();
   Filled(sender_.level().bytes);
+}
+
+void Link::Transmit() {
+  if (connected()) frames_.insert(frames_.end(), split_.begin(), split_.end());
+  if (!connected() && !split_.empty()) splitter_.Clear();
+  split_.clear();
+}
+
+std::optional<Frame> Link::Assemble(const Frame& part) {
+  ++weather_.parts;
+  const auto header = Load<PartHeader>(part.head.bytes().data());
+  if (connected()) acks_.push_back(Assembler::ReceiptFor(header));
+  const Assembler::Verdict verdict =
+      assembler_.Add(header, part.tail.bytes(), {UINT32_MAX, UINT32_MAX});
+  if (verdict == Assembler::Verdict::kComplete) return assembler_.TakeFrame();
+  weather_.protocol_broken |= verdict != Assembler::Verdict::kTaken;
+  return std::nullopt;
 }
 
 bool Link::Flush() {
@@ -68,7 +99,11 @@ std::optional<Frame> Link::Take(std::deque<Frame>& flight) {
 
 bool Link::DeliverFrame() {
   if (frames_.empty()) return false;
-  if (const std::optional<Frame> frame = Take(frames_)) {
+  std::optional<Frame> frame = Take(frames_);
+  if (frame && Load<FramePrefix>(frame->head.bytes().data()).kind == FrameKind::kPart) {
+    frame = Assemble(*frame);
+  }
+  if (frame) {
     weather_.protocol_broken |=
         !inbound_->OnFrame(Load<ItemsHeader>(frame->head.bytes().data()), *frame);
   }
@@ -78,7 +113,9 @@ bool Link::DeliverFrame() {
 bool Link::DeliverAck() {
   if (acks_.empty()) return false;
   if (const std::optional<Frame> frame = Take(acks_)) {
-    weather_.protocol_broken |= !sender_.OnAck(Load<Ack>(frame->head.bytes().data()), outbox_);
+    const auto ack = Load<Ack>(frame->head.bytes().data());
+    weather_.protocol_broken |=
+        ack.prefix.stream == 0 ? !splitter_.OnReceipt(ack, split_) : !sender_.OnAck(ack, outbox_);
     Send();
     AnnounceRoom();
   }
@@ -88,7 +125,9 @@ bool Link::DeliverAck() {
 bool Link::Mend() {
   if (state_ == State::kUp || state_ == State::kExpired) return false;
   state_ = state_ == State::kDown ? State::kUnresumed : State::kUp;
-  if (state_ == State::kUp) inbound_->Resume();
+  if (state_ != State::kUp) return true;
+  splitter_.Clear();
+  inbound_->Resume();
   return true;
 }
 

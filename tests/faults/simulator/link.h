@@ -9,6 +9,7 @@
 
 #include "channels/session/inbound.h"
 #include "channels/sink.h"
+#include "channels/wire/parts.h"
 #include "channels/wire/sender.h"
 
 namespace dquob::simulator {
@@ -20,12 +21,14 @@ struct Weather {
 
   std::mt19937_64 random;
   uint64_t frames = 0;             // Due for delivery so far, acknowledgements included.
+  uint64_t parts = 0;              // Of those, the parts of large frames.
   std::optional<uint64_t> cut_at;  // The one at which its link is cut instead.
   bool protocol_broken = false;
 };
 
-// One stream between two nodes: the real Sender and Inbound, and in place of ZeroMQ two queues of
-// frames. Nothing moves but by the calls below, each of which says whether it did anything.
+// One stream between two nodes: the real Sender, Splitter, Assembler and Inbound, and in place of
+// ZeroMQ two queues of frames. Nothing moves but by the calls below, each of which says whether it
+// did anything.
 class Link final : public Sink {
  public:
   Link(Weather& weather, QueueLimits limits);
@@ -56,10 +59,15 @@ class Link final : public Sink {
   bool connected() const { return state_ == State::kUp || state_ == State::kUnresumed; }
   std::optional<Frame> Take(std::deque<Frame>& flight);
   void Send();
+  void Transmit();
+  std::optional<Frame> Assemble(const Frame& part);
 
   Weather& weather_;
   Sender sender_;
   Sender::Outbox outbox_;
+  Splitter splitter_;
+  std::vector<Frame> split_;
+  Assembler assembler_;
   const std::shared_ptr<Inbound> inbound_;
   State state_ = State::kUp;
   std::deque<Frame> frames_;

@@ -1,5 +1,5 @@
-// Drives the real credit, resume, scheduler and join code through cuts, delays and restarts, then
-// heals the network and demands the whole answer. All that happens follows from the seed.
+// Drives the real credit, parts, resume, scheduler and join code through cuts, delays and restarts,
+// then heals the network and demands the whole answer. All that happens follows from the seed.
 //
 //   dquob_simulator COUNT [FIRST]    runs COUNT seeds, from FIRST or from 0
 #include <unistd.h>
@@ -38,6 +38,7 @@ Instant SimulatedNow() { return simulated_time += std::chrono::microseconds(10);
 struct Outcome {
   std::string fault;  // Empty if all is well.
   uint64_t frames = 0;
+  uint64_t parts = 0;
   uint64_t cuts = 0;
   uint64_t restarts = 0;
 };
@@ -62,6 +63,7 @@ class Simulation {
       outcome_.restarts += again ? 1 : 0;
     }
     outcome_.frames = weather_.frames;
+    outcome_.parts = weather_.parts;
     return outcome_;
   }
 
@@ -146,11 +148,12 @@ int Main(const std::vector<std::string>& words) {
       return 1;
     }
     total.frames += outcome.frames;
+    total.parts += outcome.parts;
     total.cuts += outcome.cuts;
     total.restarts += outcome.restarts;
   }
-  std::cout << count << " seeds passed: " << total.frames << " frames, " << total.cuts << " cuts, "
-            << total.restarts << " restarts\n";
+  std::cout << count << " seeds passed: " << total.frames << " frames, " << total.parts
+            << " of them parts, " << total.cuts << " cuts, " << total.restarts << " restarts\n";
   return 0;
 }
 

@@ -19,7 +19,7 @@ using Pair = std::pair<int64_t, int64_t>;
 struct Workload {
   explicit Workload(Weather& weather);
 
-  // Event `n` of either channel. A few are large enough to travel as a part of their own.
+  // Event `n` of either channel. A few are large enough to travel as the tail of a frame.
   static const Record& EventNumber(size_t n);
 
   std::array<std::vector<int64_t>, 2> times;  // Of each channel's events.

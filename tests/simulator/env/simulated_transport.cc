@@ -114,8 +114,7 @@ class SimulatedSocket : public Socket {
 class ListeningSocket final : public SimulatedSocket,
                               public std::enable_shared_from_this<ListeningSocket> {
  public:
-  ListeningSocket(SimulatedNetwork& network, std::shared_ptr<Host> host, uint64_t max_part_bytes)
-      : SimulatedSocket(network, std::move(host)), max_part_bytes_(max_part_bytes) {}
+  using SimulatedSocket::SimulatedSocket;
   ~ListeningSocket() override { Close(); }
 
   bool Bind(const std::string& endpoint) {
@@ -132,7 +131,7 @@ class ListeningSocket final : public SimulatedSocket,
     wires_[route] = wire;
     const auto on_message = [client, route, wire = wire.get()](ListeningSocket& self, Parts parts) {
       for (const Buffer& part : parts) {
-        if (part.bytes().size() > self.max_part_bytes_) return wire->Break(Nanos(0));
+        if (part.bytes().size() > kMaxWholeFrameBytes) return wire->Break(Nanos(0));
       }
       self.Arrive(client, route, std::move(parts));
     };
@@ -158,7 +157,6 @@ class ListeningSocket final : public SimulatedSocket,
     for (const auto& [route, wire] : std::exchange(wires_, {})) wire->Close(Wire::kListener);
   }
 
-  const uint64_t max_part_bytes_;
   std::vector<std::string> endpoints_;
   std::map<std::string, std::shared_ptr<Wire>> wires_;  // By route.
 };
@@ -272,9 +270,8 @@ class DiallingSocket final : public SimulatedSocket,
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Socket>> SimulatedTransport::Listen(
-    std::span<std::string> endpoints, const Socket::ListenOptions& options) {
-  auto socket = std::make_shared<ListeningSocket>(network_, host_,
-                                                  options.max_part_bytes.value_or(UINT64_MAX));
+    std::span<std::string> endpoints, const Socket::ListenOptions& /*options*/) {
+  auto socket = std::make_shared<ListeningSocket>(network_, host_);
   for (const std::string& endpoint : endpoints) {
     if (!socket->Bind(endpoint)) {
       return absl::UnavailableError(Cat("cannot listen on ", endpoint, ": it is in use"));

@@ -37,7 +37,13 @@ void Wire::Break(Nanos notice) {
 }
 
 void Wire::Enqueue(Side from, Packet packet) {
-  packet.due = timeline_.now() + path_.delay + path_.dice.UpTo(path_.delay / 8);
+  Nanos& sent = busy_until_[from] = std::max(busy_until_[from], timeline_.now());
+  if (path_.bytes_per_second > 0) {
+    for (const Buffer& part : packet.message) {
+      sent += Nanos(std::chrono::seconds(std::ssize(part.bytes()))) / path_.bytes_per_second;
+    }
+  }
+  packet.due = sent + path_.delay + path_.dice.UpTo(path_.delay / 8);
   sent_by_[from].push_back(std::move(packet));
   if (sent_by_[from].size() == 1) PlanDelivery(from);
 }

@@ -27,6 +27,7 @@ struct Path {
   Nanos cut_until{0};
   Nanos frozen_until{0};
   std::vector<std::weak_ptr<Wire>> wires;
+  int64_t bytes_per_second = 0;  // For each connection, each way. With 0, size takes no time.
 };
 
 // One connection over a path, as TCP gives it: in order, until it is closed or broken.
@@ -69,6 +70,7 @@ class Wire : public std::enable_shared_from_this<Wire> {
   Path& path_;
   std::array<End, 2> ends_;
   std::array<std::deque<Packet>, 2> sent_by_;
+  std::array<Nanos, 2> busy_until_{};
   bool is_broken_ = false;
   bool keeps_stragglers_ = false;
   std::vector<Parts> stragglers_;
