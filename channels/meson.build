@@ -23,10 +23,18 @@ bundles += {
   'taps': files('index/outline_index.cc', 'tap_set.cc'),
   'deferred': files('deferred/deferred_taps.cc', 'deferred/deferred_backlog.cc', 'deferred/inline_limit.cc', 'deferred/inline_limit_review.cc'),
   'sockets': files(
-    'zmq/endpoint.cc',
-    'session/flusher.cc',
-    'zmq/system_env.cc',
+    'zmq/connector.cc',
+    'zmq/context.cc',
+    'zmq/doorman.cc',
+    'zmq/frame_socket.cc',
     'zmq/zmq_socket.cc',
+  ),
+  'addresses': files(
+    'session/flusher.cc',
+    'zmq/dial_plan.cc',
+    'zmq/endpoint.cc',
+    'zmq/name_lookup.cc',
+    'zmq/system_env.cc',
   ),
   'keys': files(
     'session/access.cc',

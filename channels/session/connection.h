@@ -34,6 +34,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool ready() const { return lifecycle_.state() == State::kReady; }
   // Why it cannot become ready, if that is known.
   const absl::Status& refusal() const { return refusal_; }
+  // As Socket's. Unlike a refusal, it is no reason to stop waiting.
+  absl::Status Obstacle() const { return dialer_->Obstacle(); }
 
   // Of the current session.
   const std::shared_ptr<Dialer>& dialer() const { return dialer_; }

@@ -18,7 +18,7 @@ absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Dial(Network& network, const std
     self->Interrupt();
     if (self->watched_) self->network_.loop.Post(self->on_input_);
   });
-  const auto follow = [socket] { socket->FollowLink(); };
+  const auto follow = IfAlive(std::weak_ptr(dialer), &Dialer::FollowLink);
   if (const std::optional<int> fd = socket->link_fd()) network.loop.Watch(*fd, follow);
   follow();
   return dialer;
@@ -31,6 +31,18 @@ Dialer::Dialer(Network& network, std::shared_ptr<Socket> socket, std::unique_ptr
       on_input_(std::move(on_input)),
       session_(network, socket_, ""),
       doorbell_(std::move(doorbell)) {}
+
+void Dialer::FollowLink() {
+  socket_->FollowLink();
+  const Instant due = socket_->LinkDue();
+  if (due >= link_due_) return;
+  link_due_ = due;
+  network_.loop.At(due, IfAlive(weak_from_this(), [due](Dialer& self) {
+                     if (self.link_due_ != due) return;
+                     self.link_due_ = kNever;
+                     self.FollowLink();
+                   }));
+}
 
 void Dialer::SetWatched(bool watched) {
   if (closed_ || watched_.exchange(watched) == watched) return;

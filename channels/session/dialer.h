@@ -30,6 +30,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
 
   // For the loop.
   absl::Status Refusal() { return socket_->Refusal(); }
+  absl::Status Obstacle() { return socket_->Obstacle(); }
   bool MayBeStranded() const { return socket_->MayBeStranded(); }
   void SetWatched(bool watched);
   void ReadAll();
@@ -43,6 +44,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   void Interrupt();
 
  private:
+  void FollowLink();
   // Reads until the socket is empty or, if given, `wanted` has a frame. False if there was nothing.
   bool Read(const Inbound* wanted);
   void Lead(const Inbound& stream, const std::atomic<bool>& cancelled, Instant deadline);
@@ -54,6 +56,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   const std::unique_ptr<Doorbell> doorbell_;
   std::atomic<bool> watched_ = false;
   std::atomic<bool> closed_ = false;
+  Instant link_due_ = kNever;  // When a timer will next call FollowLink. For the loop.
 
   Mutex reading_;  // Keeps frames in order between the socket and their streams.
 

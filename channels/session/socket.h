@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/clock.h"
 #include "base/random.h"
 #include "channels/session/access.h"
 #include "channels/wire/frame.h"
@@ -28,11 +29,11 @@ class Socket {
   struct ListenOptions {
     bool insecure = false;
     Security security;
-    // ZeroMQ drops a connection that announces a larger part, even during its handshake.
+    // Has no effect: a listener cuts any link that brings a frame over kMaxWholeFrameBytes.
     std::optional<uint64_t> max_part_bytes;
     // If set, only the keys that it knows may connect. It is called on any thread.
     Identify identify;
-    // Told of refused keys, on any thread.
+    // Told of refused keys and of connections that are turned away, on any thread.
     std::function<void(const std::string&)> warn;
   };
 
@@ -56,9 +57,15 @@ class Socket {
   virtual void Uncork() = 0;
 
   // On a client's socket: notes whether the link is up, and sends an empty frame on each new
-  // connection. Call it at the start, and then whenever `link_fd`, if there is one, is readable.
+  // connection. Call it at the start, whenever `link_fd`, if there is one, is readable, and at the
+  // time that LinkDue gives after each call.
   virtual void FollowLink() {}
   virtual std::optional<int> link_fd() { return std::nullopt; }
+  virtual Instant LinkDue() { return kNever; }
+
+  // On a client's socket: what keeps it from connecting just now, if more is known than that nobody
+  // answers. It goes on trying.
+  virtual absl::Status Obstacle() { return absl::OkStatus(); }
 
   // On a client's socket that has received nothing: why keys keep it from connecting, once that is
   // clear. Each call takes the enquiry a step further.

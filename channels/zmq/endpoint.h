@@ -8,9 +8,17 @@
 
 namespace dquob {
 
-// Each gives the spelling to hand to ZeroMQ.
-absl::StatusOr<std::string> EndpointToDial(const std::string& endpoint);
-// Refuses an address beyond loopback unless `anywhere`, and an ipc path that is in use.
+struct DialTarget {
+  std::string endpoint;   // The spelling to hand to ZeroMQ, unless there is a `host_name`.
+  std::string host_name;  // Empty unless it must be looked up.
+  std::string port;
+  std::string path;  // Empty unless the socket is a file.
+};
+
+absl::StatusOr<DialTarget> EndpointToDial(const std::string& endpoint);
+
+// Gives the spelling to hand to ZeroMQ. Refuses an address beyond loopback unless `anywhere`, and
+// an ipc path that may be in use.
 absl::StatusOr<std::string> EndpointToBind(const std::string& endpoint, bool anywhere);
 
 }  // namespace dquob

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "channels/session/access.h"
+#include "channels/zmq/context.h"
 
 namespace dquob {
 
@@ -37,7 +38,7 @@ class Gatekeeper {
 
   const Identify identify_;
   const Warn warn_;
-  const std::shared_ptr<zmq::context_t> context_ = std::make_shared<zmq::context_t>();
+  const std::shared_ptr<zmq::context_t> context_ = NewContext();
   zmq::socket_t requests_{*context_, zmq::socket_type::rep};
   std::set<std::string> reported_;
   std::thread thread_;

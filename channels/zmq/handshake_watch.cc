@@ -24,9 +24,15 @@ bool ReceivePair(zmq::socket_t& socket, zmq::message_t& first, zmq::message_t& s
 
 }  // namespace
 
+void HandshakeWatch::SetAddress(const std::string& address) {
+  if (std::exchange(address_, address) == address) return;
+  probe_.close();
+  listener_was_there_ = false;
+}
+
 absl::Status HandshakeWatch::Check() {
   const auto refused = [this](std::string_view why) {
-    return absl::UnauthenticatedError(Cat(address_, " refused ", why));
+    return absl::UnauthenticatedError(Cat(endpoint_, " refused ", why));
   };
   if (key_was_refused_)
     return refused("our key, which it must be given with --allow ROLE=FILE.pub");

@@ -18,8 +18,11 @@ namespace dquob {
 // those apart, a second connection reads the listener's greeting, which names its mechanism.
 class HandshakeWatch {
  public:
-  HandshakeWatch(zmq::context_t& context, std::string address, bool has_keys)
-      : context_(context), address_(std::move(address)), has_keys_(has_keys) {}
+  HandshakeWatch(zmq::context_t& context, std::string endpoint, bool has_keys)
+      : context_(context), endpoint_(std::move(endpoint)), has_keys_(has_keys) {}
+
+  // The numeric address that the socket now dials.
+  void SetAddress(const std::string& address);
 
   void CountFailure(bool key_was_refused) {
     ++failures_;
@@ -35,8 +38,9 @@ class HandshakeWatch {
   std::optional<bool> Probe();
 
   zmq::context_t& context_;
-  const std::string address_;
+  const std::string endpoint_;
   const bool has_keys_;
+  std::string address_;
   zmq::socket_t probe_;
   std::string greeting_;
   bool key_was_refused_ = false;

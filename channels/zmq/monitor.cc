@@ -4,12 +4,12 @@
 #include <cstring>
 #include <string>
 
+#include "base/random.h"
 #include "base/status.h"
-#include "channels/session/socket.h"
 
 namespace dquob {
 
-Monitor::Monitor(zmq::context_t& context, zmq::socket_t& socket)
+Monitor::Monitor(zmq::context_t& context, zmq::socket_t& socket, int events)
     : watched_(socket.handle()),
       events_(context, zmq::socket_type::pair),
       fd_(events_.get(zmq::sockopt::fd)) {
@@ -17,16 +17,13 @@ Monitor::Monitor(zmq::context_t& context, zmq::socket_t& socket)
   // ZeroMQ's own thread would wait for room.
   events_.set(zmq::sockopt::rcvhwm, 0);
   events_.set(zmq::sockopt::linger, 0);
-  constexpr int kWanted = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
-                          ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
-                          ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
-  if (zmq_socket_monitor(watched_, name.c_str(), kWanted) != 0) throw zmq::error_t();
+  if (zmq_socket_monitor(watched_, name.c_str(), events) != 0) throw zmq::error_t();
   events_.connect(name);
 }
 
 Monitor::~Monitor() { zmq_socket_monitor(watched_, nullptr, 0); }
 
-std::optional<Monitor::News> Monitor::Next() {
+std::optional<Monitor::Report> Monitor::Next() {
   zmq::message_t part;
   // Each event is followed by a part that names the endpoint.
   while (!part.more()) {
@@ -34,11 +31,10 @@ std::optional<Monitor::News> Monitor::Next() {
       return std::nullopt;
     }
   }
-  uint16_t kind = 0;
-  std::memcpy(&kind, part.data(), sizeof(kind));
-  if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) return News::kUp;
-  if (kind == ZMQ_EVENT_DISCONNECTED) return News::kDown;
-  return kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH ? News::kKeyRefused : News::kHandshakeFailed;
+  Report report;
+  std::memcpy(&report.event, part.data(), sizeof(report.event));
+  std::memcpy(&report.value, part.data<char>() + sizeof(report.event), sizeof(report.value));
+  return report;
 }
 
 }  // namespace dquob

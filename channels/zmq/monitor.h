@@ -7,20 +7,24 @@
 
 namespace dquob {
 
-// What becomes of a connecting socket's link. For one thread at a time.
+// What becomes of a socket's connections. For one thread at a time.
 class Monitor {
  public:
-  enum class News : uint8_t { kUp, kDown, kKeyRefused, kHandshakeFailed };
+  struct Report {
+    uint16_t event = 0;  // A ZMQ_EVENT_ constant.
+    int value = 0;       // A descriptor or an errno, by the event.
+  };
 
-  // `socket` has yet to connect, and must stay open while this lives. May throw zmq::error_t.
-  Monitor(zmq::context_t& context, zmq::socket_t& socket);
+  // `socket` has yet to connect or bind, and must stay open while this lives. `events` is a mask.
+  // May throw zmq::error_t.
+  Monitor(zmq::context_t& context, zmq::socket_t& socket, int events);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();
 
-  // Becomes readable when there may be news, provided that the last Next gave nothing.
+  // Becomes readable when there may be a report, provided that the last Next gave nothing.
   int fd() const { return fd_; }
-  std::optional<News> Next();
+  std::optional<Report> Next();
 
  private:
   void* const watched_;

@@ -1,5 +1,7 @@
 #include "channels/zmq/system_env.h"
 
+#include <utility>
+
 #include "base/random.h"
 #include "base/thread_loop.h"
 #include "channels/zmq/zmq_socket.h"
@@ -9,6 +11,8 @@ namespace {
 
 class SystemEnv final : public Env {
  public:
+  explicit SystemEnv(Resolver resolver) : transport_(std::move(resolver)) {}
+
   const TimeSource& clock() const override { return TimeSource::System(); }
   Loop& loop() override { return loop_; }
   Transport& transport() override { return transport_; }
@@ -30,6 +34,8 @@ class SystemEnv final : public Env {
 
 }  // namespace
 
-std::shared_ptr<Env> NewSystemEnv() { return std::make_shared<SystemEnv>(); }
+std::shared_ptr<Env> NewSystemEnv(Resolver resolver) {
+  return std::make_shared<SystemEnv>(std::move(resolver));
+}
 
 }  // namespace dquob

@@ -4,11 +4,12 @@
 #include <memory>
 
 #include "base/env.h"
+#include "channels/zmq/name_lookup.h"
 
 namespace dquob {
 
 // The system's clocks and randomness, a loop on its own thread, and ZeroMQ.
-std::shared_ptr<Env> NewSystemEnv();
+std::shared_ptr<Env> NewSystemEnv(Resolver resolver = ResolveHost);
 
 }  // namespace dquob
 

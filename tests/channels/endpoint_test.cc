@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/status.h"
 #include "tests/support/status_matchers.h"
 
 namespace dquob {
@@ -30,6 +31,16 @@ TEST(Endpoint, AMistakeIsExplained) {
   EXPECT_TRUE(FailsWith(EndpointToDial("tcp://127.0.0.1:70000"), kInvalid, "port"));
   EXPECT_TRUE(FailsWith(EndpointToDial("tcp://127.0.0.1:*"), kInvalid, "listens on"));
   EXPECT_TRUE(FailsWith(EndpointToDial("ipc://" + std::string(200, 'a')), kInvalid, "too long"));
+  EXPECT_TRUE(FailsWith(EndpointToDial("tcp://a b:1"), kInvalid, "not a host"));
+}
+
+TEST(Endpoint, OnlyAHostThatIsNotDigitsIsLookedUp) {
+  for (const char* digits : {"127.0.0.1", "localhost", "[::1]", "[fe80::1%lo]"}) {
+    EXPECT_EQ(Must(EndpointToDial(Cat("tcp://", digits, ":1"))).host_name, "") << digits;
+  }
+  for (const char* name : {"a.invalid", "[a.invalid]"}) {
+    EXPECT_EQ(Must(EndpointToDial(Cat("tcp://", name, ":1"))).host_name, "a.invalid");
+  }
 }
 
 TEST(Endpoint, AFileIsNotReplacedByASocket) {

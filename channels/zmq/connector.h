@@ -1,0 +1,63 @@
+#ifndef DQUOB_CHANNELS_ZMQ_CONNECTOR_H_
+#define DQUOB_CHANNELS_ZMQ_CONNECTOR_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <zmq.hpp>
+
+#include "absl/status/status.h"
+#include "channels/zmq/dial_plan.h"
+#include "channels/zmq/endpoint.h"
+#include "channels/zmq/handshake_watch.h"
+#include "channels/zmq/monitor.h"
+#include "channels/zmq/name_lookup.h"
+
+namespace dquob {
+
+// Keeps a client's socket connected over tcp:// or ipc://, by carrying out a DialPlan. ZeroMQ is
+// given only numeric addresses, since it would look a name up on the thread that serves every link.
+// For whichever thread has the socket, which must outlive it.
+class Connector {
+ public:
+  // It first dials in Follow. May throw zmq::error_t.
+  Connector(zmq::context_t& context, zmq::socket_t& socket, DialTarget target, bool has_keys,
+            Resolver resolver);
+
+  // Acts on what has happened to the link, and says whether a new connection is up. Call it at the
+  // start, when `fd` is readable, and when it is `due`. It calls `take_input` before it does what
+  // would discard the socket's unread input.
+  bool Follow(const std::function<void()>& take_input);
+  int fd() const { return monitor_.fd(); }
+  Instant due() const;
+
+  // As of the last Follow.
+  bool is_up() const { return plan_.is_up(); }
+  // The listener has been heard from, so keys are no obstacle.
+  void OnInput() { watch_.reset(); }
+
+  // As Socket's.
+  absl::Status Refusal();
+  absl::Status Obstacle() const;
+
+ private:
+  void OnReport(int event, Instant now);
+  void CollectLookup(Instant now);
+  void Dial(const std::string& address, Instant now);
+
+  zmq::socket_ref socket_;
+  const DialTarget target_;
+  const Resolver resolver_;
+  Monitor monitor_;
+  std::optional<HandshakeWatch> watch_;
+  DialPlan plan_;
+  std::string dialled_;
+
+  std::optional<NameLookup> lookup_;
+  Instant lookup_began_;
+  absl::Status lookup_failure_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_ZMQ_CONNECTOR_H_
