@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <span>
 #include <string>
 #include <vector>
@@ -57,7 +58,18 @@ absl::StatusOr<ExitCode> Dispatch(std::span<const std::string> words) {
   return arguments->Has("--help") ? PrintResult(Help(*command)) : command->run(*arguments);
 }
 
+// ZeroMQ allocates each large message that it receives. By default glibc hands such memory back to
+// the kernel at once, and faulting it in again costs more than receiving it. Having once freed a
+// block of this size, glibc keeps up to twice as much. Unlike mallopt, this overrides no setting in
+// the user's environment.
+void LetTheAllocatorKeepMessages() {
+  constexpr size_t kBlockBytes = size_t{31} << 20;
+  void* volatile block = std::malloc(kBlockBytes);
+  std::free(block);
+}
+
 ExitCode Main(std::span<const std::string> words) {
+  LetTheAllocatorKeepMessages();
   ReserveStandardStreams();
   const SignalWatcher signals;
   const absl::StatusOr<ExitCode> outcome = Dispatch(words);

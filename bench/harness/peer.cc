@@ -28,6 +28,7 @@ std::string Link::Receive() const {
 }
 
 Peer::Peer(In where, const std::function<void(const Link& link)>& body) {
+  KeepFreedMemory();
   std::array<int, 2> sockets{};
   MustCall(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()), "socketpair");
   link_ = Link(sockets[0]);
