@@ -31,6 +31,7 @@ Instant Upstream::ReplyDeadline(Instant deadline) const {
 
 absl::Status Upstream::Unreachable() const {
   if (refuses()) return connection_->refusal();
+  DQUOB_RETURN_IF_ERROR(connection_->Obstacle());
   return absl::UnavailableError(Cat("no node answers at ", connection_->endpoint()));
 }
 
