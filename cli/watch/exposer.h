@@ -17,7 +17,7 @@ class Exposer {
   using Collect = std::function<std::vector<SeriesFamily>()>;
 
   // Serves /metrics at the numeric `address`, such as 127.0.0.1:9400 or [::1]:0. `collect` runs on
-  // the server's threads, until the destructor returns.
+  // the server's thread, until the destructor returns.
   static absl::StatusOr<std::unique_ptr<Exposer>> Listen(const std::string& address,
                                                          const Collect& collect);
   virtual ~Exposer() = default;

@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import shutil
 import signal
 import socket
@@ -32,6 +33,11 @@ def scrape(url):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(url, timeout=PATIENCE_S) as response:
         return response.read().decode()
+
+
+def status_line(connection):
+    with connection.makefile() as response:
+        return response.readline().strip()
 
 
 def page_when(url, holds):
@@ -134,6 +140,35 @@ class MetricsTest(ToolTest):
         self.assertEqual(listening_addresses(node.child.pid), [f"0100007F:{port:04X}"])
         node.child.terminate()
         node.finish()
+
+    def test_idle_connections_do_not_hold_up_a_scrape(self):
+        url = url_of(self.start("serve", "--listen", "ipc://node", *METRICS))
+        address = ("127.0.0.1", int(re.search(r":(\d+)", url)[1]))
+        idle = [socket.create_connection(address) for _ in range(200)]
+        self.addCleanup(lambda: [connection.close() for connection in idle])
+        for connection in idle[::2]:
+            connection.sendall(b"GET /metrics HTTP/1.1\r\n")
+        self.assertIn("dquob_node_workers", scrape(url))
+        # The scrape did not wait for the newest to time out, and the oldest have made room.
+        self.assertEqual(select.select(idle[-20:], [], [], 0)[0], [])
+        self.assertEqual(idle[1].recv(1), b"")
+        idle[-2].sendall(b"\r\n")
+        self.assertEqual(status_line(idle[-2]), "HTTP/1.1 200 OK")
+
+    def test_any_other_request_is_refused(self):
+        url = url_of(self.start("serve", "--listen", "ipc://node", *METRICS))
+        address = ("127.0.0.1", int(re.search(r":(\d+)", url)[1]))
+        for request, code in {
+            b"GET /other HTTP/1.1\r\n\r\n": 404,
+            b"POST /metrics HTTP/1.1\r\n\r\n": 405,
+            b"\n\n": 405,
+            b"GET /".ljust(16 * 1024 + 1, b"x"): 431,
+            b"HEAD /metrics?a=b HTTP/1.0\n\n": 200,
+        }.items():
+            with socket.create_connection(address) as connection:
+                connection.sendall(request)
+                self.assertIn(f" {code} ", status_line(connection))
+        self.assertIn("\nexposer_scrapes_total 1\n", scrape(url))
 
     def test_an_address_in_use_is_a_failure(self):
         with socket.create_server(("127.0.0.1", 0)) as taken:
