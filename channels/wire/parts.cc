@@ -7,12 +7,22 @@
 namespace dquob {
 namespace {
 
-std::optional<Chunk> ChunkWithin(uint64_t room, size_t bytes) {
-  if (bytes > room) return std::nullopt;
+// A peer must send this much of a head or tail before all that it announced is allocated.
+constexpr size_t kOnTrustBytes = size_t{1} << 20;
+
+// Adds `piece` to what will be `whole_bytes`, or drops all of it if there is no memory.
+void AppendOrDrop(std::optional<Chunk>& chunk, Bytes piece, size_t whole_bytes) {
+  if (!chunk) return;
   try {
-    return Chunk(bytes);
+    if (chunk->spare() < piece.size()) {
+      const bool is_begun = chunk->size() + piece.size() > kOnTrustBytes;
+      Chunk larger(is_begun ? whole_bytes : std::min(whole_bytes, kOnTrustBytes));
+      larger.Append(chunk->data(), chunk->size());
+      chunk = std::move(larger);
+    }
+    chunk->Append(piece.data(), piece.size());
   } catch (const std::bad_alloc&) {
-    return std::nullopt;
+    chunk.reset();
   }
 }
 
@@ -73,7 +83,11 @@ Frame Splitter::NextPart(const Frame& frame) {
 }
 
 Assembler::Verdict Assembler::Add(const PartHeader& header, Bytes piece, Room room) {
-  if (header.offset == 0 && !Begin(header, room)) return Verdict::kNoRoom;
+  if (header.offset == 0) {
+    partial_ = Partial{header};
+    if (header.head_bytes <= room.head_bytes) partial_->head.emplace();
+    if (header.tail_bytes <= room.tail_bytes) partial_->tail.emplace();
+  }
   if (!partial_ || !IsSamePart(header, partial_->next)) {
     partial_.reset();
     return Verdict::kTaken;
@@ -84,27 +98,20 @@ Assembler::Verdict Assembler::Add(const PartHeader& header, Bytes piece, Room ro
     partial_.reset();
     return Verdict::kMalformed;
   }
-  if (in_head) {
-    partial_->head.Append(piece.data(), piece.size());
-  } else if (std::optional<Chunk>& tail = partial_->tail) {
-    tail->Append(piece.data(), piece.size());
+  AppendOrDrop(in_head ? partial_->head : partial_->tail, piece,
+               in_head ? header.head_bytes : header.tail_bytes);
+  if (!partial_->head) {
+    partial_.reset();
+    return Verdict::kNoRoom;
   }
   ++partial_->next.number;
   partial_->next.offset += piece.size();
   return partial_->next.offset == size ? Verdict::kComplete : Verdict::kTaken;
 }
 
-bool Assembler::Begin(const PartHeader& header, Room room) {
-  partial_.reset();
-  std::optional<Chunk> head = ChunkWithin(room.head_bytes, header.head_bytes);
-  if (!head) return false;
-  partial_ = Partial{header, *std::move(head), ChunkWithin(room.tail_bytes, header.tail_bytes)};
-  return true;
-}
-
 Frame Assembler::TakeFrame() {
   Partial whole = std::exchange(partial_, std::nullopt).value();
-  Frame frame{.head = std::move(whole.head).Finish()};
+  Frame frame{.head = std::move(whole.head.value()).Finish()};
   if (whole.tail) {
     frame.tail = std::move(*whole.tail).Finish();
   } else {

@@ -85,11 +85,10 @@ class Assembler {
  private:
   struct Partial {
     PartHeader next;  // As the next part must have it.
-    Chunk head;
+    // Each is absent if there is no room for it.
+    std::optional<Chunk> head;
     std::optional<Chunk> tail;
   };
-
-  bool Begin(const PartHeader& header, Room room);
 
   std::optional<Partial> partial_;
 };

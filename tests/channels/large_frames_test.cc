@@ -2,8 +2,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +42,20 @@ TEST(LargeFrames, EventsCrossBothWaysInTheirPlaces) {
     }
     EXPECT_EQ(Must(hub.Stats()).malformed_frames + Must(sink.Stats()).malformed_frames, 0);
   }
+}
+
+TEST(LargeFrames, EventsArePushedWithKeys) {
+  const KeyPair key = Must(KeyPair::Generate());
+  Node hub = Listening({.listen = {FreshEndpoint("tcp")},
+                        .accept_channels = true,
+                        .security = {.key = key, .allow = {{Role::kPublish, key.public_key()}}}});
+  Node source =
+      Must(Node::Create({.security = {.key = key, .server_keys = {{"", key.public_key()}}}}));
+  Publisher publisher = Must(source.Advertise("s", SampleSchema(), {.to = EndpointOf(hub)}));
+  Subscription all = Must(hub.Subscribe("SELECT * FROM s"));
+  PublishRange(publisher, 0, 1, kLargeBytes);
+  PublishRange(publisher, 1, 2, kMaxWholeFrameBytes - 200);
+  EXPECT_THAT(NextItems(all, 2), ElementsAre("0", "1"));
 }
 
 TEST(LargeFrames, AnEventPastTheReadersLimitIsAGap) {
