@@ -23,6 +23,7 @@ bundles += {
   'taps': files('index/outline_index.cc', 'tap_set.cc'),
   'deferred': files('deferred/deferred_taps.cc', 'deferred/deferred_backlog.cc', 'deferred/inline_limit.cc', 'deferred/inline_limit_review.cc'),
   'sockets': files(
+    'zmq/accept_gate.cc',
     'zmq/connector.cc',
     'zmq/context.cc',
     'zmq/doorman.cc',

@@ -33,7 +33,7 @@ class Socket {
     std::optional<uint64_t> max_part_bytes;
     // If set, only the keys that it knows may connect. It is called on any thread.
     Identify identify;
-    // Told of refused keys and of connections that are turned away, on any thread.
+    // Told of refused keys and of a lack of descriptors, on any thread.
     std::function<void(const std::string&)> warn;
   };
 

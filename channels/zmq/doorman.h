@@ -10,16 +10,15 @@
 
 #include "absl/status/status.h"
 #include "base/doorbell.h"
+#include "channels/zmq/accept_gate.h"
 #include "channels/zmq/monitor.h"
 
 namespace dquob {
 
-// Turns a listening socket's new connections away while the process is short of descriptors. Their
-// clients dial again. When ZeroMQ has no descriptor to accept a connection with, it tries again
-// without pause on tcp://, and aborts on ipc://.
-//
-// So connections may not keep the last eighth of the process's descriptors, up to 128 of them. If
-// none is left even so, those that wait to be accepted are closed.
+// Lets a listening socket accept a connection only while the process has descriptors to spare, and
+// keeps the last eighth of them, up to 128, for the rest of the process. Until then the connection
+// waits in the kernel. Without a descriptor, ZeroMQ tries again without pause on tcp://, and aborts
+// on ipc://.
 class Doorman {
  public:
   using Warn = std::function<void(const std::string&)>;
@@ -29,21 +28,20 @@ class Doorman {
   Doorman(zmq::context_t& context, zmq::socket_t& socket, Warn warn);
   ~Doorman();
 
+  // After each bind, and before Start.
+  void TakeOverEndpoint();
   absl::Status Start();
 
  private:
   void Run();
-  void OnReport(const Monitor::Report& report);
-  void HangUp(int connection);
-  void CloseWaiting();
+  void Admit(const AcceptGate& gate);
   void WarnOfShortage();
 
   const Warn warn_;
   Monitor monitor_;
   const EventDoorbell stop_;
-  const EventDoorbell spare_;  // Only its number is of use.
   std::atomic<bool> is_stopping_ = false;
-  std::vector<int> listeners_;  // They are ZeroMQ's.
+  std::vector<AcceptGate> gates_;
   Instant next_warning_ = Instant::min();
   std::thread thread_;
 };

@@ -12,7 +12,7 @@ class Monitor {
  public:
   struct Report {
     uint16_t event = 0;  // A ZMQ_EVENT_ constant.
-    int value = 0;       // A descriptor or an errno, by the event.
+    int value = 0;       // For most events, the descriptor.
   };
 
   // `socket` has yet to connect or bind, and must stay open while this lives. `events` is a mask.

@@ -23,8 +23,8 @@ constexpr int kMaxReconnectMs = 250;
 constexpr int kHandshakeMs = 10'000;
 // Room for a frame's header, and for what encryption adds.
 constexpr size_t kWrappingBytes = 1024;
-// Binding takes one at a time. The rest allow for what other threads open meanwhile.
-constexpr size_t kDescriptorsToBind = 3;
+// Binding takes three at most. The rest allow for what other threads open meanwhile.
+constexpr size_t kDescriptorsToBind = 5;
 
 bool IsInproc(const std::string& endpoint) { return endpoint.starts_with("inproc://"); }
 
@@ -122,12 +122,13 @@ absl::StatusOr<std::shared_ptr<Socket>> ZmqTransport::Listen(std::span<std::stri
     DQUOB_ASSIGN_OR_RETURN(OpenedSocket opened, OpenRouter(options));
     if (!std::ranges::all_of(endpoints, IsInproc)) {
       opened.doorman = std::make_unique<Doorman>(*opened.context, opened.socket, options.warn);
-      DQUOB_RETURN_IF_ERROR(opened.doorman->Start());
     }
     for (std::string& endpoint : endpoints) {
       attempt = Cat("cannot listen on ", endpoint);
       DQUOB_ASSIGN_OR_RETURN(endpoint, Bind(opened.socket, endpoint, options));
+      if (opened.doorman) opened.doorman->TakeOverEndpoint();
     }
+    if (opened.doorman) DQUOB_RETURN_IF_ERROR(opened.doorman->Start());
     return NewFrameSocket(std::move(opened));
   } catch (const zmq::error_t& error) {
     return Failure(attempt, error);

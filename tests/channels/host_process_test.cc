@@ -3,18 +3,19 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <malloc.h>
-#include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <atomic>
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
 #include <list>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/doorbell.h"
@@ -42,8 +43,8 @@ class Shortage {
   std::list<EventDoorbell> held_;
 };
 
-// Whether it could listen and dial with that many descriptors.
-bool WorksWith(size_t spare, NodeOptions options) {
+// Whether a node opens with that many descriptors.
+bool WorksWith(size_t spare, const NodeOptions& options) {
   const Shortage shortage(spare);
   absl::StatusOr<Node> node = Node::Create(options);
   if (!node.ok()) {
@@ -65,39 +66,65 @@ TEST(Descriptors, ANodeThatCannotHaveEnoughIsAnError) {
   }
 }
 
-// Connects `fd` to the node, and says whether the node then closes the connection.
-bool IsTurnedAway(int fd, const Node& node) {
-  const std::string& endpoint = EndpointOf(node);
-  const auto port = static_cast<uint16_t>(std::stoi(endpoint.substr(endpoint.rfind(':') + 1)));
-  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-  EXPECT_EQ(connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof(address)), 0);
-  pollfd closed{.fd = fd, .events = POLLRDHUP};
-  return poll(&closed, 1, static_cast<int>(absl::ToInt64Milliseconds(kPatience))) == 1;
+// A bare connection to a node, which takes its descriptor before it dials.
+class Caller {
+ public:
+  explicit Caller(const std::string& endpoint)
+      : endpoint_(endpoint), fd_(socket(is_tcp() ? AF_INET : AF_UNIX, SOCK_STREAM, 0)) {}
+  ~Caller() { close(fd_); }
+
+  bool Dial() const {
+    if (is_tcp()) {
+      const int port = std::stoi(endpoint_.substr(endpoint_.rfind(':') + 1));
+      const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+      return connect(fd_, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0;
+    }
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const std::string name = endpoint_.substr(endpoint_.find('@') + 1);
+    const size_t size = offsetof(sockaddr_un, sun_path) + 1 + name.copy(address.sun_path + 1, 100);
+    return connect(fd_, reinterpret_cast<const sockaddr*>(&address), size) == 0;
+  }
+
+  // ZeroMQ greets a connection as soon as it has accepted it.
+  bool IsGreeted() const {
+    char first = 0;
+    return recv(fd_, &first, 1, MSG_PEEK | MSG_DONTWAIT) == 1;
+  }
+
+ private:
+  bool is_tcp() const { return endpoint_.starts_with("tcp"); }
+
+  const std::string endpoint_;
+  const int fd_;
+};
+
+class ShortHub : public testing::TestWithParam<std::tuple<std::string, int>> {};
+
+// A listener that is not let near a waiting connection can neither spin nor abort.
+TEST_P(ShortHub, KeepsABurstOfConnectionsWaitingAndServesTheRest) {
+  const auto& [scheme, spare] = GetParam();
+  std::atomic<bool> has_warned = false;
+  NodeOptions options{.listen = {FreshEndpoint(scheme)}};
+  options.on_warning = [&](std::string_view text) {
+    if (text.find("ulimit -n") != std::string_view::npos) has_warned = true;
+  };
+  const Node hub = Listening(options);
+  Node early = Must(Node::Create({.upstreams = {EndpointOf(hub)}}));
+  ASSERT_OK(early.Stats({EndpointOf(hub)}));
+  std::list<Caller> callers;
+  while (callers.size() < 80) callers.emplace_back(EndpointOf(hub));
+  {
+    const Shortage shortage(spare);
+    EXPECT_TRUE(std::ranges::all_of(callers, &Caller::Dial));
+    Await([&] { return has_warned.load(); });
+    EXPECT_OK(early.Stats({EndpointOf(hub)}));
+    EXPECT_LE(std::ranges::count_if(callers, &Caller::IsGreeted), spare / 2);
+  }
+  Await([&] { return std::ranges::all_of(callers, &Caller::IsGreeted); });
 }
 
-// ZeroMQ spins for as long as a connection waits that it cannot accept.
-TEST(Descriptors, AHubWithFewOrNoneTurnsConnectionsAwayAndServesTheRest) {
-  for (const size_t spare : {0, 5}) {
-    std::atomic<bool> has_warned = false;
-    NodeOptions options{.listen = {FreshEndpoint("tcp")}};
-    options.on_warning = [&](std::string_view text) {
-      if (text.find("ulimit -n") != std::string_view::npos) has_warned = true;
-    };
-    const Node hub = Listening(options);
-    Node early = Must(Node::Create({.upstreams = {EndpointOf(hub)}}));
-    ASSERT_OK(early.Stats({EndpointOf(hub)}));
-    const std::array<int, 2> fds = {socket(AF_INET, SOCK_STREAM, 0),
-                                    socket(AF_INET, SOCK_STREAM, 0)};
-    {
-      const Shortage shortage(spare);
-      for (const int fd : fds) EXPECT_TRUE(IsTurnedAway(fd, hub));
-      Await([&] { return has_warned.load(); });
-      EXPECT_OK(early.Stats({EndpointOf(hub)}));
-    }
-    for (const int fd : fds) close(fd);
-    EXPECT_OK(Must(Node::Create()).Stats({EndpointOf(hub)}));
-  }
-}
+INSTANTIATE_TEST_SUITE_P(Descriptors, ShortHub,
+                         testing::Combine(testing::Values("tcp", "ipc"), testing::Values(0, 40)));
 
 // Its blocks are never freed, since that would move glibc's threshold too.
 bool MapsLargeBlocks() {
