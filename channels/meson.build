@@ -24,10 +24,19 @@ bundles += {
   'taps': files('index/outline_index.cc', 'tap_set.cc'),
   'deferred': files('deferred/deferred_taps.cc', 'deferred/deferred_backlog.cc', 'deferred/inline_limit.cc', 'deferred/inline_limit_review.cc'),
   'sockets': files(
-    'zmq/endpoint.cc',
-    'session/flusher.cc',
-    'zmq/system_env.cc',
+    'zmq/accept_gate.cc',
+    'zmq/connector.cc',
+    'zmq/context.cc',
+    'zmq/doorman.cc',
+    'zmq/frame_socket.cc',
     'zmq/zmq_socket.cc',
+  ),
+  'addresses': files(
+    'session/flusher.cc',
+    'zmq/dial_plan.cc',
+    'zmq/endpoint.cc',
+    'zmq/name_lookup.cc',
+    'zmq/system_env.cc',
   ),
   'keys': files(
     'session/access.cc',
@@ -37,7 +46,7 @@ bundles += {
     'zmq/monitor.cc',
   ),
   'peers': files('session/connection.cc', 'session/connection_lifecycle.cc', 'session/clock_map.cc', 'session/dialer.cc', 'session/listener.cc', 'session/session.cc'),
-  'links': files('session/peer_link.cc', 'wire/link_meter.cc', 'wire/peer_clock.cc'),
+  'links': files('session/frame_writer.cc', 'session/peer_link.cc', 'wire/link_meter.cc', 'wire/parts.cc', 'wire/peer_clock.cc'),
   'streams': files(
     'session/inbound.cc',
     'session/outbound.cc',

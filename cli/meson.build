@@ -42,7 +42,7 @@ dquob_tool = executable(
   'dquob',
   cli_sources,
   cpp_args: '-DDQUOB_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [dquob_dep, prometheus_dep, dependency('CLI11', include_type: 'system')],
+  dependencies: [dquob_dep, metrics_deps, dependency('CLI11', include_type: 'system')],
   cpp_pch: '../base/pch/library.h',
   # A parent project builds the tool only if it runs it.
   build_by_default: not meson.is_subproject(),

@@ -44,7 +44,7 @@ void Client::Reply(wire::ReplyT reply) {
   wire::MessageT message;
   message.reply = std::make_unique<wire::ReplyT>(std::move(reply));
   const Frame& frame = kept->second.emplace(EncodeControl(message));
-  socket_->Send(address_, {&frame, 1});
+  session_.SendEncoded(frame);
   --unanswered_;
   kept_bytes_ += ChargeFor(frame.size());
   for (auto old = replies_.begin(); kept_bytes_ > kMaxKeptReplyBytes && old != replies_.end();) {
@@ -190,7 +190,7 @@ void Listener::OnRequest(const std::shared_ptr<Client>& client, const wire::Requ
   if (request.id < client->oldest_awaited_) return;
   const auto [reply, is_new] = replies.try_emplace(request.id);
   if (const std::optional<Frame>& kept = reply->second) {
-    socket_->Send(client->address_, {&*kept, 1});
+    client->session_.SendEncoded(*kept);
   }
   if (!is_new) return;
   absl::Status refusal;

@@ -18,8 +18,7 @@ class Client {
  public:
   Client(Network& network, std::shared_ptr<Socket> socket, const std::string& address,
          Identity identity)
-      : socket_(socket),
-        address_(address),
+      : address_(address),
         identity_(identity),
         token_(network.env.RandomId()),
         session_(network, std::move(socket), address) {}
@@ -38,7 +37,6 @@ class Client {
 
   Replies::iterator Discard(Replies::iterator reply);
 
-  const std::shared_ptr<Socket> socket_;
   const std::string address_;
   const Identity identity_;
   const uint64_t token_;

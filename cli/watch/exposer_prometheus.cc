@@ -1,73 +1,117 @@
-#include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <prometheus/counter.h>
 #include <prometheus/metric_family.h>
+#include <prometheus/registry.h>
+#include <prometheus/summary.h>
+#include <prometheus/text_serializer.h>
 
-#include <exception>
+#include <chrono>
+#include <memory>
+#include <string_view>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/status.h"
 #include "cli/watch/exposer.h"
 
 namespace dquob::cli {
 namespace {
 
-// Unlike a registry it remembers no series, so those of a subscriber leave with it.
-class Collector final : public prometheus::Collectable {
- public:
-  explicit Collector(Exposer::Collect collect) : collect_(std::move(collect)) {}
+constexpr unsigned kMostConnections = 256;
+constexpr unsigned kIdleSeconds = 5;
 
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    std::vector<prometheus::MetricFamily> families;
-    for (SeriesFamily& from : collect_()) {
-      prometheus::MetricFamily& family = families.emplace_back();
-      family.name = from.name;
-      family.help = from.help;
-      family.type =
-          from.is_counter() ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
-      for (Series& series : from.series) {
-        prometheus::ClientMetric& metric = family.metric.emplace_back();
-        metric.counter.value = metric.gauge.value = series.value;
-        for (auto& [name, value] : series.labels) {
-          metric.label.push_back({std::move(name), std::move(value)});
-        }
-      }
+prometheus::MetricFamily ToPrometheus(SeriesFamily from) {
+  prometheus::MetricFamily family;
+  family.name = from.name;
+  family.help = from.help;
+  family.type = from.is_counter() ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  for (Series& series : from.series) {
+    prometheus::ClientMetric& metric = family.metric.emplace_back();
+    metric.counter.value = metric.gauge.value = series.value;
+    for (auto& [name, value] : series.labels) {
+      metric.label.push_back({std::move(name), std::move(value)});
     }
-    return families;
   }
+  return family;
+}
 
- private:
-  const Exposer::Collect collect_;
-};
-
+// It does without prometheus-cpp's own server, in which each idle connection holds a thread.
 class PrometheusExposer final : public Exposer {
  public:
-  PrometheusExposer(const std::string& address, const Collect& collect)
-      : collector_(std::make_shared<Collector>(collect)),
-        // A client that says nothing must not hold one of the few threads for long.
-        server_(std::vector<std::string>{"listening_ports", address, "num_threads", "4",
-                                         "request_timeout_ms", "5000"}) {
-    server_.RegisterCollectable(collector_);
+  explicit PrometheusExposer(Collect collect) : collect_(std::move(collect)) {}
+
+  absl::Status Start(const std::string& address) {
+    const size_t colon = address.rfind(':');
+    const bool is_ipv6 = address.starts_with('[');
+    const std::string host = is_ipv6 ? address.substr(1, colon - 2) : address.substr(0, colon);
+    const addrinfo wanted = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error = getaddrinfo(host.c_str(), &address[colon + 1], &wanted, &found)) {
+      return Invalid("cannot listen on ", address, ": ", gai_strerror(error));
+    }
+    server_.reset(MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC | (is_ipv6 ? MHD_USE_IPv6 : MHD_NO_FLAG), 0, nullptr, nullptr, &Answer, this,
+                                   MHD_OPTION_SOCK_ADDR, found->ai_addr, MHD_OPTION_CONNECTION_LIMIT, kMostConnections,
+                                   MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds, MHD_OPTION_END));
+    freeaddrinfo(found);
+    if (server_ != nullptr) return absl::OkStatus();
+    return absl::UnavailableError(Cat("cannot listen on ", address, ": it is in use, not this machine's, or not permitted"));
   }
 
-  int port() const override { return server_.GetListeningPorts().front(); }
+  int port() const override { return MHD_get_daemon_info(server_.get(), MHD_DAEMON_INFO_BIND_PORT)->port; }
 
  private:
-  const std::shared_ptr<Collector> collector_;
-  prometheus::Exposer server_;
+  static MHD_Result Answer(void* self, MHD_Connection* connection, const char* path, const char* method,
+                           const char* /*version*/, const char* /*body*/, size_t* /*body_bytes*/, void** /*state*/) {
+    unsigned status = MHD_HTTP_OK;
+    if (std::string_view(path) != "/metrics" && std::string_view(path) != "/metrics/") status = MHD_HTTP_NOT_FOUND;
+    if (std::string_view(method) != "GET" && std::string_view(method) != "HEAD") status = MHD_HTTP_METHOD_NOT_ALLOWED;
+    std::string page = status == MHD_HTTP_OK ? static_cast<PrometheusExposer*>(self)->WritePage() : "";
+    MHD_Response* const response = MHD_create_response_from_buffer(page.size(), page.data(), MHD_RESPMEM_MUST_COPY);
+    if (response == nullptr) return MHD_NO;
+    MHD_add_response_header(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    const MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+  }
+
+  prometheus::Counter& NewCounter(const std::string& name, const std::string& help) {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(own_figures_).Add({});
+  }
+
+  // The node's series are in no registry, so those of a subscriber leave with it.
+  std::string WritePage() {
+    const Instant start = Now();
+    std::vector<prometheus::MetricFamily> families = own_figures_.Collect();
+    for (SeriesFamily& family : collect_()) families.push_back(ToPrometheus(std::move(family)));
+    std::string page = prometheus::TextSerializer().Serialize(families);
+    scrapes_.Increment();
+    bytes_.Increment(static_cast<double>(page.size()));
+    latencies_.Observe(std::chrono::duration<double, std::micro>(Now() - start).count());
+    return page;
+  }
+
+  const Collect collect_;
+  prometheus::Registry own_figures_;
+  prometheus::Counter& scrapes_ = NewCounter("exposer_scrapes_total", "Scrapes before this one.");
+  prometheus::Counter& bytes_ =
+      NewCounter("exposer_transferred_bytes_total", "The size of their pages.");
+  prometheus::Summary& latencies_ =
+      prometheus::BuildSummary()
+          .Name("exposer_request_latencies")
+          .Help("The microseconds that it took to write each page.")
+          .Register(own_figures_)
+          .Add({}, prometheus::Summary::Quantiles{{0.5, 0.05}, {0.9, 0.01}, {0.99, 0.001}});
+  std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> server_{nullptr, MHD_stop_daemon};
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Exposer>> Exposer::Listen(const std::string& address,
                                                          const Collect& collect) {
-  try {
-    return std::make_unique<PrometheusExposer>(address, collect);
-  } catch (const std::exception&) {
-    // The library's message does not say which.
-    return absl::UnavailableError(
-        Cat("cannot listen on ", address, ": it is in use, not this machine's, or not permitted",
-            address.starts_with('[') ? "; or CivetWeb was built without IPv6" : ""));
-  }
+  auto exposer = std::make_unique<PrometheusExposer>(collect);
+  DQUOB_RETURN_IF_ERROR(exposer->Start(address));
+  return exposer;
 }
 
 }  // namespace dquob::cli

@@ -134,7 +134,6 @@ absl::Status NodeRoot::OpenSockets() {
   if (options.listen.empty()) return absl::OkStatus();
   Socket::ListenOptions listen{options.insecure, options.security};
   if (keys_ != nullptr) listen.identify = std::bind_front(&KeyList::Identify, keys_);
-  if (!options.accept_channels) listen.max_part_bytes = MaxRequestBytes(options.limits);
   listen.warn = [this](const std::string& text) {
     env->loop().Post([this, text] { settings.Warn(text); });
   };
