@@ -18,7 +18,7 @@ foreach name : ['usage', 'run', 'pub_sub', 'serve', 'starts', 'faults', 'joins',
     env: {
       'DQUOB_BUILD': meson.project_build_root(),
       'DQUOB_FLATC': flatc.full_path(),
-      'DQUOB_METRICS': prometheus_dep.found().to_string(),
+      'DQUOB_METRICS': has_metrics.to_string(),
     },
     depends: tool_parts,
     timeout: 600,
