@@ -4,11 +4,13 @@
 
 #include "channels/late_join.h"
 #include "channels/stamping.h"
+#include "query/expr/event_budget.h"
 
 namespace dquob {
 
-Pipeline::Pipeline(std::vector<CompiledRule> rules, const std::vector<std::string>& sources)
-    : steps_(rules.size()), sources_(sources.size()) {
+Pipeline::Pipeline(std::vector<CompiledRule> rules, const std::vector<std::string>& sources,
+                   const Limits& limits)
+    : limits_(limits), steps_(rules.size()), sources_(sources.size()) {
   std::map<std::string, Outlet*> outlets;
   for (size_t i = 0; i < sources.size(); ++i) outlets[sources[i]] = &sources_[i];
   for (size_t i = 0; i < rules.size(); ++i) {
@@ -68,11 +70,14 @@ void Pipeline::Run(bool ticks) {
     Filter* const filter = step.rule.filter.get();
     for (auto& [input, item] : step.waiting) {
       if (step.has_ended) break;
+      expr::EventBudget budget(limits_);
       filter != nullptr ? filter->Consume(input, std::move(item), *this) : Emit(std::move(item));
     }
     step.waiting.clear();
+    if (!ticks || !step.rule.stateful || step.has_ended) continue;
     // This has it report the losses that it has summed.
-    if (ticks && step.rule.stateful && !step.has_ended) filter->Tick(Instant(), *this);
+    expr::EventBudget budget(limits_);
+    filter->Tick(Instant(), *this);
   }
   for (const auto& [name, enabled] : std::exchange(switches_, {})) {
     for (Step& step : steps_) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "dquob/limits.h"
 #include "query/compiler.h"
 
 namespace dquob {
@@ -16,7 +17,9 @@ namespace dquob {
 // every result of what has been pushed is out, which is what lets a place be stored.
 class Pipeline final : private Emitter {
  public:
-  Pipeline(std::vector<CompiledRule> rules, const std::vector<std::string>& sources);
+  // `limits` bounds the work of each rule for each item.
+  Pipeline(std::vector<CompiledRule> rules, const std::vector<std::string>& sources,
+           const Limits& limits);
 
   void Push(size_t source, Item item);
   // The last statement's events and gaps since the last call; then its progress and its End, if
@@ -49,6 +52,7 @@ class Pipeline final : private Emitter {
   void Send(const Outlet& outlet, const Item& item);
   void Run(bool ticks);
 
+  Limits limits_;
   std::vector<Step> steps_;
   std::vector<Outlet> sources_;
   size_t running_ = 0;

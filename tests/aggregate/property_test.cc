@@ -171,7 +171,7 @@ TEST(AggregateProperty, ALateJoinerGetsJustTheWholeWindows) {
 
 // The results of a text over A, for a reader that begins with event `first`.
 std::vector<std::string> ResultsFrom(const Trial& trial, const std::string& sql, size_t first) {
-  Pipeline pipeline(CompileAllOverSamples(sql).value(), {"A"});
+  Pipeline pipeline(CompileAllOverSamples(sql).value(), {"A"}, Limits());
   if (first > 0) pipeline.Push(0, LateJoin(trial.Unseen(first)));
   for (size_t i = first; i < trial.samples.size(); ++i) {
     pipeline.Push(0, Numbered(trial.samples[i]));
