@@ -15,6 +15,7 @@
 #include "quoblet/catalog/feed.h"
 #include "quoblet/catalog/supplier.h"
 #include "quoblet/catalog/supply.h"
+#include "quoblet/catalog/worker_list.h"
 
 namespace dquob {
 
@@ -69,6 +70,9 @@ class Directory {
   // Its own channels, and its shared copies of its upstreams'.
   std::vector<std::shared_ptr<Feed>> AllFeeds() const;
 
+  WorkerList& workers() { return workers_; }
+  const WorkerList& workers() const { return workers_; }
+
  private:
   std::vector<Offering> OfferingsExactly(const std::string& name, const Suppliers& from) const;
   absl::Status NoSuchChannel(std::string_view name, const Suppliers& from) const;
@@ -83,6 +87,7 @@ class Directory {
   std::map<std::string, std::shared_ptr<Feed>, std::less<>> local_;
   std::map<std::string, std::set<std::string>> spellings_;  // Of `local_`, by name in lower case.
   Departures departures_;
+  WorkerList workers_;
   Suppliers upstreams_;
   std::vector<std::shared_ptr<void>> watches_;
 };

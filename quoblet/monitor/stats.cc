@@ -61,6 +61,7 @@ std::vector<RuleStats> CollectRules(const Observed& node, const CostReader& cost
         results != nullptr ? RuleOf(*results) : nullptr;
     if (running_rule != nullptr) rule.costs = costs.Of(*running_rule, rule.counters);
   }
+  for (RuleStats& worker : node.directory.workers().Stats()) rules.push_back(std::move(worker));
   return UsersFirst(std::move(rules));
 }
 
