@@ -36,6 +36,7 @@ bundles += {
     'stores/store_threads.cc',
     'stores/stored.cc',
     'stores/stored_relay.cc',
+    'stores/worker_stats.cc',
   ),
   'quoblet_rules': files(
     'rules/deployment.cc',

@@ -14,6 +14,7 @@
 #include "quoblet/dataflow/rule_compiler.h"
 #include "quoblet/stores/store_context.h"
 #include "quoblet/stores/store_threads.h"
+#include "quoblet/stores/worker_stats.h"
 #include "store/jetstream/producer.h"
 #include "store/jetstream/subscriber.h"
 #include "store/jetstream/workers.h"
@@ -308,6 +309,9 @@ absl::Status WorkOnStored(StoreContext& context, std::string_view text,
   DQUOB_ASSIGN_OR_RETURN(const Script script,
                          Script::Parse(text, options.text_name, context.settings.options.limits));
   DQUOB_RETURN_IF_ERROR(CheckWorkerText(script));
+  const auto meter = std::make_shared<jetstream::WorkMeter>();
+  meter->SetWaiting("its servers or channels are not there yet");
+  DQUOB_ASSIGN_OR_RETURN(const auto listed, ListWorker(context, script, options, meter));
   jetstream::Host host = HostOf(context);
   host.is_tireless = true;
   DQUOB_ASSIGN_OR_RETURN(
@@ -315,6 +319,7 @@ absl::Status WorkOnStored(StoreContext& context, std::string_view text,
       jetstream::Link::Open(host, options.to.empty() ? options.from.front() : options.to, kNever));
   DQUOB_ASSIGN_OR_RETURN(StoredQuery query, OpenQuery(context, host, script, options.from,
                                                       options.parameters, kNever));
+  query.meter = meter;
   if (!options.group.empty()) return WorkInGroup(query, options.group, to, options.store);
   return WorkOnShare(std::move(query), options.partition, to, options.store);
 }

@@ -92,14 +92,33 @@ std::string WithPort(std::string_view server) {
   return Cat(host, ":", port);
 }
 
+// Takes /DOMAIN off the end of `servers`, if it is there.
+absl::StatusOr<std::string> TakeDomain(std::string_view& servers) {
+  const size_t slash = servers.rfind('/');
+  if (slash == std::string_view::npos) return "";
+  const std::string_view domain = servers.substr(slash + 1);
+  if (domain.find(',') != std::string_view::npos ||
+      servers.substr(0, slash + 1).ends_with(kScheme)) {
+    return "";
+  }
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_'; };
+  if (!std::ranges::all_of(domain, is_plain)) {
+    return Invalid(
+        "the JetStream domain in nats://HOST:PORT/DOMAIN has only letters, digits, _ and -");
+  }
+  servers = servers.substr(0, slash);
+  return std::string(domain);
+}
+
 }  // namespace
 
 bool IsNatsEndpoint(std::string_view endpoint) { return endpoint.starts_with(kScheme); }
 
 absl::StatusOr<Address> ParseAddress(std::string_view endpoint, const NatsAccess& access) {
   // The text is not repeated, as a slip may have put a password anywhere in it.
-  absl::Status malformed =
-      Invalid("a NATS endpoint is nats://HOST:PORT, or several of those with commas between");
+  absl::Status malformed = Invalid(
+      "a NATS endpoint is nats://HOST:PORT, or several of those with commas between, and may end "
+      "in /DOMAIN");
   if (!IsNatsEndpoint(endpoint)) return malformed;
   Address address{.access = access};
   address.access.tls |= !access.ca.empty() || !access.certificate.empty();
@@ -121,6 +140,7 @@ absl::StatusOr<Address> ParseAddress(std::string_view endpoint, const NatsAccess
   } else if (!access.credentials.empty()) {
     DQUOB_RETURN_IF_ERROR(ReadCredentials(access.credentials, address));
   }
+  DQUOB_ASSIGN_OR_RETURN(address.domain, TakeDomain(endpoint));
   std::vector<std::string> hosts;
   for (const absl::string_view piece : absl::StrSplit(ToAbsl(endpoint), ',')) {
     std::string_view server = ToStd(piece);
@@ -129,7 +149,8 @@ absl::StatusOr<Address> ParseAddress(std::string_view endpoint, const NatsAccess
     if (hosts.emplace_back(WithPort(server)).empty()) return malformed;
     address.servers.push_back(Cat(kScheme, hosts.back()));
   }
-  address.name = Cat(kScheme, absl::StrJoin(hosts, ","));
+  address.name =
+      Cat(kScheme, absl::StrJoin(hosts, ","), address.domain.empty() ? "" : "/", address.domain);
   return address;
 }
 

@@ -16,6 +16,7 @@ bool IsNatsEndpoint(std::string_view endpoint);
 struct Address {
   std::string name;                  // The endpoint without its secret.
   std::vector<std::string> servers;  // Each as nats://HOST:PORT.
+  std::string domain;                // Of JetStream. Empty for that of the servers themselves.
   // A secret with no user is a token.
   std::string user;
   std::string secret;
@@ -24,7 +25,8 @@ struct Address {
   NatsAccess access;
 };
 
-// Takes nats://[USER:PASSWORD@|TOKEN@]HOST[:PORT][,HOST[:PORT]...], and reads the credentials.
+// Takes nats://[USER:PASSWORD@|TOKEN@]HOST[:PORT][,HOST[:PORT]...][/DOMAIN], and reads the
+// credentials.
 absl::StatusOr<Address> ParseAddress(std::string_view endpoint, const NatsAccess& access);
 
 }  // namespace dquob::jetstream

@@ -23,14 +23,22 @@ struct StreamConfig {
   // Zero is no limit.
   Nanos max_age{};
   uint64_t max_bytes = 0;
-  Nanos duplicate_window{};
-  bool keeps_only_last = false;  // Of each subject.
+  Nanos duplicate_window{};        // Zero leaves it to the server.
+  bool keeps_only_last = false;    // Of each subject.
+  bool refuses_when_full = false;  // Otherwise the oldest messages make room.
 };
 
 struct StreamState {
   StreamConfig config;
   uint64_t first = 1;  // The sequences of its messages. With none, `first` is past `last`.
   uint64_t last = 0;
+  int64_t last_stored_at = 0;
+};
+
+// What an account may store on disk, in streams of one number of replicas.
+struct Quota {
+  uint64_t stream_bytes = UINT64_MAX;
+  uint64_t total_bytes = UINT64_MAX;
 };
 
 // A pull consumer. With an `ack_wait` it lasts, and is shared. Without, it serves one reader.
@@ -49,11 +57,14 @@ struct ConsumerState {
   uint64_t ack_floor = 0;  // Every message up to this one has been acknowledged.
   uint64_t unacknowledged = 0;
   uint64_t pending = 0;
+  Nanos ack_wait{};
+  uint32_t most_at_once = UINT32_MAX;  // What one pull may ask for.
 };
 
 struct Message {
   Buffer body;
   uint64_t sequence = 0;
+  int64_t stored_at = 0;  // By the server's clock. Replicas and backups keep it.
   // These are for one that a consumer delivered.
   uint64_t delivery = 0;  // Counts the consumer's deliveries, from 1.
   uint64_t pending = 0;
@@ -87,7 +98,10 @@ class Client {
   virtual size_t max_payload() = 0;
 
   virtual absl::StatusOr<StreamState> Stream(const std::string& name) = 0;  // Or NotFound.
-  virtual absl::Status AddStream(const StreamConfig& config) = 0;           // Or AlreadyExists.
+  // Or AlreadyExists; OutOfRange if the duplicate window is too long; InvalidArgument if the
+  // account requires a size; ResourceExhausted if there is no room for that size.
+  virtual absl::Status AddStream(const StreamConfig& config) = 0;
+  virtual absl::StatusOr<Quota> QuotaFor(uint32_t replicas) = 0;
   virtual absl::StatusOr<std::vector<std::string>> StreamNames() = 0;
 
   virtual absl::StatusOr<std::optional<Message>> Get(const std::string& stream,
@@ -113,8 +127,8 @@ class Client {
   virtual void Acknowledge(const Message& message) = 0;
   virtual void AskForTime(const Message& message) = 0;
 
-  // Whether another client answers at `subject`.
-  virtual bool IsAnswered(const std::string& subject) = 0;
+  // Whether another client answers at `subject`. Unavailable if the server itself does not.
+  virtual absl::StatusOr<bool> IsAnswered(const std::string& subject) = 0;
   // Answers there while the result lives.
   virtual absl::StatusOr<std::shared_ptr<void>> Answer(const std::string& subject) = 0;
 };

@@ -1,6 +1,7 @@
 #include <nats/nats.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 
@@ -16,6 +17,15 @@ constexpr Nanos kPullLife = std::chrono::seconds(1);
 constexpr Nanos kPullSilence = kPullLife + std::chrono::milliseconds(kRequestMs);
 constexpr int64_t kPullBytes = int64_t{8} << 20;
 constexpr Nanos kIdleConsumerLife = std::chrono::seconds(30);
+
+// Errors of servers from 2.11 on, which libnats 3.4 has no names for. Each passes once the cluster
+// has dealt with the messages that it holds.
+constexpr std::array kBusyCodes = {
+    10158,  // An earlier try with this id is not yet stored.
+    10163,  // The subject's last sequence is not yet known.
+    10164,  // Another message on the subject is not yet stored.
+    10167,  // The stream's queue is full.
+};
 
 // Owns what a libnats call makes through an out-parameter.
 template <typename T, auto kDestroy>
@@ -59,19 +69,79 @@ bool CanSign(const std::string& seed) {
   return status == NATS_OK;
 }
 
-Message ToMessage(OwnedMessage& message, uint64_t sequence) {
+Message ToMessage(OwnedMessage& message, uint64_t sequence, int64_t stored_at) {
   const Bytes body(reinterpret_cast<const uint8_t*>(natsMsg_GetData(message.get())),
                    natsMsg_GetDataLength(message.get()));
-  return {.body = Buffer(message.Share(), body), .sequence = sequence};
+  return {.body = Buffer(message.Share(), body), .sequence = sequence, .stored_at = stored_at};
 }
 
 ConsumerState ToState(const jsConsumerInfo& info) {
-  return {.description = OrEmpty(info.Config != nullptr ? info.Config->Description : nullptr),
+  const jsConsumerConfig config = info.Config != nullptr ? *info.Config : jsConsumerConfig{};
+  const bool is_capped = config.MaxRequestBatch > 0 && config.MaxRequestBatch < UINT32_MAX;
+  return {.description = OrEmpty(config.Description),
           .deliveries = info.Delivered.Consumer,
           .delivered = info.Delivered.Stream,
           .ack_floor = info.AckFloor.Stream,
           .unacknowledged = static_cast<uint64_t>(info.NumAckPending),
-          .pending = info.NumPending};
+          .pending = info.NumPending,
+          .ack_wait = Nanos(config.AckWait),
+          .most_at_once = is_capped ? static_cast<uint32_t>(config.MaxRequestBatch) : UINT32_MAX};
+}
+
+// `copies` is how many times the limit on the total counts each stream's size.
+Quota ToQuota(const jsAccountLimits& limits, uint32_t copies) {
+  Quota quota;
+  if (limits.StoreMaxStreamBytes > 0) quota.stream_bytes = limits.StoreMaxStreamBytes;
+  if (limits.MaxStore > 0) quota.total_bytes = limits.MaxStore / copies;
+  return quota;
+}
+
+// What an error that JetStream itself gave means to the caller.
+absl::Status FromCode(jsErrCode code, const std::string& why) {
+  const auto says = [&](std::string_view words) { return why.find(words) != std::string::npos; };
+  const std::string refusal = Cat("JetStream refused: ", why);
+  switch (code) {
+    case JSStreamNotFoundErr:
+      return absl::NotFoundError("the stream is not there");
+    case JSConsumerNotFoundErr:
+      return absl::NotFoundError("the consumer is not there");
+    case JSStreamNameExistErr:
+      return absl::AlreadyExistsError(why);
+    case JSStreamWrongLastSequenceErr:
+      return absl::AbortedError(why);
+    case JSStreamReplicasNotSupportedErr:
+      return absl::FailedPreconditionError("more than one replica needs a cluster of servers");
+    case JSStreamMaxBytesRequiredErr:
+      return absl::InvalidArgumentError(refusal);
+    case JSStorageResourcesExceededErr:
+      return absl::ResourceExhaustedError(refusal);
+    case JSClusterIncompleteErr:
+    case JSClusterNotAssignedErr:
+    case JSClusterNotAvailErr:
+    case JSClusterNotLeaderErr:
+    case JSConsumerOfflineErr:
+    case JSInsufficientResourcesErr:
+    case JSRaftGeneralErr:
+    case JSStreamOfflineErr:
+    case JSStreamSequenceNotMatchErr:
+      return absl::UnavailableError(why);
+    // Each of the rest has several causes, which only its words tell apart.
+    case JSClusterNoPeersErr:
+      return says("insufficient storage") && !says("offline")
+                 ? absl::ResourceExhaustedError(refusal)
+                 : absl::UnavailableError(why);
+    case JSStreamInvalidConfig:
+      if (says("duplicates window")) return absl::OutOfRangeError(refusal);
+      break;
+    case JSConsumerCreateErr:
+    case JSStreamStoreFailedErr:
+      // The server is shutting down.
+      if (says("closed") || says("invalid stream")) return absl::UnavailableError(why);
+      break;
+    default:
+      break;
+  }
+  return absl::InternalError(refusal);
 }
 
 // natsSubscription_Fetch waits to fill its batch and cannot tell a lost consumer from a quiet one,
@@ -105,6 +175,8 @@ class NatsInbox final : public Inbox {
       const char* why = nullptr;
       natsMsgHeader_Get(message.get(), "Description", &why);
       const std::string text = OrEmpty(why);
+      // From 2.10 on, this follows the last message of a request, when the next has been made.
+      if (text == "Batch Completed") return std::nullopt;
       if (text != "Request Timeout" && text != "Message Size Exceeds MaxBytes") return Lost(text);
       Request();
       return std::nullopt;
@@ -113,7 +185,7 @@ class NatsInbox final : public Inbox {
     if (natsMsg_GetMetaData(about.out(), message.get()) != NATS_OK) return Lost("a stray message");
     --due_;
     std::string reply = OrEmpty(natsMsg_GetReply(message.get()));
-    Message result = ToMessage(message, about->Sequence.Stream);
+    Message result = ToMessage(message, about->Sequence.Stream, about->Timestamp);
     result.delivery = about->Sequence.Consumer;
     result.pending = about->NumPending;
     result.reply = std::move(reply);
@@ -161,6 +233,8 @@ class NatsClient final : public Client {
       jsOptions defaults;
       jsOptions_Init(&defaults);
       defaults.Wait = kRequestMs;
+      domain_ = address.domain;
+      if (!domain_.empty()) defaults.Domain = domain_.c_str();
       status = natsConnection_JetStream(context_.out(), connection_.get(), &defaults);
     }
     if (status == NATS_OK) return absl::OkStatus();
@@ -201,9 +275,11 @@ class NatsClient final : public Client {
         .config = {.name = name,
                    .replicas = static_cast<uint32_t>(config.Replicas),
                    .max_age = Nanos(config.MaxAge),
-                   .max_bytes = static_cast<uint64_t>(std::max<int64_t>(config.MaxBytes, 0))},
+                   .max_bytes = static_cast<uint64_t>(std::max<int64_t>(config.MaxBytes, 0)),
+                   .duplicate_window = Nanos(config.Duplicates)},
         .first = info->State.Msgs > 0 ? info->State.FirstSeq : info->State.LastSeq + 1,
-        .last = info->State.LastSeq};
+        .last = info->State.LastSeq,
+        .last_stored_at = info->State.LastTime};
   }
 
   absl::Status AddStream(const StreamConfig& wanted) override {
@@ -218,9 +294,22 @@ class NatsClient final : public Client {
     config.MaxAge = wanted.max_age.count();
     if (wanted.max_bytes > 0) config.MaxBytes = static_cast<int64_t>(wanted.max_bytes);
     if (wanted.keeps_only_last) config.MaxMsgsPerSubject = 1;
+    if (wanted.refuses_when_full) config.Discard = js_DiscardNew;
     config.Duplicates = wanted.duplicate_window.count();
     jsErrCode code{};
     return Check(js_AddStream(nullptr, context_.get(), &config, nullptr, &code), code);
+  }
+
+  absl::StatusOr<Quota> QuotaFor(uint32_t replicas) override {
+    Owned<jsAccountInfo, jsAccountInfo_Destroy> info;
+    jsErrCode code{};
+    DQUOB_RETURN_IF_ERROR(
+        Check(js_GetAccountInfo(info.out(), context_.get(), nullptr, &code), code));
+    for (int i = 0; i < info->TiersLen; ++i) {
+      const jsTier& tier = *info->Tiers[i];
+      if (OrEmpty(tier.Name) == Cat("R", replicas)) return ToQuota(tier.Limits, 1);
+    }
+    return ToQuota(info->Limits, replicas);
   }
 
   absl::StatusOr<std::vector<std::string>> StreamNames() override {
@@ -252,6 +341,10 @@ class NatsClient final : public Client {
 
   absl::StatusOr<Receipt> Publish(const std::string& subject, Bytes body, const std::string& id,
                                   std::optional<uint64_t> after) override {
+    // libnats would keep the message, and send it at any later time that it reconnects.
+    if (natsConnection_IsReconnecting(connection_.get())) {
+      return absl::UnavailableError("JetStream does not answer (the connection is lost)");
+    }
     jsPubOptions options;
     jsPubOptions_Init(&options);
     if (!id.empty()) options.MsgId = id.c_str();
@@ -262,6 +355,12 @@ class NatsClient final : public Client {
     DQUOB_RETURN_IF_ERROR(Check(js_Publish(ack.out(), context_.get(), subject.c_str(), body.data(),
                                            static_cast<int>(body.size()), &options, &code),
                                 code));
+    // In 2.10, this means that the earlier try is not yet stored, and so may never be.
+    if (ack->Sequence == 0) return absl::UnavailableError("the message is not yet stored");
+    if (const std::string other = OrEmpty(ack->Domain); !domain_.empty() && other != domain_) {
+      return absl::FailedPreconditionError(Cat(
+          "the domain '", other, "' has a channel of the same name, and stores its messages too"));
+    }
     return Receipt{ack->Sequence, ack->Duplicate};
   }
 
@@ -309,13 +408,13 @@ class NatsClient final : public Client {
                                               const std::string& consumer,
                                               uint32_t at_once) override {
     auto inbox = std::make_unique<NatsInbox>(
-        connection_.get(), Cat("$JS.API.CONSUMER.MSG.NEXT.", stream, ".", consumer), at_once);
+        connection_.get(), Api(Cat("CONSUMER.MSG.NEXT.", stream, ".", consumer)), at_once);
     DQUOB_RETURN_IF_ERROR(Check(inbox->Open(), {}));
     return inbox;
   }
 
   void DropConsumer(const std::string& stream, const std::string& name) override {
-    const std::string subject = Cat("$JS.API.CONSUMER.DELETE.", stream, ".", name);
+    const std::string subject = Api(Cat("CONSUMER.DELETE.", stream, ".", name));
     natsConnection_PublishRequestString(connection_.get(), subject.c_str(), "_INBOX.unread", "");
   }
 
@@ -327,10 +426,18 @@ class NatsClient final : public Client {
     natsConnection_PublishString(connection_.get(), message.reply.c_str(), "+WPI");
   }
 
-  bool IsAnswered(const std::string& subject) override {
+  absl::StatusOr<bool> IsAnswered(const std::string& subject) override {
     OwnedMessage reply;
-    return natsConnection_RequestString(reply.out(), connection_.get(), subject.c_str(), "",
-                                        kRequestMs) == NATS_OK;
+    const natsStatus status = natsConnection_RequestString(reply.out(), connection_.get(),
+                                                           subject.c_str(), "", kRequestMs);
+    if (status == NATS_OK) return true;
+    if (status == NATS_NO_RESPONDERS) return false;
+    // The silence is the other client's only if the server answers.
+    if (status == NATS_TIMEOUT && !natsConnection_IsReconnecting(connection_.get()) &&
+        natsConnection_FlushTimeout(connection_.get(), kRequestMs) == NATS_OK) {
+      return false;
+    }
+    return Check(status, {});
   }
 
   absl::StatusOr<std::shared_ptr<void>> Answer(const std::string& subject) override {
@@ -390,38 +497,28 @@ class NatsClient final : public Client {
                                                OwnedMessage& message) {
     if (code == JSNoMessageFoundErr) return std::nullopt;
     DQUOB_RETURN_IF_ERROR(Check(status, code));
-    return ToMessage(message, natsMsg_GetSequence(message.get()));
+    return ToMessage(message, natsMsg_GetSequence(message.get()), natsMsg_GetTime(message.get()));
+  }
+
+  std::string Api(std::string_view request) const {
+    return Cat("$JS.", domain_, domain_.empty() ? "" : ".", "API.", request);
+  }
+
+  absl::Status NobodyAnswers() const {
+    return absl::UnavailableError(
+        domain_.empty() ? "JetStream is not enabled, has no leader, or is in a domain that the "
+                          "endpoint must name, as in nats://HOST:PORT/DOMAIN"
+                        : "JetStream is not enabled in that domain, or has no leader");
   }
 
   // `code` is a reference, so that it is read after the call that sets it.
   absl::Status Check(natsStatus status, const jsErrCode& code) {
     if (status == NATS_OK) return absl::OkStatus();
     const std::string why = Explanation(status);
-    switch (code) {
-      case JSStreamNotFoundErr:
-        return absl::NotFoundError("the stream is not there");
-      case JSConsumerNotFoundErr:
-        return absl::NotFoundError("the consumer is not there");
-      case JSStreamNameExistErr:
-        return absl::AlreadyExistsError(why);
-      case JSStreamWrongLastSequenceErr:
-        return absl::AbortedError(why);
-      case JSStreamReplicasNotSupportedErr:
-        return absl::FailedPreconditionError("more than one replica needs a cluster of servers");
-      case JSClusterNoPeersErr:
-      case JSClusterNotAssignedErr:
-      case JSClusterNotAvailErr:
-      case JSClusterNotLeaderErr:
-      case JSConsumerOfflineErr:
-      case JSInsufficientResourcesErr:
-      case JSStreamOfflineErr:
-      case JSStreamSequenceNotMatchErr:
-        return absl::UnavailableError(why);
-      case JSNotEnabledErr:  // libnats gives this whenever nobody answers.
-        return absl::UnavailableError("JetStream is not enabled, or has no leader");
-      default:
-        if (code != 0) return absl::InternalError(Cat("JetStream refused: ", why));
-    }
+    if (code == JSNotEnabledErr) return NobodyAnswers();  // libnats gives this for any silence.
+    if (std::ranges::count(kBusyCodes, static_cast<int>(code)) > 0)
+      return absl::UnavailableError(why);
+    if (code != 0) return FromCode(code, why);
     // The server reports these apart from the request, which then only times out.
     const char* last = nullptr;
     const natsStatus standing = natsConnection_GetLastError(connection_.get(), &last);
@@ -433,11 +530,11 @@ class NatsClient final : public Client {
       return absl::ResourceExhaustedError(
           Cat("a message is larger than the server's max_payload of ", max_payload(), " bytes"));
     }
-    return absl::UnavailableError(status == NATS_NO_RESPONDERS
-                                      ? "JetStream is not enabled, or has no leader"
-                                      : Cat("JetStream does not answer (", why, ")"));
+    if (status == NATS_NO_RESPONDERS) return NobodyAnswers();
+    return absl::UnavailableError(Cat("JetStream does not answer (", why, ")"));
   }
 
+  std::string domain_;
   Owned<natsConnection, natsConnection_Destroy> connection_;
   Owned<jsCtx, jsCtx_Destroy> context_;
 };

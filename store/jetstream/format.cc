@@ -193,7 +193,7 @@ Encoded Encode(const Place& place) {
     for (const LaneState& lane : cursor.lanes) lanes.push_back(ToStored(lane));
     cursors.push_back(stored::CreateCursorDirect(builder, cursor.channel.c_str(), cursor.position,
                                                  cursor.replay, cursor.ended, &lanes,
-                                                 cursor.from_beginning));
+                                                 cursor.from_beginning, cursor.stored_at));
   }
   const auto root = stored::CreatePlaceDirect(
       builder, kFormat, place.query, &cursors, place.done, place.input, place.message, place.at_end,
@@ -222,7 +222,8 @@ absl::StatusOr<Place> DecodePlace(Bytes bytes) {
                                           .position = from->position(),
                                           .replay = from->replay(),
                                           .ended = from->ended(),
-                                          .from_beginning = from->from_beginning()});
+                                          .from_beginning = from->from_beginning(),
+                                          .stored_at = from->stored_at()});
     copied += CountOf(from->lanes()) * sizeof(stored::Lane) + cursor.channel.size();
     if (copied > bytes.size()) return malformed;
     for (size_t i = 0; i < CountOf(from->lanes()); ++i) {

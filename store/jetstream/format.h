@@ -64,6 +64,7 @@ struct Cursor {
   bool ended = false;
   std::vector<LaneState> lanes;
   bool from_beginning = true;
+  int64_t stored_at = 0;
 };
 
 struct Place {

@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "query/run/pipeline.h"
+#include "store/jetstream/group_history.h"
 #include "store/jetstream/partition_key.h"
 #include "store/jetstream/workers.h"
 
@@ -21,12 +22,20 @@ constexpr size_t kBytesInId = 4096;
 // progress and End wait until the consumer says that all before them has been acknowledged.
 class GroupWorker {
  public:
-  GroupWorker(const Store& input, const Store& output, std::string consumer, Pipeline& pipeline)
-      : input_(input), output_(output), consumer_(std::move(consumer)), pipeline_(pipeline) {}
+  GroupWorker(const Store& input, const Store& output, std::string consumer, Pipeline& pipeline,
+              WorkMeter& meter)
+      : input_(input),
+        output_(output),
+        consumer_(std::move(consumer)),
+        pipeline_(pipeline),
+        meter_(meter),
+        history_(input, output, consumer_) {}
 
   absl::Status Work() {
     const Link& link = input_.link();
     DQUOB_RETURN_IF_ERROR(RecallLead());
+    DQUOB_RETURN_IF_ERROR(history_.Recall());
+    meter_.SetWaiting("");
     Outage outage;
     for (Instant review_at; !link.host().is_stopping();) {
       if (Now() >= review_at) {
@@ -41,6 +50,7 @@ class GroupWorker {
       } else if (*message) {
         DQUOB_RETURN_IF_ERROR(Handle(**message));
         link.client().Acknowledge(**message);
+        history_.Handled(**message);
       }
     }
     return Stopped();
@@ -66,31 +76,35 @@ class GroupWorker {
       return ReportLoss({.reason = Gap::Reason::kMalformed, .detail = where},
                         Cat("malformed.", message.sequence));
     }
-    Instant asked_at = Now();
+    meter_.CountInput(batch->items);
+    const Instant start = Now();
+    Instant asked_at = start;
     for (Item& item : batch->items) {
       pipeline_.Push(0, std::move(item));
-      if (Now() - asked_at < host.lease / 4) continue;
+      if (Now() - asked_at < ack_wait_ / 4) continue;
       input_.link().client().AskForTime(message);
       asked_at = Now();
     }
+    std::vector<Item> results = pipeline_.TakeResults();
+    meter_.CountResults(results, Now() - start);
     const LaneState& state = batch->head.state;
     const Head head{.lane = batch->head.lane, .state = {.run = state.run}};
     // The hash tells it from the message that had its number in a stream that was deleted.
-    const std::string_view start(reinterpret_cast<const char*>(body.data()),
+    const std::string_view front(reinterpret_cast<const char*>(body.data()),
                                  std::min(body.size(), kBytesInId));
-    DQUOB_RETURN_IF_ERROR(
-        StoreResults(head, Cat(message.sequence, ".", absl::Hex(StableHash(start)))));
+    DQUOB_RETURN_IF_ERROR(StoreResults(std::move(results), head,
+                                       Cat(message.sequence, ".", absl::Hex(StableHash(front)))));
     if (marks_.size() == kMaxMarks) marks_.erase(std::prev(marks_.end()));
     marks_[message.sequence] = {.lane = head.lane,
                                 .state = {.run = state.run, .progress = state.progress}};
     return absl::OkStatus();
   }
 
-  absl::Status StoreResults(const Head& head, const std::string& id) {
+  absl::Status StoreResults(std::vector<Item> results, const Head& head, const std::string& id) {
     const size_t room = output_.Room();
     Packer packer;
     size_t part = 0;
-    for (Item& result : pipeline_.TakeResults()) {
+    for (Item& result : results) {
       Item item = Storable(std::move(result), output_, room);
       if (!packer.Admits(item, room)) {
         DQUOB_RETURN_IF_ERROR(
@@ -102,11 +116,13 @@ class GroupWorker {
     return Write(head, std::move(packer), Cat(id, ".", part)).status();
   }
 
-  absl::StatusOr<Receipt> Write(const Head& head, Packer packer, const std::string& id) const {
+  absl::StatusOr<Receipt> Write(const Head& head, Packer packer, const std::string& id) {
     const Encoded message = packer.Finish(head);
     const std::string subject = output_.names().Lane(head.lane, output_.about().lanes);
-    return output_.link().Retry(
+    absl::StatusOr<Receipt> receipt = output_.link().Retry(
         [&](Client& client) { return client.Publish(subject, message, id, std::nullopt); });
+    if (receipt.ok()) history_.Stored(*receipt);
+    return receipt;
   }
 
   // A consumer passes over messages that have gone without a word. But only then does the stream's
@@ -141,11 +157,32 @@ class GroupWorker {
     return Write(head, std::move(packer), id).status();
   }
 
+  absl::StatusOr<bool> LookForRollbacks() {
+    DQUOB_ASSIGN_OR_RETURN(const bool input_went_back, history_.CheckInput());
+    DQUOB_ASSIGN_OR_RETURN(const std::optional<Landmark> lost, history_.CheckResults());
+    if (lost) {
+      const std::string id = Cat("restored.", lost->sequence, ".", lost->stored_at);
+      DQUOB_RETURN_IF_ERROR(ReportLoss(RollbackGap(output_), id));
+    } else if (!input_went_back) {
+      DQUOB_RETURN_IF_ERROR(history_.Save());
+      return false;
+    }
+    marks_.clear();
+    reported_ = last_ = settled_ = 0;
+    DQUOB_RETURN_IF_ERROR(RecallLead());
+    return true;
+  }
+
   absl::Status Review() {
     DQUOB_ASSIGN_OR_RETURN(const ConsumerState consumer, input_.link().Retry([&](Client& client) {
       return client.Consumer(input_.names().EventStream(), consumer_);
     }));
     DQUOB_ASSIGN_OR_RETURN(const StreamState stream, input_.State());
+    ack_wait_ = consumer.ack_wait;
+    DQUOB_ASSIGN_OR_RETURN(const bool has_gone_back, LookForRollbacks());
+    // The consumer's state may be from before the restore.
+    if (has_gone_back) return absl::OkStatus();
+    DQUOB_RETURN_IF_ERROR(history_.CheckConsumer(consumer, stream));
     DQUOB_RETURN_IF_ERROR(CheckForSkip(consumer, stream.first));
     DQUOB_RETURN_IF_ERROR(ReportExpiry(consumer.ack_floor, stream.first));
 
@@ -192,6 +229,9 @@ class GroupWorker {
   const Store& output_;
   const std::string consumer_;
   Pipeline& pipeline_;
+  WorkMeter& meter_;
+  GroupHistory history_;
+  Nanos ack_wait_{};  // The consumer's, which its first member chose.
   std::unique_ptr<Inbox> inbox_;
   std::map<uint64_t, Head> marks_;  // The progress in the messages that it has handled.
 
@@ -250,9 +290,11 @@ absl::Status WorkInGroup(const StoredQuery& query, const std::string& group,
                            .origin = to->host().name,
                            .query = query.Hash()};
   DQUOB_ASSIGN_OR_RETURN(const Store output, Store::Create(to, wanted, options, kNever));
+  // What a dead member held must go to another while the ids of its results are remembered.
+  const Nanos ack_wait = std::min(input.link().host().lease, output.duplicate_window() / 2);
   const ConsumerConfig config{.name = name,
                               .description = Cat(TaskOf(query), output.about().identity),
-                              .ack_wait = input.link().host().lease};
+                              .ack_wait = ack_wait};
   joined = input.link().Retry([&](Client& client) {
     absl::StatusOr<ConsumerState> consumer = find(client);
     if (!absl::IsNotFound(consumer.status())) return consumer;
@@ -263,8 +305,8 @@ absl::Status WorkInGroup(const StoredQuery& query, const std::string& group,
   });
   DQUOB_RETURN_IF_ERROR(joined.status());
   DQUOB_RETURN_IF_ERROR(CheckMember(*joined, group, query, output.about().identity));
-  Pipeline pipeline(std::move(rules), query.ChannelNames());
-  return GroupWorker(input, output, config.name, pipeline).Work();
+  Pipeline pipeline(std::move(rules), query.ChannelNames(), query.limits);
+  return GroupWorker(input, output, config.name, pipeline, *query.meter).Work();
 }
 
 }  // namespace dquob::jetstream

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "store/jetstream/rollback.h"
 
 namespace dquob::jetstream {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 constexpr Nanos kQuickestBeat = std::chrono::milliseconds(100);
 constexpr Nanos kSlowestBeat = std::chrono::seconds(5);
 constexpr Nanos kNotePeriod = std::chrono::milliseconds(500);
+constexpr Nanos kIdleCheckPeriod = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -41,6 +43,7 @@ absl::Status LaneWriter::Write() {
   const Encoded message = packer_.Finish(head_);
   DQUOB_ASSIGN_OR_RETURN(
       sequence_, store_.link().Retry([&](Client& client) { return TryToAppend(client, message); }));
+  checked_at_ = Now();
   has_expired_ = false;
   written_ = head_;
   written_at_ = Now();
@@ -63,12 +66,34 @@ absl::StatusOr<uint64_t> LaneWriter::TryToAppend(Client& client, const Encoded& 
                            client.GetLast(store_.names().EventStream(), subject));
     if (last && last->sequence > sequence_) {
       if (std::ranges::equal(last->body.bytes(), message)) return last->sequence;
-      return absl::AbortedError(Cat("another process has written to '", store_.name(), "'"));
+      return Overtaken();
     }
+    if (!last || last->sequence < sequence_) DQUOB_RETURN_IF_ERROR(CheckNotRolledBack());
     if (!last && receipt.ok()) return receipt->sequence;
     if (last || has_expired_) return absl::UnavailableError("the stream's leader is behind");
     has_expired_ = true;
   }
+}
+
+absl::Status LaneWriter::Overtaken() const {
+  return absl::AbortedError(Cat("another process has written to '", store_.name(), "'"));
+}
+
+absl::Status LaneWriter::CheckNotRolledBack() const {
+  DQUOB_ASSIGN_OR_RETURN(const std::optional<Landmark> shared, FindRollback(store_, {sequence_}));
+  if (shared) return absl::AbortedError(RollbackText(store_));
+  // The stream reaches that far, but the writers of other lanes may have used the sequence again.
+  DQUOB_ASSIGN_OR_RETURN(const Tail tail, store_.TailOf(head_.lane));
+  if (tail.has_expired || tail.sequence >= sequence_) return absl::OkStatus();
+  return absl::AbortedError(RollbackText(store_));
+}
+
+absl::Status LaneWriter::CheckIfIdle(Instant now) {
+  if (now - checked_at_ < kIdleCheckPeriod) return absl::OkStatus();
+  checked_at_ = now;
+  DQUOB_ASSIGN_OR_RETURN(const Tail tail, store_.TailOf(head_.lane));
+  if (!tail.has_expired && tail.sequence > sequence_) return Overtaken();
+  return !tail.has_expired && tail.sequence == sequence_ ? absl::OkStatus() : CheckNotRolledBack();
 }
 
 bool LaneWriter::IsBeatDue(Instant now) const {

@@ -19,8 +19,11 @@ class LaneWriter {
   const Head& head() const { return head_; }
   Packer& packer() { return packer_; }
 
-  // Stores the head and whatever is in the packer. Aborted if another has written to the lane.
+  // Stores the head and whatever is in the packer. Aborted if another has written to the lane, or
+  // it has lost what this writer stored.
   absl::Status Write();
+  // Now and then, while there is nothing to write, looks for what would make Write give Aborted.
+  absl::Status CheckIfIdle(Instant now);
 
   // Whether a message with no items is worth writing yet. The longer a lane has had no item, the
   // less often that is.
@@ -32,6 +35,8 @@ class LaneWriter {
   explicit LaneWriter(Store store) : store_(std::move(store)) {}
 
   absl::StatusOr<uint64_t> TryToAppend(Client& client, const Encoded& message);
+  absl::Status CheckNotRolledBack() const;
+  absl::Status Overtaken() const;
 
   Store store_;
   Head head_;
@@ -42,6 +47,7 @@ class LaneWriter {
   uint64_t noted_ = 0;
   Instant noted_at_;
   Instant written_at_;
+  Instant checked_at_ = Now();
   Instant active_at_ = Now();
 };
 

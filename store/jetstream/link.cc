@@ -40,7 +40,9 @@ Link::Link(Host host, std::string name, std::unique_ptr<Client> client)
 
 absl::StatusOr<std::shared_ptr<void>> Link::Claim(const std::string& subject,
                                                   std::string_view taken) const {
-  if (client_->IsAnswered(subject)) return absl::AlreadyExistsError(Cat(name_, ": ", taken));
+  DQUOB_ASSIGN_OR_RETURN(const bool is_taken,
+                         Retry([&](Client& client) { return client.IsAnswered(subject); }));
+  if (is_taken) return absl::AlreadyExistsError(Cat(name_, ": ", taken));
   return Retry([&](Client& client) { return client.Answer(subject); });
 }
 

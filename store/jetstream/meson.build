@@ -8,16 +8,19 @@ sources += custom_target(
 bundles += {
   'jetstream_storage': files(
     'address.cc',
+    'ensure_stream.cc',
     'format.cc',
     'lane_writer.cc',
     'link.cc',
     'names.cc',
     'producer.cc',
     'reader.cc',
+    'rollback.cc',
     'seek.cc',
     'store.cc',
   ),
   'jetstream_queries': files(
+    'group_history.cc',
     'group_worker.cc',
     'partition_key.cc',
     'stored_execution.cc',
@@ -25,6 +28,7 @@ bundles += {
     'stored_query.cc',
     'subscriber.cc',
     'traits.cc',
+    'work_meter.cc',
   ),
 }
 

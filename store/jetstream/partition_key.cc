@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "query/expr/bind.h"
+#include "query/expr/event_budget.h"
 #include "query/syntax/parser.h"
 #include "query/syntax/printer.h"
 
@@ -65,10 +66,12 @@ absl::StatusOr<PartitionKey> PartitionKey::Compile(std::string_view expression,
 PartitionKey::PartitionKey(const expr::NodePtr& key, std::string text)
     : values_(std::span(&key, 1)), kind_(key->kind()), text_(std::move(text)) {}
 
-uint64_t PartitionKey::HashOf(const Event& event) {
+absl::StatusOr<uint64_t> PartitionKey::HashOf(const Event& event, const Limits& limits) {
+  expr::EventBudget budget(limits);
   const expr::RowInput input = expr::RowInput::Of(event);
   const std::span<const expr::Value> result = values_.Evaluate({.inputs = {&input, 1}});
-  if (result.empty() || result[0].null()) return 0;
+  if (result.empty()) return Prefixed(kKeyOrigin, values_.error());
+  if (result[0].null()) return 0;
   const expr::Value& value = result[0];
   if (kind_ == expr::Kind::kText) return StableHash(value.text());
   if (!IsFloating(kind_)) return Mixed(value.bits());

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "dquob/limits.h"
 #include "query/compiler.h"
 #include "query/expr/compiled.h"
 
@@ -24,7 +25,8 @@ class PartitionKey {
                                               const ChannelType& channel);
 
   const std::string& text() const { return text_; }  // Canonical.
-  uint64_t HashOf(const Event& event);
+  // Fails if the key passes a limit on work.
+  absl::StatusOr<uint64_t> HashOf(const Event& event, const Limits& limits);
 
  private:
   PartitionKey(const expr::NodePtr& key, std::string text);

@@ -95,7 +95,16 @@ absl::Status StoringProducer::Add(Item item) {
     for (LaneWriter& lane : lanes_) lane.packer().Add(item, /*in_every_lane=*/true);
     return absl::OkStatus();
   }
-  LaneWriter& lane = lanes_[key_ ? key_->HashOf(*event) % lanes_.size() : 0];
+  const absl::StatusOr<uint64_t> hash =
+      key_ ? key_->HashOf(*event, store_.link().host().limits) : 0;
+  // In any lane but its key's, the event would give wrong answers.
+  if (!hash.ok()) {
+    const std::string why(hash.status().message());
+    if (!std::exchange(has_lost_a_key_, true))
+      store_.link().host().warn(Cat("events are lost: ", why));
+    return Add(Gap{Gap::Reason::kActionFailed, 1, why});
+  }
+  LaneWriter& lane = lanes_[*hash % lanes_.size()];
   DQUOB_RETURN_IF_ERROR(make_room(lane));
   event->envelope.sequence += first_sequence_;
   peak_ = {std::max(peak_.time_ns, event->envelope.time_ns),

@@ -48,6 +48,7 @@ class StoringProducer {
   std::shared_ptr<void> role_;
   std::vector<LaneWriter> lanes_;
   size_t room_ = 0;
+  bool has_lost_a_key_ = false;
 
   Progress promised_;
   int64_t first_step_ = 0;

@@ -46,14 +46,17 @@ Progress Reader::progress() const {
 }
 
 absl::StatusOr<bool> Reader::Poll(Nanos timeout) {
+  if (!is_cursor_checked_) DQUOB_RETURN_IF_ERROR(CheckCursor());
   if (is_replaying_) {
     const auto is_done = [&] { return fetched_ >= cursor_.position || !is_behind_; };
     if (staged_.empty() && !is_done()) DQUOB_RETURN_IF_ERROR(Fetch(timeout));
     return !staged_.empty() || is_done();
   }
+  if (owes_rollback_) return true;
   if (!end_ && std::exchange(may_have_ended_, false)) DQUOB_RETURN_IF_ERROR(LookForEnd());
   if (end_ || !staged_.empty()) return true;
   if (looked_at_) DQUOB_RETURN_IF_ERROR(Fetch(timeout));
+  if (owes_rollback_) return true;
   if (staged_.empty() &&
       (!looked_at_ || (!is_behind_ && Now() > *looked_at_ + kExpiryCheckPeriod))) {
     DQUOB_RETURN_IF_ERROR(LookForExpiry());
@@ -65,7 +68,9 @@ absl::Status Reader::Fetch(Nanos timeout) {
   absl::StatusOr<std::optional<Message>> message = std::nullopt;
   if (inbox_ != nullptr) {
     message = inbox_->Next(timeout);
-  } else if (const absl::Status attached = Attach(); !attached.ok()) {
+  } else if (const absl::Status attached = Attach(); attached.ok()) {
+    return LookForRollback();
+  } else {
     message = attached;
   }
   if (message.ok() && *message && (*message)->delivery != ++deliveries_) {
@@ -81,6 +86,9 @@ absl::Status Reader::Fetch(Nanos timeout) {
     return absl::OkStatus();
   }
   outage_.End();
+  // A cluster makes a consumer afresh when it restarts, which only a count past 1 would show.
+  if (deliveries_ == 1) DQUOB_RETURN_IF_ERROR(LookForRollback());
+  if (inbox_ == nullptr) return absl::OkStatus();
   heard_at_ = Now();
   is_behind_ = (*message)->pending > 0 || (*message)->sequence < cursor_.position;
   // A replica that is behind starts a consumer too early.
@@ -97,7 +105,8 @@ absl::Status Reader::Attach() {
                               .filter = store_.names().Share(options_.share, store_.about().lanes),
                               .start = fetched_ + 1};
   DQUOB_ASSIGN_OR_RETURN(const ConsumerState consumer, client.AddConsumer(stream, config));
-  DQUOB_ASSIGN_OR_RETURN(inbox_, client.Pull(stream, consumer_, kMessagesAtOnce));
+  DQUOB_ASSIGN_OR_RETURN(
+      inbox_, client.Pull(stream, consumer_, std::min(kMessagesAtOnce, consumer.most_at_once)));
   deliveries_ = 0;
   heard_at_ = Now();
   const bool replay_remains = fetched_ < cursor_.position && state.first <= cursor_.position;
@@ -110,6 +119,46 @@ void Reader::Detach() {
   inbox_.reset();
   if (consumer_.empty()) return;
   store_.link().client().DropConsumer(store_.names().EventStream(), std::exchange(consumer_, ""));
+}
+
+absl::Status Reader::CheckCursor() {
+  const bool is_dated = cursor_.stored_at != 0;
+  DQUOB_RETURN_IF_ERROR(LookForRollback());
+  // With no time to go by, it cannot tell which of the stream's messages it has had.
+  if (owes_rollback_ && !is_dated) {
+    return absl::FailedPreconditionError(
+        Cat(store_.link().name(), ": '", store_.name(),
+            "' has been deleted and made again, or restored from a backup, since it was read"));
+  }
+  if (!is_dated) {
+    DQUOB_ASSIGN_OR_RETURN(const Landmark last, LandmarkAt(store_, cursor_.position));
+    cursor_.stored_at = last.stored_at;
+  }
+  is_cursor_checked_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Reader::LookForRollback() {
+  DQUOB_ASSIGN_OR_RETURN(
+      const std::optional<Landmark> shared,
+      FindRollback(store_, {std::max(cursor_.position, fetched_), cursor_.stored_at}));
+  if (!shared) return absl::OkStatus();
+  Detach();
+  const uint64_t position = shared->sequence;
+  // As for a reader that begins part-way, the lanes' next messages say where they stand.
+  cursor_ = {.channel = cursor_.channel,
+             .position = position,
+             .replay = cursor_.replay <= position ? cursor_.replay : 0,
+             .lanes = std::vector<LaneState>(cursor_.lanes.size()),
+             .from_beginning = false,
+             .stored_at = shared->stored_at};
+  std::erase_if(held_, [&](const Held& held) { return held.sequence > position; });
+  fetched_ = std::min(fetched_, position);
+  is_behind_ = true;
+  looked_at_.reset();
+  end_.reset();
+  owes_rollback_ = true;
+  return absl::OkStatus();
 }
 
 absl::Status Reader::Stage(const Message& message) {
@@ -126,7 +175,8 @@ absl::Status Reader::Stage(const Message& message) {
                      batch->head.lane % options_.share.count != options_.share.index)) {
     batch = absl::DataLossError("it belongs to another partition");
   }
-  Staged& staged = staged_.emplace_back(Staged{.sequence = fetched_});
+  Staged& staged =
+      staged_.emplace_back(Staged{.sequence = fetched_, .stored_at = message.stored_at});
   if (batch.ok()) {
     staged.batch = *std::move(batch);
   } else {
@@ -141,10 +191,8 @@ absl::Status Reader::LookForExpiry() {
   const bool is_first_look = !std::exchange(looked_at_, Now());
   DQUOB_ASSIGN_OR_RETURN(const StreamState state, store_.State());
   if (state.last < cursor_.position) {
-    if (!is_first_look) return absl::OkStatus();
-    return absl::FailedPreconditionError(
-        Cat(store_.link().name(), ": '", store_.name(),
-            "' has been deleted and made again since it was read"));
+    Detach();  // Attaching again finds out why.
+    return absl::OkStatus();
   }
   const auto is_unknown = [&](const LaneState& lane) {
     return lane.run == 0 && !cursor_.from_beginning;
@@ -191,6 +239,9 @@ Reader::Delivery Reader::Take() {
   if (is_replaying_ && (staged_.empty() || staged_.front().sequence > cursor_.position)) {
     return FinishReplay();
   }
+  if (!is_replaying_ && std::exchange(owes_rollback_, false)) {
+    return {.items = {RollbackGap(store_)}, .is_rollback = true};
+  }
   if (end_ && !is_replaying_) {
     cursor_.ended = end_->ok();
     return {.items = {End{*std::exchange(end_, std::nullopt)}}, .is_end = true};
@@ -212,15 +263,16 @@ Reader::Delivery Reader::Take() {
     return delivery;
   }
   cursor_.position = std::max(cursor_.position, staged.sequence);
+  if (staged.stored_at != 0) cursor_.stored_at = staged.stored_at;
   if (staged.loss) delivery.items.insert(delivery.items.begin(), *std::move(staged.loss));
   return delivery;
 }
 
 Reader::Delivery Reader::FinishReplay() {
   is_replaying_ = false;
-  Delivery delivery{.items = {progress()}};
-  delivery.is_incomplete =
-      cursor_.replay != 0 && (replay_has_holes_ || replayed_ != cursor_.position);
+  Delivery delivery{.items = {progress()}, .is_rollback = std::exchange(owes_rollback_, false)};
+  delivery.is_incomplete = !delivery.is_rollback && cursor_.replay != 0 &&
+                           (replay_has_holes_ || replayed_ != cursor_.position);
   cursor_.replay = held_.empty() ? 0 : held_.front().sequence;
   fetched_ = std::max(fetched_, cursor_.position);
   may_have_ended_ = true;
@@ -237,6 +289,10 @@ std::optional<Gap> Reader::Advance(LaneState& lane, const Batch& batch) {
       loss = Expired(store_.name(), next.events - lane.events - batch.events);
     } else if (next.gaps > lane.gaps + batch.gaps) {
       loss = Expired(store_.name());
+    } else if (next.events < lane.events + batch.events && batch.events > 0) {
+      // The messages that would have shown the rollback have expired.
+      loss = RollbackGap(store_);
+      lane = {};
     }
   }
   lane.events = next.events;

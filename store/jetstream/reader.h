@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "store/jetstream/rollback.h"
 #include "store/jetstream/store.h"
 
 namespace dquob::jetstream {
 
 // Reads a share of one channel's lanes, in stored order and each message once, from a cursor. It
-// first replays what the cursor says was held. For one thread at a time.
+// first replays what the cursor says was held. If the stream is restored from a backup, it gives a
+// Gap, and goes on with the messages that were stored after the restore. For one thread at a time.
 class Reader {
  public:
   enum class Ends : uint8_t {
@@ -32,6 +34,8 @@ class Reader {
     bool is_end = false;         // Its only item is the End.
     uint64_t message = 0;        // Its sequence; 0 if it tells of messages that have expired.
     bool is_incomplete = false;  // It closes a replay that some messages were missing from.
+    // The cursor has gone back. Unless this closes a replay, its only item is the Gap.
+    bool is_rollback = false;
   };
 
   Reader(Store store, Options options, Cursor cursor);
@@ -56,6 +60,7 @@ class Reader {
  private:
   struct Staged {
     uint64_t sequence = 0;  // 0 if it is no message.
+    int64_t stored_at = 0;
     std::optional<Batch> batch;
     std::optional<Gap> loss;
   };
@@ -68,6 +73,9 @@ class Reader {
   absl::Status Fetch(Nanos timeout);
   absl::Status Attach();
   void Detach();
+  // Takes the cursor back, and detaches, if the stream has lost the messages before it.
+  absl::Status LookForRollback();
+  absl::Status CheckCursor();
   absl::Status Stage(const Message& message);
   absl::Status LookForExpiry();
   absl::Status LookForEnd();
@@ -80,6 +88,8 @@ class Reader {
   const Options options_;
   Cursor cursor_;
   std::deque<Held> held_;
+  bool is_cursor_checked_ = false;
+  bool owes_rollback_ = false;  // Take has yet to tell of one.
 
   bool is_replaying_ = true;
   bool replay_has_holes_ = false;

@@ -12,10 +12,7 @@ bool Reaches(const Peak& peak, StartAt start) {
 
 // Nothing if the message has gone, or is none of ours.
 absl::StatusOr<std::optional<Head>> HeadAt(const Store& store, uint64_t sequence) {
-  const auto read = [&](Client& client) {
-    return client.Get(store.names().EventStream(), sequence);
-  };
-  DQUOB_ASSIGN_OR_RETURN(const std::optional<Message> message, store.link().Retry(read));
+  DQUOB_ASSIGN_OR_RETURN(const std::optional<Message> message, store.MessageAt(sequence));
   if (!message) return std::nullopt;
   const absl::StatusOr<Head> head = DecodeHead(message->body.bytes());
   return head.ok() ? std::optional(*head) : std::nullopt;
@@ -35,9 +32,7 @@ absl::StatusOr<bool> MayHaveExpired(const Store& store, const StreamState& state
   return false;
 }
 
-}  // namespace
-
-absl::StatusOr<Cursor> Seek(const Store& store, Partition share, StartAt start) {
+absl::StatusOr<Cursor> FindStart(const Store& store, Partition share, StartAt start) {
   Cursor cursor{.channel = store.name(),
                 .lanes = std::vector<LaneState>(store.about().lanes / share.count)};
   // Only a producer's peaks rise along the stream.
@@ -67,6 +62,15 @@ absl::StatusOr<Cursor> Seek(const Store& store, Partition share, StartAt start) 
     // The reader then finds for itself that something is missing.
     if (is_cut_short) cursor.position = 0;
   }
+  return cursor;
+}
+
+}  // namespace
+
+absl::StatusOr<Cursor> Seek(const Store& store, Partition share, StartAt start) {
+  DQUOB_ASSIGN_OR_RETURN(Cursor cursor, FindStart(store, share, start));
+  DQUOB_ASSIGN_OR_RETURN(const Landmark last, LandmarkAt(store, cursor.position));
+  cursor.stored_at = last.stored_at;
   return cursor;
 }
 

@@ -1,3 +1,4 @@
+#include <thread>
 #include <utility>
 
 #include "base/status.h"
@@ -12,7 +13,7 @@ namespace {
 // How long a result may wait for others, while more input is at hand.
 constexpr Nanos kLinger = std::chrono::milliseconds(20);
 // A place leaves out the fields that are zero, so it can grow by this much for each channel.
-constexpr size_t kPlaceGrowth = 96;
+constexpr size_t kPlaceGrowth = 112;
 
 class ShareWorker {
  public:
@@ -61,7 +62,9 @@ class ShareWorker {
     const Instant now = Now();
     const bool is_due = packer.empty() ? lane_.IsBeatDue(now) && HasReadOn()
                                        : !stepped || now - waiting_since_ > kLinger;
-    return is_due ? Write(results.size()) : lane_.KeepNote(now);
+    if (is_due) return Write(results.size());
+    DQUOB_RETURN_IF_ERROR(lane_.CheckIfIdle(now));
+    return lane_.KeepNote(now);
   }
 
   bool HasReadOn() const {
@@ -81,6 +84,38 @@ class ShareWorker {
   Encoded stored_;
   Instant waiting_since_;
 };
+
+// Stands by for as long as another worker answers for the partition. Two standbys can both be given
+// the role, and a frozen worker can wake. Then the lane takes the message of only one of them.
+absl::StatusOr<std::shared_ptr<void>> AwaitRole(const StoredQuery& query, const Store& output) {
+  const Host& host = output.link().host();
+  const std::string subject = output.names().Role(Cat("partition.", query.share.index));
+  const std::string partition =
+      Cat("partition ", query.share.index, "/", query.share.count, " of '", output.name(), "'");
+  for (bool has_waited = false; !host.is_stopping(); has_waited = true) {
+    absl::StatusOr<std::shared_ptr<void>> role = output.link().Claim(subject, "");
+    if (!absl::IsAlreadyExists(role.status())) {
+      if (role.ok() && has_waited) host.warn(Cat("taking over ", partition));
+      query.meter->SetWaiting("");
+      return role;
+    }
+    if (!has_waited) {
+      const std::string why = Cat(partition, " already has a worker; standing by");
+      query.meter->SetWaiting(why);
+      host.warn(why);
+    }
+    std::this_thread::sleep_for(kGlance);
+  }
+  return Stopped();
+}
+
+absl::Status WorkUntilFailure(const StoredQuery& query, const Store& output) {
+  DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<void> role, AwaitRole(query, output));
+  while (true) {
+    DQUOB_ASSIGN_OR_RETURN(LaneWriter lane, LaneWriter::Open(output, query.share.index));
+    DQUOB_RETURN_IF_ERROR(ShareWorker(query, output, std::move(lane)).FinishRun());
+  }
+}
 
 }  // namespace
 
@@ -102,16 +137,13 @@ absl::Status WorkOnShare(StoredQuery query, Partition share, const std::shared_p
                            .origin = to->host().name,
                            .query = query.Hash()};
   DQUOB_ASSIGN_OR_RETURN(const Store output, Store::Create(to, wanted, options, kNever));
-  const std::string taken = Cat("partition ", share.index, "/", share.count, " of '", output.name(),
-                                "' already has a worker");
-  DQUOB_ASSIGN_OR_RETURN(const std::shared_ptr<void> role,
-                         to->Claim(output.names().Role(Cat("partition.", share.index)), taken));
-  while (true) {
-    DQUOB_ASSIGN_OR_RETURN(LaneWriter lane, LaneWriter::Open(output, share.index));
-    const absl::Status status = ShareWorker(query, output, std::move(lane)).FinishRun();
-    // The last message of the worker before this one may have been stored after it was looked for.
-    if (!absl::IsAborted(status)) DQUOB_RETURN_IF_ERROR(status);
-  }
+  // When the lane is not as it left it, the worker gives up its role, and starts again from what
+  // the lane holds. It is then the standby if another has taken over.
+  absl::Status status;
+  do {
+    status = WorkUntilFailure(query, output);
+  } while (absl::IsAborted(status));
+  return status;
 }
 
 }  // namespace dquob::jetstream

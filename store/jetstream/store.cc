@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/status.h"
 #include "schemas/compatible.h"
+#include "store/jetstream/ensure_stream.h"
 
 namespace dquob::jetstream {
 namespace {
@@ -59,21 +60,6 @@ absl::Status CheckSameStorage(const StreamConfig& is, const StreamConfig& wanted
   }
   return absl::FailedPreconditionError(Cat("the stream ", is.name, " has another ", differs,
                                            "; leave the option out, or edit the stream"));
-}
-
-// Gives the stream as it is, whoever made it.
-absl::StatusOr<StreamState> EnsureStream(const Link& link, const StreamConfig& config,
-                                         Instant deadline) {
-  const auto attempt = [&](Client& client) -> absl::StatusOr<StreamState> {
-    absl::StatusOr<StreamState> state = client.Stream(config.name);
-    if (!absl::IsNotFound(state.status())) return state;
-    absl::Status added = client.AddStream(config);
-    if (!added.ok() && !absl::IsAlreadyExists(added)) return added;
-    state = client.Stream(config.name);
-    if (absl::IsNotFound(state.status())) return absl::UnavailableError(state.status().message());
-    return state;
-  };
-  return link.Retry(attempt, deadline);
 }
 
 std::string WrittenBy(const Description& about) {
@@ -165,6 +151,7 @@ absl::StatusOr<Store> Store::Create(const std::shared_ptr<Link>& link, const Des
   }
   if (!store.ok()) return store;
   store->max_bytes_ = events.config.max_bytes;
+  store->duplicate_window_ = events.config.duplicate_window;
   DQUOB_RETURN_IF_ERROR(Prefixed(cannot, store->Admit(wanted)));
   return store;
 }
@@ -218,6 +205,10 @@ std::string Store::Where(uint64_t sequence) const {
 
 absl::StatusOr<StreamState> Store::State() const {
   return link_->Retry([&](Client& client) { return client.Stream(names_.EventStream()); });
+}
+
+absl::StatusOr<std::optional<Message>> Store::MessageAt(uint64_t sequence) const {
+  return link_->Retry([&](Client& client) { return client.Get(names_.EventStream(), sequence); });
 }
 
 absl::StatusOr<Tail> Store::TailOf(uint32_t lane) const {

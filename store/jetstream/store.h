@@ -45,6 +45,7 @@ class Store {
   std::string Where(uint64_t sequence) const;
 
   absl::StatusOr<StreamState> State() const;
+  absl::StatusOr<std::optional<Message>> MessageAt(uint64_t sequence) const;
   absl::StatusOr<Tail> TailOf(uint32_t lane) const;
 
   absl::StatusOr<std::optional<Message>> ReadNote(std::string_view key) const;
@@ -55,6 +56,8 @@ class Store {
   // The bytes that a message has for its items, beside a Place of that size.
   size_t Room(size_t place_bytes = 0) const;
   absl::Status TooLarge(size_t event_bytes, size_t room) const;
+  // How long the stream remembers a message's id. Only a store that Create gave knows.
+  Nanos duplicate_window() const { return duplicate_window_; }
 
  private:
   absl::Status Admit(const Description& wanted);
@@ -63,6 +66,7 @@ class Store {
   Names names_;
   Description about_;
   uint64_t max_bytes_ = 0;  // The stream's, if this is a writer and there is one.
+  Nanos duplicate_window_{};
 };
 
 Gap Expired(std::string_view channel, std::optional<uint64_t> count = {});

@@ -36,6 +36,14 @@ int64_t Behind(int64_t progress, std::optional<int64_t> reach) {
   return !reach || __builtin_sub_overflow(progress, 2 * *reach, &floor) ? Progress::kNone : floor;
 }
 
+std::vector<Item> LossesOfReplay(const Store& store, const Reader::Delivery& delivery) {
+  if (delivery.is_rollback) return {RollbackGap(store)};
+  if (!delivery.is_incomplete) return {};
+  Gap gap = Expired(store.name());
+  gap.detail += ", so the query's windows could not be rebuilt in full";
+  return {std::move(gap)};
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<StoredExecution>> StoredExecution::Start(const StoredQuery& query,
@@ -58,7 +66,7 @@ absl::StatusOr<std::unique_ptr<StoredExecution>> StoredExecution::Start(const St
 StoredExecution::StoredExecution(const StoredQuery& query, Place place,
                                  std::vector<CompiledRule> rules)
     : query_(query),
-      pipeline_(std::move(rules), query.ChannelNames()),
+      pipeline_(std::move(rules), query.ChannelNames(), query.limits),
       before_(place),
       after_(std::move(place)) {}
 
@@ -104,19 +112,19 @@ absl::StatusOr<bool> StoredExecution::Step(Nanos timeout, const std::function<vo
   if (on_message) on_message();
   const bool is_replay = readers_[*input]->is_replaying();
   Reader::Delivery delivery = readers_[*input]->Take();
+  const Instant start = Now();
+  query_.meter->CountInput(delivery.items);
   Feed(*input, std::move(delivery.items));
   results_ = pipeline_.TakeResults();
+  // The message whose results were partly given is among those that are lost.
+  if (delivery.is_rollback && after_.input == *input) after_.done = 0;
   before_ = after_;
-  if (!is_replay) {
+  if (is_replay) {
+    results_ = LossesOfReplay(query_.stores[*input], delivery);
+  } else {
     Conclude(*input, delivery);
-    return true;
   }
-  results_.clear();
-  if (delivery.is_incomplete) {
-    Gap gap = Expired(query_.stores[*input].name());
-    gap.detail += ", so the query's windows could not be rebuilt in full";
-    results_.emplace_back(std::move(gap));
-  }
+  query_.meter->CountResults(results_, Now() - start);
   return true;
 }
 

@@ -51,7 +51,7 @@ absl::StatusOr<StoredQuery> StoredQuery::Open(const Host& host,
   for (const std::string& endpoint : from) {
     DQUOB_ASSIGN_OR_RETURN(links.emplace_back(), Link::Open(host, endpoint, deadline));
   }
-  StoredQuery query{.script = script, .options = std::move(options)};
+  StoredQuery query{.script = script, .options = std::move(options), .limits = host.limits};
   DQUOB_ASSIGN_OR_RETURN(query.stores, FindStores(links, script.Sources(), deadline));
   std::vector<ChannelType> types;
   for (const Store& store : query.stores) types.push_back(store.about().type);

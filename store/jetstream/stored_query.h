@@ -2,6 +2,7 @@
 #define DQUOB_STORE_JETSTREAM_STORED_QUERY_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "query/compiler.h"
 #include "store/jetstream/store.h"
 #include "store/jetstream/traits.h"
+#include "store/jetstream/work_meter.h"
 
 namespace dquob::jetstream {
 
@@ -37,6 +39,8 @@ struct StoredQuery {
   Partition share;
   bool resumes = false;
   Traits traits;
+  Limits limits;
+  std::shared_ptr<WorkMeter> meter = std::make_shared<WorkMeter>();
 };
 
 }  // namespace dquob::jetstream

@@ -43,6 +43,12 @@ absl::StatusOr<Place> StoredSubscriber::FindPlace() {
 
 absl::StatusOr<bool> StoredSubscriber::HasMoreFor(const Place& place) const {
   for (size_t i = 0; i < query_.stores.size(); ++i) {
+    const Cursor& cursor = place.cursors[i];
+    DQUOB_ASSIGN_OR_RETURN(const std::optional<Landmark> shared,
+                           FindRollback(query_.stores[i], {cursor.position, cursor.stored_at}));
+    if (shared) return true;
+  }
+  for (size_t i = 0; i < query_.stores.size(); ++i) {
     const Store& store = query_.stores[i];
     if (query_.traits.standing.contains(store.name())) continue;
     bool has_begun = false;

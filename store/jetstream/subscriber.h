@@ -39,7 +39,7 @@ class StoredSubscriber {
   StoredSubscriber(StoredQuery query, Options options);
 
   absl::StatusOr<Place> FindPlace();
-  // Whether every channel has begun another run since the query finished.
+  // Whether every channel has begun another run since the query finished, or one has gone back.
   absl::StatusOr<bool> HasMoreFor(const Place& place) const;
 
   const StoredQuery query_;

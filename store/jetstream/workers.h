@@ -11,7 +11,7 @@
 namespace dquob::jetstream {
 
 // For one share of the keys. Each message that it stores says how far it has read, so the results
-// and the place are kept in one step.
+// and the place are kept in one step. While the share has another worker, this one stands by.
 absl::Status WorkOnShare(StoredQuery query, Partition share, const std::shared_ptr<Link>& to,
                          const StoreOptions& options);
 

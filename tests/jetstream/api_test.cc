@@ -102,7 +102,7 @@ TEST(StoredFormat, NamesAndHashesNeverChange) {
   EXPECT_EQ(StableHash("JFK"), 0x60c3c2b52e17cd0fU);
   const Event event{.record = Sample(7)};
   for (const char* key : {"n", "n * 1.0", "CAST(n AS FLOAT)"}) {
-    EXPECT_EQ(Must(PartitionKey::Compile(key, {"s", SampleSchema()})).HashOf(event),
+    EXPECT_EQ(Must(Must(PartitionKey::Compile(key, {"s", SampleSchema()})).HashOf(event, {})),
               0x12ae30237b17df14U);
   }
 }
