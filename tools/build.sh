@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Configures, compiles and tests a build folder.
 
+source "$(dirname "${BASH_SOURCE[0]}")/nats_server.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/promtool.sh"
 
 JOBS=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
@@ -42,6 +43,7 @@ compile() {
 run_tests() {
   local log=$1/meson-logs/testlog.json status=0
   install_promtool
+  install_current_nats_server
   rm -f "$log"
   meson test --no-rebuild --print-errorlogs --num-processes "$JOBS" -C "$@" || status=$?
   [[ ! -e $log ]] || python3 -B tools/count_tests.py "$log"

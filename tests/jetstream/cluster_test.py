@@ -1,10 +1,11 @@
-"""On three servers, a stream's leader and one of two workers are killed in mid-run."""
+"""On three servers, a stream's leader and one of two workers are killed, or others pause."""
 
 import random
+import signal
 import threading
 
 from nats_rig import NatsTest
-from nats_servers import Cluster
+from nats_servers import Cluster, Server
 
 COUNT = 30000
 PATIENT = "--lease", "100s"
@@ -82,6 +83,59 @@ class ClusterTest(NatsTest):
         sources = [self.produce(*each, "--partition-by", "k") for each in [("a", a), ("b", b)]]
         for got in self.survive(sources, workers, "pairs", killed_stream, lambda: start(0)):
             self.assert_same_bag(got, wanted)
+
+    def test_a_producer_sits_out_followers_that_pause(self):
+        feed = *self.live_feed(), "--time", "feed=n", "--replicas", "3", "--timeout", "100s"
+        source = self.start("pub", *feed, "--to", self.nats, *PATIENT)
+        source.feed({"n": 0})
+        source.end_input()
+        source.finish()
+        leader = self.cluster.leader_of("dquob_feed")
+        source = self.start("pub", *feed, "--to", leader.endpoint, *PATIENT)
+        source.feed({"n": 1})
+        self.until_stored("feed", 1, *PATIENT)
+        followers = [server.child for server in self.cluster.servers if server is not leader]
+        with leader.watching("dquob.feed.events.>") as tries:
+            for follower in followers:
+                follower.send_signal(signal.SIGSTOP)
+            source.feed({"n": 2})
+            # The first try times out after 2 s. The others meet it, or time out too.
+            for _ in range(4):
+                next(tries)
+        for follower in followers:
+            follower.send_signal(signal.SIGCONT)
+        source.end_input()
+        source.finish()
+        self.assertEqual(self.read("SELECT n FROM feed", *PATIENT).column("n"), [0, 1, 2])
+
+    def test_a_reader_is_told_of_a_cluster_that_is_restored(self):
+        how = "--schema", "ns=" + self.write("ns.fbs", "table Row { n: long; }"), *PATIENT
+
+        def run(*numbers):
+            rows = self.events_file("ns", ({"n": n} for n in numbers))
+            self.store(rows, "--replicas", "3", *how)
+
+        def restart_all(stop):
+            for server in self.cluster.servers:
+                stop(server)
+            for server in self.cluster.servers:
+                server.start()
+
+        run(0)
+        restart_all(Server.back_up)
+        run(1)
+        source = self.start("pub", "ns=-", "--to", self.nats, "--timeout", "100s", *how)
+        source.feed({"n": 2})
+        self.until_stored("ns", 2, *PATIENT)
+        reader = self.follow("SELECT n FROM ns", *PATIENT)
+        self.assertEqual([reader.event()["n"] for _ in range(3)], [0, 1, 2])
+        source.stop()
+        reader.child.send_signal(signal.SIGSTOP)
+        restart_all(Server.restore)
+        run(3, 4)
+        reader.child.send_signal(signal.SIGCONT)
+        self.assertEqual(reader.finish(3).column("n"), [3, 4])
+        self.assertIn("restored from a backup", reader.err)
 
     def test_a_group_loses_the_leader_of_its_input(self):
         self.check_group("dquob_rows")

@@ -7,7 +7,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from nats_servers import PROGRAM, Server
+from nats_servers import PROGRAM, Server, until
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
 from rig import BUILD, ToolTest
@@ -23,11 +23,15 @@ def bag(events):
 
 @unittest.skipUnless(PROGRAM and HAS_CLIENT, "it needs nats-server, and a build with libnats")
 class NatsTest(ToolTest):
-    def serve_nats(self, settings="", name="one"):
-        self.server = Server(self.folder, name, settings=settings)
-        self.addCleanup(self.server.kill)
+    def serve_nats(self, settings="", name="one", jetstream=""):
+        self.server = self.another_server(settings, name, jetstream)
         self.nats = self.server.endpoint
         return self.server
+
+    def another_server(self, settings="", name="two", jetstream=""):
+        server = Server(self.folder, name, settings=settings, jetstream=jetstream)
+        self.addCleanup(server.kill)
+        return server
 
     def store(self, *args, code=0):
         return self.tool("pub", *args, "--to", self.nats, "--timeout", "100s", code=code)
@@ -40,6 +44,17 @@ class NatsTest(ToolTest):
 
     def worker(self, sql, *more):
         return self.start("serve", "--from", self.nats, "-e", sql, *more)
+
+    def until_stored(self, channel, n, *more):
+        """A subscriber ends at an earlier run's End for as long as the next has not begun."""
+
+        def is_there():
+            reader = self.follow(f"SELECT n FROM {channel} WHERE n = {n}", *more)
+            line = reader.child.stdout.readline()
+            reader.stop()
+            return line
+
+        until(is_there, f"{n} in '{channel}'")
 
     def expire(self, channel, keep=0):
         """Has the channel lose all but its last messages."""

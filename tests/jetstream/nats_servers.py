@@ -3,14 +3,26 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import time
 from pathlib import Path
 
-PROGRAM = shutil.which("nats-server", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
 PATIENCE_S = 120
+
+
+def find_program():
+    """The system's server, or with DQUOB_NATS=current the one that `./dev test` unpacks."""
+    folders = [*os.get_exec_path(), "/usr/sbin"]
+    if os.environ.get("DQUOB_NATS") == "current":
+        cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folders = [f"{cache}/dquob/nats-server/bin"]
+    return shutil.which("nats-server", path=os.pathsep.join(folders))
+
+
+PROGRAM = find_program()
 
 
 def free_ports(count):
@@ -31,16 +43,18 @@ def until(probe, what):
 
 
 class Server:
-    def __init__(self, folder, name="one", port=None, settings=""):
+    def __init__(self, folder, name="one", port=None, settings="", jetstream=""):
+        """`jetstream` holds more settings for the block of that name."""
         self.name = name
         self.port = port or free_ports(1)[0]
         self.endpoint = f"nats://127.0.0.1:{self.port}"
         self.store = Path(folder) / f"store-{name}"
         self.config = Path(folder) / f"{name}.conf"
+        block = f'jetstream {{ store_dir: "{self.store}"\n{jetstream}\n}}\n'
         self.config.write_text(
             f'server_name: {name}\nlisten: "127.0.0.1:{self.port}"\n'
             f'log_file: "{folder}/{name}.log"\n{settings}\n'
-            + ("" if "jetstream" in settings else f'jetstream {{ store_dir: "{self.store}" }}\n')
+            + ("" if re.search("^jetstream", settings, re.MULTILINE) else block)
         )
         self.start()
 
@@ -57,6 +71,27 @@ class Server:
     def kill(self):
         self.child.kill()
         self.child.wait()
+
+    def back_up(self):
+        """Copies the store while the server is stopped, so that the copy is of one moment."""
+        self.child.terminate()
+        self.child.wait()
+        shutil.copytree(self.store, f"{self.store}.backup")
+
+    def restore(self):
+        """Leaves the server stopped, with the store as it was backed up."""
+        self.kill()
+        shutil.rmtree(self.store)
+        shutil.copytree(f"{self.store}.backup", self.store)
+
+    @contextlib.contextmanager
+    def watching(self, subject):
+        """Gives an iterator that advances with each message that is published on `subject`."""
+        link = socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE_S)
+        with link, link.makefile("rb") as lines:
+            link.sendall(f'CONNECT {{"verbose":false}}\r\nSUB {subject} 1\r\nPING\r\n'.encode())
+            next(line for line in lines if line.startswith(b"PONG"))
+            yield (line for line in lines if line.startswith(b"MSG "))
 
     def request(self, subject, body=b""):
         """The JSON of the reply, or None if nobody answers."""

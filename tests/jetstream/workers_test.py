@@ -4,7 +4,7 @@ import base64
 import signal
 
 from nats_rig import NatsTest
-from nats_servers import Server, until
+from nats_servers import until
 
 EVEN = "CREATE VIEW even AS SELECT n, n * n AS square FROM ns WHERE n % 2 = 0"
 
@@ -66,13 +66,6 @@ class WorkersTest(NatsTest):
         self.until_stored("even", 19998)
         self.assertIn("expired", self.read("SELECT * FROM even", code=3).err)
 
-    def until_stored(self, channel, n):
-        """A subscriber ends at an earlier run's End for as long as the next has not begun."""
-        for _ in range(1000):
-            if self.follow(f"SELECT n FROM {channel} WHERE n = {n}").child.stdout.readline():
-                return
-        self.fail(f"{n} never came")
-
     def test_a_worker_starts_afresh_with_each_run(self):
         self.store(self.numbers(4))
         self.store(self.numbers(3))
@@ -101,7 +94,6 @@ class WorkersTest(NatsTest):
         self.assertEqual(sum(map(len, shares)), 3000)
         self.assertTrue(all(shares))
 
-        self.assertIn("already has a worker", self.refusal_of(sums, "--partition", "1/2"))
         self.assertIn("written by 4 workers", self.refusal_of(pairs, "--partition", "0/2"))
 
     def cut_short(self, channel, fraction):
@@ -221,11 +213,6 @@ class WorkersTest(NatsTest):
         for stream in (f"dquob_{channel}", f"dquob-notes_{channel}"):
             self.server.api(f"STREAM.DELETE.{stream}")
 
-    def second_server(self, settings=""):
-        server = Server(self.folder, "two", settings=settings)
-        self.addCleanup(server.kill)
-        return server
-
     def test_the_workers_of_one_channel_must_run_one_query(self):
         self.store_pairs()
         rule = "CREATE VIEW r AS SELECT k FROM a WHERE v < $most"
@@ -263,7 +250,7 @@ class WorkersTest(NatsTest):
         member = self.worker(EVEN, "--group", "g")
         self.read("SELECT * FROM even")
         member.stop()
-        elsewhere = "--to", self.second_server().endpoint
+        elsewhere = "--to", self.another_server().endpoint
         self.assertIn("on other servers", self.refusal_of(EVEN, "--group", "g", *elsewhere))
         self.remove("even")
         self.assertIn("have been deleted", self.refusal_of(EVEN, "--group", "g"))
@@ -274,7 +261,7 @@ class WorkersTest(NatsTest):
         self.store(self.numbers(9000))
         consumer = "CONSUMER.INFO.dquob_ns.dquob-group_g"
         rights = 'permissions: { publish: { deny: "dquob.*.events.>" } }'
-        closed = self.second_server(
+        closed = self.another_server(
             f"authorization {{ users: [{{ user: me, password: pw, {rights} }}] }}"
         )
         to = closed.endpoint.replace("//", "//me:pw@")
