@@ -6,7 +6,7 @@ CURRENT_REPORTED=(
   flatbuffers libabseil zeromq cppzmq simdjson zlib zstd lz4-c libhwy cli11 prometheus-cpp gtest
   pybind11 python numpy meson clangxx
 )
-CURRENT_PACKAGES=("${CURRENT_REPORTED[@]}" gmock ninja pkg-config lld pytest pandas python-flatbuffers)
+CURRENT_PACKAGES=("${CURRENT_REPORTED[@]}" gmock libmicrohttpd ninja pkg-config lld pytest pandas python-flatbuffers)
 
 # current [--update] [TEST...]
 current() {

@@ -134,6 +134,7 @@ absl::StatusOr<std::shared_ptr<Delivery>> DrainOnThread(
     const std::shared_ptr<jetstream::StoringProducer>& producer) {
   const auto queue =
       std::make_shared<Queue>(QueueFor(*feed->spec(), context.settings.options.queue_bytes));
+  Sink::Enlist(queue, context.settings.memory, Cat("the store of '", feed->name(), "'"));
   const auto tap = std::make_shared<Tap>(nullptr, queue, TapMode{.wants_progress = true});
   std::shared_ptr<Delivery> delivery = context.deliveries.Begin(feed);
   const auto finish = [&context, delivery, tap](const absl::Status& status) {
