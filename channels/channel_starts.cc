@@ -99,7 +99,6 @@ void Channel::DateUnstamped() {
 void Channel::Keep(const Keeping& keeping, std::function<void()> on_full) {
   {
     MutexLock lock(mutex_);
-    const bool was_full = log_.is_full();
     if (keeping.what == Keeping::What::kEverything) DateUnstamped();
     log_.Keep(keeping, [weak = weak_from_this()](size_t /*keep_bytes*/) {
       const std::shared_ptr<Channel> self = weak.lock();
@@ -109,7 +108,8 @@ void Channel::Keep(const Keeping& keeping, std::function<void()> on_full) {
       return false;  // No reader has lost anything yet, and none may come.
     });
     on_full_ = std::move(on_full);
-    if (LogIsFull() || !was_full) return;
+    // Whoever waits may have begun to under an allowance that has risen since.
+    if (LogIsFull()) return;
   }
   RoomFreed();
 }

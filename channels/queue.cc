@@ -85,9 +85,8 @@ void Queue::MakeRoom(size_t bytes) {
 bool Queue::GiveWay(size_t keep_bytes) {
   MutexLock lock(mutex_);
   const uint64_t lost = level_.lost;
-  // The last entry stays: it may be the End, and the Gap is given just before one.
-  while (level_.bytes > keep_bytes &&
-         (!full_.empty() || newest_.next + 1 < newest_.entries.size())) {
+  // The newest event stays, and so does an End after it.
+  while (level_.bytes > keep_bytes && level_.events > 1) {
     DropOldest(kOutOfQueueMemory);
   }
   account().Set(level_.bytes, shared_bytes_);

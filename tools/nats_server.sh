@@ -30,3 +30,9 @@ install_current_nats_server() {
   rm -rf "$prefix"
   echo "dev: going on without a current nats-server" >&2
 }
+
+# For CI, where those tests must not be skipped.
+require_current_nats_server() {
+  install_current_nats_server
+  [[ -x ${XDG_CACHE_HOME:-$HOME/.cache}/dquob/nats-server/bin/nats-server ]]
+}

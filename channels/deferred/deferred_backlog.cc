@@ -18,16 +18,23 @@ void AppendTo(std::deque<DeferredBacklog::Entry>& entries, DeferredBacklog::Entr
 
 }  // namespace
 
-bool DeferredBacklog::Fits(size_t event_bytes, bool may_drop) const {
-  const size_t room = std::min(limit_bytes_, account_.allowance(/*blocks=*/!may_drop));
-  return level_.events == 0 || level_.bytes + sizeof(Entry) + event_bytes <= room;
+// A blocking tap is given the whole backlog even if it is full, and may copy it. So with such taps
+// the backlog is short, and all their copies together are no more than one queue.
+size_t DeferredBacklog::Room(size_t blockers) const {
+  constexpr size_t kMostBeforeABlocker = size_t{256} << 10;
+  const size_t room = std::min(limit_bytes_, account_.allowance(/*blocks=*/blockers > 0));
+  return blockers == 0 ? room : std::min(room / blockers, kMostBeforeABlocker);
 }
 
-void DeferredBacklog::Add(Entry entry, bool may_drop) {
+bool DeferredBacklog::Fits(size_t event_bytes, size_t blockers) const {
+  return level_.events == 0 || level_.bytes + sizeof(Entry) + event_bytes <= Room(blockers);
+}
+
+void DeferredBacklog::Add(Entry entry, size_t blockers) {
   if (const Event* event = entry.item.event()) {
     const size_t bytes = event->record.bytes().size();
     if (memory_ != nullptr) account_.Open(std::exchange(memory_, nullptr), {});
-    while (may_drop && !Fits(bytes, may_drop)) DropOldestEvent();
+    while (blockers == 0 && !Fits(bytes, blockers)) DropOldestEvent();
     entry.share = account_.Hold(event->record.bytes());
     entries_.push_back(std::move(entry));
     shared_bytes_ += entries_.back().share.bytes();

@@ -37,16 +37,18 @@ class DeferredBacklog {
       : limit_bytes_(limit_bytes), memory_(std::move(memory)) {}
 
   // Whether an event of this size can be added without dropping any. If there is none, it can.
-  bool Fits(size_t event_bytes, bool may_drop = false) const;
-  void Add(Entry entry, bool may_drop);
+  // `blockers` counts the taps that block.
+  bool Fits(size_t event_bytes, size_t blockers) const;
+  void Add(Entry entry, size_t blockers);
   std::optional<Entry> Take();
 
   bool empty() const { return overtaken_.empty() && entries_.empty(); }
-  bool is_half_empty() const { return level_.bytes <= limit_bytes_ / 2; }
+  bool IsHalfEmpty(size_t blockers) const { return level_.bytes <= Room(blockers) / 2; }
   std::optional<Instant> next_arrival() const;
   const QueueLevel& level() const { return level_; }
 
  private:
+  size_t Room(size_t blockers) const;
   Entry PopFront();
   void DropOldestEvent();
 

@@ -48,7 +48,7 @@ bool DeferredTaps::ServeNext() {
   }
   MutexLock lock(mutex_);
   idle_ = backlog_.empty();
-  return entry->change != nullptr || backlog_.is_half_empty();
+  return entry->change != nullptr || backlog_.IsHalfEmpty(blockers_);
 }
 
 void DeferredTaps::Serve(Offer& event, bool is_wanted) {
@@ -75,7 +75,7 @@ bool DeferredTaps::HasRoomFor(const Offer& event) {
   if (blockers_ == 0) return true;
   {
     MutexLock lock(mutex_);
-    if (!backlog_.Fits(event.bytes().size())) {
+    if (!backlog_.Fits(event.bytes().size(), blockers_)) {
       room_wanted_ = true;
       return false;
     }
@@ -116,7 +116,7 @@ void DeferredTaps::PutChange(Change change) {
 void DeferredTaps::Put(DeferredBacklog::Entry entry) {
   {
     MutexLock lock(mutex_);
-    backlog_.Add(std::move(entry), /*may_drop=*/blockers_ == 0);
+    backlog_.Add(std::move(entry), blockers_);
     if (!idle_.exchange(false)) return;
   }
   wake_();

@@ -31,9 +31,9 @@ class DeferredTaps {
     uint64_t ns = 0;
   };
 
-  // Beyond `backlog_bytes` the publisher waits if one of the taps blocks, and otherwise the oldest
-  // events give way to a Gap. `wake` is called, and must not call back, when an idle set gets
-  // something to serve and when it is closed.
+  // Beyond `backlog_bytes` the oldest events give way to a Gap. If one of the taps blocks, the
+  // publisher waits instead, and far sooner. `wake` is called, and must not call back, when an idle
+  // set gets something to serve and when it is closed.
   DeferredTaps(size_t backlog_bytes, std::function<void()> wake, Clock clock = &Now,
                std::shared_ptr<QueueMemory> memory = nullptr)
       : wake_(std::move(wake)), clock_(clock), backlog_(backlog_bytes, std::move(memory)) {}

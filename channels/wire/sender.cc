@@ -212,6 +212,8 @@ void Sender::Trim() { TrimTo(std::min(backlog_bytes_, Allowance(/*blocks=*/false
 void Sender::TrimTo(size_t bytes) {
   while (unsent_.size() > 1 &&
          (level_.bytes > bytes || (overflow_ == Overflow::kLatest && level_.events > 1))) {
+    // The newest events stay before an End.
+    if (ended_ && unsent_.front().count == level_.events) break;
     Unsent oldest = Dequeue();
     shared_bytes_ -= oldest.share.bytes();
     if (oldest.gap) {

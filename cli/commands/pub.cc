@@ -37,7 +37,7 @@ absl::StatusOr<ExitCode> Pub(const Arguments& arguments) {
   DQUOB_ASSIGN_OR_RETURN(Publishing publishing, ReadPublishing(arguments));
   ChannelOptions& channel = publishing.channel;
   DQUOB_RETURN_IF_ERROR(CheckExclusive(arguments, "--inline-limit", "--to"));
-  DQUOB_RETURN_IF_ERROR(Read(arguments, "--inline-limit", ParseDuration, channel.inline_limit));
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--inline-limit", ParseTimeout, channel.inline_limit));
   publishing.node.upcoming = feed->ChannelNames();
 
   DQUOB_ASSIGN_OR_RETURN(const auto running, RunningNode::Start(publishing.node, arguments));

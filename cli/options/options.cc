@@ -133,7 +133,7 @@ OptionGroup NodeGroup() {
            {"--actions", "DIR", "The one folder from which action plug-ins are linked"},
            {"--scheduler", "ejf|fcfs", "Earliest job first (default), or first come first served"},
            {"--workers", "N", "Threads that run rules (default: one for each core)"},
-           {"--queue", "SIZE", "The bound on each queue (default 64MiB)"},
+           {"--queue", "SIZE", "What a subscription, or a rule's input, may queue (default 64MiB)"},
            {"--memory", "SIZE",
             "The bound on what all the queues hold (default 512MiB, or a quarter of the cgroup's "
             "memory limit if that is less)"},

@@ -44,7 +44,7 @@ struct SubscribeOptions {
   Parameters parameters;
   Placement placement = Placement::kAuto;
   OnSlow on_slow = OnSlow::kDefault;
-  // The bound on each queue. An empty queue admits one event of any size.
+  // What its queues on one node hold in all. An empty queue admits one event of any size.
   size_t queue_bytes = size_t{64} << 20;
   // Whether Next gives Progress items too.
   bool progress = false;

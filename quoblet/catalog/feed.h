@@ -114,6 +114,10 @@ class Feed : public std::enable_shared_from_this<Feed> {
   // Instant::min() if none is known.
   virtual Instant IdleAt(Instant now) const { return channel_->ended() ? now : Instant::min(); }
 
+  // Ids of the programs that publish it: 0 for this one. While one waits for room in a channel, it
+  // may be unable to feed its others.
+  virtual std::vector<uint64_t> Programs() const { return {}; }
+
   // The feeds on this node that its events are made from. Nothing if they come from outside it.
   virtual std::optional<std::vector<const Feed*>> Inputs() const { return std::nullopt; }
   // This and all that it is made from.

@@ -1,7 +1,9 @@
 #ifndef DQUOB_QUOBLET_CATALOG_SOURCE_FEED_H_
 #define DQUOB_QUOBLET_CATALOG_SOURCE_FEED_H_
 
+#include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "base/env.h"
 #include "quoblet/catalog/feed.h"
@@ -22,6 +24,7 @@ class SourceFeed : public Feed {
 
   void WantProgress() override;
   Instant IdleAt(Instant now) const override;
+  std::vector<uint64_t> Programs() const override { return {0}; }
 
  private:
   void Tick();

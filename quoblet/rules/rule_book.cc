@@ -286,7 +286,9 @@ void RuleBook::Relink(StreamBatch& batch) {
   for (const std::string& name : graph_.TakeAffected(is_tied))
     affected[name] = rules_.at(name).running;
   RunningRule::Link(affected);
-  for (const auto& [name, running] : affected) Listen(name, batch);
+  for (const auto& [name, running] : affected) running->Listen(batch);
+  // Only now, since a review ends the copies that no rule is listening to.
+  for (const auto& [name, running] : affected) ReviewSoon(name);
 }
 
 void RuleBook::Listen(const std::string& name, StreamBatch& batch) {

@@ -122,7 +122,11 @@ bool RuleBook::StopIfOutlived(const std::string& name, DeployedRule& rule) {
   if (news.fault.ok() && !has_restarted && !has_gone && !output.Lost()) return false;
   const bool is_awaited = output.Finishing() && barrier_.Holds(output);
   Apply(name, is_awaited ? Input::kInputsOverWhileAwaited : Input::kInputsOver);
-  if (is_awaited && output.CloseToNewcomers(env_.Now())) directory_.Changed(name);
+  if (is_awaited && output.CloseToNewcomers(env_.Now())) {
+    // Posted, since other rules may have been revived, and have yet to ask for their inputs.
+    directory_.Touch(name);
+    env_.loop().Post([this] { directory_.Changed(); });
+  }
   return !is_awaited;
 }
 

@@ -31,6 +31,14 @@ class HostedChannel::Listing final : public Feed {
   bool SharesItsName() const override { return true; }
   void WantProgress() override { hosted_->WantProgress(); }
   Instant IdleAt(Instant now) const override { return hosted_->IdleAt(now); }
+  std::vector<uint64_t> Programs() const override {
+    std::vector<uint64_t> programs;
+    for (const auto& [id, member] : hosted_->members_) {
+      if (const std::shared_ptr<Client> client = member.client.lock())
+        programs.push_back(client->token());
+    }
+    return programs;
+  }
 
  private:
   const std::shared_ptr<HostedChannel> hosted_;

@@ -89,7 +89,12 @@ bool StatsScreen::SeesPartsOf(const std::string& rule_name) const {
 }
 
 StatsScreen::Sight StatsScreen::OfRule(const std::string& name) const {
-  if (!SeesName(name) || !rules_.Has(name)) return Sight::kNothing;
+  if (!rules_.Has(name)) {
+    // It is a JetStream worker, whose name is that of its results and then its role in brackets.
+    if (may_.reads_all()) return Sight::kAll;
+    return SeesName(name.substr(0, name.rfind(" ("))) ? Sight::kOutline : Sight::kNothing;
+  }
+  if (!SeesName(name)) return Sight::kNothing;
   return SeesText(*rules_.Find(name)) ? Sight::kAll : Sight::kOutline;
 }
 
@@ -107,7 +112,8 @@ StatsScreen::Sight StatsScreen::OfSubscription(uint64_t id) const {
 // The reason for a wait can be the error of an input's own input, a list of the node's channels, or
 // a parameter's value.
 void StatsScreen::Trim(RuleStats& rule) const {
-  if (may_.reads_all() && SeesPlan(rule.name, *rules_.Find(rule.name))) return;
+  const DeployedRule* const deployed = rules_.Find(rule.name);
+  if (may_.reads_all() && deployed != nullptr && SeesPlan(rule.name, *deployed)) return;
   if (!rule.waiting.empty()) rule.waiting = kScreenedWait;
   if (OfRule(rule.name) == Sight::kAll) return;
   rule = {
@@ -120,7 +126,8 @@ void StatsScreen::Trim(RuleStats& rule) const {
 NodeStats StatsScreen::Pass(NodeStats stats) const {
   if (may_.administers_all()) return stats;
   std::erase_if(stats.channels, [&](const ChannelStats& one) { return !SeesName(one.name); });
-  std::erase_if(stats.rules, [&](const RuleStats& one) { return !SeesName(one.name); });
+  std::erase_if(stats.rules,
+                [&](const RuleStats& one) { return OfRule(one.name) == Sight::kNothing; });
   for (RuleStats& rule : stats.rules) Trim(rule);
   std::erase_if(stats.subscribers, [&](const SubscriberStats& one) {
     return OfSubscription(one.id) == Sight::kNothing;

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/status.h"
+#include "introspect/window_channels.h"
 #include "quoblet/catalog/merged_feed.h"
 #include "quoblet/client/channel_copy.h"
 
@@ -89,29 +90,43 @@ StallWatch::HoldUp StallWatch::HeldUpBy(const SubscriptionPart& part) {
   return held;
 }
 
-StallWatch::Waiting StallWatch::FindWaiting() const {
+StallWatch::Waiting StallWatch::FindWaiting() {
   Waiting waiting;
+  const std::map<const Channel*, uint64_t> before = std::exchange(events_seen_, {});
   for (const auto& [id, part] : subscriptions_.parts()) {
     const LocalQuery* const query = part->in_place() ? part->local() : nullptr;
     if (query == nullptr || query->result().end() || !query->sink().IsDrained()) continue;
+    // Two are enough to show that one is another's.
+    const auto add = [subscriber = part->reader().subscriber](std::set<uint64_t>& subscribers) {
+      if (subscribers.size() < 2) subscribers.insert(subscriber);
+    };
     for (const Feed* feed : query->result().Lineage()) {
-      // Two are enough to show that one is another's.
-      std::set<uint64_t>& subscribers = waiting[feed->channel().get()];
-      if (subscribers.size() < 2) subscribers.insert(part->reader().subscriber);
+      const Channel* const channel = feed->channel().get();
+      add(waiting.by_channel[channel]);
+      const uint64_t events = events_seen_[channel] = channel->events_in();
+      const auto earlier = before.find(channel);
+      if (earlier == before.end() || earlier->second != events || feed->end() ||
+          IsSystemName(feed->name()))
+        continue;
+      for (const uint64_t program : feed->Programs()) add(waiting.by_program[program]);
     }
   }
   return waiting;
 }
 
 bool StallWatch::Starves(const SubscriptionPart& part, const HoldUp& held,
-                         std::optional<Waiting>& waiting) const {
+                         std::optional<Waiting>& waiting) {
   if (!held.streams.empty()) return true;
   if (held.feeds.empty()) return false;
   if (!waiting) waiting = FindWaiting();
+  const auto has_another = [own = part.reader().subscriber](const std::set<uint64_t>& subscribers) {
+    return subscribers.size() > subscribers.count(own);
+  };
   return std::ranges::any_of(held.feeds, [&](const Feed* feed) {
-    const std::set<uint64_t>& subscribers = (*waiting)[feed->channel().get()];
-    return subscribers.size() > subscribers.count(part.reader().subscriber) ||
-           deliveries_.Sends(*feed);
+    return has_another(waiting->by_channel[feed->channel().get()]) || deliveries_.Sends(*feed) ||
+           std::ranges::any_of(feed->Programs(), [&](uint64_t program) {
+             return has_another(waiting->by_program[program]);
+           });
   });
 }
 
@@ -125,11 +140,15 @@ void StallWatch::Resolve(uint64_t id, SubscriptionPart& part, const std::string&
   if (std::exchange(backlogs_.at(id).is_reported, true)) return;
   for (RemoteStream* stream : HeldUpBy(part).streams) stream->ReportStalled(peer, yields);
   if (yields && part.may_yield()) part.Yield();
+  const char* outcome = "it asked for block, so they go on waiting";
+  if (yields) {
+    outcome = "it goes on under drop, and will get a Gap";
+  } else if (part.reader().behind && peer == part.reader().peer) {
+    outcome = "it is a relay that has fallen silent, so they go on waiting until its lease ends";
+  }
   settings_.Warn(Cat(SubscriberNamed(peer), " has taken nothing of '", part.source_names().front(),
                      "' for ", absl::FormatDuration(absl::FromChrono(kPatience)),
-                     ", while other readers wait for it; ",
-                     yields ? "it goes on under drop, and will get a Gap"
-                            : "it asked for block, so they go on waiting"));
+                     ", while other readers wait for it; ", outcome));
 }
 
 }  // namespace dquob

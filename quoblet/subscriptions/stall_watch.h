@@ -41,22 +41,25 @@ class StallWatch {
     std::vector<const Feed*> feeds;
     std::vector<RemoteStream*> streams;  // Those whose nodes have said that readers starve.
   };
-  // For each feed, the subscribers that have taken all that it has given them.
-  using Waiting = std::map<const Channel*, std::set<uint64_t>>;
+  // Some of the subscribers that have taken all that they have been given.
+  struct Waiting {
+    std::map<const Channel*, std::set<uint64_t>> by_channel;
+    std::map<uint64_t, std::set<uint64_t>> by_program;  // Those whose channels have stopped.
+  };
 
   void SetTimer();
   void Review();
   static HoldUp HeldUpBy(const SubscriptionPart& part);
-  Waiting FindWaiting() const;
-  bool Starves(const SubscriptionPart& part, const HoldUp& held,
-               std::optional<Waiting>& waiting) const;
+  Waiting FindWaiting();
+  bool Starves(const SubscriptionPart& part, const HoldUp& held, std::optional<Waiting>& waiting);
   void Resolve(uint64_t id, SubscriptionPart& part, const std::string& peer, bool yields);
 
   Env& env_;
   const NodeSettings& settings_;
   SubscriptionTable& subscriptions_;
   const Deliveries& deliveries_;
-  std::map<uint64_t, Backlog> backlogs_;  // By part.
+  std::map<uint64_t, Backlog> backlogs_;            // By part.
+  std::map<const Channel*, uint64_t> events_seen_;  // At the last FindWaiting.
   bool timer_is_set_ = false;
 };
 

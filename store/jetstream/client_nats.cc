@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <type_traits>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/random.h"
 #include "base/status.h"
 #include "store/jetstream/client.h"
+#include "store/jetstream/quiet_pipe.h"
 
 namespace dquob::jetstream {
 namespace {
@@ -35,15 +41,24 @@ class Owned {
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
   ~Owned() {
-    if (object_ != nullptr) kDestroy(object_);
+    if (object_ != nullptr) Destroy(object_);
   }
 
   T** out() { return &object_; }
   T* get() const { return object_; }
   T* operator->() const { return object_; }
-  std::shared_ptr<T> Share() { return {std::exchange(object_, nullptr), kDestroy}; }
+  std::shared_ptr<T> Share() { return {std::exchange(object_, nullptr), &Destroy}; }
 
  private:
+  static void Destroy(T* object) {
+    // Closing either of these writes to the server.
+    std::optional<QuietPipe> quiet;
+    if (std::is_same_v<T, natsConnection> || std::is_same_v<T, natsSubscription> ||
+        std::is_same_v<T, jsCtx>)
+      quiet.emplace();
+    kDestroy(object);
+  }
+
   T* object_ = nullptr;
 };
 
@@ -58,6 +73,18 @@ std::string Explanation(natsStatus status) {
   if (last != status || text.empty()) return natsStatus_GetText(status);
   const size_t start = text.starts_with('(') ? text.find("): ") : std::string::npos;
   return start == std::string::npos ? text : text.substr(start + 3);
+}
+
+// libnats starts by ignoring SIGPIPE and by reseeding rand(), both for the whole process.
+void OpenLibrary() {
+  struct sigaction on_pipe = {};
+  sigaction(SIGPIPE, nullptr, &on_pipe);
+  alignas(int64_t) std::array<char, 128> scratch{};
+  char* const generator = initstate(1, scratch.data(), scratch.size());
+  // It fails if the program has opened libnats itself. Any other failure shows in the next call.
+  nats_Open(-1);
+  setstate(generator);
+  sigaction(SIGPIPE, &on_pipe, nullptr);
 }
 
 // libnats would report a damaged key as a server that does not answer.
@@ -162,6 +189,7 @@ class NatsInbox final : public Inbox {
   }
 
   absl::StatusOr<std::optional<Message>> Next(Nanos timeout) override {
+    const QuietPipe quiet;
     if (due_ == 0) Request();
     OwnedMessage message;
     const int64_t milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();
@@ -261,6 +289,7 @@ class NatsClient final : public Client {
   size_t max_payload() override { return natsConnection_GetMaxPayload(connection_.get()); }
 
   absl::StatusOr<StreamState> Stream(const std::string& name) override {
+    const QuietPipe quiet;
     Owned<jsStreamInfo, jsStreamInfo_Destroy> info;
     jsErrCode code{};
     DQUOB_RETURN_IF_ERROR(
@@ -283,6 +312,7 @@ class NatsClient final : public Client {
   }
 
   absl::Status AddStream(const StreamConfig& wanted) override {
+    const QuietPipe quiet;
     const char* subjects = wanted.subjects.c_str();
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
@@ -301,6 +331,7 @@ class NatsClient final : public Client {
   }
 
   absl::StatusOr<Quota> QuotaFor(uint32_t replicas) override {
+    const QuietPipe quiet;
     Owned<jsAccountInfo, jsAccountInfo_Destroy> info;
     jsErrCode code{};
     DQUOB_RETURN_IF_ERROR(
@@ -313,6 +344,7 @@ class NatsClient final : public Client {
   }
 
   absl::StatusOr<std::vector<std::string>> StreamNames() override {
+    const QuietPipe quiet;
     Owned<jsStreamNamesList, jsStreamNamesList_Destroy> names;
     jsErrCode code{};
     const natsStatus status = js_StreamNames(names.out(), context_.get(), nullptr, &code);
@@ -323,6 +355,7 @@ class NatsClient final : public Client {
 
   absl::StatusOr<std::optional<Message>> Get(const std::string& stream,
                                              uint64_t sequence) override {
+    const QuietPipe quiet;
     OwnedMessage message;
     jsErrCode code{};
     const natsStatus status =
@@ -332,6 +365,7 @@ class NatsClient final : public Client {
 
   absl::StatusOr<std::optional<Message>> GetLast(const std::string& stream,
                                                  const std::string& subject) override {
+    const QuietPipe quiet;
     OwnedMessage message;
     jsErrCode code{};
     const natsStatus status = js_GetLastMsg(message.out(), context_.get(), stream.c_str(),
@@ -341,6 +375,7 @@ class NatsClient final : public Client {
 
   absl::StatusOr<Receipt> Publish(const std::string& subject, Bytes body, const std::string& id,
                                   std::optional<uint64_t> after) override {
+    const QuietPipe quiet;
     // libnats would keep the message, and send it at any later time that it reconnects.
     if (natsConnection_IsReconnecting(connection_.get())) {
       return absl::UnavailableError("JetStream does not answer (the connection is lost)");
@@ -366,6 +401,7 @@ class NatsClient final : public Client {
 
   absl::StatusOr<ConsumerState> AddConsumer(const std::string& stream,
                                             const ConsumerConfig& wanted) override {
+    const QuietPipe quiet;
     jsConsumerConfig config;
     jsConsumerConfig_Init(&config);
     config.Durable = wanted.name.c_str();
@@ -391,6 +427,7 @@ class NatsClient final : public Client {
 
   absl::StatusOr<ConsumerState> Consumer(const std::string& stream,
                                          const std::string& name) override {
+    const QuietPipe quiet;
     Owned<jsConsumerInfo, jsConsumerInfo_Destroy> info;
     jsErrCode code{};
     DQUOB_RETURN_IF_ERROR(Check(js_GetConsumerInfo(info.out(), context_.get(), stream.c_str(),
@@ -407,6 +444,7 @@ class NatsClient final : public Client {
   absl::StatusOr<std::unique_ptr<Inbox>> Pull(const std::string& stream,
                                               const std::string& consumer,
                                               uint32_t at_once) override {
+    const QuietPipe quiet;
     auto inbox = std::make_unique<NatsInbox>(
         connection_.get(), Api(Cat("CONSUMER.MSG.NEXT.", stream, ".", consumer)), at_once);
     DQUOB_RETURN_IF_ERROR(Check(inbox->Open(), {}));
@@ -414,19 +452,23 @@ class NatsClient final : public Client {
   }
 
   void DropConsumer(const std::string& stream, const std::string& name) override {
+    const QuietPipe quiet;
     const std::string subject = Api(Cat("CONSUMER.DELETE.", stream, ".", name));
     natsConnection_PublishRequestString(connection_.get(), subject.c_str(), "_INBOX.unread", "");
   }
 
   void Acknowledge(const Message& message) override {
+    const QuietPipe quiet;
     natsConnection_PublishString(connection_.get(), message.reply.c_str(), "+ACK");
   }
 
   void AskForTime(const Message& message) override {
+    const QuietPipe quiet;
     natsConnection_PublishString(connection_.get(), message.reply.c_str(), "+WPI");
   }
 
   absl::StatusOr<bool> IsAnswered(const std::string& subject) override {
+    const QuietPipe quiet;
     OwnedMessage reply;
     const natsStatus status = natsConnection_RequestString(reply.out(), connection_.get(),
                                                            subject.c_str(), "", kRequestMs);
@@ -441,6 +483,7 @@ class NatsClient final : public Client {
   }
 
   absl::StatusOr<std::shared_ptr<void>> Answer(const std::string& subject) override {
+    const QuietPipe quiet;
     const auto answer = [](natsConnection* connection, natsSubscription*, natsMsg* ask, void*) {
       if (const char* reply = natsMsg_GetReply(ask)) {
         natsConnection_PublishString(connection, reply, "here");
@@ -463,6 +506,10 @@ class NatsClient final : public Client {
     };
     std::vector<const char*> servers;
     for (const std::string& server : address.servers) servers.push_back(server.c_str());
+    // libnats would use rand() for the order and for the jitter.
+    std::ranges::shuffle(servers, std::minstd_rand(RandomId()));
+    set(natsOptions_SetNoRandomize, true);
+    set(natsOptions_SetReconnectJitter, 0, 0);
     set(natsOptions_SetServers, servers.data(), static_cast<int>(servers.size()));
     set(natsOptions_SetName, node.c_str());
     set(natsOptions_SetSendAsap, true);
@@ -543,6 +590,9 @@ class NatsClient final : public Client {
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Connect(const Address& address,
                                                         const std::string& node) {
+  const QuietPipe quiet;
+  static std::once_flag opened;
+  std::call_once(opened, OpenLibrary);
   auto client = std::make_unique<NatsClient>();
   DQUOB_RETURN_IF_ERROR(client->Open(address, node));
   return client;

@@ -155,8 +155,15 @@ std::string ProcessSettings() {
 
 bool NodesLeaveTheProcessAsItWas() {
   const std::string before = ProcessSettings();
-  const Node node = Listening({.listen = {FreshEndpoint("tcp")}});
-  return Must(Node::Create()).Stats({EndpointOf(node)}).ok() && ProcessSettings() == before;
+  srandom(42);
+  const int64_t first_draw = random();
+  srandom(42);
+  Node node = Listening({.listen = {FreshEndpoint("tcp")}});
+  // The node is no NATS server, but the try starts libnats.
+  const bool is_stored =
+      node.Channels({"nats" + EndpointOf(node).substr(3), absl::ZeroDuration()}).ok();
+  return Must(Node::Create()).Stats({EndpointOf(node)}).ok() && !is_stored &&
+         ProcessSettings() == before && random() == first_draw;
 }
 
 TEST(HostProcess, ANodeChangesNoneOfItsSettings) {

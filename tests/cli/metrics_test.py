@@ -149,8 +149,9 @@ class MetricsTest(ToolTest):
         for connection in idle[::2]:
             connection.sendall(b"GET /metrics HTTP/1.1\r\n")
         self.assertIn("dquob_node_workers", scrape(url))
-        # The scrape did not wait for the newest to time out.
+        # The scrape did not wait for the newest to time out, and the oldest have made room.
         self.assertEqual(select.select(idle[-20:], [], [], 0)[0], [])
+        self.assertEqual(idle[1].recv(1), b"")
         idle[-2].sendall(b"\r\n")
         self.assertEqual(status_line(idle[-2]), "HTTP/1.1 200 OK")
 

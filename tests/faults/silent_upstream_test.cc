@@ -149,6 +149,22 @@ TEST_F(SilentUpstream, AFinishedRuleIsKeptForAReaderThatWasDiallingAndNoLaterOne
   EXPECT_THAT(late, ElementsAre("refused"));
 }
 
+TEST_F(SilentUpstream, ADisabledRuleDoesNotEndTheInputOfOneThatStartsWithIt) {
+  Node& producer = Boot("p");
+  Must(Boot("near", {"p"})
+           .Deploy("CREATE RULE a DISABLED IF SELECT * FROM s; CREATE VIEW v AS SELECT * FROM s",
+                   {.target = {.timeout = absl::ZeroDuration()}, .independent = true}));
+  Read("reader", "v", items_, {.from = {sim::EndpointOf("near")}});
+  world_.timeline.RunFor(seconds(2));
+  // The relay first hears of the run when it has ended.
+  world_.network.Freeze("near", "p", seconds(1));
+  Publisher publisher = Samples(producer);
+  PublishRange(publisher, 0, 2);
+  ASSERT_OK(publisher.Close());
+  Finish();
+  EXPECT_THAT(items_, ElementsAre("0", "1", "end"));
+}
+
 TEST_F(SilentUpstream, AFollowerWaitsForAllItsNodesBeforeEachRun) {
   Read("reader", "s", items_,
        {.from = {sim::EndpointOf("p"), sim::EndpointOf("q")},

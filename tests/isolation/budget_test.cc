@@ -46,7 +46,9 @@ TEST(OneQueue, AWideUnionIsOneReaderAndGivesEveryBranchsRows) {
   EXPECT_EQ(Must(node.Stats()).channels.front().readers, 1);
   for (int64_t n = 0; n < 30; ++n) {
     ASSERT_OK(publisher.Publish(Sample(n)));
-    if (n == 10) ASSERT_OK(wide.SetParameters({{"least", int64_t{20}}}));
+    if (n == 10) {
+      ASSERT_OK(wide.SetParameters({{"least", int64_t{20}}}));
+    }
     std::vector<std::string> expected;
     for (int64_t i = n > 10 && n < 20 ? 1 : 0; i <= std::min<int64_t>(n, 19); ++i)
       expected.push_back(Cat(n + 1000 * i));
@@ -93,6 +95,20 @@ TEST(InlineLimit, AChannelHasOneByDefault) {
   Node node = Must(Node::Create());
   const Publisher publisher = Samples(node);
   EXPECT_EQ(Must(node.Stats()).channels.front().inline_limit_ns, 50'000);
+}
+
+TEST(InlineLimit, AWorkerGivesAFullReaderLittleMore) {
+  Node node = Must(Node::Create());
+  Publisher publisher = Must(node.Advertise(
+      "s", SampleSchema(), {.allow_blocking = true, .inline_limit = absl::ZeroDuration()}));
+  Subscription stalled = Must(node.Subscribe("SELECT * FROM s", {.queue_bytes = kOneQueue}));
+  const Record record = Sample(0, 1000);
+  size_t published = 0;
+  Await([&] {
+    while (publisher.Publish(record, {.timeout = absl::ZeroDuration()}).ok()) ++published;
+    return QueuedFor(node) + 2000 > kOneQueue;
+  });
+  EXPECT_LE(published * record.bytes().size(), 2 * kOneQueue);
 }
 
 class JoinMemory : public testing::TestWithParam<const char*> {};

@@ -96,6 +96,24 @@ class StandbyTest(NatsTest):
             watcher = self.subscribe(endpoint, "SELECT name FROM sys.rules WHERE name LIKE 'e%'")
             self.assertEqual(watcher.event(), {"name": name})
 
+    def test_a_key_sees_a_worker_as_it_would_a_rule(self):
+        for name in ("node", "all", "even", "other"):
+            self.tool("keygen", name)
+        grants = ("subscribe=all.pub", "subscribe:even=even.pub", "subscribe:other=other.pub")
+        keys = ["--key", "node.key", *(word for grant in grants for word in ("--allow", grant))]
+        endpoint = self.listening_worker(
+            "CREATE VIEW even AS SELECT n FROM ns", "--group", "g", *keys
+        )
+
+        def texts(key):
+            as_key = "--key", f"{key}.key", "--server-key", "node.pub"
+            rules = self.tool("stats", endpoint, "--json", *as_key).events()[0]["rules"]
+            return [rule.get("text", "") for rule in rules if rule["name"] == "even (group g)"]
+
+        self.assertIn("FROM ns", until(lambda: texts("all"), "the worker")[0])
+        self.assertEqual(texts("even"), [""])
+        self.assertEqual(texts("other"), [])
+
     def test_the_statistics_say_that_a_worker_stands_by(self):
         self.first_worker()
         endpoint = self.listening_worker(STEPS, "--partition", "0/1")

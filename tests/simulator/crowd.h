@@ -38,6 +38,8 @@ struct Crowd {
     OnSlow on_slow = OnSlow::kDefault;
     Placement placement = Placement::kSource;
     bool reads_the_middle = false;
+    bool reads_the_echo =
+        false;  // A second channel, which has a small event for each of the first.
   };
 
   static constexpr size_t kMemoryBytes = size_t{4} << 20;

@@ -33,6 +33,7 @@ bool MayBeHeldUp(const Crowd& crowd) {
 }  // namespace
 
 std::string Crowd::Reader::Text() const {
+  if (reads_the_echo) return "SELECT * FROM echo";
   if (query == Query::kAll) return "SELECT * FROM feed";
   if (query == Query::kComputed) return "SELECT n + 0 AS n, pad FROM feed";
   if (query == Query::kSelfJoin)
@@ -64,6 +65,7 @@ Crowd ChooseCrowd(uint64_t seed) {
         dice.OneOf(std::array{Placement::kSource, Placement::kRelay, Placement::kSink});
     reader.reads_the_middle = crowd.middle == Crowd::Middle::kHub ||
                               (crowd.middle == Crowd::Middle::kRelay && dice.Percent(70));
+    reader.reads_the_echo = i == 0 && dice.Percent(30);
     if (i == 0) continue;
     reader.habit = dice.Percent(12) ? Habit::kSlow : Habit::kStalled;
     reader.query = dice.OneOf(std::array{Query::kAll, Query::kComputed, Query::kComputed,

@@ -122,6 +122,7 @@ class CrowdRun {
         origin.node
             .Advertise("feed", schema_, {.allow_blocking = crowd_.allows_blocking, .to = hub})
             .value();
+    Publisher echo = origin.node.Advertise("echo", schema_, {.to = hub}).value();
     Publisher prices = origin.node.Advertise("prices", schema_).value();
     const Publisher orders = origin.node.Advertise("orders", schema_).value();
     if (!origin.node
@@ -136,6 +137,7 @@ class CrowdRun {
       const Record event = Event(n, crowd_.event_bytes);
       while (!must_stop_ && !feed.Publish(event, {.timeout = absl::ZeroDuration()}).ok())
         Sleep(milliseconds(50));
+      echo.Publish(Event(n, 0)).IgnoreError();
       if (n % 4 == 0) Sleep(milliseconds(2));
       if (n % kEventsPerLook > 0) continue;
       CheckBudgets(origin.node);
