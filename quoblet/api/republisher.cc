@@ -20,7 +20,8 @@ struct Republisher::Room {
 absl::StatusOr<Republisher> Republisher::Open(Node& node, std::string_view channel,
                                               const Topic& topic, ChannelOptions options) {
   DQUOB_RETURN_IF_ERROR(topic.problem);
-  if (options.inline_limit != absl::InfiniteDuration()) {
+  const absl::Duration limit = std::exchange(options.inline_limit, absl::InfiniteDuration());
+  if (limit != options.inline_limit && limit != ChannelOptions().inline_limit) {
     return Invalid("an inline limit does not apply to a recording");
   }
   options.time = topic.time_field;

@@ -2,6 +2,7 @@
 #define DQUOB_QUOBLET_CATALOG_LOOKUP_H_
 
 #include <algorithm>
+#include <cstdint>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -28,18 +29,28 @@ struct ByLetters {
     return key.first;
   }
 
+  // Alphabetical, since listings come in this order.
+  static int Compare(std::string_view a, std::string_view b) {
+    for (size_t i = 0; i < a.size() && i < b.size(); ++i) {
+      const int difference = static_cast<uint8_t>(absl::ascii_tolower(a[i])) -
+                             static_cast<uint8_t>(absl::ascii_tolower(b[i]));
+      if (difference != 0) return difference;
+    }
+    return static_cast<int>(a.size() > b.size()) - static_cast<int>(a.size() < b.size());
+  }
+
   template <typename Key>
   bool operator()(const Key& a, const Key& b) const {
-    const int order = CompareLetters(NameOf(a), NameOf(b));
+    const int order = Compare(NameOf(a), NameOf(b));
     return order != 0 ? order < 0 : a < b;
   }
   template <typename Key>
   bool operator()(const Key& a, AnyCase b) const {
-    return CompareLetters(NameOf(a), b.name) < 0;
+    return Compare(NameOf(a), b.name) < 0;
   }
   template <typename Key>
   bool operator()(AnyCase a, const Key& b) const {
-    return CompareLetters(a.name, NameOf(b)) < 0;
+    return Compare(a.name, NameOf(b)) < 0;
   }
 };
 

@@ -151,6 +151,9 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, con
                                    feeds = plan->feeds](const absl::Status& status) {
     if (!status.ok()) return done(status);
     if (const absl::Status wanted = request.CheckWanted(); !wanted.ok()) return done(wanted);
+    // The rule that it replaces may have finished meanwhile.
+    if (ReplacesAwaitedResults(request) && env_.Now() < deadline)
+      return Deploy(request, deadline, done);
     // The rules may have changed meanwhile. A run that has gone since is still on its way here.
     DeployRequest again = request;
     for (auto& [name, claim] : again.claims) {

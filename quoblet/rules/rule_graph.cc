@@ -25,7 +25,7 @@ const RuleGraph::Names& RuleGraph::ReadersOf(std::string_view channel) const {
 
 void RuleGraph::Set(const std::string& rule, const std::vector<std::string>& sources,
                     const std::vector<std::string>& switches) {
-  Erase(rule);
+  Forget(rule);
   rules_[rule] = {sources, switches};
   spellings_[LowerCase(rule)].insert(rule);
   for (const std::string& name : sources) readers_[LowerCase(name)].insert(rule);
@@ -34,6 +34,11 @@ void RuleGraph::Set(const std::string& rule, const std::vector<std::string>& sou
 }
 
 void RuleGraph::Erase(const std::string& rule) {
+  left_behind_.insert(ReadersOf(rule).begin(), ReadersOf(rule).end());
+  Forget(rule);
+}
+
+void RuleGraph::Forget(const std::string& rule) {
   if (!rules_.contains(rule)) return;
   for (std::string& neighbour : NeighboursOf(rule, nullptr))
     left_behind_.insert(std::move(neighbour));

@@ -35,6 +35,7 @@ class RuleGraph {
     std::vector<std::string> switches;
   };
 
+  void Forget(const std::string& rule);
   static const Names& Find(const Index& index, std::string_view name);
   static void Unfile(Index& index, const std::string& name, const std::string& rule);
   std::vector<std::string> NeighboursOf(

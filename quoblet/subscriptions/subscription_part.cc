@@ -122,8 +122,11 @@ std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(
   // Each earlier stream then comes to the channel's end by itself.
   const auto has_ended = [](const auto& source) { return source.second->channel()->ended(); };
   if (std::ranges::all_of(local_->sources(), has_ended)) return queries;
+  // If one has gone, the client has had its End, and will read only the stream that catches it up.
+  // That must then run on to its own.
+  const bool all_are_here = std::ranges::count(earlier, nullptr) == 0;
   for (SubscriptionPart* part : earlier) {
-    if (part == nullptr || part == this || part->reader_.watch != nullptr) continue;
+    if (!all_are_here || part == this || part->reader_.watch != nullptr) continue;
     if (!IsPlainSelectAll(part->request_.text.script)) continue;
     if (part->lifecycle_.On(Input::kSucceeded).hand_over) queries.push_back(part->local_.get());
   }

@@ -156,14 +156,16 @@ std::string ProcessSettings() {
 bool NodesLeaveTheProcessAsItWas() {
   const std::string before = ProcessSettings();
   srandom(42);
-  const int64_t first_draw = random();
+  // libzmq takes a few draws, but nobody may seed the generator again.
+  std::vector<int64_t> draws(100);
+  std::ranges::generate(draws, random);
   srandom(42);
   Node node = Listening({.listen = {FreshEndpoint("tcp")}});
   // The node is no NATS server, but the try starts libnats.
   const bool is_stored =
       node.Channels({"nats" + EndpointOf(node).substr(3), absl::ZeroDuration()}).ok();
   return Must(Node::Create()).Stats({EndpointOf(node)}).ok() && !is_stored &&
-         ProcessSettings() == before && random() == first_draw;
+         ProcessSettings() == before && std::ranges::count(draws, random()) > 0;
 }
 
 TEST(HostProcess, ANodeChangesNoneOfItsSettings) {
