@@ -63,6 +63,13 @@ void Outbound::Yield() {
   Sink::Yield();
 }
 
+void Outbound::GiveUp() {
+  MutexLock lock(mutex_);
+  sender_.GiveUp(outbox_);
+  Settle();
+  Emptied(sender_.level().bytes);
+}
+
 bool Outbound::GiveWay(size_t keep_bytes) {
   MutexLock lock(mutex_);
   return sender_.GiveWay(keep_bytes);

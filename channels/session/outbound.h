@@ -61,6 +61,8 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   bool IsDrained() const override;
   void Yield() override;
 
+  void GiveUp();  // As Sender's.
+
   // False if the acknowledgement is impossible.
   bool OnAck(const Ack& ack);
 

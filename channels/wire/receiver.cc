@@ -5,6 +5,12 @@
 #include "channels/stamping.h"
 
 namespace dquob {
+namespace {
+
+// A sender that gives up sends at most one Gap for each reason.
+constexpr int kMostFreeGaps = 16;
+
+}  // namespace
 
 bool Receiver::OnFrame(const ItemsHeader& header, Frame frame) {
   if (closed_ || header.first != received_) return true;
@@ -18,7 +24,8 @@ bool Receiver::OnFrame(const ItemsHeader& header, Frame frame) {
     Raise(frames_.back().header.progress, header.progress);
     return true;
   }
-  if (received_charge_ >= announced_limit_ && !is_end) {
+  if (received_charge_ >= announced_limit_ && !is_end &&
+      (header.prefix.kind != FrameKind::kGap || ++free_gaps_ > kMostFreeGaps)) {
     Fail(absl::DataLossError("the peer sent more than its credit allows"));
     return false;
   }

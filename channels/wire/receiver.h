@@ -58,6 +58,7 @@ class Receiver {
   uint64_t received_ = 0;
   uint64_t received_charge_ = 0;
   uint64_t taken_charge_ = 0;
+  int free_gaps_ = 0;
   bool closed_ = false;
   bool ack_is_wanted_ = false;
 

@@ -214,15 +214,31 @@ void Sender::TrimTo(size_t bytes) {
          (level_.bytes > bytes || (overflow_ == Overflow::kLatest && level_.events > 1))) {
     // The newest events stay before an End.
     if (ended_ && unsent_.front().count == level_.events) break;
-    Unsent oldest = Dequeue();
-    shared_bytes_ -= oldest.share.bytes();
-    if (oldest.gap) {
-      losses_.Add(*std::move(oldest.gap));
-    } else {
-      losses_.AddDropped(overflow_, oldest.count, bytes < backlog_bytes_ ? kOutOfQueueMemory : "");
-      level_.lost += oldest.count;
-    }
+    DropOldest(overflow_, bytes < backlog_bytes_ ? kOutOfQueueMemory : "");
   }
+}
+
+void Sender::DropOldest(Overflow policy, const char* why) {
+  Unsent oldest = Dequeue();
+  shared_bytes_ -= oldest.share.bytes();
+  if (oldest.gap) return losses_.Add(*std::move(oldest.gap));
+  losses_.AddDropped(policy, oldest.count, why);
+  level_.lost += oldest.count;
+}
+
+void Sender::GiveUp(Outbox& out) {
+  if (!ended_ || overflow_ == Overflow::kBlock || is_suspended_) return;
+  // Even under `latest` this is a loss, since nothing newer follows.
+  while (unsent_.size() > 1)
+    DropOldest(Overflow::kDrop, "the producer waited a lease for the reader, and left");
+  while (!losses_.empty()) SendLoss(out);
+  Transmit(out);
+  Count();
+}
+
+void Sender::SendLoss(Outbox& out) {
+  const Gap gap = losses_.Take();
+  Send({.kind = FrameKind::kGap, .head = EncodeMark(gap), .count = 1, .gap = gap}, out);
 }
 
 bool Sender::GiveWay(size_t keep_bytes) {
@@ -246,8 +262,7 @@ void Sender::Transmit(Outbox& out) {
     const bool is_free = losses_.empty() && unsent_.front().kind == FrameKind::kEnd;
     if (is_suspended_ || (!HasCredit() && !is_free)) return;
     if (!losses_.empty()) {
-      const Gap gap = losses_.Take();
-      Send({.kind = FrameKind::kGap, .head = EncodeMark(gap), .count = 1, .gap = gap}, out);
+      SendLoss(out);
     } else if (unsent_.size() == 1 && batch_is_held_) {
       return;
     } else {

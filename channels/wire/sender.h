@@ -37,6 +37,9 @@ class Sender {
   // event.
   bool GiveWay(size_t keep_bytes);
 
+  // For a stream that drops and has ended: what has no credit becomes Gaps, which go with the End.
+  void GiveUp(Outbox& out);
+
   // With `hold`, a small event stays in an open batch until that fills or Flush is called.
   void AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing = nullptr);
   // Progress is always held. Nothing may follow an End.
@@ -107,6 +110,8 @@ class Sender {
   void Send(Unsent frame, Outbox& out);
   void Trim();
   void TrimTo(size_t bytes);
+  void DropOldest(Overflow policy, const char* why);
+  void SendLoss(Outbox& out);
   void EnqueueMark(const Item& mark);
 
   uint32_t stream_;

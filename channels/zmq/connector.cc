@@ -65,9 +65,12 @@ uint64_t Connector::FailedDials() {
 }
 
 void Connector::OnReport(int event, Instant now) {
-  if (event == ZMQ_EVENT_CONNECTED) has_failed_ = false;
-  if (event == ZMQ_EVENT_CONNECT_RETRIED) has_failed_ = !std::exchange(was_refused_, false);
-  was_refused_ |= (event & (ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)) != 0;
+  if (event == ZMQ_EVENT_CONNECTED) {
+    has_failed_ = false;
+    was_accepted_ = true;
+  }
+  // ZeroMQ retries after a handshake that failed or timed out too, where a node may well be there.
+  if (event == ZMQ_EVENT_CONNECT_RETRIED) has_failed_ = !std::exchange(was_accepted_, false);
   if (event == ZMQ_EVENT_CONNECTED) plan_.On(DialPlan::News::kConnected, now);
   if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) plan_.On(DialPlan::News::kUp, now);
   if (event == ZMQ_EVENT_DISCONNECTED) plan_.On(DialPlan::News::kDown, now);

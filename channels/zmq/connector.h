@@ -1,10 +1,10 @@
 #ifndef DQUOB_CHANNELS_ZMQ_CONNECTOR_H_
 #define DQUOB_CHANNELS_ZMQ_CONNECTOR_H_
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
-#include <cstdint>
 #include <zmq.hpp>
 
 #include "absl/status/status.h"
@@ -55,8 +55,8 @@ class Connector {
   DialPlan plan_;
   std::string dialled_;
   uint64_t failed_dials_ = 0;
-  bool has_failed_ = false;  // Since the last connection, and the last call of FailedDials.
-  bool was_refused_ = false;  // Whether a node has turned the present try away.
+  bool has_failed_ = false;    // Since the last connection, and the last call of FailedDials.
+  bool was_accepted_ = false;  // Whether something listened at the present try.
 
   std::optional<NameLookup> lookup_;
   Instant lookup_began_;

@@ -140,10 +140,10 @@ absl::Status NodeRoot::OpenSockets() {
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Socket> socket,
                          env->transport().Listen(options.listen, listen));
   settings.is_networked = true;
-  server_ =
-      Server::Start({settings, network, waits, directory, barrier, compiler, rules, subscriptions,
-census, stalls, placer, [this] { return housekeeping.Stats(); }, engine, keys_},
-                    std::move(socket));
+  server_ = Server::Start(
+      {settings, network, waits, directory, barrier, compiler, rules, subscriptions, census, stalls,
+       placer, [this] { return housekeeping.Stats(); }, engine, keys_},
+      std::move(socket));
   return absl::OkStatus();
 }
 
@@ -186,7 +186,7 @@ bool NodeRoot::IsDrained() {
 void NodeRoot::Drain(Instant deadline, const Done<>& done) {
   waits.Until(
       [this] { return IsDrained(); }, deadline,
-      [this, done](bool held) {
+      [this, done, leaving = stalls.Leaving()](bool held) {
         if (!held)
           return done(absl::DeadlineExceededError("a subscriber has not yet received everything"));
         done(server_ != nullptr ? server_->TakeLostSubscriber() : absl::OkStatus());

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "query/state/until.h"
 #include "query/syntax/ast.h"
+#include "quoblet/catalog/held_run.h"
 #include "quoblet/rules/state_folder.h"
 
 namespace dquob {
@@ -25,6 +26,13 @@ std::string WhyEnded(const RunningRule& rule) {
   const std::optional<absl::Status> end = rule.outputs().front()->channel()->end_status();
   if (!end) return "";
   return end->ok() ? "its input has ended" : Cat("its input has failed: ", end->message());
+}
+
+// Such a run cannot be asked for again, so a successor of the rule would get none of it.
+bool ReadsHeldRunOnItsWay(const Feed& output) {
+  return std::ranges::any_of(output.Lineage(), [](const Feed* feed) {
+    return dynamic_cast<const HeldRun*>(feed) != nullptr && !feed->end();
+  });
 }
 
 // Whether a rule that starts afresh on `feed` lacks rows that its predecessor held.
@@ -61,7 +69,7 @@ std::shared_ptr<InputWatch> RuleBook::NewWatch(std::vector<std::string> channels
       InputWatch::Options{.names = std::move(channels),
                           .queue_bytes = settings_.options.queue_bytes,
                           .stays = stays,
-                          .patience = settings_.options.lease / 3});
+                          .patience = settings_.options.lease / 4});
 }
 
 void RuleBook::Apply(const std::string& name, Input input) {
@@ -118,7 +126,8 @@ bool RuleBook::ReplacesAwaitedResults(const DeployRequest& request) {
     const auto rule = rules_.find(name);
     if (rule == rules_.end() || !rule->second.lifecycle.has_channel()) return false;
     const Feed& output = *rule->second.running->outputs().front();
-    return output.Finishing() && barrier_.Holds(output, /*only_peers=*/true);
+    return output.Finishing() ? barrier_.Holds(output, /*only_peers=*/true)
+                              : ReadsHeldRunOnItsWay(output);
   };
   return is_awaited(request.replaces) ||
          std::ranges::any_of(request.text.script.tree().statements,
@@ -188,6 +197,7 @@ void RuleBook::Commit(Deployment deployment, Instant deadline, const Answer& don
 
 bool RuleBook::RunsAlready(const PlannedRule& planned, const Feeds& feeds) const {
   if (planned.replaced == nullptr || planned.replaced->outputs().front()->Finishing()) return false;
+  if (ReadsHeldRunOnItsWay(*planned.replaced->outputs().front())) return true;
   const auto is_same = [&](const CompiledInput& input, const Reader& reader) {
     return feeds.at(input.channel)->channel() == reader.feed->channel();
   };

@@ -1,5 +1,6 @@
 #include "quoblet/rules/rule_graph.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "quoblet/catalog/lookup.h"
@@ -72,7 +73,8 @@ RuleGraph::Names RuleGraph::TakeAffected(const std::function<bool(const std::str
   std::vector<std::string> frontier;
   for (const std::string& rule : affected) {
     const bool switches = !rules_.at(rule).switches.empty() || !Find(switchers_, rule).empty();
-    if (switches || is_tied(rule)) frontier.push_back(rule);
+    if (switches || is_tied(rule) || std::ranges::any_of(ReadersOf(rule), is_tied))
+      frontier.push_back(rule);
   }
   for (const std::string& rule : std::exchange(left_behind_, {})) {
     if (rules_.contains(rule) && is_tied(rule)) frontier.push_back(rule);

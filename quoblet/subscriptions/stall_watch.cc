@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/status.h"
+#include "channels/session/outbound.h"
 #include "introspect/window_channels.h"
 #include "quoblet/catalog/merged_feed.h"
 #include "quoblet/client/channel_copy.h"
@@ -44,6 +45,7 @@ void StallWatch::SetTimer() {
   env_.loop().At(env_.Now() + kReviewPeriod, [this] {
     timer_is_set_ = false;
     Review();
+    ReviewEnded();
     SetTimer();
   });
 }
@@ -62,6 +64,32 @@ void StallWatch::Review() {
     if ((tell ? tell() : env_.Now() - backlog.since) >= kPatience) {
       Resolve(id, *part, part->reader().peer, part->may_yield());
     }
+  }
+}
+
+std::shared_ptr<void> StallWatch::Leaving() {
+  std::shared_ptr<void> leaving = leaving_.lock();
+  if (leaving == nullptr) leaving_ = leaving = std::make_shared<bool>();
+  return leaving;
+}
+
+void StallWatch::ReviewEnded() {
+  const std::map<uint64_t, Backlog> before = std::exchange(ended_, {});
+  if (leaving_.expired()) return;
+  const absl::Duration lease = settings_.options.lease;
+  for (const auto& [id, part] : subscriptions_.parts()) {
+    if (!part->AwaitsAcknowledgement() || !part->local()->result().end()) continue;
+    auto* const stream = dynamic_cast<Outbound*>(&part->local()->sink());
+    if (stream == nullptr || stream->overflow() == Overflow::kBlock) continue;
+    const uint64_t unsent = stream->level().bytes;
+    const auto known = before.find(id);
+    const bool is_still = known != before.end() && known->second.taken == unsent;
+    const Backlog& backlog = ended_[id] = is_still ? known->second : Backlog{unsent, env_.Now()};
+    if (unsent == 0 || absl::FromChrono(env_.Now() - backlog.since) < lease) continue;
+    stream->GiveUp();
+    settings_.Warn(Cat(SubscriberNamed(part->reader().peer), " has left the end of '",
+                       part->source_names().front(), "' unread for ", absl::FormatDuration(lease),
+                       "; it gets a Gap for the rest"));
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,6 +30,10 @@ class StallWatch {
   // The node that reads part `id` has said that `peer` has stalled.
   void OnStalledBehind(uint64_t id, const std::string& peer, bool yields);
 
+  // For a node that waits to leave. While the result lives, a reader that may not block and has
+  // taken nothing for a lease gets a Gap in place of the rest of its ended stream.
+  std::shared_ptr<void> Leaving();
+
  private:
   // Of a part whose reader has something to take.
   struct Backlog {
@@ -49,6 +54,7 @@ class StallWatch {
 
   void SetTimer();
   void Review();
+  void ReviewEnded();
   static HoldUp HeldUpBy(const SubscriptionPart& part);
   Waiting FindWaiting();
   bool Starves(const SubscriptionPart& part, const HoldUp& held, std::optional<Waiting>& waiting);
@@ -60,6 +66,8 @@ class StallWatch {
   const Deliveries& deliveries_;
   std::map<uint64_t, Backlog> backlogs_;            // By part.
   std::map<const Channel*, uint64_t> events_seen_;  // At the last FindWaiting.
+  std::map<uint64_t, Backlog> ended_;               // By part, while the node is leaving.
+  std::weak_ptr<void> leaving_;
   bool timer_is_set_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "base/random.h"
 #include "base/status.h"
+#include "schemas/common_type.h"
 #include "schemas/compatible.h"
 #include "store/jetstream/ensure_stream.h"
 
@@ -181,9 +182,11 @@ absl::Status Store::Admit(const Description& wanted) {
       !CheckExtends(type.schema, about_.type.schema).ok()) {
     return absl::OkStatus();
   }
+  // An inferred field that the stored events lack becomes one that may be NULL.
+  DQUOB_ASSIGN_OR_RETURN(const Schema common, CommonType(about_.type.schema, type.schema));
   DQUOB_RETURN_IF_ERROR(Prefixed("its stored events could not be read with the new fields",
-                                 CheckFeeds(about_.type.schema, type.schema)));
-  about_.type.schema = type.schema;
+                                 CheckFeeds(about_.type.schema, common)));
+  about_.type.schema = common;
   return WriteNote(kDescriptionKey, Encode(about_));
 }
 

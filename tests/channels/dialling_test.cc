@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <future>
 #include <memory>
+#include <set>
 #include <string>
 #include <zmq.hpp>
 
@@ -134,6 +135,34 @@ TEST(Dialling, ASocketOfAnotherTypeIsNamedAndIsNotTheLastThatIsTried) {
     const Node node = ListeningAgain({.listen = {endpoint}});
     EXPECT_OK(Ask(client, endpoint));
   }
+}
+
+// A relay does not wait for an upstream that is absent, so a failed handshake must not count as
+// that.
+TEST(Dialling, AListenerThatTurnsUsAwayIsNotAbsent) {
+  zmq::context_t context;
+  zmq::socket_t listener(context, zmq::socket_type::stream);
+  listener.bind(FreshEndpoint("tcp"));
+  const std::shared_ptr<Socket> bare =
+      Must(ZmqTransport().Dial(listener.get(zmq::sockopt::last_endpoint), {}));
+  for (std::set<std::string> tries; tries.size() < 3;) {
+    zmq::message_t peer;
+    zmq::message_t bytes;
+    Await([&] {
+      bare->FollowLink();
+      EXPECT_EQ(bare->failed_dials(), 0);
+      return listener.recv(peer, zmq::recv_flags::dontwait).has_value();
+    });
+    ASSERT_TRUE(listener.recv(bytes));
+    if (!tries.insert(peer.to_string()).second) continue;
+    listener.send(peer, zmq::send_flags::sndmore);
+    listener.send(zmq::message_t(), zmq::send_flags::none);  // Hangs up.
+  }
+  listener.close();
+  Await([&] {
+    bare->FollowLink();
+    return bare->failed_dials() > 0;
+  });
 }
 
 // A folder that anyone may change, with the path of a socket in it.

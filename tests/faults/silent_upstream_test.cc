@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <list>
@@ -116,6 +117,10 @@ TEST_P(SilentUpstream, OneThatNeverAnswersIsAGap) {
   BootRelays();
   Read("reader", GetParam(), items_);
   Finish();
+  // A rule and its reader may each tell of it.
+  items_.erase(std::unique(items_.begin(), items_.end(),
+                           [](const auto& a, const auto& b) { return a == "gap" && b == a; }),
+               items_.end());
   EXPECT_THAT(items_, ElementsAre("gap", "1", "end"));
 }
 
@@ -163,6 +168,29 @@ TEST_F(SilentUpstream, ADisabledRuleDoesNotEndTheInputOfOneThatStartsWithIt) {
   ASSERT_OK(publisher.Close());
   Finish();
   EXPECT_THAT(items_, ElementsAre("0", "1", "end"));
+}
+
+TEST_F(SilentUpstream, AProducerLeavesAStalledReaderThatMayNotBlockWithAnExactGap) {
+  Node& producer = Boot("p");
+  Node& reader = Boot("reader");
+  world_.processes.Spawn("both", [&] {
+    Publisher publisher = Samples(producer);
+    Subscription subscription = Must(reader.Subscribe(
+        "SELECT * FROM s",
+        {.from = {sim::EndpointOf("p")}, .on_slow = OnSlow::kDrop, .queue_bytes = 64 << 10}));
+    PublishRange(publisher, 0, 5000);
+    ASSERT_OK(publisher.Close());
+    ASSERT_OK(producer.Drain(absl::Seconds(60)));
+    EXPECT_GE(world_.now(), seconds(30));
+    ASSERT_OK(producer.Shutdown());
+    uint64_t accounted = 0;
+    Item item = Must(subscription.Next());
+    for (; item.end() == nullptr; item = Must(subscription.Next()))
+      accounted += item.gap() != nullptr ? item.gap()->count.value_or(0) : 1;
+    EXPECT_EQ(accounted, 5000);
+    EXPECT_OK(item.end()->status);
+  });
+  Finish();
 }
 
 TEST_F(SilentUpstream, AFollowerWaitsForAllItsNodesBeforeEachRun) {

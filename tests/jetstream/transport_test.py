@@ -80,6 +80,13 @@ class TransportTest(StoredTest):
         )
         self.assertIn("maximum age", self.store(self.numbers(1), "--max-age", "1h", code=2).err)
 
+    def test_an_added_number_is_null_in_the_stored_events(self):
+        self.store(self.numbers(1))
+        self.store(self.events_file("ns", [{"n": 1, "y": 0}]))
+        self.store(self.events_file("ns", [{"n": 2, "y": 7}]))
+        self.store(self.events_file("ns", [{"n": 3}]))
+        self.assertEqual([row["y"] for row in self.read("SELECT y FROM ns").events()], [None, 0, 7, None])
+
     def test_a_channel_has_one_producer_and_a_lost_one_leaves_a_gap(self):
         reader = self.follow("SELECT n FROM feed")
         first = self.start("pub", *self.live_feed(), "--to", self.nats, "--partition-by", "n")
