@@ -147,7 +147,7 @@ absl::StatusOr<std::shared_ptr<Socket>> ZmqTransport::Dial(const std::string& en
       opened.connector = std::make_unique<Connector>(*opened.context, opened.socket, target,
                                                      server.has_value(), resolver_);
     }
-    const std::shared_ptr<Socket> socket = NewFrameSocket(std::move(opened));
+    std::shared_ptr<Socket> socket = NewFrameSocket(std::move(opened));
     socket->FollowLink();
     return socket;
   } catch (const zmq::error_t& error) {

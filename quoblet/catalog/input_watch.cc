@@ -99,8 +99,9 @@ std::optional<std::string> InputWatch::DoubtAbout(const Supplier& supplier) cons
 bool InputWatch::IsPatient() {
   if (!patience_ends_) {
     patience_ends_ = env_.clock().After(options_.patience);
-    env_.loop().At(*patience_ends_, [&directory = directory_, name = options_.names.front()] {
-      directory.Changed(name);
+    env_.loop().At(*patience_ends_, [&directory = directory_, names = options_.names] {
+      for (const std::string& name : names) directory.Touch(name);
+      directory.Changed();
     });
   }
   return env_.Now() < *patience_ends_;

@@ -195,7 +195,8 @@ bool RuleBook::Revive(const std::string& name, DeployedRule& rule, Rewiring& rew
   const bool is_fed =
       rule.watch->Poll({.needs_live = rule.holds_rows_of, .needs_every_supplier = true});
   if (!is_fed || rule.unconfirmed > 0) {
-    const std::string& missing = is_fed ? rule.sources.front() : rule.watch->missing();
+    const std::string& missing =
+        is_fed && !rule.sources.empty() ? rule.sources.front() : rule.watch->missing();
     rule.waiting = missing.empty() ? rule.watch->unanswered().value_or(Gap()).detail
                                    : Cat("there is no channel '", missing, "'");
     return false;

@@ -1,8 +1,8 @@
 #include "quoblet/server/catalog_screen.h"
 
-#include "channels/sink.h"
-
 #include <utility>
+
+#include "channels/sink.h"
 
 namespace dquob {
 namespace {
@@ -39,8 +39,8 @@ std::unique_ptr<wire::CatalogT> CatalogScreen::Pass(const wire::CatalogT& catalo
     shown->doubts.emplace_back(std::make_unique<wire::DoubtT>(*doubt))->why =
         "a node that may have more of the channel has not been heard from";
   }
-  if (!shown->whole && shown->added.empty() && shown->removed.empty() &&
-      in_doubt == in_doubt_ && shown->counting_hops == counting_hops_) {
+  if (!shown->whole && shown->added.empty() && shown->removed.empty() && in_doubt == in_doubt_ &&
+      shown->counting_hops == counting_hops_) {
     return nullptr;
   }
   in_doubt_ = std::move(in_doubt);

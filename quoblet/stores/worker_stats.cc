@@ -42,7 +42,7 @@ RuleStats WorkerStats(const std::string& name, const std::string& text,
 absl::StatusOr<std::shared_ptr<const void>> ListWorker(
     StoreContext& context, const Script& script, const WorkOptions& options,
     const std::shared_ptr<const jetstream::WorkMeter>& meter) {
-  const auto describe = std::make_shared<const WorkerList::Describe>(
+  auto describe = std::make_shared<const WorkerList::Describe>(
       [meter, name = WorkerName(script, options), text = script.Canonical()] {
         return WorkerStats(name, text, meter->Read());
       });

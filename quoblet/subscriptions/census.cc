@@ -31,7 +31,8 @@ Census::Census(Network& network, Waits& waits, Directory& directory,
 
 void Census::AddIds(const SubscriptionPart& part, std::set<uint64_t>& ids) const {
   const auto& behind = part.reader().behind;
-  const std::set<uint64_t>* named = behind ? behind(part.source_names().front()) : nullptr;
+  const std::set<uint64_t>* named =
+      behind && !part.source_names().empty() ? behind(part.source_names().front()) : nullptr;
   if (named != nullptr && !named->empty()) {
     ids.insert(named->begin(), named->end());
   } else {

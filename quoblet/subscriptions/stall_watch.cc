@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "channels/session/outbound.h"
 #include "introspect/window_channels.h"
@@ -87,8 +88,8 @@ void StallWatch::ReviewEnded() {
     const Backlog& backlog = ended_[id] = is_still ? known->second : Backlog{unsent, env_.Now()};
     if (unsent == 0 || absl::FromChrono(env_.Now() - backlog.since) < lease) continue;
     stream->GiveUp();
-    settings_.Warn(Cat(SubscriberNamed(part->reader().peer), " has left the end of '",
-                       part->source_names().front(), "' unread for ", absl::FormatDuration(lease),
+    settings_.Warn(Cat(SubscriberNamed(part->reader().peer),
+                       " has left the end of its stream unread for ", absl::FormatDuration(lease),
                        "; it gets a Gap for the rest"));
   }
 }
@@ -174,8 +175,9 @@ void StallWatch::Resolve(uint64_t id, SubscriptionPart& part, const std::string&
   } else if (part.reader().behind && peer == part.reader().peer) {
     outcome = "it is a relay that has fallen silent, so they go on waiting until its lease ends";
   }
-  settings_.Warn(Cat(SubscriberNamed(peer), " has taken nothing of '", part.source_names().front(),
-                     "' for ", absl::FormatDuration(absl::FromChrono(kPatience)),
+  settings_.Warn(Cat(SubscriberNamed(peer), " has taken nothing of '",
+                     absl::StrJoin(part.source_names(), "', '"), "' for ",
+                     absl::FormatDuration(absl::FromChrono(kPatience)),
                      ", while other readers wait for it; ", outcome));
 }
 

@@ -149,6 +149,11 @@ absl::StatusOr<Store> Store::Create(const std::shared_ptr<Link>& link, const Des
     // Whoever came first decides.
     if (!absl::IsAborted(written)) DQUOB_RETURN_IF_ERROR(Prefixed("storing the schema", written));
     store = Open(link, wanted.type.name);
+    // The refusal came from a stream that is not the one that was made here.
+    if (!written.ok() && absl::IsNotFound(store.status())) {
+      return absl::FailedPreconditionError(
+          Cat(cannot, ": another domain of the account has a channel of the same name"));
+    }
   }
   if (!store.ok()) return store;
   store->max_bytes_ = events.config.max_bytes;

@@ -81,9 +81,7 @@ class SettingsTest(NatsTest):
         _, leaf = self.hub_and_leaf()
         self.tool("pub", self.numbers(1), "--to", leaf.endpoint)
         self.nats = f"{leaf.endpoint}/far"
-        self.assertIn(
-            "'near' has a channel of the same name", self.store(self.numbers(2), code=2).err
-        )
+        self.assertIn("has a channel of the same name", self.store(self.numbers(2), code=2).err)
 
     def test_a_domain_behind_a_leaf_node(self):
         hub, leaf = self.hub_and_leaf()

@@ -85,7 +85,7 @@ class TransportTest(StoredTest):
         self.store(self.events_file("ns", [{"n": 1, "y": 0}]))
         self.store(self.events_file("ns", [{"n": 2, "y": 7}]))
         self.store(self.events_file("ns", [{"n": 3}]))
-        self.assertEqual([row["y"] for row in self.read("SELECT y FROM ns").events()], [None, 0, 7, None])
+        self.assertEqual(self.read("SELECT y FROM ns").column("y"), [None, 0, 7, None])
 
     def test_a_channel_has_one_producer_and_a_lost_one_leaves_a_gap(self):
         reader = self.follow("SELECT n FROM feed")

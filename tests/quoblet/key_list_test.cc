@@ -99,7 +99,7 @@ TEST_F(KeyFolder, OnlyItsVisiblePubFilesCount) {
 }
 
 TEST_F(KeyFolder, AnIdentityIsNeverGivenToAnotherKey) {
-  const std::string path = Write("one.pub", ann_.ToText());
+  Write("one.pub", ann_.ToText());
   ASSERT_OK(list_.Replace({}, {{Role::kAdmin, folder_}}));
   const Identity ann = list_.Identify(ann_);
   Write("one.pub", bob_.ToText());
@@ -112,7 +112,7 @@ TEST_F(KeyFolder, AnIdentityIsNeverGivenToAnotherKey) {
 }
 
 TEST_F(KeyFolder, ADamagedFileNeitherAdmitsNorShieldsAnyone) {
-  const std::string ann = Write("ann.pub", ann_.ToText());
+  Write("ann.pub", ann_.ToText());
   const std::string bob = Write("bob.pub", bob_.ToText());
   ASSERT_OK(list_.Replace({}, {{Role::kSubscribe, folder_}}));
   Write("ann.pub", "half a k");
@@ -126,7 +126,7 @@ TEST_F(KeyFolder, ADamagedFileNeitherAdmitsNorShieldsAnyone) {
 }
 
 TEST_F(KeyFolder, WhatAnyUserCouldWriteLetsNobodyIn) {
-  const std::string path = Write("ann.pub", ann_.ToText());
+  Write("ann.pub", ann_.ToText());
   ASSERT_OK(list_.Replace({}, {{Role::kSubscribe, folder_}}));
   chmod(Write("ann.pub", bob_.ToText()).c_str(), 0666);
   EXPECT_TRUE(FailsWith(list_.Reload(), StatusCode::kInvalidArgument, "chmod o-w"));

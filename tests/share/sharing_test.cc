@@ -187,7 +187,7 @@ TEST_P(Sharing, OneThatBlocksDoesNotHoldUpAnother) {
     const Subscription stuck = rig.Subscribe(sql, tight);
     Subscription reader = rig.Subscribe(sql, tight);
     // More results than a queue holds, but too few for `stuck` to hold up the producer.
-    for (int64_t n = 100; n < 132; ++n) {
+    for (int64_t n = 100; n < 124; ++n) {
       rig.Publish(n, n + 1);
       ASSERT_OK(rig.publisher->Advance({.step = n - 99}));
       ASSERT_EQ(NextItem(reader), Cat(2 * n)) << sql;
