@@ -105,6 +105,7 @@ std::optional<Item> DecodeMark(FrameKind kind, Bytes body) {
   if (kind == FrameKind::kEnd && message->end) return End{FromWire(*message->end)};
   if (kind != FrameKind::kGap || !message->gap) return std::nullopt;
   wire::GapT& gap = *message->gap;
+  if (static_cast<Gap::Reason>(gap.reason) > Gap::Reason::kMissedStart) return std::nullopt;
   std::optional<Progress> until;
   if (gap.until) until = {gap.until->time_ns(), gap.until->step()};
   return Gap{.reason = static_cast<Gap::Reason>(gap.reason),

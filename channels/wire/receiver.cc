@@ -9,6 +9,7 @@ namespace {
 
 // A sender that gives up sends at most one Gap for each reason.
 constexpr int kMostFreeGaps = 16;
+constexpr size_t kMostFreeGapBytes = size_t{4} << 10;
 
 }  // namespace
 
@@ -25,7 +26,8 @@ bool Receiver::OnFrame(const ItemsHeader& header, Frame frame) {
     return true;
   }
   if (received_charge_ >= announced_limit_ && !is_end &&
-      (header.prefix.kind != FrameKind::kGap || ++free_gaps_ > kMostFreeGaps)) {
+      (header.prefix.kind != FrameKind::kGap || frame.size() > kMostFreeGapBytes ||
+       ++free_gaps_ > kMostFreeGaps)) {
     Fail(absl::DataLossError("the peer sent more than its credit allows"));
     return false;
   }

@@ -15,6 +15,8 @@ constexpr size_t kLargeEventBytes = size_t{16} << 10;
 constexpr size_t kUsualWindowBytes = size_t{8} << 20;
 // Whatever is in flight is stale by the time a `latest` reader gets it.
 constexpr size_t kLatestWindowBytes = size_t{64} << 10;
+// A Gap that goes without credit must be small.
+constexpr size_t kMostFreeDetailBytes = size_t{2} << 10;
 constexpr size_t kMaxEventHeaderBytes =
     sizeof(EventHeader) + sizeof(uint64_t) + Padded(Producer::kMaxNameBytes);
 
@@ -231,13 +233,16 @@ void Sender::GiveUp(Outbox& out) {
   // Even under `latest` this is a loss, since nothing newer follows.
   while (unsent_.size() > 1)
     DropOldest(Overflow::kDrop, "the producer waited a lease for the reader, and left");
-  while (!losses_.empty()) SendLoss(out);
+  while (!losses_.empty()) {
+    Gap gap = losses_.Take();
+    if (gap.detail.size() > kMostFreeDetailBytes) gap.detail.clear();
+    SendGap(gap, out);
+  }
   Transmit(out);
   Count();
 }
 
-void Sender::SendLoss(Outbox& out) {
-  const Gap gap = losses_.Take();
+void Sender::SendGap(const Gap& gap, Outbox& out) {
   Send({.kind = FrameKind::kGap, .head = EncodeMark(gap), .count = 1, .gap = gap}, out);
 }
 
@@ -262,7 +267,7 @@ void Sender::Transmit(Outbox& out) {
     const bool is_free = losses_.empty() && unsent_.front().kind == FrameKind::kEnd;
     if (is_suspended_ || (!HasCredit() && !is_free)) return;
     if (!losses_.empty()) {
-      SendLoss(out);
+      SendGap(losses_.Take(), out);
     } else if (unsent_.size() == 1 && batch_is_held_) {
       return;
     } else {

@@ -111,7 +111,7 @@ class Sender {
   void Trim();
   void TrimTo(size_t bytes);
   void DropOldest(Overflow policy, const char* why);
-  void SendLoss(Outbox& out);
+  void SendGap(const Gap& gap, Outbox& out);
   void EnqueueMark(const Item& mark);
 
   uint32_t stream_;

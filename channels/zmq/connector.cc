@@ -68,9 +68,16 @@ void Connector::OnReport(int event, Instant now) {
   if (event == ZMQ_EVENT_CONNECTED) {
     has_failed_ = false;
     was_accepted_ = true;
+    refused_at_.clear();
   }
   // ZeroMQ retries after a handshake that failed or timed out too, where a node may well be there.
-  if (event == ZMQ_EVENT_CONNECT_RETRIED) has_failed_ = !std::exchange(was_accepted_, false);
+  if (event == ZMQ_EVENT_CONNECT_RETRIED && !std::exchange(was_accepted_, false)) {
+    refused_at_.insert(dialled_);
+    if (refused_at_.size() >= plan_.address_count()) {
+      has_failed_ = true;
+      refused_at_.clear();
+    }
+  }
   if (event == ZMQ_EVENT_CONNECTED) plan_.On(DialPlan::News::kConnected, now);
   if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) plan_.On(DialPlan::News::kUp, now);
   if (event == ZMQ_EVENT_DISCONNECTED) plan_.On(DialPlan::News::kDown, now);

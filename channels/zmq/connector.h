@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <zmq.hpp>
 
@@ -57,6 +58,7 @@ class Connector {
   uint64_t failed_dials_ = 0;
   bool has_failed_ = false;    // Since the last connection, and the last call of FailedDials.
   bool was_accepted_ = false;  // Whether something listened at the present try.
+  std::set<std::string> refused_at_;  // A try has failed once it has at all the host's addresses.
 
   std::optional<NameLookup> lookup_;
   Instant lookup_began_;

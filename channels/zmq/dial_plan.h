@@ -41,6 +41,7 @@ class DialPlan {
 
   bool is_up() const { return attempt_ == Attempt::kUp; }
   bool has_address() const { return !addresses_.empty(); }
+  size_t address_count() const { return addresses_.size(); }
   // Whether ZeroMQ gave up on what last answered.
   bool met_stranger() const { return met_stranger_; }
 

@@ -161,8 +161,12 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, con
     if (!status.ok()) return done(status);
     if (const absl::Status wanted = request.CheckWanted(); !wanted.ok()) return done(wanted);
     // The rule that it replaces may have finished meanwhile.
-    if (ReplacesAwaitedResults(request) && env_.Now() < deadline)
-      return Deploy(request, deadline, done);
+    if (ReplacesAwaitedResults(request) && env_.Now() < deadline) {
+      return waits_.Until([this, request] { return !ReplacesAwaitedResults(request); }, deadline,
+                          [this, request, deadline, done](bool /*held*/) {
+                            DeployWhenFed(request, deadline, done);
+                          });
+    }
     // The rules may have changed meanwhile. A run that has gone since is still on its way here.
     DeployRequest again = request;
     for (auto& [name, claim] : again.claims) {
@@ -177,6 +181,14 @@ void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, con
 }
 
 void RuleBook::Commit(Deployment deployment, Instant deadline, const Answer& done) {
+  for (const PlannedRule& planned : deployment.rules) {
+    if (planned.replaced != nullptr && ReadsHeldRunOnItsWay(*planned.replaced->outputs().front()) &&
+        Compare(rules_.at(planned.name), planned.rule.text, deployment.parameters) ==
+            Difference::kMore) {
+      return done(absl::DeadlineExceededError(
+          Cat(RuleNamed(planned.name), " is still receiving a run that has ended; try again")));
+    }
+  }
   Rewiring rewiring;
   Watches attaching;
   Texts names(deployment.rules.size());
@@ -199,7 +211,10 @@ bool RuleBook::RunsAlready(const PlannedRule& planned, const Feeds& feeds) const
   if (planned.replaced == nullptr || planned.replaced->outputs().front()->Finishing()) return false;
   if (ReadsHeldRunOnItsWay(*planned.replaced->outputs().front())) return true;
   const auto is_same = [&](const CompiledInput& input, const Reader& reader) {
-    return feeds.at(input.channel)->channel() == reader.feed->channel();
+    const Feed& offered = *feeds.at(input.channel);
+    const bool is_held = dynamic_cast<const HeldRun*>(reader.feed.get()) != nullptr;
+    return is_held ? offered.spec()->run == reader.feed->spec()->run
+                   : offered.channel() == reader.feed->channel();
   };
   return std::ranges::equal(planned.rule.inputs, planned.replaced->readers(), is_same);
 }

@@ -82,15 +82,18 @@ void StallWatch::ReviewEnded() {
     if (!part->AwaitsAcknowledgement() || !part->local()->result().end()) continue;
     auto* const stream = dynamic_cast<Outbound*>(&part->local()->sink());
     if (stream == nullptr || stream->overflow() == Overflow::kBlock) continue;
-    const uint64_t unsent = stream->level().bytes;
+    const auto [unsent, on_the_way, unread] = stream->backlog();
+    // While frames are still crossing, it is the link that is slow.
+    if (unsent == 0 || on_the_way > 0) continue;
     const auto known = before.find(id);
-    const bool is_still = known != before.end() && known->second.taken == unsent;
-    const Backlog& backlog = ended_[id] = is_still ? known->second : Backlog{unsent, env_.Now()};
-    if (unsent == 0 || absl::FromChrono(env_.Now() - backlog.since) < lease) continue;
+    const bool is_still = known != before.end() && known->second.taken == unsent + unread;
+    const Backlog& backlog = ended_[id] =
+        is_still ? known->second : Backlog{unsent + unread, env_.Now()};
+    if (absl::FromChrono(env_.Now() - backlog.since) < lease) continue;
     stream->GiveUp();
     settings_.Warn(Cat(SubscriberNamed(part->reader().peer),
-                       " has left the end of its stream unread for ", absl::FormatDuration(lease),
-                       "; it gets a Gap for the rest"));
+                       " has made no room for the end of its stream in ",
+                       absl::FormatDuration(lease), "; it gets a Gap for the rest"));
   }
 }
 

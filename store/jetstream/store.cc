@@ -189,6 +189,7 @@ absl::Status Store::Admit(const Description& wanted) {
   }
   // An inferred field that the stored events lack becomes one that may be NULL.
   DQUOB_ASSIGN_OR_RETURN(const Schema common, CommonType(about_.type.schema, type.schema));
+  if (std::ranges::equal(common.binary(), about_.type.schema.binary())) return absl::OkStatus();
   DQUOB_RETURN_IF_ERROR(Prefixed("its stored events could not be read with the new fields",
                                  CheckFeeds(about_.type.schema, common)));
   about_.type.schema = common;
