@@ -5,6 +5,7 @@
 
 #include "absl/strings/cord.h"
 #include "base/status.h"
+#include "channels/late_join.h"
 #include "channels/wire/marks.h"
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/schema.h"
@@ -105,10 +106,11 @@ std::optional<Item> DecodeMark(FrameKind kind, Bytes body) {
   if (kind == FrameKind::kEnd && message->end) return End{FromWire(*message->end)};
   if (kind != FrameKind::kGap || !message->gap) return std::nullopt;
   wire::GapT& gap = *message->gap;
-  if (static_cast<Gap::Reason>(gap.reason) > Gap::Reason::kMissedStart) return std::nullopt;
+  const auto reason = static_cast<Gap::Reason>(gap.reason);
+  if (reason > Gap::Reason::kMissedStart && reason != kLateJoin) return std::nullopt;
   std::optional<Progress> until;
   if (gap.until) until = {gap.until->time_ns(), gap.until->step()};
-  return Gap{.reason = static_cast<Gap::Reason>(gap.reason),
+  return Gap{.reason = reason,
              .count = gap.counted ? std::optional(gap.count) : std::nullopt,
              .detail = std::move(gap.detail),
              .until = until};

@@ -22,7 +22,9 @@ void Pause(int64_t milliseconds) { absl::SleepFor(absl::Milliseconds(millisecond
 Item NextOf(Subscription& subscription) { return Must(subscription.Next(kLongestWait)); }
 
 void Expect(const Item& item, int64_t n, std::string_view who) {
-  Require(Spell(item) == Cat(n), Cat(who, " got '", Spell(item), "' in place of ", n));
+  if (Spell(item) == Cat(n)) return;
+  const std::string cause = item.gap() != nullptr ? Cat(" (", item.gap()->detail, ")") : "";
+  Require(false, Cat(who, " got '", Spell(item), "'", cause, " in place of ", n));
 }
 
 // Reads a few events, which must follow one another, unless the producer closes first.
