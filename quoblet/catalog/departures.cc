@@ -1,24 +1,37 @@
 #include "quoblet/catalog/departures.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/status.h"
 #include "channels/overflow.h"
+#include "introspect/window_channels.h"
 
 namespace dquob {
 namespace {
 
 constexpr size_t kMostDepartures = 1024;
 
+// Names share a bounded number of buckets, and a collision only makes a Gap likelier.
+uint16_t BucketOf(std::string_view name) {
+  return static_cast<uint16_t>(std::hash<std::string_view>()(name));
+}
+
 }  // namespace
 
 void Departures::Add(const FeedSpec& spec, const StartLog::Summary& summary) {
-  if (departures_.size() == kMostDepartures) {
-    forgotten_start_ = std::max(forgotten_start_, departures_.front().summary.latest_start);
-    departures_.pop_front();
-  }
+  if (IsSystemName(spec.type.name)) return;
+  if (departures_.size() == kMostDepartures) ForgetOldest();
   departures_.push_back({spec.type.name, spec.run, summary});
   latest_start_ = std::max(latest_start_, summary.latest_start);
+}
+
+void Departures::ForgetOldest() {
+  const Departure& oldest = departures_.front();
+  Instant& latest =
+      forgotten_starts_.try_emplace(BucketOf(oldest.name), Instant::min()).first->second;
+  latest = std::max(latest, oldest.summary.latest_start);
+  departures_.pop_front();
 }
 
 void Departures::Remove(uint64_t run) {
@@ -51,7 +64,8 @@ void Departures::AddMissed(std::string_view name, const Wait& wait,
          .count = departure.summary.events,
          .detail = Cat("a run of '", name, "' has come and gone")});
   }
-  if (!is_missed(forgotten_start_)) return;
+  const auto forgotten = forgotten_starts_.find(BucketOf(name));
+  if (forgotten == forgotten_starts_.end() || !is_missed(forgotten->second)) return;
   add({.reason = Gap::Reason::kMissedStart,
        .detail = "more runs have come and gone than a node remembers"});
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,9 +34,12 @@ class Departures {
     StartLog::Summary summary;
   };
 
+  void ForgetOldest();
+
   std::deque<Departure> departures_;
   Instant latest_start_ = Instant::min();
-  Instant forgotten_start_ = Instant::min();  // The latest, of the runs that no longer fit.
+  // The latest start of the runs that no longer fit, by a hash of their name.
+  std::map<uint16_t, Instant> forgotten_starts_;
 };
 
 }  // namespace dquob

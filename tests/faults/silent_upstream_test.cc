@@ -193,6 +193,19 @@ TEST_F(SilentUpstream, AProducerLeavesAStalledReaderThatMayNotBlockWithAnExactGa
   Finish();
 }
 
+TEST_F(SilentUpstream, OtherChannelsThatComeAndGoCostAWaitingReaderNoGap) {
+  Node& producer = Boot("p");
+  Read("reader", "s", items_, {.from = {sim::EndpointOf("p")}});
+  world_.timeline.RunFor(seconds(1));
+  for (int run = 0; run < 1100; ++run) {
+    const Publisher other = Must(producer.Advertise("other", SampleSchema()));
+    world_.timeline.RunFor(milliseconds(10));
+  }
+  PublishOnceRead(producer, 1);
+  Finish();
+  EXPECT_THAT(items_, ElementsAre("1", "end"));
+}
+
 TEST_F(SilentUpstream, AFollowerWaitsForAllItsNodesBeforeEachRun) {
   Read("reader", "s", items_,
        {.from = {sim::EndpointOf("p"), sim::EndpointOf("q")},

@@ -30,6 +30,9 @@ void Expect(const Item& item, int64_t n, std::string_view who) {
 // Reads a few events, which must follow one another, unless the producer closes first.
 void ReadSome(Subscription subscription, std::string_view who) {
   Item item = NextOf(subscription);
+  // A new rule may give its first results while the request to subscribe is in a cut link.
+  if (item.gap() != nullptr && item.gap()->reason == Gap::Reason::kMissedStart)
+    item = NextOf(subscription);
   const int64_t first =
       item.event() != nullptr ? Must(item.event()->record["n"].Get<int64_t>()) : 0;
   for (int64_t n = first; n < first + 3 * kBurst && Spell(item) != "end"; ++n) {
