@@ -59,6 +59,14 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
   if (request.deploy) return Deploy(peer, *request.deploy, answer);
   if (request.rule) return Command(peer, *request.rule, answer);
   if (request.survey) return Survey(peer, *request.survey, answer);
+  if (request.catalog) {
+    // A channel's end reaches the directory by a post, and the answer must follow its withdrawal.
+    node_.network.loop.Post(IfAlive(weak_from_this(), [answer](Server& self) {
+      self.AnnounceChanges();
+      answer(wire::ReplyT());
+    }));
+    return absl::OkStatus();
+  }
   if (request.interest) {
     const Limits& limits = node_.settings.options.limits;
     if (!peer.interest->Update(*request.interest, limits.subscriptions)) {
@@ -66,7 +74,7 @@ absl::Status Server::Serve(Peer& peer, const wire::RequestT& request, const Answ
                        "this peer would await too many channels, or name too many subscribers");
     }
     if (request.interest->has_readers) node_.census.Changed();
-  } else if (!request.stats && !request.catalog) {
+  } else if (!request.stats) {
     return absl::UnimplementedError("the other node does not know this request");
   }
   wire::ReplyT reply;
