@@ -10,11 +10,12 @@
 namespace dquob {
 namespace {
 
-constexpr size_t kMostDepartures = 1024;
+constexpr size_t kMostDepartures = 256;
+constexpr size_t kBuckets = 1024;
 
 // Names share a bounded number of buckets, and a collision only makes a Gap likelier.
 uint16_t BucketOf(std::string_view name) {
-  return static_cast<uint16_t>(std::hash<std::string_view>()(name));
+  return static_cast<uint16_t>(std::hash<std::string_view>()(name) % kBuckets);
 }
 
 }  // namespace

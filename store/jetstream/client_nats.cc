@@ -171,12 +171,25 @@ absl::Status FromCode(jsErrCode code, const std::string& why) {
   return absl::InternalError(refusal);
 }
 
+// The reading thread of libnats 3.4 uses a subscription that it has looked up without retaining it.
+// A round trip shows that the thread is past that, so that the subscription can be destroyed.
+void Retire(natsConnection* connection, natsSubscription* subscription) {
+  if (subscription == nullptr) return;
+  const QuietPipe quiet;
+  natsSubscription_Unsubscribe(subscription);
+  if (natsConnection_Status(connection) == NATS_CONN_STATUS_CONNECTED)
+    natsConnection_FlushTimeout(connection, /*timeout=*/500);
+}
+
 // natsSubscription_Fetch waits to fill its batch and cannot tell a lost consumer from a quiet one,
 // so the pull requests are made here.
 class NatsInbox final : public Inbox {
  public:
   NatsInbox(natsConnection* connection, std::string subject, uint32_t at_once)
       : connection_(connection), subject_(std::move(subject)), at_once_(at_once) {}
+  NatsInbox(const NatsInbox&) = delete;
+  NatsInbox& operator=(const NatsInbox&) = delete;
+  ~NatsInbox() override { Retire(connection_, subscription_.get()); }
 
   natsStatus Open() {
     natsStatus status = natsInbox_Create(inbox_.out());
@@ -494,7 +507,10 @@ class NatsClient final : public Client {
     DQUOB_RETURN_IF_ERROR(Check(natsConnection_Subscribe(subscription.out(), connection_.get(),
                                                          subject.c_str(), answer, nullptr),
                                 {}));
-    return subscription.Share();
+    natsSubscription* const bare = subscription.get();
+    return std::shared_ptr<void>(
+        bare, [connection = connection_.get(),
+               owner = subscription.Share()](natsSubscription* last) { Retire(connection, last); });
   }
 
  private:
