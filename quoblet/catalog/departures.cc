@@ -39,8 +39,18 @@ void Departures::Remove(uint64_t run) {
   std::erase_if(departures_, [&](const Departure& each) { return each.run == run; });
 }
 
+Instant Departures::ToldUntil(const Wait& wait) const {
+  Instant told_until = Instant::min();
+  for (const Departure& departure : departures_) {
+    if (std::ranges::count(wait.had, departure.run) == 0) continue;
+    told_until = std::max(told_until, departure.summary.latest_start);
+  }
+  return told_until;
+}
+
 void Departures::AddMissed(std::string_view name, const Wait& wait,
-                           std::span<const uint64_t> reading, std::optional<Gap>& gap) const {
+                           std::span<const uint64_t> reading, Instant told_anywhere,
+                           std::optional<Gap>& gap) const {
   if (latest_start_ < wait.since) return;
   const auto add = [&gap](const Gap& missed) {
     if (gap) {
@@ -49,12 +59,7 @@ void Departures::AddMissed(std::string_view name, const Wait& wait,
       gap = missed;
     }
   };
-  // The reader was told of what began before the newest run that it has had.
-  Instant told_until = Instant::min();
-  for (const Departure& departure : departures_) {
-    if (std::ranges::count(wait.had, departure.run) == 0) continue;
-    told_until = std::max(told_until, departure.summary.latest_start);
-  }
+  const Instant told_until = ToldUntil(wait);
   const auto is_missed = [&](Instant start) { return start >= wait.since && start > told_until; };
   for (const Departure& departure : departures_) {
     if (departure.name != name || !is_missed(departure.summary.latest_start) ||
@@ -66,7 +71,9 @@ void Departures::AddMissed(std::string_view name, const Wait& wait,
          .detail = Cat("a run of '", name, "' has come and gone")});
   }
   const auto forgotten = forgotten_starts_.find(BucketOf(name));
-  if (forgotten == forgotten_starts_.end() || !is_missed(forgotten->second)) return;
+  if (forgotten == forgotten_starts_.end() || !is_missed(forgotten->second) ||
+      forgotten->second <= told_anywhere)
+    return;
   add({.reason = Gap::Reason::kMissedStart,
        .detail = "more runs have come and gone than a node remembers"});
 }

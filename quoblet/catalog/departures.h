@@ -24,8 +24,11 @@ class Departures {
 
   // Adds to `gap` what a reader has missed of the runs named `name`, other than those that it is
   // about to read. It was told of the runs before the last one that it had when it began on that.
+  // `told_anywhere` is the latest ToldUntil of all the places where the reader looks.
   void AddMissed(std::string_view name, const Wait& wait, std::span<const uint64_t> reading,
-                 std::optional<Gap>& gap) const;
+                 Instant told_anywhere, std::optional<Gap>& gap) const;
+  // The start of the newest run here that the reader has had.
+  Instant ToldUntil(const Wait& wait) const;
 
  private:
   struct Departure {

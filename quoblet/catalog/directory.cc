@@ -218,10 +218,15 @@ std::optional<Gap> Directory::Missed(const Supply& supply, const Suppliers& from
   std::vector<uint64_t> reading;
   reading.reserve(supply.runs.size());
   for (const Offering& run : supply.runs) reading.push_back(run.spec->run);
-  if (from.empty()) departures_.AddMissed(name, supply.wait, reading, missed);
-  for (const std::shared_ptr<Supplier>& supplier : Searched(from)) {
-    supplier->departures().AddMissed(name, supply.wait, reading, missed);
-  }
+  std::vector<const Departures*> places;
+  if (from.empty()) places.push_back(&departures_);
+  for (const std::shared_ptr<Supplier>& supplier : Searched(from))
+    places.push_back(&supplier->departures());
+  Instant told_until = Instant::min();
+  for (const Departures* place : places)
+    told_until = std::max(told_until, place->ToldUntil(supply.wait));
+  for (const Departures* place : places)
+    place->AddMissed(name, supply.wait, reading, told_until, missed);
   return missed;
 }
 
