@@ -68,7 +68,9 @@ TEST_P(Everywhere, BlockingLosesNothingThroughTheSmallestQueues) {
 TEST_P(Everywhere, ASubscriberWhoNeverReadsDoesNotSlowAProducerThatAllowsNoBlocking) {
   constexpr int kEvents = 2000;
   constexpr size_t kQueueBytes = 64 << 10;
-  Publisher publisher = Must(source_.Advertise("s", SampleSchema()));
+  // On a slow machine a worker would take over, and its backlog counts in the channel's bytes.
+  Publisher publisher =
+      Must(source_.Advertise("s", SampleSchema(), {.inline_limit = absl::InfiniteDuration()}));
   Subscription subscription = Must(Subscribe("SELECT * FROM s", {.queue_bytes = kQueueBytes}));
   for (int n = 0; n < kEvents; ++n) {
     ASSERT_OK(publisher.Publish(Sample(n, 1000), {.timeout = absl::ZeroDuration()}));
