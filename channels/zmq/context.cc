@@ -25,6 +25,9 @@ std::shared_ptr<zmq::context_t> NewContext() {
   static auto* const mutex = new Mutex;
   MutexLock lock(*mutex);
   if (!HasSpareDescriptors(kDescriptorsToStart)) throw zmq::error_t(EMFILE);
+  // ZeroMQ starts OpenPGM with its first context and stops it with its last, and the two can race.
+  // This one has no socket, and so no thread.
+  [[maybe_unused]] static const auto* const never_last = new zmq::context_t;
   auto context = std::make_shared<zmq::context_t>(/*io_threads=*/1, kMaxSockets);
   // A context starts with its first socket, and must do so while the descriptors are spare.
   const zmq::socket_t first(*context, zmq::socket_type::pair);
