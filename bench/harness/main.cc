@@ -1,5 +1,5 @@
 // Runs one side once, and prints its figures as a line of JSON.
-#include <malloc.h>
+#include <sys/resource.h>
 
 #include <cerrno>
 #include <cmath>
@@ -98,9 +98,11 @@ void Finish(const Numbers& figures) {
   std::_Exit(0);
 }
 
-void KeepFreedMemory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+void RaiseDescriptorLimit() {
+  rlimit files{};
+  MustCall(getrlimit(RLIMIT_NOFILE, &files), "getrlimit");
+  files.rlim_cur = files.rlim_max;
+  MustCall(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
 }
 
 void Fail(std::string_view problem) {

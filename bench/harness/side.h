@@ -51,9 +51,8 @@ Numbers Rates(uint64_t events, size_t bytes_each, double seconds);
 // Ends the program at once, as if the side had returned `figures`.
 [[noreturn]] void Finish(const Numbers& figures);
 
-// For every side that takes messages from a socket, the product's included; making a Peer calls it.
-// Otherwise glibc returns each large message to the kernel, and has to fault the next one in.
-void KeepFreedMemory();
+// For a side with many nodes, each of which has a few descriptors of its own.
+void RaiseDescriptorLimit();
 
 // On a clock that all the machine's processes share.
 inline double NowSeconds() {

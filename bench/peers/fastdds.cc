@@ -277,7 +277,6 @@ class MatchCounter : public dds::DataWriterListener {
 // Both processes end without taking Fast DDS down, which is slow. Their namespace holds its files.
 template <Filter kFilter>
 Numbers WriteSamples(const Settings& settings) {
-  KeepFreedMemory();
   Peer audience(Peer::In::kProcess,
                 [&](const Link& link) { ReadSamples(settings, kFilter, link); });
   const Participant participant(settings, kFilter, 0);

@@ -193,7 +193,6 @@ struct Subscriber {
 
 template <Filter kFilter>
 Numbers PublishMessages(const Settings& settings) {
-  KeepFreedMemory();
   Window window(settings);
   Peer audience(Peer::In::kProcess,
                 [&](const Link& link) { ReadMessages(settings, kFilter, window, link); });

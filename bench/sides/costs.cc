@@ -191,11 +191,7 @@ void ReadJob(const Settings& settings, const Link& link) {
 
 Numbers Job(const Settings& settings) {
   if (settings["subscribers"] == 0) Fail("subscribers is at least 1");
-  // Each node has a few descriptors of its own.
-  rlimit files{};
-  MustCall(getrlimit(RLIMIT_NOFILE, &files), "getrlimit");
-  files.rlim_cur = files.rlim_max;
-  MustCall(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
+  RaiseDescriptorLimit();
   Peer peer(Peer::In::kProcess, [&](const Link& link) { ReadJob(settings, link); });
 
   const Pool pool = Pool::ForStream(settings["bytes"]);

@@ -1,7 +1,5 @@
 // What a node's work costs as its rules, channels, subscriptions and producers grow in number, and
 // as one query grows in width.
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -118,10 +116,7 @@ Numbers AddSubscriptions(const Settings& settings) {
 Numbers AddProducers(const Settings& settings) {
   const size_t count = settings["count"];
   const auto steps = static_cast<int64_t>(settings["steps"]);
-  rlimit files{};
-  MustCall(getrlimit(RLIMIT_NOFILE, &files), "getrlimit");
-  files.rlim_cur = files.rlim_max;
-  MustCall(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
+  RaiseDescriptorLimit();
   const Peer peer(Peer::In::kProcess, [&](const Link& link) {
     const ChannelOptions options{.allow_blocking = true,
                                  .own_clock = true,

@@ -24,7 +24,6 @@ class Socket {
   // ZeroMQ's marks count messages, so they are worked out from `queue_bytes`.
   Socket(zmq::socket_type type, size_t message_bytes, size_t queue_bytes)
       : socket_(context_, type) {
-    KeepFreedMemory();
     const int mark = static_cast<int>(std::max<size_t>(queue_bytes / message_bytes, 8));
     socket_.set(zmq::sockopt::sndhwm, mark);
     socket_.set(zmq::sockopt::rcvhwm, mark);
