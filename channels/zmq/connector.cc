@@ -65,26 +65,32 @@ uint64_t Connector::FailedDials() {
 }
 
 void Connector::OnReport(int event, Instant now) {
-  if (event == ZMQ_EVENT_CONNECTED) {
-    has_failed_ = false;
-    was_accepted_ = true;
-    refused_at_.clear();
-  }
-  // ZeroMQ retries after a handshake that failed or timed out too, where a node may well be there.
-  if (event == ZMQ_EVENT_CONNECT_RETRIED && !std::exchange(was_accepted_, false)) {
-    refused_at_.insert(dialled_);
-    if (refused_at_.size() >= plan_.address_count()) {
-      has_failed_ = true;
+  switch (event) {
+    case ZMQ_EVENT_CONNECTED:
+      has_failed_ = false;
+      was_accepted_ = true;
       refused_at_.clear();
-    }
+      return plan_.On(DialPlan::News::kConnected, now);
+    case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+      return plan_.On(DialPlan::News::kUp, now);
+    case ZMQ_EVENT_DISCONNECTED:
+      return plan_.On(DialPlan::News::kDown, now);
+    case ZMQ_EVENT_CONNECT_RETRIED:
+      // It retries after a handshake that failed or timed out too, where a node may well be there.
+      if (!std::exchange(was_accepted_, false)) NoteRefusedDial();
+      return plan_.On(DialPlan::News::kRetrying, now);
+    default:
+      if (watch_ && (event & kHandshakeFailures) != 0) {
+        watch_->CountFailure(/*key_was_refused=*/event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
+      }
   }
-  if (event == ZMQ_EVENT_CONNECTED) plan_.On(DialPlan::News::kConnected, now);
-  if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) plan_.On(DialPlan::News::kUp, now);
-  if (event == ZMQ_EVENT_DISCONNECTED) plan_.On(DialPlan::News::kDown, now);
-  if (event == ZMQ_EVENT_CONNECT_RETRIED) plan_.On(DialPlan::News::kRetrying, now);
-  if (watch_ && (event & kHandshakeFailures) != 0) {
-    watch_->CountFailure(/*key_was_refused=*/event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
-  }
+}
+
+void Connector::NoteRefusedDial() {
+  refused_at_.insert(dialled_);
+  if (refused_at_.size() < plan_.address_count()) return;
+  has_failed_ = true;
+  refused_at_.clear();
 }
 
 void Connector::CollectLookup(Instant now) {

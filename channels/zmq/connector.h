@@ -45,6 +45,7 @@ class Connector {
 
  private:
   void OnReport(int event, Instant now);
+  void NoteRefusedDial();
   void CollectLookup(Instant now);
   void Dial(const std::string& address, Instant now);
 

@@ -135,7 +135,7 @@ OptionGroup NodeGroup() {
            {"--workers", "N", "Threads that run rules (default: one for each core)"},
            {"--queue", "SIZE", "What a subscription, or a rule's input, may queue (default 64MiB)"},
            {"--memory", "SIZE",
-            "The bound on what all the queues hold (default 512MiB, or a quarter of the cgroup's "
+            "The bound on what all the queues hold (default 512MiB, or a quarter of the process's "
             "memory limit if that is less)"},
            {"--join-memory", "SIZE", "The limit on what joins and aggregates hold (default 1GiB)"},
            {"--window-horizon", "DURATION",

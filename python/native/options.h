@@ -16,9 +16,10 @@ absl::Duration ToDuration(py::handle value);
 Parameters ToParameters(const py::dict& values);
 py::object FromParameter(const Parameter& value);
 
-// Each takes a dict with the struct's names. What is None keeps its default, except a timeout.
 // Each is a role, a list of patterns, and a PublicKey or the bytes of a path.
 std::pair<std::vector<Grant>, std::vector<GrantFile>> ToGrants(const py::list& given);
+
+// Each takes a dict with the struct's names. What is None keeps its default, except a timeout.
 NodeOptions ToNodeOptions(const py::dict& given);
 ChannelOptions ToChannelOptions(const py::dict& given);
 SubscribeOptions ToSubscribeOptions(const py::dict& given);

@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "introspect/window_channels.h"
+#include "quoblet/catalog/lookup.h"
 
 namespace dquob {
 namespace {
@@ -88,7 +89,7 @@ void Directory::AddUpstream(std::shared_ptr<Supplier> upstream) {
 void Directory::Add(std::shared_ptr<Feed> feed) {
   const std::string name = feed->name();
   Watch(*feed);
-  spellings_[absl::AsciiStrToLower(name)].insert(name);
+  spellings_[LowerCase(name)].insert(name);
   std::shared_ptr<Feed>& entry = local_[name];
   if (entry != nullptr && entry->channel() != feed->channel()) NoteDeparture(*entry);
   entry = std::move(feed);
@@ -101,7 +102,7 @@ void Directory::Remove(const std::string& name) {
   if (!entry) return;
   NoteDeparture(*entry.mapped());
   Touch(name);
-  const std::string lower = absl::AsciiStrToLower(name);
+  const std::string lower = LowerCase(name);
   spellings_[lower].erase(name);
   if (spellings_[lower].empty()) spellings_.erase(lower);
   if (on_own_change_) on_own_change_(entry.key());

@@ -55,7 +55,6 @@ class InputWatch {
   InputWatch(Env& env, Directory& directory, StartBarrier& barrier, Options options);
 
   const Suppliers& from() const { return options_.from; }
-  const std::vector<std::string>& names() const { return options_.names; }
 
   // Whether the reader can start.
   bool Poll(const Goal& goal);

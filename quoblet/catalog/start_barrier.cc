@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "introspect/window_channels.h"
+#include "quoblet/catalog/lookup.h"
 
 namespace dquob {
 namespace {
@@ -71,7 +71,7 @@ bool StartBarrier::IsAwaited(std::string_view name) const {
 StartBarrier::Wanted StartBarrier::WantedOf(const Feed& feed, bool only_peers) const {
   Wanted wanted;
   if (env_.Omits(Env::Safeguard::kStartBarrier) || feed.Lost()) return wanted;
-  for (const auto& [await, count] : awaits_.Of(absl::AsciiStrToLower(feed.name()))) {
+  for (const auto& [await, count] : awaits_.Of(LowerCase(feed.name()))) {
     if (std::ranges::binary_search(await.has, feed.spec()->family)) continue;
     if (only_peers && await.via.empty()) continue;
     wanted = {true, wanted.everything || await.everything, std::max(wanted.urgency, await.urgency)};

@@ -24,7 +24,8 @@ class PeerInterest {
   PeerInterest(StartBarrier& barrier, uint64_t node_id, std::shared_ptr<const Permissions> may)
       : barrier_(barrier), node_id_(node_id), may_(std::move(may)) {}
 
-  // False, with nothing changed, if it would then hold more than `most` awaits and ids.
+  // False if it would then hold more than `most` awaits and ids. The channels that it names then
+  // have no awaits.
   bool Update(const wire::InterestT& interest, size_t most);
   // No producer waits for the readers of a client that has fallen silent.
   void SetSilent(bool is_silent);

@@ -4,11 +4,11 @@
 #include <array>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "base/names.h"
 #include "base/status.h"
 #include "introspect/window_channels.h"
 #include "quoblet/catalog/directory.h"
+#include "quoblet/catalog/lookup.h"
 
 namespace dquob {
 namespace {
@@ -38,15 +38,14 @@ bool CarriesOnlySizes(std::string_view name) {
 void NamePatterns::Add(std::span<const std::string> patterns) {
   for (const std::string& pattern : patterns) {
     has_all_ |= pattern.find_first_not_of('*') == std::string::npos;
-    (pattern.find('*') == std::string::npos ? exact_ : wild_)
-        .insert(absl::AsciiStrToLower(pattern));
+    (pattern.find('*') == std::string::npos ? exact_ : wild_).insert(LowerCase(pattern));
   }
 }
 
 bool NamePatterns::Match(std::string_view name) const {
   if (has_all_) return true;
   if (!CheckChannelName(name).ok()) return false;
-  const std::string lower = absl::AsciiStrToLower(ToAbsl(name));
+  const std::string lower = LowerCase(name);
   const auto fits = [&](const std::string& pattern) { return FitsPattern(lower, pattern); };
   return exact_.contains(lower) || std::ranges::any_of(wild_, fits);
 }
@@ -57,12 +56,10 @@ void Permissions::Add(Role role, std::span<const std::string> patterns) {
   if (role == Role::kAdmin) administered_.Add(patterns);
 }
 
-void Permissions::Withhold(std::string_view name) {
-  withheld_.insert(absl::AsciiStrToLower(ToAbsl(name)));
-}
+void Permissions::Withhold(std::string_view name) { withheld_.insert(LowerCase(name)); }
 
 bool Permissions::Withholds(std::string_view name) const {
-  return !withheld_.empty() && withheld_.contains(absl::AsciiStrToLower(ToAbsl(name)));
+  return !withheld_.empty() && withheld_.contains(LowerCase(name));
 }
 
 const NamePatterns& Permissions::NamesFor(Role role) const {

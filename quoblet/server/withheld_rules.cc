@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "introspect/window_channels.h"
+#include "quoblet/catalog/lookup.h"
 
 namespace dquob {
 namespace {
@@ -21,13 +21,13 @@ bool WithholdFrom(Permissions& may, const Authored& authored) {
     // Otherwise the key reads it, if at all, as a view that it was given.
     if (!may.May(Role::kAdmin, name)) continue;
     for (const std::string& source : rule.sources) {
-      readers.emplace(absl::AsciiStrToLower(source), name);
+      readers.emplace(LowerCase(source), name);
       if (IsSystemName(source) || !may.May(Role::kSubscribe, source)) lost.push_back(name);
     }
   }
   for (size_t next = 0; next < lost.size(); ++next) {
     may.Withhold(lost[next]);
-    const auto [first, last] = readers.equal_range(absl::AsciiStrToLower(lost[next]));
+    const auto [first, last] = readers.equal_range(LowerCase(lost[next]));
     for (auto reader = first; reader != last; ++reader) lost.push_back(reader->second);
     readers.erase(first, last);
   }

@@ -51,15 +51,20 @@ void StallWatch::SetTimer() {
   });
 }
 
+StallWatch::Backlog StallWatch::Renewed(const std::map<uint64_t, Backlog>& before, uint64_t id,
+                                        uint64_t taken) const {
+  const auto known = before.find(id);
+  const bool is_still = known != before.end() && known->second.taken == taken;
+  return is_still ? known->second : Backlog{taken, env_.Now()};
+}
+
 void StallWatch::Review() {
-  std::map<uint64_t, Backlog> before = std::exchange(backlogs_, {});
+  const std::map<uint64_t, Backlog> before = std::exchange(backlogs_, {});
   std::optional<Waiting> waiting;
   for (const auto& [id, part] : subscriptions_.parts()) {
     const std::optional<uint64_t> taken = part->in_place() ? TakenIfBehind(*part) : std::nullopt;
     if (!taken) continue;
-    const auto known = before.find(id);
-    const bool is_still = known != before.end() && known->second.taken == *taken;
-    const Backlog& backlog = backlogs_[id] = is_still ? known->second : Backlog{*taken, env_.Now()};
+    const Backlog& backlog = backlogs_[id] = Renewed(before, id, *taken);
     if (!Starves(*part, HeldUpBy(*part), waiting)) continue;
     const auto& tell = part->reader().tell_holding_up;
     if ((tell ? tell() : env_.Now() - backlog.since) >= kPatience) {
@@ -85,10 +90,7 @@ void StallWatch::ReviewEnded() {
     const auto [unsent, on_the_way, unread] = stream->backlog();
     // While frames are still crossing, it is the link that is slow.
     if (unsent == 0 || on_the_way > 0) continue;
-    const auto known = before.find(id);
-    const bool is_still = known != before.end() && known->second.taken == unsent + unread;
-    const Backlog& backlog = ended_[id] =
-        is_still ? known->second : Backlog{unsent + unread, env_.Now()};
+    const Backlog& backlog = ended_[id] = Renewed(before, id, unsent + unread);
     if (absl::FromChrono(env_.Now() - backlog.since) < lease) continue;
     stream->GiveUp();
     settings_.Warn(Cat(SubscriberNamed(part->reader().peer),

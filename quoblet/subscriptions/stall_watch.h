@@ -53,6 +53,8 @@ class StallWatch {
   };
 
   void SetTimer();
+  // The part's entry in `before`, unless its count has changed since.
+  Backlog Renewed(const std::map<uint64_t, Backlog>& before, uint64_t id, uint64_t taken) const;
   void Review();
   void ReviewEnded();
   static HoldUp HeldUpBy(const SubscriptionPart& part);
