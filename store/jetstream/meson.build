@@ -37,6 +37,9 @@ nats_dep = dependency('', required: false)
 if not get_option('fuzz')
   nats_dep = dependency('libnats', version: '>=3.4', required: get_option('jetstream'), include_type: 'system')
 endif
-nats_client = files(nats_dep.found() ? 'client_nats.cc' : 'client_absent.cc')
+nats_client = files('client_absent.cc')
+if nats_dep.found()
+  nats_client = files('client_nats.cc', 'nats_connecting.cc', 'nats_errors.cc', 'nats_inbox.cc')
+endif
 sources += nats_client
 library_deps += nats_dep
