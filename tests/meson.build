@@ -7,7 +7,7 @@ test_deps = [
 
 # Each folder adds to `test_sources`. One program shares one precompiled header.
 node_support = files('support/nodes.cc', 'support/samples.cc')
-test_sources = [node_support]
+test_sources = [node_support, files('support/awaits.cc')]
 # What the tests run besides, so that a sanitizer build can leave the rest out.
 test_parts = []
 subdir('schemas')

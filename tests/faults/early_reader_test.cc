@@ -10,10 +10,9 @@
 #include <vector>
 
 #include "dquob/node.h"
-#include "quoblet/api/create_node.h"
 #include "quoblet/api/handles.h"
-#include "quoblet/api/node_root.h"
 #include "tests/faults/support.h"
+#include "tests/support/awaits.h"
 #include "tests/support/cutter.h"
 #include "tests/support/samples.h"
 
@@ -25,18 +24,13 @@ using testing::UnorderedElementsAre;
 
 class EarlyReader : public testing::Test {
  protected:
-  bool IsAwaited(const std::string& channel) {
-    NodeRoot& root = RootOf(relay_);
-    return Must(root.caller.Ask<absl::StatusOr<bool>>(
-        [&](const auto& done) { done(root.barrier.IsAwaited(channel)); }));
-  }
   // Returns once the relay knows of it. It hears nothing more until the link is thawed.
   std::future<Subscription> WaitBehindAFrozenLink(const std::string& channel) {
     auto subscription = std::async(std::launch::async, [this, channel] {
       return Must(sink_.Subscribe("SELECT n FROM " + channel,
                                   {.from = {link_.endpoint()}, .timeout = kPatience}));
     });
-    Await([&] { return IsAwaited(channel); });
+    Await([&] { return IsAwaited(relay_, channel); });
     link_.Freeze();
     return subscription;
   }
@@ -59,7 +53,7 @@ TEST_F(EarlyReader, ARulesFirstResultsWaitForIt) {
   link_.Thaw();
   Subscription odd = reader.get();
   EXPECT_THAT(ReadToEnd(odd), ElementsAre("1", "3", "5", "end"));
-  Await([&] { return !IsAwaited("odd"); });
+  Await([&] { return !IsAwaited(relay_, "odd"); });
 }
 
 TEST_F(EarlyReader, AHubsFirstProducerWaitsForIt) {
@@ -112,7 +106,7 @@ TEST_F(EarlyReader, SubscriptionsThatStartTogetherAreAllAwaited) {
     return Must(SubscribeTogether(
         sink_, {{"SELECT n FROM even", options}, {"SELECT n FROM odd", options}}));
   });
-  Await([&] { return IsAwaited("even") && IsAwaited("odd"); });
+  Await([&] { return IsAwaited(relay_, "even") && IsAwaited(relay_, "odd"); });
   link_.Freeze();
   ASSERT_OK(
       relay_.Deploy("CREATE VIEW even AS SELECT * FROM s WHERE n % 2 = 0;"
@@ -124,7 +118,7 @@ TEST_F(EarlyReader, SubscriptionsThatStartTogetherAreAllAwaited) {
   std::vector<Subscription> both = readers.get();
   EXPECT_THAT(ReadToEnd(both[0]), ElementsAre("0", "2", "end"));
   EXPECT_THAT(ReadToEnd(both[1]), ElementsAre("1", "3", "end"));
-  Await([&] { return !IsAwaited("even") && !IsAwaited("odd"); });
+  Await([&] { return !IsAwaited(relay_, "even") && !IsAwaited(relay_, "odd"); });
 }
 
 TEST_F(EarlyReader, OneThatGivesUpIsAwaitedNoLonger) {
@@ -133,10 +127,10 @@ TEST_F(EarlyReader, OneThatGivesUpIsAwaitedNoLonger) {
         .Subscribe("SELECT * FROM never", {.from = {link_.endpoint()}, .timeout = kPatience})
         .status();
   });
-  Await([&] { return IsAwaited("never"); });
+  Await([&] { return IsAwaited(relay_, "never"); });
   ASSERT_OK(sink_.Shutdown());
   EXPECT_FALSE(reader.get().ok());
-  Await([&] { return !IsAwaited("never"); });
+  Await([&] { return !IsAwaited(relay_, "never"); });
 }
 
 TEST(InProcess, ARelayFindsEachProducerThatTakesTheSameAddress) {

@@ -91,6 +91,11 @@ TEST(OneQueue, NewParametersBringNoNewRoom) {
   EXPECT_EQ(ReadToEnd(stalled), NumbersThenEnd(0, n));
 }
 
+TEST(NodeMemory, CannotBeZero) {
+  EXPECT_TRUE(
+      FailsWith(Node::Create({.memory_bytes = 0}), absl::StatusCode::kInvalidArgument, "memory"));
+}
+
 TEST(InlineLimit, AChannelHasOneByDefault) {
   Node node = Must(Node::Create());
   const Publisher publisher = Samples(node);

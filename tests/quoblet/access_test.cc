@@ -1,25 +1,13 @@
-// Keys that are limited to some names, and keys that change, between real nodes on loopback.
+// What a key that is limited to some names can see and do.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <poll.h>
 
-#include <algorithm>
-#include <functional>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "channels/wire/control.h"
-#include "channels/zmq/zmq_socket.h"
-#include "dquob/node.h"
-#include "dquob/record_builder.h"
-#include "quoblet/api/create_node.h"
-#include "quoblet/api/node_root.h"
-#include "quoblet/protocol/messages.h"
-#include "tests/support/nodes.h"
-#include "tests/support/samples.h"
-#include "tests/support/status_matchers.h"
+#include "tests/quoblet/access_rig.h"
+#include "tests/quoblet/bare_client.h"
 
 namespace dquob {
 namespace {
@@ -27,225 +15,7 @@ namespace {
 using absl::StatusCode;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
-
-constexpr StatusCode kDenied = StatusCode::kPermissionDenied;
-constexpr std::string_view kAges = "SELECT * FROM ages";
-
-// Every hidden channel, field and value in these tests has this word in it.
-testing::Matcher<std::string> TellsNothing() { return Not(HasSubstr("secret")); }
-
-// A client that asks whatever it likes, whatever its catalog says, and keeps every byte it is sent.
-class BareClient {
- public:
-  BareClient(const Node& node, const Security& security)
-      : socket_(Must(ZmqTransport().Dial(EndpointOf(node), security))) {
-    Await([](const wire::MessageT& message) { return message.welcome != nullptr; });
-    wire::MessageT message;
-    message.hello = std::make_unique<wire::HelloT>();
-    message.hello->version = kProtocolVersion;
-    message.hello->lease_ms = 60'000;
-    Send(message);
-  }
-
-  void Send(const wire::MessageT& message) {
-    const Frame frame = EncodeControl(message);
-    ASSERT_TRUE(socket_->Send("", {&frame, 1}));
-  }
-  uint64_t Post(wire::RequestT request) {
-    wire::MessageT message;
-    message.request = std::make_unique<wire::RequestT>(std::move(request));
-    message.request->id = ++last_id_;
-    Send(message);
-    return last_id_;
-  }
-  absl::StatusOr<wire::ReplyT> ReplyTo(uint64_t id) {
-    const auto answer =
-        Await([id](const wire::MessageT& each) { return each.reply && each.reply->id == id; });
-    if (answer->reply->error) return FromWire(*answer->reply->error);
-    return std::move(*answer->reply);
-  }
-  absl::StatusOr<wire::ReplyT> Ask(wire::RequestT request) {
-    return ReplyTo(Post(std::move(request)));
-  }
-  // Returns once the node has acted on all that was sent, and has sent its pending catalogs.
-  void Sync() {
-    wire::RequestT request;
-    request.catalog = true;
-    ASSERT_OK(Ask(std::move(request)));
-  }
-
-  std::unique_ptr<wire::MessageT> Await(const std::function<bool(const wire::MessageT&)>& wanted) {
-    while (true) {
-      socket_->FollowLink();
-      while (const std::optional<Socket::Arrival> arrival = socket_->Receive()) {
-        heard_.append(arrival->frame.head.bytes().begin(), arrival->frame.head.bytes().end());
-        std::unique_ptr<wire::MessageT> message = DecodeControl(arrival->frame);
-        if (message != nullptr && message->catalog) ++catalogs_;
-        if (message != nullptr && wanted(*message)) return message;
-      }
-      pollfd readable[] = {{.fd = socket_->fd(), .events = POLLIN},
-                           {.fd = socket_->link_fd().value_or(-1), .events = POLLIN}};
-      if (poll(readable, 2, static_cast<int>(absl::ToInt64Milliseconds(kPatience))) == 0) {
-        std::abort();
-      }
-    }
-  }
-
-  const std::string& heard() const { return heard_; }
-  size_t catalogs() const { return catalogs_; }
-
- private:
-  std::shared_ptr<Socket> socket_;
-  uint64_t last_id_ = 0;
-  std::string heard_;
-  size_t catalogs_ = 0;
-};
-
-std::unique_ptr<wire::StreamT> StreamOf(std::string_view sql, uint32_t id = 1) {
-  return ToWire(QueryRequest{.text = {Must(Script::Parse(sql, "query"))}, .queue_bytes = 1 << 20},
-                id);
-}
-
-wire::RequestT Subscribing(std::string_view sql, uint32_t id = 1) {
-  wire::RequestT request;
-  request.subscribe = std::make_unique<wire::SubscribeT>();
-  request.subscribe->streams.push_back(StreamOf(sql, id));
-  return request;
-}
-
-wire::RequestT Explaining(std::string_view sql) {
-  wire::RequestT request;
-  request.explain = StreamOf(sql);
-  return request;
-}
-
-wire::RequestT Surveying(std::string_view sql) {
-  wire::RequestT request;
-  request.survey = std::make_unique<wire::SurveyT>();
-  request.survey->query = std::move(StreamOf(sql)->query);
-  request.survey->compare = true;
-  return request;
-}
-
-wire::RequestT Deploying(std::string_view sql, uint64_t timeout_ms = 0) {
-  wire::RequestT request;
-  request.deploy = std::make_unique<wire::DeployT>();
-  request.deploy->query = std::move(StreamOf(sql)->query);
-  request.deploy->timeout_ms = timeout_ms;
-  return request;
-}
-
-wire::RequestT Commanding(wire::RuleVerb verb, std::string name) {
-  wire::RequestT request;
-  request.rule = std::make_unique<wire::RuleCommandT>();
-  request.rule->verb = verb;
-  request.rule->name = std::move(name);
-  return request;
-}
-
-wire::RequestT ForStats() {
-  wire::RequestT request;
-  request.stats = true;
-  return request;
-}
-
-wire::RequestT Awaiting(const std::vector<std::string>& channels) {
-  wire::RequestT request;
-  request.interest = std::make_unique<wire::InterestT>();
-  for (const std::string& channel : channels) {
-    auto& awaited = request.interest->awaited.emplace_back(std::make_unique<wire::AwaitedT>());
-    awaited->channel = channel;
-    awaited->awaits.push_back(ToWire(Await{.urgency = Await::Urgency::kBlocks}, /*sender=*/7));
-  }
-  return request;
-}
-
-bool IsAwaited(Node& node, const std::string& channel) {
-  NodeRoot& root = RootOf(node);
-  return root.caller
-      .Ask<absl::StatusOr<bool>>([&](const auto& done) { done(root.barrier.IsAwaited(channel)); })
-      .value();
-}
-
-template <typename Row>
-std::vector<std::string> NamesOf(const std::vector<Row>& rows, bool with_system = true) {
-  std::vector<std::string> names;
-  for (const Row& row : rows) {
-    if (with_system || !row.name.starts_with("sys.")) names.push_back(row.name);
-  }
-  return names;
-}
-
-// The guest may read the view `ages`, and not the channel under it.
-class Access : public testing::Test {
- protected:
-  Access() { Must(hub_.Deploy("CREATE VIEW ages AS SELECT n FROM secret_patients")); }
-
-  Security As(const KeyPair& key) const {
-    return {.key = key, .server_keys = {{"", hub_key_.public_key()}}};
-  }
-  Node Client(const KeyPair& key) const {
-    return Must(Node::Create({.security = As(key), .workers = 1}));
-  }
-  // A relay that may read everything, and gives the guest just `ages` and `later`.
-  Node Relay() const {
-    Security security = As(hub_key_);
-    security.allow = {{Role::kSubscribe, guest_.public_key(), {"ages", "later"}}};
-    return Listening({.listen = {FreshEndpoint("tcp")},
-                      .upstreams = {EndpointOf(hub_)},
-                      .security = security,
-                      .workers = 1});
-  }
-  std::vector<Grant> Grants(std::vector<std::string> guests = {"ages", "later"},
-                            Role role = Role::kSubscribe) const {
-    return {{role, guest_.public_key(), std::move(guests)},
-            {Role::kAdmin, team_.public_key(), {"team_*"}},
-            {Role::kSubscribe, team_.public_key(), {"ages"}},
-            {Role::kSubscribe, hub_key_.public_key()},
-            {Role::kSubscribe, watcher_.public_key()},
-            {Role::kAdmin, admin_.public_key()}};
-  }
-  static Subscription Read(Node& client, const Node& at, std::string_view sql,
-                           Placement placement = Placement::kSource) {
-    return Must(client.Subscribe(
-        sql, {.from = {EndpointOf(at)}, .placement = placement, .timeout = kPatience}));
-  }
-  void Admit(int64_t n) {
-    RecordBuilder builder(patient_);
-    builder.Set("n", n).Set("secret_surname", "Mr secret").Set("secret_time", 1'000'000 * n);
-    ASSERT_OK(patients_.Publish(Must(builder.Finish())));
-  }
-  // The rows of one period, as JSON. The channel must have at least one for this client.
-  std::string RowsOf(Node& client, std::string_view channel, std::string_view key) {
-    Subscription rows = Read(client, hub_, Cat("SELECT * FROM ", channel));
-    std::string all;
-    for (std::set<std::string> seen;;) {
-      const Item item = Must(rows.Next(kPatience));
-      if (item.event() == nullptr) return Cat("secret: ", Spell(item));
-      if (!seen.insert(item.event()->record[key].ToJson()).second) return all;
-      all += item.event()->record.ToJson();
-    }
-  }
-  Target AtHub() const { return {EndpointOf(hub_), kPatience}; }
-
-  const KeyPair hub_key_ = Must(KeyPair::Generate());
-  const KeyPair guest_ = Must(KeyPair::Generate());
-  const KeyPair team_ = Must(KeyPair::Generate());
-  const KeyPair watcher_ = Must(KeyPair::Generate());
-  const KeyPair admin_ = Must(KeyPair::Generate());
-  const Schema patient_ = Must(Schema::FromText(
-      "table secret_type { n: long; secret_surname: string; secret_time: long; }"));
-  Node hub_ = Listening({.name = "hub",
-                         .listen = {FreshEndpoint("tcp")},
-                         .upcoming = {"secret_upcoming"},
-                         .accept_rules = true,
-                         .accept_channels = true,
-                         .security = {.key = hub_key_, .allow = Grants()},
-                         .workers = 1});
-  Publisher patients_ = Must(hub_.Advertise("secret_patients", patient_, {.time = "secret_time"}));
-};
 
 TEST_F(Access, AViewIsReadWithoutTheChannelUnderItWhereverTheQueryRuns) {
   const Node relay = Relay();
@@ -406,17 +176,6 @@ TEST_F(Access, AProducersOwnErrorReachesTheReadersOfItsChannel) {
   EXPECT_THAT(NextItem(reader), HasSubstr("the solver diverged"));
 }
 
-TEST_F(Access, AnAwaitCountsOnlyWhileItsChannelMayBeRead) {
-  BareClient guest(hub_, As(guest_));
-  ASSERT_OK(guest.Ask(Awaiting({"later", "other"})));
-  EXPECT_TRUE(IsAwaited(hub_, "later"));
-  EXPECT_FALSE(IsAwaited(hub_, "other"));
-  ASSERT_OK(hub_.SetAllowed(Grants({"other"})));
-  guest.Sync();
-  EXPECT_FALSE(IsAwaited(hub_, "later"));
-  EXPECT_TRUE(IsAwaited(hub_, "other"));
-}
-
 TEST_F(Access, StatisticsShowAViewsResultsAndNotItsInput) {
   Node admin = Client(admin_);
   Node guest = Client(guest_);
@@ -561,32 +320,6 @@ TEST_F(Access, ALimitedAdminsErrorsNameNothingHidden) {
   EXPECT_THAT(team.heard(), TellsNothing());
 }
 
-TEST_F(Access, ALimitedAdminLosesAChannelThroughItsOwnRulesToo) {
-  std::vector<Grant> wider = Grants({"team_copy"});
-  wider.push_back({Role::kSubscribe, team_.public_key(), {"secret_patients"}});
-  ASSERT_OK(hub_.SetAllowed(wider));
-  Node team = Client(team_);
-  Node guest = Client(guest_);
-  std::vector<Rule> rules =
-      Must(team.Deploy("CREATE VIEW team_copy AS SELECT n FROM secret_patients;"
-                       "CREATE VIEW team_next AS SELECT n FROM TEAM_COPY",
-                       {AtHub()}));
-  Subscription own = Read(team, hub_, "SELECT * FROM team_next");
-  Subscription granted = Read(guest, hub_, "SELECT * FROM team_copy");
-  ASSERT_OK(hub_.SetAllowed(Grants({"team_copy"})));
-  Admit(1);
-  EXPECT_THAT(NextItem(own), HasSubstr("withdrawn our key's access"));
-  EXPECT_EQ(NextItem(granted), "1");
-  BareClient again(hub_, As(team_));
-  EXPECT_TRUE(FailsWith(again.Ask(Subscribing("SELECT * FROM team_copy")), kDenied));
-  EXPECT_TRUE(
-      FailsWith(again.Ask(Deploying("CREATE VIEW team_x AS SELECT * FROM team_next")), kDenied));
-
-  ASSERT_OK(Must(team.FindRule("team_copy", AtHub())).Replace("SELECT n FROM ages"));
-  again.Sync();
-  EXPECT_OK(again.Ask(Subscribing("SELECT * FROM team_next")));
-}
-
 TEST_F(Access, AProducerPushesAndListsJustItsOwnNames) {
   ASSERT_OK(hub_.SetAllowed(Grants({"air_*"}, Role::kPublish)));
   Node sensor = Client(guest_);
@@ -594,102 +327,6 @@ TEST_F(Access, AProducerPushesAndListsJustItsOwnNames) {
   EXPECT_TRUE(FailsWith(sensor.Advertise("ages", SampleSchema(), to_hub), kDenied, "for 'ages'"));
   const Publisher air = Must(sensor.Advertise("air_1", SampleSchema(), to_hub));
   EXPECT_THAT(NamesOf(Must(sensor.Channels(AtHub()))), ElementsAre("air_1"));
-}
-
-TEST_F(Access, ANarrowedKeyLosesJustTheStreamsThatItMayNoLongerRead) {
-  ASSERT_OK(hub_.SetAllowed(Grants({"*"}, Role::kAdmin)));
-  Node guest = Client(guest_);
-  Subscription view = Read(guest, hub_, kAges);
-  Subscription filter = Read(guest, hub_, "SELECT * FROM secret_patients");
-  Subscription rule = Read(guest, hub_, "SELECT n + 1 AS n FROM secret_patients", Placement::kSink);
-  Subscription everyones = Read(guest, hub_, "SELECT id AS n FROM sys.subscribers");
-  ASSERT_OK(hub_.SetAllowed(Grants()));
-  Admit(1);
-  EXPECT_THAT(NextItem(filter), HasSubstr("withdrawn our key's access"));
-  EXPECT_THAT(NextItem(rule), HasSubstr("withdrawn our key's access"));
-  EXPECT_THAT(ReadToEnd(everyones).back(), HasSubstr("withdrawn our key's access"));
-  EXPECT_THAT(NamesOf(Must(guest.Channels(AtHub())), /*with_system=*/false), ElementsAre("ages"));
-  ASSERT_OK(patients_.Close(absl::AbortedError("secret")));
-  EXPECT_THAT(ReadToEnd(view), ElementsAre("1", TellsNothing()));
-}
-
-TEST_F(Access, AWidenedKeyFindsTheChannelInItsSession) {
-  Node guest = Client(guest_);
-  const Subscription view = Read(guest, hub_, kAges);
-  ASSERT_OK(hub_.SetAllowed(Grants({"ages", "*_patients"})));
-  Subscription more = Read(guest, hub_, "SELECT n FROM secret_patients");
-  Admit(3);
-  EXPECT_EQ(NextItem(more), "3");
-}
-
-TEST_F(Access, AWithdrawnKeyIsCutOffAndNoLongerHoldsUpTheProducer) {
-  Publisher later = Samples(hub_, "later");
-  Node guest = Client(guest_);
-  Subscription reader = Read(guest, hub_, kAges);
-  BareClient stalled(hub_, As(guest_));
-  wire::RequestT blocking = Subscribing("SELECT * FROM later");
-  blocking.subscribe->streams[0]->overflow = wire::Overflow::Block;
-  ASSERT_OK(stalled.Ask(std::move(blocking)));
-  while (later.Publish(Sample(0, 1 << 18), {.timeout = absl::ZeroDuration()}).ok()) continue;
-
-  ASSERT_OK(hub_.SetAllowed({}));
-  EXPECT_OK(later.Publish(Sample(0, 1 << 18), {.timeout = kPatience}));
-  EXPECT_THAT(NextItem(reader), HasSubstr("withdrawn"));
-  EXPECT_THAT(Must(hub_.Stats()).links, IsEmpty());
-  // Its connection was let in before, and is still open.
-  stalled.Await([](const wire::MessageT& message) { return message.bye != nullptr; });
-  stalled.Post(ForStats());
-  const auto answer = stalled.Await([](const auto& each) { return each.welcome || each.reply; });
-  ASSERT_TRUE(answer->welcome && answer->welcome->refusal);
-  EXPECT_TRUE(FailsWith(Client(guest_).Channels(AtHub()), StatusCode::kUnauthenticated));
-  EXPECT_OK(hub_.Drain());
-}
-
-TEST_F(Access, ANarrowedProducerLosesItsChannelAndKeepsItsOthers) {
-  ASSERT_OK(hub_.SetAllowed(Grants({"a", "b"}, Role::kPublish)));
-  Node sensor = Client(guest_);
-  const ChannelOptions to_hub = {.to = EndpointOf(hub_), .timeout = kPatience};
-  Publisher a = Must(sensor.Advertise("a", SampleSchema(), to_hub));
-  Publisher b = Must(sensor.Advertise("b", SampleSchema(), to_hub));
-  ASSERT_OK(hub_.SetAllowed(Grants({"a"}, Role::kPublish)));
-  b.Publish(Sample(1)).IgnoreError();
-  EXPECT_THAT(std::string(b.Close().message()), HasSubstr("role publish for 'b'"));
-  EXPECT_EQ(ChannelCounters(hub_, "b").events_in, 0);
-  PublishRange(a, 0, 1);
-  EXPECT_OK(a.Close());
-}
-
-TEST_F(Access, AWaitingDeploymentEndsWithItsPeerOrItsGrant) {
-  ASSERT_OK(hub_.SetAllowed(Grants({"later", "v"}, Role::kAdmin)));
-  BareClient leaver(hub_, As(admin_));
-  BareClient narrowed(hub_, As(guest_));
-  leaver.Post(Deploying("CREATE VIEW w AS SELECT * FROM later", UINT32_MAX));
-  const uint64_t request =
-      narrowed.Post(Deploying("CREATE VIEW v AS SELECT * FROM later", UINT32_MAX));
-  narrowed.Sync();
-  ASSERT_TRUE(IsAwaited(hub_, "later"));
-
-  wire::MessageT goodbye;
-  goodbye.bye = ToWire(absl::OkStatus());
-  leaver.Send(goodbye);
-  leaver.Await([](const wire::MessageT& message) { return message.bye != nullptr; });
-  ASSERT_OK(hub_.SetAllowed(Grants({"v"}, Role::kAdmin)));
-  EXPECT_TRUE(FailsWith(narrowed.ReplyTo(request), kDenied, "for 'later'"));
-  narrowed.Sync();
-  EXPECT_FALSE(IsAwaited(hub_, "later"));
-  const Publisher later = Samples(hub_, "later");
-  narrowed.Sync();
-  EXPECT_THAT(NamesOf(Must(hub_.Stats()).rules, /*with_system=*/false), ElementsAre("ages"));
-}
-
-TEST(NoGrants, AnOpenNodeHasNoKeysToChange) {
-  Node node = Listening();
-  EXPECT_TRUE(FailsWith(node.ReloadKeys(), StatusCode::kFailedPrecondition, "--allow"));
-  EXPECT_TRUE(FailsWith(node.SetAllowed({}), StatusCode::kFailedPrecondition, "--allow"));
-}
-
-TEST(NodeMemory, CannotBeZero) {
-  EXPECT_TRUE(FailsWith(Node::Create({.memory_bytes = 0}), StatusCode::kInvalidArgument, "memory"));
 }
 
 }  // namespace
