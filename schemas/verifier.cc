@@ -24,9 +24,10 @@ constexpr size_t kMaxPathBytes = 200;
 // Work is counted roughly as the bytes that a copy would take if nothing were shared. Sharing may
 // multiply a small record by much, so that pooled strings pass, and a huge one by little.
 constexpr size_t kWorkPerTable = 32;
+constexpr size_t kLeastWorkPerByte = 16;
 int64_t WorkAllowed(size_t size) {
   return static_cast<int64_t>(
-      std::min(128 * size + (size_t{64} << 10), 16 * size + (size_t{1} << 30)));
+      std::min(128 * size + (size_t{64} << 10), kLeastWorkPerByte * size + (size_t{1} << 30)));
 }
 
 [[gnu::cold, gnu::noinline]] absl::Status Refuse(const SchemaModel& model, std::string_view why) {
@@ -40,6 +41,30 @@ int64_t WorkAllowed(size_t size) {
 }
 
 }  // namespace
+
+// As Walk::Fit, eight fields at a time. It works in 16 bits and reads whole blocks, so it also says
+// no to a table of over 32 KiB and to a vtable at the very end of the record.
+[[gnu::always_inline]] inline bool Verifier::SurelyFit(const TableProgram& program, Bytes record,
+                                                       uint64_t table, uint64_t vtable,
+                                                       size_t entries) {
+  const size_t blocks = (entries + kLanes - 1) / kLanes;
+  const uint64_t first = vtable + kVtableHeaderBytes;
+  if (first + blocks * sizeof(Lanes) > record.size()) return false;
+  const auto room = static_cast<int16_t>(std::min<uint64_t>(record.size() - table, INT16_MAX));
+  const auto misalignment = static_cast<int16_t>(table % kMaxAlignment);
+  Lanes left = static_cast<int16_t>(entries) - Lanes{0, 1, 2, 3, 4, 5, 6, 7};
+  Lanes doubt = {};
+  for (size_t i = 0; i < blocks; ++i, left -= int16_t{kLanes}) {
+    const FieldBlock& block = program.blocks[i];
+    const Lanes offsets = Load<Lanes>(record.data() + first + i * sizeof(Lanes)) & (left > 0);
+    const Lanes misaligned =
+        ((offsets & block.alignment_masks) + misalignment) & block.alignment_masks;
+    doubt |= (offsets != 0) &
+             (misaligned | (offsets < int16_t{kOffsetBytes}) | (offsets > room - block.sizes));
+  }
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(doubt);
+  return (halves[0] | halves[1]) == 0;
+}
 
 // One pass over one record. Positions count from `data_`; being 64 bits wide, sums of them and of
 // 32-bit values cannot wrap. The inlining attributes keep a table of scalars, strings and vectors
@@ -105,7 +130,8 @@ class Verifier::Walk {
     const TableProgram& program = verifier_.tables_[index];
     const size_t entries = std::min<size_t>(std::max(vtable_size / 2, 2U) - 2, program.field_count);
     if (!Spend(kWorkPerTable + entries)) return false;
-    if (!SurelyFit(program, table, vtable_at, entries) && !Fit(index, table, vtable, entries))
+    if (!SurelyFit(program, {data_, size_}, table, vtable_at, entries) &&
+        !Fit(index, table, vtable, entries))
       return false;
 
     if (++depth_ > kMaxTableDepth) return Fail("tables nest deeper than the limit of 128");
@@ -138,29 +164,6 @@ class Verifier::Walk {
       }
     }
     return true;
-  }
-
-  // The same, eight fields at a time. It works in 16 bits and reads whole blocks, so it also says
-  // no to a table of over 32 KiB and to a vtable at the very end of the record.
-  [[gnu::always_inline]] bool SurelyFit(const TableProgram& program, uint64_t table,
-                                        uint64_t vtable, size_t entries) const {
-    const size_t blocks = (entries + kLanes - 1) / kLanes;
-    const uint64_t first = vtable + kVtableHeaderBytes;
-    if (first + blocks * sizeof(Lanes) > size_) return false;
-    const auto room = static_cast<int16_t>(std::min<uint64_t>(size_ - table, INT16_MAX));
-    const auto misalignment = static_cast<int16_t>(table % kMaxAlignment);
-    Lanes left = static_cast<int16_t>(entries) - Lanes{0, 1, 2, 3, 4, 5, 6, 7};
-    Lanes doubt = {};
-    for (size_t i = 0; i < blocks; ++i, left -= int16_t{kLanes}) {
-      const FieldBlock& block = program.blocks[i];
-      const Lanes offsets = Load<Lanes>(data_ + first + i * sizeof(Lanes)) & (left > 0);
-      const Lanes misaligned =
-          ((offsets & block.alignment_masks) + misalignment) & block.alignment_masks;
-      doubt |= (offsets != 0) &
-               (misaligned | (offsets < int16_t{kOffsetBytes}) | (offsets > room - block.sizes));
-    }
-    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(doubt);
-    return (halves[0] | halves[1]) == 0;
   }
 
   [[gnu::always_inline]] bool LinkedField(const Link& link, uint64_t table, uint16_t offset) {
@@ -298,6 +301,13 @@ Verifier::Verifier(const SchemaModel& model) : model_(model) {
     if (!type.is_union) continue;
     for (const EnumValue& value : type.values) members.push_back(LinkTo(value.member));
   }
+  const TableProgram& root = tables_[model.root];
+  const auto is_leaf = [](const Link& link) {
+    return link.target == Target::kString || link.target == Target::kFlatVector ||
+           link.target == Target::kInlineStruct;
+  };
+  if (root.links.size() <= kLeastWorkPerByte && std::ranges::all_of(root.links, is_leaf))
+    flat_root_ = &root;
 }
 
 Verifier::Link Verifier::LinkTo(const Type& type) const {
@@ -346,6 +356,41 @@ Verifier::TableProgram Verifier::Compile(const Object& table) const {
   return program;
 }
 
+// A flat root can neither nest nor pass the limit on work, which leaves little to check. False
+// means only that a Walk must decide.
+[[gnu::always_inline]] inline bool Verifier::IsSurelyValidAndFlat(Bytes bytes) const {
+  const uint8_t* const data = bytes.data();
+  const uint64_t size = bytes.size();
+  if (flat_root_ == nullptr || size < kLeastRecordBytes) return false;
+  const uint64_t table = Load<uint32_t>(data);
+  if (table == 0 || table % kOffsetBytes != 0 || table + kOffsetBytes > size) return false;
+  // A position before the record wraps to one far beyond it.
+  const uint64_t vtable = table - Load<int32_t>(data + table);
+  if (vtable % 2 != 0 || vtable > size - kVtableHeaderBytes) return false;
+  const uint64_t vtable_size = Load<uint16_t>(data + vtable);
+  if (vtable_size % 2 != 0 || vtable_size < kVtableHeaderBytes || vtable + vtable_size > size)
+    return false;
+  const size_t entries = std::min<size_t>(vtable_size / 2 - 2, flat_root_->field_count);
+  if (!SurelyFit(*flat_root_, bytes, table, vtable, entries)) return false;
+
+  for (const Link& link : flat_root_->links) {
+    const uint64_t offset = link.slot < vtable_size ? Load<uint16_t>(data + vtable + link.slot) : 0;
+    if (offset == 0 && link.required) return false;
+    if (offset == 0 || link.target == Target::kInlineStruct) continue;
+    const uint64_t from = table + offset;
+    const uint64_t at = from + Load<uint32_t>(data + from);
+    const uint64_t first = at + kOffsetBytes;
+    if (at == from || at % kOffsetBytes != 0 || first > size) return false;
+    const uint64_t count = Load<uint32_t>(data + at);
+    const bool is_whole = link.target == Target::kString
+                              ? first + count < size && data[first + count] == 0
+                              : first + count * link.size <= size &&
+                                    (count == 0 || (first & link.alignment_mask) == 0);
+    if (!is_whole) return false;
+  }
+  return true;
+}
+
 absl::Status Verifier::Verify(Bytes bytes) const {
   if (bytes.size() > kMaxRecordBytes)
     return Refuse(model_, "it passes FlatBuffers' limit of 2 GiB");
@@ -356,6 +401,10 @@ absl::Status Verifier::Verify(Bytes bytes) const {
       return RefuseIdentifier(model_);
     }
   }
+  return IsSurelyValidAndFlat(bytes) ? absl::OkStatus() : WalkThrough(bytes);
+}
+
+[[gnu::noinline]] absl::Status Verifier::WalkThrough(Bytes bytes) const {
   Walk walk(*this, bytes);
   return walk.Root(model_.root) ? absl::OkStatus() : Refuse(model_, walk.Fault());
 }

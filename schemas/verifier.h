@@ -22,6 +22,8 @@ class Verifier {
  public:
   // `model` must be valid, and outlive the verifier.
   explicit Verifier(const SchemaModel& model);
+  Verifier(const Verifier&) = delete;
+  Verifier& operator=(const Verifier&) = delete;
 
   // InvalidArgument, with the path to the fault. Allocates nothing otherwise.
   absl::Status Verify(Bytes bytes) const;
@@ -72,10 +74,16 @@ class Verifier {
 
   Link LinkTo(const Type& type) const;
   TableProgram Compile(const Object& table) const;
+  static bool SurelyFit(const TableProgram& program, Bytes record, uint64_t table, uint64_t vtable,
+                        size_t entries);
+  bool IsSurelyValidAndFlat(Bytes bytes) const;
+  absl::Status WalkThrough(Bytes bytes) const;
 
   const SchemaModel& model_;
   std::vector<TableProgram> tables_;       // As `model_.objects`.
   std::vector<std::vector<Link>> unions_;  // As `model_.enums`, then as their values.
+  // The root's program, if all that the root links to is a few strings, structs and flat vectors.
+  const TableProgram* flat_root_ = nullptr;
 };
 
 }  // namespace dquob

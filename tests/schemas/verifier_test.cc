@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "base/limits.h"
+#include "base/status.h"
 #include "dquob/record_builder.h"
 #include "schemas/builder.h"
 #include "schemas/lookup.h"
@@ -64,6 +65,32 @@ TEST(Verifier, AgreesWithGeneratedCodeOnDamagedRecordsAndWhatPassesIsSafeToUse) 
     const Record copy = DeepCopy(*record);
     ASSERT_OK(schema.Verify(copy.bytes())) << "trial " << trial;
     ASSERT_EQ(copy.ToJson(), json) << "trial " << trial;
+  }
+  EXPECT_GT(accepted, kTrials / 10);
+  EXPECT_LT(accepted, kTrials * 9 / 10);
+}
+
+// A table field makes the second schema take the general walk. It lies too far into the vtable for
+// any of these records to have it.
+TEST(Verifier, JudgesAFlatRecordAsItDoesANestedOne) {
+  const std::string start = R"(struct P { x: double; } table Leaf {}
+      table T { b: byte; name: string (required); p: P; v: [double]; n: long; note: string;
+                ps: [P];)";
+  std::string fillers;
+  for (int i = 0; i < 200; ++i) fillers += Cat("f", i, ": int (deprecated);");
+  const Schema flat = Must(Schema::FromText(Cat(start, "} root_type T;")));
+  const Schema nested = Must(Schema::FromText(Cat(start, fillers, "leaf: Leaf; } root_type T;")));
+  const std::vector<Record> seeds = {
+      EncodeWithFlatBuffers(flat, R"({b: 1, name: "ab", p: {x: 1}, v: [1, 2], n: 5, ps: []})"),
+      EncodeWithFlatBuffers(flat, R"({name: "", note: "text", ps: [{x: 2}]})")};
+  std::mt19937 random(2);
+  int accepted = 0;
+  constexpr int kTrials = 60'000;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const std::vector<uint8_t> bytes = Mutated(seeds[trial % seeds.size()].bytes(), random);
+    const absl::Status verdict = flat.Verify(bytes);
+    ASSERT_EQ(verdict, nested.Verify(bytes)) << "trial " << trial;
+    accepted += verdict.ok() ? 1 : 0;
   }
   EXPECT_GT(accepted, kTrials / 10);
   EXPECT_LT(accepted, kTrials * 9 / 10);
