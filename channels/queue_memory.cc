@@ -1,6 +1,7 @@
 #include "channels/queue_memory.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -27,8 +28,14 @@ size_t QueueMemory::NextWindow() const {
   return std::max(kLeastWindow, limit_ / 4 / (receivers_ + 1));
 }
 
+void QueueMemory::ChooseGrain() {
+  StoreIfNew(grain_, std::clamp(limit_ / 16 / (4 * accounts_ + 1), kLeastGrain, kMostGrain));
+}
+
 // A blocking queue cannot give back what it holds, so it is held to its share first.
 void QueueMemory::Review() {
+  const bool was_pressed = std::exchange(is_pressed_, used_ > limit_ / 2);
+  if (!is_pressed_ && !was_pressed) return;
   const size_t sixteenth = limit_ / 16;
   const size_t queues = std::max<size_t>(holding_.size(), 1);
   const size_t fair = limit_ / 2 / queues;
@@ -45,7 +52,6 @@ void QueueMemory::Review() {
   }
   StoreIfNew(blocking_allowance_, blocking);
   StoreIfNew(dropping_allowance_, dropping);
-  StoreIfNew(grain_, std::clamp(sixteenth / (4 * accounts_ + 1), kLeastGrain, kMostGrain));
 
   if (used_ <= limit_ - 2 * sixteenth) {
     used_after_relief_ = 0;
@@ -95,6 +101,7 @@ std::vector<std::string> QueueMemory::Relieve() {
   MutexLock lock(mutex_);
   relief_is_due_ = false;
   used_after_relief_ = used_;
+  is_pressed_ = true;  // So that the review is a full one.
   Review();
   return readers;
 }
@@ -114,6 +121,7 @@ QueueMemory::Account::~Account() {
   MutexLock lock(memory_->mutex_);
   --memory_->accounts_;
   memory_->receivers_ -= holder_.is_receiver ? 1 : 0;
+  memory_->ChooseGrain();
 }
 
 void QueueMemory::Account::Open(std::shared_ptr<QueueMemory> memory, Holder holder) {
@@ -125,8 +133,8 @@ void QueueMemory::Account::Open(std::shared_ptr<QueueMemory> memory, Holder hold
   ++memory_->accounts_;
   memory_->receivers_ += holder_.is_receiver ? 1 : 0;
   // So that a queue which fills allocates nothing here.
-  memory_->holding_.reserve(memory_->accounts_);
-  memory_->Review();
+  memory_->holding_.reserve(std::bit_ceil(memory_->accounts_));
+  memory_->ChooseGrain();
 }
 
 QueueMemory::Share QueueMemory::Account::HoldLarge(Bytes event) {
@@ -145,10 +153,14 @@ QueueMemory::Share QueueMemory::Account::HoldLarge(Bytes event) {
 
 void QueueMemory::Account::Report(size_t bytes, size_t shared_bytes) {
   MutexLock lock(memory_->mutex_);
-  if (bytes > 0) {
-    memory_->holding_.insert(this);
-  } else {
-    memory_->holding_.erase(this);
+  std::vector<Account*>& holding = memory_->holding_;
+  if (bytes > 0 && bytes_ == 0) {
+    place_ = holding.size();
+    holding.push_back(this);
+  } else if (bytes == 0 && bytes_ > 0) {
+    holding[place_] = holding.back();
+    holding[place_]->place_ = place_;
+    holding.pop_back();
   }
   bytes_ = bytes;
   memory_->used_ -= std::exchange(own_bytes_, bytes - shared_bytes);

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "base/sync.h"
 #include "dquob/buffer.h"
 
@@ -49,6 +48,7 @@ class QueueMemory {
     size_t bytes = 0;
   };
 
+  void ChooseGrain() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Review() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   size_t WaterLevel() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -64,8 +64,10 @@ class QueueMemory {
   size_t used_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t accounts_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t receivers_ ABSL_GUARDED_BY(mutex_) = 0;
-  absl::flat_hash_set<Account*> holding_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Account*> holding_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<const void*, Held> shared_ ABSL_GUARDED_BY(mutex_);
+  bool is_pressed_ ABSL_GUARDED_BY(mutex_) =
+      false;  // Whether over half was used at the last review.
   bool relief_is_due_ ABSL_GUARDED_BY(mutex_) = false;
   size_t used_after_relief_ ABSL_GUARDED_BY(mutex_) = 0;  // Or 0, if the pressure has passed.
 };
@@ -149,13 +151,14 @@ class QueueMemory::Account {
   // These change under the memory's lock.
   size_t bytes_ = 0;
   size_t own_bytes_ = 0;
+  size_t place_ = 0;  // In the memory's `holding_`, while it holds anything.
   // Shared with Relieve, which sets it.
   std::shared_ptr<std::atomic<bool>> has_given_way_;
   Holder holder_;
 };
 
 // For the Gap of a queue that was below its own limit.
-inline constexpr char kOutOfQueueMemory[] = "the node's queues had used up --memory";
+inline constexpr char kOutOfQueueMemory[] = "the node's queues had used up their memory";
 
 }  // namespace dquob
 

@@ -78,6 +78,7 @@ void Scheduler::Wake(Job& job, const Head& head) {
 }
 
 bool Scheduler::MakeReady(Job& job, const Head& head) {
+  if (is_workerless_) is_idle_.store(false, std::memory_order_relaxed);
   if (job.state_ == Job::State::kRunning) {
     if (!job.woken_by_ || policy_.Rank(head) < policy_.Rank(*job.woken_by_)) job.woken_by_ = head;
     return false;
@@ -160,6 +161,7 @@ void Scheduler::RunUntilIdle() {
   MutexLock lock(mutex_);
   while (TakeTurn()) {
   }
+  is_idle_.store(true, std::memory_order_release);
 }
 
 }  // namespace dquob

@@ -1,6 +1,7 @@
 #ifndef DQUOB_SCHEDULER_SCHEDULER_H_
 #define DQUOB_SCHEDULER_SCHEDULER_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -63,7 +64,7 @@ class Scheduler {
   void RunUntilIdle();
   // The second of those, if it was started with no workers.
   void RunIfWorkerless() {
-    if (is_workerless_) RunUntilIdle();
+    if (is_workerless_ && !is_idle_.load(std::memory_order_acquire)) RunUntilIdle();
   }
 
   // What the turns that have ended spent on steps.
@@ -82,6 +83,8 @@ class Scheduler {
   const Clock clock_;
   std::vector<std::thread> workers_;
   bool is_workerless_ = false;
+  // With no workers: whether nothing has been made ready since RunUntilIdle last ended.
+  std::atomic<bool> is_idle_ = false;
   Mutex caller_turn_;
 
   Mutex mutex_;
