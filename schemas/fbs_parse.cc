@@ -41,6 +41,17 @@ absl::StatusOr<SchemaModel> ModelFrom(flatbuffers::Parser& parser) {
   return model;
 }
 
+// The parser cannot tell a mistake from what a later version of FlatBuffers allows.
+std::string RemedyFor(const std::string& error) {
+  if (absl::StrContains(error, "include file")) return "; add its folder to the include path";
+  if (absl::StrContains(error, "not defined") || absl::StrContains(error, "already exists"))
+    return "";
+  return Cat("; if a flatc newer than ", FLATBUFFERS_VERSION_MAJOR, ".", FLATBUFFERS_VERSION_MINOR,
+             ".", FLATBUFFERS_VERSION_REVISION,
+             " accepts the schema, give the .bfbs that `flatc --binary --schema --bfbs-builtins` "
+             "makes of it");
+}
+
 }  // namespace
 
 absl::StatusOr<SchemaModel> ParseFbs(const std::string& text, const std::string& path,
@@ -71,9 +82,7 @@ absl::StatusOr<SchemaModel> ParseFbs(const std::string& text, const std::string&
     }
     if (error.empty()) error = parser.error_;
   }
-  const bool lacks_include = absl::StrContains(error, "include file");
-  return Invalid(absl::StripAsciiWhitespace(error),
-                 lacks_include ? "; add its folder to the include path" : "");
+  return Invalid(absl::StripAsciiWhitespace(error), RemedyFor(error));
 }
 
 }  // namespace dquob

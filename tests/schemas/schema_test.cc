@@ -34,6 +34,14 @@ void ExpectRoundTrips(const Schema& schema) {
       << schema.ToText();
 }
 
+TEST(Schema, SuggestsABinarySchemaForTextThatALaterFlatcMayAccept) {
+  const auto message = [](const char* text) {
+    return std::string(Schema::FromText(text).status().message());
+  };
+  EXPECT_THAT(message("table T { a: [int] (from_the_future); }"), testing::HasSubstr(".bfbs"));
+  EXPECT_THAT(message("table T { a: Misspelt; }"), testing::Not(testing::HasSubstr(".bfbs")));
+}
+
 TEST(Schema, IsTheSameFromTextFromFlatcsBinaryAndFromItsOwnForms) {
   EXPECT_EQ(ZooSchema().name(), "zoo.Animal");
   EXPECT_EQ(Must(Schema::FromBinary(ZooBinaryFromFlatc())).ToText(), ZooSchema().ToText());
