@@ -22,6 +22,7 @@ _SCALARS = {
 }
 _STRING, _VECTOR, _OBJECT, _ARRAY = 13, 14, 15, 17
 _MAX_DEPTH = 64
+_FRAME_EXAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -99,16 +100,21 @@ class _Inference:
     def table(
         self, examples: Sequence[Mapping[str, Any]], name: str, path: str, depth: int
     ) -> Type:
-        if depth > _MAX_DEPTH:
-            raise _refuse("", f"the example nests more than {_MAX_DEPTH} deep")
         columns: dict[str, list[Any]] = {}
         for example in examples:
             for key, value in example.items():
-                if not isinstance(key, str):
-                    raise _refuse(path, f"a field's name must be a str, not {key!r}")
                 columns.setdefault(key, []).append(value)
+        return self.table_of_columns(columns, name, path, depth)
+
+    def table_of_columns(
+        self, columns: Mapping[Any, list[Any]], name: str, path: str, depth: int
+    ) -> Type:
+        if depth > _MAX_DEPTH:
+            raise _refuse("", f"the example nests more than {_MAX_DEPTH} deep")
         table = Object(name)
         for key, values in columns.items():
+            if not isinstance(key, str):
+                raise _refuse(path, f"a field's name must be a str, not {key!r}")
             inner = f"{path}.{key}" if path else key
             table.members.append(Member(key, self._type(values, f"{name}_{key}", inner, depth)))
             has_axes = any(_is_array(value) and np.ndim(value) > 1 for value in values)
@@ -197,8 +203,30 @@ class _Inference:
         return self._add(struct)
 
 
+def _frame_columns(frame: Any) -> dict[Any, list[Any]]:
+    """For each column of a DataFrame, its dtype if that says enough, or else its first values."""
+    if not frame.columns.is_unique:
+        raise _refuse("", "the DataFrame has two columns of one name")
+    columns: dict[Any, list[Any]] = {}
+    for key, column in frame.items():
+        dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+        if isinstance(dtype, np.dtype) and dtype.kind != "O":
+            columns[key] = [dtype]
+        else:
+            columns[key] = column.dropna().head(_FRAME_EXAMPLES).tolist()
+    return columns
+
+
 def objects(example: object, name: str) -> list[Object]:
     """The tables and structs of a schema, with the root last."""
     inference = _Inference()
-    inference.table([_values.fields(example)], name, "", 0)
+    if _values.is_frame(example):
+        inference.table_of_columns(_frame_columns(example), name, "", 0)
+    elif _values.is_row(example) or _values.as_mapping(example) is not None:
+        inference.table([_values.fields(example)], name, "", 0)
+    else:
+        raise TypeError(
+            "a schema is a Schema, the path of a .fbs or .bfbs file, a DataFrame, or a mapping of "
+            f"fields to their types or to example values; not {type(example).__name__}"
+        )
     return inference.objects

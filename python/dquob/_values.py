@@ -101,6 +101,11 @@ def is_row(event: object) -> bool:
     return pandas is not None and isinstance(event, pandas.Series)
 
 
+def is_frame(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.DataFrame)
+
+
 def fields(event: Any) -> dict[str, Any]:
     found = as_mapping(dict(event.items()) if is_row(event) else event)
     if found is None:

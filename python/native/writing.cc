@@ -1,5 +1,6 @@
 #include "python/native/writing.h"
 
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -17,6 +18,11 @@ py::object ValueHelper(const char* name) { return py::module_::import("dquob._va
 
 bool IsRawBytes(py::handle value) {
   return PyBytes_Check(value.ptr()) || PyByteArray_CheckExact(value.ptr());
+}
+
+// pandas holds an empty cell as NaN, whatever the column's other cells are.
+bool IsNan(PyObject* object) {
+  return PyFloat_Check(object) && std::isnan(PyFloat_AS_DOUBLE(object));
 }
 
 class Writer {
@@ -65,7 +71,7 @@ class Writer {
   bool PutCommon(Place place, const Type& type, py::handle value) {
     PyObject* const object = value.ptr();
     const bool is_series = type.base == BaseType::kVector || type.base == BaseType::kArray;
-    if (value.is_none()) {
+    if (value.is_none() || (IsNan(object) && !IsReal(type.base))) {
       draft_.SetNull(place);
     } else if (PyLong_Check(object)) {
       PutInteger(place, object);
@@ -167,7 +173,7 @@ class Writer {
   void PutShape(Place table, const Object& type, const Field& field, const py::dict& fields,
                 py::handle array) {
     const Field* target = ShapeField(type, field);
-    if (target == nullptr || array.is_none() || !draft_.ok()) return;
+    if (target == nullptr || array.is_none() || IsNan(array.ptr()) || !draft_.ok()) return;
     const py::object shape =
         IsPlainArray(array) ? array.attr("shape") : ValueHelper("shape")(array);
     if (py::len(shape) < 2 && fields.contains(ToStr(target->name))) return;
@@ -175,7 +181,7 @@ class Writer {
   }
 
   void PutUnions(Place place, const Field& field, const py::dict& fields, py::handle value) {
-    if (value.is_none()) return draft_.SetNull(place);
+    if (value.is_none() || IsNan(value.ptr())) return draft_.SetNull(place);
     const py::object tag_name = ToStr(field.name + "_type");
     if (!fields.contains(tag_name)) {
       return draft_.Reject(place, Invalid("name its member in '", field.name, "_type'"));

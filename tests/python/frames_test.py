@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,43 @@ def test_an_action_may_give_a_row(node):
         events = node.subscribe("CREATE RULE r IF SELECT * FROM a THEN FUNC more")
         out.publish({"x": 1})
     assert list(events) == [{"x": 2}]
+
+
+CELLS = "site,count,at,ok,ppb\nBern,3,2024-01-02,true,1.5\n,,,,\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lambda frame: (row for _, row in frame.iterrows()),
+        lambda frame: frame.itertuples(index=False),
+        lambda frame: frame.to_dict("records"),
+    ],
+    ids=["series", "tuples", "dicts"],
+)
+def test_an_empty_cell_is_null(node, rows):
+    frame = pandas.read_csv(io.StringIO(CELLS), parse_dates=["at"])
+    types = {"site": str, "count": int, "at": np.datetime64, "ok": bool, "ppb": float}
+    with node.advertise("a", types) as out:
+        events = node.subscribe("SELECT * FROM a")
+        for row in rows(frame):
+            out.publish(row)
+    full, empty = (event.to_dict() for event in events)
+    assert list(full.values()) == ["Bern", 3, np.datetime64("2024-01-02"), True, 1.5]
+    assert pandas.isna(empty.pop("ppb")) and set(empty.values()) == {None}
+
+
+def test_an_empty_cell_is_refused_where_nothing_can_be_null(node):
+    out = node.advertise("a", dquob.Schema.parse("table T { n: int; v: [int]; } root_type T;"))
+    for event in ({"n": np.nan}, {"n": np.float32("nan")}, {"v": [1, np.nan]}):
+        with pytest.raises(ValueError, match="cannot be NULL"):
+            out.publish(event)
+
+
+def test_a_frame_gives_its_columns_types(node):
+    frame = pandas.read_csv(io.StringIO(CELLS), dtype={"count": "Int16"}).iloc[::-1]
+    frame["at"] = pandas.to_datetime(frame["at"], utc=True)
+    same = {"site": str, "count": np.int16, "at": np.datetime64, "ok": bool, "ppb": float}
+    assert node.advertise("a", frame).schema.text == dquob.Schema.infer(same).text
+    with pytest.raises(TypeError, match=r"^a schema is .* not list"):
+        node.advertise("b", ["site", "ppb"])
