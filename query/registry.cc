@@ -20,19 +20,41 @@ using Table = std::map<std::string, std::shared_ptr<const T>>;
 
 std::string Key(std::string_view name) { return absl::AsciiStrToLower(ToAbsl(name)); }
 
-// `offered`, guarded and keyed, if no name is used twice or is already in `known`.
+// `offered`, guarded and keyed, if no name is used twice or is taken in `known`.
 template <typename T>
 absl::StatusOr<Table<T>> Prepare(const char* kind, std::vector<T>& offered, const Table<T>& known) {
   Table<T> added;
   for (T& one : offered) {
     std::string key = Key(one.name);
-    if (known.contains(key) || added.contains(key)) {
+    const auto old = known.find(key);
+    const bool is_taken = old != known.end() && !(old->second->replaceable && one.replaceable);
+    if (is_taken || added.contains(key)) {
       return absl::AlreadyExistsError(Cat("there is already ", kind, " named '", one.name, "'"));
     }
     DQUOB_ASSIGN_OR_RETURN(T guarded, Guarded(std::move(one)));
     added.emplace(std::move(key), std::make_shared<const T>(std::move(guarded)));
   }
   return added;
+}
+
+// Leaves in `added` the entries that it replaces.
+template <typename T>
+void Enter(Table<T>& added, Table<T>& known, std::map<std::string, uint64_t>& replacements) {
+  known.merge(added);
+  for (auto& [key, entry] : added) {
+    entry.swap(known.at(key));
+    ++replacements[key];
+  }
+}
+
+bool HasWord(std::string_view text, std::string_view word) {
+  const auto is_in_word = [&](size_t at) {
+    return at < text.size() && (absl::ascii_isalnum(text[at]) || text[at] == '_');
+  };
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + word.size())) return true;
+  }
+  return false;
 }
 
 template <typename T>
@@ -63,12 +85,24 @@ absl::Status Registry::LoadPlugins(const std::string& folder) {
 }
 
 absl::Status Registry::AddAll(std::vector<Function> functions, std::vector<Action> actions) {
+  // These outlive the lock, since freeing a function that was replaced can run a user's code.
+  Table<Function> new_functions;
+  Table<Action> new_actions;
   const std::lock_guard lock(mutex_);
-  DQUOB_ASSIGN_OR_RETURN(auto new_functions, Prepare("a function", functions, functions_));
-  DQUOB_ASSIGN_OR_RETURN(auto new_actions, Prepare("an action", actions, actions_));
-  functions_.merge(new_functions);
-  actions_.merge(new_actions);
+  DQUOB_ASSIGN_OR_RETURN(new_functions, Prepare("a function", functions, functions_));
+  DQUOB_ASSIGN_OR_RETURN(new_actions, Prepare("an action", actions, actions_));
+  Enter(new_functions, functions_, replacements_);
+  Enter(new_actions, actions_, replacements_);
   return absl::OkStatus();
+}
+
+uint64_t Registry::EditionOf(std::string_view text) const {
+  const std::lock_guard lock(mutex_);
+  if (replacements_.empty()) return 0;
+  const std::string lower_text = Key(text);
+  uint64_t edition = 0;
+  for (const auto& [name, count] : replacements_) edition += HasWord(lower_text, name) ? count : 0;
+  return edition;
 }
 
 std::shared_ptr<const Function> Registry::FindFunction(std::string_view name) const {

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_REGISTRY_H_
 #define DQUOB_QUERY_REGISTRY_H_
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -22,7 +23,7 @@ namespace dquob {
 // type, and an error's message begins with the name of the function or action.
 class Registry {
  public:
-  // AlreadyExists if the name is taken.
+  // AlreadyExists if the name is taken, unless both the old and the new are `replaceable`.
   absl::Status Add(Function function);
   absl::Status Add(Action action);
 
@@ -33,6 +34,10 @@ class Registry {
   // Null if there is none. The result may outlive the registry.
   std::shared_ptr<const Function> FindFunction(std::string_view name) const;
   std::shared_ptr<const Action> FindAction(std::string_view name) const;
+
+  // A number that rises whenever a function or action whose name is a word of `text` is replaced.
+  // So two compilations of one text do the same only if they have the same edition.
+  uint64_t EditionOf(std::string_view text) const;
 
   // In order.
   std::vector<std::string> FunctionNames() const;
@@ -46,6 +51,7 @@ class Registry {
   // By name in lower case.
   std::map<std::string, std::shared_ptr<const Function>> functions_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, std::shared_ptr<const Action>> actions_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, uint64_t> replacements_ ABSL_GUARDED_BY(mutex_);  // Counts, by name too.
 };
 
 }  // namespace dquob

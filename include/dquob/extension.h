@@ -56,6 +56,9 @@ struct Function {
   // Called wherever rules run, and by several threads at once if several rules use it. A pure
   // function of constants may also be called while a query is compiled.
   std::function<absl::StatusOr<Result>(std::span<const Argument> arguments)> call;
+  // Lets a later function of this name, which also has this set, take its place. Queries that are
+  // running keep the old one; a rule takes the new one when it is deployed again.
+  bool replaceable = false;
 };
 
 // What `THEN FUNC name(argument, ...)` runs on each of a rule's results.
@@ -80,6 +83,7 @@ struct Action {
   // the rule. `arguments` are the values of the constants in the parentheses.
   std::function<absl::StatusOr<Bound>(const Schema& input, std::span<const Parameter> arguments)>
       bind;
+  bool replaceable = false;  // As a Function's.
 };
 
 }  // namespace dquob

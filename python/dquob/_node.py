@@ -164,9 +164,10 @@ class Node:
         store: StoreOptions | None = None,
         timeout: Seconds | None = 10,
     ) -> Publisher:
-        """Opens a channel. `schema` is a Schema, a .fbs or .bfbs file, or an example of an event.
+        """Opens a channel. `schema` is a Schema, a .fbs or .bfbs file, or an example.
 
-        The example is not published. The options are those of the C++ `ChannelOptions`.
+        An example is an event or a DataFrame, and is not published. The options are those of the
+        C++ `ChannelOptions`.
         """
         options = {
             "allow_blocking": allow_blocking,
@@ -378,6 +379,8 @@ class Node:
 
         Its types are its annotations, unless `arguments` and `result` give them. `pure` promises
         that a call has no effect, and that its result depends only on its arguments.
+
+        It replaces a function of the same name, for the queries and rules that start afterwards.
         """
 
         def register(function: F) -> F:
@@ -416,7 +419,8 @@ class Node:
 
         `action(event, *arguments)` gives what takes the event's place: None, an event, or an
         iterable of events, of the type `output` or else the input's. If `action` is a class, each
-        rule makes its own `action(*arguments)`, and calls that with each event.
+        rule makes its own `action(*arguments)`, and calls that with each event. It replaces an action
+        of the same name, for the rules that are deployed afterwards.
         """
 
         def register(action: F) -> F:

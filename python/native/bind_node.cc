@@ -70,14 +70,15 @@ void RegisterFunction(const NodeHandle& self, const py::str& name,
   Function function{.name = FromStr(name),
                     .result = static_cast<Function::Type>(result),
                     .pure = pure,
-                    .takes_null = takes_null};
+                    .takes_null = takes_null,
+                    .replaceable = true};
   for (const int type : arguments) function.arguments.push_back(static_cast<Function::Type>(type));
   SetCall(function, self.node(), std::move(call));
   self.Await([function](Node& node) { return node.Register(function); });
 }
 
 void RegisterAction(const NodeHandle& self, const py::str& name, bool pure, py::object bind) {
-  Action action{.name = FromStr(name), .pure = pure};
+  Action action{.name = FromStr(name), .pure = pure, .replaceable = true};
   SetBind(action, self.node(), std::move(bind));
   self.Await([action](Node& node) { return node.Register(action); });
 }

@@ -6,11 +6,19 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
+#include "query/registry.h"
 #include "query/share/shared_work.h"
 #include "query/share/signature.h"
 #include "query/syntax/printer.h"
 
 namespace dquob {
+namespace {
+
+std::string Edition(const CompileOptions& options, std::string_view text) {
+  return options.registry != nullptr ? Cat(options.registry->EditionOf(text)) : "";
+}
+
+}  // namespace
 
 void ShareSelect(const BoundSelect& select, CompiledRule& rule) {
   const CompileOptions& options = *select.options;
@@ -30,6 +38,7 @@ void ShareSelect(const BoundSelect& select, CompiledRule& rule) {
   if (select.where.empty()) syntax.where.reset();
   const std::string text = Print(syntax);
   Sign(text, signature);
+  Sign(Edition(options, Print(*select.syntax)), signature);
   Sign(expr::TextOf(select.where), signature);
   // To sign a value that is not used would only be to share less.
   const std::string lower_text = absl::AsciiStrToLower(text);
@@ -46,6 +55,7 @@ void ShareCall(const Action& action, const Schema& input, const CompileOptions& 
   if (options.shared_work == nullptr || !action.pure) return;
   std::string signature = Cat("action ", input.fingerprint(), " ");
   Sign(action.name, signature);
+  Sign(Edition(options, action.name), signature);
   for (const Parameter& argument : step.arguments) SignValue(argument, signature);
   step.bound = options.shared_work->Share(signature, std::move(step.bound));
 }

@@ -27,8 +27,14 @@ class Node::Impl : public NodeRoot {
   static Node Wrap(std::shared_ptr<Impl> impl) { return Node(std::move(impl)); }
   static const std::shared_ptr<Impl>& Of(Node& node) { return node.impl_; }
 
-  // A rule that was restored may be waiting for what has been registered.
-  absl::Status Registered(const absl::Status& added) {
+  template <typename Extension>
+  absl::Status Register(Extension extension) {
+    Registry& registry = compiler.registry();
+    const auto add = [&] { return registry.Add(std::move(extension)); };
+    // The loop compiles queries, and a replacement must fall between two of them.
+    const absl::Status added =
+        extension.replaceable ? caller.Ask([&](const Done<>& done) { done(add()); }) : add();
+    // A rule that was restored may be waiting for it.
     if (!settings.options.state_dir.empty())
       env->loop().Post([this] {
         directory.TouchAll();
@@ -124,13 +130,9 @@ absl::Status Node::Work(std::string_view text, const WorkOptions& options) {
   return WorkOnStored(root->stores, text, options);
 }
 
-absl::Status Node::Register(Function function) {
-  return impl_->Registered(impl_->compiler.registry().Add(std::move(function)));
-}
+absl::Status Node::Register(Function function) { return impl_->Register(std::move(function)); }
 
-absl::Status Node::Register(Action action) {
-  return impl_->Registered(impl_->compiler.registry().Add(std::move(action)));
-}
+absl::Status Node::Register(Action action) { return impl_->Register(std::move(action)); }
 
 absl::StatusOr<std::vector<ChannelInfo>> Node::Channels(const Target& target) {
   if (jetstream::IsNatsEndpoint(target.endpoint)) return ListStored(impl_->stores, target);

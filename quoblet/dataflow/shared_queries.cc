@@ -64,7 +64,7 @@ std::optional<std::string> SharedQueries::KeyOf(const Script& script,
   if (blocks && std::ranges::any_of(script.tree().statements, MayMultiply)) return std::nullopt;
   std::string key = script.Canonical();
   if (MayCallImpure(key, registry)) return std::nullopt;
-  key += Cat(blocks ? " block " : " drop ", limits.bytes);
+  key += Cat(" ", registry.EditionOf(key), blocks ? " block " : " drop ", limits.bytes);
   for (const auto& [name, feed] : sources) key += Cat(" ", reinterpret_cast<uintptr_t>(feed.get()));
   return key;
 }

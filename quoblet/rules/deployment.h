@@ -52,6 +52,7 @@ struct DeployedRule {
   Parameters parameters;
   std::vector<std::string> sources;
   std::vector<std::string> switches;  // As of its last installation.
+  uint64_t edition = 0;               // Likewise: Registry::EditionOf its text.
   RunningPlan plan;
   Origin origin = Origin::kDeployed;
   std::optional<PublicKey> author;  // Of the request that last defined it.

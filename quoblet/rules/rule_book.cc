@@ -57,6 +57,7 @@ RuleBook::RuleBook(Engine& engine, Waits& waits, Directory& directory, StartBarr
       waits_(waits),
       directory_(directory),
       barrier_(barrier),
+      registry_(compiler.registry()),
       planner_(env_, settings_, directory, compiler, rules_) {
   directory_.OnChange([this](const Directory::Change& change) { OnChannelsChanged(change); });
 }
@@ -238,7 +239,8 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   if (difference != Difference::kNone || rule.origin != DeployedRule::Origin::kNode) {
     rule.origin = DeployedRule::Origin::kDeployed;
   }
-  if (difference != Difference::kMore && RunsAlready(planned, deployment.feeds)) {
+  if (difference != Difference::kMore && rule.edition == registry_.EditionOf(compiled.text) &&
+      RunsAlready(planned, deployment.feeds)) {
     graph_.Set(planned.name, rule.sources, rule.switches);  // It may have to begin to listen.
     return rule.running->outputs().front();
   }
@@ -297,6 +299,7 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
   }
   Apply(planned.name, Input::kInstalled);
   rule.switches = compiled.switches;
+  rule.edition = registry_.EditionOf(compiled.text);
   graph_.Set(planned.name, rule.sources, rule.switches);
   rule.waiting.clear();
   rule.lost_rows_of.clear();

@@ -123,6 +123,7 @@ class RuleBook {
   Waits& waits_;
   Directory& directory_;
   StartBarrier& barrier_;
+  const Registry& registry_;
   DeployedRules rules_;
   RuleGraph graph_;
   DeploymentPlanner planner_;

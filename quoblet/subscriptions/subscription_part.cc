@@ -102,6 +102,7 @@ absl::Status SubscriptionPart::RunHere(Route route, const std::vector<Subscripti
   MakeSink();
   local_ =
       std::make_unique<LocalQuery>(engine_, std::move(feeds), std::move(waits), limits_, sink_);
+  edition_ = compiler_.registry().EditionOf(request_.text.script.Canonical());
   const std::optional<std::string> key =
       engine_.settings.optimisations.share_work
           ? SharedQueries::KeyOf(request_.text.script, route.rules, local_->sources(), limits_,
@@ -206,6 +207,11 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
     return done(absl::ResourceExhaustedError(
         Cat("the subscriber has yet to read the results from before its last ",
             kMostChangesInWaiting, " changes")));
+  }
+
+  if (compiler_.registry().EditionOf(script.Canonical()) != edition_) {
+    return done(absl::FailedPreconditionError(
+        "a function or action that the query calls has been replaced; subscribe again"));
   }
 
   Parameters values = request_.text.parameters;

@@ -53,8 +53,47 @@ def test_annotations_say_which_arguments_may_be_null(node):
     assert [result["y"] for result in results] == [6, 20, None, None]
     with pytest.raises(TypeError, match="argument 1 must be annotated"):
         node.register_function(lambda x: x, name="bare")
-    with pytest.raises(dquob.AlreadyExistsError):
-        node.register_function(scale)
+
+
+def test_registering_again_replaces_a_function_for_what_starts_afterwards(node):
+    rule = "CREATE RULE r IF SELECT f(x) + f(100) AS y FROM a"
+    queries = ["SELECT f(x) + f(100) AS y FROM a", "SELECT sum(f(x)) + f(100) AS y FROM a"]
+    with node.advertise("a", {"x": int}) as out:
+        readers = []
+        for factor in (2, 3):
+            node.register_function(
+                lambda x, factor=factor: factor * x, name="f", arguments=[int], result=int, pure=True
+            )
+            node.deploy(rule)
+            readers += [node.subscribe(sql) for sql in queries]
+        readers.append(node.subscribe("SELECT * FROM r"))
+        out.publish({"x": 1})
+    assert [next(reader)["y"] for reader in readers] == [202, 202, 303, 303, 303]
+
+
+def test_a_query_whose_function_was_replaced_keeps_its_parameters(node):
+    node.register_function(lambda x: x, name="f", arguments=[int], result=int)
+    with node.advertise("a", {"x": int}) as out:
+        old = node.subscribe("SELECT f(x) + $k AS y FROM a", parameters={"k": 10})
+        other = node.subscribe("SELECT x + $k AS fy FROM a", parameters={"k": 10})
+        node.register_function(lambda x: "text", name="F", arguments=[int], result=str)
+        with pytest.raises(dquob.FailedPreconditionError, match="subscribe again"):
+            old.set_parameters(k=20)
+        other.set_parameters(k=20)
+        out.publish({"x": 1})
+    assert (next(old)["y"], next(other)["fy"]) == (11, 21)
+
+
+def test_registering_again_replaces_an_action_but_nothing_of_the_node(node):
+    with node.advertise("a", {"x": int}) as out:
+        for name, x in (("old", 1), ("new", 2)):
+            node.register_action(lambda _, x=x: {"x": x}, name="put", pure=True)
+            node.deploy(f"CREATE RULE {name} IF SELECT * FROM a THEN FUNC put()")
+        readers = [node.subscribe(f"SELECT * FROM {name}") for name in ("old", "new")]
+        out.publish({"x": 0})
+    assert [next(reader)["x"] for reader in readers] == [1, 2]
+    with dquob.Node() as other, pytest.raises(dquob.AlreadyExistsError):
+        other.register_function(lambda: 1, name="window_rows", arguments=[], result=int)
 
 
 def test_a_function_that_fails_costs_one_event(node):
