@@ -3,6 +3,7 @@ bundles += {
     'clock.cc',
     'doorbell.cc',
     'names.cc',
+    'option_names.cc',
     'processor_use.cc',
     'random.cc',
     'sync.cc',

@@ -14,7 +14,7 @@ std::string_view Describe(Gap::Reason reason) {
     case Gap::Reason::kMalformed:
       return "malformed data was refused";
     case Gap::Reason::kActionFailed:
-      return "an action or function failed";
+      return "the query could not be evaluated";
     case Gap::Reason::kProducerLost:
       return "a producer was lost";
     case Gap::Reason::kEvicted:

@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/names.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/io/console.h"
@@ -69,6 +70,7 @@ void LetTheAllocatorKeepMessages() {
 }
 
 ExitCode Main(std::span<const std::string> words) {
+  SetFrontEnd(FrontEnd::kCommandLine);
   LetTheAllocatorKeepMessages();
   ReserveStandardStreams();
   const SignalWatcher signals;

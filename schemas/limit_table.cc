@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/limits.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "schemas/model.h"
 
@@ -96,11 +97,9 @@ absl::Status CheckLimits(const Limits& limits) {
 
 absl::Status PastLimit(const Limits& limits, Limit limit, std::string_view problem) {
   const LimitEntry& entry = *std::ranges::find(kLimitTable, limit, &LimitEntry::member);
-  const std::string remedy =
-      limits.*limit >= entry.most
-          ? Cat(", the most that ", entry.name, " can be")
-          : Cat("; raise it with --limit ", entry.name, entry.in_bytes ? "=SIZE" : "=N",
-                " (Limits::", entry.name, ")");
+  const std::string remedy = limits.*limit >= entry.most
+                                 ? Cat(", the most that ", entry.name, " can be")
+                                 : Cat("; raise it with ", LimitName(entry.name));
   return absl::ResourceExhaustedError(
       Cat(problem, "; the limit is ", Amount(entry, limits.*limit), remedy));
 }

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/option_names.h"
 #include "base/status.h"
 
 namespace dquob {
@@ -29,20 +30,23 @@ absl::Status CheckSecurity(const Security& security, bool listens, bool insecure
   const bool proves = !security.server_keys.empty();
   if (!security.key) {
     if (!guards && !proves) return absl::OkStatus();
-    return Invalid("this node needs a key of its own too: give --key (Security::key)");
+    return Invalid("this node needs a key of its own too: give ", OptionName(OptionId::kKey));
   }
   if (guards && !listens) {
-    return Invalid("--allow (Security::allow) has no effect on a node that does not listen");
+    return Invalid(OptionName(OptionId::kAllow), " has no effect on a node that does not listen");
   }
-  if (guards && insecure) return Invalid("--insecure and --allow contradict each other");
+  if (guards && insecure)
+    return Invalid(OptionName(OptionId::kInsecure), " and ", OptionName(OptionId::kAllow),
+                   " contradict each other");
   if (guards) return absl::OkStatus();
   // What a relay was trusted with must not be opened to all by an oversight.
   if (listens && !(proves && insecure)) {
-    return Invalid("say who may connect, with --allow ROLE=FILE.pub (Security::allow)",
-                   proves ? ", or listen without keys, with --insecure" : "");
+    return Invalid(
+        "say who may connect, with ", OptionName(OptionId::kAllow),
+        proves ? Cat(", or listen without keys, with ", OptionName(OptionId::kInsecure)) : "");
   }
   if (proves) return absl::OkStatus();
-  return Invalid("a key needs the other node's too: give --server-key (Security::server_keys)");
+  return Invalid("a key needs the other node's too: give ", OptionName(OptionId::kServerKey));
 }
 
 absl::StatusOr<std::optional<PublicKey>> ServerKeyFor(const Security& security,
@@ -52,7 +56,7 @@ absl::StatusOr<std::optional<PublicKey>> ServerKeyFor(const Security& security,
   auto found = security.server_keys.find(endpoint);
   if (found == security.server_keys.end()) found = security.server_keys.find("");
   if (found != security.server_keys.end()) return found->second;
-  return Invalid("there is no server key for ", endpoint, " (Security::server_keys)");
+  return Invalid("there is no server key for ", endpoint, " in ", OptionName(OptionId::kServerKey));
 }
 
 absl::Status CheckTakesKeys(const std::string& endpoint) {

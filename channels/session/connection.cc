@@ -208,7 +208,7 @@ void Connection::SendRequest(const wire::MessageT& message) {
   }
   const absl::Status refusal = absl::ResourceExhaustedError(
       Cat("the request has ", bytes, " bytes, and '", peer_name_, "' takes ", max_request_bytes_,
-          "; raise its limit query_bytes or schema_bytes with --limit"));
+          "; raise its limit query_bytes or schema_bytes"));
   network_.loop.Post(
       IfAlive(weak_from_this(),
               [id = message.request->id, refusal](Connection& self) { self.Finish(id, refusal); }));

@@ -13,6 +13,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "base/option_names.h"
 #include "base/status.h"
 
 namespace dquob {
@@ -137,8 +138,9 @@ absl::StatusOr<std::string> EndpointToBind(const std::string& endpoint, bool any
   if (parts.scheme == "tcp" && !anywhere && !IsLoopback(parts.address)) {
     return Invalid("'", endpoint,
                    "' is beyond loopback, where anyone who reaches it could connect; listen on "
-                   "127.0.0.1, give --key and --allow (NodeOptions::security), or allow this with "
-                   "--insecure (NodeOptions::insecure)");
+                   "127.0.0.1, give ",
+                   OptionName(OptionId::kKey), " and ", OptionName(OptionId::kAllow),
+                   ", or allow this with ", OptionName(OptionId::kInsecure));
   }
   return parts.Join();
 }

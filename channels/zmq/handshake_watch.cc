@@ -3,6 +3,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/option_names.h"
 #include "base/status.h"
 
 namespace dquob {
@@ -35,17 +36,19 @@ absl::Status HandshakeWatch::Check() {
     return absl::UnauthenticatedError(Cat(endpoint_, " refused ", why));
   };
   if (key_was_refused_)
-    return refused("our key, which it must be given with --allow ROLE=FILE.pub");
+    return refused(Cat("our key, which it must be given with ", OptionName(OptionId::kAllow)));
   if (failures_ == 0) return absl::OkStatus();
   const std::optional<bool> wants_keys = Probe();
   if (!wants_keys) return absl::OkStatus();
   if (*wants_keys && !has_keys_) {
-    return refused("us, as it needs keys; give --key and --server-key (NodeOptions::security)");
+    return refused(Cat("us, as it needs keys; give ", OptionName(OptionId::kKey), " and ",
+                       OptionName(OptionId::kServerKey)));
   }
   if (!*wants_keys && has_keys_) return refused("our key, as it listens without keys");
   if (!has_keys_ || !std::exchange(listener_was_there_, true)) failures_ = 0;
   if (failures_ < kFailuresOfAWrongKey) return absl::OkStatus();
-  return refused("the handshake: the key given with --server-key is not its key");
+  return refused(Cat("the handshake: the key given with ", OptionName(OptionId::kServerKey),
+                     " is not its key"));
 }
 
 std::optional<bool> HandshakeWatch::Probe() {

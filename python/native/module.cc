@@ -1,3 +1,4 @@
+#include "base/option_names.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
 #include "python/native/interpreter.h"
@@ -7,6 +8,7 @@ PYBIND11_MODULE(_native, module) {
   namespace python = dquob::python;
   module.doc() = "The native half of dquob. Import what you need from dquob itself.";
   module.attr("version") = DQUOB_VERSION;
+  dquob::SetFrontEnd(dquob::FrontEnd::kPython);
   python::ForkGeneration();
   python::BindArrays(module);
   python::BindSchema(module);

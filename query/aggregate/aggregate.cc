@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/option_names.h"
+#include "base/status.h"
 #include "channels/late_join.h"
 #include "channels/stamping.h"
 #include "query/aggregate/group_table.h"
@@ -28,22 +30,34 @@ using expr::Value;
 // ticks.
 constexpr uint64_t kRowsPerGap = 1024;
 
-// These index kLosses.
 enum Loss : uint8_t { kLate, kLateStep, kMemory, kResized, kStraddled, kAbandoned, kCutShort };
+constexpr size_t kLossKinds = kCutShort + 1;
 
-constexpr std::array<std::pair<Gap::Reason, std::string_view>, 7> kLosses = {{
-    {Gap::Reason::kLate, "an aggregate dropped late events; allow for more --lateness"},
-    {Gap::Reason::kLate,
-     "an aggregate dropped events whose steps were late; allow for more --step-lateness"},
-    {Gap::Reason::kEvicted,
-     "memory is spent, and the groups of these rows have no result; use shorter windows or fewer "
-     "keys, or raise --join-memory (and any --limit query_memory)"},
-    {Gap::Reason::kEvicted, "a parameter changed the windows of an aggregate that had open groups"},
-    {Gap::Reason::kEvicted,
-     "these rows are in windows that began before a parameter changed them, and have no result"},
-    {Gap::Reason::kEvicted, "the rule was replaced or dropped while groups were open"},
-    {Gap::Reason::kEvicted, "an input failed while groups were open"},
-}};
+std::string Explain(Loss loss) {
+  switch (loss) {
+    case kLate:
+      return Cat("an aggregate dropped late events; allow for more ",
+                 OptionName(OptionId::kLateness));
+    case kLateStep:
+      return Cat("an aggregate dropped events whose steps were late; allow for more ",
+                 OptionName(OptionId::kStepLateness));
+    case kMemory:
+      return Cat(
+          "memory is spent, and the groups of these rows have no result; use shorter windows or "
+          "fewer keys, or raise ",
+          OptionName(OptionId::kJoinMemory), " (and any ", LimitName("query_memory"), ")");
+    case kResized:
+      return "a parameter changed the windows of an aggregate that had open groups";
+    case kStraddled:
+      return "these rows are in windows that began before a parameter changed them, and have no "
+             "result";
+    case kAbandoned:
+      return "the rule was replaced or dropped while groups were open";
+    case kCutShort:
+      break;
+  }
+  return "an input failed while groups were open";
+}
 
 expr::Nodes KeysAndArguments(const Plan& plan) {
   expr::Nodes nodes = plan.keys;
@@ -142,7 +156,7 @@ class Aggregate final : public RowSink {
     std::optional<Wide> first_whole;
     Progress unseen;    // The rows that came before the query did.
     Progress left_out;  // The results that they cost, as last reported.
-    std::array<PendingGap, kLosses.size()> losses{};
+    std::array<PendingGap, kLossKinds> losses{};
     uint64_t rows_since_gap = kRowsPerGap;  // So that the first loss is reported at once.
     bool finished = false;
   };
@@ -323,11 +337,11 @@ class Aggregate final : public RowSink {
   }
 
   void ReportLosses(Emitter& out) {
-    for (size_t loss = 0; loss < kLosses.size(); ++loss) {
+    for (size_t loss = 0; loss < kLossKinds; ++loss) {
       if (state_.losses[loss].count == 0) continue;
-      const auto& [reason, detail] = kLosses[loss];
+      const Gap::Reason reason = loss <= kLateStep ? Gap::Reason::kLate : Gap::Reason::kEvicted;
       const PendingGap pending = std::exchange(state_.losses[loss], {});
-      out.Emit(Gap{reason, pending.count, std::string(detail), pending.until});
+      out.Emit(Gap{reason, pending.count, Explain(static_cast<Loss>(loss)), pending.until});
       state_.rows_since_gap = 0;
     }
   }

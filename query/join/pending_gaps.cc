@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/time/time.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "query/state/until.h"
 
@@ -16,17 +17,18 @@ std::string Explain(Loss loss, const WindowInfo& window) {
       window.alias == window.channel ? window.channel : Cat(window.channel, " ", window.alias);
   switch (loss) {
     case Loss::kLate:
-      return Cat("a join dropped late events of ", name, "; allow for more --lateness");
+      return Cat("a join dropped late events of ", name, "; allow for more ",
+                 OptionName(OptionId::kLateness));
     case Loss::kLateStep:
-      return Cat("a join dropped events of ", name,
-                 " whose steps were late; allow for more --step-lateness");
+      return Cat("a join dropped events of ", name, " whose steps were late; allow for more ",
+                 OptionName(OptionId::kStepLateness));
     case Loss::kOverdue:
       return Cat("events of ", name, " came too late for results that had stopped waiting; raise ",
-                 "--max-wait");
+                 OptionName(OptionId::kMaxWait));
     case Loss::kMemory:
       return Cat("join memory is spent, and evicted rows of ", name,
-                 " could still have matched; bound the join in time, or raise --join-memory",
-                 " (and any --limit query_memory)");
+                 " could still have matched; bound the join in time, or raise ",
+                 OptionName(OptionId::kJoinMemory), " (and any ", LimitName("query_memory"), ")");
     case Loss::kHorizon:
       return Cat("the window of ", name, " is sized for a horizon of ",
                  absl::FormatDuration(absl::FromChrono(window.horizon.value_or(Nanos()))),

@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "base/names.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "query/expr/bind.h"
 #include "query/operators/actions.h"
@@ -35,7 +36,8 @@ absl::Status UnknownAction(const std::string& name, const Registry* registry) {
   if (registry != nullptr && registry->FindFunction(name)) {
     hint = "; that is a function, to be called in an expression";
   } else if (hint.empty()) {
-    hint = "; register it, or put its plug-in in the folder given by --actions";
+    hint = Cat("; register it, or put its plug-in in the folder given by ",
+               OptionName(OptionId::kActions));
   }
   return absl::UnimplementedError(Cat("this node has no action '", name, "'", hint));
 }

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/option_names.h"
 #include "base/status.h"
 #include "channels/session/access.h"
 #include "channels/session/pump.h"
@@ -74,8 +75,8 @@ NodeRoot::~NodeRoot() = default;
 
 void NodeRoot::RelieveQueues() const {
   for (const std::string& reader : settings.memory->Relieve()) {
-    settings.Warn(Cat("this node's queues have used up --memory, so ", reader,
-                      ", which is among the furthest behind, is losing events"));
+    settings.Warn(Cat("this node's queues have used up ", OptionName(OptionId::kMemory), ", so ",
+                      reader, ", which is among the furthest behind, is losing events"));
   }
 }
 
@@ -149,8 +150,9 @@ absl::Status NodeRoot::OpenSockets() {
 
 absl::Status NodeRoot::ChangeKeys(const std::function<absl::Status(KeyList&)>& change) {
   if (keys_ == nullptr) {
-    return absl::FailedPreconditionError(
-        "this node was started without --allow (Security::allow), so it has no keys to change");
+    return absl::FailedPreconditionError(Cat("this node was started without ",
+                                             OptionName(OptionId::kAllow),
+                                             ", so it has no keys to change"));
   }
   const absl::Status changed = change(*keys_);
   return caller.Ask([&](const Done<>& done) {

@@ -117,6 +117,8 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
                        {"actions", Into(node.actions_dir)},
                        {"workers", {workers}},
                        {"memory", {memory}},
+                       {"join_memory", Into(node.join_memory_bytes)},
+                       {"max_wait", Into(node.max_wait)},
                        {"lease", Into(node.lease)}};
   for (const LimitEntry& limit : LimitTable()) {
     settings[Cat("limit.", limit.name)] = Into(node.limits.*limit.member);

@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "base/sync.h"
 #include "dquob/node.h"
@@ -125,6 +126,7 @@ absl::StatusOr<Schema> SchemaOf(const char* text, const Advertisement& advertise
 absl::Status Open(const char* listen, const char* const* list, dquob_node** node) {
   if (node == nullptr) return Invalid("there is nowhere to put the node");
   *node = nullptr;
+  SetFrontEnd(FrontEnd::kC);
   DQUOB_ASSIGN_OR_RETURN(NodeOptions options, ReadNodeOptions(list));
   if (listen != nullptr) options.listen.emplace(options.listen.begin(), listen);
   DQUOB_ASSIGN_OR_RETURN(Node opened, Node::Create(options));

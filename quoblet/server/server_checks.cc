@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/option_names.h"
 #include "base/status.h"
 #include "channels/session/access.h"
 #include "introspect/window_channels.h"
@@ -37,8 +38,8 @@ absl::Status Server::CheckAllowed(const Peer& peer, const wire::RequestT& reques
   const NodeOptions& options = node_.settings.options;
   for (const Role role : RolesFor(request)) {
     if (!peer.may->Has(role)) {
-      return Refusal("has not given our key the role ", RoleName(role), "; that takes --allow ",
-                     RoleName(role), "=FILE.pub");
+      return Refusal("has not given our key the role ", RoleName(role), "; that takes its ",
+                     OptionName(OptionId::kAllow));
     }
     if (role == Role::kAdmin && (request.deploy || request.rule) && !options.accept_rules) {
       return Refusal("does not let peers change its rules");

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/names.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "query/definitions.h"
 #include "query/syntax/ast.h"
@@ -179,7 +180,8 @@ absl::StatusOr<bool> ReadsStored(const SubscribeOptions& options) {
   if (!std::ranges::all_of(options.from, IsNatsEndpoint)) {
     return Invalid(
         "a subscription cannot mix nats:// with other endpoints; let a relay offer the "
-        "stored channels, with dquob serve --from nats://...");
+        "stored channels, by naming the server in its ",
+        OptionName(OptionId::kUpstreams));
   }
   if (options.on_slow == OnSlow::kDrop || options.on_slow == OnSlow::kLatest) {
     return Invalid(

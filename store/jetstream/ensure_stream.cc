@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/option_names.h"
 #include "base/status.h"
 
 namespace dquob::jetstream {
@@ -37,8 +38,9 @@ absl::Status AddWithinLimits(const Link& link, StreamConfig config) {
   }
   if (config.refuses_when_full && !config.keeps_only_last) {
     link.host().warn(Cat(link.name(), ": the account requires a size, so the stream ", config.name,
-                         " holds ", config.max_bytes,
-                         " bytes and then refuses events; --max-bytes chooses a new channel's "
+                         " holds ", config.max_bytes, " bytes and then refuses events; ",
+                         OptionName(OptionId::kMaxBytes),
+                         " chooses a new channel's "
                          "size, and lets its oldest events expire"));
   }
   return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "base/names.h"
+#include "base/option_names.h"
 #include "base/status.h"
 #include "store/jetstream/partition_key.h"
 #include "store/jetstream/reader.h"
@@ -19,8 +20,8 @@ absl::Status CheckShare(const Description& channel, Partition share) {
   if (share.count == 1) return absl::OkStatus();
   const std::string cannot = Cat("'", channel.type.name, "' cannot be split in ", share.count);
   if (channel.key.empty()) {
-    return absl::FailedPreconditionError(
-        Cat(cannot, ": it is not partitioned; its producer needs --partition-by"));
+    return absl::FailedPreconditionError(Cat(cannot, ": it is not partitioned; its producer needs ",
+                                             OptionName(OptionId::kPartitionBy)));
   }
   if (channel.lanes % share.count == 0) return absl::OkStatus();
   std::vector<uint32_t> divisors;

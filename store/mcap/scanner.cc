@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/option_names.h"
 #include "base/status.h"
 #include "store/mcap/notes.h"
 
@@ -12,8 +13,8 @@ namespace {
 constexpr uint64_t kMaxVersionBytes = 4096;
 
 std::string PastChunkLimit(uint64_t limit) {
-  return Cat("is over the limit of ", limit,
-             " bytes; raise max_chunk_bytes, or --limit event_bytes");
+  return Cat("is over the limit of ", limit, " bytes; raise max_chunk_bytes, or ",
+             LimitName("event_bytes"));
 }
 
 }  // namespace

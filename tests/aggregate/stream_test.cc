@@ -75,7 +75,7 @@ TEST(Aggregate, LateRowsAreDroppedAndReportedTogether) {
 TEST(Aggregate, TheAdviceForLateRowsNamesTheClock) {
   JoinRig rig("SELECT count(*) FROM A GROUP BY TUMBLE(2 STEPS)");
   rig.Push('A', {.late_step = true});
-  EXPECT_EQ(rig.Lost(Reason::kLate, "--step-lateness"), 1);
+  EXPECT_EQ(rig.Lost(Reason::kLate, "step_lateness"), 1);
 }
 
 TEST(Aggregate, WithNoWindowNothingIsLate) {

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/option_names.h"
 #include "base/status.h"
 #include "dquob/node.h"
 #include "dquob/plugin.h"
@@ -39,6 +40,7 @@ class CProducer : public ::testing::Test {
   void TearDown() override {
     subscription_.reset();
     dquob_close(node_, 0);
+    SetFrontEnd(FrontEnd::kCpp);  // The other tests share this process.
     std::filesystem::remove_all(folder_);
   }
 
@@ -316,6 +318,15 @@ TEST_F(CProducer, EachThreadHasItsOwnError) {
   }).join();
   seen.emplace_back(dquob_error());
   EXPECT_THAT(seen, ElementsAre("", "the channel is NULL"));
+}
+
+TEST_F(CProducer, NamesItsOwnOptionsInErrors) {
+  EXPECT_EQ(Open({"listen=tcp://0.0.0.0:*"}), DQUOB_INVALID);
+  EXPECT_THAT(dquob_error(),
+              HasSubstr("give `key` and `allow`, or allow this with `insecure=true`"));
+  ASSERT_EQ(Open({"limit.schema_bytes=8", "join_memory=4096", "max_wait=2s"}), DQUOB_OK);
+  EXPECT_EQ(Advertise(kNumbers), DQUOB_LIMIT);
+  EXPECT_THAT(dquob_error(), HasSubstr("raise it with `limit.schema_bytes`"));
 }
 
 }  // namespace

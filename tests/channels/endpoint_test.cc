@@ -16,7 +16,7 @@ constexpr absl::StatusCode kInvalid = absl::StatusCode::kInvalidArgument;
 // These only check the text: nothing is bound or dialled.
 TEST(Endpoint, ListeningBeyondLoopbackMustBeAskedFor) {
   for (const char* open : {"tcp://*:1", "tcp://0.0.0.0:1", "tcp://[::]:1", "tcp://eth0:1"}) {
-    EXPECT_TRUE(FailsWith(EndpointToBind(open, false), kInvalid, "--insecure")) << open;
+    EXPECT_TRUE(FailsWith(EndpointToBind(open, false), kInvalid, "NodeOptions::insecure")) << open;
     EXPECT_OK(EndpointToBind(open, true));
   }
   for (const char* local : {"tcp://127.0.0.2:*", "tcp://[::1]:1", "inproc://a"}) {

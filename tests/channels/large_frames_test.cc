@@ -65,7 +65,7 @@ TEST(LargeFrames, AnEventPastTheReadersLimitIsAGap) {
   Subscription all = Must(sink.Subscribe(EndpointOf(source), "SELECT * FROM s"));
   PublishRange(publisher, 0, 1, kLargeBytes);
   PublishRange(publisher, 1, 2);
-  EXPECT_THAT(Must(all.Next(kPatience)).gap()->detail, HasSubstr("--limit event_bytes="));
+  EXPECT_THAT(Must(all.Next(kPatience)).gap()->detail, HasSubstr("Limits::event_bytes"));
   EXPECT_EQ(NextItem(all), "1");
 }
 

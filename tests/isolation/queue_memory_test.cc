@@ -63,7 +63,7 @@ TEST_F(SharedMemoryBudget, TheReaderThatIsFurthestBehindGivesWay) {
   const Item first = far->Pop();
   ASSERT_NE(first.gap(), nullptr);
   EXPECT_EQ(first.gap()->count, far->level().lost);
-  EXPECT_THAT(first.gap()->detail, testing::HasSubstr("--memory"));
+  EXPECT_THAT(first.gap()->detail, testing::HasSubstr("used up their memory"));
 }
 
 // The model is that of the contract: a bound, an exact account for each reader, and nothing left.

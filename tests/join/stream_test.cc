@@ -107,7 +107,7 @@ TEST(JoinStream, LateEventsAreDroppedAndCountedInFewGaps) {
 TEST(JoinStream, TheAdviceForLateEventsNamesTheClock) {
   JoinRig rig("SELECT a.t FROM A a, B b WHERE a._step = b._step");
   rig.Push('A', {.late_step = true});
-  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "--step-lateness"), 1);
+  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "step_lateness"), 1);
 }
 
 TEST(JoinStream, ASelfJoinReportsEachLossOnce) {

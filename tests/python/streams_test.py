@@ -243,6 +243,15 @@ def test_errors_carry_the_whole_message(node):
         dquob.Node(workers=-1)
 
 
+def test_errors_name_keywords_and_not_flags():
+    with pytest.raises(ValueError, match="give `key` and `allow`, or .* `insecure=True`$"):
+        dquob.Node("tcp://0.0.0.0:*")
+    with dquob.Node(limits={"event_bytes": 64}) as small:
+        out = small.advertise("a", {"s": str})
+        with pytest.raises(dquob.ResourceExhaustedError, match=r'`limits\["event_bytes"\]`$'):
+            out.publish({"s": "x" * 100})
+
+
 def test_timeouts_change_nothing(node):
     out = node.advertise("a", {"x": int}, allow_blocking=True)
     with pytest.raises(TimeoutError):

@@ -109,7 +109,7 @@ TEST(Compile, ErrorsKeepTheCodeThatCallersActOn) {
   EXPECT_TRUE(FailsWith(CompileText("CREATE RULE weak IF SELECT * FROM work THEN ENABLE RULE waek"),
                         StatusCode::kNotFound, "q:1:57: no such rule; did you mean 'weak'?"));
   EXPECT_TRUE(FailsWith(CompileText("CREATE RULE r IF SELECT * FROM work THEN FUNC elsewhere"),
-                        StatusCode::kUnimplemented, "--actions"));
+                        StatusCode::kUnimplemented, "actions_dir"));
 }
 
 TEST(Compile, LongScriptsAndChainsCompile) {

@@ -143,8 +143,8 @@ TEST_F(Access, AWaitingDeploymentEndsWithItsPeerOrItsGrant) {
 
 TEST(NoGrants, AnOpenNodeHasNoKeysToChange) {
   Node node = Listening();
-  EXPECT_TRUE(FailsWith(node.ReloadKeys(), StatusCode::kFailedPrecondition, "--allow"));
-  EXPECT_TRUE(FailsWith(node.SetAllowed({}), StatusCode::kFailedPrecondition, "--allow"));
+  EXPECT_TRUE(FailsWith(node.ReloadKeys(), StatusCode::kFailedPrecondition, "Security::allow"));
+  EXPECT_TRUE(FailsWith(node.SetAllowed({}), StatusCode::kFailedPrecondition, "Security::allow"));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ using testing::HasSubstr;
 
 template <typename Result>
 testing::AssertionResult Passes(std::string_view limit, const Result& result) {
-  return FailsWith(result, absl::StatusCode::kResourceExhausted, Cat("--limit ", limit, "="));
+  return FailsWith(result, absl::StatusCode::kResourceExhausted, Cat("Limits::", limit));
 }
 
 Node Hub(const Limits& limits) {
@@ -80,7 +80,7 @@ TEST(Limit, ALargeEventIsRefusedByItsProducerAndIsAGapToItsReader) {
   ASSERT_OK(publisher.Close());
   const Outcome outcome = ReadOutcome(all);
   EXPECT_THAT(outcome.events, ElementsAre("2"));
-  EXPECT_THAT(outcome.gaps, ElementsAre(HasSubstr("--limit event_bytes=")));
+  EXPECT_THAT(outcome.gaps, ElementsAre(HasSubstr("Limits::event_bytes")));
 }
 
 TEST(Limit, AQueryIsHeldToThoseOfTheNodeThatGetsIt) {
@@ -182,7 +182,7 @@ TEST(Limit, AJoinStopsAtItsFanOutAndInventsNoRow) {
   EXPECT_THAT(RunWithin({.fan_out = 5}, kSql, 5).gaps, testing::IsEmpty());
   const Outcome outcome = RunWithin({.fan_out = 3}, kSql, 5);
   EXPECT_THAT(outcome.events, ElementsAre("0", "1", "2"));
-  EXPECT_THAT(outcome.gaps, ElementsAre(HasSubstr("--limit fan_out=")));
+  EXPECT_THAT(outcome.gaps, ElementsAre(HasSubstr("Limits::fan_out")));
 }
 
 TEST(Limit, HoldsInTheTrialThatPlacesAQuery) {
@@ -213,7 +213,7 @@ TEST(Limit, WorkIsCountedOverAllThePairsOfOneEvent) {
   EXPECT_THAT(RunWithin({.work = 100'000}, kSql, 2, 1000).events, ElementsAre("0", "1"));
   const Outcome outcome = RunWithin({.work = 100'000}, kSql, 200, 1000);
   EXPECT_LT(outcome.events.size(), 100U);
-  EXPECT_THAT(outcome.gaps, testing::AllOf(Contains(HasSubstr("--limit work=")),
+  EXPECT_THAT(outcome.gaps, testing::AllOf(Contains(HasSubstr("Limits::work")),
                                            testing::SizeIs(testing::Le(2U))));
 }
 
@@ -221,7 +221,7 @@ TEST(Limit, WhatOneEventMakesIsBounded) {
   const Limits limits{.work_memory = 10'000};
   for (const char* sql : {"SELECT s.n, t.pad FROM s, t", "SELECT n, pad * 1.5 AS more FROM t",
                           "SELECT n, repeat('xyz', 4000 + n) AS text FROM t"}) {
-    EXPECT_THAT(RunWithin(limits, sql, 20, 4000).gaps, ElementsAre(HasSubstr("work_memory=")))
+    EXPECT_THAT(RunWithin(limits, sql, 20, 4000).gaps, ElementsAre(HasSubstr("Limits::work_memory")))
         << sql;
   }
 }

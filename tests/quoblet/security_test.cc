@@ -193,10 +193,10 @@ TEST_F(Keys, NoSettingIsIgnored) {
   EXPECT_TRUE(refuses({.upstreams = inproc, .security = proves}, "keys cannot protect"));
   EXPECT_TRUE(refuses({.security = guards}, "does not listen"));
   EXPECT_TRUE(refuses({.listen = tcp, .insecure = true, .security = guards}, "contradict"));
-  EXPECT_TRUE(refuses({.listen = tcp, .security = {.allow = guards.allow}}, "--key"));
-  EXPECT_TRUE(refuses({.listen = tcp, .security = {.key = hub_key_}}, "--allow"));
-  EXPECT_TRUE(refuses({.listen = tcp, .security = proves}, "--insecure"));
-  EXPECT_TRUE(refuses({.security = {.key = reader_}}, "--server-key"));
+  EXPECT_TRUE(refuses({.listen = tcp, .security = {.allow = guards.allow}}, "Security::key"));
+  EXPECT_TRUE(refuses({.listen = tcp, .security = {.key = hub_key_}}, "Security::allow"));
+  EXPECT_TRUE(refuses({.listen = tcp, .security = proves}, "NodeOptions::insecure"));
+  EXPECT_TRUE(refuses({.security = {.key = reader_}}, "Security::server_keys"));
   EXPECT_TRUE(refuses({.upstreams = {FreshEndpoint("ipc")},
                        .security = {.key = reader_, .server_keys = {{"other", {}}}}},
                       "no server key"));
