@@ -68,6 +68,7 @@ zmq_deps = [libzmq_dep, dependency('cppzmq', include_type: 'system')]
 simdjson_dep = dependency('simdjson', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
 chunk_deps = [dependency('libzstd', include_type: 'system'), dependency('liblz4', include_type: 'system')]
+iconv_dep = dependency('iconv')
 hwy_dep = dependency('libhwy', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
@@ -76,7 +77,17 @@ flatc = find_program('flatc')
 flatc_with_schema = [flatc, '--cpp', '--bfbs-gen-embed', '--bfbs-builtins', '-o', '@OUTDIR@', '@INPUT@']
 
 includes = include_directories('.', 'include')
+# utf8proc's pkg-config file defines a macro, which this keeps out of every other file.
+utf8_dep = declare_dependency(
+  link_with: static_library(
+    'dquob_utf8',
+    'base/utf8.cc',
+    include_directories: includes,
+    dependencies: dependency('libutf8proc', include_type: 'system'),
+  ),
+)
 library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, chunk_deps, hwy_dep, threads_dep, dl_dep]
+library_deps += [iconv_dep, utf8_dep]
 
 # Most of the time that a file takes goes on its headers, so related files are compiled together,
 # as a bundle. Those of one bundle share their unnamed namespace.

@@ -54,7 +54,7 @@ absl::StatusOr<std::unique_ptr<Stamp>> Stamp::Compile(std::string_view expressio
     return source.Error(envelope->span, "the envelope is not known yet; use the event's fields");
   }
   const expr::Kind kind = value->kind();
-  if (!IsIntegral(kind) && !IsTemporal(kind)) {
+  if (!IsIntegral(kind) && !IsTemporal(kind) && kind != expr::Kind::kNull) {
     std::string_view fix;
     if (IsFloating(kind)) fix = "; for seconds since 1970, use to_timestamp(...)";
     if (kind == expr::Kind::kText) fix = "; use CAST(... AS TIMESTAMP) or strptime(..., format)";

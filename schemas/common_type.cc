@@ -15,6 +15,7 @@
 #include "schemas/bfbs.h"
 #include "schemas/model.h"
 #include "schemas/type_importer.h"
+#include "schemas/untyped.h"
 
 namespace dquob {
 namespace {
@@ -86,6 +87,10 @@ class Widening {
   Field MergedField(const Object& ours, const Object& theirs, size_t id) {
     const Field* our = LiveField(ours, id);
     const Field* their = LiveField(theirs, id);
+    if (our != nullptr && their != nullptr &&
+        IsUntyped(base_, our->type) != IsUntyped(other_, their->type)) {
+      (IsUntyped(base_, our->type) ? our : their) = nullptr;
+    }
     if (our != nullptr && their != nullptr) return SharedField(*our, *their);
     if (our != nullptr) return LoneField(base_, *our);
     if (their != nullptr) {

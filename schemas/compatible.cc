@@ -11,6 +11,7 @@
 
 #include "base/status.h"
 #include "schemas/model.h"
+#include "schemas/untyped.h"
 
 namespace dquob {
 namespace {
@@ -127,6 +128,9 @@ class Comparison {
     // position under another name is far more often another column.
     if (written.name != read.name)
       return Breaks("the writer has '", written.name, "' in its place");
+    if (IsUntyped(reader_, read.type) != IsUntyped(writer_, written.type)) {
+      return CompareWithUntyped(written, read);
+    }
     DQUOB_RETURN_IF_ERROR(CompareTypes(written.type, read.type));
     if (written.offset != read.offset) return Breaks("it lies elsewhere in the struct");
     DQUOB_RETURN_IF_ERROR(CompareAbsence(written, read));
@@ -136,6 +140,19 @@ class Comparison {
       return Breaks("only the reader has it as a nested_flatbuffer");
     }
     return absl::OkStatus();
+  }
+
+  // One of the two is an inferred column with no values. Its writer counts as lacking the field.
+  absl::Status CompareWithUntyped(const Field& written, const Field& read) const {
+    const bool writer_lacks = IsUntyped(writer_, written.type);
+    const Field& typed = writer_lacks ? read : written;
+    const bool holds_null =
+        !IsScalar(typed.type.base) || typed.optional || (typed.no_default && !reader_is_fixed());
+    if (holds_null && (writer_lacks ? demand_ != Demand::kExtends : !reader_is_fixed())) {
+      return absl::OkStatus();
+    }
+    return Breaks("it is a column with no values, and so no type, for only the ",
+                  writer_lacks ? "writer" : "reader", "; give it one type for all producers");
   }
 
   absl::Status CompareTypes(const Type& written, const Type& read) {

@@ -14,19 +14,11 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "base/status.h"
+#include "base/utf8.h"
 #include "schemas/formats/text/escape.h"
 #include "schemas/number_text.h"
 
 namespace dquob::cli {
-namespace {
-
-size_t Characters(std::string_view text) {
-  size_t count = 0;
-  for (; !text.empty(); ++count) TakeCharacter(text);
-  return count;
-}
-
-}  // namespace
 
 std::string PrintableLines(std::string_view text) {
   std::string out;
@@ -68,7 +60,7 @@ std::string FormatTable(std::string_view alignment, std::vector<std::vector<std:
   for (std::vector<std::string>& row : rows) {
     for (size_t column = 0; column < row.size(); ++column) {
       row[column] = Printable(row[column]);
-      widths[column] = std::max(widths[column], Characters(row[column]));
+      widths[column] = std::max(widths[column], WidthOf(row[column]));
     }
   }
   std::string out;
@@ -76,7 +68,7 @@ std::string FormatTable(std::string_view alignment, std::vector<std::vector<std:
     std::string line;
     for (size_t column = 0; column < row.size(); ++column) {
       const std::string& cell = row[column];
-      const std::string padding(widths[column] - Characters(cell), ' ');
+      const std::string padding(widths[column] - WidthOf(cell), ' ');
       line += alignment[column] == '>' ? Cat(padding, cell, "  ") : Cat(cell, padding, "  ");
     }
     out += Cat(absl::StripTrailingAsciiWhitespace(line), "\n");

@@ -54,6 +54,12 @@ absl::StatusOr<std::vector<InputOptions>> ReadWords(const Arguments& arguments) 
   return inputs;
 }
 
+bool RepeatsForOneInput(const Option& option) {
+  return std::ranges::any_of(ReadFlags(), [&](const ReadFlag& flag) {
+    return flag.repeats && option.name == Cat("--", flag.name);
+  });
+}
+
 // Deals every `--option NAME=VALUE` out to its input, as `--option VALUE`.
 absl::StatusOr<std::vector<Arguments>> SplitByInput(const Arguments& arguments,
                                                     const std::vector<std::string>& names) {
@@ -77,10 +83,10 @@ absl::StatusOr<std::vector<Arguments>> SplitByInput(const Arguments& arguments,
         return Invalid(option.name, ": there is no input '", named->first, "' among ",
                        absl::StrJoin(names, ", "), Suggestion(named->first, names));
       }
-      if (split[*input].Has(option.name)) {
+      if (split[*input].Has(option.name) && !RepeatsForOneInput(option)) {
         return Invalid(option.name, " is given twice for ", names[*input]);
       }
-      split[*input].options[option.name] = {named->second};
+      split[*input].options[option.name].push_back(named->second);
     }
   }
   return split;
@@ -114,6 +120,7 @@ absl::Status ApplyToRecording(const Arguments& own, const Arguments& all, InputO
 
 absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& input) {
   DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--root", "--schema", input.name));
+  DQUOB_RETURN_IF_ERROR(CheckExclusive(own, "--schema", "--type"));
   const bool is_recording = IsRecording(own, input.path);
   if (!is_recording) DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--lateness", "--time", input.name));
   DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--step-lateness", "--step", input.name));
@@ -127,8 +134,8 @@ absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& inp
   if (own.Has("--topic")) return Invalid("--topic is only for a recording");
   input.read.nulls = all.All("--null");
   for (const ReadFlag& flag : ReadFlags()) {
-    if (const auto value = own.One(Cat("--", flag.name))) {
-      DQUOB_RETURN_IF_ERROR(SetReadOption(flag.name, *value, input.read));
+    for (const std::string& value : own.All(Cat("--", flag.name))) {
+      DQUOB_RETURN_IF_ERROR(SetReadOption(flag.name, value, input.read));
     }
   }
   if (const auto path = own.One("--schema")) {

@@ -8,9 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
+#include "base/utf8.h"
 #include "cli/io/format.h"
 #include "schemas/formats/text/escape.h"
-#include "schemas/formats/text/width.h"
 
 namespace dquob::cli {
 namespace {
@@ -183,7 +183,7 @@ std::string Clipped(std::string_view text, size_t width) {
   if (width == 0) return "";
   std::string_view rest = text;
   size_t kept = 0;
-  for (size_t used = 0; (used += WidthOf(TakeCharacter(rest))) < width;) {
+  for (size_t used = 0; (used += WidthOf(PopFront(rest))) < width;) {
     kept = text.size() - rest.size();
   }
   return Cat(text.substr(0, kept), "~");

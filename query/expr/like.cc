@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/utf8.h"
 #include "query/expr/kernel.h"
 #include "query/expr/like_search.h"
-#include "query/expr/unicode.h"
 
 namespace dquob::expr {
 namespace {

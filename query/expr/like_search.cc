@@ -1,6 +1,7 @@
 #include "query/expr/like_search.h"
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <utility>
 #include <vector>
@@ -93,6 +94,14 @@ bool RunSearch(Search search, bool ignore_case, std::string_view& text, Frame& f
 }
 
 }  // namespace
+
+size_t Find(std::string_view text, std::string_view part) {
+  if (part.empty()) return 0;
+  if (part.size() > text.size()) return std::string_view::npos;
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  if (found == nullptr) return std::string_view::npos;
+  return static_cast<size_t>(static_cast<const char*>(found) - text.data());
+}
 
 bool SkipPastMatch(std::u32string_view part, bool ignore_case, std::string_view& text,
                    Frame& frame) {

@@ -1,13 +1,17 @@
-// Finding a part of a LIKE pattern in texts that nearly match it again and again.
+// Finding a text, or a part of a LIKE pattern, in texts that nearly match it again and again.
 #ifndef DQUOB_QUERY_EXPR_LIKE_SEARCH_H_
 #define DQUOB_QUERY_EXPR_LIKE_SEARCH_H_
 
+#include <cstddef>
 #include <string_view>
 
+#include "base/utf8.h"
 #include "query/expr/kernel.h"
-#include "query/expr/unicode.h"
 
 namespace dquob::expr {
+
+// Where `part` first is in `text`, or npos. Unlike string_view::find, it takes linear time.
+size_t Find(std::string_view text, std::string_view part);
 
 // What `_` becomes. No text holds it.
 inline constexpr char32_t kAnyCharacter = kStrayByte + 0x100;

@@ -21,7 +21,6 @@ bundles += {
     'kernel.cc',
     'like.cc',
     'like_search.cc',
-    'unicode.cc',
   ),
   'expr_programs': files(
     'assembler.cc',

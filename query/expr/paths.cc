@@ -6,6 +6,7 @@
 
 #include "query/expr/kernel.h"
 #include "schemas/access.h"
+#include "schemas/untyped.h"
 
 namespace dquob::expr {
 namespace {
@@ -202,6 +203,10 @@ NodePtr MakeEnvelope(Op op, size_t input, bool optional, Span span) {
 }
 
 NodePtr MakeField(NodePtr object, const Field& field, Span span) {
+  if (IsUntyped(object->type.model(), field.type)) {
+    // It keeps its stored type, so that it has none in the query's result either.
+    return MakeConstant({.stored = field.type, .schema = object->type.schema}, Value(), span);
+  }
   Node node{.op = Op::kField,
             .type = ValueType::Stored(object->type.schema, field.type),
             .span = span,

@@ -10,7 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "base/status.h"
-#include "schemas/formats/text/escape.h"
+#include "base/utf8.h"
 
 namespace dquob {
 namespace {
@@ -98,12 +98,10 @@ class Lexer {
   absl::Status CheckEncoding(size_t begin) const {
     for (size_t i = begin; i < position_;) {
       std::string_view rest = text_.substr(i);
-      TakeCharacter(rest);
-      const size_t length = text_.size() - i - rest.size();
-      if (length == 1 && !absl::ascii_isascii(text_[i])) {
+      if (PopFront(rest) >= kStrayByte) {
         return source_.Error(SpanOf(i, i + 1), "the text is not UTF-8");
       }
-      i += length;
+      i = text_.size() - rest.size();
     }
     return absl::OkStatus();
   }

@@ -5,19 +5,15 @@
 #include <string>
 #include <string_view>
 
+#include "base/utf8.h"
+
 namespace dquob {
 namespace {
 
-// How many bytes of a line are shown before the place, and from it on.
+// How many characters of a line are shown before the place, and from it on.
 constexpr size_t kShownBefore = 60;
 constexpr size_t kShownAfter = 60;
 constexpr std::string_view kCut = "...";
-
-bool IsContinuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
-
-size_t CountCharacters(std::string_view text) {
-  return text.size() - static_cast<size_t>(std::ranges::count_if(text, IsContinuation));
-}
 
 // Tabs would misplace the caret, and other controls could drive the reader's terminal.
 std::string WithoutControls(std::string_view text) {
@@ -33,10 +29,10 @@ std::string Excerpt(std::string_view line, size_t begin, size_t end) {
   size_t first = indent;
   size_t last = line.size();
   if (last - first > kShownBefore + kShownAfter) {
-    if (begin - first > kShownBefore) first = begin - kShownBefore;
-    last = std::min(last, begin + kShownAfter);
-    while (first < begin && IsContinuation(line[first])) ++first;
-    while (last > begin && last < line.size() && IsContinuation(line[last])) --last;
+    std::string_view hidden = line.substr(first, begin - first);
+    for (size_t shown = 0; shown < kShownBefore && !hidden.empty(); ++shown) PopBack(hidden);
+    first += hidden.size();
+    last = begin + FirstCharacters(line.substr(begin), kShownAfter).size();
   }
   const std::string before =
       Cat(first > indent ? kCut : "", WithoutControls(line.substr(first, begin - first)));

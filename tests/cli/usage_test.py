@@ -69,7 +69,7 @@ class UsageTest(ToolTest):
             ("needs --time", (*run, "--lateness", "ns=1s")),
             ("NAME=VALUE", (*run, "--param", "7")),
             ("given twice", (*run, "--param", "a=1", "--param", "a=2")),
-            ("dmy|mdy", (*run, "--date-order", "ns=ymd")),
+            ("dmy|mdy|ymd", (*run, "--date-order", "ns=ydm")),
             ("--listen EP", ("pub", ns)),
             ("not both", ("pub", ns, "--listen", "ipc://a", "--to", "ipc://b")),
             ("--from EP", ("sub", *ALL)),

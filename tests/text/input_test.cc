@@ -64,6 +64,31 @@ TEST(Input, EveryEncodingGivesTheSameText) {
   }
 }
 
+TEST(Input, AnyEncodingOfIconvCanBeNamed) {
+  EXPECT_EQ(Csv("s\n\xEF\xF0\xE8\xE2\xE5\xF2\n", WithFlag("encoding", "CP1251")), "{'s':'привет'}");
+  EXPECT_EQ(Csv("s\n\x93\x8C\x8B\x9E\n", WithFlag("encoding", "shift_jis")), "{'s':'東京'}");
+  // This one holds back each letter until it has seen the next.
+  EXPECT_EQ(Csv("s\nHanoi", WithFlag("encoding", "cp1258")), "{'s':'Hanoi'}");
+  EXPECT_THAT(Csv("s\nx\n\xFF\n", WithFlag("encoding", "shift_jis")),
+              HasSubstr("in.csv:3: the text is not valid shift_jis"));
+  EXPECT_EQ(Csv({"\xFF\xFE\0\0s\0\0\0\n\0\0\0\xFC\0\0\0", 16}), "{'s':'ü'}");
+  ReadOptions options;
+  EXPECT_FALSE(SetReadOption("encoding", "utf-16//ignore", options).ok());
+}
+
+TEST(Input, CharactersMayStraddleBlocks) {
+  std::string text;
+  std::u16string wide;
+  for (int i = 0; i < 30'000; ++i) {
+    text += "é€𡇙";
+    wide += u"é€𡇙";
+  }
+  for (const std::string& start : {std::string("s\n"), std::string("s\r\n")}) {
+    EXPECT_TRUE(Csv(start + text) == "{'s':'" + text + "'}");
+  }
+  EXPECT_TRUE(Csv(Utf16(u"\uFEFFs\n" + wide, true)) == "{'s':'" + text + "'}");
+}
+
 TEST(Input, DoubtfulEncodingsNameTheLineAndTheFlag) {
   for (const char* text : {"s\nü\n\xFC\n", "s\n\xFC\nü\n", "s\nx\n\xEF\xF0\xE8\xE2\xE5\xF2\n"}) {
     EXPECT_THAT(Csv(text), AllOf(HasSubstr("in.csv:3"), HasSubstr("--encoding")));
@@ -118,7 +143,7 @@ TEST(Input, ProgressGivesTheSizeAndCanCancel) {
 TEST(Input, BadFlagValuesListTheGoodOnes) {
   ReadOptions options;
   for (const ReadFlag& flag : ReadFlags()) {
-    EXPECT_TRUE(FailsWith(SetReadOption(flag.name, "other", options),
+    EXPECT_TRUE(FailsWith(SetReadOption(flag.name, "no such", options),
                           absl::StatusCode::kInvalidArgument, flag.values));
   }
 }
@@ -175,7 +200,9 @@ TEST(Pipe, LaterValuesThatDoNotFitAreFaults) {
     const auto reader = Must(pipe.Open());
     EXPECT_THAT(NextText(*reader), HasSubstr("{'v':1"));
     pipe.Write(later);
-    EXPECT_THAT(NextText(*reader), AllOf(HasSubstr("fault"), HasSubstr("--schema"))) << later;
+    EXPECT_THAT(NextText(*reader),
+                AllOf(HasSubstr("fault"), testing::ContainsRegex("--type NAME=[vw]:TYPE")))
+        << later;
   }
 }
 

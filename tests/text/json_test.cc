@@ -68,7 +68,7 @@ TEST(JsonLayout, BothParsersUnescapeAlike) {
 TEST(JsonInference, FieldsKeepTheirOrderAndAreOptionalOnlyIfNeeded) {
   const Reading reading =
       Infer("{'z':1,'a':null,'r':1,'n':null}\n{'a':2,'z':2,'r':2.5,'late':true}");
-  EXPECT_EQ(Types(reading.schema), "z:long a:long? r:double n:string late:bool?");
+  EXPECT_EQ(Types(reading.schema), "z:long a:long? r:double n:dquob.Untyped late:bool?");
   EXPECT_EQ(
       reading.text,
       "{'z':1,'a':null,'r':1.0,'n':null,'late':null}\n{'z':2,'a':2,'r':2.5,'n':null,'late':true}");

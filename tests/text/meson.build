@@ -4,5 +4,7 @@ test_sources += files(
   'input_test.cc',
   'json_test.cc',
   'property_test.cc',
+  'real_tables_test.cc',
   'support.cc',
+  'types_test.cc',
 )

@@ -242,7 +242,7 @@ std::string Trickled(const std::string& text, bool csv, const ReadOptions& optio
   constexpr uint64_t kLimit = 1 << 20;
   const InputContext context = {.name = "in", .options = options};
   InputBuffer packed(std::make_unique<Trickle>(Gzip(text), seed), kLimit);
-  InputBuffer input(DecodeText({Gunzip(std::move(packed)), kLimit}, TextEncoding::kDetect), kLimit);
+  InputBuffer input(DecodeText({Gunzip(std::move(packed)), kLimit}, ""), kLimit);
   const std::unique_ptr<Format> format = csv ? CsvFormat(context) : JsonFormat(context);
   EXPECT_OK(format->Start(input, options.schema));
   std::string lines;

@@ -41,9 +41,11 @@ void Pipe::Close() {
   if (ends_[1] >= 0) close(std::exchange(ends_[1], -1));
 }
 
-absl::StatusOr<std::unique_ptr<RecordReader>> Pipe::Open(ReadOptions options) const {
-  options.on_read = [this, last = uint64_t{0}](uint64_t done, auto /*total*/) mutable {
-    return std::exchange(last, done) != done || ends_[1] < 0;
+absl::StatusOr<std::unique_ptr<RecordReader>> Pipe::Open(ReadOptions options,
+                                                         std::function<bool()> on_wait) const {
+  options.on_read = [this, on_wait = std::move(on_wait), last = uint64_t{0}](
+                        uint64_t done, auto /*total*/) mutable {
+    return std::exchange(last, done) != done || ends_[1] < 0 || (on_wait && on_wait());
   };
   return RecordReader::Open(Cat("/dev/fd/", ends_[0]), options);
 }

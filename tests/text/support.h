@@ -3,6 +3,7 @@
 #define DQUOB_TESTS_TEXT_SUPPORT_H_
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -36,8 +37,10 @@ class Pipe {
 
   void Write(std::string_view text);
   void Close();
-  // A reader that is Cancelled whenever it would wait for input.
-  absl::StatusOr<std::unique_ptr<RecordReader>> Open(ReadOptions options = {}) const;
+  // Whenever the reader would wait for input, `on_wait` says whether to go on. With none, it is
+  // Cancelled.
+  absl::StatusOr<std::unique_ptr<RecordReader>> Open(ReadOptions options = {},
+                                                     std::function<bool()> on_wait = {}) const;
 
  private:
   std::array<int, 2> ends_ = {-1, -1};

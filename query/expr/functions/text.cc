@@ -3,10 +3,11 @@
 #include <string>
 #include <utility>
 
+#include "base/utf8.h"
 #include "query/expr/functions/builtin.h"
 #include "query/expr/functions/functions.h"
+#include "query/expr/like_search.h"
 #include "query/expr/numbers.h"
-#include "query/expr/unicode.h"
 
 namespace dquob::expr {
 namespace {

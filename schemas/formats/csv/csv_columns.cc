@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,9 +10,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
+#include "base/names.h"
 #include "base/status.h"
 #include "schemas/formats/csv/csv_cells.h"
+#include "schemas/formats/csv/csv_headings.h"
 #include "schemas/formats/text/dates.h"
+#include "schemas/formats/text/escape.h"
 #include "schemas/formats/text/numbers.h"
 
 namespace dquob::reading {
@@ -44,22 +48,34 @@ bool HasUnitSign(std::string_view text) {
   return false;
 }
 
+// As in "0.5  12".
+bool IsRowOfNumbers(std::string_view text) {
+  const size_t gap = text.find_first_of(" \t");
+  return gap != std::string_view::npos && FitsOf(text.substr(0, gap)) != 0 &&
+         FitsOf(text.substr(text.find_last_of(" \t") + 1)) != 0;
+}
+
 // What the file as a whole suggests.
 struct Evidence {
   bool points = false;
   bool commas = false;
+  bool grouping_points = false;  // As in 1.234,5.
   DateEvidence dates;
 };
 
 class ColumnStudy {
  public:
-  ColumnStudy(const InputContext& context, const CsvLayout& layout)
-      : context_(context), layout_(layout), order_(context.options.date_order) {}
+  ColumnStudy(const InputContext& context, const CsvLayout& layout, std::string_view name)
+      : context_(context),
+        layout_(layout),
+        part_of_date_(NamesPartOfDate(name)),
+        order_(context.options.date_order) {}
 
   void See(const Cell& cell, uint64_t line) {
     if (int64_t value = 0; counts_integers_ && ParseSmallInteger(cell, value)) {
       ++numbers_.count;
       has_negative_ |= cell.text.front() == '-';
+      lengths_ |= 1U << cell.text.size();
     } else if (!plainly_text_) {
       SeeOther(cell.quoted ? Trimmed(cell.text) : cell.text, line);
     }
@@ -69,6 +85,7 @@ class ColumnStudy {
     if (others_.count > 0) return;
     evidence.points |= only_point_.count > 0 && only_comma_.count == 0;
     evidence.commas |= has_decimal_comma_ && only_point_.count == 0;
+    evidence.grouping_points |= has_grouping_point_ && has_decimal_comma_;
     evidence.dates.Add(order_);
   }
 
@@ -78,6 +95,8 @@ class ColumnStudy {
 
   void Decide(const Evidence& evidence, bool whole, CsvColumn& column) const {
     column.has_null = has_null_;
+    column.padded = part_of_date_;
+    if (has_values()) column.type = {.base = BaseType::kString};
     column.date_order =
         order_.order() != DateOrder::kDetect ? order_.order() : evidence.dates.order();
     if (!has_values()) {
@@ -91,22 +110,28 @@ class ColumnStudy {
       column.type = {.base = BaseType::kBool};
     } else if (order_.Readable(evidence.dates.order(), !whole)) {
       column.type = {.base = BaseType::kInt64, .timestamp = true};
+      if (const std::string caveat = order_.Caveat(); !caveat.empty()) {
+        column.warning = Cat(context_.Place(order_.doubt_line()), ": ", caveat);
+      }
     } else {
       StayText(order_.doubt_line(), order_.Doubt(), column);
     }
     if (column.decimal_mark == 0) column.decimal_mark = SharedMark(evidence);
+    CheckBorrowedMark(evidence, column);
   }
 
  private:
   void SeeOther(std::string_view text, uint64_t line) {
+    const std::string_view number = part_of_date_ ? WithoutLeadingZeros(text) : text;
     if (text.empty() || IsListed(text, context_.options.nulls)) {
       has_null_ = true;
     } else if (IsNullMarker(text)) {
       has_null_ = has_marker_ = true;
     } else if (dates_.count > 0 && order_.See(text, line)) {  // First, for speed.
       ++dates_.count;
-    } else if (SeeNumber(text, line)) {
+    } else if (SeeNumber(number, line)) {
       numbers_.Add(text, line);
+      NoteLength(text);
       if (numbers_.count == 1) counts_integers_ = !ListsNumber(context_.options.nulls);
     } else if (ParseBoolean(text)) {
       booleans_.Add(text, line);
@@ -114,10 +139,21 @@ class ColumnStudy {
       dates_.Add(text, line);
     } else {
       others_.Add(text, line);
+      if (IsZeroPadded(text)) {
+        padded_.Add(text, line);
+        NoteLength(text);
+      }
       plainly_text_ =
           others_.count >= kPlainlyText && others_.count > numbers_.count + dates_.count;
     }
   }
+
+  static std::string_view WithoutLeadingZeros(std::string_view text) {
+    while (text.starts_with('0') && IsZeroPadded(text)) text.remove_prefix(1);
+    return text;
+  }
+
+  void NoteLength(std::string_view text) { lengths_ |= 1U << std::min<size_t>(text.size(), 31); }
 
   bool SeeNumber(std::string_view text, uint64_t line) {
     // Most columns of numbers soon prove a decimal point, and need no more than this.
@@ -137,8 +173,10 @@ class ColumnStudy {
     if (comma == 0) only_point_.Add(text, line);
     if (point == 0) only_comma_.Add(text, line);
     has_decimal_comma_ |= point == 0 && text.find(',') != std::string_view::npos;
+    has_grouping_point_ |= point == 0 && text.find('.') != std::string_view::npos;
     if (point != 0 && comma != 0 && text.find_first_of(".,") != std::string_view::npos) {
       either_.Add(text, line);
+      (text.find('.') != std::string_view::npos ? either_point_ : either_comma_).Add(text, line);
     }
     point_fits_ &= point;
     comma_fits_ &= comma;
@@ -148,12 +186,28 @@ class ColumnStudy {
 
   // Whether it holds text, or values of several sorts. If most are of one sort, it says why.
   bool IsMixed(CsvColumn& column) const {
+    if (padded_.count > 0 && padded_.count == others_.count &&
+        dates_.count + booleans_.count == 0) {
+      StayText(padded_.first_line,
+               Cat(Shown(padded_.first), " has a leading zero, as codes do; to read numbers, give ",
+                   "--type NAME=", Printable(column.name), ":long or double"),
+               column);
+      // Digits of one length, such as 00501, are in the same order as text and as numbers.
+      column.text_by_design = std::has_single_bit(lengths_) && !has_negative_ &&
+                              padded_.first.find_first_not_of("0123456789") == std::string::npos;
+      return true;
+    }
     const std::array<const Tally*, 4> sorts = {&numbers_, &dates_, &booleans_, &others_};
     const Tally* most = *std::ranges::max_element(sorts, {}, &Tally::count);
     if (most == &others_) {
       if (HasUnitSign(others_.first)) {
         StayText(others_.first_line,
                  Cat(Shown(others_.first), " has a unit; remove it to read numbers"), column);
+      } else if (layout_.delimiter == kNoDelimiter && IsRowOfNumbers(others_.first)) {
+        StayText(
+            others_.first_line,
+            Cat(Shown(others_.first), " may be several columns; if so, give --delimiter space"),
+            column);
       }
       return true;
     }
@@ -163,20 +217,22 @@ class ColumnStudy {
       if (odd == nullptr || sort->first_line < odd->first_line) odd = sort;
     }
     if (odd == nullptr) return false;
-    // Codes such as 00501 are text by design.
+    // Telephone numbers and hexadecimal codes are text by design.
     if (most == &numbers_ && odd == &others_ && ParseWhole(odd->first)) return true;
     if (most == &numbers_ && odd == &others_ && LedgerMagnitude(odd->first)) {
       StayText(odd->first_line,
-               Cat(Shown(odd->first), " may be a label; if it is a negative number, give --schema"),
+               Cat(Shown(odd->first),
+                   " may be a label; if it is a negative number, give --type or --schema"),
                column);
       return true;
     }
-    StayText(
-        odd->first_line,
-        Cat(Shown(odd->first), " is not like its other values, such as ", Shown(most->first),
-            "; if it means that a value is missing, give it to --null",
-            odd->first_line == layout_.data_line ? ", and if it is a heading, see --header" : ""),
-        column);
+    StayText(odd->first_line,
+             Cat(Shown(odd->first), " is not like its other values, such as ", Shown(most->first),
+                 "; if it means that a value is missing, give it to --null",
+                 odd->first_line == layout_.data_line
+                     ? ", and if it is a heading, see --header and --lines"
+                     : ""),
+             column);
     return true;
   }
 
@@ -222,8 +278,27 @@ class ColumnStudy {
     column.type = {.base = NumberType(fits)};
     column.decimal_mark = mark;
     if (column.type.base == BaseType::kString) {
-      StayText(wide_.count > 0 ? wide_.first_line : numbers_.first_line,
-               "no one type holds all of its numbers exactly; give --schema to round them", column);
+      StayText(
+          wide_.count > 0 ? wide_.first_line : numbers_.first_line,
+          "no one type holds all of its numbers exactly; give --type or --schema to round them",
+          column);
+    }
+  }
+
+  // Another column's decimal mark makes 1.250 or 1,250 a thousand times what it may be.
+  void CheckBorrowedMark(const Evidence& evidence, CsvColumn& column) const {
+    const char mark = SharedMark(evidence);
+    if (mark == 0 || context_.options.decimal_mark || only_point_.count + only_comma_.count > 0)
+      return;
+    const Tally& scaled = mark == ',' ? either_point_ : either_comma_;
+    if (scaled.count == 0 || layout_.delimiter == ',') return;
+    const std::string start = Cat(context_.Place(scaled.first_line), ": ", Shown(scaled.first));
+    // A cell such as 2,5 may be a list, and is weak evidence unless semicolons suggest the same.
+    if (mark == ',' && layout_.delimiter != ';' && !evidence.grouping_points) {
+      column.fault = Cat(start, " ", kAmbiguousNumber);
+    } else {
+      column.warning = Cat(start, " is read as thousands, as other columns have a decimal ",
+                           mark == ',' ? "comma" : "point", "; if that is wrong, give --decimal");
     }
   }
 
@@ -245,21 +320,27 @@ class ColumnStudy {
 
   const InputContext& context_;
   const CsvLayout& layout_;
+  bool part_of_date_;             // Such as the month, whose 01 is no code.
   bool counts_integers_ = false;  // A small integer need only be counted.
   bool has_null_ = false;
   bool has_marker_ = false;
   bool has_negative_ = false;
   bool has_decimal_comma_ = false;
+  bool has_grouping_point_ = false;
   bool plainly_text_ = false;
   Tally numbers_;
   Tally booleans_;
   Tally dates_;
   Tally others_;
+  Tally padded_;          // Those of the others that are numbers but for a leading zero.
+  uint32_t lengths_ = 0;  // A bit for each length that those and the numbers have.
 
   // Of the numbers: those that can be read with one decimal mark only, or differently with each.
   Tally only_point_;
   Tally only_comma_;
   Tally either_;
+  Tally either_point_;
+  Tally either_comma_;
   Tally wide_;  // Too long for a double.
   NumberFits point_fits_ = kFitsAll;
   NumberFits comma_fits_ = kFitsAll;
@@ -290,7 +371,36 @@ bool IsTotal(std::string_view label) {
                                absl::EqualsIgnoreCase(ToAbsl(label), "grand total"));
 }
 
+absl::Status DeclareColumns(const InputContext& context, std::vector<CsvColumn>& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const CsvColumn& column : columns) names.push_back(column.name);
+  for (const auto& [name, type] : context.options.types) {
+    const std::optional<size_t> index = FindName(name, names);
+    if (!index) {
+      return Invalid(context.name, ": --type names ", Shown(name), ", but there is no such column",
+                     Suggestion(name, names));
+    }
+    if (type.base == BaseType::kVector) {
+      return Invalid(context.name, ": for a vector in a CSV column, give --schema");
+    }
+    CsvColumn& column = columns[*index];
+    column.type = type;
+    column.declared = true;
+    column.unused = false;
+    column.why_text.clear();
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::Status ReportDoubts(const CsvColumn& column, const Type& type, const InputContext& context) {
+  if (!IsScalar(type.base)) return absl::OkStatus();
+  if (!column.fault.empty()) return Invalid(column.fault);
+  if (!column.warning.empty()) context.Warn(column.warning);
+  return absl::OkStatus();
+}
 
 char CustomaryMark(std::string_view number, char delimiter) {
   if (number.find(',') == std::string_view::npos || delimiter == ',') return '.';
@@ -299,8 +409,11 @@ char CustomaryMark(std::string_view number, char delimiter) {
 
 absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayout& layout,
                                                     const InputContext& context, bool whole) {
-  std::vector<ColumnStudy> studies(layout.names.size(), ColumnStudy(context, layout));
+  std::vector<ColumnStudy> studies;
+  studies.reserve(layout.names.size());
+  for (const std::string& name : layout.names) studies.emplace_back(context, layout, name);
   uint64_t total_line = 0;
+  uint64_t note_line = 0;  // Where the last rows, which have only a first cell, follow a blank one.
   for (;;) {
     const absl::StatusOr<bool> more = rows.Next();
     // A fault in a sample is met again, once the rows before it have been delivered.
@@ -309,11 +422,19 @@ absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayo
     const std::span<const Cell> cells = rows.cells();
     for (size_t i = 0; i < cells.size(); ++i) studies[i].See(cells[i], rows.line());
     total_line = IsTotal(cells.front().text) ? rows.line() : 0;
+    if (note_line == 0 && !rows.after_blank()) continue;
+    const bool lone = cells.size() > 1 && !layout.first_column_typed && AllEmpty(cells.subspan(1));
+    if (!lone || note_line == 0) note_line = lone ? rows.line() : 0;
+  }
+  if (whole && note_line != 0 && !context.options.data_lines) {
+    context.Warn(
+        Cat(context.Place(note_line),
+            ": this line may be a note, but is read as data; to leave it out, give --lines"));
   }
   if (whole && total_line != 0) {
-    context.Warn(
-        Cat(context.Place(total_line),
-            ": the last row looks like a total, but is read as data; remove it, or filter it out"));
+    context.Warn(Cat(
+        context.Place(total_line),
+        ": the last row looks like a total, but is read as data; filter it out, or give --lines"));
   }
 
   Evidence evidence;
@@ -324,6 +445,7 @@ absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayo
     columns[i].unused = layout.names[i].empty() && !studies[i].has_values() &&
                         (layout.header_line != 0 || i + 1 == columns.size());
   }
+  DQUOB_RETURN_IF_ERROR(DeclareColumns(context, columns));
   return columns;
 }
 

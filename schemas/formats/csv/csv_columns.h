@@ -16,21 +16,29 @@
 namespace dquob::reading {
 
 struct CsvColumn {
-  std::string name;  // Unique, and never empty.
-  Type type = {.base = BaseType::kString};
+  std::string name;       // Unique, and never empty.
+  Type type;              // kNone if it has no values.
+  bool declared = false;  // By --type.
+  bool padded = false;    // Its numbers may have leading zeros.
   bool has_null = false;
   bool unused = false;  // It has no name and no values, as after a delimiter that ends each line.
 
   char decimal_mark = 0;  // 0 if it is not known.
   DateOrder date_order = DateOrder::kDetect;
 
-  std::string why_text;  // If it looks like numbers or dates but is not; a whole message.
-  std::string warning;   // About its decimal mark.
+  // Each of these is a whole message, or empty.
+  std::string why_text;         // If it looks like numbers or dates but is not.
+  bool text_by_design = false;  // So `why_text` is needed only to explain an error.
+  std::string warning;          // About how its numbers or dates are read.
+  std::string fault;            // Why its numbers cannot be read.
 };
 
 // Reads `rows` to their end. `whole` says that they are all of the file's.
 absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayout& layout,
                                                     const InputContext& context, bool whole);
+
+// Gives the column's fault, or else its warning, if it is read as a `type` to which they matter.
+absl::Status ReportDoubts(const CsvColumn& column, const Type& type, const InputContext& context);
 
 // The mark to assume for a number such as 1,234 when nothing shows which is meant; 0 for none.
 char CustomaryMark(std::string_view number, char delimiter);

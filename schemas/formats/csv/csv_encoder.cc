@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "schemas/formats/csv/csv_cells.h"
 #include "schemas/formats/text/numbers.h"
+#include "schemas/formats/text/pipe_sample.h"
 #include "schemas/formats/text/scalars.h"
 #include "schemas/timestamp.h"
 
@@ -32,6 +33,10 @@ absl::StatusOr<std::unique_ptr<CsvEncoder>> CsvEncoder::Create(const Schema& sch
   auto encoder = std::make_unique<CsvEncoder>(schema, inferred, layout, context);
   DQUOB_RETURN_IF_ERROR(
       Prefixed(context.Place(std::max<uint64_t>(layout.header_line, 1)), encoder->Bind(columns)));
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Field* field = encoder->targets_[i].field;
+    if (field != nullptr) DQUOB_RETURN_IF_ERROR(ReportDoubts(columns[i], field->type, context));
+  }
   return encoder;
 }
 
@@ -63,11 +68,17 @@ absl::Status CsvEncoder::Bind(std::span<const CsvColumn> columns) {
     Target& target = targets_.emplace_back();
     target.name = by_position && i < count ? in_order[i] : column.name;
     target.decimal_mark = column.decimal_mark;
-    target.rules = {.date_order = column.date_order, .inferred = inferred_};
+    target.rules = {.date_order = column.date_order,
+                    .inferred = inferred_ && !column.declared && !column.padded};
+    target.declared = column.declared;
     if (context_.options.date_order != DateOrder::kDetect) target.rules.date_order = date_order;
     if (date_order == DateOrder::kDetect) date_order = column.date_order;
     if (by_position ? i >= count : column.unused) {
       target.must_be_empty = !context_.options.ignore_extra_fields;
+      continue;
+    }
+    if (inferred_ && column.type.base == BaseType::kNone) {
+      target.must_be_empty = target.untyped = true;
       continue;
     }
     DQUOB_ASSIGN_OR_RETURN(target.field, Place(target.name, model_.root, root_, i));
@@ -156,7 +167,9 @@ absl::StatusOr<Bytes> CsvEncoder::Encode(std::span<const Cell> cells) {
         value <= target.most) {
       builder_.AddInteger(*target.field, value);
     } else if (const absl::Status status = AddCell(cells[i], target); !status.ok()) {
-      return InColumn(target.name, status);
+      const bool guessed = inferred_ && !context_.regular && !target.declared;
+      return InColumn(target.name, {status.code(), Cat(status.message(),
+                                                       guessed ? InferredEarly(target.name) : "")});
     }
   }
   if (nested_ != nullptr) return EncodeNested(cells);
@@ -214,9 +227,10 @@ absl::StatusOr<std::string_view> CsvEncoder::PlainNumber(std::string_view text, 
 
 absl::Status CsvEncoder::AddCell(const Cell& cell, Target& target) {
   if (target.field == nullptr) {
-    const bool empty =
-        cell.text.empty() || IsNullMarker(cell.text) || IsListed(cell.text, context_.options.nulls);
+    const std::string_view text = Trimmed(cell.text);
+    const bool empty = text.empty() || IsNullMarker(text) || IsListed(text, context_.options.nulls);
     if (empty || !target.must_be_empty) return absl::OkStatus();
+    if (target.untyped) return Invalid("the file changed while it was read");
     return Invalid("it has no name, but holds ", Shown(cell.text),
                    " (--extra-fields ignore skips it)");
   }

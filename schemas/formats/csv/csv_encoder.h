@@ -45,6 +45,8 @@ class CsvEncoder {
     std::string name;
     const Field* field = nullptr;  // Null if the column is skipped.
     bool must_be_empty = false;
+    bool untyped = false;   // Inference found no value in it.
+    bool declared = false;  // By --type.
     // A small integer from `least` to `most` can be stored with no more ado.
     bool small_integers = false;
     int64_t least = 0;

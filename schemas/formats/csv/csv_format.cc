@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,7 +11,8 @@
 #include "schemas/formats/csv/csv_layout.h"
 #include "schemas/formats/csv/csv_rows.h"
 #include "schemas/formats/text/format.h"
-#include "schemas/formats/text/scalars.h"
+#include "schemas/formats/text/pipe_sample.h"
+#include "schemas/untyped.h"
 
 namespace dquob::reading {
 namespace {
@@ -29,26 +31,28 @@ class Csv final : public Format {
       return absl::ResourceExhaustedError(Cat(context_.name, ": it has more than the limit of ",
                                               kMaxInferredFields, " columns; give --schema"));
     }
-    DQUOB_RETURN_IF_ERROR(Study(input, context_.regular));
+    DQUOB_RETURN_IF_ERROR(context_.regular ? Study(input, true) : StudyFirstRows(input));
     if (columns_.empty()) {
       return Invalid(context_.name,
                      ": it has no rows, so there is no schema to infer; give --schema");
     }
 
     Inference inference;
-    Object& table = inference.model.objects.emplace_back();
-    table.name = context_.options.type_name;
+    Object table = {.name = context_.options.type_name};
     for (const CsvColumn& column : columns_) {
       if (column.unused) continue;
+      DQUOB_RETURN_IF_ERROR(ReportDoubts(column, column.type, context_));
       const bool optional = IsScalar(column.type.base) && (column.has_null || !context_.regular);
       AppendField(table, {.name = column.name,
-                          .type = column.type,
+                          .type = LacksType(column) ? UntypedIn(inference.model) : column.type,
                           .optional = optional,
                           .no_default = !optional});
       if (column.why_text.empty()) continue;
       inference.text_columns.push_back({column.name, column.why_text});
-      context_.Warn(column.why_text);
+      if (!column.text_by_design) context_.Warn(column.why_text);
     }
+    inference.model.root = static_cast<int32_t>(inference.model.objects.size());
+    inference.model.objects.push_back(std::move(table));
     return inference;
   }
 
@@ -57,7 +61,10 @@ class Csv final : public Format {
       if (context_.regular) input.Gather(kFileSampleBytes);
       const FieldNames fields(ModelOf(schema).root_table(), true);
       DQUOB_RETURN_IF_ERROR(FindLayout(input, &fields));
-      DQUOB_RETURN_IF_ERROR(Study(input, false));
+      input.Mark();
+      const absl::Status studied = Study(input, false);
+      input.Replay();
+      DQUOB_RETURN_IF_ERROR(studied);
     }
     DQUOB_RETURN_IF_ERROR(Prefixed(context_.name, input.FillTo(layout_->data_offset)));
     if (input.data().size() < layout_->data_offset) {
@@ -75,15 +82,18 @@ class Csv final : public Format {
     if (!more) return Bytes();
     absl::StatusOr<Bytes> record = encoder_->Encode(rows_->cells());
     if (record.ok()) return record;
-    return absl::Status(record.status().code(),
-                        Cat(Position(), ": ", record.status().message(),
-                            inferred_ && !context_.regular ? kInferredEarly : ""));
+    return Prefixed(Position(), record.status());
   }
 
   std::string Position() const override { return context_.Place(rows_->line()); }
 
  private:
   absl::Status FindLayout(InputBuffer& input, const FieldNames* fields) {
+    const std::optional<LineRange>& lines = context_.options.data_lines;
+    if (lines && context_.options.header_line.value_or(0) >= lines->first) {
+      return Invalid(context_.name,
+                     ": the line that --header gives must be above those of --lines");
+    }
     CsvLayout layout;
     while (layout = DetectLayout(input.data(), input.ended(), context_, fields),
            !layout.complete && !input.ended()) {
@@ -98,16 +108,27 @@ class Csv final : public Format {
     return absl::OkStatus();
   }
 
-  // Of the whole input, or else of the rows that have arrived, which it puts back.
+  // Of the whole input, or else of the rows that have arrived.
   absl::Status Study(InputBuffer& input, bool whole) {
-    if (!whole) input.Mark();
     CsvRows rows(input, *layout_, context_);
     if (!whole) rows.StopAtPause();
-    absl::StatusOr<std::vector<CsvColumn>> columns = StudyColumns(rows, *layout_, context_, whole);
-    if (!whole) input.Replay();
-    DQUOB_ASSIGN_OR_RETURN(columns_, std::move(columns));
-    for (const CsvColumn& column : columns_) {
-      if (!column.warning.empty()) context_.Warn(column.warning);
+    DQUOB_ASSIGN_OR_RETURN(columns_, StudyColumns(rows, *layout_, context_, whole));
+    return absl::OkStatus();
+  }
+
+  static bool LacksType(const CsvColumn& column) {
+    return column.type.base == BaseType::kNone && !column.unused;
+  }
+
+  absl::Status StudyFirstRows(InputBuffer& input) {
+    DQUOB_RETURN_IF_ERROR(StudyPipe(input, context_, [&]() -> absl::StatusOr<bool> {
+      DQUOB_RETURN_IF_ERROR(Study(input, false));
+      return std::ranges::none_of(columns_, LacksType);
+    }));
+    for (CsvColumn& column : columns_) {
+      if (input.ended() || !LacksType(column)) continue;
+      column.type = {.base = BaseType::kDouble};
+      WarnOfUnseenType(context_, column.name);
     }
     return absl::OkStatus();
   }

@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "base/status.h"
+#include "schemas/formats/csv/csv_headings.h"
 #include "schemas/formats/csv/csv_sample.h"
 #include "schemas/formats/csv/csv_splitter.h"
 #include "schemas/formats/text/input_buffer.h"
@@ -30,13 +31,12 @@ std::optional<std::string_view> TakeLine(SampleText& text) {
   return rest.substr(0, end);
 }
 
-bool IsUnit(std::string_view cell) {
-  constexpr std::string_view kUnits =
-      " - % s ms us µs ns min h d m cm mm km ft kg g mg t l L ml K C F V mV A mA W kW kWh Hz kHz "
-      "Pa hPa kPa bar mbar N J rad deg degC ppm ppb dB $ € £ ¥  ";
-  return (cell.starts_with('(') && cell.ends_with(')')) ||
-         (cell.starts_with('[') && cell.ends_with(']')) || cell.starts_with("°") ||
-         kUnits.find(Cat(" ", cell.substr(0, cell.find('/')), " ")) != std::string_view::npos;
+// Moves to the start of `line`. False if the text ends, or has yet to arrive, before it.
+bool SkipTo(uint64_t line, SampleText& text) {
+  while (text.line < line) {
+    if (!TakeLine(text)) return false;
+  }
+  return true;
 }
 
 class LayoutDetector {
@@ -48,13 +48,21 @@ class LayoutDetector {
     std::optional<char> delimiter = TakeSeparatorLine();
     if (options_.delimiter) delimiter = options_.delimiter;
     const uint64_t header_line = options_.header_line.value_or(0);
-    while (text_.line < header_line) {
-      if (!TakeLine(text_)) return std::move(layout_);
-    }
+    if (options_.data_lines && !FindBody(options_.data_lines->first)) return std::move(layout_);
+    if (!SkipTo(header_line, text_)) return std::move(layout_);
+    ChooseCommentMark();
     TakeComments(header_line > 0);
+    if (body_) {
+      if (body_->line < text_.line) body_ = text_;
+      // Above the data, only the header is of use. It is looked for at the top.
+      const size_t rows = !options_.header_line ? CsvSample::kMaxRows / 2
+                                                : static_cast<size_t>(text_.line == header_line);
+      text_.leap = {rows, body_->offset, body_->line};
+    }
 
     const CsvSample sample = delimiter ? Sample(text_, *delimiter) : ChooseDelimiter();
     layout_.delimiter = sample.delimiter();
+    layout_.kinds = sample.kinds();
     layout_.first_column_typed = sample.typed(0);
     layout_.has_typed_column = sample.has_typed_column();
     layout_.data_offset = text_.offset;
@@ -66,7 +74,14 @@ class LayoutDetector {
     } else {
       ChooseHeader(sample);
     }
-    const bool has_data = !sample.rows().empty() && sample.rows().back().end > layout_.data_offset;
+    if (body_) {
+      layout_.data_offset = body_->offset;
+      layout_.data_line = body_->line;
+    }
+    // A last row of units has yet to show whether numbers follow it.
+    const bool has_data =
+        !sample.rows().empty() && sample.rows().back().end > layout_.data_offset &&
+        (sample.rows().size() > 2 || sample.width() < 2 || !AreUnits(sample.rows().back().cells));
     layout_.complete = sample.full() || (fields_ != nullptr && KnownNames(layout_.names) > 0) ||
                        (has_data && (fields_ == nullptr || sample.width() > 1 || sample.typed(0)));
     return std::move(layout_);
@@ -74,7 +89,25 @@ class LayoutDetector {
 
  private:
   CsvSample Sample(const SampleText& text, char delimiter) const {
-    return {text, delimiter, options_.nulls};
+    return {text, delimiter, options_};
+  }
+
+  // False if `line` has yet to arrive.
+  bool FindBody(uint64_t line) {
+    body_ = text_;
+    return SkipTo(line, *body_) || text_.last;
+  }
+
+  void ChooseCommentMark() {
+    SampleText after = text_;
+    const std::string_view first = TakeLine(after).value_or("");
+    // A header may start with a percent sign too, as in "%CPU" or "% done,name".
+    const bool percent =
+        first.starts_with('%') &&
+        (TakeLine(after).value_or("").starts_with('%') ||
+         (first.starts_with("% ") && first.find_first_of("\t;,|") == std::string_view::npos));
+    const std::string& mark = layout_.comment = options_.comment.value_or(percent ? "%" : "#");
+    text_.comment = options_.comment ? mark : mark + " ";
   }
 
   // Excel's "sep=;".
@@ -90,12 +123,14 @@ class LayoutDetector {
 
   // Passes the comments and blank lines at the top, and keeps the last comment with words in it.
   void TakeComments(bool only_one) {
+    const std::string& mark = layout_.comment;
     const SampleText start = text_;
     SampleText after = text_;
     while (const std::optional<std::string_view> line = TakeLine(after)) {
       const std::string_view words = line->starts_with(kCodeFence) ? "" : Trimmed(*line);
-      if (!words.empty() && !words.starts_with('#')) return;
-      if (words.find_first_not_of("#-=*,; \t") != std::string_view::npos) {
+      if (!words.empty() && (mark.empty() || !words.starts_with(mark))) return;
+      if (words.find_first_not_of(mark + "-=*,; \t") != std::string_view::npos) {
+        comment_above_ = comment_line_ + 1 == text_.line ? comment_ : "";
         comment_ = words;
         comment_line_ = text_.line;
       }
@@ -104,7 +139,7 @@ class LayoutDetector {
       if (only_one) return;
     }
     // If lines such as "#ff0000" are all that there is, they are the table.
-    if (text_.last && comment_line_ > start.line && !comment_.starts_with("# ")) {
+    if (text_.last && comment_line_ > start.line && !comment_.starts_with(text_.comment)) {
       text_ = start;
       comment_ = {};
       layout_.has_comments = false;
@@ -132,21 +167,29 @@ class LayoutDetector {
     return best;
   }
 
-  // The last comment, split into names, if there are as many as the table has columns.
-  std::vector<std::string> CommentNames(const CsvSample& table) const {
+  // A comment, split into names, if there are as many as the table has columns.
+  std::vector<std::string> NamesIn(std::string_view comment, const CsvSample& table) const {
+    const std::string& mark = layout_.comment;
     // In "#,name" the sign is itself a name.
-    const bool named =
-        comment_.size() > 1 && comment_[1] == table.delimiter() && comment_[1] != ' ';
-    const size_t start = std::min(comment_.find_first_not_of('#'), comment_.size());
-    const std::string line(named ? comment_ : Trimmed(comment_.substr(start)));
+    const bool named = table.delimiter() != ' ' && comment.starts_with(mark + table.delimiter());
+    while (!named && !mark.empty() && comment.starts_with(mark)) comment.remove_prefix(mark.size());
+    const std::string line(Trimmed(comment));
     const std::string ended = line + std::string(InputBuffer::kPadding, '\n');
     for (const char delimiter : {table.delimiter(), ' '}) {
       const CsvSample split =
           Sample({.whole = {ended.data(), line.size()}, .last = true}, delimiter);
-      if (split.rows().empty()) break;
+      if (split.rows().empty()) return {};
       if (split.width() == table.width() || table.rows().empty()) return split.rows().front().cells;
     }
-    return {};
+    return table.width() > 1 ? SpacedNames(line, table.width()) : std::vector<std::string>();
+  }
+
+  // Those of the last comment, or of the one above it if the last gives their units.
+  std::vector<std::string> CommentNames(const CsvSample& table) const {
+    std::vector<std::string> names = NamesIn(comment_, table);
+    if (!AreUnits(names)) return names;
+    std::vector<std::string> above = NamesIn(comment_above_, table);
+    return above.empty() ? names : above;
   }
 
   // Whether the delimiter gives an even table with a header that stands out from its data.
@@ -205,11 +248,15 @@ class LayoutDetector {
 
   void ChooseHeader(const CsvSample& sample) {
     const std::optional<size_t> known = FindKnownHeader(sample);
-    const std::optional<size_t> header = known ? known : sample.FindHeader();
+    std::optional<size_t> header = known ? known : sample.FindHeader();
+    if (body_ && header) {
+      const SampleRow& row = sample.rows()[*header];
+      if (row.line >= body_->line || !sample.Spans(row)) header.reset();
+    }
     if (!known && UseComment(sample, !header)) return;
     if (!header) {
       UseNoHeader(sample);
-      if (sample.rows().empty()) return;
+      if (sample.rows().empty() || body_) return;
       Warn(layout_.data_line,
            "this line looks like data, so the columns are taken to have no "
            "names; if it is the header, give --header ",
@@ -221,6 +268,9 @@ class LayoutDetector {
       Warn(layout_.header_line,
            "this line is taken as the header, and those above it as a title; "
            "if that is wrong, give --header");
+    } else if (!known && sample.IsDoubtfulHeader(0)) {
+      Warn(layout_.header_line,
+           "this line is taken as the header; if it is data, give --header none");
     }
   }
 
@@ -241,7 +291,7 @@ class LayoutDetector {
     }
     layout_.names = std::move(names);
     layout_.header_line = comment_line_;
-    layout_.has_comments = comment_line_ > 1 || comment_.starts_with("# ");
+    layout_.has_comments = comment_line_ > 1 || comment_.starts_with(text_.comment);
     return true;
   }
 
@@ -250,38 +300,31 @@ class LayoutDetector {
     layout_.names = rows[index].cells;
     layout_.header_line = rows[index].line;
     layout_.quotes_everything = rows[index].all_quoted;
-    if (index + 2 < rows.size() && GivesUnits(sample, rows[index + 1])) {
-      Warn(rows[++index].line, "this line is skipped, as it gives the columns' units");
+    for (size_t count = body_ ? 0 : sample.CountSubheadings(index); count > 0; --count) {
+      Warn(rows[++index].line,
+           "this line is skipped, as it gives the columns' units or the like; if it is data, give "
+           "--lines");
     }
     layout_.data_offset = rows[index].end;
     layout_.data_line = rows[index].next_line;
   }
 
-  static bool GivesUnits(const CsvSample& sample, const SampleRow& row) {
-    bool any = false;
-    for (size_t i = 0; i < row.width(); ++i) {
-      if (row.cells[i].empty()) continue;
-      if (!IsUnit(row.cells[i]) &&
-          (row.kinds[i] != CellKind::kText || sample.KindOf(i) != CellKind::kDate)) {
-        return false;
-      }
-      any |= sample.KindOf(i) == CellKind::kNumber && row.kinds[i] == CellKind::kText;
-    }
-    return any;
-  }
-
   void UseNoHeader(const CsvSample& sample) {
     const auto first = std::ranges::find(sample.rows(), sample.width(), &SampleRow::width);
     if (first == sample.rows().end()) return;
-    // Only lines of a single cell can be titles here. Any other is data that will prove ragged.
-    const auto start = std::find_if(sample.rows().begin(), first,
-                                    [](const SampleRow& row) { return row.filled > 1; });
+    // A title is a single cell, or has words where the table starts with a number or a date. Any
+    // other line is data that will prove ragged.
+    const auto start = std::find_if(sample.rows().begin(), first, [&](const SampleRow& row) {
+      return row.filled > 1 && !(sample.typed(0) && row.kinds.front() == CellKind::kText);
+    });
     layout_.names.resize(sample.width());
     layout_.quotes_everything = first->all_quoted;
     layout_.data_offset = start->begin;
     layout_.data_line = start->line;
-    if (start != sample.rows().begin())
-      Warn(start->line, "the lines above this are taken as a title");
+    if (start != sample.rows().begin() && !body_) {
+      Warn(start->line,
+           "the lines above this are taken as a title; if that is wrong, give --lines");
+    }
   }
 
   template <typename... Pieces>
@@ -293,7 +336,9 @@ class LayoutDetector {
   const InputContext& context_;
   const ReadOptions& options_;
   const FieldNames* fields_;
+  std::optional<SampleText> body_;  // Where --lines says that the data starts.
   std::string_view comment_;
+  std::string_view comment_above_;
   uint64_t comment_line_ = 0;
   CsvLayout layout_;
 };

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/formats/csv/csv_sample.h"
 #include "schemas/formats/text/field_names.h"
 #include "schemas/formats/text/input.h"
 
@@ -27,7 +28,9 @@ struct CsvLayout {
   uint64_t data_line = 1;
 
   bool quotes_everything = false;   // So "" is not a way to tell empty text from NULL.
+  std::string comment = "#";        // The mark that starts a comment. Empty if none does.
   bool has_comments = false;        // Above the header.
+  std::vector<CellKind> kinds;      // What each column mostly holds, in the first rows.
   bool first_column_typed = false;  // It holds numbers, dates or booleans.
   bool has_typed_column = false;
 

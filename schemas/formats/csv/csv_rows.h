@@ -15,7 +15,8 @@
 
 namespace dquob::reading {
 
-// The rows of data in a CSV text: not the empty ones, the comments or a repeat of the header.
+// The rows of data in a CSV text: not the empty ones, the comments, a repeat of the header or notes
+// under the table.
 class CsvRows {
  public:
   // All three must outlive this. `input` is at the start of the text.
@@ -30,19 +31,25 @@ class CsvRows {
   // One for each column, borrowed until the next call.
   std::span<const Cell> cells() const { return cells_; }
   uint64_t line() const { return row_line_; }
+  bool after_blank() const { return after_blank_; }
 
  private:
   absl::StatusOr<bool> Split();
   bool SkipComment(std::string_view text);
   bool IsEmpty() const;
   bool RepeatsHeader() const;
+  absl::StatusOr<bool> IsNote();
   absl::Status FitWidth();
 
   InputBuffer& input_;
   const CsvLayout& layout_;
   const InputContext& context_;
   CsvSplitter splitter_;
+  uint64_t last_line_;
   bool stop_at_pause_ = false;
+  bool has_rows_ = false;
+  bool after_blank_ = false;
+  uint64_t notes_line_ = 0;  // Where the notes under the table start, once they have.
   bool after_cr_ = false;
   uint64_t line_;
   uint64_t row_line_ = 0;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <tuple>
 #include <utility>
 
 #include "schemas/formats/csv/csv_cells.h"
+#include "schemas/formats/csv/csv_headings.h"
 #include "schemas/formats/csv/csv_splitter.h"
 #include "schemas/formats/text/dates.h"
 #include "schemas/formats/text/input.h"
@@ -16,6 +18,20 @@ namespace dquob::reading {
 namespace {
 
 constexpr size_t kLongestPreamble = 50;
+constexpr size_t kMostSubheadings = 3;
+
+bool IsYear(std::string_view text) {
+  int64_t year = 0;
+  return ParseShortInteger(text, year) && year >= 1800 && year <= 2200;
+}
+
+bool HasValue(const SampleRow& row) {
+  return std::ranges::any_of(row.kinds, [](CellKind kind) {
+    return kind != CellKind::kText && kind != CellKind::kMissing;
+  });
+}
+
+}  // namespace
 
 CellKind KindOfCell(std::string_view text, std::span<const std::string> nulls) {
   text = Trimmed(text);
@@ -31,19 +47,28 @@ CellKind KindOfCell(std::string_view text, std::span<const std::string> nulls) {
   return ReadDate(text).any() ? CellKind::kDate : CellKind::kText;
 }
 
-bool IsYear(std::string_view text) {
-  int64_t year = 0;
-  return ParseShortInteger(text, year) && year >= 1800 && year <= 2200;
+RowFit FitOfRow(std::span<const CellKind> row, std::span<const CellKind> columns) {
+  RowFit fit;
+  for (size_t i = 0; i < std::min(row.size(), columns.size()); ++i) {
+    if (columns[i] == CellKind::kText || row[i] == CellKind::kMissing) continue;
+    ++(row[i] == columns[i] ? fit.values : fit.others);
+  }
+  return fit;
 }
 
-}  // namespace
-
-CsvSample::CsvSample(const SampleText& text, char delimiter, std::span<const std::string> nulls)
+CsvSample::CsvSample(const SampleText& text, char delimiter, const ReadOptions& options)
     : delimiter_(delimiter) {
-  CsvSplitter splitter(delimiter);
+  CsvSplitter splitter(delimiter, options.escape);
   SampleRow row;
   size_t at = text.offset;
   for (uint64_t line = text.line; at < text.whole.size() && !full_;) {
+    if (text.leap && rows_.size() >= text.leap->rows && at < text.leap->offset) {
+      at = text.leap->offset;
+      line = text.leap->line;
+      continue;
+    }
+    full_ = options.data_lines && line > options.data_lines->last;
+    if (full_) break;
     const std::string_view rest = text.whole.substr(at);
     if (const auto outcome = splitter.Split(rest, text.last);
         outcome != CsvSplitter::Outcome::kRow) {
@@ -54,24 +79,58 @@ CsvSample::CsvSample(const SampleText& text, char delimiter, std::span<const std
     row.end = at;
     row.line = std::exchange(line, line + splitter.lines());
     row.next_line = line;
-    if (!rows_.empty() && (rest.starts_with("# ") || rest.starts_with(kCodeFence))) continue;
+    const bool comment = !text.comment.empty() && rest.starts_with(text.comment);
+    if (!rows_.empty() && (comment || rest.starts_with(kCodeFence))) continue;
     if (AllEmpty(splitter.cells())) {
       row.after_blank = true;
       continue;
     }
     for (const Cell& cell : splitter.cells()) {
       row.cells.emplace_back(Trimmed(Unguarded(cell.text)));
-      row.kinds.push_back(KindOfCell(cell.text, nulls));
+      row.kinds.push_back(KindOfCell(cell.text, options.nulls));
       row.filled += static_cast<size_t>(!cell.text.empty());
       row.all_quoted &= cell.quoted;
     }
     rows_.push_back(std::exchange(row, {}));
     full_ = rows_.size() == kMaxRows;
   }
+  if (!options.data_lines) DropNotes();
+  Measure();
+  if (delimiter == ' ') JoinSpacedNames(text.whole);
+}
+
+// The rows at the end that hold no number, date or boolean, from the first blank line among them.
+void CsvSample::DropNotes() {
+  const auto values_end = std::find_if(rows_.rbegin(), rows_.rend(), HasValue).base();
+  const auto notes = std::find_if(values_end, rows_.end(), std::mem_fn(&SampleRow::after_blank));
+  const auto above = std::count_if(rows_.begin(), values_end, HasValue);
+  // They may instead be a table of text, below lines such as "Station,42".
+  const auto split =
+      std::count_if(notes, rows_.end(), [](const SampleRow& row) { return row.filled > 1; });
+  if (above > 1 && split < above) rows_.erase(notes, rows_.end());
+}
+
+// Where blanks set the columns apart, a header may have more words than there are columns.
+void CsvSample::JoinSpacedNames(std::string_view text) {
+  const auto data = std::ranges::find_if(rows_, [&](const SampleRow& row) { return IsData(row); });
+  if (data == rows_.end() || width_ < 2 ||
+      std::any_of(rows_.begin(), data, [&](const SampleRow& row) { return IsClearHeader(row); })) {
+    return;
+  }
+  for (SampleRow& row : std::span(rows_.begin(), data)) {
+    std::vector<std::string> names =
+        SpacedNames(text.substr(row.begin, row.end - row.begin), width_);
+    if (names.empty() || row.width() <= width_) continue;
+    row.cells = std::move(names);
+    row.kinds.assign(width_, CellKind::kText);
+    row.filled = width_;
+  }
   Measure();
 }
 
 void CsvSample::Measure() {
+  width_ = used_width_ = regular_rows_ = 0;
+  kinds_.clear();
   // Weighing by cells keeps many short lines of metadata from outvoting a small table.
   std::map<size_t, size_t> counts;
   for (const SampleRow& row : rows_) {
@@ -126,14 +185,17 @@ bool CsvSample::Spans(const SampleRow& row) const {
 }
 
 bool CsvSample::IsData(const SampleRow& row) const {
-  if (!Spans(row)) return false;
-  size_t matches = 0;
-  size_t others = 0;
+  return Spans(row) && FitOfRow(row.kinds, kinds_).is_data();
+}
+
+// As in "north,NA,NA".
+bool CsvSample::HasOnlyGaps(const SampleRow& row) const {
+  bool marked = false;
   for (size_t i = 0; i < row.width(); ++i) {
-    if (!typed(i) || row.kinds[i] == CellKind::kMissing) continue;
-    ++(row.kinds[i] == KindOf(i) ? matches : others);
+    if (typed(i) && row.kinds[i] != CellKind::kMissing) return false;
+    marked |= typed(i) && !row.cells[i].empty();
   }
-  return matches > others;
+  return marked && Spans(row);
 }
 
 bool CsvSample::IsClearHeader(const SampleRow& row) const {
@@ -177,6 +239,7 @@ std::optional<size_t> CsvSample::FindHeader() const {
   std::optional<size_t> best;
   const auto rank = [&](size_t i) { return std::tuple(Spans(rows_[i]), NamesIn(rows_[i])); };
   for (size_t i = 0; i < data; ++i) {
+    if (HasOnlyGaps(rows_[i])) continue;
     if (!best || rank(i) > rank(*best) ||
         (rank(i) == rank(*best) && rows_[i].after_blank && IsClearHeader(rows_[i]))) {
       best = i;
@@ -186,6 +249,40 @@ std::optional<size_t> CsvSample::FindHeader() const {
   const std::optional<size_t> later = FindHeaderBelowMetadata(data);
   if (later && (!best || rows_[*later].cells != rows_[*best].cells)) return later;
   return (!best || !IsClearHeader(rows_[*best])) && NamesYears(data) ? data : best;
+}
+
+bool CsvSample::IsDoubtfulHeader(size_t index) const {
+  if (!has_typed_column() || NamesYears(index)) return false;
+  const RowFit fit = FitOfRow(rows_[index].kinds, kinds_);
+  return fit.values > 0 || fit.others == 0;
+}
+
+bool CsvSample::GivesUnits(const SampleRow& row) const {
+  bool any = false;
+  for (size_t i = 0; i < row.width(); ++i) {
+    if (row.cells[i].empty()) continue;
+    if (!IsUnit(row.cells[i]) &&
+        (row.kinds[i] != CellKind::kText || KindOf(i) != CellKind::kDate)) {
+      return false;
+    }
+    any |= KindOf(i) == CellKind::kNumber && row.kinds[i] == CellKind::kText;
+  }
+  return any;
+}
+
+size_t CsvSample::CountSubheadings(size_t header) const {
+  size_t count = 0;
+  for (; count < kMostSubheadings && header + count + 2 < rows_.size(); ++count) {
+    const SampleRow& row = rows_[header + count + 1];
+    if (GivesUnits(row)) continue;
+    // A record has a number or a date where its table's first column does.
+    const RowFit fit = FitOfRow(row.kinds, kinds_);
+    if (!typed(0) || !Spans(row) || fit.values > 0 || fit.others == 0) break;
+    // One word in every column, as in "ERR,ERR", marks values that are missing.
+    const bool one_word = std::cmp_equal(std::ranges::count(row.cells, row.cells[0]), row.filled);
+    if (row.cells[0].empty() ? count == 0 : one_word || fit.others < 2) break;
+  }
+  return count;
 }
 
 // Lines such as "Station,42" can pass for data. But each is a label and a value, and a blank line

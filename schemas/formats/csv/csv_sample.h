@@ -10,9 +10,22 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/formats/text/reader.h"
+
 namespace dquob::reading {
 
 enum class CellKind : uint8_t { kMissing, kNumber, kDate, kBoolean, kText };
+
+CellKind KindOfCell(std::string_view text, std::span<const std::string> nulls);
+
+// How the cells of a row compare with its table's columns of numbers, dates and booleans.
+struct RowFit {
+  size_t values = 0;  // Of their column's kind.
+  size_t others = 0;  // Neither those nor missing.
+
+  bool is_data() const { return values > others; }
+};
+RowFit FitOfRow(std::span<const CellKind> row, std::span<const CellKind> columns);
 
 struct SampleRow {
   std::vector<std::string> cells;
@@ -34,18 +47,28 @@ struct SampleText {
   bool last = false;       // No text follows.
   size_t offset = 0;
   uint64_t line = 1;
+  std::string comment;  // Starts the lines below the first row that are left out, unless empty.
+
+  // After so many rows, the sample goes on from a later line.
+  struct Leap {
+    size_t rows = 0;
+    size_t offset = 0;
+    uint64_t line = 0;
+  };
+  std::optional<Leap> leap;
 };
 
 class CsvSample {
  public:
   static constexpr size_t kMaxRows = 200;
 
-  // Leaves out empty rows and, after the first row, those that start with "# ".
-  CsvSample(const SampleText& text, char delimiter, std::span<const std::string> nulls);
+  // Leaves out empty rows, comments, and notes under the table.
+  CsvSample(const SampleText& text, char delimiter, const ReadOptions& options);
 
   char delimiter() const { return delimiter_; }
   const std::vector<SampleRow>& rows() const { return rows_; }
-  // Whether it stopped at kMaxRows or at a fault, so that more text would not add to it.
+  // Whether it stopped at kMaxRows, a fault or the last of --lines, so that more text would not add
+  // to it.
   bool full() const { return full_; }
 
   // The usual count of cells, and how many rows have it.
@@ -58,18 +81,28 @@ class CsvSample {
   bool typed(size_t column) const { return KindOf(column) != CellKind::kText; }
   bool has_typed_column() const;
   CellKind KindOf(size_t column) const;
+  const std::vector<CellKind>& kinds() const { return kinds_; }
 
+  // Whether `row` is as wide as the table, but for empty cells at its end.
+  bool Spans(const SampleRow& row) const;
   // Whether the typed columns of `row` mostly hold values of their kinds.
   bool IsData(const SampleRow& row) const;
   // Whether `row` is as wide as the table, with text over all of its typed columns.
   bool IsClearHeader(const SampleRow& row) const;
   // The row that names the columns. Nothing if data comes first.
   std::optional<size_t> FindHeader() const;
+  // Whether a row that is taken for the header would pass for data in some column.
+  bool IsDoubtfulHeader(size_t index) const;
+  // How many rows below the header describe the columns further, as units do.
+  size_t CountSubheadings(size_t header) const;
 
  private:
+  void DropNotes();
   void Measure();
+  void JoinSpacedNames(std::string_view text);
+  bool GivesUnits(const SampleRow& row) const;
   size_t NamesIn(const SampleRow& row) const;
-  bool Spans(const SampleRow& row) const;
+  bool HasOnlyGaps(const SampleRow& row) const;
   bool NamesYears(size_t index) const;
   std::optional<size_t> FindHeaderBelowMetadata(size_t first) const;
   std::optional<size_t> FindHeaderOfText() const;

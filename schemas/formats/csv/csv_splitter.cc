@@ -1,5 +1,6 @@
 #include "schemas/formats/csv/csv_splitter.h"
 
+#include <array>
 #include <bit>
 
 #include "schemas/formats/text/input.h"
@@ -68,7 +69,7 @@ std::string_view Trimmed(std::string_view text) {
 CsvSplitter::Outcome CsvSplitter::Split(std::string_view text, bool last) {
   size_t at = 0;
   lines_ = 1;
-  if (delimiter_ == ' ' || !SplitPlain(text, at)) {
+  if (delimiter_ == ' ' || escape_ || !SplitPlain(text, at)) {
     const Outcome outcome = SplitAny(text, at);
     if (outcome == Outcome::kOpenQuote && !last) return Outcome::kNeedMore;
     if (outcome != Outcome::kRow) return outcome;
@@ -114,7 +115,7 @@ bool CsvSplitter::SplitPlain(std::string_view text, size_t& at) {
 CsvSplitter::Outcome CsvSplitter::SplitAny(std::string_view text, size_t& at) {
   const char* const bytes = text.data();
   count_ = 0;
-  doubled_.clear();
+  escaped_.clear();
   for (;;) {
     SkipPadding(bytes, at);
     if (delimiter_ == ' ' && count_ > 0 && IsLineEnd(bytes[at])) break;
@@ -126,17 +127,23 @@ CsvSplitter::Outcome CsvSplitter::SplitAny(std::string_view text, size_t& at) {
     if (IsLineEnd(bytes[at])) break;
     ++at;
   }
-  if (!doubled_.empty()) UndoubleQuotes();
+  if (!escaped_.empty()) Unescape();
   return Outcome::kRow;
 }
 
 CsvSplitter::Outcome CsvSplitter::TakeQuoted(std::string_view text, size_t& at) {
   const char* const bytes = text.data();
-  bool doubled = false;
-  size_t close = text.find('"', at + 1);
-  while (close != std::string_view::npos && bytes[close + 1] == '"') {
-    doubled = true;
-    close = text.find('"', close + 2);
+  bool escaped = false;
+  const std::array<char, 2> stops = {'"', escape_.value_or('"')};
+  size_t close = at + 1;
+  for (;; ++close) {
+    close =
+        escape_ ? text.find_first_of({stops.data(), stops.size()}, close) : text.find('"', close);
+    if (close == std::string_view::npos) break;
+    const bool pair = bytes[close] == '"' ? bytes[close + 1] == '"' : IsEscape(text, close);
+    if (!pair && bytes[close] == '"') break;
+    escaped |= pair;
+    close += static_cast<size_t>(pair);
   }
   if (close == std::string_view::npos) return Outcome::kOpenQuote;
 
@@ -145,6 +152,9 @@ CsvSplitter::Outcome CsvSplitter::TakeQuoted(std::string_view text, size_t& at) 
   size_t after = close + 1;
   if (delimiter_ != ' ') SkipPadding(bytes, after);
   if (!EndsCell(bytes[after])) {
+    if (!escape_ && text.substr(at, close + 1 - at).find("\\\"") != std::string_view::npos) {
+      return Outcome::kEscapedQuote;
+    }
     // As in `"Heroes" (live)`, the quotes are part of the text. But if they span lines, one was
     // left open and has swallowed rows.
     if (line_ends > 0) return Outcome::kStrayQuote;
@@ -153,7 +163,7 @@ CsvSplitter::Outcome CsvSplitter::TakeQuoted(std::string_view text, size_t& at) 
     Add({Trimmed(text.substr(start, at - start)), false});
     return Outcome::kRow;
   }
-  if (doubled) doubled_.push_back(count_);
+  if (escaped) escaped_.push_back(count_);
   Add({content, true});
   lines_ += line_ends;
   at = after;
@@ -163,19 +173,37 @@ CsvSplitter::Outcome CsvSplitter::TakeQuoted(std::string_view text, size_t& at) 
 void CsvSplitter::TakeUnquoted(std::string_view text, size_t& at) {
   const char* const bytes = text.data();
   const size_t start = at;
-  while (!EndsCell(bytes[at])) ++at;
+  bool escaped = false;
+  for (; !EndsCell(bytes[at]); ++at) {
+    if (!IsEscape(text, at)) continue;
+    escaped = true;
+    ++at;
+  }
+  if (escaped) {
+    escaped_.push_back(count_);
+    lines_ += CountLineEnds(text.substr(start, at - start));
+  }
   Add({Trimmed(text.substr(start, at - start)), false});
 }
 
-void CsvSplitter::UndoubleQuotes() {
+bool CsvSplitter::IsEscape(std::string_view text, size_t at) const {
+  if (text[at] != escape_ || at + 1 == text.size()) return false;
+  const char next = text[at + 1];
+  return next == '"' || next == escape_ || EndsCell(next);
+}
+
+void CsvSplitter::Unescape() {
   size_t total = 0;
-  for (const size_t index : doubled_) total += cells_[index].text.size();
-  undoubled_.resize(total);
-  char* out = undoubled_.data();
-  for (const size_t index : doubled_) {
-    const std::string_view text = cells_[index].text;
+  for (const size_t index : escaped_) total += cells_[index].text.size();
+  unescaped_.resize(total);
+  char* out = unescaped_.data();
+  for (const size_t index : escaped_) {
+    const auto [text, quoted] = cells_[index];
     const char* const start = out;
-    for (size_t at = 0; at < text.size(); at += text[at] == '"' ? 2 : 1) *out++ = text[at];
+    for (size_t at = 0; at < text.size(); ++at) {
+      if ((quoted && text[at] == '"') || IsEscape(text, at)) ++at;
+      *out++ = text[at];
+    }
     cells_[index].text = {start, static_cast<size_t>(out - start)};
   }
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,12 +25,15 @@ class CsvSplitter {
   enum class Outcome : uint8_t {
     kRow,
     kNeedMore,
-    kOpenQuote,   // A quoted cell runs to the end of the input.
-    kStrayQuote,  // A quoted cell of several lines is followed by more text.
+    kOpenQuote,     // A quoted cell runs to the end of the input.
+    kStrayQuote,    // A quoted cell of several lines is followed by more text.
+    kEscapedQuote,  // So is one that holds \", where there is no escape character.
   };
 
-  // A space stands for any run of spaces and tabs.
-  explicit CsvSplitter(char delimiter) : delimiter_(delimiter) {}
+  // A space stands for any run of spaces and tabs. `escape` makes a quote, delimiter, line end or
+  // escape that follows it part of the cell. Before anything else it stands for itself.
+  CsvSplitter(char delimiter, std::optional<char> escape)
+      : delimiter_(delimiter), escape_(escape) {}
 
   // Splits the first row of `text`, which is padded as an InputBuffer's data is. `last` says
   // that no more text will come. A row ends at LF, CRLF or CR.
@@ -45,19 +49,21 @@ class CsvSplitter {
   Outcome SplitAny(std::string_view text, size_t& at);
   Outcome TakeQuoted(std::string_view text, size_t& at);
   void TakeUnquoted(std::string_view text, size_t& at);
-  void UndoubleQuotes();
+  bool IsEscape(std::string_view text, size_t at) const;
+  void Unescape();
   void SkipPadding(const char* text, size_t& at) const;
   bool EndsCell(char c) const;
   void Add(Cell cell);
 
   char delimiter_;
+  std::optional<char> escape_;
 
   std::vector<Cell> cells_;  // Only grows; `count_` are in use.
   size_t count_ = 0;
   size_t length_ = 0;
   uint64_t lines_ = 0;
-  std::vector<size_t> doubled_;  // The cells that hold doubled quotes.
-  std::string undoubled_;
+  std::vector<size_t> escaped_;  // The cells that hold escapes or doubled quotes.
+  std::string unescaped_;
 };
 
 }  // namespace dquob::reading

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "schemas/formats/text/input.h"
@@ -28,10 +29,7 @@ JsonEncoder::JsonEncoder(Schema schema, ScalarRules rules, bool ignore_extra_fie
       rules_(rules),
       ignore_extra_fields_(ignore_extra_fields),
       names_(model_.objects.size()) {
-  for (const Object& object : model_.objects) {
-    boxes_.push_back(object.fields.size() == 1 && &object != &model_.root_table() &&
-                     object.name.find(kBoxSuffix) != std::string::npos);
-  }
+  for (const Object& object : model_.objects) boxes_.push_back(IsBox(model_, object));
 }
 
 absl::StatusOr<Bytes> JsonEncoder::Encode(const JsonValue& object) {
@@ -41,6 +39,7 @@ absl::StatusOr<Bytes> JsonEncoder::Encode(const JsonValue& object) {
   unverified_ = false;
   fault_offset_.reset();
   fault_path_.clear();
+  fault_keys_.clear();
 
   SortKey key;
   const absl::StatusOr<Ref> root = Table(object, model_.root, key);
@@ -55,6 +54,10 @@ absl::StatusOr<Bytes> JsonEncoder::Encode(const JsonValue& object) {
     }
   }
   return record;
+}
+
+std::string JsonEncoder::fault_column() const {
+  return absl::StrJoin(fault_keys_.rbegin(), fault_keys_.rend(), ".");
 }
 
 // Appends to `given_` the value of each of the object's fields.
@@ -90,7 +93,9 @@ absl::Status JsonEncoder::MatchMembers(const JsonValue& value, int32_t index, si
       if (!found) {
         const bool skip =
             ignore_extra_fields_ || member.kind == JsonKind::kNull || key.text() == "$schema";
-        return skip ? absl::OkStatus() : Fault(key, names->Unknown(key.text()));
+        if (skip) return absl::OkStatus();
+        fault_keys_.emplace_back(key.text());
+        return Fault(key, names->Unknown(key.text()));
       }
       next = *found;
     }
@@ -110,6 +115,7 @@ absl::StatusOr<Ref> JsonEncoder::Table(const JsonValue& value, int32_t index, So
     const JsonValue* previous = i > 0 ? given_[base + i - 1] : nullptr;
     if (absl::Status status = TableField(fields[i], given_[base + i], previous, key);
         !status.ok()) {
+      if (!boxes_[index]) fault_keys_.push_back(fields[i].name);
       return Within(Cat(".", fields[i].name), Fault(value, std::move(status)));
     }
   }
@@ -207,6 +213,9 @@ absl::StatusOr<uint64_t> JsonEncoder::Scalar(const JsonValue& value, const Type&
   const bool hashed = !field.hash.empty() && (value.kind == JsonKind::kString || !ParseWhole(text));
   absl::StatusOr<uint64_t> bits =
       hashed ? HashScalar(text, field, type.base) : ParseScalar(text, type, model_, rules_);
+  if (!bits.ok() && declared_.contains(&field)) {
+    bits = ParseScalar(text, type, model_, {.date_order = rules_.date_order});
+  }
   if (!bits.ok()) return Fault(value, bits.status());
   return bits;
 }

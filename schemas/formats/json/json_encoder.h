@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "dquob/buffer.h"
@@ -24,16 +25,26 @@ namespace dquob::reading {
 // holds this, and whose one field is the element.
 inline constexpr std::string_view kBoxSuffix = "_Element";
 
+inline bool IsBox(const SchemaModel& model, const Object& object) {
+  return object.fields.size() == 1 && &object != &model.root_table() &&
+         object.name.find(kBoxSuffix) != std::string::npos;
+}
+
 // Builds records of one schema from JSON values.
 class JsonEncoder {
  public:
   JsonEncoder(Schema schema, ScalarRules rules, bool ignore_extra_fields);
+
+  // Exempts a field of an inferred schema from ScalarRules::inferred, as the user gave its type.
+  void Declare(const Field* field) { declared_.insert(field); }
 
   // The record, borrowed until the next call. A fault names the field but not the place.
   absl::StatusOr<Bytes> Encode(const JsonValue& object);
 
   // Where the value at fault is in its source.
   size_t fault_offset() const { return fault_offset_.value_or(0); }
+  // The path to that value, as --type spells it.
+  std::string fault_column() const;
 
  private:
   // What a vector of tables or structs is sorted by.
@@ -73,6 +84,7 @@ class JsonEncoder {
   bool ignore_extra_fields_;
   std::vector<std::optional<FieldNames>> names_;  // By object, made when first needed.
   std::vector<bool> boxes_;                       // By object.
+  absl::flat_hash_set<const Field*> declared_;
 
   Builder builder_;
   std::vector<const JsonValue*> given_;  // For each field of each open object, its value.
@@ -81,6 +93,7 @@ class JsonEncoder {
   bool unverified_ = false;  // Something was stored that we did not check in full.
   std::optional<size_t> fault_offset_;
   std::string fault_path_;
+  std::vector<std::string> fault_keys_;  // The innermost first.
 };
 
 }  // namespace dquob::reading

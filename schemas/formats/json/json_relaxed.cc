@@ -10,8 +10,8 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
+#include "base/utf8.h"
 #include "schemas/formats/json/json_document.h"
-#include "schemas/formats/text/encoding.h"
 #include "schemas/formats/text/input.h"
 
 namespace dquob::reading {
@@ -173,15 +173,17 @@ class RelaxedParser {
       return absl::OkStatus();
     }
     if (const auto code = letter == 'u' ? CodePoint() : std::nullopt) {
-      const size_t size = text.size();
-      text.resize(size + 4);
-      text.resize(size + WriteUtf8(*code, &text[size]));
+      AppendCharacter(*code, text);
       return absl::OkStatus();
     }
     return Invalid("a JSON string has a bad escape at ", Shown(source_.substr(start, 12)),
                    letter == 'u' ? "" : "; write a backslash as \\\\");
   }
 
+  static bool IsHighSurrogate(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
+  static bool IsLowSurrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
+
+  // JSON spells a character beyond U+FFFF as two escapes.
   std::optional<char32_t> CodePoint() {
     const std::optional<char32_t> unit = Hex(4);
     if (!unit || IsLowSurrogate(*unit)) return std::nullopt;
@@ -190,7 +192,7 @@ class RelaxedParser {
     at_ += 2;
     const std::optional<char32_t> low = Hex(4);
     if (!low || !IsLowSurrogate(*low)) return std::nullopt;
-    return JoinSurrogates(*unit, *low);
+    return 0x10000 + ((*unit - 0xD800) << 10) + (*low - 0xDC00);
   }
 
   std::optional<char32_t> Hex(size_t digits) {

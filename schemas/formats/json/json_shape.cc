@@ -1,5 +1,6 @@
 #include "schemas/formats/json/json_shape.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -8,7 +9,6 @@
 namespace dquob::reading {
 namespace {
 
-constexpr int kDeepestShape = 32;
 // An object with more keys than this is a map, whose keys are data.
 constexpr size_t kMaxNestedFields = 2000;
 constexpr size_t kMaxShapes = 50'000;
@@ -123,6 +123,12 @@ class ShapeMerger {
 };
 
 }  // namespace
+
+bool HasUnseen(const JsonShape& shape) {
+  if (shape.declared || shape.mixed_line != 0 || shape.oversize_line != 0) return false;
+  return shape.unseen() || (shape.element != nullptr && HasUnseen(*shape.element)) ||
+         std::ranges::any_of(shape.members, [](const auto& member) { return HasUnseen(*member); });
+}
 
 absl::StatusOr<std::unique_ptr<JsonShape>> ShapeOf(JsonRecords& records,
                                                    const InputContext& context) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@
 
 namespace dquob::reading {
 
+inline constexpr int kDeepestShape = 32;
+
 // All that has been seen at one path into the records.
 struct JsonShape {
   // The members of `kinds`.
@@ -31,8 +34,12 @@ struct JsonShape {
 
   explicit JsonShape(DateOrder order) : dates(order) {}
 
+  // Whether nothing but null has been seen here, and no type is declared.
+  bool unseen() const { return values == 0 && kinds == 0 && !declared; }
+
   std::string name;
-  uint64_t values = 0;  // Other than null.
+  std::optional<Type> declared;  // By --type. It overrides all that was seen.
+  uint64_t values = 0;           // Other than null.
   bool has_null = false;
   uint8_t kinds = 0;
   uint64_t mixed_line = 0;  // Where a second kind first came.
@@ -53,8 +60,13 @@ struct JsonShape {
 absl::StatusOr<std::unique_ptr<JsonShape>> ShapeOf(JsonRecords& records,
                                                    const InputContext& context);
 
-// The schema that holds those objects, and the order of day and month in their dates.
-Inference TypeOfShape(const JsonShape& root, const InputContext& context, DateOrder& date_order);
+// Whether any place below `shape` that needs a type is unseen.
+bool HasUnseen(const JsonShape& shape);
+
+// The schema that holds those objects, and the order of day and month in their dates. `whole` says
+// that no more objects follow.
+Inference TypeOfShape(const JsonShape& root, const InputContext& context, bool whole,
+                      DateOrder& date_order);
 
 }  // namespace dquob::reading
 

@@ -7,6 +7,8 @@
 #include "base/status.h"
 #include "schemas/formats/json/json_encoder.h"
 #include "schemas/formats/json/json_shape.h"
+#include "schemas/formats/text/pipe_sample.h"
+#include "schemas/untyped.h"
 
 namespace dquob::reading {
 namespace {
@@ -35,7 +37,8 @@ void GatherDates(const JsonShape& shape, DateEvidence& evidence) {
 
 class TypeChooser {
  public:
-  TypeChooser(const InputContext& context, DateEvidence dates) : context_(context), dates_(dates) {}
+  TypeChooser(const InputContext& context, bool whole, DateEvidence dates)
+      : context_(context), whole_(whole), dates_(dates) {}
 
   Inference Choose(const JsonShape& root) && {
     result_.model.root = Table(root, context_.options.type_name, "").index;
@@ -46,8 +49,10 @@ class TypeChooser {
   Type Table(const JsonShape& shape, const std::string& name, const std::string& path) {
     Object table = {.name = name};
     for (const auto& member : shape.members) {
-      const Type type = TypeOf(*member, TableName(name, member->name),
-                               path.empty() ? member->name : Cat(path, ".", member->name));
+      const Type type = whole_ && member->unseen()
+                            ? UntypedIn(result_.model)
+                            : TypeOf(*member, TableName(name, member->name),
+                                     path.empty() ? member->name : Cat(path, ".", member->name));
       // A null among the elements of an array is read as an object with no keys.
       const bool nullable =
           !context_.regular || shape.has_null || member->has_null || member->values < shape.values;
@@ -66,6 +71,11 @@ class TypeChooser {
   }
 
   Type TypeOf(const JsonShape& shape, const std::string& name, const std::string& path) {
+    if (shape.declared) return *shape.declared;
+    if (shape.unseen() && !whole_) {
+      WarnOfUnseenType(context_, path);
+      return {.base = BaseType::kDouble};
+    }
     if (shape.mixed_line != 0) {
       return StaysText(path, shape.mixed_line, "its values are of different JSON types");
     }
@@ -99,6 +109,9 @@ class TypeChooser {
     if (!dates.Readable(dates_.order(), !context_.regular)) {
       return StaysText(path, dates.doubt_line(), dates.Doubt());
     }
+    if (const std::string caveat = dates.Caveat(); !caveat.empty()) {
+      context_.Warn(Cat(context_.Place(dates.doubt_line()), ": ", caveat));
+    }
     return {.base = BaseType::kInt64, .timestamp = true};
   }
 
@@ -128,17 +141,19 @@ class TypeChooser {
   }
 
   const InputContext& context_;
+  bool whole_;
   DateEvidence dates_;
   Inference result_;
 };
 
 }  // namespace
 
-Inference TypeOfShape(const JsonShape& root, const InputContext& context, DateOrder& date_order) {
+Inference TypeOfShape(const JsonShape& root, const InputContext& context, bool whole,
+                      DateOrder& date_order) {
   DateEvidence dates;
   GatherDates(root, dates);
   if (dates.order() != DateOrder::kDetect) date_order = dates.order();
-  return TypeChooser(context, dates).Choose(root);
+  return TypeChooser(context, whole, dates).Choose(root);
 }
 
 }  // namespace dquob::reading

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
+#include "base/utf8.h"
 #include "schemas/formats/json/json_writer.h"
 #include "schemas/formats/text/escape.h"
-#include "schemas/formats/text/width.h"
 #include "schemas/view.h"
 
 namespace dquob {
@@ -40,7 +40,7 @@ TableWriter::Cell TableWriter::MakeCell(std::string_view text) {
   size_t short_bytes = 0;
   size_t short_width = 0;
   for (std::string_view rest = cell.text; !rest.empty();) {
-    cell.width += WidthOf(TakeCharacter(rest));
+    cell.width += WidthOf(PopFront(rest));
     if (cell.width + kEllipsis.size() > kMaxCellWidth) continue;
     short_bytes = cell.text.size() - rest.size();
     short_width = cell.width;

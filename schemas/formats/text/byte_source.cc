@@ -27,7 +27,9 @@ class InputFile::Source final : public ByteSource {
 
   absl::StatusOr<size_t> Read(std::span<char> into) override {
     for (;;) {
-      while (!Ready(kProgressInterval)) DQUOB_RETURN_IF_ERROR(Report());
+      while (!Ready(kProgressInterval)) {
+      }
+      DQUOB_RETURN_IF_ERROR(cancelled_);
       const ssize_t count = file_.regular() ? pread(file_.descriptor_, into.data(), into.size(),
                                                     static_cast<off_t>(file_.start_ + done_))
                                             : read(file_.descriptor_, into.data(), into.size());
@@ -44,8 +46,14 @@ class InputFile::Source final : public ByteSource {
 
   bool Ready(std::chrono::milliseconds patience) override {
     if (file_.regular()) return true;
-    pollfd watched = {.fd = file_.descriptor_, .events = POLLIN};
-    return poll(&watched, 1, static_cast<int>(patience.count())) > 0;
+    for (; cancelled_.ok(); patience -= kProgressInterval) {
+      pollfd watched = {.fd = file_.descriptor_, .events = POLLIN};
+      const auto slice = std::min(patience, kProgressInterval);
+      if (poll(&watched, 1, static_cast<int>(slice.count())) > 0) return true;
+      if (slice < kProgressInterval) return false;
+      cancelled_ = Report();
+    }
+    return true;
   }
 
  private:
@@ -61,6 +69,7 @@ class InputFile::Source final : public ByteSource {
   const InputFile& file_;
   Progress on_read_;
   uint64_t done_ = 0;
+  absl::Status cancelled_;
 };
 
 absl::StatusOr<std::unique_ptr<InputFile>> InputFile::Open(const std::string& path) {

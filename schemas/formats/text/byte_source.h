@@ -24,7 +24,7 @@ class ByteSource {
   // delivered first. Messages do not name the input. `into` holds at least 4 bytes.
   virtual absl::StatusOr<size_t> Read(std::span<char> into) = 0;
 
-  // Whether more input, or its end, arrives within `patience`.
+  // Whether more input, its end or a fault arrives within `patience`.
   virtual bool Ready(std::chrono::milliseconds patience) = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "schemas/formats/text/dates.h"
 
 #include <array>
+#include <cstdlib>
 #include <span>
 
 #include "absl/strings/ascii.h"
@@ -84,18 +85,21 @@ struct Date {
   int month = 0;
   int day = 0;
   bool needs_order = false;  // `day` is the one that came first.
+  bool reversible = false;   // The year has two digits, and so has the day, which came first.
+  bool may_be_code = false;
 };
 
 constexpr std::string_view kGaps = " ,-./";
 
 std::optional<Date> TakeNamedDate(Scanner& in, int month, Number day) {
+  const bool could_be_year = day.digits == 2;
   in.TakeAny(kGaps);
   if (day.digits == 0) day = in.TakeNumber();
   in.TakeAny(kGaps);
   const Number year = in.TakeNumber();
   if (day.digits == 4 && year.IsDayOrMonth()) return Date{day.value, month, year.value};
   if (!day.IsDayOrMonth() || !year.IsYear()) return std::nullopt;
-  return Date{year.Year(), month, day.value};
+  return Date{year.Year(), month, day.value, false, could_be_year && year.digits == 2};
 }
 
 std::optional<Date> TakeDate(Scanner& in) {
@@ -112,11 +116,12 @@ std::optional<Date> TakeDate(Scanner& in) {
     if (gap == "." && second.digits + third.digits < 4) return std::nullopt;
     return Date{first.value, second.value, third.value};
   }
-  // With a short year, 1.2.10 may be a version and 24-01-31 may start with the year.
-  if (!first.IsDayOrMonth() || (gap == "/" ? !third.IsYear() : third.digits != 4)) {
-    return std::nullopt;
-  }
-  return Date{third.Year(), second.value, first.value, true};
+  if (!first.IsDayOrMonth() || !third.IsYear()) return std::nullopt;
+  const bool may_be_code = gap != "/" && third.digits == 2 && in.rest().empty();
+  // 1.2.10 is a version.
+  if (may_be_code && first.digits + second.digits < 4) return std::nullopt;
+  return Date{third.Year(), second.value, first.value, true, first.digits == 2 && third.digits == 2,
+              may_be_code};
 }
 
 // What follows the date, rewritten as ISO 8601.
@@ -139,60 +144,98 @@ std::optional<std::string> TakeTime(Scanner& in) {
 
 }  // namespace
 
+bool DateReadings::ambiguous() const {
+  if (!needs_order) return false;
+  return may_be_code || (day_first && month_first && day_first != month_first) ||
+         (year_first && year_first != day_first);
+}
+
 std::optional<int64_t> DateReadings::In(DateOrder order) const {
   if (order == DateOrder::kDetect) {
     if (ambiguous()) return std::nullopt;
     return day_first ? day_first : month_first;
   }
+  if (order == DateOrder::kYearFirst) return year_first;
   return order == DateOrder::kDayFirst ? day_first : month_first;
 }
 
 DateReadings ReadDate(std::string_view text) {
   if (text.size() < kShortestDate || text.size() > kLongestDate) return {};
-  if (const std::optional<int64_t> time = ParseTimestamp(text)) return {time, time};
+  if (const std::optional<int64_t> time = ParseTimestamp(text)) return {time, time, time};
   Scanner in(text);
   const std::optional<Date> date = TakeDate(in);
   const std::optional<std::string> time = date ? TakeTime(in) : std::nullopt;
   if (!date || !time) return {};
-  const auto parse = [&](int month, int day) {
-    return ParseTimestamp(Cat(date->year, "-", month, "-", day, *time));
+  const auto parse = [&](int year, int month, int day) {
+    return ParseTimestamp(Cat(year, "-", month, "-", day, *time));
   };
-  const std::optional<int64_t> straight = parse(date->month, date->day);
-  return {straight, date->needs_order ? parse(date->day, date->month) : straight,
-          date->needs_order};
+  const std::optional<int64_t> straight = parse(date->year, date->month, date->day);
+  DateReadings readings = {straight, straight, straight, date->needs_order, date->may_be_code};
+  if (date->needs_order) {
+    readings.month_first = parse(date->year, date->day, date->month);
+    readings.year_first.reset();
+  }
+  if (date->reversible) {
+    readings.year_first = parse(Number{date->day, 2}.Year(), date->month, date->year % 100);
+  }
+  return readings;
 }
 
 bool DateGuess::See(std::string_view text, uint64_t line) {
   const DateReadings readings = ReadDate(text);
+  if (!readings.needs_order) return readings.In(given_).has_value();
   if (!readings.any()) return false;
-  if (!readings.needs_order) return true;
-  const bool possible = day_first_ || month_first_;
+  const bool possible = day_first_ || month_first_ || year_first_;
   day_first_ &= readings.day_first.has_value();
   month_first_ &= readings.month_first.has_value();
-  if (possible && (!needs_order_ || !(day_first_ || month_first_))) {
+  year_first_ &= readings.year_first.has_value();
+  if (possible && (!needs_order_ || !(day_first_ || month_first_ || year_first_))) {
     example_ = text;
     example_line_ = line;
   }
+  if (day_first_ && year_first_ && needs_order_) {
+    const auto step = [&](DateOrder order) {
+      return static_cast<double>(
+          std::abs(readings.In(order).value_or(0) - previous_.In(order).value_or(0)));
+    };
+    day_first_steps_ += step(DateOrder::kDayFirst);
+    year_first_steps_ += step(DateOrder::kYearFirst);
+  }
+  previous_ = readings;
   needs_order_ = true;
   ambiguous_ |= readings.ambiguous();
+  may_be_codes_ |= readings.may_be_code && given_ == DateOrder::kDetect;
   return true;
 }
 
 DateOrder DateGuess::order() const {
-  if (day_first_ == month_first_) return DateOrder::kDetect;
+  if (given_ == DateOrder::kYearFirst && year_first_) return given_;
+  if (day_first_ == month_first_ || may_be_codes_) return DateOrder::kDetect;
+  // Under the wrong order, a day between two rows becomes a year.
+  if (year_first_ && day_first_steps_ >= year_first_steps_) return DateOrder::kDetect;
   return day_first_ ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
 }
 
 bool DateGuess::Readable(DateOrder elsewhere, bool open) const {
-  if (!needs_order_ || day_first_ != month_first_) return true;
-  return day_first_ && (elsewhere != DateOrder::kDetect || (!ambiguous_ && !open));
+  if (!needs_order_ || order() != DateOrder::kDetect) return true;
+  if (may_be_codes_) return false;
+  if (elsewhere == DateOrder::kDetect) return day_first_ && month_first_ && !ambiguous_ && !open;
+  return elsewhere == DateOrder::kDayFirst ? day_first_ : month_first_;
 }
 
 std::string DateGuess::Doubt() const {
-  if (day_first_ || month_first_) return Cat("the date ", Shown(example_), " ", kAmbiguousDate);
+  if (day_first_ || month_first_ || year_first_) {
+    return Cat("the date ", Shown(example_), " ", kAmbiguousDate);
+  }
   return Cat("the dates are ambiguous: ", Shown(example_),
              " has its day and month in another order than the dates before it, or than "
              "--date-order gives");
+}
+
+std::string DateGuess::Caveat() const {
+  if (!year_first_ || order() != DateOrder::kDayFirst) return "";
+  return Cat(Shown(example_),
+             " is read with the day first; if it starts with the year, give --date-order ymd");
 }
 
 DateOrder DateEvidence::order() const {

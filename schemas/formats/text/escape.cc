@@ -1,14 +1,12 @@
 #include "schemas/formats/text/escape.h"
 
-#include <array>
-#include <bit>
 #include <cstddef>
-#include <cstdint>
+
+#include "base/utf8.h"
 
 namespace dquob {
 namespace {
 
-constexpr char32_t kReplacement = 0xFFFD;
 constexpr std::string_view kReplacementText = "\xEF\xBF\xBD";
 
 enum class Mode { kJson, kTerminal, kPlain };
@@ -40,8 +38,8 @@ void Append(Mode mode, std::string_view text, std::string& out) {
     if (text.empty()) return;
 
     const char* start = text.data();
-    const char32_t c = TakeCharacter(text);
-    if (c == kReplacement) {
+    const char32_t c = PopFront(text);
+    if (c >= kStrayByte) {
       out += kReplacementText;
     } else if (IsControl(c) ? mode != Mode::kPlain : mode == Mode::kJson && c < 0x80) {
       AppendEscape(c, out);
@@ -52,25 +50,6 @@ void Append(Mode mode, std::string_view text, std::string& out) {
 }
 
 }  // namespace
-
-char32_t TakeCharacter(std::string_view& text) {
-  const std::string_view start = text;
-  const auto lead = static_cast<uint8_t>(text[0]);
-  text.remove_prefix(1);
-  const auto size = static_cast<size_t>(std::countl_one(lead));
-  if (size == 0) return lead;
-  if (size == 1 || size > 4 || size > start.size()) return kReplacement;
-  char32_t c = lead & (0x7FU >> size);
-  for (size_t i = 1; i < size; ++i) {
-    const auto next = static_cast<uint8_t>(start[i]);
-    if ((next & 0xC0) != 0x80) return kReplacement;
-    c = c << 6 | (next & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> kLeast = {0, 0, 0x80, 0x800, 0x10000};
-  if (c < kLeast[size] || c > 0x10FFFF || (c >= 0xD800 && c <= 0xDFFF)) return kReplacement;
-  text.remove_prefix(size - 1);
-  return c;
-}
 
 void AppendJsonString(std::string_view text, std::string& out) {
   out += '"';

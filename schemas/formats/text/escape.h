@@ -19,9 +19,6 @@ std::string Printable(std::string_view text);
 // Changes nothing else.
 void AppendValidUtf8(std::string_view text, std::string& out);
 
-// Removes the first character from `text`, which must not be empty.
-char32_t TakeCharacter(std::string_view& text);
-
 }  // namespace dquob
 
 #endif  // DQUOB_SCHEMAS_FORMATS_TEXT_ESCAPE_H_

@@ -21,9 +21,6 @@ namespace dquob::reading {
 // So many 8-byte fields fit the 64 KiB of one FlatBuffers table.
 inline constexpr size_t kMaxInferredFields = 8000;
 
-// The most that is taken from a pipe to infer from, unless its first record is longer.
-inline constexpr size_t kPipeSampleBytes = size_t{4} << 20;
-
 struct Inference {
   SchemaModel model;
   std::vector<TextColumn> text_columns;

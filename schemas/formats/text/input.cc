@@ -7,14 +7,13 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
+#include "base/utf8.h"
 #include "schemas/formats/text/encoding.h"
 #include "schemas/formats/text/escape.h"
 #include "schemas/formats/text/gzip.h"
 
 namespace dquob::reading {
 namespace {
-
-using std::string_view_literals::operator""sv;
 
 // Positions within a record are held in 32 bits.
 constexpr uint64_t kLargestRecord = (uint64_t{1} << 31) - (uint64_t{1} << 20);
@@ -24,7 +23,7 @@ struct ForeignFormat {
   std::string_view advice;
 };
 
-constexpr std::array<ForeignFormat, 11> kForeignFormats = {{
+constexpr std::array<ForeignFormat, 10> kForeignFormats = {{
     {"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "an Excel workbook; save the sheet as CSV"},
     {"PAR1\x15", "a Parquet file; convert it to CSV or JSON Lines"},
@@ -35,7 +34,6 @@ constexpr std::array<ForeignFormat, 11> kForeignFormats = {{
     {"\x28\xB5\x2F\xFD", "compressed with zstd; pipe it through zstdcat"},
     {"\xFD\x37zXZ", "compressed with xz; pipe it through xzcat"},
     {"BZh91AY", "compressed with bzip2; pipe it through bzcat"},
-    {"\xFF\xFE\0\0"sv, "UTF-32 text; save it as UTF-8"},
 }};
 
 // Enough to tell formats apart, yet never more than the shortest record.
@@ -114,14 +112,11 @@ absl::StatusOr<Input> OpenInput(const InputFile& file, const InputContext& conte
   absl::StatusOr<InputBuffer> bytes = Unpack(file, options, limit);
   if (!bytes.ok()) return Prefixed(context.name, bytes.status());
 
-  TextEncoding encoding = options.encoding;
-  if (encoding == TextEncoding::kDetect) {
-    encoding = EvidentEncoding(bytes->data()).value_or(encoding);
-  }
+  const std::string_view encoding =
+      options.encoding.empty() ? EvidentEncoding(bytes->data()) : options.encoding;
   InputFormat format = options.format;
   if (format == InputFormat::kBinary ||
-      (format == InputFormat::kDetect && encoding == TextEncoding::kDetect &&
-       LooksBinary(bytes->data()))) {
+      (format == InputFormat::kDetect && encoding.empty() && LooksBinary(bytes->data()))) {
     return Input{InputFormat::kBinary, *std::move(bytes)};
   }
 
@@ -154,8 +149,7 @@ absl::Status FillText(InputBuffer& buffer, const InputContext& context, uint64_t
 
 std::string Shown(std::string_view text) {
   constexpr size_t kLongest = 60;
-  size_t length = std::min(text.size(), kLongest);
-  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+  const size_t length = FirstCharacters(text, kLongest).size();
   return Cat("'", Printable(text.substr(0, length)), length < text.size() ? "...'" : "'");
 }
 

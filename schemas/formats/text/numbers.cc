@@ -148,6 +148,16 @@ std::string Narrowed(std::string_view text) {
   return narrow;
 }
 
+// Where Fortran's 1.5D+02 has its letter, or npos. With no point or sign, 1D2 is more often a code.
+size_t FortranExponent(std::string_view text) {
+  const size_t letter = text.find_first_not_of("+-.0123456789");
+  if (letter == std::string_view::npos || (text[letter] != 'D' && text[letter] != 'd') ||
+      text.find_first_of("+-.", 1) == std::string_view::npos) {
+    return std::string_view::npos;
+  }
+  return letter;
+}
+
 // Moves the groups of three that follow the first digits of a number to `out`.
 bool TakeGroups(std::string_view& text, char mark, std::string& out) {
   // Digits with plain spaces between them and no fraction are more often a code.
@@ -216,7 +226,8 @@ std::optional<std::string_view> Delocalized(std::string_view text, char mark,
                                             std::string& scratch) {
   const char other = mark == '.' ? ',' : '.';
   const auto foreign = [&](char c) {
-    return c == ',' || c == other || c == '\'' || static_cast<int8_t>(c) <= ' ';
+    return c == ',' || c == other || c == '\'' || c == 'D' || c == 'd' ||
+           static_cast<int8_t>(c) <= ' ';
   };
   const bool in_ledger = TakeLedgerMinus(text, mark);
   if (!in_ledger && std::ranges::none_of(text, foreign)) return text;
@@ -233,7 +244,13 @@ std::optional<std::string_view> Delocalized(std::string_view text, char mark,
   if (Take(text, {&mark, 1})) scratch += '.';
   if (text.find_first_of(".,") != std::string_view::npos) return std::nullopt;
   scratch += text;
+  if (const size_t at = FortranExponent(scratch); at != std::string::npos) scratch[at] = 'e';
   return scratch;
+}
+
+bool IsZeroPadded(std::string_view text) {
+  const std::optional<Decimal> number = ParseDecimal(text);
+  return number && number->whole.size() > 1 && number->whole.front() == '0';
 }
 
 std::optional<std::string_view> LedgerMagnitude(std::string_view text) {

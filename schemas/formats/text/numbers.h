@@ -50,10 +50,13 @@ std::optional<__int128_t> ParseWhole(std::string_view text);
 // The nearest float or double, by `type`, rounded once. Nothing if it is too large for that type.
 std::optional<double> ParseReal(std::string_view text, BaseType type);
 
-// Rewrites a number whose decimal mark is `mark`, such as "−1.234,5" or "(1.234,5)", as "-1234.5".
-// Text without marks comes back as it is. Nothing if the marks are out of place. The result may lie
-// in `scratch`.
+// Rewrites a number whose decimal mark is `mark`, such as "−1.234,5" or "(1.234,5)", as "-1234.5",
+// and Fortran's "1.5D+02" as "1.5e+02". Text without marks comes back as it is. Nothing if the
+// marks are out of place. The result may lie in `scratch`.
 std::optional<std::string_view> Delocalized(std::string_view text, char mark, std::string& scratch);
+
+// Such as 007 or -01.5.
+bool IsZeroPadded(std::string_view text);
 
 // What is left of a loss as accountants write it, (3) or 3-, without its sign.
 std::optional<std::string_view> LedgerMagnitude(std::string_view text);

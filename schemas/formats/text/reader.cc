@@ -37,6 +37,9 @@ class FileReader final : public RecordReader {
 
   absl::Status Prepare() {
     if (!schema_) return Infer();
+    if (!context_.options.types.empty()) {
+      return Invalid(context_.name, ": give --schema or --type, not both");
+    }
     return repeatable() ? StartPass() : absl::OkStatus();
   }
 

@@ -2,6 +2,7 @@
 #ifndef DQUOB_SCHEMAS_FORMATS_TEXT_READER_H_
 #define DQUOB_SCHEMAS_FORMATS_TEXT_READER_H_
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,13 +16,24 @@
 #include "absl/status/statusor.h"
 #include "dquob/buffer.h"
 #include "dquob/schema.h"
+#include "schemas/model.h"
 
 namespace dquob {
 
 enum class InputFormat : uint8_t { kDetect, kCsv, kJson, kBinary };
-enum class TextEncoding : uint8_t { kDetect, kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
-// Of dates such as 01/02/2024.
-enum class DateOrder : uint8_t { kDetect, kDayFirst, kMonthFirst };
+// Of dates such as 01/02/24.
+enum class DateOrder : uint8_t { kDetect, kDayFirst, kMonthFirst, kYearFirst };
+
+struct ColumnType {
+  std::string column;  // With dots, if it is nested.
+  Type type;           // A scalar or a string, or a vector of those.
+};
+
+// Counted from 1, and with both ends.
+struct LineRange {
+  uint64_t first = 1;
+  uint64_t last = UINT64_MAX;
+};
 
 // Messages name the command-line flag that sets a member, given here beside it.
 struct ReadOptions {
@@ -30,15 +42,21 @@ struct ReadOptions {
   std::vector<std::string> nulls;  // --null. More spellings of NULL, for every CSV column.
 
   // These settle what is otherwise detected. SetReadOption parses them.
-  InputFormat format = InputFormat::kDetect;      // --input-format csv|json|binary
-  TextEncoding encoding = TextEncoding::kDetect;  // --encoding utf-8|utf-16le|utf-16be|windows-1252
-  DateOrder date_order = DateOrder::kDetect;      // --date-order dmy|mdy
+  InputFormat format = InputFormat::kDetect;  // --input-format csv|json|binary
+  std::string encoding;                       // --encoding. A name that iconv knows.
+  DateOrder date_order = DateOrder::kDetect;  // --date-order dmy|mdy|ymd
   std::optional<char> delimiter;        // --delimiter CHAR|tab|space. ' ' is any run of blanks.
   std::optional<char> decimal_mark;     // --decimal point|comma
   std::optional<uint64_t> header_line;  // --header LINE|none. From 1; 0 if there is no header.
+  std::optional<LineRange> data_lines;  // --lines FIRST[-LAST]
+  std::optional<std::string> comment;   // --comment TEXT|none. Empty if no line is a comment.
+  std::optional<char> escape;           // --escape CHAR|backslash
+  std::vector<ColumnType> types;        // --type COLUMN:TYPE. Not with a schema.
   // --extra-fields error|ignore. Whether to skip the columns and keys that the schema lacks.
   bool ignore_extra_fields = false;
 
+  // How long a pipe's first records are held while some column has yet to show its type.
+  std::chrono::milliseconds type_patience{5000};
   // The most text or bytes that one record may take.
   uint64_t max_record_bytes = uint64_t{1} << 30;
   // Told of what was read in a way that the user may not expect, such as title lines skipped.
@@ -53,6 +71,7 @@ struct ReadFlag {
   std::string_view name;    // Without its dashes.
   std::string_view values;  // Such as "dmy|mdy".
   std::string_view help;
+  bool repeats = false;  // It may be given several times for one input.
 };
 
 std::span<const ReadFlag> ReadFlags();

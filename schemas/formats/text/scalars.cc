@@ -129,10 +129,13 @@ const Enum* EnumNamedIn(std::string_view text, const SchemaModel& model) {
 absl::StatusOr<__int128_t> ParseDate(std::string_view text, DateOrder order) {
   const DateReadings readings = ReadDate(text);
   if (const std::optional<int64_t> time = readings.In(order)) return *time;
-  if (readings.ambiguous()) return Invalid("the date ", Shown(text), " ", kAmbiguousDate);
+  if (order == DateOrder::kDetect && readings.ambiguous()) {
+    return Invalid("the date ", Shown(text), " ", kAmbiguousDate);
+  }
   if (readings.any()) {
+    const char* first = order == DateOrder::kYearFirst ? "year" : "day";
     return Invalid(Shown(text), " is not a date with the ",
-                   order == DateOrder::kDayFirst ? "day" : "month", " first; see --date-order");
+                   order == DateOrder::kMonthFirst ? "month" : first, " first; see --date-order");
   }
   return Invalid(Shown(text), " is not a time such as 2024-05-01T13:00:00Z, from 1678 to 2261");
 }

@@ -39,9 +39,7 @@ inline void AddScalar(Builder& builder, const Field& field, uint64_t bits) {
   }
 }
 
-// The ends of messages.
-inline constexpr std::string_view kInferredEarly =
-    "; the type was inferred from the first records, so give --schema";
+// The end of a message.
 inline constexpr std::string_view kNotOptional =
     "cannot be NULL; give it a value, or declare it with `= null`";
 
