@@ -136,6 +136,20 @@ Value ReadElement(const Call& call) {
   }
 }
 
+// A column that has no type is NULL, whatever a record holds there. It keeps its stored type, so
+// that it has none in the query's result either.
+NodePtr AsNull(const NodePtr& column) {
+  ValueType type = column->type;
+  type.kind = Kind::kNull;
+  return Make({.op = Op::kCall,
+               .type = type,
+               .children = {column},
+               .span = column->span,
+               .nullable = true,
+               .name = "untyped",
+               .kernel = [](const Call& /*call*/) { return Value(); }});
+}
+
 bool HoldsStructs(const ValueType& vector) {
   return vector.stored.element == BaseType::kObject && vector.object().is_struct;
 }
@@ -203,10 +217,6 @@ NodePtr MakeEnvelope(Op op, size_t input, bool optional, Span span) {
 }
 
 NodePtr MakeField(NodePtr object, const Field& field, Span span) {
-  if (IsUntyped(object->type.model(), field.type)) {
-    // It keeps its stored type, so that it has none in the query's result either.
-    return MakeConstant({.stored = field.type, .schema = object->type.schema}, Value(), span);
-  }
   Node node{.op = Op::kField,
             .type = ValueType::Stored(object->type.schema, field.type),
             .span = span,
@@ -217,8 +227,9 @@ NodePtr MakeField(NodePtr object, const Field& field, Span span) {
   const bool always_there =
       object->type.object().is_struct || (IsScalar(field.type.base) && !field.optional);
   node.nullable = object->nullable || !always_there;
+  const bool untyped = IsUntyped(object->type.model(), field.type);
   node.children = {std::move(object)};
-  return Make(std::move(node));
+  return untyped ? AsNull(Make(std::move(node))) : Make(std::move(node));
 }
 
 NodePtr MakeMember(NodePtr value, const EnumValue& member, Span span) {

@@ -32,6 +32,13 @@ class EmptyColumnTest(ToolTest):
             [{"v": None, "n": 2, "c": 0, "s": None}],
         )
 
+    def test_an_empty_column_is_named_as_any_other(self):
+        self.write("e.csv", "n,V\n1,\n")
+        sql = "SELECT a.v, b.v FROM e a JOIN e b ON a._step = b._step"
+        self.assertEqual(
+            self.tool("run", "e=e.csv", "-e", sql).events(), [{"a_V": None, "b_V": None}]
+        )
+
     def test_a_subscriber_finds_it_so_too(self):
         self.write("e.csv", "n,v\n1,\n")
         for place in ("source", "sink"):

@@ -177,8 +177,13 @@ TEST(RealTables, ShortYearsAreReadInTheOrderGiven) {
 }
 
 TEST(RealTables, AShortYearThatMayComeFirstIsNotTakenForADay) {
-  for (const char* dates : {"19/03/07\n19/03/08", "19/03/07 10:00\n19/03/07 11:00", "98/03/07",
-                            "19/11/01\n19/12/01\n20/01/01\n20/02/01", "22.04.01\n24.04.02"}) {
+  for (const char* dates : {"19/03/07\n19/03/08", "19/03/07 10:00\n19/03/07 11:00",
+                            "19/11/01\n19/12/01\n20/01/01\n20/02/01"}) {
+    EXPECT_THAT(Csv(Cat("t\n", dates, "\n")),
+                AllOf(HasSubstr("fault: in.csv:2"), HasSubstr("--date-order")));
+  }
+  EXPECT_THAT(Json(R"({"t":"19/03/07"})"), HasSubstr("fault: in.json:1: the date '19/03/07'"));
+  for (const char* dates : {"98/03/07", "01/02/03", "22.04.01\n24.04.02"}) {
     const Reading reading = Read("in.csv", Cat("t\n", dates, "\n"));
     EXPECT_EQ(Types(reading.schema), "t:string") << dates;
     EXPECT_THAT(reading.warnings, HasSubstr("--date-order")) << dates;

@@ -113,6 +113,9 @@ class ColumnStudy {
       if (const std::string caveat = order_.Caveat(); !caveat.empty()) {
         column.warning = Cat(context_.Place(order_.doubt_line()), ": ", caveat);
       }
+    } else if (order_.YearInDoubt()) {
+      column.type = {.base = BaseType::kInt64, .timestamp = true};
+      column.fault = Cat(context_.Place(order_.doubt_line()), ": ", order_.Doubt());
     } else {
       StayText(order_.doubt_line(), order_.Doubt(), column);
     }

@@ -30,7 +30,7 @@ struct CsvColumn {
   std::string why_text;         // If it looks like numbers or dates but is not.
   bool text_by_design = false;  // So `why_text` is needed only to explain an error.
   std::string warning;          // About how its numbers or dates are read.
-  std::string fault;            // Why its numbers cannot be read.
+  std::string fault;            // Why they cannot be read.
 };
 
 // Reads `rows` to their end. `whole` says that they are all of the file's.

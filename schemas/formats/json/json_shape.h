@@ -65,8 +65,8 @@ bool HasUnseen(const JsonShape& shape);
 
 // The schema that holds those objects, and the order of day and month in their dates. `whole` says
 // that no more objects follow.
-Inference TypeOfShape(const JsonShape& root, const InputContext& context, bool whole,
-                      DateOrder& date_order);
+absl::StatusOr<Inference> TypeOfShape(const JsonShape& root, const InputContext& context,
+                                      bool whole, DateOrder& date_order);
 
 }  // namespace dquob::reading
 

@@ -40,8 +40,9 @@ class TypeChooser {
   TypeChooser(const InputContext& context, bool whole, DateEvidence dates)
       : context_(context), whole_(whole), dates_(dates) {}
 
-  Inference Choose(const JsonShape& root) && {
+  absl::StatusOr<Inference> Choose(const JsonShape& root) && {
     result_.model.root = Table(root, context_.options.type_name, "").index;
+    DQUOB_RETURN_IF_ERROR(fault_);
     return std::move(result_);
   }
 
@@ -107,6 +108,10 @@ class TypeChooser {
                        "the dates are ambiguous: fields differ in the order of day and month");
     }
     if (!dates.Readable(dates_.order(), !context_.regular)) {
+      if (dates.YearInDoubt()) {
+        fault_.Update(Invalid(context_.Place(dates.doubt_line()), ": ", dates.Doubt()));
+        return kText;
+      }
       return StaysText(path, dates.doubt_line(), dates.Doubt());
     }
     if (const std::string caveat = dates.Caveat(); !caveat.empty()) {
@@ -144,12 +149,13 @@ class TypeChooser {
   bool whole_;
   DateEvidence dates_;
   Inference result_;
+  absl::Status fault_;
 };
 
 }  // namespace
 
-Inference TypeOfShape(const JsonShape& root, const InputContext& context, bool whole,
-                      DateOrder& date_order) {
+absl::StatusOr<Inference> TypeOfShape(const JsonShape& root, const InputContext& context,
+                                      bool whole, DateOrder& date_order) {
   DateEvidence dates;
   GatherDates(root, dates);
   if (dates.order() != DateOrder::kDetect) date_order = dates.order();

@@ -54,6 +54,8 @@ class DateGuess {
   // Whether the dates can be read, if the rest of the file is in the order `elsewhere`. `open` says
   // that more may follow.
   bool Readable(DateOrder elsewhere, bool open) const;
+  // If they cannot: whether they are surely dates, of which only the place of the year is in doubt.
+  bool YearInDoubt() const { return day_first_ && year_first_ && !month_first_ && !may_be_codes_; }
   // If they cannot: why, and where.
   std::string Doubt() const;
   uint64_t doubt_line() const { return example_line_; }
