@@ -10,7 +10,7 @@
 namespace dquob {
 namespace {
 
-// How many characters of a line are shown before the place, and from it on.
+// About how many bytes of a line are shown before the place, and from it on.
 constexpr size_t kShownBefore = 60;
 constexpr size_t kShownAfter = 60;
 constexpr std::string_view kCut = "...";
@@ -29,10 +29,13 @@ std::string Excerpt(std::string_view line, size_t begin, size_t end) {
   size_t first = indent;
   size_t last = line.size();
   if (last - first > kShownBefore + kShownAfter) {
-    std::string_view hidden = line.substr(first, begin - first);
-    for (size_t shown = 0; shown < kShownBefore && !hidden.empty(); ++shown) PopBack(hidden);
-    first += hidden.size();
-    last = begin + FirstCharacters(line.substr(begin), kShownAfter).size();
+    // What is cut off each end, in whole characters.
+    std::string_view head = line.substr(0, begin);
+    while (head.size() > indent && begin - head.size() < kShownBefore) PopBack(head);
+    std::string_view tail = line.substr(begin);
+    while (!tail.empty() && line.size() - tail.size() - begin < kShownAfter) PopFront(tail);
+    first = head.size();
+    last = line.size() - tail.size();
   }
   const std::string before =
       Cat(first > indent ? kCut : "", WithoutControls(line.substr(first, begin - first)));

@@ -20,6 +20,7 @@ bundles += {
     'csv/csv_format.cc',
     'csv/csv_headings.cc',
     'csv/csv_layout.cc',
+    'csv/csv_numbers.cc',
     'csv/csv_rows.cc',
     'csv/csv_sample.cc',
     'csv/csv_splitter.cc',

@@ -101,6 +101,8 @@ TEST(RealTables, LinesSayWhereTheDataIs) {
   EXPECT_EQ(Csv("a,b\nc,d\n", WithFlag("lines", "1-1")), "{'column1':'a','column2':'b'}");
   EXPECT_THAT(Csv("n,v\ns,m\n1,2\n3,4\n", WithFlag("lines", "2-")), HasSubstr("{'n':'s','v':'m'}"));
   EXPECT_EQ(Csv("n,v\n1,2\n", WithFlag("lines", "9")), "");
+  EXPECT_EQ(Csv("#f00,1\nblue,2\n", WithFlag("lines", "1")),
+            "{'column1':'#f00','column2':1}\n{'column1':'blue','column2':2}");
   EXPECT_THAT(Csv(text, WithFlag("lines", "1", WithFlag("header", "1"))),
               HasSubstr("must be above"));
 }
@@ -145,6 +147,7 @@ TEST(RealTables, AnotherColumnsMarkNeverScalesANumberSilently) {
   EXPECT_EQ(Csv(tabs, WithFlag("decimal", "point")), "{'len':2.5,'ids':'4,7'}");
   EXPECT_EQ(Csv(tabs, WithFlag("decimal", "comma")), "{'len':2500,'ids':4.7}");
   EXPECT_EQ(Csv(tabs, WithFlag("type", "len:string")), "{'len':'2.500','ids':4.7}");
+  EXPECT_EQ(Csv("a;b\n2.500E+00;4,7\n"), "{'a':2.5,'b':4.7}");
   for (const char* text : {"a;b\n2.500;4,7\n", "a\tb\n2.500\t1.004,7\n", "a\tb\n2,500\t4.7\n"}) {
     const Reading reading = Read("in.csv", text);
     EXPECT_THAT(reading.text, HasSubstr("{'a':2500,"));

@@ -9,11 +9,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/names.h"
 #include "base/status.h"
 #include "schemas/formats/csv/csv_cells.h"
 #include "schemas/formats/csv/csv_headings.h"
+#include "schemas/formats/csv/csv_numbers.h"
 #include "schemas/formats/text/dates.h"
 #include "schemas/formats/text/escape.h"
 #include "schemas/formats/text/numbers.h"
@@ -23,19 +25,6 @@ namespace {
 
 // After so many cells of text, and fewer of anything else, a column is no longer examined.
 constexpr uint64_t kPlainlyText = 100;
-
-// The cells of one sort in a column.
-struct Tally {
-  uint64_t count = 0;
-  std::string first;
-  uint64_t first_line = 0;
-
-  void Add(std::string_view text, uint64_t line) {
-    if (count++ > 0) return;
-    first = text.substr(0, 100);
-    first_line = line;
-  }
-};
 
 // As in "$5.20" or "12 %".
 bool HasUnitSign(std::string_view text) {
@@ -57,9 +46,7 @@ bool IsRowOfNumbers(std::string_view text) {
 
 // What the file as a whole suggests.
 struct Evidence {
-  bool points = false;
-  bool commas = false;
-  bool grouping_points = false;  // As in 1.234,5.
+  MarkEvidence marks;
   DateEvidence dates;
 };
 
@@ -69,7 +56,8 @@ class ColumnStudy {
       : context_(context),
         layout_(layout),
         part_of_date_(NamesPartOfDate(name)),
-        order_(context.options.date_order) {}
+        order_(context.options.date_order),
+        marks_(context, layout.delimiter) {}
 
   void See(const Cell& cell, uint64_t line) {
     if (int64_t value = 0; counts_integers_ && ParseSmallInteger(cell, value)) {
@@ -83,9 +71,7 @@ class ColumnStudy {
 
   void Testify(Evidence& evidence) const {
     if (others_.count > 0) return;
-    evidence.points |= only_point_.count > 0 && only_comma_.count == 0;
-    evidence.commas |= has_decimal_comma_ && only_point_.count == 0;
-    evidence.grouping_points |= has_grouping_point_ && has_decimal_comma_;
+    marks_.Testify(evidence.marks);
     evidence.dates.Add(order_);
   }
 
@@ -95,7 +81,7 @@ class ColumnStudy {
 
   void Decide(const Evidence& evidence, bool whole, CsvColumn& column) const {
     column.has_null = has_null_;
-    column.padded = part_of_date_;
+    column.padded = part_of_date_ && numbers_.count > 0;
     if (has_values()) column.type = {.base = BaseType::kString};
     column.date_order =
         order_.order() != DateOrder::kDetect ? order_.order() : evidence.dates.order();
@@ -105,7 +91,7 @@ class ColumnStudy {
     } else if (IsMixed(column)) {
       column.decimal_mark = 0;
     } else if (numbers_.count > 0) {
-      DecideNumbers(evidence, column);
+      marks_.Decide(evidence.marks, has_negative_, numbers_.first_line, column);
     } else if (booleans_.count > 0) {
       column.type = {.base = BaseType::kBool};
     } else if (order_.Readable(evidence.dates.order(), !whole)) {
@@ -117,10 +103,9 @@ class ColumnStudy {
       column.type = {.base = BaseType::kInt64, .timestamp = true};
       column.fault = Cat(context_.Place(order_.doubt_line()), ": ", order_.Doubt());
     } else {
-      StayText(order_.doubt_line(), order_.Doubt(), column);
+      StayText(context_, order_.doubt_line(), order_.Doubt(), column);
     }
-    if (column.decimal_mark == 0) column.decimal_mark = SharedMark(evidence);
-    CheckBorrowedMark(evidence, column);
+    marks_.BorrowMark(evidence.marks, column);
   }
 
  private:
@@ -132,7 +117,7 @@ class ColumnStudy {
       has_null_ = has_marker_ = true;
     } else if (dates_.count > 0 && order_.See(text, line)) {  // First, for speed.
       ++dates_.count;
-    } else if (SeeNumber(number, line)) {
+    } else if (marks_.See(number, line)) {
       numbers_.Add(text, line);
       NoteLength(text);
       if (numbers_.count == 1) counts_integers_ = !ListsNumber(context_.options.nulls);
@@ -152,46 +137,17 @@ class ColumnStudy {
   }
 
   static std::string_view WithoutLeadingZeros(std::string_view text) {
-    while (text.starts_with('0') && IsZeroPadded(text)) text.remove_prefix(1);
+    while (text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1])) text.remove_prefix(1);
     return text;
   }
 
   void NoteLength(std::string_view text) { lengths_ |= 1U << std::min<size_t>(text.size(), 31); }
 
-  bool SeeNumber(std::string_view text, uint64_t line) {
-    // Most columns of numbers soon prove a decimal point, and need no more than this.
-    if (only_point_.count > 0 && FitsOf(text) == (kIsNumber | kFitsDouble)) {
-      point_fits_ &= kIsNumber | kFitsDouble;
-      return true;
-    }
-    const auto fits_with = [&](char mark) -> NumberFits {
-      if (context_.options.decimal_mark.value_or(mark) != mark) return 0;
-      const std::optional<std::string_view> plain = Delocalized(text, mark, scratch_);
-      return plain ? FitsOf(*plain) : 0;
-    };
-    const NumberFits point = fits_with('.');
-    // Once a point is proven, a comma need be tried only to explain a failure.
-    const NumberFits comma = point != 0 && only_point_.count > 0 ? 0 : fits_with(',');
-    if (point == 0 && comma == 0) return false;
-    if (comma == 0) only_point_.Add(text, line);
-    if (point == 0) only_comma_.Add(text, line);
-    has_decimal_comma_ |= point == 0 && text.find(',') != std::string_view::npos;
-    has_grouping_point_ |= point == 0 && text.find('.') != std::string_view::npos;
-    if (point != 0 && comma != 0 && text.find_first_of(".,") != std::string_view::npos) {
-      either_.Add(text, line);
-      (text.find('.') != std::string_view::npos ? either_point_ : either_comma_).Add(text, line);
-    }
-    point_fits_ &= point;
-    comma_fits_ &= comma;
-    if (((point | comma) & kFitsDouble) == 0) wide_.Add(text, line);
-    return true;
-  }
-
   // Whether it holds text, or values of several sorts. If most are of one sort, it says why.
   bool IsMixed(CsvColumn& column) const {
     if (padded_.count > 0 && padded_.count == others_.count &&
         dates_.count + booleans_.count == 0) {
-      StayText(padded_.first_line,
+      StayText(context_, padded_.first_line,
                Cat(Shown(padded_.first), " has a leading zero, as codes do; to read numbers, give ",
                    "--type NAME=", Printable(column.name), ":long or double"),
                column);
@@ -204,11 +160,11 @@ class ColumnStudy {
     const Tally* most = *std::ranges::max_element(sorts, {}, &Tally::count);
     if (most == &others_) {
       if (HasUnitSign(others_.first)) {
-        StayText(others_.first_line,
+        StayText(context_, others_.first_line,
                  Cat(Shown(others_.first), " has a unit; remove it to read numbers"), column);
       } else if (layout_.delimiter == kNoDelimiter && IsRowOfNumbers(others_.first)) {
         StayText(
-            others_.first_line,
+            context_, others_.first_line,
             Cat(Shown(others_.first), " may be several columns; if so, give --delimiter space"),
             column);
       }
@@ -223,13 +179,13 @@ class ColumnStudy {
     // Telephone numbers and hexadecimal codes are text by design.
     if (most == &numbers_ && odd == &others_ && ParseWhole(odd->first)) return true;
     if (most == &numbers_ && odd == &others_ && LedgerMagnitude(odd->first)) {
-      StayText(odd->first_line,
+      StayText(context_, odd->first_line,
                Cat(Shown(odd->first),
                    " may be a label; if it is a negative number, give --type or --schema"),
                column);
       return true;
     }
-    StayText(odd->first_line,
+    StayText(context_, odd->first_line,
              Cat(Shown(odd->first), " is not like its other values, such as ", Shown(most->first),
                  "; if it means that a value is missing, give it to --null",
                  odd->first_line == layout_.data_line
@@ -239,88 +195,6 @@ class ColumnStudy {
     return true;
   }
 
-  char SharedMark(const Evidence& evidence) const {
-    if (context_.options.decimal_mark) return *context_.options.decimal_mark;
-    if (evidence.points == evidence.commas) return 0;
-    if (evidence.points) return '.';
-    // Between commas, a decimal comma is too odd to say anything of other columns.
-    return layout_.delimiter == ',' ? 0 : ',';
-  }
-
-  void DecideNumbers(const Evidence& evidence, CsvColumn& column) const {
-    char mark = SharedMark(evidence);
-    if (only_point_.count > 0 && only_comma_.count > 0) {
-      const Tally& later =
-          only_point_.first_line > only_comma_.first_line ? only_point_ : only_comma_;
-      StayText(later.first_line,
-               Cat("it mixes decimal marks, in ", Shown(only_point_.first), " and ",
-                   Shown(only_comma_.first)),
-               column);
-      return;
-    }
-    if (only_point_.count > 0) mark = '.';
-    if (only_comma_.count > 0 && mark != ',') {
-      // It may as well be a list such as "1,2", or an address such as 192.168.100.200.
-      if (layout_.delimiter != ';' && (evidence.points || !has_decimal_comma_)) {
-        StayText(only_comma_.first_line,
-                 Cat(Shown(only_comma_.first), " is a number only with --decimal comma"), column);
-        return;
-      }
-      mark = ',';
-      if (layout_.delimiter == ',' || layout_.delimiter == kNoDelimiter) {
-        column.warning =
-            Cat(context_.Place(only_comma_.first_line), ": ", Shown(only_comma_.first),
-                " is read with a decimal comma; if that is wrong, give --decimal or --delimiter");
-      }
-    }
-    if (mark == 0 && either_.count > 0) mark = GuessMark(column);
-    if (mark == 0 && either_.count > 0) return;
-
-    NumberFits fits = mark == ',' ? comma_fits_ : point_fits_;
-    if (has_negative_) fits &= ~kFitsUint64;
-    column.type = {.base = NumberType(fits)};
-    column.decimal_mark = mark;
-    if (column.type.base == BaseType::kString) {
-      StayText(
-          wide_.count > 0 ? wide_.first_line : numbers_.first_line,
-          "no one type holds all of its numbers exactly; give --type or --schema to round them",
-          column);
-    }
-  }
-
-  // Another column's decimal mark makes 1.250 or 1,250 a thousand times what it may be.
-  void CheckBorrowedMark(const Evidence& evidence, CsvColumn& column) const {
-    const char mark = SharedMark(evidence);
-    if (mark == 0 || context_.options.decimal_mark || only_point_.count + only_comma_.count > 0)
-      return;
-    const Tally& scaled = mark == ',' ? either_point_ : either_comma_;
-    if (scaled.count == 0 || layout_.delimiter == ',') return;
-    const std::string start = Cat(context_.Place(scaled.first_line), ": ", Shown(scaled.first));
-    // A cell such as 2,5 may be a list, and is weak evidence unless semicolons suggest the same.
-    if (mark == ',' && layout_.delimiter != ';' && !evidence.grouping_points) {
-      column.fault = Cat(start, " ", kAmbiguousNumber);
-    } else {
-      column.warning = Cat(start, " is read as thousands, as other columns have a decimal ",
-                           mark == ',' ? "comma" : "point", "; if that is wrong, give --decimal");
-    }
-  }
-
-  char GuessMark(CsvColumn& column) const {
-    const char mark = CustomaryMark(either_.first, layout_.delimiter);
-    if (mark == 0) {
-      StayText(either_.first_line, Cat(Shown(either_.first), " ", kAmbiguousNumber), column);
-    } else if ((layout_.delimiter == ';') != (either_.first.find(',') != std::string::npos)) {
-      column.warning = Cat(context_.Place(either_.first_line), ": ", Shown(either_.first),
-                           " is read with a decimal point; if that is wrong, give --decimal comma");
-    }
-    return mark;
-  }
-
-  void StayText(uint64_t line, std::string_view cause, CsvColumn& column) const {
-    column.why_text =
-        Cat(context_.Place(line), ": column ", Shown(column.name), " is read as text: ", cause);
-  }
-
   const InputContext& context_;
   const CsvLayout& layout_;
   bool part_of_date_;             // Such as the month, whose 01 is no code.
@@ -328,8 +202,6 @@ class ColumnStudy {
   bool has_null_ = false;
   bool has_marker_ = false;
   bool has_negative_ = false;
-  bool has_decimal_comma_ = false;
-  bool has_grouping_point_ = false;
   bool plainly_text_ = false;
   Tally numbers_;
   Tally booleans_;
@@ -338,17 +210,8 @@ class ColumnStudy {
   Tally padded_;          // Those of the others that are numbers but for a leading zero.
   uint32_t lengths_ = 0;  // A bit for each length that those and the numbers have.
 
-  // Of the numbers: those that can be read with one decimal mark only, or differently with each.
-  Tally only_point_;
-  Tally only_comma_;
-  Tally either_;
-  Tally either_point_;
-  Tally either_comma_;
-  Tally wide_;  // Too long for a double.
-  NumberFits point_fits_ = kFitsAll;
-  NumberFits comma_fits_ = kFitsAll;
   DateGuess order_;
-  std::string scratch_;
+  NumberStudy marks_;
 };
 
 std::vector<CsvColumn> NameColumns(std::span<const std::string> names) {
@@ -398,16 +261,17 @@ absl::Status DeclareColumns(const InputContext& context, std::vector<CsvColumn>&
 
 }  // namespace
 
+void StayText(const InputContext& context, uint64_t line, std::string_view cause,
+              CsvColumn& column) {
+  column.why_text =
+      Cat(context.Place(line), ": column ", Shown(column.name), " is read as text: ", cause);
+}
+
 absl::Status ReportDoubts(const CsvColumn& column, const Type& type, const InputContext& context) {
   if (!IsScalar(type.base)) return absl::OkStatus();
   if (!column.fault.empty()) return Invalid(column.fault);
   if (!column.warning.empty()) context.Warn(column.warning);
   return absl::OkStatus();
-}
-
-char CustomaryMark(std::string_view number, char delimiter) {
-  if (number.find(',') == std::string_view::npos || delimiter == ',') return '.';
-  return delimiter == ';' ? ',' : 0;
 }
 
 absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayout& layout,

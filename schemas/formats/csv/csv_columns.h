@@ -2,6 +2,7 @@
 #ifndef DQUOB_SCHEMAS_FORMATS_CSV_CSV_COLUMNS_H_
 #define DQUOB_SCHEMAS_FORMATS_CSV_CSV_COLUMNS_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,14 +38,12 @@ struct CsvColumn {
 absl::StatusOr<std::vector<CsvColumn>> StudyColumns(CsvRows& rows, const CsvLayout& layout,
                                                     const InputContext& context, bool whole);
 
+// Sets the column's `why_text`.
+void StayText(const InputContext& context, uint64_t line, std::string_view cause,
+              CsvColumn& column);
+
 // Gives the column's fault, or else its warning, if it is read as a `type` to which they matter.
 absl::Status ReportDoubts(const CsvColumn& column, const Type& type, const InputContext& context);
-
-// The mark to assume for a number such as 1,234 when nothing shows which is meant; 0 for none.
-char CustomaryMark(std::string_view number, char delimiter);
-
-inline constexpr std::string_view kAmbiguousNumber =
-    "is ambiguous, as its mark may set off thousands or decimals; give --decimal point or comma";
 
 }  // namespace dquob::reading
 

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "schemas/formats/csv/csv_cells.h"
+#include "schemas/formats/csv/csv_numbers.h"
 #include "schemas/formats/text/numbers.h"
 #include "schemas/formats/text/pipe_sample.h"
 #include "schemas/formats/text/scalars.h"

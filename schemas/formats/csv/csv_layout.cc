@@ -53,7 +53,6 @@ class LayoutDetector {
     ChooseCommentMark();
     TakeComments(header_line > 0);
     if (body_) {
-      if (body_->line < text_.line) body_ = text_;
       // Above the data, only the header is of use. It is looked for at the top.
       const size_t rows = !options_.header_line ? CsvSample::kMaxRows / 2
                                                 : static_cast<size_t>(text_.line == header_line);
@@ -127,6 +126,7 @@ class LayoutDetector {
     const SampleText start = text_;
     SampleText after = text_;
     while (const std::optional<std::string_view> line = TakeLine(after)) {
+      if (body_ && text_.line >= body_->line) return;
       const std::string_view words = line->starts_with(kCodeFence) ? "" : Trimmed(*line);
       if (!words.empty() && (mark.empty() || !words.starts_with(mark))) return;
       if (words.find_first_not_of(mark + "-=*,; \t") != std::string_view::npos) {

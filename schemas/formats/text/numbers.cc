@@ -240,7 +240,9 @@ std::optional<std::string_view> Delocalized(std::string_view text, char mark,
   const std::string_view first = TakeDigits(text);
   scratch += first;
   const bool may_be_grouped = !first.empty() && first.size() <= 3 && first.front() != '0';
-  if (may_be_grouped && !TakeGroups(text, mark, scratch)) return std::nullopt;
+  // No number has both thousands marks and an exponent.
+  const bool exponent = text.find_first_of("eEdD") != std::string_view::npos;
+  if (may_be_grouped && !exponent && !TakeGroups(text, mark, scratch)) return std::nullopt;
   if (Take(text, {&mark, 1})) scratch += '.';
   if (text.find_first_of(".,") != std::string_view::npos) return std::nullopt;
   scratch += text;
