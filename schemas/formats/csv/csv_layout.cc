@@ -42,7 +42,7 @@ bool SkipTo(uint64_t line, SampleText& text) {
 class LayoutDetector {
  public:
   LayoutDetector(SampleText text, const InputContext& context, const FieldNames* fields)
-      : text_(text), context_(context), options_(context.options), fields_(fields) {}
+      : text_(std::move(text)), context_(context), options_(context.options), fields_(fields) {}
 
   CsvLayout Detect() && {
     std::optional<char> delimiter = TakeSeparatorLine();

@@ -41,7 +41,7 @@ constexpr std::array<ReadFlag, 11> kFlags = {{
 
 // Stores `value` if `matches`, which it returns.
 template <typename Member, typename Value>
-bool SetIf(bool matches, Member& member, Value value) {
+bool SetIf(bool matches, Member& member, const Value& value) {
   if (matches) member = value;
   return matches;
 }
