@@ -56,7 +56,7 @@ def test_annotations_say_which_arguments_may_be_null(node):
 
 
 def test_registering_again_replaces_a_function_for_what_starts_afterwards(node):
-    rule = "CREATE RULE r IF SELECT f(x) + f(100) AS y FROM a"
+    rule = "CREATE OR REPLACE RULE r IF SELECT f(x) + f(100) AS y FROM a"
     queries = ["SELECT f(x) + f(100) AS y FROM a", "SELECT sum(f(x)) + f(100) AS y FROM a"]
     with node.advertise("a", {"x": int}) as out:
         readers = []
