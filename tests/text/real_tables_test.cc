@@ -195,8 +195,12 @@ TEST(RealTables, AShortYearThatMayComeFirstIsNotTakenForADay) {
                                                         table T { t: long (timestamp); })")),
               HasSubstr("ambiguous"));
 
-  const Reading days = Read("in.csv", "t\n19/03/07\n20/03/07\n");
-  EXPECT_EQ(days.text, "{'t':'2007-03-19T00:00:00Z'}\n{'t':'2007-03-20T00:00:00Z'}");
+  const Reading days = Read("in.csv", "t\n31/03/07\n01/04/07\n");
+  EXPECT_EQ(days.text, "{'t':'2007-03-31T00:00:00Z'}\n{'t':'2007-04-01T00:00:00Z'}");
+  for (const char* doubtful : {"21/12/31\n22/12/31\n", "24/02/01\n24/03/01\n",
+                               "19/03/01\n24/07/01\n", "24/02/15\n24/03/15\n"}) {
+    EXPECT_THAT(Csv(Cat("t\n", doubtful)), HasSubstr("give --date-order")) << doubtful;
+  }
   EXPECT_THAT(days.warnings, HasSubstr("--date-order ymd"));
   EXPECT_THAT(Csv("t,u\n19/03/07,25/12/2006\n"), HasSubstr("'t':'2007-03-19T"));
 }

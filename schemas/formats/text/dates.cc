@@ -7,6 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/civil_time.h"
+#include "absl/time/time.h"
 #include "base/status.h"
 #include "schemas/formats/text/input.h"
 #include "schemas/timestamp.h"
@@ -142,6 +144,18 @@ std::optional<std::string> TakeTime(Scanner& in) {
   return Cat("T", hour.value, finer, in.rest());
 }
 
+absl::CivilSecond CivilOf(int64_t ns) {
+  return absl::ToCivilSecond(absl::FromUnixNanos(ns), absl::UTCTimeZone());
+}
+
+bool DifferOnlyInYear(int64_t one_ns, int64_t other_ns) {
+  const absl::CivilSecond one = CivilOf(one_ns);
+  const absl::CivilSecond other = CivilOf(other_ns);
+  return one.month() == other.month() && one.day() == other.day() &&
+         one - absl::CivilSecond(absl::CivilDay(one)) ==
+             other - absl::CivilSecond(absl::CivilDay(other));
+}
+
 }  // namespace
 
 bool DateReadings::ambiguous() const {
@@ -200,6 +214,8 @@ bool DateGuess::See(std::string_view text, uint64_t line) {
     };
     day_first_steps_ += step(DateOrder::kDayFirst);
     year_first_steps_ += step(DateOrder::kYearFirst);
+    may_be_yearly_ &= DifferOnlyInYear(*readings.year_first, *previous_.year_first);
+    may_be_monthly_ &= CivilOf(*readings.year_first).day() == 1;
   }
   previous_ = readings;
   needs_order_ = true;
@@ -212,7 +228,11 @@ DateOrder DateGuess::order() const {
   if (given_ == DateOrder::kYearFirst && year_first_) return given_;
   if (day_first_ == month_first_ || may_be_codes_) return DateOrder::kDetect;
   // Under the wrong order, a day between two rows becomes a year.
-  if (year_first_ && day_first_steps_ >= year_first_steps_) return DateOrder::kDetect;
+  constexpr double kDecisiveRatio = 10;
+  if (year_first_ && (may_be_yearly_ || may_be_monthly_ ||
+                      kDecisiveRatio * day_first_steps_ >= year_first_steps_)) {
+    return DateOrder::kDetect;
+  }
   return day_first_ ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
 }
 

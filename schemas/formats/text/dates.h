@@ -71,6 +71,10 @@ class DateGuess {
   // each.
   double day_first_steps_ = 0;
   double year_first_steps_ = 0;
+  // Likewise: whether, with the year first, the dates are one day of each year, or firsts of
+  // months.
+  bool may_be_yearly_ = true;
+  bool may_be_monthly_ = true;
   DateReadings previous_;
   bool may_be_codes_ = false;
   bool needs_order_ = false;
