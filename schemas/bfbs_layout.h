@@ -17,6 +17,9 @@ inline constexpr std::string_view kIdentifier = "BFBS";
 inline constexpr std::string_view kNestedIndexAttribute = "dquob_nested_index";
 // Our own attribute for Field::no_default.
 inline constexpr std::string_view kNoDefaultAttribute = "dquob_no_default";
+// Those for Type::days: on a timestamp, and on any other int64.
+inline constexpr std::string_view kDateAttribute = "date";
+inline constexpr std::string_view kDaysAttribute = "dquob_days";
 
 enum TypeSlot : uint16_t {
   kTypeBase = 4,

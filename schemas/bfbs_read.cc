@@ -188,6 +188,8 @@ class ModelReader {
                 .key = node.Flag(kFieldKey)};
     if (node.Flag(kFieldOffset64)) field.type = {.base = kVector64};
     field.type.timestamp = node.Attribute(kFieldAttributes, "timestamp").has_value();
+    const std::string_view days = field.type.timestamp ? kDateAttribute : kDaysAttribute;
+    field.type.days = node.Attribute(kFieldAttributes, days).has_value();
     field.no_default = node.Attribute(kFieldAttributes, kNoDefaultAttribute).has_value();
     if (const auto hash = node.Attribute(kFieldAttributes, "hash")) field.hash = Keep(*hash);
     if (const auto index = node.Attribute(kFieldAttributes, kNestedIndexAttribute)) {

@@ -95,6 +95,9 @@ class ModelWriter {
 
   Ref WriteAttributes(const Object& object, const Field& field) {
     std::vector<Ref> sorted;
+    if (field.type.days) {
+      sorted.push_back(WriteAttribute(field.type.timestamp ? kDateAttribute : kDaysAttribute));
+    }
     const int32_t nested = field.nested_root;
     if (nested >= 0)
       sorted.push_back(WriteAttribute(kNestedIndexAttribute, Cat(object_at_[nested])));

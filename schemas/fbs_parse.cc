@@ -66,6 +66,7 @@ absl::StatusOr<SchemaModel> ParseFbs(const std::string& text, const std::string&
     options.no_warnings = true;
     flatbuffers::Parser parser(options);
     parser.known_attributes_["timestamp"] = false;
+    parser.known_attributes_["date"] = false;
     if (parser.Parse(text.c_str(), dirs.data(), path.empty() ? nullptr : path.c_str())) {
       return ModelFrom(parser);
     }

@@ -78,7 +78,8 @@ class Printer {
     if (!model_.file_identifier.empty()) {
       out_ += Cat("file_identifier ", Quoted(model_.file_identifier), ";\n");
     }
-    return has_timestamps_ ? "attribute \"timestamp\";\n\n" + out_ : out_;
+    if (!has_timestamps_) return out_;
+    return Cat("attribute \"timestamp\";\n", has_dates_ ? "attribute \"date\";\n" : "", "\n", out_);
   }
 
  private:
@@ -187,6 +188,10 @@ class Printer {
     if (field.required) list.emplace_back("required");
     if (field.key) list.emplace_back("key");
     if (field.type.timestamp) list.emplace_back("timestamp");
+    if (field.type.timestamp && field.type.days) {
+      list.emplace_back("date");
+      has_dates_ = true;
+    }
     if (!field.hash.empty()) list.push_back("hash: " + Quoted(field.hash));
     if (field.nested_root >= 0) {
       const std::string root = Reference(model_.objects[field.nested_root].name);
@@ -201,6 +206,7 @@ class Printer {
   std::map<std::string, int> uses_of_name_;  // Without namespaces.
   std::string space_;
   bool has_timestamps_ = false;
+  bool has_dates_ = false;
   std::string out_;
 };
 

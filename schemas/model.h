@@ -66,8 +66,13 @@ struct Type {
   int32_t index = -1;
   uint16_t fixed_length = 0;  // Of an array.
   bool timestamp = false;     // The int64, or each int64 element, is nanoseconds since 1970.
+  // Queries count in days with it: a timestamp is a date, and any other int64 is a number of days.
+  // The bytes mean the same without it, so it is no part of the fingerprint.
+  bool days = false;
 
-  Type ElementType() const { return {.base = element, .index = index, .timestamp = timestamp}; }
+  Type ElementType() const {
+    return {.base = element, .index = index, .timestamp = timestamp, .days = days};
+  }
   bool operator==(const Type&) const = default;
 };
 

@@ -9,6 +9,9 @@
 
 namespace dquob {
 
+// In a vector of timestamps, an element that is missing. It is NumPy's NaT.
+inline constexpr int64_t kNotATime = INT64_MIN;
+
 // Reads `YYYY-MM-DD` or `YYYY/MM/DD`; then, optionally, `T` or a space and `HH:MM[:SS[.fraction]]`;
 // then, optionally, `Z`, `UTC`, `+HH`, `+HHMM` or `+HH:MM`. With no zone the time is UTC. Month,
 // day and hour may have one digit. Gives nothing for any other text, for a date that does not
