@@ -90,7 +90,7 @@ class ColumnStudy {
     } else if (booleans_.count > 0) {
       column.type = {.base = BaseType::kBool};
     } else if (order_.Readable(evidence.dates.order(), !whole)) {
-      column.type = {.base = BaseType::kInt64, .timestamp = true};
+      column.type = {.base = BaseType::kInt64, .timestamp = true, .days = !order_.has_time()};
     } else {
       StayText(order_.doubt_line(), order_.Doubt(), column);
     }

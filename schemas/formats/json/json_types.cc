@@ -99,7 +99,7 @@ class TypeChooser {
     if (!dates.Readable(dates_.order(), !context_.regular)) {
       return StaysText(path, dates.doubt_line(), dates.Doubt());
     }
-    return {.base = BaseType::kInt64, .timestamp = true};
+    return {.base = BaseType::kInt64, .timestamp = true, .days = !dates.has_time()};
   }
 
   Type Vector(const JsonShape& shape, const std::string& name, const std::string& path) {
@@ -117,7 +117,8 @@ class TypeChooser {
     return {.base = BaseType::kVector,
             .element = element.base,
             .index = element.index,
-            .timestamp = element.timestamp};
+            .timestamp = element.timestamp,
+            .days = element.days};
   }
 
   Type StaysText(const std::string& path, uint64_t line, std::string_view cause) {

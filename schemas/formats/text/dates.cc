@@ -165,6 +165,7 @@ DateReadings ReadDate(std::string_view text) {
 bool DateGuess::See(std::string_view text, uint64_t line) {
   const DateReadings readings = ReadDate(text);
   if (!readings.any()) return false;
+  has_time_ = has_time_ || text.find(':') != std::string_view::npos;
   if (!readings.needs_order) return true;
   const bool possible = day_first_ || month_first_;
   day_first_ &= readings.day_first.has_value();

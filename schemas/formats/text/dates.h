@@ -42,6 +42,8 @@ class DateGuess {
   bool See(std::string_view text, uint64_t line);
 
   bool needs_order() const { return needs_order_; }
+  // Whether any of the dates has a time of day.
+  bool has_time() const { return has_time_; }
   // The one order that fits all of the dates, or else kDetect.
   DateOrder order() const;
 
@@ -57,6 +59,7 @@ class DateGuess {
   bool month_first_;
   bool needs_order_ = false;
   bool ambiguous_ = false;
+  bool has_time_ = false;
   std::string example_;
   uint64_t example_line_ = 0;
 };
