@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "schemas/formats/text/input.h"
 #include "schemas/formats/text/numbers.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::reading {
 namespace {
@@ -190,6 +191,10 @@ absl::Status JsonEncoder::Inline(const JsonValue& value, const Type& type, const
     if (value.kind != JsonKind::kArray) return Mismatch(value, "an array");
     if (value.size == type.fixed_length) return InlineElements(value, field, out);
     return Fault(value, Invalid("it needs ", type.fixed_length, " elements, not ", value.size));
+  }
+  if (value.kind == JsonKind::kNull && type.timestamp && !IsScalar(field.type.base)) {
+    StoreInteger(type.base, kNotATime, out);
+    return absl::OkStatus();
   }
   DQUOB_ASSIGN_OR_RETURN(key.bits, Scalar(value, type, field));
   StoreInteger(type.base, static_cast<int64_t>(key.bits), out);

@@ -81,7 +81,12 @@ class JsonPrinter {
         out_ += " in all";
         break;
       }
-      Print(ElementView(model_, series, i));
+      const View element = ElementView(model_, series, i);
+      if (element.type.timestamp && element.integer() == kNotATime) {
+        out_ += "null";
+      } else {
+        Print(element);
+      }
     }
     out_ += ']';
   }
