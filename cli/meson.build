@@ -17,6 +17,7 @@ cli_bundles = {
     'io/input.cc',
     'options/input_options.cc',
     'io/results.cc',
+    'io/time_advice.cc',
     'commands/running_node.cc',
   ),
   'recordings': files(

@@ -34,6 +34,8 @@ struct ChannelType {
   // The paths of the fields that `_time` and `_step` were declared to be, if any.
   std::string time_field;
   std::string step_field;
+  // Set if `_time` only numbers its events. What goes by time is then refused, with these words.
+  std::string no_time;
 };
 
 struct CompileOptions {

@@ -15,8 +15,8 @@ namespace {
 
 class CompiledStamp final : public Stamp {
  public:
-  CompiledStamp(const expr::NodePtr& value, std::string field)
-      : values_(std::span(&value, 1)), field_(std::move(field)) {}
+  CompiledStamp(const expr::NodePtr& value, std::string field, bool is_integer)
+      : values_(std::span(&value, 1)), field_(std::move(field)), is_integer_(is_integer) {}
 
   std::optional<int64_t> Of(const uint8_t* record) override {
     const expr::RowInput input{.record = record};
@@ -26,10 +26,12 @@ class CompiledStamp final : public Stamp {
   }
 
   std::string field() const override { return field_; }
+  bool is_integer() const override { return is_integer_; }
 
  private:
   expr::Values values_;
   std::string field_;
+  bool is_integer_;
 };
 
 const expr::Node* FindEnvelope(const expr::Node& node) {
@@ -62,7 +64,7 @@ absl::StatusOr<std::unique_ptr<Stamp>> Stamp::Compile(std::string_view expressio
                         value->type.Describe(), fix);
   }
   return std::make_unique<CompiledStamp>(expr::MakeConversion(value, expr::Kind::kInt),
-                                         expr::PathOf(*value));
+                                         expr::PathOf(*value), IsIntegral(kind));
 }
 
 }  // namespace dquob

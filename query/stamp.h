@@ -27,6 +27,9 @@ class Stamp {
 
   // The path of the field, if the expression is just that; otherwise empty.
   virtual std::string field() const = 0;
+
+  // Whether the expression is a plain integer, whose unit nothing states.
+  virtual bool is_integer() const = 0;
 };
 
 }  // namespace dquob

@@ -17,11 +17,13 @@
 #include "absl/time/time.h"
 #include "base/status.h"
 #include "cli/io/recorded_input.h"
+#include "cli/io/time_advice.h"
 #include "cli/options/input_options.h"
 #include "dquob/buffer.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
 #include "query/stamp.h"
+#include "quoblet/api/handles.h"
 #include "schemas/formats/text/reader.h"
 
 namespace dquob::cli {
@@ -75,7 +77,15 @@ absl::Status Input::Open() {
   }
   DQUOB_ASSIGN_OR_RETURN(time_, CompileStamp("--time", options_.time));
   DQUOB_ASSIGN_OR_RETURN(step_, CompileStamp("--step", options_.step));
+  time_unit_is_unchecked_ = time_ != nullptr && time_->is_integer();
   return absl::OkStatus();
+}
+
+absl::Status Input::CheckTimeUnit(Bytes record) {
+  const std::optional<int64_t> time = time_->Of(record.data());
+  if (!time) return absl::OkStatus();
+  time_unit_is_unchecked_ = false;
+  return CheckCountsNanoseconds(name(), options_.time, *time);
 }
 
 bool Input::damaged() const { return recorded_ != nullptr && recorded_->damaged(); }
@@ -108,6 +118,7 @@ absl::Status Input::MeasureDisorder() {
   while (true) {
     DQUOB_ASSIGN_OR_RETURN(const Bytes record, reader_->Next());
     if (record.empty()) break;
+    if (time_unit_is_unchecked_) DQUOB_RETURN_IF_ERROR(CheckTimeUnit(record));
     in_time.Observe(record);
     in_step.Observe(record);
   }
@@ -126,7 +137,11 @@ absl::Status Input::Advertise(Node& node, ChannelOptions options) {
   options.retain = options_.retain;
   options.retain_key = options_.retain_key;
   if (recorded_) return recorded_->Advertise(node, name(), options, time_.get(), step_.get());
-  DQUOB_ASSIGN_OR_RETURN(publisher_, node.Advertise(name(), options_.read.schema, options));
+  const Schema& schema = options_.read.schema;
+  DQUOB_ASSIGN_OR_RETURN(publisher_, time_is_row_
+                                         ? AdvertiseWithNoTime(node, name(), schema, options,
+                                                               AdviseOnMissingTime(name(), schema))
+                                         : node.Advertise(name(), schema, options));
   return absl::OkStatus();
 }
 
@@ -134,6 +149,7 @@ absl::StatusOr<bool> Input::Advance() {
   if (!reader_) DQUOB_RETURN_IF_ERROR(OpenReader());
   DQUOB_ASSIGN_OR_RETURN(record_, reader_->Next());
   ++row_;
+  if (time_unit_is_unchecked_ && !record_.empty()) DQUOB_RETURN_IF_ERROR(CheckTimeUnit(record_));
   return !record_.empty();
 }
 

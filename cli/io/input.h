@@ -56,6 +56,8 @@ class Input {
 
  private:
   absl::Status OpenReader();
+  // Checks the unit of the first record that has a time.
+  absl::Status CheckTimeUnit(Bytes record);
   absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(std::string_view option,
                                                       const std::string& expression) const;
 
@@ -67,6 +69,7 @@ class Input {
   std::unique_ptr<Stamp> step_;
   std::optional<Publisher> publisher_;
   bool time_is_row_ = false;
+  bool time_unit_is_unchecked_ = false;
   Bytes record_;
   int64_t row_ = -1;
   int64_t last_time_ = INT64_MIN;

@@ -20,6 +20,7 @@
 #include "query/aggregate/shapes.h"
 #include "query/expr/bind.h"
 #include "query/expr/binder.h"
+#include "query/expr/casts.h"
 #include "query/expr/names.h"
 #include "query/expr/optimiser.h"
 #include "query/script.h"
@@ -40,6 +41,19 @@ bool HoldsAggregate(const ast::Expr& syntax) {
   return IsAggregateCall(syntax) || std::ranges::any_of(syntax.children, HoldsAggregate);
 }
 
+bool HoldsParameter(const ast::Expr& syntax) {
+  return syntax.kind == ast::Kind::kParameter ||
+         std::ranges::any_of(syntax.children, HoldsParameter);
+}
+
+// A parameter that is a key by itself is text. A condition may read that as a number or a time too.
+NodePtr AsAnyScalar(const NodePtr& text) {
+  return expr::MakeAnyMember(
+      {text, expr::MakeConversion(text, Kind::kDouble),
+       expr::MakeConversion(text, Kind::kTimestamp), expr::MakeConversion(text, Kind::kDuration)},
+      text->span);
+}
+
 // The slot of `window_start` or `window_end`, if `syntax` is one of those words.
 std::optional<size_t> WindowSlot(const ast::Expr& syntax) {
   if (syntax.kind != ast::Kind::kName) return std::nullopt;
@@ -56,13 +70,9 @@ NodePtr Supplied(size_t slot, const expr::ValueType& type, bool nullable, Span s
 
 absl::StatusOr<Grid> BindGrid(const ast::GroupWindow& window, const expr::Scope& scope) {
   const auto bind = [&](const ast::Expr& syntax) -> absl::StatusOr<int64_t> {
-    if (!window.steps && syntax.kind == ast::Kind::kInteger) {
-      return scope.source->Error(syntax.span, "this needs a unit; write ", syntax.text, "s, ",
-                                 syntax.text, "ns or ", syntax.text, " STEPS");
-    }
-    DQUOB_ASSIGN_OR_RETURN(
-        const Parameter value,
-        expr::BindConstant(syntax, scope, window.steps ? Kind::kInt : Kind::kDuration));
+    DQUOB_ASSIGN_OR_RETURN(const Parameter value,
+                           window.steps ? expr::BindConstant(syntax, scope, Kind::kInt)
+                                        : expr::BindLength(syntax, scope, /*takes_steps=*/true));
     const int64_t* length = std::get_if<int64_t>(&value);
     if (length != nullptr && *length > 0) return *length;
     return scope.source->Error(syntax.span, "a window's size and slide must be greater than zero");
@@ -155,8 +165,9 @@ class AggregateBinder {
                            " cannot be a key; use a field or element of it");
     }
     DQUOB_ASSIGN_OR_RETURN(const size_t shape, shapes_.NumberOf(*syntax));
-    // A constant elsewhere in the query stays one, and still adapts to its context.
-    const bool varies = value->facts.inputs != 0 || !value->facts.pure;
+    // A constant elsewhere in the query stays one, and still adapts to its context. A parameter is
+    // none, since it can change while groups are open.
+    const bool varies = value->facts.inputs != 0 || !value->facts.pure || HoldsParameter(*syntax);
     if (varies && !keys_.try_emplace(shape, plan_.keys.size()).second) return absl::OkStatus();
     plan_.keys.push_back(std::move(value));
     key_texts_.push_back(Print(*syntax));
@@ -212,7 +223,9 @@ class AggregateBinder {
     if (const auto found = keys_.find(shape); found != keys_.end()) {
       const NodePtr& key = plan_.keys[found->second];
       if (naming_) return key;
-      return Supplied(kFirstKeySlot + found->second, key->type, key->nullable, syntax.span);
+      const NodePtr value =
+          Supplied(kFirstKeySlot + found->second, key->type, key->nullable, syntax.span);
+      return in_having_ && syntax.kind == ast::Kind::kParameter ? AsAnyScalar(value) : value;
     }
     if (const std::optional<size_t> slot = WindowSlot(syntax); slot && plan_.grid) {
       const Kind kind = plan_.grid->steps ? Kind::kInt : Kind::kTimestamp;

@@ -53,6 +53,7 @@ std::optional<ValueType> ResultType(Function function, const expr::Node& argumen
   };
   switch (function) {
     case Function::kSum:
+      if (argument.type.is_days()) return ValueType::Days();
       if (kind == Kind::kUint || kind == Kind::kDuration) return ValueType::Of(kind);
       return only_if(kind <= Kind::kDouble, IsFloating(kind) ? Kind::kDouble : Kind::kInt);
     case Function::kAvg:
@@ -114,10 +115,14 @@ absl::StatusOr<Call> BindCall(const ast::Expr& syntax, expr::Binder& rows, const
   if (std::optional<ValueType> type = ResultType(function, *value)) {
     return Call{function, value, *std::move(type)};
   }
-  const bool hint = IsSequence(value->kind()) && !signature.for_arrays.empty();
+  std::string hint;
+  if (IsSequence(value->kind()) && !signature.for_arrays.empty()) {
+    hint = Cat("; it cannot combine the arrays of several rows. Use ", name, "(v[i]) for one ",
+               "element over the rows; ", signature.for_arrays, "(v) is instead over the ",
+               "elements of one row");
+  }
   return source.Error(arguments[0].span, name, "() needs ", signature.takes, ", but this is ",
-                      value->type.Describe(),
-                      hint ? Cat("; for its elements, use ", signature.for_arrays, "()") : "");
+                      value->type.Describe(), hint);
 }
 
 }  // namespace dquob::aggregate

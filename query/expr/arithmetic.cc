@@ -8,6 +8,8 @@
 
 #include "query/expr/array/hooks.h"
 #include "query/expr/casts.h"
+#include "query/expr/constants.h"
+#include "query/expr/days.h"
 #include "query/expr/kernel.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
@@ -163,6 +165,13 @@ Kind IntegerResult(Arithmetic op, const Node& left, const Node& right) {
   return is_unsigned ? Kind::kUint : Kind::kInt;
 }
 
+// Whether an integer result is a number of days, as that of `days + 1` or `days % 7` is.
+bool GivesDays(Arithmetic op, const ValueType& left, const ValueType& right) {
+  if (op == kAdd || op == kSubtract) return left.is_days() || right.is_days();
+  if (op == kMultiply) return left.is_days() != right.is_days();
+  return left.is_days() && (op == kModulo || (op == kIntegerDivide && !right.is_days()));
+}
+
 // An integer beside a timestamp or duration is a count of nanoseconds. It may be an instant or a
 // length, so where that decides the result, the result is such an integer too.
 std::optional<Kind> TemporalResult(Arithmetic op, const Node& left, const Node& right) {
@@ -207,7 +216,7 @@ std::optional<Kind> TemporalResult(Arithmetic op, const Node& left, const Node& 
 // What a parameter or NULL is, as an operand of `op` beside `other`.
 ValueType OperandBeside(Arithmetic op, const Node& other, bool is_left) {
   if (other.kind() == Kind::kTimestamp) {
-    return ValueType::Of(op == kSubtract && is_left ? Kind::kTimestamp : Kind::kDuration);
+    return op == kSubtract && is_left ? other.type : ValueType::Of(Kind::kDuration);
   }
   if (other.kind() == Kind::kDuration && (op == kMultiply || (op == kDivide && !is_left))) {
     return ValueType::Of(Kind::kInt);
@@ -218,11 +227,20 @@ ValueType OperandBeside(Arithmetic op, const Node& other, bool is_left) {
 
 absl::Status AdaptOperands(const Context& context, Arithmetic op, NodePtr& left, NodePtr& right) {
   const auto adapt = [&](NodePtr& node, const NodePtr& other, bool is_left) -> absl::Status {
-    if (node->literal && node->kind() == Kind::kText && IsTemporal(other->kind())) {
+    const bool beside_time = IsTemporal(other->kind()) || other->type.is_days();
+    if (node->literal && node->kind() == Kind::kText && beside_time) {
       // Unlike a parameter, a string may settle what the result is.
       const bool is_instant = ParseTime(node->constant.text()).has_value();
-      const Kind kind = is_instant ? Kind::kTimestamp : Kind::kDuration;
-      DQUOB_ASSIGN_OR_RETURN(node, Beside(context, node, ValueType::Of(kind)));
+      ValueType type = ValueType::Of(is_instant ? Kind::kTimestamp : Kind::kDuration);
+      if (is_instant && other->type.is_date()) type = ValueType::Date();
+      DQUOB_ASSIGN_OR_RETURN(node, Beside(context, node, type));
+      return absl::OkStatus();
+    }
+    const bool shifts_date = other->type.is_date() && (op == kAdd || (op == kSubtract && !is_left));
+    if (shifts_date && node->op == Op::kParameter && IsIntegral(NaturalKind(*node))) {
+      // It may be set to 2h next, and the result's type cannot depend on that.
+      DQUOB_ASSIGN_OR_RETURN(node, Settle(context.Freed(), node));
+      node = DaysAsDuration(node);
       return absl::OkStatus();
     }
     // These give one type whatever number the operand is.
@@ -245,6 +263,8 @@ absl::Status Unsupported(const Context& context, Arithmetic op, const Node& left
   std::string_view fix;
   if (left.kind() == Kind::kText || right.kind() == Kind::kText) {
     fix = op == kAdd ? "; join text with ||, or CAST it to a number" : "; CAST text to a number";
+  } else if ((left.type.is_date() || right.type.is_date()) && op <= kSubtract) {
+    fix = "; add or subtract a whole number of days or a duration, or subtract two dates";
   } else if (left.kind() == Kind::kTimestamp || right.kind() == Kind::kTimestamp) {
     fix = "; use a duration such as 1.5s, or epoch_ns(timestamp) for a number";
   }
@@ -266,11 +286,16 @@ Bound BindArithmetic(const Context& context, Arithmetic op, NodePtr left, NodePt
     return BindArrayArithmetic(context, op, left, right, span);
   }
   DQUOB_RETURN_IF_ERROR(AdaptOperands(context, op, left, right));
+  if (NodePtr of_dates = MakeDateArithmetic(op, left, right, span)) return of_dates;
+  if (op != kMultiply) ReadDaysAsDuration(left, right);
   const Kind a = left->kind();
   const Kind b = right->kind();
   if (IsIntegral(a) && IsIntegral(b)) {
     if (op == kDivide) return MakeRealOperator(op, Kind::kDouble, left, right, span);
-    return MakeIntegerOperator(op, IntegerResult(op, *left, *right), left, right, span);
+    const NodePtr result =
+        MakeIntegerOperator(op, IntegerResult(op, *left, *right), left, right, span);
+    const bool is_days = result->kind() == Kind::kInt && GivesDays(op, left->type, right->type);
+    return is_days ? WithType(result, ValueType::Days()) : result;
   }
   if (IsNumber(a) && IsNumber(b) && op < kBitAnd) {
     const Kind result = a == Kind::kDouble || b == Kind::kDouble ? Kind::kDouble : Kind::kFloat;
@@ -294,8 +319,9 @@ Bound BindNegate(const Context& context, NodePtr value, Span span) {
   }
   const Kernel real = [](const Call& call) { return Value::Real(-call[0].real()); };
   const Kernel integer = [](const Call& call) { return FitInt(-ToWide(call[0], call.kind(0))); };
+  const ValueType type = ValueType::Of(kind == Kind::kUint ? Kind::kInt : kind);
   return Make({.op = Op::kNegate,
-               .type = ValueType::Of(kind == Kind::kUint ? Kind::kInt : kind),
+               .type = value->type.is_days() ? ValueType::Days() : type,
                .children = {std::move(value)},
                .span = span,
                .facts = {.cost = 1},

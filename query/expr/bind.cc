@@ -95,6 +95,22 @@ Parameter ToParameter(Kind kind, const Value& value) {
   return value.integer();
 }
 
+Bound BindWithNoInput(const ast::Expr& syntax, const Scope& scope) {
+  const Scope empty{
+      .source = scope.source, .parameters = scope.parameters, .registry = scope.registry};
+  return Binder(empty).Bind(syntax, {scope.source, true});
+}
+
+absl::StatusOr<Parameter> ValueOfConstant(const NodePtr& value, const Source& source, Span span) {
+  if (!IsComparable(value->kind()) || !value->facts.pure) {
+    return source.Error(span, "only a constant number, text or time can stand here");
+  }
+  Values compiled(std::span(&value, 1));
+  const std::span<const Value> result = compiled.Evaluate({});
+  if (result.empty()) return source.At(span, compiled.error());
+  return ToParameter(value->kind(), result[0]);
+}
+
 }  // namespace
 
 absl::StatusOr<NodePtr> BindValue(const ast::Expr& syntax, const Scope& scope) {
@@ -103,28 +119,31 @@ absl::StatusOr<NodePtr> BindValue(const ast::Expr& syntax, const Scope& scope) {
 }
 
 absl::StatusOr<Parameter> BindConstant(const ast::Expr& syntax, const Scope& scope, Kind wanted) {
-  const Scope empty{
-      .source = scope.source, .parameters = scope.parameters, .registry = scope.registry};
-  const Context context{scope.source, true};
-  DQUOB_ASSIGN_OR_RETURN(NodePtr value, Binder(empty).Bind(syntax, context));
+  DQUOB_ASSIGN_OR_RETURN(NodePtr value, BindWithNoInput(syntax, scope));
   if (wanted != Kind::kNull) {
-    DQUOB_ASSIGN_OR_RETURN(value, Expect(context, value, wanted, "this place"));
+    DQUOB_ASSIGN_OR_RETURN(value, Expect({scope.source, true}, value, wanted, "this place"));
   } else if (value->op == Op::kParameter) {
     return scope.parameters->at(value->name);
   }
-  if (!IsComparable(value->kind()) || !value->facts.pure) {
-    return context.Error(syntax.span, "only a constant number, text or time can stand here");
-  }
-  Values compiled(std::span(&value, 1));
-  const std::span<const Value> result = compiled.Evaluate({});
-  if (result.empty()) return scope.source->At(syntax.span, compiled.error());
-  return ToParameter(value->kind(), result[0]);
+  return ValueOfConstant(value, *scope.source, syntax.span);
+}
+
+absl::StatusOr<Parameter> BindLength(const ast::Expr& syntax, const Scope& scope,
+                                     bool takes_steps) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr value, BindWithNoInput(syntax, scope));
+  DQUOB_ASSIGN_OR_RETURN(value,
+                         ExpectLength({scope.source, true}, value, "this place", takes_steps));
+  return ValueOfConstant(value, *scope.source, syntax.span);
+}
+
+std::span<const std::string_view> AggregateNames() {
+  static constexpr std::string_view kNames[] = {"count", "sum",    "avg",   "min",
+                                                "max",   "stddev", "first", "last"};
+  return kNames;
 }
 
 bool IsAggregateName(std::string_view name) {
-  constexpr std::string_view kNames[] = {"count", "sum",    "avg",   "min",
-                                         "max",   "stddev", "first", "last"};
-  return std::ranges::any_of(kNames, [&](std::string_view known) {
+  return std::ranges::any_of(AggregateNames(), [&](std::string_view known) {
     return absl::EqualsIgnoreCase(ToAbsl(name), ToAbsl(known));
   });
 }

@@ -28,6 +28,11 @@ absl::StatusOr<NodePtr> BindValue(const ast::Expr& syntax, const Scope& scope);
 absl::StatusOr<Parameter> BindConstant(const ast::Expr& syntax, const Scope& scope,
                                        Kind wanted = Kind::kNull);
 
+// The same of a window's size or bound, in nanoseconds; see ExpectLength.
+absl::StatusOr<Parameter> BindLength(const ast::Expr& syntax, const Scope& scope, bool takes_steps);
+
+// In lower case.
+std::span<const std::string_view> AggregateNames();
 // Whether `name` is `count`, `sum` or another aggregate, in any case.
 bool IsAggregateName(std::string_view name);
 

@@ -2,10 +2,12 @@
 // binder_forms.cc.
 #include "query/expr/binder.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "base/names.h"
 #include "query/expr/arithmetic.h"
 #include "query/expr/array/hooks.h"
@@ -17,6 +19,7 @@
 #include "query/expr/names.h"
 #include "query/expr/paths.h"
 #include "query/expr/spelling.h"
+#include "query/syntax/literals.h"
 
 namespace dquob::expr {
 namespace {
@@ -63,6 +66,25 @@ bool HasFixedType(Syntax kind) {
          kind == Syntax::kAnd || kind == Syntax::kOr;
 }
 
+// Whether it is bound for each member of a union by itself, which converts no element.
+bool TakesEachMember(const ast::Expr& syntax) {
+  if (syntax.kind != Syntax::kCall) {
+    return syntax.kind == Syntax::kField || syntax.kind == Syntax::kCast ||
+           syntax.kind == Syntax::kIsNull;
+  }
+  return FunctionTakesEachMember(absl::AsciiStrToLower(syntax.text));
+}
+
+// Turns a field that is a vector in every member of a union into the vector that is present.
+absl::Status SettleVectors(const ast::Expr& syntax, const Context& context, Nodes& children) {
+  for (NodePtr& child : children) {
+    if (child->op != Op::kAnyMember || TakesEachMember(syntax)) continue;
+    if (!std::ranges::all_of(child->children, IsSequence, &Node::kind)) continue;
+    DQUOB_ASSIGN_OR_RETURN(child, Settle(context, child));
+  }
+  return absl::OkStatus();
+}
+
 Bound BindLiteral(const ast::Expr& syntax, const Context& context) {
   const Span span = syntax.span;
   switch (syntax.kind) {
@@ -77,8 +99,8 @@ Bound BindLiteral(const ast::Expr& syntax, const Context& context) {
     case Syntax::kString:
       return MakeLiteral(Kind::kText, Value::Text(syntax.text), span);
     case Syntax::kTimestamp:
-      return LiteralBeside(context, MakeLiteral(Kind::kText, Value::Text(syntax.text), span),
-                           ValueType::Of(Kind::kTimestamp));
+    case Syntax::kDate:
+      return MakeTimeLiteral(context, syntax.text, syntax.kind == Syntax::kDate, span);
     case Syntax::kDuration:
       return MakeLiteral(Kind::kDuration, Value::Int(syntax.integer), span);
     default:
@@ -97,6 +119,9 @@ Bound BindCast(const ast::Expr& syntax, const Context& context, const NodePtr& o
     }
     if (IsSequence(value->kind())) {
       return BindArrayCast(context, value, syntax.text, syntax.span);
+    }
+    if (*kind == Kind::kDuration && value->literal && value->kind() == Kind::kText) {
+      DQUOB_RETURN_IF_ERROR(context.source->At(value->span, CheckUnits(value->constant.text())));
     }
     if (CanConvert(value->kind(), *kind)) return MakeCast(value, syntax.text, syntax.span);
     const bool from_seconds = IsFloating(value->kind()) && *kind == Kind::kTimestamp;
@@ -200,6 +225,7 @@ Bound Binder::BindSpecial(const ast::Expr& syntax, const Context& context) {
 Bound Binder::Combine(const ast::Expr& syntax, const Context& context, Nodes& children) {
   const Span span = syntax.span;
   if (syntax.kind <= Syntax::kDuration) return BindLiteral(syntax, context);
+  DQUOB_RETURN_IF_ERROR(SettleVectors(syntax, context, children));
   // These bind an open value afresh for each choice.
   if ((syntax.kind == Syntax::kIn || syntax.kind == Syntax::kCaseOf) &&
       children[0]->kind() == Kind::kOpen) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string_view>
 
 #include "query/expr/coercion.h"
 #include "query/expr/scope.h"
@@ -63,8 +64,9 @@ class Binder {
 // NOT, AND and OR of what may be open, or an array.
 Bound BindNot(const Context& context, const NodePtr& term, Span span);
 Bound BindJunction(const Context& context, Op op, Nodes terms, Span span);
-// (when, then, ..., else)
-Bound BindCase(const Context& context, Nodes children, Span span);
+// (when, then, ..., else). `function` is what the query called instead of writing CASE, if
+// anything.
+Bound BindCase(const Context& context, Nodes children, Span span, std::string_view function = {});
 
 }  // namespace dquob::expr
 

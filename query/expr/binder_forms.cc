@@ -47,14 +47,22 @@ Bound BindJunction(const Context& context, Op op, Nodes terms, Span span) {
   return MakeLogic(op, std::move(terms), span);
 }
 
-Bound BindCase(const Context& context, Nodes children, Span span) {
+Bound BindCase(const Context& context, Nodes children, Span span, std::string_view function) {
+  const std::string_view who = function.empty() ? "CASE" : function;
   Nodes results;
   for (size_t i = 0; i + 1 < children.size(); i += 2) {
-    DQUOB_ASSIGN_OR_RETURN(children[i], Expect(context, children[i], Kind::kBool, "WHEN"));
+    const Node& condition = *children[i];
+    if (IsSequence(condition.kind()) && condition.type.stored.element == BaseType::kBool) {
+      return context.Error(condition.span, who, " cannot choose element by element; keep some ",
+                           "elements with v[mask], or test the whole mask with array_any() or ",
+                           "array_all()");
+    }
+    DQUOB_ASSIGN_OR_RETURN(children[i], Expect(context, children[i], Kind::kBool,
+                                               function.empty() ? "WHEN" : function));
     results.push_back(children[i + 1]);
   }
   results.push_back(children.back());
-  DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify(context, results, "CASE"));
+  DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify(context, results, who));
   for (size_t i = 0; i + 1 < results.size(); ++i) children[2 * i + 1] = results[i];
   children.back() = results.back();
   return Make({.op = Op::kCase, .type = type, .children = std::move(children), .span = span});
@@ -84,8 +92,9 @@ Bound Binder::BindBetween(const Context& context, const Nodes& children, Span sp
 
 Bound Binder::BindIn(const Context& context, const Nodes& children, Span span) {
   const NodePtr& tested = children[0];
-  const bool has_set =
-      !IsSequence(tested->kind()) && tested->op != Op::kParameter && tested->op != Op::kConstant;
+  // A number of days is one thing beside 2, and another beside 2d.
+  const bool has_set = !IsSequence(tested->kind()) && tested->op != Op::kParameter &&
+                       tested->op != Op::kConstant && !tested->type.is_days();
   Nodes constants;
   Nodes others;
   for (const NodePtr& choice : std::span(children).subspan(1)) {
@@ -138,7 +147,8 @@ Bound Binder::BindCall(const ast::Expr& syntax, const Context& context, Nodes& a
   if (name == "ifnull" && arguments.size() == 2) {
     return BindCoalesce(context, std::move(arguments), "ifnull()", span);
   }
-  if (name == "if" && arguments.size() == 3) return BindCase(context, std::move(arguments), span);
+  if (name == "if" && arguments.size() == 3)
+    return BindCase(context, std::move(arguments), span, "if()");
   if (name == "nullif" && arguments.size() == 2 && !AnySequence(arguments)) {
     return BindNullIf(context, arguments, span);
   }
@@ -147,14 +157,15 @@ Bound Binder::BindCall(const ast::Expr& syntax, const Context& context, Nodes& a
 
 Bound Binder::BindInputRelation(const ast::Expr& syntax, const Context& context) {
   const Span span = syntax.span;
-  const Op clock = syntax.kind == ast::Kind::kMeets ? Op::kStep : Op::kTime;
+  const bool meets = syntax.kind == ast::Kind::kMeets;
+  const Op clock = meets || syntax.integer != 0 ? Op::kStep : Op::kTime;
   Nodes at;
   for (const ast::Expr& name : std::span(syntax.children).first(2)) {
     const std::optional<size_t> input = FindInput(scope_, name.text);
     if (!input) return NoSuchInput(scope_, name);
     at.push_back(MakeEnvelope(clock, *input, scope_.inputs[*input].optional, name.span));
   }
-  if (clock == Op::kStep) {
+  if (meets) {
     const NodePtr one = MakeLiteral(Kind::kInt, Value::Int(1), span);
     DQUOB_ASSIGN_OR_RETURN(NodePtr next,
                            BindArithmetic(context, Arithmetic::kAdd, at[0], one, span));
@@ -163,7 +174,9 @@ Bound Binder::BindInputRelation(const ast::Expr& syntax, const Context& context)
   NodePtr before = MakeComparison(Comparison::kLess, at[0], at[1], span);
   if (syntax.children.size() == 2) return before;
   DQUOB_ASSIGN_OR_RETURN(NodePtr within, Bind(syntax.children[2], context));
-  DQUOB_ASSIGN_OR_RETURN(within, Expect(context, within, Kind::kDuration, "WITHIN"));
+  DQUOB_ASSIGN_OR_RETURN(
+      within, clock == Op::kStep ? Expect(context, within, Kind::kInt, "WITHIN ... STEPS")
+                                 : ExpectLength(context, within, "WITHIN", /*takes_steps=*/true));
   DQUOB_ASSIGN_OR_RETURN(NodePtr latest,
                          BindArithmetic(context, Arithmetic::kAdd, at[0], within, span));
   return MakeLogic(Op::kAnd, {before, MakeComparison(Comparison::kLessEqual, at[1], latest, span)},

@@ -1,5 +1,6 @@
 #include "query/expr/casts.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <string>
@@ -8,6 +9,8 @@
 
 #include "base/names.h"
 #include "base/status.h"
+#include "query/expr/days.h"
+#include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
 
@@ -69,6 +72,12 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"DATE", Kind::kTimestamp},
     {"INTERVAL", Kind::kDuration},
 });
+
+// These are no misspellings of those.
+constexpr auto kMissingTypeNames = std::to_array<std::string_view>(
+    {"BIT", "BLOB", "BYTEA", "FLOAT16", "HUGEINT", "INT1", "INT128", "INT2", "JSON", "TIME",
+     "TIMESTAMP_MS", "TIMESTAMP_S", "TIMESTAMP_US", "TIMETZ", "UHUGEINT", "UINT128", "UUID",
+     "VARBINARY", "VARINT"});
 
 const TypeName* FindTypeName(std::string_view name) {
   for (const TypeName& type : kTypeNames) {
@@ -138,10 +147,7 @@ Value RunNarrowing(const Call& call) {
   return call[0].integer() >= range.min && call[0].integer() <= range.max ? call[0] : Value();
 }
 
-Value StartOfDay(const Call& call) {
-  constexpr int64_t kDay = 86'400'000'000'000;
-  return FitInt(Wide{call[0].integer()} - FloorModulo(call[0].integer(), kDay));
-}
+Value StartOfDay(const Call& call) { return FitInt(Day::Of(call[0].integer()).start()); }
 
 bool HeldAlike(Kind a, Kind b) {
   const auto is_int64 = [](Kind k) { return k == Kind::kInt || IsTemporal(k); };
@@ -184,6 +190,7 @@ Value Convert(const Value& value, const ValueType& from, Kind to, Frame& frame) 
 
 NodePtr MakeConversion(const NodePtr& value, Kind to) {
   const ValueType type = ValueType::Of(to);
+  if (value->type.is_days() && to == Kind::kDuration) return DaysAsDuration(value);
   if (HeldAlike(value->kind(), to)) return WithType(value, type);
   if (value->op == Op::kConstant) {
     Frame frame;
@@ -198,6 +205,9 @@ absl::StatusOr<Kind> KindOfTypeName(std::string_view type_name) {
   if (const TypeName* type = FindTypeName(type_name)) return type->kind;
   if (type_name.starts_with("DECIMAL") || type_name.starts_with("NUMERIC")) {
     return Invalid("there is no decimal type; use DOUBLE, and round(x, digits) if need be");
+  }
+  if (std::ranges::count(kMissingTypeNames, type_name) != 0) {
+    return Invalid("SQL's type ", type_name, " is not supported");
   }
   std::vector<std::string> names;
   names.reserve(kTypeNames.size());
@@ -218,7 +228,7 @@ NodePtr MakeCast(const NodePtr& value, std::string_view type_name, Span span) {
     result = MakeCastStep(result, {.kind = Kind::kInt, .stored = {.base = target.narrow}},
                           RunNarrowing, static_cast<size_t>(target.narrow), {.cost = 1});
   } else if (type_name == "DATE") {
-    result = MakeCastStep(result, result->type, StartOfDay, 0, {.cost = 2});
+    result = MakeCastStep(result, ValueType::Date(), StartOfDay, 0, {.cost = 2});
   }
   auto cast = std::make_shared<Node>(*result);
   cast->span = span;

@@ -26,32 +26,55 @@ std::optional<Kind> CommonKind(Kind a, Kind b) {
   return std::nullopt;
 }
 
-// The alternatives of a kAnyMember that can stand for `wanted`, as one value; or null.
-NodePtr PickMembers(const Node& any, Kind wanted) {
+bool HaveOneType(const Nodes& nodes) {
+  return std::ranges::all_of(nodes, [&](const NodePtr& n) { return n->type == nodes[0]->type; });
+}
+
+// The alternatives of a kAnyMember that can stand for `wanted`, converted to one type.
+Nodes PickMembers(const Node& any, Kind wanted) {
   Nodes picked;
-  Kind kind = Kind::kNull;
-  for (const NodePtr& member : any.children) {
+  std::ranges::copy_if(any.children, std::back_inserter(picked), [&](const NodePtr& member) {
     const Kind own = member->kind();
-    if (own != wanted && !(IsNumber(own) && IsNumber(wanted))) continue;
-    if (!IsComparable(own) && !picked.empty() && picked[0]->type != member->type) continue;
-    // Only a double comes near to holding every number of two kinds.
-    kind = picked.empty() || kind == own ? own : Kind::kDouble;
-    picked.push_back(member);
-  }
-  if (picked.empty()) return nullptr;
+    return own == wanted || (IsNumber(own) && IsNumber(wanted)) ||
+           (IsSequence(own) && IsSequence(wanted));
+  });
+  if (IsSequence(wanted)) UnifySequences(picked);
+  if (HaveOneType(picked)) return picked;
   const ValueType first = picked[0]->type;
-  if (std::ranges::all_of(picked, [&](const NodePtr& n) { return n->type == first; })) {
-    return MakeCoalesce(std::move(picked), first, any.span);
+  if (!IsComparable(wanted)) {
+    std::erase_if(picked, [&](const NodePtr& n) { return n->type != first; });
+    return picked;
   }
-  for (NodePtr& member : picked) member = MakeConversion(member, kind);
-  return MakeCoalesce(std::move(picked), ValueType::Of(kind), any.span);
+  // Only a double comes near to holding every number of two kinds.
+  const bool one_kind = std::ranges::count(picked, first.kind, &Node::kind) == std::ssize(picked);
+  for (NodePtr& member : picked) {
+    member = MakeConversion(member, one_kind ? first.kind : Kind::kDouble);
+  }
+  return picked;
+}
+
+Nodes ChooseMembers(const Node& any, Kind preferred) {
+  for (const Kind kind : {preferred, Kind::kDouble, Kind::kText}) {
+    if (Nodes picked = PickMembers(any, kind); !picked.empty()) return picked;
+  }
+  return PickMembers(any, any.children[0]->kind());
 }
 
 NodePtr SettleMembers(const Node& any, Kind preferred) {
-  for (const Kind kind : {preferred, Kind::kDouble, Kind::kText}) {
-    if (NodePtr picked = PickMembers(any, kind)) return picked;
+  const Nodes chosen = ChooseMembers(any, preferred);
+  return MakeCoalesce(chosen, chosen[0]->type, any.span);
+}
+
+// With no context, numbers or else text are what a shared field means. Among its other types
+// nothing could choose.
+Bound SettleMembersAlone(const Context& context, const Node& any) {
+  const Nodes chosen = ChooseMembers(any, Kind::kDouble);
+  const ValueType type = chosen[0]->type;
+  if (IsNumber(type.kind) || type.kind == Kind::kText || chosen.size() == any.children.size()) {
+    return MakeCoalesce(chosen, type, any.span);
   }
-  return PickMembers(any, any.children[0]->kind());
+  return context.Error(any.span, "the members of the union give this field types that no one ",
+                       "column can hold; name the member, as in union.Member.field");
 }
 
 // Whether it takes its type from the others that it is unified with.
@@ -81,7 +104,9 @@ absl::StatusOr<ValueType> CommonType(const Context& context, const Nodes& nodes,
       return context.Error(node->span, who, " cannot mix ", node->type.Describe(), " with ",
                            common.Describe(), "; use CAST to give them one type");
     }
+    const bool has_days = common.is_days() || node->type.is_days();
     common = ValueType::Of(kind == Kind::kUint && !all_unsigned ? Kind::kInt : *kind);
+    if (has_days && common.kind == Kind::kInt) common = ValueType::Days();
   }
   return common;
 }
@@ -98,10 +123,7 @@ NodePtr MakeAnyMember(Nodes alternatives, Span span) {
     }
   }
   if (flat[0]->kind() == Kind::kArray) UnifySequences(flat);
-  const ValueType first = flat[0]->type;
-  if (std::ranges::all_of(flat, [&](const NodePtr& n) { return n->type == first; })) {
-    return MakeCoalesce(std::move(flat), first, span);
-  }
+  if (HaveOneType(flat)) return MakeCoalesce(flat, flat[0]->type, span);
   return Make({.op = Op::kAnyMember,
                .type = {.kind = Kind::kOpen},
                .children = std::move(flat),
@@ -123,7 +145,7 @@ Bound ForEachMember(const NodePtr& node, const std::function<Bound(const NodePtr
 }
 
 Bound Settle(const Context& context, const NodePtr& node) {
-  if (node->op == Op::kAnyMember) return SettleMembers(*node, Kind::kDouble);
+  if (node->op == Op::kAnyMember) return SettleMembersAlone(context, *node);
   if (node->op != Op::kParameter) return node;
   return ParameterBeside(context, *node,
                          ValueType::Of(context.free ? NaturalKind(*node) : Kind::kText));
@@ -161,7 +183,11 @@ std::optional<int> Distance(const NodePtr& node, Kind wanted) {
     return wanted == Kind::kDouble || wanted == Kind::kText ? 0 : 1;
   }
   if (wanted == Kind::kDouble && IsNumber(kind)) return 2;
-  if (IsIntegral(kind) && (IsIntegral(wanted) || IsTemporal(wanted))) return 3;
+  if (IsIntegral(kind) && IsIntegral(wanted)) return 1;
+  if (node->type.is_days() && IsTemporal(wanted)) {
+    return wanted == Kind::kDuration ? std::optional(0) : std::nullopt;
+  }
+  if (IsIntegral(kind) && IsTemporal(wanted)) return 3;
   if (wanted == Kind::kText && node->type.enumeration() != nullptr) return 3;
   if (wanted == Kind::kBool && IsNumber(kind)) return 4;
   if (node->literal && kind == Kind::kText && (IsTemporal(wanted) || wanted == Kind::kBool)) {
@@ -180,6 +206,30 @@ Bound Expect(const Context& context, const NodePtr& node, Kind wanted, std::stri
   const bool is_mask = IsSequence(value->kind()) && value->type.stored.element == BaseType::kBool;
   return context.Error(value->span, who, " needs ", noun, ", but this is ", value->type.Describe(),
                        is_mask && wanted == Kind::kBool ? "; use array_any() or array_all()" : "");
+}
+
+Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view who,
+                   bool takes_steps) {
+  NodePtr value = node;
+  if (node->op == Op::kParameter && IsNumber(NaturalKind(*node))) {
+    DQUOB_ASSIGN_OR_RETURN(value, Settle(context.Freed(), node));
+  }
+  const bool is_written = value->facts.inputs == 0 && !value->facts.reads_supplied;
+  const bool is_zero = value->op == Op::kConstant && value->constant.bits() == 0;
+  if (!is_written || is_zero || !IsNumber(value->kind()) || value->type.is_days()) {
+    return Expect(context, node, Kind::kDuration, who);
+  }
+  const std::string_view text = context.source->Text(value->span);
+  const std::string steps = takes_steps ? Cat(text, " STEPS") : "";
+  if (node->literal) {
+    return context.Error(value->span, "this needs a unit; write ", text, "s",
+                         takes_steps ? ", " : " or ", text, IsFloating(value->kind()) ? "ms" : "ns",
+                         takes_steps ? " or " : "", steps);
+  }
+  return context.Error(value->span, "this number needs a unit; ",
+                       node == value ? "multiply it by one, such as 1s or 1ns"
+                                     : "give the parameter a value such as 30s",
+                       takes_steps ? ", or write " : "", steps);
 }
 
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who) {
@@ -211,7 +261,7 @@ absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::strin
   for (NodePtr& node : nodes) {
     if (node->type == common) continue;
     node = node->kind() == Kind::kNull ? MakeConstant(common, Value(), node->span)
-                                       : MakeConversion(node, common.kind);
+                                       : WithType(MakeConversion(node, common.kind), common);
   }
   return common;
 }

@@ -58,6 +58,10 @@ absl::Status Adapt(const Context& context, NodePtr& left, NodePtr& right);
 std::optional<int> Distance(const NodePtr& node, Kind wanted);
 // `node` converted to `wanted`, if that needs no CAST. The error begins with `who`.
 Bound Expect(const Context& context, const NodePtr& node, Kind wanted, std::string_view who);
+// A duration that sizes a window or bound. A field may count nanoseconds, but a number that the
+// query gives needs a unit, unless it is 0. `takes_steps` says that STEPS could follow it.
+Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view who,
+                   bool takes_steps);
 // Any comparable value, as text.
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who);
 

@@ -10,6 +10,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/casts.h"
 #include "query/expr/constants.h"
+#include "query/expr/days.h"
 #include "query/expr/kernel.h"
 #include "query/expr/numbers.h"
 
@@ -100,6 +101,7 @@ absl::Status Mismatch(const Context& context, const Node& left, const Node& righ
 
 absl::Status PrepareOperands(const Context& context, NodePtr& left, NodePtr& right, Span span) {
   DQUOB_RETURN_IF_ERROR(Adapt(context.Freed(), left, right));
+  ReadDaysAsDuration(left, right);
   // An enum beside text that is not a constant goes by its name.
   if (left->kind() == Kind::kText && right->type.enumeration() != nullptr) {
     right = MakeConversion(right, Kind::kText);

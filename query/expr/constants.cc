@@ -9,8 +9,10 @@
 
 #include "base/names.h"
 #include "query/expr/casts.h"
+#include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
+#include "query/syntax/literals.h"
 
 namespace dquob::expr {
 namespace {
@@ -64,9 +66,15 @@ Bound ReadSpelling(const Context& context, const Node& node, std::string_view te
     if (!value) return NoSuchValue(context, node, text, *names);
     return InPlaceOf(node, type, Value::Int(*value));
   }
+  if (type.kind == Kind::kDuration) {
+    DQUOB_RETURN_IF_ERROR(context.source->At(node.span, CheckUnits(text)));
+  }
   Frame frame;
   const Value value = Convert(Value::Text(text), ValueType::Of(Kind::kText), type.kind, frame);
-  if (!value.null()) return InPlaceOf(node, type.kind, value);
+  if (!value.null()) {
+    const bool is_date = type.is_date() && value.integer() % kDay == 0;
+    return InPlaceOf(node, is_date ? ValueType::Date() : ValueType::Of(type.kind), value);
+  }
   std::string_view example = "true or false";
   if (type.kind == Kind::kDuration) example = "one such as 20ms, 30s or 2h";
   if (type.kind == Kind::kTimestamp) {
@@ -128,6 +136,38 @@ Bound NumberBeside(const Context& context, const Node& parameter, const Number& 
                        "; write CAST($", parameter.name, " AS DOUBLE)");
 }
 
+// A parameter that spells the duration `length`, beside an integer of type `other`.
+Bound LengthBeside(const Context& context, const Node& parameter, int64_t length,
+                   const ValueType& other) {
+  if (!other.is_days()) {
+    return NumberBeside(context, parameter, {Kind::kInt, Value::Int(length)}, other.kind);
+  }
+  if (context.free) return InPlaceOf(parameter, Kind::kDuration, Value::Int(length));
+  if (length % kDay == 0) return InPlaceOf(parameter, Kind::kInt, Value::Int(length / kDay));
+  return context.Error(parameter.span, Subject(parameter, TextOf(ValueOf(parameter))),
+                       " is not a whole number of days; write CAST($", parameter.name,
+                       " AS INTERVAL)");
+}
+
+Bound ReadParameter(const Context& context, const Node& parameter, const ValueType& other) {
+  const Parameter& given = ValueOf(parameter);
+  const Kind kind =
+      IsComparable(other.kind) && other.kind != Kind::kNull ? other.kind : Kind::kText;
+  if (std::holds_alternative<std::monostate>(given)) return InPlaceOf(parameter, kind, Value());
+  const std::string text = TextOf(given);
+  if (kind == Kind::kText) return InPlaceOf(parameter, kind, Value::Text(text));
+  if (const std::optional<Number> number = NumberOf(given)) {
+    return NumberBeside(context, parameter, *number, kind);
+  }
+  if (HasSpelling(other)) return ReadSpelling(context, parameter, text, other);
+  // An integer may be a count of nanoseconds or days.
+  if (const auto length = ParseDuration(text); length && IsIntegral(kind)) {
+    DQUOB_RETURN_IF_ERROR(context.source->At(parameter.span, CheckUnits(text)));
+    return LengthBeside(context, parameter, *length, other);
+  }
+  return context.Error(parameter.span, Subject(parameter, text), " is not a number");
+}
+
 }  // namespace
 
 NodePtr MakeLiteral(Kind kind, Value value, Span span, std::string_view spelling) {
@@ -162,6 +202,13 @@ Bound LiteralBeside(const Context& context, const NodePtr& literal, const ValueT
   if (literal->kind() == Kind::kText && HasSpelling(other)) {
     return ReadSpelling(context, *literal, literal->constant.text(), other);
   }
+  if (literal->kind() == Kind::kText && other.is_days()) {
+    return ReadSpelling(context, *literal, literal->constant.text(),
+                        ValueType::Of(Kind::kDuration));
+  }
+  if (IsIntegral(literal->kind()) && other.is_date()) {
+    return context.Error(literal->span, "a number is not a date; write one such as '2013-01-31'");
+  }
   if (IsNumber(literal->kind()) && other.kind == Kind::kFloat) {
     const Value value = NearestFloat({literal->kind(), literal->constant},
                                      static_cast<const std::string*>(literal->data.get()));
@@ -171,21 +218,17 @@ Bound LiteralBeside(const Context& context, const NodePtr& literal, const ValueT
 }
 
 Bound ParameterBeside(const Context& context, const Node& parameter, const ValueType& other) {
-  const Parameter& given = ValueOf(parameter);
-  const Kind kind =
-      IsComparable(other.kind) && other.kind != Kind::kNull ? other.kind : Kind::kText;
-  if (std::holds_alternative<std::monostate>(given)) return InPlaceOf(parameter, kind, Value());
-  const std::string text = TextOf(given);
-  if (kind == Kind::kText) return InPlaceOf(parameter, kind, Value::Text(text));
-  if (const std::optional<Number> number = NumberOf(given)) {
-    return NumberBeside(context, parameter, *number, kind);
-  }
-  if (HasSpelling(other)) return ReadSpelling(context, parameter, text, other);
-  // An integer may be a count of nanoseconds.
-  if (const auto duration = ParseDuration(text); duration && IsIntegral(kind)) {
-    return NumberBeside(context, parameter, {Kind::kInt, Value::Int(*duration)}, kind);
-  }
-  return context.Error(parameter.span, Subject(parameter, text), " is not a number");
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr value, ReadParameter(context, parameter, other));
+  // Whatever its time of day, since no type may depend on its value.
+  return other.is_date() ? WithType(value, ValueType::Date()) : value;
+}
+
+Bound MakeTimeLiteral(const Context& context, std::string_view text, bool is_date, Span span) {
+  const ValueType type = is_date ? ValueType::Date() : ValueType::Of(Kind::kTimestamp);
+  const NodePtr written = MakeLiteral(Kind::kText, Value::Text(text), span);
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr time, ReadSpelling(context, *written, text, type));
+  if (!is_date) return time;
+  return InPlaceOf(*time, type, FitInt(Day::Of(time->constant.integer()).start()));
 }
 
 }  // namespace dquob::expr

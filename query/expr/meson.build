@@ -18,6 +18,7 @@ bundles += {
     'arithmetic.cc',
     'casts.cc',
     'comparison.cc',
+    'days.cc',
     'kernel.cc',
     'like.cc',
     'like_search.cc',

@@ -6,6 +6,7 @@
 
 #include "query/expr/kernel.h"
 #include "schemas/access.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -135,6 +136,11 @@ Value ReadElement(const Call& call) {
   }
 }
 
+Value ReadTimeElement(const Call& call) {
+  const Value time = ReadElement(call);
+  return time.integer() == kNotATime ? Value() : time;
+}
+
 bool HoldsStructs(const ValueType& vector) {
   return vector.stored.element == BaseType::kObject && vector.object().is_struct;
 }
@@ -236,7 +242,7 @@ NodePtr MakeElement(NodePtr vector, NodePtr position, Span span) {
                .children = {std::move(vector), std::move(position)},
                .span = span,
                .facts = {.cost = 2},
-               .kernel = ReadElement,
+               .kernel = type.stored.timestamp ? ReadTimeElement : ReadElement,
                .data = std::make_shared<const ElementLayout>(layout)});
 }
 

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
+#include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
 #include "query/syntax/literals.h"
 #include "schemas/formats/json/json_writer.h"
@@ -76,6 +77,15 @@ void AppendReal(double x, Kind kind, std::string& out) {
   }
 }
 
+// "2013-01-31" or "2013-01-31 22:00:00.5": ISO 8601 without its letters.
+void AppendTime(int64_t timestamp, bool is_date, std::string& out) {
+  constexpr size_t kDateLength = std::string_view("2013-01-31").size();
+  const size_t date_end = out.size() + kDateLength;
+  AppendTimestamp(timestamp, out);
+  out[date_end] = ' ';
+  out.resize(is_date && timestamp % kDay == 0 ? date_end : out.size() - 1);
+}
+
 }  // namespace
 
 std::optional<Number> ParseNumber(std::string_view text) {
@@ -136,7 +146,7 @@ void AppendValue(const ValueType& type, const Value& value, std::string& out) {
       AppendReal(value.real(), type.kind, out);
       break;
     case Kind::kTimestamp:
-      AppendTimestamp(value.integer(), out);
+      AppendTime(value.integer(), type.is_date(), out);
       break;
     case Kind::kDuration:
       out += PrintDuration(value.integer());

@@ -58,6 +58,12 @@ ValueType ValueType::Of(Kind kind) {
   return {.kind = kind, .stored = {.base = BaseOf(kind), .timestamp = kind == Kind::kTimestamp}};
 }
 
+ValueType ValueType::Date() {
+  return Stored({}, {.base = BaseType::kInt64, .timestamp = true, .days = true});
+}
+
+ValueType ValueType::Days() { return Stored({}, {.base = BaseType::kInt64, .days = true}); }
+
 ValueType ValueType::Stored(const Schema& schema, const Type& type) {
   const Kind kind = KindOf(type);
   return {.kind = kind, .stored = type, .schema = schema, .rank = kind == Kind::kVector ? 1U : 0U};
@@ -82,7 +88,7 @@ std::string ValueType::Describe() const {
     case Kind::kDouble:
       return "a double";
     case Kind::kTimestamp:
-      return "a timestamp";
+      return is_date() ? "a date" : "a timestamp";
     case Kind::kDuration:
       return "a duration";
     case Kind::kText:

@@ -39,8 +39,16 @@ constexpr bool IsComparable(Kind k) { return k <= Kind::kText; }
 struct ValueType {
   // A computed value of `kind`, which is comparable.
   static ValueType Of(Kind kind);
+  // A timestamp whose arithmetic counts days. It is a midnight, unless its producer promised dates
+  // and then sent a time; such a time is kept.
+  static ValueType Date();
+  // The integer that one date minus another gives. Beside a duration it is that many days.
+  static ValueType Days();
   // A field or element of `schema`.
   static ValueType Stored(const Schema& schema, const Type& type);
+
+  bool is_date() const { return kind == Kind::kTimestamp && stored.days; }
+  bool is_days() const { return kind == Kind::kInt && stored.days; }
 
   const SchemaModel& model() const { return ModelOf(schema); }
   // The enum whose values it takes, or null. A union's tag counts.

@@ -24,8 +24,11 @@ using Kind = WindowInfo::Kind;
 constexpr size_t kMaxJoinInputs = 32;
 
 absl::StatusOr<int64_t> BindSize(const ast::Expr& syntax, const expr::Scope& scope, expr::Kind kind,
-                                 int64_t least, std::string_view requirement) {
-  DQUOB_ASSIGN_OR_RETURN(const Parameter value, expr::BindConstant(syntax, scope, kind));
+                                 int64_t least, std::string_view requirement,
+                                 bool takes_steps = false) {
+  DQUOB_ASSIGN_OR_RETURN(const Parameter value, kind == expr::Kind::kDuration
+                                                    ? expr::BindLength(syntax, scope, takes_steps)
+                                                    : expr::BindConstant(syntax, scope, kind));
   const int64_t* size = std::get_if<int64_t>(&value);
   if (size == nullptr || *size < least) return scope.source->Error(syntax.span, requirement);
   return *size;
@@ -169,9 +172,13 @@ absl::StatusOr<BoundJoin> BindJoin(const ast::Select& select, const expr::Scope&
     }
     if (syntax.within) {
       input.reference = ReferenceFor(join.inputs);
-      DQUOB_ASSIGN_OR_RETURN(input.within_ns,
-                             BindSize(*syntax.within, scope, expr::Kind::kDuration, 0,
-                                      "WITHIN needs a duration of zero or more"));
+      input.by_steps = syntax.within_steps;
+      DQUOB_ASSIGN_OR_RETURN(
+          input.within, input.by_steps ? BindSize(*syntax.within, scope, expr::Kind::kInt, 0,
+                                                  "WITHIN needs zero or more steps")
+                                       : BindSize(*syntax.within, scope, expr::Kind::kDuration, 0,
+                                                  "WITHIN needs a duration of zero or more",
+                                                  /*takes_steps=*/true));
     }
     join.inputs.push_back(std::move(input));
   }

@@ -25,9 +25,10 @@ struct BoundInput {
   WindowPlan window;
   std::vector<expr::Term> on;
   std::vector<expr::Term> implied;  // By [RANGE] windows; they count as part of ON.
-  // For NEAREST: the input whose time it goes by, and how far from that.
+  // For NEAREST: the input whose time or step it goes by, and how far from that.
   size_t reference = 0;
-  int64_t within_ns = 0;
+  bool by_steps = false;
+  int64_t within = 0;
 };
 
 // Its terms are not optimised yet, so their shape does not depend on the values of parameters, and

@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "query/expr/days.h"
+#include "query/expr/functions/calendar.h"
 #include "query/expr/optimiser.h"
 
 namespace dquob::join {
@@ -21,6 +23,8 @@ using expr::Op;
 struct Sum {
   void Add(const Sum& other, int sign) {
     constant += sign * other.constant;
+    has_clocks |= other.has_clocks;
+    has_days |= other.has_days;
     for (const auto& [position, times] : other.clocks) {
       clocks[position] += sign * times;
       if (clocks[position] == 0) clocks.erase(position);
@@ -29,9 +33,15 @@ struct Sum {
 
   std::map<size_t, int> clocks;  // By position.
   Wide constant = 0;
+  // Whether some terms are clocks as they are, and whether some are the days in which clocks fall.
+  bool has_clocks = false;
+  bool has_days = false;
 };
 
 bool IsWhole(const Node& node) { return IsIntegral(node.kind()) || IsTemporal(node.kind()); }
+
+// More days than this lie between no two dates, and could overflow a bound.
+bool IsFewDays(Wide days) { return days > -1'000'000 && days < 1'000'000; }
 
 // The tightest of `bounds` on the same clocks as `like`.
 std::optional<Wide> Tightest(const std::vector<Bound>& bounds, const Bound& like) {
@@ -137,13 +147,16 @@ class Finder {
   }
 
   static FoundBounds NotPositive(const Sum& sum) {
-    if (sum.clocks.size() != 2) return {};
+    if (sum.clocks.size() != 2 || (sum.has_clocks && sum.has_days)) return {};
     std::pair<size_t, int> from = *sum.clocks.begin();
     std::pair<size_t, int> to = *sum.clocks.rbegin();
     if (from.second > 0) std::swap(from, to);
-    const Bound bound{Clock::At(from.first), Clock::At(to.first), -sum.constant};
+    if (sum.has_days && !IsFewDays(sum.constant)) return {};
+    // Times whose days are n apart are less than n + 1 days apart.
+    const Wide most = sum.has_days ? (1 - sum.constant) * expr::kDay - 1 : -sum.constant;
+    const Bound bound{Clock::At(from.first), Clock::At(to.first), most};
     if (from.second != -1 || to.second != 1 || bound.from.input == bound.to.input) return {};
-    return {.bounds = {bound}, .exact = true};
+    return {.bounds = {bound}, .exact = !sum.has_days};
   }
 
   // One side of a comparison. A real constant becomes the integer that means the same there.
@@ -156,12 +169,15 @@ class Finder {
 
   std::optional<Sum> SumOf(const Node& node) {
     if (!IsWhole(node)) return std::nullopt;
-    if (const std::optional<Clock> clock = ClockOf(node)) return Sum{{{clock->position(), 1}}};
+    if (const std::optional<Clock> clock = ClockOf(node))
+      return Sum{.clocks = {{clock->position(), 1}}, .has_clocks = true};
     if (node.op == Op::kConstant) {
       if (node.constant.null()) return std::nullopt;
       return Sum{.constant = expr::ToWide(node.constant, node.kind())};
     }
     if (const Node& value = Resolved(node); &value != &node) return SumOf(value);
+    if (expr::AddsDays(node) || expr::SubtractsDays(node)) return SumOfShift(node);
+    if (expr::IsDateDifference(node)) return SumOfDifference(node);
     const bool same = node.op == Op::kCall && node.name == "epoch_ns" && !node.facts.calls_user;
     if (!same && node.op != Op::kAdd && node.op != Op::kSubtract && node.op != Op::kNegate) {
       return std::nullopt;
@@ -173,6 +189,26 @@ class Finder {
       sum.Add(*part, node.op == Op::kNegate || (node.op == Op::kSubtract && i == 1) ? -1 : 1);
     }
     return sum;
+  }
+
+  // A date plus or minus a constant number of days.
+  std::optional<Sum> SumOfShift(const Node& node) {
+    std::optional<Sum> date = SumOf(*node.children[0]);
+    const std::optional<Sum> days = SumOf(*node.children[1]);
+    if (!date || !days || !days->clocks.empty() || !IsFewDays(days->constant)) return std::nullopt;
+    date->constant += (expr::AddsDays(node) ? 1 : -1) * days->constant * expr::kDay;
+    return date;
+  }
+
+  std::optional<Sum> SumOfDifference(const Node& node) {
+    std::optional<Sum> later = SumOf(*node.children[0]);
+    const std::optional<Sum> earlier = SumOf(*node.children[1]);
+    if (!later || !earlier || later->constant % expr::kDay != 0 ||
+        earlier->constant % expr::kDay != 0) {
+      return std::nullopt;
+    }
+    later->Add(*earlier, -1);
+    return Sum{.clocks = later->clocks, .constant = later->constant / expr::kDay, .has_days = true};
   }
 
   std::optional<Clock> ClockOf(const Node& node) const {

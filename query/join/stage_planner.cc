@@ -68,7 +68,10 @@ class StagePlanner {
       DQUOB_RETURN_IF_ERROR(ChooseAsOf(position, distances, plan));
     } else if (input.join == ast::Join::kNearest) {
       plan.pick = Pick::kNearest;
-      plan.index = {{input.reference}, {position.input}, -Wide{input.within_ns}, input.within_ns};
+      plan.index = {{input.reference, input.by_steps},
+                    {position.input, input.by_steps},
+                    -Wide{input.within},
+                    input.within};
     } else {
       plan.index = Best(bands, [](const Band&) {
                      return true;

@@ -1,3 +1,3 @@
 bundles += {
-  'plan': files('aliases.cc', 'order.cc', 'output.cc', 'rule.cc', 'select.cc', 'sharing.cc', 'union_all.cc', 'wide_inputs.cc'),
+  'plan': files('aliases.cc', 'no_time.cc', 'order.cc', 'output.cc', 'rule.cc', 'select.cc', 'sharing.cc', 'union_all.cc', 'wide_inputs.cc'),
 }

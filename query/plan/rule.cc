@@ -108,7 +108,7 @@ absl::Status PlanActions(std::span<const ast::Action> actions, const PlanContext
     if (action.kind == ast::Action::Kind::kFunc) {
       DQUOB_ASSIGN_OR_RETURN(CallStep call, BindCall(action, rule.output.schema, context));
       // An action may change any field, so none is known to match the envelope any more.
-      rule.output = {.schema = call.bound.output};
+      rule.output = {.schema = call.bound.output, .no_time = rule.output.no_time};
       steps.emplace_back(std::move(call));
     } else {
       DQUOB_ASSIGN_OR_RETURN(std::string name, FindSwitched(action.name, context));

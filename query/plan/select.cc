@@ -16,6 +16,7 @@
 #include "query/operators/scan.h"
 #include "query/operators/select.h"
 #include "query/plan/aliases.h"
+#include "query/plan/no_time.h"
 #include "query/plan/output.h"
 #include "query/plan/sharing.h"
 
@@ -46,10 +47,12 @@ std::optional<AdaptiveCondition> PlanWhere(BoundSelect& select, CompiledRule& ru
 // What makes results of the rows, each of which has the envelope of input `lead`.
 absl::StatusOr<std::unique_ptr<RowSink>> PlanSink(const BoundSelect& select, size_t lead,
                                                   CompiledRule& rule) {
+  DQUOB_RETURN_IF_ERROR(CheckGroupsHaveTime(select, lead));
   const std::optional<aggregate::BoundAggregate>& groups = select.aggregate;
   DQUOB_ASSIGN_OR_RETURN(Output output,
                          PlanOutput(select, groups ? std::nullopt : std::optional(lead)));
   rule.output = std::move(output.type);
+  rule.output.no_time = select.scope.inputs[lead].channel.no_time;
   if (groups) rule.steps.insert(rule.steps.end(), groups->steps.begin(), groups->steps.end());
   rule.steps.push_back(std::move(output.step));
   if (!groups) return MakeProjectSink(std::move(output.project));
@@ -71,6 +74,7 @@ absl::StatusOr<CompiledRule> PlanSingleInput(BoundSelect& select) {
   }
   DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, /*envelope_input=*/0));
   rule.output = std::move(output.type);
+  rule.output.no_time = select.scope.inputs[0].channel.no_time;
   if (!output.project.forwards()) rule.steps.push_back(std::move(output.step));
   if (condition || !output.project.forwards()) {
     rule.filter = MakeSelect(std::move(condition), std::move(output.project));
@@ -81,6 +85,7 @@ absl::StatusOr<CompiledRule> PlanSingleInput(BoundSelect& select) {
 
 absl::StatusOr<CompiledRule> PlanSeveralInputs(const BoundSelect& select,
                                                const join::BoundJoin& bound) {
+  DQUOB_RETURN_IF_ERROR(CheckJoinHasTime(select));
   CompiledRule rule;
   DQUOB_ASSIGN_OR_RETURN(join::JoinPlan plan,
                          join::PlanJoin(bound, select.scope, select.forwarded, rule));

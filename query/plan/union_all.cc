@@ -61,6 +61,7 @@ absl::StatusOr<CompiledRule> PlanUnionAll(std::vector<BoundSelect> selects) {
                            CommonType(rule.output.schema, branch.output.schema));
     if (branch.output.time_field != rule.output.time_field) rule.output.time_field.clear();
     if (branch.output.step_field != rule.output.step_field) rule.output.step_field.clear();
+    if (rule.output.no_time.empty()) rule.output.no_time = branch.output.no_time;
 
     branches.push_back({.filter = std::move(branch.filter), .inputs = branch.inputs.size()});
     rule.stateful |= branch.stateful;

@@ -44,11 +44,11 @@ std::optional<Equated> AsEquated(const expr::Node& node, const expr::Scope& scop
   return Equated{node.index, name};
 }
 
-// Whether no expression can tell equal values of these apart, as it can 0.0 and -0.0, 1 and 1.0, or
-// the names that two enums give to one number.
+// Whether no expression can tell equal values of these apart, as it can 0.0 and -0.0, 1 and 1.0, a
+// date and its midnight, or the names that two enums give to one number.
 bool AreInterchangeable(const expr::ValueType& a, const expr::ValueType& b) {
-  return a.kind == b.kind && a.stored.base == b.stored.base && !expr::IsFloating(a.kind) &&
-         a.enumeration() == nullptr && b.enumeration() == nullptr;
+  return a.kind == b.kind && a.stored.base == b.stored.base && a.stored.days == b.stored.days &&
+         !expr::IsFloating(a.kind) && a.enumeration() == nullptr && b.enumeration() == nullptr;
 }
 
 std::vector<Implication> FindImplications(const std::vector<join::Position>& positions,

@@ -26,7 +26,8 @@ enum class Kind : uint8_t {
   kInteger,    // `text` is decimal digits, perhaps after '-'. It may be too large for 64 bits.
   kReal,       // `text` has a '.' or an exponent, perhaps after '-'.
   kString,     // `text` is the value.
-  kTimestamp,  // TIMESTAMP 'text' or DATE 'text'. The text is not checked.
+  kTimestamp,  // TIMESTAMP 'text'. The text is not checked.
+  kDate,       // DATE 'text', likewise.
   kDuration,   // 20ms or INTERVAL '20' MILLISECOND. `integer` is nanoseconds.
   kParameter,  // `text` is the name, without the `$`.
   kList,       // [element, ...]
@@ -80,7 +81,8 @@ enum class Kind : uint8_t {
 
   // The operands of a temporal operator are both kPeriod, or both kName (of inputs).
   kPeriod,    // (start, end). Only as such an operand.
-  kPrecedes,  // (left, right), or for names perhaps (left, right, within)
+  kPrecedes,  // (left, right), or for names perhaps (left, right, within). `integer` is 1 for
+              // STEPS.
   kMeets,     // (left, right)
   kOverlaps,  // (left, right); periods only.
   kContains,  // (left, right); periods only.
@@ -139,6 +141,7 @@ struct Input {
   bool left = false;  // LEFT JOIN, of any kind but kCross.
   std::optional<Expr> on;
   std::optional<Expr> within;  // Of kNearest.
+  bool within_steps = false;   // Logical steps, not a duration.
   Span span;                   // From the comma or JOIN words to the alias.
 };
 

@@ -44,6 +44,10 @@ Expr ExpressionParser::Column() {
   return expr;
 }
 
+bool ExpressionParser::AcceptSteps(const Expr& size) {
+  return size.kind != Kind::kDuration && (in_.Accept("STEPS") || in_.Accept("STEP"));
+}
+
 Expr ExpressionParser::Enclosed(Precedence loosest) {
   const Cursor::Nested nested(in_);
   const bool outer = std::exchange(in_subscript_, false);
@@ -136,7 +140,10 @@ void ExpressionParser::Extend(Expr& left, const Infix& infix, bool negated, Span
   } else if (IsTemporal(infix.kind)) {
     CheckTemporal(left);
     const bool takes_within = infix.kind == Kind::kPrecedes && left.children[0].kind == Kind::kName;
-    if (takes_within && in_.Accept("WITHIN")) Adopt(left, Operators(tighter));
+    if (takes_within && in_.Accept("WITHIN")) {
+      Adopt(left, Operators(tighter));
+      left.integer = AcceptSteps(left.children.back()) ? 1 : 0;
+    }
   }
 }
 

@@ -18,6 +18,8 @@ class ExpressionParser {
   ast::Expr Expression();
   // An expression, `*` or `name.*`.
   ast::Expr Column();
+  // Passes the word STEPS, if it follows and `size` has no unit of its own.
+  bool AcceptSteps(const ast::Expr& size);
 
  private:
   // Operators, in expression_parser.cc.

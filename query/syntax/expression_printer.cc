@@ -2,6 +2,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
@@ -57,6 +58,8 @@ class ExpressionPrinter {
         return Quote(expr.text, '\'');
       case Kind::kTimestamp:
         return "TIMESTAMP " + Quote(expr.text, '\'');
+      case Kind::kDate:
+        return "DATE " + Quote(expr.text, '\'');
       case Kind::kDuration:
         return PrintDuration(expr.integer);
       case Kind::kParameter:
@@ -141,6 +144,7 @@ class ExpressionPrinter {
       if (expr.kind == Kind::kLike || expr.kind == Kind::kIlike) separator = " ESCAPE ";
       if (expr.kind == Kind::kPrecedes) separator = " WITHIN ";
     }
+    if (expr.kind == Kind::kPrecedes && expr.integer != 0) out_ += " STEPS";
   }
 
   void Slice(std::span<const Expr> bounds) {
@@ -194,6 +198,21 @@ std::string PrintConjunct(const ast::Expr& expr) {
   std::string text;
   ExpressionPrinter(text).Write(expr, Precedence::kAnd);
   return text;
+}
+
+std::string StoredSpelling(std::string_view canonical) {
+  const Source source{.text = std::string(canonical)};
+  const absl::StatusOr<std::vector<Token>> tokens = Tokenise(source);
+  if (!tokens.ok()) return source.text;
+  std::string text;
+  size_t copied = 0;
+  for (size_t i = 0; i + 1 < tokens->size(); ++i) {
+    const Span word = (*tokens)[i].span;
+    if (source.Text(word) != "DATE" || (*tokens)[i + 1].kind != Token::Kind::kString) continue;
+    text += Cat(canonical.substr(copied, word.begin - copied), "TIMESTAMP");
+    copied = word.end;
+  }
+  return text.append(canonical.substr(copied));
 }
 
 std::string PrintName(std::string_view name) {

@@ -96,6 +96,40 @@ absl::StatusOr<int64_t> Scale(std::string_view whole, std::string_view fraction,
   return total;
 }
 
+// `hours`, and the "MM[:SS[.fraction]]" that it takes from `text`.
+absl::StatusOr<int64_t> TakeClock(std::string_view hours, std::string_view& text) {
+  const std::string_view minutes = Take(text, absl::ascii_isdigit);
+  const bool has_seconds = TakeSymbol(text, ':');
+  const std::string_view seconds = has_seconds ? Take(text, absl::ascii_isdigit) : "0";
+  const std::string_view fraction =
+      has_seconds && TakeSymbol(text, '.') ? Take(text, absl::ascii_isdigit) : "";
+  const auto is_below_sixty = [](std::string_view digits) {
+    int value = 0;
+    return digits.size() <= 2 && ReadWhole(digits, value) && value < 60;
+  };
+  if (!is_below_sixty(minutes) || !is_below_sixty(seconds)) {
+    return Invalid("a duration with colons is hours, minutes and seconds, as in '18:30:00'");
+  }
+  DQUOB_ASSIGN_OR_RETURN(int64_t total, Scale(hours, "", 3600 * kSecond));
+  DQUOB_ASSIGN_OR_RETURN(const int64_t of_minutes, Scale(minutes, "", 60 * kSecond));
+  DQUOB_ASSIGN_OR_RETURN(const int64_t of_seconds, Scale(seconds, fraction, kSecond));
+  if (__builtin_add_overflow(total, of_minutes + of_seconds, &total)) return TooLong();
+  return total;
+}
+
+// Takes one part of a duration, after its sign.
+absl::StatusOr<int64_t> TakePart(std::string_view& text) {
+  const std::string_view whole = Take(text, absl::ascii_isdigit);
+  if (!whole.empty() && TakeSymbol(text, ':')) return TakeClock(whole, text);
+  const std::string_view fraction =
+      TakeSymbol(text, '.') ? Take(text, absl::ascii_isdigit) : std::string_view();
+  Take(text, absl::ascii_isspace);
+  const std::string_view name = Take(text, absl::ascii_isalpha);
+  const bool has_number = !whole.empty() || !fraction.empty();
+  DQUOB_ASSIGN_OR_RETURN(const int64_t unit, UnitNanoseconds(has_number ? name : ""));
+  return Scale(whole, fraction, unit);
+}
+
 // `token` without the underscores that stand between two digits.
 std::string WithoutSeparators(std::string_view token) {
   std::string text;
@@ -129,6 +163,7 @@ absl::StatusOr<ast::Expr> ReadNumber(std::string_view token) {
       return ast::Expr{.kind = ast::Kind::kReal, .text = text};
     }
   } else if (IsUnit(Take(rest, absl::ascii_isalpha))) {
+    DQUOB_RETURN_IF_ERROR(CheckUnits(token));
     DQUOB_ASSIGN_OR_RETURN(const int64_t nanoseconds, ReadInterval(text));
     return ast::Expr{.kind = ast::Kind::kDuration, .integer = nanoseconds};
   }
@@ -150,6 +185,20 @@ absl::StatusOr<int64_t> UnitNanoseconds(std::string_view unit) {
   return found->nanoseconds;
 }
 
+absl::Status CheckUnits(std::string_view text) {
+  // After another unit, as in 1H30M, it can only be minutes.
+  for (bool first = true; !text.empty(); first = false) {
+    Take(text, [](unsigned char c) { return !absl::ascii_isalpha(c); });
+    const std::string_view unit = Take(text, absl::ascii_isalpha);
+    if (first && unit == "M") {
+      return Invalid(
+          "M could mean minutes or months; write m for minutes, and give months in days");
+    }
+    if (IsUnit(unit)) DQUOB_RETURN_IF_ERROR(UnitNanoseconds(unit).status());
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<int64_t> ReadInterval(std::string_view text) {
   int64_t total = 0;
   Take(text, absl::ascii_isspace);
@@ -160,14 +209,7 @@ absl::StatusOr<int64_t> ReadInterval(std::string_view text) {
     } else if (TakeSymbol(text, '-')) {
       negative = true;
     }
-    const std::string_view whole = Take(text, absl::ascii_isdigit);
-    const std::string_view fraction =
-        TakeSymbol(text, '.') ? Take(text, absl::ascii_isdigit) : std::string_view();
-    Take(text, absl::ascii_isspace);
-    const std::string_view name = Take(text, absl::ascii_isalpha);
-    const bool has_number = !whole.empty() || !fraction.empty();
-    DQUOB_ASSIGN_OR_RETURN(const int64_t unit, UnitNanoseconds(has_number ? name : ""));
-    DQUOB_ASSIGN_OR_RETURN(const int64_t part, Scale(whole, fraction, unit));
+    DQUOB_ASSIGN_OR_RETURN(const int64_t part, TakePart(text));
     if (__builtin_add_overflow(total, negative ? -part : part, &total)) return TooLong();
     // A sign reaches as far as the next space between parts, so that '-1h30m' is as -1h30m.
     if (!Take(text, absl::ascii_isspace).empty()) negative = false;

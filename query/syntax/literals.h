@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "query/syntax/ast.h"
 
@@ -20,7 +21,10 @@ bool IsUnit(std::string_view word);
 // The length of a unit such as "ms", "second" or "HOURS".
 absl::StatusOr<int64_t> UnitNanoseconds(std::string_view unit);
 
-// The nanoseconds in "20 ms", "-1.5 hours" or "1 day 6 hours". Exact, or an error.
+// Refuses the text of a duration if it has months or years, or an M that may be meant for months.
+absl::Status CheckUnits(std::string_view text);
+
+// The nanoseconds in "20 ms", "-1.5 hours", "1 day 6 hours" or "18:30:00". Exact, or an error.
 absl::StatusOr<int64_t> ReadInterval(std::string_view text);
 
 // In the largest unit that divides it: "90m".

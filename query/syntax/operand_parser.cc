@@ -76,8 +76,9 @@ Expr ExpressionParser::Word() {
   // These words begin a literal only if one follows, since fields are often named after them.
   const bool string_follows = in_.At(Token::Kind::kString, 1);
   const bool zone_follows = (in_.At("WITH", 1) || in_.At("WITHOUT", 1)) && in_.At("TIME", 2);
-  if ((string_follows || zone_follows) && (in_.Accept("TIMESTAMP") || in_.Accept("TIMESTAMPTZ") ||
-                                           in_.Accept("TIMESTAMP_NS") || in_.Accept("DATE"))) {
+  if (string_follows && in_.Accept("DATE")) return Leaf(Kind::kDate, in_.Take());
+  if ((string_follows || zone_follows) &&
+      (in_.Accept("TIMESTAMP") || in_.Accept("TIMESTAMPTZ") || in_.Accept("TIMESTAMP_NS"))) {
     SkipTimeZone();
     if (!in_.At(Token::Kind::kString)) in_.Expected("a timestamp in quotes");
     return Leaf(Kind::kTimestamp, in_.Take());
@@ -113,11 +114,14 @@ Expr ExpressionParser::Interval() {
     std::string text = in_.Take();
     const bool has_unit = !text.empty() && absl::ascii_isalpha(text.back());
     if (!has_unit && IsUnit(in_.Text())) text += " " + in_.Take();
-    return duration(ReadInterval(text));
+    const absl::Status units = CheckUnits(text);
+    return duration(units.ok() ? ReadInterval(text) : units);
   }
   Expr product = Primary();
   Wrap(product, Kind::kMultiply, first);
-  Adopt(product, duration(UnitNanoseconds(in_.Take())));
+  const std::string unit = in_.Take();
+  const absl::Status clear = CheckUnits(unit);
+  Adopt(product, duration(clear.ok() ? UnitNanoseconds(unit) : clear));
   return product;
 }
 

@@ -188,6 +188,7 @@ class StatementParser {
     if (input.join == ast::Join::kNearest) {
       in_.Expect("WITHIN");
       input.within = expressions_.Expression();
+      input.within_steps = expressions_.AcceptSteps(*input.within);
     }
     return input;
   }

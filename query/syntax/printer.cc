@@ -75,7 +75,8 @@ std::string PrintInput(const ast::Input& input) {
     const bool enclose = input.within && HasPrecedes(*input.on);
     text += Cat(" ON ", enclose ? "(" : "", Print(*input.on), enclose ? ")" : "");
   }
-  if (input.within) text += " WITHIN " + Print(*input.within);
+  if (input.within)
+    text += Cat(" WITHIN ", Print(*input.within), input.within_steps ? " STEPS" : "");
   return text;
 }
 

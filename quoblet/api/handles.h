@@ -16,7 +16,13 @@ class NodeRoot;
 
 absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
                                         std::string_view channel, const Schema& schema,
-                                        const ChannelOptions& options);
+                                        const ChannelOptions& options,
+                                        std::string_view no_time = {});
+// As Node::Advertise, for a channel whose `_time` only numbers its events. `no_time` ends the error
+// of a query on `node` that goes by that time.
+absl::StatusOr<Publisher> AdvertiseWithNoTime(Node& node, std::string_view channel,
+                                              const Schema& schema, const ChannelOptions& options,
+                                              std::string_view no_time);
 
 struct PublisherParts {
   NodeRoot& root;

@@ -73,6 +73,12 @@ absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
   return OpenSubscriptions(Node::Impl::Of(node), calls);
 }
 
+absl::StatusOr<Publisher> AdvertiseWithNoTime(Node& node, std::string_view channel,
+                                              const Schema& schema, const ChannelOptions& options,
+                                              std::string_view no_time) {
+  return OpenPublisher(Node::Impl::Of(node), channel, schema, options, no_time);
+}
+
 absl::StatusOr<Node> Node::Create(const NodeOptions& options) {
   return CreateNode(options, {}, nullptr);
 }

@@ -143,7 +143,7 @@ void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& opti
 
 absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
                                         std::string_view channel, const Schema& schema,
-                                        const ChannelOptions& options) {
+                                        const ChannelOptions& options, std::string_view no_time) {
   DQUOB_RETURN_IF_ERROR(CheckChannelName(channel));
   if (!schema) return Invalid("the channel '", channel, "' needs a schema");
   DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(root->settings.options.limits, schema));
@@ -158,11 +158,12 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
     return Invalid("replicas, limits on storage and partitions need a nats:// endpoint to go to");
   }
   const std::string& node = root->settings.options.name;
-  FeedSpec spec{.type = {std::string(channel), schema},
-                .allow_blocking = options.allow_blocking,
-                .retain = options.retain || !options.retain_key.empty(),
-                .retain_key = options.retain_key,
-                .origin = node};
+  FeedSpec spec{
+      .type = {.name = std::string(channel), .schema = schema, .no_time = std::string(no_time)},
+      .allow_blocking = options.allow_blocking,
+      .retain = options.retain || !options.retain_key.empty(),
+      .retain_key = options.retain_key,
+      .origin = node};
   auto impl = std::make_shared<Publisher::Impl>();
   DQUOB_ASSIGN_OR_RETURN(impl->time,
                          CompileStamp(options.time, "time", schema, spec.type.time_field));

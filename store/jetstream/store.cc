@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "base/random.h"
 #include "base/status.h"
+#include "query/syntax/printer.h"
 #include "schemas/common_type.h"
 #include "schemas/compatible.h"
 #include "store/jetstream/ensure_stream.h"
@@ -173,7 +174,7 @@ absl::Status Store::Admit(const Description& wanted) {
         "it holds the results of another query: the text or parameters differ, or a channel that "
         "it reads has been deleted and made again; give these results another name");
   }
-  if (wanted.key != about_.key || !same_lanes) {
+  if (StoredSpelling(wanted.key) != StoredSpelling(about_.key) || !same_lanes) {
     return absl::FailedPreconditionError(
         Cat("it is ", PartitionedBy(about_), ", and every producer must say the same"));
   }

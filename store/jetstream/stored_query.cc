@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "base/names.h"
 #include "base/status.h"
+#include "query/syntax/printer.h"
 #include "store/jetstream/partition_key.h"
 #include "store/jetstream/reader.h"
 
@@ -96,7 +97,7 @@ std::vector<std::string> StoredQuery::ChannelNames() const {
 }
 
 uint64_t StoredQuery::Hash(Partition of) const {
-  std::string text = Cat(of.index, "/", of.count, "\n", script.Canonical());
+  std::string text = Cat(of.index, "/", of.count, "\n", StoredSpelling(script.Canonical()));
   for (const auto& [name, value] : options.parameters) {
     const std::string spelt = std::visit(ParameterText(), value);
     text +=

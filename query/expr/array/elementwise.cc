@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "query/expr/array/blocks.h"
 #include "query/expr/array/nodes.h"
 #include "schemas/builder.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -19,6 +21,8 @@ constexpr uint64_t kStepsPerCall = 16;
 struct Plan : Elementwise {
   std::vector<BaseType> held;  // For each operand.
   size_t first_array = 0;
+  std::vector<size_t> times;  // The operands that are arrays of timestamps, if there is a form.
+  Value if_missing;           // What an element is where one of those has NaT.
   // An operand whose memory the result may take, since nothing else reads it.
   std::optional<size_t> spent;
 };
@@ -57,6 +61,23 @@ class Operand {
   const void* block_ = nullptr;
   BlockReader reader_;
 };
+
+bool AnyTimeIsMissing(const Call& call, const Plan& plan) {
+  bool missing = false;
+  for (const size_t i : plan.times) {
+    ForEachBlock(ArrayOf(call[i]), BaseType::kInt64, BaseType::kInt64,
+                 [&](const void* data, size_t count) {
+                   missing |= std::count(static_cast<const int64_t*>(data),
+                                         static_cast<const int64_t*>(data) + count, kNotATime) != 0;
+                 });
+  }
+  return missing;
+}
+
+Value MissingElement(const Elementwise& how) {
+  if (how.result.kind == Kind::kTimestamp) return Value::Int(kNotATime);
+  return IsFloating(how.result.kind) ? Value::Real(std::nan("")) : how.if_null;
+}
 
 bool RunBlocks(const Call& call, const Plan& plan, size_t count, uint8_t* out) {
   Operand left(call, 0, plan);
@@ -98,7 +119,9 @@ bool RunForm(const Call& call, const Plan& plan, size_t count, uint8_t* out) {
       text += state.runner->operand(i).length();
     }
     if (!frame.Spend(text)) return false;
-    Value value = state.runner->Run(frame);
+    const bool missing = std::ranges::any_of(
+        plan.times, [&](size_t i) { return state.runner->operand(i).integer() == kNotATime; });
+    Value value = missing ? plan.if_missing : state.runner->Run(frame);
     if (value.null() && frame.error().ok()) value = plan.if_null;
     if (value.null()) return false;
     if (IsReal(type)) {
@@ -122,7 +145,8 @@ Value RunElementwise(const Call& call) {
   uint8_t* out = plan.spent ? const_cast<uint8_t*>(ArrayOf(call[*plan.spent]).data)
                             : call.frame->Allocate(count, size);
   if (out == nullptr) return {};
-  const bool done = (plan.kernel != nullptr && RunBlocks(call, plan, count, out)) ||
+  const bool in_blocks = plan.kernel != nullptr && !AnyTimeIsMissing(call, plan);
+  const bool done = (in_blocks && RunBlocks(call, plan, count, out)) ||
                     (plan.form && RunForm(call, plan, count, out));
   if (!done) return {};
   Array& result = static_cast<State*>(call.state)->result;
@@ -148,9 +172,11 @@ BaseType HeldAs(const Node& operand) {
 NodePtr MakeElementwise(std::string name, Elementwise how, Nodes operands, Span span) {
   auto plan = std::make_shared<Plan>(Plan{std::move(how)});
   plan->held.resize(operands.size());
+  plan->if_missing = MissingElement(*plan);
   for (size_t i = operands.size(); i-- > 0;) {
     plan->held[i] = HeldAs(*operands[i]);
     if (operands[i]->kind() == Kind::kArray) plan->first_array = i;
+    if (plan->form && HoldsTimes(*operands[i])) plan->times.push_back(i);
     // A form would have to read the operand again after the kernel had given up.
     if (!plan->form && operands[i]->kernel == RunElementwise &&
         plan->held[i] == plan->result.stored.base) {

@@ -23,6 +23,8 @@ struct Elementwise {
 
   std::optional<ScalarForm> form;
   Value if_null;  // What an element is where `form` gives NULL.
+  // With a `form`, a missing time among the operands gives `if_null`, or else NaT or NaN if the
+  // result can hold that.
 };
 
 // Each of `operands` is a scalar or of Kind::kArray, at least one is an array, and no two are known

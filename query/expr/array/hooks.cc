@@ -100,6 +100,10 @@ void UnifySequences(Nodes& nodes) {
     differ = differ || node->type != first->type;
     if (node->type.rank != rank) rank = kUnknownRank;
     if (own == element) continue;
+    if (own.kind == Kind::kTimestamp && element.kind == Kind::kTimestamp) {
+      element = ValueType::Of(Kind::kTimestamp);
+      continue;
+    }
     if (!IsNumber(own.kind) || !IsNumber(element.kind)) return;
     element = ScalarType(CommonNumber(own.stored.base, element.stored.base));
   }

@@ -15,6 +15,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/functions/functions.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -41,6 +42,14 @@ bool AbsIntegers(const void* a, const void* /*b*/, void* out, size_t count) {
     const int64_t n = static_cast<const int64_t*>(a)[i];
     if (n == std::numeric_limits<int64_t>::min()) return false;
     static_cast<int64_t*>(out)[i] = n < 0 ? -n : n;
+  }
+  return true;
+}
+
+template <bool kMissing>
+bool TestTimes(const void* a, const void* /*b*/, void* out, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    static_cast<uint8_t*>(out)[i] = (static_cast<const int64_t*>(a)[i] == kNotATime) == kMissing;
   }
   return true;
 }
@@ -185,6 +194,13 @@ Bound BindEachElement(const Context& context, std::string_view name, const Nodes
   if (arguments.size() == 2 && (name == "mod" || name == "xor")) {
     const Arithmetic op = name == "mod" ? Arithmetic::kModulo : Arithmetic::kBitXor;
     return BindArrayArithmetic(context, op, arguments[0], arguments[1], span);
+  }
+  if (arguments.size() == 1 && HoldsTimes(*arguments[0]) &&
+      (name == "isnan" || name == "isfinite")) {
+    const Elementwise how{.result = ScalarType(BaseType::kBool),
+                          .kernel = name == "isnan" ? TestTimes<true> : TestTimes<false>,
+                          .lane = BaseType::kInt64};
+    return MakeElementwise(Cat(name, "()"), how, {AsArray(arguments[0])}, span);
   }
   const BaseType lane = RealLane(arguments);
   const RealFunction* real = FindRealFunction(name, arguments.size());

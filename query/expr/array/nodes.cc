@@ -24,7 +24,8 @@ ValueType ArrayType(const ValueType& element, uint32_t rank) {
           .stored = {.base = BaseType::kVector,
                      .element = held.base,
                      .index = held.index,
-                     .timestamp = held.timestamp},
+                     .timestamp = held.timestamp,
+                     .days = held.days},
           .schema = element.schema,
           .rank = rank};
 }

@@ -25,6 +25,10 @@ inline constexpr Facts kScanFacts = Heavy(100);
 ValueType ArrayType(const ValueType& element, uint32_t rank);
 ValueType ScalarType(BaseType type);
 inline BaseType ElementOf(const Node& sequence) { return sequence.type.stored.element; }
+// Whether `node` is a sequence of timestamps, in which an element may be kNotATime.
+inline bool HoldsTimes(const Node& node) {
+  return IsSequence(node.kind()) && node.type.stored.timestamp;
+}
 // Whether the elements are strings or tables.
 bool HoldsReferences(const ValueType& sequence);
 

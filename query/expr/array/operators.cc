@@ -125,7 +125,11 @@ Bound BindArrayArithmetic(const Context& context, Arithmetic op, const NodePtr& 
                                                            /*counts_bools=*/true));
   Nodes operands = form.operands();
   Elementwise how{.result = form.type()};
-  if (IsFloating(how.result.kind)) {
+  if (left->type.stored.days || right->type.stored.days) {
+    // The block kernels know nothing of days.
+    name = form.Signature();
+    how.form = std::move(form);
+  } else if (IsFloating(how.result.kind)) {
     if (AnyArrayOf(operands, BaseType::kFloat) && !AnyArrayOf(operands, BaseType::kDouble)) {
       how.result = ValueType::Of(Kind::kFloat);
     }
@@ -141,7 +145,9 @@ Bound BindArrayArithmetic(const Context& context, Arithmetic op, const NodePtr& 
     how.lane = BaseType::kInt64;
     how.exact = true;
     if (!AnyReal(operands)) how.kernel = ArithmeticKernel(op, how.lane);
-    if (how.kernel == nullptr || AnyHeldAs(operands, BaseType::kUint64)) how.form = std::move(form);
+    if (how.kernel == nullptr || AnyHeldAs(operands, BaseType::kUint64) || HoldsTimes(*left) ||
+        HoldsTimes(*right))
+      how.form = std::move(form);
   }
   return BindElementwise(context, std::move(name), std::move(how), std::move(operands), span);
 }
@@ -159,7 +165,8 @@ Bound BindArrayComparison(const Context& context, Comparison comparison, const N
                   .exact = true,
                   .form = std::move(form),
                   .if_null = Value::Bool(comparison == Comparison::kNotEqual)};
-  if (!AnyHeldAs(operands, BaseType::kString)) {
+  // A longer form converts its elements first.
+  if (!AnyHeldAs(operands, BaseType::kString) && how.form->length() == 1) {
     how.lane = ComparisonLane(operands);
     how.kernel = ComparisonKernel(comparison, how.lane);
   }
@@ -245,7 +252,7 @@ Bound BindArrayCast(const Context& context, const NodePtr& value, std::string_vi
   };
   DQUOB_ASSIGN_OR_RETURN(ScalarForm form, ScalarForm::Bind(context, {value}, "CAST", bind));
   Nodes operands = form.operands();
-  if (IsNumber(kind) && IsScalar(ElementOf(*value))) {
+  if (IsNumber(kind) && IsScalar(ElementOf(*value)) && !HoldsTimes(*value)) {
     return ConvertArray(operands[0], form.type().stored.base, span);
   }
   std::string name = Cat("cast:", type_name);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "query/expr/numbers.h"
 #include "query/expr/paths.h"
 #include "schemas/builder.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -78,9 +80,42 @@ Value Mean(const Array& array, BaseType type) {
                      static_cast<double>(array.Count()));
 }
 
+// Of the timestamps that are not missing.
+struct Times {
+  uint64_t count = 0;
+  Wide sum = 0;
+  int64_t least = std::numeric_limits<int64_t>::max();
+};
+
+Times SurveyTimes(const Array& array, BaseType type) {
+  Times times;
+  ForEachBlock(array, type, type, [&](const void* data, size_t count) {
+    for (const int64_t time : std::span(static_cast<const int64_t*>(data), count)) {
+      if (time == kNotATime) continue;
+      ++times.count;
+      times.sum += time;
+      times.least = std::min(times.least, time);
+    }
+  });
+  return times;
+}
+
+Value CountTimes(const Array& array, BaseType type) {
+  return Value::Uint(SurveyTimes(array, type).count);
+}
+
 Value MeanTime(const Array& array, BaseType type) {
-  if (array.Count() == 0) return {};
-  return FitInt(FloorDivide(SumOfIntegers(array, type), Wide{array.Count()}));
+  const Times times = SurveyTimes(array, type);
+  return times.count == 0 ? Value() : FitInt(FloorDivide(times.sum, Wide{times.count}));
+}
+
+// NaT is the least integer, so it is the extreme only if it has to be looked past.
+template <bool kLatest>
+Value ExtremeTime(const Array& array, BaseType type) {
+  const Value extreme = Extreme<kLatest>(array, type);
+  if (extreme.null() || extreme.integer() != kNotATime) return extreme;
+  const Times times = SurveyTimes(array, type);
+  return times.count == 0 ? Value() : Value::Int(times.least);
 }
 
 Value CountNumbers(const Array& array, BaseType type) {
@@ -116,21 +151,27 @@ Bound BindReduction(const Context& context, std::string_view name, const Nodes& 
   const auto call = [&](Kind result, Kernel kernel, Facts facts = kScanFacts) {
     return MakeCall(name, result, kernel, {array}, span, facts);
   };
+  if (HoldsTimes(*array)) {
+    if (name == "array_count") return call(Kind::kInt, Reduce<CountTimes>);
+    if (name == "array_mean") return call(Kind::kTimestamp, Reduce<MeanTime>);
+    if (name == "array_min")
+      return WithType(call(element.kind, Reduce<ExtremeTime<false>>), element);
+    if (name == "array_max")
+      return WithType(call(element.kind, Reduce<ExtremeTime<true>>), element);
+  }
   if (name == "array_count") {
     return IsFloating(element.kind) ? call(Kind::kInt, Reduce<CountNumbers>)
                                     : call(Kind::kInt, CountElements, kViewFacts);
   }
   if (name == "array_min") return WithType(call(element.kind, Reduce<Extreme<false>>), element);
   if (name == "array_max") return WithType(call(element.kind, Reduce<Extreme<true>>), element);
-  if (name == "array_mean") {
-    return element.kind == Kind::kTimestamp ? call(Kind::kTimestamp, Reduce<MeanTime>)
-                                            : call(Kind::kDouble, Reduce<Mean>);
-  }
+  if (name == "array_mean") return call(Kind::kDouble, Reduce<Mean>);
   if (name == "array_sum") {
     if (element.kind == Kind::kTimestamp) {
       return context.Error(span, who, " cannot add timestamps; subtract one first, as in v - v[0]");
     }
     if (IsFloating(element.kind)) return call(Kind::kDouble, Reduce<Sum>);
+    if (element.is_days()) return WithType(call(Kind::kInt, Reduce<Sum>), element);
     return call(element.kind == Kind::kUint ? Kind::kUint : Kind::kInt, Reduce<Sum>);
   }
   if (element.kind != Kind::kBool) {

@@ -12,6 +12,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/array/selection.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -28,6 +29,7 @@ struct SubscriptPlan {
   std::vector<Item> items;
   BaseType element = BaseType::kNone;
   bool holds_references = false;
+  bool holds_times = false;
   // NumPy puts the axis of a mask or list first if a slice parts it from an index.
   bool moves_selection = false;
 };
@@ -112,7 +114,8 @@ Value TakeElement(const Call& call) {
   const auto& plan = call.data<SubscriptPlan>();
   Array& view = Result(call);
   if (!Apply(call, view) || view.rank != 0) return {};
-  return LoadElement(view, view.data, plan.element, !plan.holds_references);
+  const Value element = LoadElement(view, view.data, plan.element, !plan.holds_references);
+  return plan.holds_times && element.integer() == kNotATime ? Value() : element;
 }
 
 class SubscriptBinder {
@@ -121,6 +124,7 @@ class SubscriptBinder {
       : context_(context), type_(base->type), children_{std::move(base)} {
     plan_.element = type_.stored.element;
     plan_.holds_references = HoldsReferences(type_);
+    plan_.holds_times = type_.stored.timestamp;
   }
 
   absl::Status Add(const Subscript& subscript) {

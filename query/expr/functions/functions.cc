@@ -12,6 +12,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/bind.h"
 #include "query/expr/functions/builtin.h"
+#include "query/expr/functions/missing.h"
 #include "query/expr/paths.h"
 #include "query/registry.h"
 
@@ -25,10 +26,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kConditio
     {"ifnull", "2 arguments"},
     {"nullif", "2 arguments"},
 }};
-
-// What these gave would depend on where and when a query ran.
-constexpr std::array<std::string_view, 7> kUnrepeatable = {
-    "now", "current_timestamp", "current_date", "today", "random", "uuid", "gen_random_uuid"};
 
 std::array<Library, 3> Libraries() { return {MathsFunctions(), TextFunctions(), TimeFunctions()}; }
 
@@ -67,7 +64,7 @@ Bound BindSpecial(const Context& context, const Special& special, Nodes& argumen
                        Arguments(special.least_arguments), ", not ", count);
 }
 
-Bound BindLength(const Context& context, const NodePtr& argument, Span span) {
+Bound BindLen(const Context& context, const NodePtr& argument, Span span) {
   return ForEachMember(argument, [&](const NodePtr& value) -> Bound {
     if (value->kind() == Kind::kVector) return MakeLength(value, span);
     if (value->kind() == Kind::kArray) return BindArrayCall(context, "len", {value}, span);
@@ -103,13 +100,14 @@ absl::Status CheckFunctionName(const Scope& scope, const ast::Expr& call) {
   if (scope.registry != nullptr) {
     for (std::string& other : scope.registry->FunctionNames()) known.push_back(std::move(other));
   }
-  const std::string hint =
-      std::ranges::count(kUnrepeatable, name) != 0
-          ? ", as an answer may not depend on where or when a query runs; use _time, _seq or a "
-            "parameter"
-          : Suggestion(name, known);
+  known.insert(known.end(), AggregateNames().begin(), AggregateNames().end());
+  const std::string hint = WhyMissing(name).value_or(Suggestion(name, known));
   return scope.source->At(
       call.token, absl::UnimplementedError(Cat("there is no function '", call.text, "'", hint)));
+}
+
+bool FunctionTakesEachMember(std::string_view name) {
+  return Meaning(name) == "length" || std::ranges::count(ArrayFunctionNames(), name) != 0;
 }
 
 Bound BindOverload(const Context& context, std::string_view name, Nodes arguments, Span span) {
@@ -149,7 +147,7 @@ Bound BindFunction(const Scope& scope, const Context& context, std::string_view 
                             span);
   }
   name = Meaning(name);
-  if (name == "length" && arguments.size() == 1) return BindLength(context, arguments[0], span);
+  if (name == "length" && arguments.size() == 1) return BindLen(context, arguments[0], span);
   if (std::ranges::any_of(arguments, [](const NodePtr& n) { return IsSequence(n->kind()); }) ||
       std::ranges::count(ArrayFunctionNames(), name) != 0) {
     return BindArrayCall(context, name, arguments, span);

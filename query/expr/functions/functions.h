@@ -19,6 +19,9 @@ std::vector<std::string> BuiltinFunctionNames();
 // Whether `call` names a function that can be used here.
 absl::Status CheckFunctionName(const Scope& scope, const ast::Expr& call);
 
+// Whether the function `name`, in lower case, is bound for each member of a union by itself.
+bool FunctionTakesEachMember(std::string_view name);
+
 // `name` is in lower case, and has passed that check.
 Bound BindFunction(const Scope& scope, const Context& context, std::string_view name,
                    Nodes arguments, Span span);

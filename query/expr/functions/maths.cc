@@ -121,6 +121,11 @@ Bound BindExtreme(const Context& context, std::string_view name, Nodes& argument
                .strict = false});
 }
 
+Bound BindAbs(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr result, BindOverload(context, name, arguments, span));
+  return arguments[0]->type.is_days() ? WithType(result, ValueType::Days()) : result;
+}
+
 Bound BindOperator(const Context& context, std::string_view name, Nodes& arguments, Span span) {
   const Arithmetic op = name == "mod" ? Arithmetic::kModulo : Arithmetic::kBitXor;
   return BindArithmetic(context, op, arguments[0], arguments[1], span);
@@ -190,6 +195,7 @@ constexpr Overload kMathsOverloads[] = {
 };
 
 constexpr Special kMathsSpecials[] = {
+    {"abs", 1, 1, BindAbs},
     {"greatest", 1, kAnyNumber, BindExtreme},
     {"least", 1, kAnyNumber, BindExtreme},
     {"mod", 2, 2, BindOperator},

@@ -192,6 +192,20 @@ Bound BindPart(const Context& context, std::string_view name, Nodes& arguments, 
   return BindOverload(context, part, {arguments[1]}, span);
 }
 
+Bound BindMakeDate(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr midnight, BindOverload(context, name, arguments, span));
+  return WithType(midnight, ValueType::Date());
+}
+
+Bound BindBucket(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  if (arguments.size() >= 2) {
+    DQUOB_ASSIGN_OR_RETURN(arguments[0], ExpectLength(context, arguments[0], "time_bucket()",
+                                                      /*takes_steps=*/false));
+  }
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr start, BindOverload(context, name, arguments, span));
+  return arguments[1]->type.is_date() ? WithType(start, ValueType::Date()) : start;
+}
+
 constexpr Overload kTimeOverloads[] = {
     {"year", {kTimestamp}, kInt, DayPart<&Day::year>, kCalendar},
     {"isoyear", {kTimestamp}, kInt, DayPart<&Day::iso_year>, kCalendar},
@@ -238,10 +252,15 @@ constexpr Overload kTimeOverloads[] = {
 };
 
 constexpr Special kTimeSpecials[] = {
-    {"date_part", 2, 2, BindPart},       {"date_trunc", 2, 2, BindByUnit},
-    {"date_diff", 3, 3, BindByUnit},     {"strftime", 2, 2, BindTimeFormat},
-    {"strptime", 2, 2, BindTimeFormat},  {"dayname", 1, 1, BindTimeFormat},
+    {"date_part", 2, 2, BindPart},
+    {"date_trunc", 2, 2, BindByUnit},
+    {"date_diff", 3, 3, BindByUnit},
+    {"strftime", 2, 2, BindTimeFormat},
+    {"strptime", 2, 2, BindTimeFormat},
+    {"dayname", 1, 1, BindTimeFormat},
     {"monthname", 1, 1, BindTimeFormat},
+    {"make_date", 3, 3, BindMakeDate},
+    {"time_bucket", 0, kAnyNumber, BindBucket},
 };
 
 }  // namespace

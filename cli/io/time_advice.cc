@@ -1,0 +1,51 @@
+#include "cli/io/time_advice.h"
+
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "query/script.h"
+#include "schemas/model.h"
+#include "schemas/timestamp.h"
+
+namespace dquob::cli {
+
+std::string AdviseOnMissingTime(std::string_view input, const Schema& schema) {
+  std::vector<std::string> columns;
+  for (const Field& field : ModelOf(schema).root_table().fields) {
+    if (field.type.timestamp && IsScalar(field.type.base) && !field.deprecated) {
+      columns.push_back(QuoteName(field.name));
+    }
+  }
+  const std::string choice =
+      columns.empty()
+          ? "EXPR, such as to_timestamp(seconds), as it has no timestamp column"
+          : Cat(columns.size() == 1 ? "" : "COLUMN, one of ", absl::StrJoin(columns, ", "));
+  return Cat("'", input, "' has no time; give --time ", input, "=", choice,
+             ". To go by row number, use STEPS or _step");
+}
+
+absl::Status CheckCountsNanoseconds(std::string_view input, std::string_view expression,
+                                    int64_t first) {
+  // The starts of 1990 and 2101, in seconds.
+  constexpr int64_t kEarliest = 631'152'000;
+  constexpr int64_t kEnd = 4'133'980'800;
+  struct Unit {
+    std::string_view name;
+    int64_t in_a_second;
+  };
+  for (const Unit unit :
+       {Unit{"seconds", 1}, Unit{"milliseconds", 1000}, Unit{"microseconds", 1'000'000}}) {
+    const int64_t seconds = first / unit.in_a_second;
+    if (seconds < kEarliest || seconds >= kEnd) continue;
+    return Invalid("--time ", input, ": an integer counts nanoseconds, but the first, ", first,
+                   ", looks like ", unit.name, " since 1970 (",
+                   FormatTimestamp(seconds * 1'000'000'000), "). Write 'to_timestamp(", expression,
+                   ")' for seconds, 'epoch_ms(", expression,
+                   ")' for milliseconds, 'make_timestamp(", expression,
+                   ")' for microseconds, or 'CAST(", expression, " AS TIMESTAMP)' for nanoseconds");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace dquob::cli
