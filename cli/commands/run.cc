@@ -88,7 +88,8 @@ Command RunCommand() {
       .details =
           "Each FILE becomes the channel NAME. It may be CSV, TSV, JSON Lines, JSON or binary "
           "FlatBuffers, gzipped or not, or an MCAP recording; - is standard input. Several files "
-          "are merged by time, which without --time is the row number. Everything runs on one "
+          "are merged by time, which without --time is the row number; a window or join that goes "
+          "by time needs --time. Everything runs on one "
           "thread, whatever --workers says, so the same command always prints the same answer.",
       .examples =
           R"(dquob run flights=flights.csv.gz -e 'SELECT * FROM flights WHERE dep_delay > 60'

@@ -27,8 +27,25 @@ Bound Both(const Context& context, const Bound& first, const Bound& second, Span
 }
 
 Bound BindCoalesce(const Context& context, Nodes values, std::string_view who, Span span) {
+  const Nodes written = values;
   DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify(context, values, who));
-  return Make({.op = Op::kCoalesce, .type = type, .children = std::move(values), .span = span});
+  const auto may_not_fit = [&](const NodePtr& n) { return MayNotFit(*n, type); };
+  if (std::none_of(written.begin(), written.end() - 1, may_not_fit)) {
+    return Make({.op = Op::kCoalesce, .type = type, .children = std::move(values), .span = span});
+  }
+  // A value that does not fit makes the result NULL, and must not pass for a missing one.
+  Nodes choices;
+  for (size_t i = 0; i + 1 < values.size(); ++i) {
+    const NodePtr& tested = may_not_fit(written[i]) ? written[i] : values[i];
+    if (!tested->facts.pure) {
+      return context.Error(tested->span, who, " would call an impure function twice to mix ",
+                           "signed with unsigned integers; use CAST to give them one type");
+    }
+    choices.push_back(MakeLogic(Op::kNot, {MakeLogic(Op::kIsNull, {tested}, span)}, span));
+    choices.push_back(values[i]);
+  }
+  choices.push_back(values.back());
+  return Make({.op = Op::kCase, .type = type, .children = std::move(choices), .span = span});
 }
 
 }  // namespace

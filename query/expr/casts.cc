@@ -115,6 +115,22 @@ Value FromReal(double x, Kind to) {
   }
 }
 
+// `text` is a number with a fraction or an exponent, whose nearest double is `x`. Decimal digits
+// round half away from zero.
+Value RoundDigits(std::string_view text, double x, Kind to) {
+  const size_t point = text.find('.');
+  const bool is_plain =
+      point != std::string_view::npos && text.find_first_of("eExX") == std::string_view::npos;
+  // A double would lose the last digits of a long one.
+  const std::optional<Number> whole = is_plain ? ParseNumber(text.substr(0, point)) : std::nullopt;
+  if (whole && IsIntegral(whole->kind)) {
+    const bool rounds_away = text.substr(point + 1) >= "5";
+    return Fit(ToWide(whole->value, whole->kind) + (rounds_away ? (x < 0 ? -1 : 1) : 0), to);
+  }
+  // At 2^63 a double cannot say whether the digits fit.
+  return std::round(x) == -0x1p63 ? Value() : FitReal(std::round(x), to);
+}
+
 Value FromText(std::string_view text, Kind to) {
   if (to == Kind::kBool) {
     const std::optional<bool> value = ParseBool(text);
@@ -131,10 +147,7 @@ Value FromText(std::string_view text, Kind to) {
   const std::optional<Number> number = ParseNumber(text);
   if (!number) return {};
   if (number->kind != Kind::kDouble) return FromInteger(number->value, number->kind, to);
-  if (to == Kind::kDouble) return number->value;
-  // Decimal digits round half away from zero. At 2^63 a double cannot say whether they fit.
-  const double whole = std::round(number->value.real());
-  return whole == -0x1p63 ? Value() : FitReal(whole, to);
+  return to == Kind::kDouble ? number->value : RoundDigits(text, number->value.real(), to);
 }
 
 Value RunConversion(const Call& call) {

@@ -266,6 +266,10 @@ absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::strin
   return common;
 }
 
+bool MayNotFit(const Node& node, const ValueType& common) {
+  return node.kind() == Kind::kUint && (common.kind == Kind::kInt || IsTemporal(common.kind));
+}
+
 bool CountsAsUnsigned(const Node& node) {
   if (node.kind() != Kind::kInt) return node.kind() == Kind::kUint;
   if (!node.literal) return !IsSigned(node.type.stored.base);

@@ -68,6 +68,9 @@ Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_v
 // Converts `nodes` to the one type that can hold them all, and gives that.
 absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::string_view who);
 
+// Whether Unify makes NULL of some values of `node`, which do not fit the `common` type.
+bool MayNotFit(const Node& node, const ValueType& common);
+
 // Whether `node` is an integer that leaves an unsigned result unsigned.
 bool CountsAsUnsigned(const Node& node);
 

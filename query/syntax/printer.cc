@@ -66,6 +66,12 @@ bool HasPrecedes(const ast::Expr& expr) {
   return expr.kind == ast::Kind::kPrecedes || std::ranges::any_of(expr.children, HasPrecedes);
 }
 
+std::string PrintExtent(const ast::Expr& extent, bool steps) {
+  if (!steps) return Print(extent);
+  // PRECEDES would take the word for its own.
+  return HasPrecedes(extent) ? Cat("(", Print(extent), ") STEPS") : Cat(Print(extent), " STEPS");
+}
+
 std::string PrintInput(const ast::Input& input) {
   std::string text = Qualified(input.channel);
   if (input.window) text += " " + PrintWindow(*input.window);
@@ -75,17 +81,16 @@ std::string PrintInput(const ast::Input& input) {
     const bool enclose = input.within && HasPrecedes(*input.on);
     text += Cat(" ON ", enclose ? "(" : "", Print(*input.on), enclose ? ")" : "");
   }
-  if (input.within)
-    text += Cat(" WITHIN ", Print(*input.within), input.within_steps ? " STEPS" : "");
+  if (input.within) text += " WITHIN " + PrintExtent(*input.within, input.within_steps);
   return text;
 }
 
 }  // namespace
 
 std::string Print(const ast::GroupWindow& window) {
-  const char* unit = window.steps ? " STEPS" : "";
-  if (!window.slide) return Cat("TUMBLE(", Print(window.size), unit, ")");
-  return Cat("HOP(", Print(window.size), unit, ", ", Print(*window.slide), unit, ")");
+  const std::string size = PrintExtent(window.size, window.steps);
+  if (!window.slide) return Cat("TUMBLE(", size, ")");
+  return Cat("HOP(", size, ", ", PrintExtent(*window.slide, window.steps), ")");
 }
 
 std::string Print(const ast::Column& column) {

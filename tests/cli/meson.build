@@ -9,7 +9,7 @@ test_sources += files(
 # Black-box tests of the built programs.
 tool_parts = [dquob_tool] + example_programs + example_actions
 test_parts += tool_parts
-foreach name : ['usage', 'run', 'pub_sub', 'serve', 'starts', 'faults', 'joins', 'keys', 'examples', 'top', 'metrics', 'completion', 'recordings', 'mcap_peer', 'work_limits']
+foreach name : ['usage', 'run', 'times', 'pub_sub', 'serve', 'starts', 'faults', 'joins', 'keys', 'examples', 'top', 'metrics', 'completion', 'recordings', 'mcap_peer', 'work_limits']
   test(
     'cli_' + name,
     python,

@@ -165,5 +165,20 @@ TEST(Inputs, EverythingOfAnAbsentOneIsNull) {
              {"if(b.k = 0 OR b.k <> 0 OR b.k % 2 = 0, 1, 0)", "0"}});
 }
 
+TEST(SharedVectors, AreTheVectorThatIsPresent) {
+  constexpr std::string_view kSchema = R"(
+      table Counts { bins: [ushort]; notes: [int]; } table Levels { bins: [float]; notes: [string]; }
+      union Payload { Counts, Levels } table T { p: Payload; } root_type T;)";
+  Rig counts(kSchema, R"({"p_type": "Counts", "p": {"bins": [3, 4]}})");
+  counts.Check({{"p.bins", "[3.0,4.0]"}, {"p.bins * 2", "[6.0,8.0]"}, {"len(p.bins)", "2"}});
+  Rig levels(kSchema, R"({"p_type": "Levels", "p": {"bins": [0.25, 9]}})");
+  levels.Check({{"p.bins", "[0.25,9.0]"},
+                {"sqrt(p.bins)", "[0.5,3.0]"},
+                {"array_any(p.bins > 8)", "true"},
+                {"coalesce(p.bins, [1])", "[0.25,9.0]"},
+                {"p.notes IS NULL", "true"}});
+  levels.CheckErrors({{"p.notes", "name the member"}});
+}
+
 }  // namespace
 }  // namespace dquob::expr

@@ -170,7 +170,7 @@ TEST(Values, TextIsOneDurationAsAnIntervalAndInACast) {
                    {"CAST('-1 day 6 hours' AS INTERVAL) = -18h", "true"},
                    {"INTERVAL '-1h30m' = -1h30m", "true"},
                    {"CAST('-1h30m' AS INTERVAL) = -1h30m", "true"},
-                   {"CAST('1 month' AS INTERVAL)", "null"}});
+                   {"CAST('1' || ' month' AS INTERVAL)", "null"}});
 }
 
 TEST(Values, ChoicesTakeTheTypeThatHoldsThemAll) {
@@ -258,6 +258,25 @@ TEST(Errors, GiveThePlaceTheProblemAndTheFix) {
                    {"count(*)", "aggregate"},
                    {"now()", "use _time"}});
   EXPECT_TRUE(FailsWith(rig.Bind("lowr(s)"), absl::StatusCode::kUnimplemented, "mean 'lower'?"));
+}
+
+TEST(LargeIntegers, OneThatDoesNotFitIsNotSkippedAsNull) {
+  Rig("table T { big: ulong; small: ulong; none: ulong = null; n: long; }",
+      "{big: 9223372036854775808, small: 7, n: -1}")
+      .Check({{"coalesce(big, n)", "null"},
+              {"coalesce(none, small, n)", "7"},
+              {"coalesce(none, n)", "-1"},
+              {"greatest(n, big)", "null"},
+              {"greatest(n, small)", "7"},
+              {"least(big, n)", "-1"}});
+}
+
+TEST(LargeIntegers, KeepEveryDigitOfTheirText) {
+  Rig().Check({{"'9007199254740993.0'::BIGINT", "9007199254740993"},
+               {"'-9007199254740992.5'::BIGINT", "-9007199254740993"},
+               {"'0.49999999999999999'::INT", "0"},
+               {"'-0.5'::INT", "-1"},
+               {"'9223372036854775807.5'::BIGINT", "null"}});
 }
 
 }  // namespace

@@ -110,6 +110,23 @@ TEST_F(StateFolderTest, ARestoredRuleWaitsForItsFunction) {
   EXPECT_OK(node.Subscribe("SELECT * FROM v", {.timeout = kPatience}));
 }
 
+TEST_F(StateFolderTest, ARuleThatIsNowRefusedIsKeptAndTheOthersRun) {
+  const KeptRule refused{
+      .name = "near",
+      .text = "CREATE VIEW near AS SELECT a.n FROM s AS a JOIN s AS b ON a PRECEDES b WITHIN 3"};
+  const KeptRule good{.name = "top", .text = "CREATE VIEW top AS SELECT n FROM s WHERE n > 3"};
+  PutFile(EncodeKeptRules({refused, good}));
+  {
+    Node node = Must(Start());
+    const Publisher publisher = Samples(node);
+    EXPECT_THAT(RuleNamed(node, "near").waiting, testing::HasSubstr("needs a unit"));
+    EXPECT_EQ(RuleNamed(node, "top").waiting, "");
+  }
+  EXPECT_THAT(Must(DecodeKeptRules(Contents(file_))), ElementsAre(refused, good));
+  Node node = Must(Start());
+  EXPECT_THAT(ResultsOf(node, "top"), ElementsAre("4", "end"));
+}
+
 TEST_F(StateFolderTest, OnlyChangesToHousekeepingRulesAreKept) {
   std::string name;
   {

@@ -13,6 +13,7 @@
 #include "store/jetstream/format.h"
 #include "store/jetstream/names.h"
 #include "store/jetstream/partition_key.h"
+#include "store/jetstream/stored_query.h"
 #include "tests/support/nodes.h"
 #include "tests/support/samples.h"
 #include "tests/support/status_matchers.h"
@@ -105,6 +106,14 @@ TEST(StoredFormat, NamesAndHashesNeverChange) {
     EXPECT_EQ(Must(Must(PartitionKey::Compile(key, {"s", SampleSchema()})).HashOf(event, {})),
               0x12ae30237b17df14U);
   }
+}
+
+TEST(StoredFormat, ADateLiteralIsHashedAsATimestamp) {
+  const StoredQuery query{
+      .script = Must(
+          Script::Parse("select DATE, 'DATE ''x'' ' from s where t > date '2020-01-01'", "query"))};
+  EXPECT_EQ(query.Hash({0, 1}),
+            StableHash("0/1\nSELECT DATE, 'DATE ''x'' ' FROM s WHERE t > TIMESTAMP '2020-01-01'"));
 }
 
 // api_test.py runs these, with a server.

@@ -61,6 +61,22 @@ TEST(JoinPlanner, RecognisesABoundHoweverItIsSpelt) {
   }
 }
 
+TEST(JoinPlanner, RecognisesBoundsOnDates) {
+  const Schema schema = Must(Schema::FromText("table T { d: long (timestamp, date); }"));
+  const CompileOptions options{.find_channel = [&](std::string_view name) {
+    return ChannelType{.name = std::string(name), .schema = schema, .time_field = "d"};
+  }};
+  for (const auto& [condition, bound] : {
+           std::pair("b.d BETWEEN a.d - 3 AND 1 + 2 + a.d", "from -3d to 3d"),
+           std::pair("abs(b.d - a.d) <= 3d", "from -3d to 3d"),
+           std::pair("b.d - a.d BETWEEN -3d AND 3d", "from -3d to 3d"),
+           std::pair("abs(b.d - a.d) < 3", "from -259199999999999ns to 259199999999999ns"),
+       }) {
+    const Script script = Must(Script::Parse(Cat("SELECT a.d FROM a, b WHERE ", condition), "q"));
+    EXPECT_THAT(Must(Compile(script, options))[0].steps, Contains(HasSubstr(bound))) << condition;
+  }
+}
+
 TEST(JoinPlanner, RecognisesStepsAndKeys) {
   EXPECT_THAT(Planned("A a, B b WHERE a MEETS b AND b.k = a.k + 1 AND a.v < b.v").steps,
               Contains("join a with b; key b.k = a.k + 1; bound b._step - a._step = 1; "

@@ -58,6 +58,7 @@ constexpr std::string_view kForms[] = {
     "CASE WHEN _ THEN _ END",
     "CASE _ WHEN _ THEN _ ELSE _ END",
     "a PRECEDES b WITHIN _",
+    "a PRECEDES b WITHIN n + _ STEPS",
     "PERIOD(_, _) CONTAINS PERIOD(_, _)",
 };
 

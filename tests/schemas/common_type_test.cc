@@ -330,5 +330,17 @@ TEST(CommonType, WhateverIsAcceptedReadsBackAsWrittenOrAsNull) {
   EXPECT_GT(refused, 200);
 }
 
+TEST(CommonType, DatesAreTimestampsToEveryReaderAndStayDatesOnlyTogether) {
+  const Schema dates = OverTheWire(Declared("table Row { at: long (timestamp, date); }"));
+  const Schema times = Declared("table Row { at: long (timestamp); }");
+  const auto has_dates = [](const Schema& s) {
+    return ModelOf(s).root_table().fields[0].type.days;
+  };
+  EXPECT_EQ(dates.fingerprint(), times.fingerprint());
+  EXPECT_TRUE(has_dates(Must(CommonType(dates, Declared(dates.ToText())))));
+  EXPECT_FALSE(has_dates(Must(CommonType(dates, times))));
+  EXPECT_FALSE(has_dates(Must(CommonType(times, dates))));
+}
+
 }  // namespace
 }  // namespace dquob

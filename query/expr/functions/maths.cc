@@ -41,7 +41,7 @@ double Cotangent(double x) { return 1 / std::tan(x); }
 double Degrees(double x) { return x * (180 / std::numbers::pi); }
 double Radians(double x) { return x * (std::numbers::pi / 180); }
 double LogToBase(double base, double x) {
-  return base <= 0 ? std::nan("") : std::log10(x) / std::log10(base);
+  return base <= 0 || base == 1 ? std::nan("") : std::log10(x) / std::log10(base);
 }
 
 Value Itself(const Call& call) { return call[0]; }
@@ -90,23 +90,30 @@ Value Lcm(const Call& call) {
 
 Value BitCount(const Call& call) { return Value::Int(std::popcount(call[0].bits())); }
 
-// NULLs are skipped, and NaN is above every number.
+// NULLs are skipped, and NaN is above every number. The node's `index` is the result's kind.
 template <bool kGreatest>
 Value Extreme(const Call& call) {
-  const Kind kind = call.kind(0);
-  const auto below = [&](const Value& a, const Value& b) {
-    return Compare(a, kind, b, kind) < 0 || (IsFloating(kind) && std::isnan(b.real()));
+  const auto kind = static_cast<Kind>(call.node->index);
+  const auto below = [&](size_t a, size_t b) {
+    return Compare(call[a], call.kind(a), call[b], call.kind(b)) < 0 ||
+           (IsFloating(kind) && std::isnan(call[b].real()));
   };
-  Value best;
-  for (size_t i = 0; i < call.size; ++i) {
+  size_t best = 0;
+  for (size_t i = 1; i < call.size; ++i) {
     if (call[i].null()) continue;
-    if (best.null() || (kGreatest ? below(best, call[i]) : below(call[i], best))) best = call[i];
+    if (call[best].null() || (kGreatest ? below(best, i) : below(i, best))) best = i;
   }
-  return best;
+  if (call[best].null() || call.kind(best) != kUint) return call[best];
+  return Fit(call[best].bits(), kind);
 }
 
 Bound BindExtreme(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  const Nodes written = arguments;
   DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify(context, arguments, Cat(name, "()")));
+  // Converted, a value that does not fit would be skipped as NULL.
+  for (size_t i = 0; i < written.size(); ++i) {
+    if (MayNotFit(*written[i], type)) arguments[i] = written[i];
+  }
   if (!IsComparable(type.kind)) {
     return context.Error(span, name, "() cannot compare ", type.Describe());
   }
@@ -116,6 +123,7 @@ Bound BindExtreme(const Context& context, std::string_view name, Nodes& argument
                .children = std::move(arguments),
                .span = span,
                .facts = facts,
+               .index = static_cast<size_t>(type.kind),
                .name = std::string(name),
                .kernel = name == "greatest" ? Extreme<true> : Extreme<false>,
                .strict = false});

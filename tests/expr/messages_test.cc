@@ -1,0 +1,36 @@
+// A refusal speaks of what the query wrote, and suggests only what means the same.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/expr/rig.h"
+
+namespace dquob::expr {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Messages : public testing::Test, public Rig {
+ protected:
+  Messages() : Rig("table T { n: int; s: string; v: [float]; }", "{}") {}
+};
+
+TEST_F(Messages, WhatSqlHasIsNotTakenForAMisspelling) {
+  for (const char* missing : {"LAG(n)", "mode(n)", "fmod(n, 2)", "n::INT2", "n::TIMESTAMP_MS"}) {
+    EXPECT_THAT(Value(missing), AllOf(HasSubstr("support"), Not(HasSubstr("did you mean"))));
+  }
+  CheckErrors({{"stddev_samp(n)", "here it is called stddev()"},
+               {"lgo(n)", "did you mean 'log'"},
+               {"cuont(n)", "did you mean 'count'"}});
+}
+
+TEST_F(Messages, IfIsCalledByItsOwnName) {
+  CheckErrors({{"if(v > 3, v, 0)", "if() cannot choose element by element"},
+               {"CASE WHEN v > 3 THEN v END", "CASE cannot choose element by element"},
+               {"if(s, 1, 2)", "if() needs a condition"},
+               {"if(n > 1, s, n)", "if() cannot mix"}});
+}
+
+}  // namespace
+}  // namespace dquob::expr
