@@ -4,7 +4,7 @@ import enum
 import types
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Union, get_args, get_origin
 
@@ -31,6 +31,7 @@ class Type:
     target: int = -1  # Into the list of objects.
     length: int = 0
     timestamp: bool = False
+    days: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,15 @@ class Object:
 _LONG = Type(_SCALARS["i8"])
 _DOUBLE = Type(_SCALARS["f8"])
 _TIMESTAMP = replace(_LONG, timestamp=True)
-# A bool is an int too, so the order matters.
+_DATE = replace(_TIMESTAMP, days=True)
+# A bool is an int too, and a datetime a date, so the order matters.
 _PLAIN_TYPES: list[tuple[Any, Type]] = [
     (bool, Type(_SCALARS["b1"])),
     (int, _LONG),
     ((float, Decimal), _DOUBLE),
     ((str, enum.Enum), Type(_STRING)),
-    ((date, np.datetime64), _TIMESTAMP),
+    ((datetime, np.datetime64), _TIMESTAMP),
+    (date, _DATE),
     ((bytes, bytearray), Type(_VECTOR, _SCALARS["u1"])),
 ]
 
@@ -133,6 +136,8 @@ class _Inference:
         if kinds == {_LONG, _DOUBLE}:
             return _DOUBLE
         if len(kinds) > 1:
+            kinds = {replace(kind, days=False) for kind in kinds}
+        if len(kinds) > 1:
             raise _refuse(path, "the values are of different types")
         return kinds.pop()
 
@@ -141,6 +146,8 @@ class _Inference:
             return _vector_of(self._type(list(get_args(value)), name, path, depth), path)
         if isinstance(value, np.dtype):
             return self._dtype(value, name, path)
+        if isinstance(value, np.datetime64):
+            return self._dtype(value.dtype, name, path)
         if _is_array(value):
             array = np.asarray(value)
             if array.dtype.kind == "O":
@@ -160,7 +167,7 @@ class _Inference:
         if dtype.names:
             return self._struct(dtype, name, path)
         if dtype.kind == "M":
-            return _TIMESTAMP
+            return _DATE if np.datetime_data(dtype)[0] == "D" else _TIMESTAMP
         if dtype.kind in "UT":
             return Type(_STRING)
         size = min(max(dtype.itemsize, 4), 8) if dtype.kind == "f" else dtype.itemsize

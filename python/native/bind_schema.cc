@@ -36,7 +36,8 @@ Schema FromObjects(const py::list& objects) {
                            .element = static_cast<BaseType>(type.attr("element").cast<uint8_t>()),
                            .index = type.attr("target").cast<int32_t>(),
                            .fixed_length = type.attr("length").cast<uint16_t>(),
-                           .timestamp = type.attr("timestamp").cast<bool>()},
+                           .timestamp = type.attr("timestamp").cast<bool>(),
+                           .days = type.attr("days").cast<bool>()},
                   .offset = member.attr("offset").cast<uint16_t>()};
       if (object.is_struct) {
         object.fields.push_back(std::move(field));

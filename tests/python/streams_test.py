@@ -433,3 +433,17 @@ def test_limits_are_set_by_name():
             out.publish({"v": np.zeros(1000)})
     with pytest.raises(ValueError, match=r"no limit 'events'.*event_bytes"):
         dquob.Node(limits={"events": 1})
+
+
+def test_dates_count_days_and_a_masked_time_is_missing(node):
+    times = np.array(["2020-01-01T00", "2020-01-09T00", "2020-01-03T00"], "datetime64[h]")
+    event = {
+        "due": dt.date(2020, 3, 1),
+        "paid": np.datetime64("2020-03-04"),
+        "seen": np.ma.array(times, mask=[False, True, False]),
+    }
+    publisher = node.advertise("bills", event)
+    results = node.subscribe("SELECT paid - due AS late, array_mean(seen) AS mean FROM bills")
+    publisher.publish(event)
+    publisher.close()
+    assert [(r["late"], r["mean"]) for r in results] == [(3, np.datetime64("2020-01-02"))]
