@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Configures, compiles and tests a build folder.
 
+source "$(dirname "${BASH_SOURCE[0]}")/duckdb.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/nats_server.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/promtool.sh"
 
@@ -42,6 +43,7 @@ compile() {
 # run_tests FOLDER [MESON_TEST_ARGUMENT...]: the last line printed is "N passed, N failed".
 run_tests() {
   local log=$1/meson-logs/testlog.json status=0
+  install_duckdb
   install_promtool
   install_current_nats_server
   rm -f "$log"
