@@ -220,6 +220,7 @@ Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view
     return Expect(context, node, Kind::kDuration, who);
   }
   const std::string_view text = context.source->Text(value->span);
+  if (IsFloating(value->kind())) takes_steps = false;
   const std::string steps = takes_steps ? Cat(text, " STEPS") : "";
   if (node->literal) {
     return context.Error(value->span, "this needs a unit; write ", text, "s",

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "query/syntax/literals.h"
 
 namespace dquob {
 namespace {
@@ -45,6 +46,13 @@ Expr ExpressionParser::Column() {
 }
 
 bool ExpressionParser::AcceptSteps(const Expr& size) {
+  if ((size.kind == Kind::kInteger || size.kind == Kind::kReal) && IsUnit(in_.Text())) {
+    const absl::Status unit = CheckUnits(in_.Text());
+    in_.Fail(in_.Peek().span,
+             unit.ok() ? Invalid("write the duration as ", size.text, in_.Text(),
+                                 ", with no space, or as INTERVAL ", size.text, " ", in_.Text())
+                       : unit);
+  }
   return size.kind != Kind::kDuration && (in_.Accept("STEPS") || in_.Accept("STEP"));
 }
 

@@ -249,14 +249,17 @@ class StatementParser {
   ast::GroupWindow GroupWindow() {
     const Span first = in_.Peek().span;
     const bool hop = in_.At("HOP");
-    const auto steps = [&] { return in_.Accept("STEPS") || in_.Accept("STEP"); };
+    // The binder refuses a duration in steps.
+    const auto steps = [&](const ast::Expr& size) {
+      return expressions_.AcceptSteps(size) || in_.Accept("STEPS") || in_.Accept("STEP");
+    };
     in_.Skip(2);
     ast::GroupWindow window{.size = expressions_.Expression()};
-    window.steps = steps();
+    window.steps = steps(window.size);
     if (hop) {
       in_.Expect(",");
       window.slide = expressions_.Expression();
-      if (steps() != window.steps) {
+      if (steps(*window.slide) != window.steps) {
         in_.Fail(in_.From(first), "the size and slide must both be durations, or both be STEPS");
       }
     }

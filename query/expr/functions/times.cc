@@ -114,6 +114,12 @@ constexpr Unit kUnits[] = {
     {"century", 0, 1200},
 };
 
+// What date_part() takes.
+constexpr std::string_view kParts[] = {
+    "year",        "isoyear",     "quarter",    "month", "week",   "day",
+    "dayofweek",   "isodow",      "dayofyear",  "hour",  "minute", "second",
+    "millisecond", "microsecond", "nanosecond", "epoch", "dow",    "doy"};
+
 // The number of the unit that `timestamp` lies in.
 int64_t Ordinal(const Unit& unit, int64_t timestamp) {
   if (unit.months == 0) return FloorDivide(timestamp, unit.nanoseconds);
@@ -150,8 +156,11 @@ absl::StatusOr<size_t> FindUnit(const Context& context, std::string_view functio
   for (size_t i = 0; i < names.size(); ++i) {
     if (name == names[i] || name == names[i] + "s") return i;
   }
+  // A unit that another function takes is no misspelling.
+  const bool is_known =
+      std::ranges::count(kParts, name) + std::ranges::count(kUnits, name, &Unit::name) != 0;
   return context.Error(argument.span, function, "() has no unit '", name, "'",
-                       Suggestion(name, names));
+                       is_known ? "" : Suggestion(name, names));
 }
 
 Bound BindByUnit(const Context& context, std::string_view name, Nodes& arguments, Span span) {
@@ -182,10 +191,7 @@ constexpr Alias kTimeAliases[] = {
 
 // The unit settles the result's type, so it cannot be a parameter.
 Bound BindPart(const Context& context, std::string_view name, Nodes& arguments, Span span) {
-  const std::vector<std::string> parts = {
-      "year",        "isoyear",     "quarter",    "month", "week",   "day",
-      "dayofweek",   "isodow",      "dayofyear",  "hour",  "minute", "second",
-      "millisecond", "microsecond", "nanosecond", "epoch", "dow",    "doy"};
+  const std::vector<std::string> parts(std::begin(kParts), std::end(kParts));
   DQUOB_ASSIGN_OR_RETURN(const size_t index, FindUnit(context, name, *arguments[0], parts));
   const Alias* alias = std::ranges::find(kTimeAliases, parts[index], &Alias::name);
   const std::string_view part = alias != std::end(kTimeAliases) ? alias->meaning : parts[index];
@@ -195,6 +201,12 @@ Bound BindPart(const Context& context, std::string_view name, Nodes& arguments, 
 Bound BindMakeDate(const Context& context, std::string_view name, Nodes& arguments, Span span) {
   DQUOB_ASSIGN_OR_RETURN(const NodePtr midnight, BindOverload(context, name, arguments, span));
   return WithType(midnight, ValueType::Date());
+}
+
+Bound BindEpochMs(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  if (!IsFloating(arguments[0]->kind())) return BindOverload(context, name, arguments, span);
+  return context.Error(span, "epoch_ms() needs an integer or a time; for milliseconds with a ",
+                       "fraction, use to_timestamp(milliseconds / 1000)");
 }
 
 Bound BindBucket(const Context& context, std::string_view name, Nodes& arguments, Span span) {
@@ -252,15 +264,11 @@ constexpr Overload kTimeOverloads[] = {
 };
 
 constexpr Special kTimeSpecials[] = {
-    {"date_part", 2, 2, BindPart},
-    {"date_trunc", 2, 2, BindByUnit},
-    {"date_diff", 3, 3, BindByUnit},
-    {"strftime", 2, 2, BindTimeFormat},
-    {"strptime", 2, 2, BindTimeFormat},
-    {"dayname", 1, 1, BindTimeFormat},
-    {"monthname", 1, 1, BindTimeFormat},
-    {"make_date", 3, 3, BindMakeDate},
-    {"time_bucket", 0, kAnyNumber, BindBucket},
+    {"date_part", 2, 2, BindPart},       {"date_trunc", 2, 2, BindByUnit},
+    {"date_diff", 3, 3, BindByUnit},     {"strftime", 2, 2, BindTimeFormat},
+    {"strptime", 2, 2, BindTimeFormat},  {"dayname", 1, 1, BindTimeFormat},
+    {"monthname", 1, 1, BindTimeFormat}, {"make_date", 3, 3, BindMakeDate},
+    {"epoch_ms", 1, 1, BindEpochMs},     {"time_bucket", 0, kAnyNumber, BindBucket},
 };
 
 }  // namespace
