@@ -62,8 +62,10 @@ std::optional<size_t> WindowSlot(const ast::Expr& syntax) {
   return std::nullopt;
 }
 
-NodePtr Supplied(size_t slot, const expr::ValueType& type, bool nullable, Span span) {
+NodePtr Supplied(size_t slot, const expr::ValueType& type, bool nullable, bool reads_time,
+                 Span span) {
   auto node = std::make_shared<expr::Node>(*expr::MakeSupplied(slot, type, span));
+  node->facts.reads_time = node->own_facts.reads_time = reads_time;
   node->nullable = nullable;
   return node;
 }
@@ -223,13 +225,14 @@ class AggregateBinder {
     if (const auto found = keys_.find(shape); found != keys_.end()) {
       const NodePtr& key = plan_.keys[found->second];
       if (naming_) return key;
-      const NodePtr value =
-          Supplied(kFirstKeySlot + found->second, key->type, key->nullable, syntax.span);
+      const NodePtr value = Supplied(kFirstKeySlot + found->second, key->type, key->nullable,
+                                     key->facts.reads_time, syntax.span);
       return in_having_ && syntax.kind == ast::Kind::kParameter ? AsAnyScalar(value) : value;
     }
     if (const std::optional<size_t> slot = WindowSlot(syntax); slot && plan_.grid) {
       const Kind kind = plan_.grid->steps ? Kind::kInt : Kind::kTimestamp;
-      return Supplied(*slot, expr::ValueType::Of(kind), /*nullable=*/false, syntax.span);
+      return Supplied(*slot, expr::ValueType::Of(kind), /*nullable=*/false, /*reads_time=*/true,
+                      syntax.span);
     }
     if (in_having_ && Aliased(syntax) != nullptr) return BindAlias(syntax);
     if (syntax.kind != ast::Kind::kName && !expr::Qualifier(rows_, syntax)) return nullptr;
@@ -254,7 +257,8 @@ class AggregateBinder {
     }
     const Call& call = plan_.calls[found->second];
     return Supplied(kFirstKeySlot + plan_.keys.size() + found->second, call.type,
-                    /*nullable=*/call.function != Function::kCount, syntax.span);
+                    /*nullable=*/call.function != Function::kCount, call.argument->facts.reads_time,
+                    syntax.span);
   }
 
   std::vector<std::string> Describe() const {

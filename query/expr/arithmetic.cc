@@ -303,6 +303,10 @@ Bound BindArithmetic(const Context& context, Arithmetic op, NodePtr left, NodePt
   }
   const std::optional<Kind> result = TemporalResult(op, *left, *right);
   if (!result) return Unsupported(context, op, *left, *right, span);
+  if (op == kAdd || op == kSubtract) {
+    DQUOB_RETURN_IF_ERROR(CheckLengthHasUnit(context, *left, *right));
+    DQUOB_RETURN_IF_ERROR(CheckLengthHasUnit(context, *right, *left));
+  }
   if (result == Kind::kDouble) return MakeRealOperator(op, *result, left, right, span);
   if (IsFloating(a) || IsFloating(b)) {
     return MakeOperator(op, *result, ScaleDuration, {left, right}, span);

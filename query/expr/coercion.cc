@@ -233,6 +233,18 @@ Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view
                        takes_steps ? ", or write " : "", steps);
 }
 
+absl::Status CheckLengthHasUnit(const Context& context, const Node& length, const Node& time) {
+  constexpr int64_t kLeastPlausible = 1'000'000;
+  const bool is_of_a_field =
+      (time.facts.inputs != 0 || time.facts.reads_supplied) && !time.facts.reads_time;
+  const bool is_written = length.literal && length.name.empty() && length.kind() == Kind::kInt;
+  if (!IsTemporal(time.kind()) || !is_of_a_field || !is_written) return absl::OkStatus();
+  const int64_t n = length.constant.integer();
+  if (n == 0 || n <= -kLeastPlausible || n >= kLeastPlausible) return absl::OkStatus();
+  return context.Error(length.span, "beside ", time.type.Describe(), ", this needs a unit; write ",
+                       n, "d, ", n, "s or ", n, "ns");
+}
+
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who) {
   return ForEachMember(node, [&](const NodePtr& value) -> Bound {
     if (IsComparable(value->kind())) return MakeConversion(value, Kind::kText);

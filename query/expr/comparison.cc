@@ -99,6 +99,14 @@ absl::Status Mismatch(const Context& context, const Node& left, const Node& righ
                        right.type.Describe(), "; ", fix);
 }
 
+absl::Status CheckComparable(const Context& context, const Node& left, const Node& right,
+                             Span span) {
+  if (!AreComparable(left.kind(), right.kind())) return Mismatch(context, left, right, span);
+  if (left.kind() == Kind::kDuration) return CheckLengthHasUnit(context, right, left);
+  if (right.kind() == Kind::kDuration) return CheckLengthHasUnit(context, left, right);
+  return absl::OkStatus();
+}
+
 absl::Status PrepareOperands(const Context& context, NodePtr& left, NodePtr& right, Span span) {
   DQUOB_RETURN_IF_ERROR(Adapt(context.Freed(), left, right));
   ReadDaysAsDuration(left, right);
@@ -108,8 +116,7 @@ absl::Status PrepareOperands(const Context& context, NodePtr& left, NodePtr& rig
   } else if (right->kind() == Kind::kText && left->type.enumeration() != nullptr) {
     left = MakeConversion(left, Kind::kText);
   }
-  if (AreComparable(left->kind(), right->kind())) return absl::OkStatus();
-  return Mismatch(context, *left, *right, span);
+  return CheckComparable(context, *left, *right, span);
 }
 
 // Whether `member`, of the kAnyMember `any`, may be compared with `other` at all. A parameter could
@@ -231,9 +238,7 @@ Bound BindInSet(const Context& context, const NodePtr& value, const Nodes& choic
   Nodes children = {value};
   for (const NodePtr& written : choices) {
     DQUOB_ASSIGN_OR_RETURN(NodePtr choice, Beside(context.Freed(), written, value->type));
-    if (!AreComparable(value->kind(), choice->kind())) {
-      return Mismatch(context, *value, *choice, choice->span);
-    }
+    DQUOB_RETURN_IF_ERROR(CheckComparable(context, *value, *choice, choice->span));
     AddChoice(*choice, value->kind(), *set);
     children.push_back(std::move(choice));
   }

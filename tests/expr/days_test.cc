@@ -47,7 +47,7 @@ TEST_F(Days, ADateBesideATimestampOrDurationIsItsMidnight) {
          {"epoch(t - b)", "23400.25"},
          {"b < t", "true"},
          {"if(true, b, t) || ''", R"("2024-03-01 00:00:00")"},
-         {"b::TIMESTAMP + 1", R"("2024-03-01T00:00:00.000000001Z")"}});
+         {"b::TIMESTAMP + 1ns", R"("2024-03-01T00:00:00.000000001Z")"}});
 }
 
 TEST_F(Days, ANumberOfDaysBesideADurationIsThatLong) {
@@ -90,6 +90,17 @@ TEST_F(Days, WhatIsNoDateIsRefused) {
                {"a + 1.5", "whole number of days"},
                {"year(b - a)", "needs a timestamp"},
                {"DATE '2023-02-29'", "is not a date"}});
+}
+
+TEST_F(Days, ASmallNumberBesideATimestampNeedsAUnit) {
+  CheckErrors({{"t - a > 30", "write 30d, 30s or 30ns"},
+               {"t - a IN (1, 2)", "needs a unit"},
+               {"7 + t", "needs a unit"},
+               {"t - 3600", "needs a unit"}});
+  Check({{"t - a > 0", "true"},
+         {"t - a > 20000000", "true"},
+         {"(t - a) * 2 > 30d", "true"},
+         {"(_time + 3) - _time = 3", "true"}});
 }
 
 TEST_F(Days, TimesAsTextAreSpeltAsInSql) {
