@@ -226,7 +226,7 @@ Bound ParameterBeside(const Context& context, const Node& parameter, const Value
 Bound MakeTimeLiteral(const Context& context, std::string_view text, bool is_date, Span span) {
   const ValueType type = is_date ? ValueType::Date() : ValueType::Of(Kind::kTimestamp);
   const NodePtr written = MakeLiteral(Kind::kText, Value::Text(text), span);
-  DQUOB_ASSIGN_OR_RETURN(const NodePtr time, ReadSpelling(context, *written, text, type));
+  DQUOB_ASSIGN_OR_RETURN(NodePtr time, ReadSpelling(context, *written, text, type));
   if (!is_date) return time;
   return InPlaceOf(*time, type, FitInt(Day::Of(time->constant.integer()).start()));
 }

@@ -60,8 +60,11 @@ def keeps_nanoseconds(d):
 
 
 def spells_a_duration(d):
-    return "p" in d.kinds() and isinstance(d.ours, str) and d.has(r"\|\||concat|VARCHAR") and (
-        d.kinds() <= set("ps")
+    return (
+        "p" in d.kinds()
+        and isinstance(d.ours, str)
+        and d.has(r"\|\||concat|VARCHAR")
+        and (d.kinds() <= set("ps"))
     )
 
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+
 from table import COLUMNS
 
 BUILD = Path(os.environ.get("DQUOB_BUILD") or Path(__file__).resolve().parents[2] / "build")

@@ -18,7 +18,8 @@ UNITS = "microsecond millisecond second minute hour day week month quarter year 
 
 
 def each(form, words):
-    return [form.replace("@", word) for word in (words.split() if isinstance(words, str) else words)]
+    words = words.split() if isinstance(words, str) else words
+    return [form.replace("@", word) for word in words]
 
 
 OPERATORS = [
@@ -83,7 +84,10 @@ TIMES = [
     *["{td} >= '2000-01-01'", "{d} = '2000-01-01 10:00:00'", "{td} < DATE '2000-01-01 10:00:00'"],
     *["epoch_ms({i})", "to_timestamp({ix})", "make_timestamp({i})", "to_seconds({x})"],
     *["make_date(2024, {n}, {n}) || ''", "make_timestamp(2024, 2, {n}, {n}, {n}, 1.5)"],
-    *["time_bucket(greatest({p}, to_seconds(1)), {t})", "time_bucket(INTERVAL '7 days', {td}) || ''"],
+    *[
+        "time_bucket(greatest({p}, to_seconds(1)), {t})",
+        "time_bucket(INTERVAL '7 days', {td}) || ''",
+    ],
     *["time_bucket(INTERVAL '1 hour', {t}, {tp})", "{t} + INTERVAL '18:00:00'"],
 ]
 SCALARS = [*OPERATORS, *CHOICES, *CASTS, *MATHS, *TEXT, *TIMES]
