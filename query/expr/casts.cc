@@ -1,5 +1,6 @@
 #include "query/expr/casts.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <string>
@@ -8,6 +9,8 @@
 
 #include "base/names.h"
 #include "base/status.h"
+#include "query/expr/days.h"
+#include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
 
@@ -70,6 +73,12 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"INTERVAL", Kind::kDuration},
 });
 
+// These are no misspellings of those.
+constexpr auto kMissingTypeNames = std::to_array<std::string_view>(
+    {"BIT", "BLOB", "BYTEA", "FLOAT16", "HUGEINT", "INT1", "INT128", "INT2", "JSON", "TIME",
+     "TIMESTAMP_MS", "TIMESTAMP_S", "TIMESTAMP_US", "TIMETZ", "UHUGEINT", "UINT128", "UUID",
+     "VARBINARY", "VARINT"});
+
 const TypeName* FindTypeName(std::string_view name) {
   for (const TypeName& type : kTypeNames) {
     if (type.name == name) return &type;
@@ -106,6 +115,22 @@ Value FromReal(double x, Kind to) {
   }
 }
 
+// `text` is a number with a fraction or an exponent, whose nearest double is `x`. Decimal digits
+// round half away from zero.
+Value RoundDigits(std::string_view text, double x, Kind to) {
+  const size_t point = text.find('.');
+  const bool is_plain =
+      point != std::string_view::npos && text.find_first_of("eExX") == std::string_view::npos;
+  // A double would lose the last digits of a long one.
+  const std::optional<Number> whole = is_plain ? ParseNumber(text.substr(0, point)) : std::nullopt;
+  if (whole && IsIntegral(whole->kind)) {
+    const bool rounds_away = text.substr(point + 1) >= "5";
+    return Fit(ToWide(whole->value, whole->kind) + (rounds_away ? (x < 0 ? -1 : 1) : 0), to);
+  }
+  // At 2^63 a double cannot say whether the digits fit.
+  return std::round(x) == -0x1p63 ? Value() : FitReal(std::round(x), to);
+}
+
 Value FromText(std::string_view text, Kind to) {
   if (to == Kind::kBool) {
     const std::optional<bool> value = ParseBool(text);
@@ -122,10 +147,7 @@ Value FromText(std::string_view text, Kind to) {
   const std::optional<Number> number = ParseNumber(text);
   if (!number) return {};
   if (number->kind != Kind::kDouble) return FromInteger(number->value, number->kind, to);
-  if (to == Kind::kDouble) return number->value;
-  // Decimal digits round half away from zero. At 2^63 a double cannot say whether they fit.
-  const double whole = std::round(number->value.real());
-  return whole == -0x1p63 ? Value() : FitReal(whole, to);
+  return to == Kind::kDouble ? number->value : RoundDigits(text, number->value.real(), to);
 }
 
 Value RunConversion(const Call& call) {
@@ -138,10 +160,7 @@ Value RunNarrowing(const Call& call) {
   return call[0].integer() >= range.min && call[0].integer() <= range.max ? call[0] : Value();
 }
 
-Value StartOfDay(const Call& call) {
-  constexpr int64_t kDay = 86'400'000'000'000;
-  return FitInt(Wide{call[0].integer()} - FloorModulo(call[0].integer(), kDay));
-}
+Value StartOfDay(const Call& call) { return FitInt(Day::Of(call[0].integer()).start()); }
 
 bool HeldAlike(Kind a, Kind b) {
   const auto is_int64 = [](Kind k) { return k == Kind::kInt || IsTemporal(k); };
@@ -184,6 +203,7 @@ Value Convert(const Value& value, const ValueType& from, Kind to, Frame& frame) 
 
 NodePtr MakeConversion(const NodePtr& value, Kind to) {
   const ValueType type = ValueType::Of(to);
+  if (value->type.is_days() && to == Kind::kDuration) return DaysAsDuration(value);
   if (HeldAlike(value->kind(), to)) return WithType(value, type);
   if (value->op == Op::kConstant) {
     Frame frame;
@@ -198,6 +218,9 @@ absl::StatusOr<Kind> KindOfTypeName(std::string_view type_name) {
   if (const TypeName* type = FindTypeName(type_name)) return type->kind;
   if (type_name.starts_with("DECIMAL") || type_name.starts_with("NUMERIC")) {
     return Invalid("there is no decimal type; use DOUBLE, and round(x, digits) if need be");
+  }
+  if (std::ranges::count(kMissingTypeNames, type_name) != 0) {
+    return Invalid("SQL's type ", type_name, " is not supported");
   }
   std::vector<std::string> names;
   names.reserve(kTypeNames.size());
@@ -218,7 +241,7 @@ NodePtr MakeCast(const NodePtr& value, std::string_view type_name, Span span) {
     result = MakeCastStep(result, {.kind = Kind::kInt, .stored = {.base = target.narrow}},
                           RunNarrowing, static_cast<size_t>(target.narrow), {.cost = 1});
   } else if (type_name == "DATE") {
-    result = MakeCastStep(result, result->type, StartOfDay, 0, {.cost = 2});
+    result = MakeCastStep(result, ValueType::Date(), StartOfDay, 0, {.cost = 2});
   }
   auto cast = std::make_shared<Node>(*result);
   cast->span = span;

@@ -58,11 +58,22 @@ absl::Status Adapt(const Context& context, NodePtr& left, NodePtr& right);
 std::optional<int> Distance(const NodePtr& node, Kind wanted);
 // `node` converted to `wanted`, if that needs no CAST. The error begins with `who`.
 Bound Expect(const Context& context, const NodePtr& node, Kind wanted, std::string_view who);
+// A duration that sizes a window or bound. A field may count nanoseconds, but a number that the
+// query gives needs a unit, unless it is 0. `takes_steps` says that STEPS could follow it.
+Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view who,
+                   bool takes_steps);
+// Refuses a small literal, such as 30, as a length beside a time that comes from a field: it would
+// count nanoseconds, and means days or seconds far more often. `_time` may count anything, and so
+// takes any integer.
+absl::Status CheckLengthHasUnit(const Context& context, const Node& length, const Node& time);
 // Any comparable value, as text.
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who);
 
 // Converts `nodes` to the one type that can hold them all, and gives that.
 absl::StatusOr<ValueType> Unify(const Context& context, Nodes& nodes, std::string_view who);
+
+// Whether Unify makes NULL of some values of `node`, which do not fit the `common` type.
+bool MayNotFit(const Node& node, const ValueType& common);
 
 // Whether `node` is an integer that leaves an unsigned result unsigned.
 bool CountsAsUnsigned(const Node& node);

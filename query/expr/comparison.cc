@@ -10,6 +10,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/casts.h"
 #include "query/expr/constants.h"
+#include "query/expr/days.h"
 #include "query/expr/kernel.h"
 #include "query/expr/numbers.h"
 
@@ -98,16 +99,24 @@ absl::Status Mismatch(const Context& context, const Node& left, const Node& righ
                        right.type.Describe(), "; ", fix);
 }
 
+absl::Status CheckComparable(const Context& context, const Node& left, const Node& right,
+                             Span span) {
+  if (!AreComparable(left.kind(), right.kind())) return Mismatch(context, left, right, span);
+  if (left.kind() == Kind::kDuration) return CheckLengthHasUnit(context, right, left);
+  if (right.kind() == Kind::kDuration) return CheckLengthHasUnit(context, left, right);
+  return absl::OkStatus();
+}
+
 absl::Status PrepareOperands(const Context& context, NodePtr& left, NodePtr& right, Span span) {
   DQUOB_RETURN_IF_ERROR(Adapt(context.Freed(), left, right));
+  ReadDaysAsDuration(left, right);
   // An enum beside text that is not a constant goes by its name.
   if (left->kind() == Kind::kText && right->type.enumeration() != nullptr) {
     right = MakeConversion(right, Kind::kText);
   } else if (right->kind() == Kind::kText && left->type.enumeration() != nullptr) {
     left = MakeConversion(left, Kind::kText);
   }
-  if (AreComparable(left->kind(), right->kind())) return absl::OkStatus();
-  return Mismatch(context, *left, *right, span);
+  return CheckComparable(context, *left, *right, span);
 }
 
 // Whether `member`, of the kAnyMember `any`, may be compared with `other` at all. A parameter could
@@ -229,9 +238,7 @@ Bound BindInSet(const Context& context, const NodePtr& value, const Nodes& choic
   Nodes children = {value};
   for (const NodePtr& written : choices) {
     DQUOB_ASSIGN_OR_RETURN(NodePtr choice, Beside(context.Freed(), written, value->type));
-    if (!AreComparable(value->kind(), choice->kind())) {
-      return Mismatch(context, *value, *choice, choice->span);
-    }
+    DQUOB_RETURN_IF_ERROR(CheckComparable(context, *value, *choice, choice->span));
     AddChoice(*choice, value->kind(), *set);
     children.push_back(std::move(choice));
   }

@@ -6,6 +6,7 @@
 
 #include "query/expr/kernel.h"
 #include "schemas/access.h"
+#include "schemas/timestamp.h"
 #include "schemas/untyped.h"
 
 namespace dquob::expr {
@@ -150,6 +151,11 @@ NodePtr AsNull(const NodePtr& column) {
                .kernel = [](const Call& /*call*/) { return Value(); }});
 }
 
+Value ReadTimeElement(const Call& call) {
+  const Value time = ReadElement(call);
+  return time.integer() == kNotATime ? Value() : time;
+}
+
 bool HoldsStructs(const ValueType& vector) {
   return vector.stored.element == BaseType::kObject && vector.object().is_struct;
 }
@@ -252,7 +258,7 @@ NodePtr MakeElement(NodePtr vector, NodePtr position, Span span) {
                .children = {std::move(vector), std::move(position)},
                .span = span,
                .facts = {.cost = 2},
-               .kernel = ReadElement,
+               .kernel = type.stored.timestamp ? ReadTimeElement : ReadElement,
                .data = std::make_shared<const ElementLayout>(layout)});
 }
 

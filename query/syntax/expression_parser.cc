@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "query/syntax/literals.h"
 
 namespace dquob {
 namespace {
@@ -42,6 +43,17 @@ Expr ExpressionParser::Column() {
   Expr expr = Enclosed();
   CheckPlaces(expr, /*star_allowed=*/true, /*period_allowed=*/false);
   return expr;
+}
+
+bool ExpressionParser::AcceptSteps(const Expr& size) {
+  if ((size.kind == Kind::kInteger || size.kind == Kind::kReal) && IsUnit(in_.Text())) {
+    const absl::Status unit = CheckUnits(in_.Text());
+    in_.Fail(in_.Peek().span,
+             unit.ok() ? Invalid("write the duration as ", size.text, in_.Text(),
+                                 ", with no space, or as INTERVAL ", size.text, " ", in_.Text())
+                       : unit);
+  }
+  return size.kind != Kind::kDuration && (in_.Accept("STEPS") || in_.Accept("STEP"));
 }
 
 Expr ExpressionParser::Enclosed(Precedence loosest) {
@@ -136,7 +148,10 @@ void ExpressionParser::Extend(Expr& left, const Infix& infix, bool negated, Span
   } else if (IsTemporal(infix.kind)) {
     CheckTemporal(left);
     const bool takes_within = infix.kind == Kind::kPrecedes && left.children[0].kind == Kind::kName;
-    if (takes_within && in_.Accept("WITHIN")) Adopt(left, Operators(tighter));
+    if (takes_within && in_.Accept("WITHIN")) {
+      Adopt(left, Operators(tighter));
+      left.integer = AcceptSteps(left.children.back()) ? 1 : 0;
+    }
   }
 }
 

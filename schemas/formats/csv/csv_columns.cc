@@ -95,12 +95,12 @@ class ColumnStudy {
     } else if (booleans_.count > 0) {
       column.type = {.base = BaseType::kBool};
     } else if (order_.Readable(evidence.dates.order(), !whole)) {
-      column.type = {.base = BaseType::kInt64, .timestamp = true};
+      column.type = {.base = BaseType::kInt64, .timestamp = true, .days = !order_.has_time()};
       if (const std::string caveat = order_.Caveat(); !caveat.empty()) {
         column.warning = Cat(context_.Place(order_.doubt_line()), ": ", caveat);
       }
     } else if (order_.YearInDoubt()) {
-      column.type = {.base = BaseType::kInt64, .timestamp = true};
+      column.type = {.base = BaseType::kInt64, .timestamp = true, .days = !order_.has_time()};
       column.fault = Cat(context_.Place(order_.doubt_line()), ": ", order_.Doubt());
     } else {
       StayText(context_, order_.doubt_line(), order_.Doubt(), column);

@@ -117,7 +117,7 @@ class TypeChooser {
     if (const std::string caveat = dates.Caveat(); !caveat.empty()) {
       context_.Warn(Cat(context_.Place(dates.doubt_line()), ": ", caveat));
     }
-    return {.base = BaseType::kInt64, .timestamp = true};
+    return {.base = BaseType::kInt64, .timestamp = true, .days = !dates.has_time()};
   }
 
   Type Vector(const JsonShape& shape, const std::string& name, const std::string& path) {
@@ -135,7 +135,8 @@ class TypeChooser {
     return {.base = BaseType::kVector,
             .element = element.base,
             .index = element.index,
-            .timestamp = element.timestamp};
+            .timestamp = element.timestamp,
+            .days = element.days};
   }
 
   Type StaysText(const std::string& path, uint64_t line, std::string_view cause) {

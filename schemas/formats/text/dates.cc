@@ -197,6 +197,7 @@ DateReadings ReadDate(std::string_view text) {
 
 bool DateGuess::See(std::string_view text, uint64_t line) {
   const DateReadings readings = ReadDate(text);
+  has_time_ = has_time_ || (readings.any() && text.find(':') != std::string_view::npos);
   if (!readings.needs_order) return readings.In(given_).has_value();
   if (!readings.any()) return false;
   const bool possible = day_first_ || month_first_ || year_first_;

@@ -48,6 +48,8 @@ class DateGuess {
   bool See(std::string_view text, uint64_t line);
 
   bool needs_order() const { return needs_order_; }
+  // Whether any of the dates has a time of day.
+  bool has_time() const { return has_time_; }
   // The one order that fits all of the dates, or else kDetect.
   DateOrder order() const;
 
@@ -79,6 +81,7 @@ class DateGuess {
   bool may_be_codes_ = false;
   bool needs_order_ = false;
   bool ambiguous_ = false;
+  bool has_time_ = false;
   std::string example_;
   uint64_t example_line_ = 0;
 };

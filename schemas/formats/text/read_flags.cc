@@ -25,7 +25,7 @@ namespace {
 
 constexpr std::array<ReadFlag, 11> kFlags = {{
     {"type", "COLUMN:TYPE",
-     "The type of one column: bool, long, double, string, timestamp, or another scalar of a schema",
+     "The type of one column: bool, long, double, string, timestamp, date, or any other scalar",
      /*repeats=*/true},
     {"input-format", "csv|json|binary", "The input's format"},
     {"encoding", "ENCODING", "The encoding of its text: any that iconv --list shows"},
@@ -90,12 +90,13 @@ bool SetLines(std::string_view word, ReadOptions& options) {
          SetIf(lines.first >= 1 && lines.first <= lines.last, options.data_lines, lines);
 }
 
-// As a schema spells it, or "timestamp"; in brackets for a vector.
+// As a schema spells it, or "timestamp" or "date"; in brackets for a vector.
 absl::StatusOr<Type> ParseColumnType(std::string_view word) {
   const bool vector = word.starts_with('[') && word.ends_with(']');
   if (vector) word = word.substr(1, word.size() - 2);
-  std::vector<Type> types = {{.base = BaseType::kInt64, .timestamp = true}};
-  std::vector<std::string> names = {"timestamp"};
+  std::vector<Type> types = {{.base = BaseType::kInt64, .timestamp = true},
+                             {.base = BaseType::kInt64, .timestamp = true, .days = true}};
+  std::vector<std::string> names = {"timestamp", "date"};
   for (auto base = BaseType::kBool; base <= BaseType::kString;
        base = static_cast<BaseType>(static_cast<int>(base) + 1)) {
     names.push_back(TypeName({}, types.emplace_back(Type{.base = base})));
@@ -106,7 +107,10 @@ absl::StatusOr<Type> ParseColumnType(std::string_view word) {
   }
   const Type& type = types[*index];
   if (!vector) return type;
-  return Type{.base = BaseType::kVector, .element = type.base, .timestamp = type.timestamp};
+  return Type{.base = BaseType::kVector,
+              .element = type.base,
+              .timestamp = type.timestamp,
+              .days = type.days};
 }
 
 absl::Status AddColumnType(std::string_view column, std::string_view name, ReadOptions& options) {
