@@ -122,6 +122,17 @@ std::optional<int64_t> ParseTimestamp(std::string_view text) {
   return static_cast<int64_t>(nanos);
 }
 
+std::optional<EpochReading> ReadAsCoarserUnit(int64_t count) {
+  // The starts of 1990 and 2101, in seconds.
+  constexpr int64_t kEarliest = 631'152'000;
+  constexpr int64_t kEnd = 4'133'980'800;
+  for (const std::string_view unit : {"seconds", "milliseconds", "microseconds"}) {
+    if (count >= kEarliest && count < kEnd) return EpochReading{unit, count * 1'000'000'000};
+    count /= 1000;
+  }
+  return std::nullopt;
+}
+
 void AppendTimestamp(int64_t nanoseconds, std::string& out) {
   int64_t seconds = TakeWhole(nanoseconds, kNanosPerSecond);
   const std::chrono::sys_days day{std::chrono::days(TakeWhole(seconds, kSecondsPerDay))};

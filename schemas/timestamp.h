@@ -19,6 +19,14 @@ inline constexpr int64_t kNotATime = INT64_MIN;
 // 1677-09-21 to 2262-04-11.
 std::optional<int64_t> ParseTimestamp(std::string_view text);
 
+// What a count of nanoseconds more likely means, if as seconds, milliseconds or microseconds since
+// 1970 it falls in the years 1990 to 2100.
+struct EpochReading {
+  std::string_view unit;
+  int64_t nanoseconds = 0;  // To the second.
+};
+std::optional<EpochReading> ReadAsCoarserUnit(int64_t count);
+
 // Writes `2013-01-01T10:00:00Z`, with any fraction but no trailing zeros.
 void AppendTimestamp(int64_t nanoseconds, std::string& out);
 std::string FormatTimestamp(int64_t nanoseconds);

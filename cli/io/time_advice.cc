@@ -1,5 +1,6 @@
 #include "cli/io/time_advice.h"
 
+#include <optional>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -27,25 +28,14 @@ std::string AdviseOnMissingTime(std::string_view input, const Schema& schema) {
 
 absl::Status CheckCountsNanoseconds(std::string_view input, std::string_view expression,
                                     int64_t first) {
-  // The starts of 1990 and 2101, in seconds.
-  constexpr int64_t kEarliest = 631'152'000;
-  constexpr int64_t kEnd = 4'133'980'800;
-  struct Unit {
-    std::string_view name;
-    int64_t in_a_second;
-  };
-  for (const Unit unit :
-       {Unit{"seconds", 1}, Unit{"milliseconds", 1000}, Unit{"microseconds", 1'000'000}}) {
-    const int64_t seconds = first / unit.in_a_second;
-    if (seconds < kEarliest || seconds >= kEnd) continue;
-    return Invalid("--time ", input, ": an integer counts nanoseconds, but the first, ", first,
-                   ", looks like ", unit.name, " since 1970 (",
-                   FormatTimestamp(seconds * 1'000'000'000), "). Write 'to_timestamp(", expression,
-                   ")' for seconds, 'epoch_ms(", expression,
-                   ")' for milliseconds, 'make_timestamp(", expression,
-                   ")' for microseconds, or 'CAST(", expression, " AS TIMESTAMP)' for nanoseconds");
-  }
-  return absl::OkStatus();
+  const std::optional<EpochReading> likely = ReadAsCoarserUnit(first);
+  if (!likely) return absl::OkStatus();
+  return Invalid("--time ", input, ": an integer counts nanoseconds, but the first, ", first,
+                 ", looks like ", likely->unit, " since 1970 (",
+                 FormatTimestamp(likely->nanoseconds), "). Write 'to_timestamp(", expression,
+                 ")' for seconds, 'epoch_ms(", expression, ")' for milliseconds, 'make_timestamp(",
+                 expression, ")' for microseconds, or 'CAST(", expression,
+                 " AS TIMESTAMP)' for nanoseconds");
 }
 
 }  // namespace dquob::cli

@@ -8,6 +8,7 @@
 #include "query/expr/casts.h"
 #include "query/expr/constants.h"
 #include "query/expr/numbers.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -109,6 +110,10 @@ absl::StatusOr<ValueType> CommonType(const Context& context, const Nodes& nodes,
     if (has_days && common.kind == Kind::kInt) common = ValueType::Days();
   }
   return common;
+}
+
+bool IsOfAField(const Node& time) {
+  return (time.facts.inputs != 0 || time.facts.reads_supplied) && !time.facts.reads_time;
 }
 
 }  // namespace
@@ -233,12 +238,23 @@ Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view
                        takes_steps ? ", or write " : "", steps);
 }
 
+absl::Status CheckMomentHasUnit(const Context& context, const Node& moment, const Node& time) {
+  if (!moment.literal || moment.kind() != Kind::kInt || moment.constant.null() ||
+      !IsOfAField(time)) {
+    return absl::OkStatus();
+  }
+  const std::optional<EpochReading> likely = ReadAsCoarserUnit(moment.constant.integer());
+  if (!likely) return absl::OkStatus();
+  return context.Error(
+      moment.span, "beside a timestamp this counts nanoseconds, but it looks like ", likely->unit,
+      " since 1970; write '", FormatTimestamp(likely->nanoseconds),
+      "', or convert it with to_timestamp(), epoch_ms(), make_timestamp() or make_timestamp_ns()");
+}
+
 absl::Status CheckLengthHasUnit(const Context& context, const Node& length, const Node& time) {
   constexpr int64_t kLeastPlausible = 1'000'000;
-  const bool is_of_a_field =
-      (time.facts.inputs != 0 || time.facts.reads_supplied) && !time.facts.reads_time;
   const bool is_written = length.literal && length.name.empty() && length.kind() == Kind::kInt;
-  if (!IsTemporal(time.kind()) || !is_of_a_field || !is_written) return absl::OkStatus();
+  if (!IsTemporal(time.kind()) || !IsOfAField(time) || !is_written) return absl::OkStatus();
   const int64_t n = length.constant.integer();
   if (n == 0 || n <= -kLeastPlausible || n >= kLeastPlausible) return absl::OkStatus();
   return context.Error(length.span, "beside ", time.type.Describe(), ", this needs a unit; write ",

@@ -66,6 +66,9 @@ Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view
 // count nanoseconds, and means days or seconds far more often. `_time` may count anything, and so
 // takes any integer.
 absl::Status CheckLengthHasUnit(const Context& context, const Node& length, const Node& time);
+// Likewise refuses a literal or parameter, such as 1700000000, that is compared with a timestamp
+// and looks like a count of a coarser unit.
+absl::Status CheckMomentHasUnit(const Context& context, const Node& moment, const Node& time);
 // Any comparable value, as text.
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who);
 

@@ -104,6 +104,8 @@ absl::Status CheckComparable(const Context& context, const Node& left, const Nod
   if (!AreComparable(left.kind(), right.kind())) return Mismatch(context, left, right, span);
   if (left.kind() == Kind::kDuration) return CheckLengthHasUnit(context, right, left);
   if (right.kind() == Kind::kDuration) return CheckLengthHasUnit(context, left, right);
+  if (left.kind() == Kind::kTimestamp) return CheckMomentHasUnit(context, right, left);
+  if (right.kind() == Kind::kTimestamp) return CheckMomentHasUnit(context, left, right);
   return absl::OkStatus();
 }
 

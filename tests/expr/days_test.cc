@@ -96,9 +96,12 @@ TEST_F(Days, ASmallNumberBesideATimestampNeedsAUnit) {
   CheckErrors({{"t - a > 30", "write 30d, 30s or 30ns"},
                {"t - a IN (1, 2)", "needs a unit"},
                {"7 + t", "needs a unit"},
-               {"t - 3600", "needs a unit"}});
+               {"t - 3600", "needs a unit"},
+               {"t > 1700000000", "looks like seconds since 1970; write '2023-11-14T22:13:20Z'"},
+               {"t BETWEEN 1700000000000 AND 1800000000000", "looks like milliseconds"}});
   Check({{"t - a > 0", "true"},
          {"t - a > 20000000", "true"},
+         {"t > 1700000000000000000", "true"},
          {"(t - a) * 2 > 30d", "true"},
          {"(_time + 3) - _time = 3", "true"}});
 }
