@@ -9,7 +9,9 @@
 namespace dquob {
 namespace {
 
-constexpr size_t kBatchBytes = size_t{120} << 10;
+// A frame costs both ends several wakes and system calls, but a slow link must finish one in a
+// lease.
+constexpr size_t kBatchBytes = size_t{248} << 10;
 // From this size a payload is cheaper to send as a part of its own than to copy into a batch.
 constexpr size_t kLargeEventBytes = size_t{16} << 10;
 constexpr size_t kUsualWindowBytes = size_t{8} << 20;
