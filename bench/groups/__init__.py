@@ -7,6 +7,7 @@ from groups import (
     files,
     growth,
     joins,
+    local,
     papers,
     peers,
     python,
@@ -19,6 +20,7 @@ GROUPS = [
     for module in (
         channels,
         peers,
+        local,
         rules,
         joins,
         adapt,

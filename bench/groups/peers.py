@@ -61,9 +61,9 @@ def dquob(*, ipc: bool) -> Maker:
     return lambda *cell: load("dquob_fan_out", *cell, ipc=int(ipc))
 
 
-def dquob_on_one_host(size: int, percent: int) -> Side:
-    trial = load("dquob_fan_out", size, percent, 1)
-    return replace(trial, tuning=Tuning(trial, (("ipc", (0, 1)),)))
+def dquob_on_one_host(size: int, percent: int, subscribers: int = 1) -> Side:
+    tuning = Tuning(load("dquob_fan_out", size, percent, 1), (("ipc", (0, 1)),))
+    return replace(load("dquob_fan_out", size, percent, subscribers), tuning=tuning)
 
 
 def fastdds_trial(size: int, percent: int, subscribers: int) -> tuple[str, int, int, int]:
@@ -183,10 +183,24 @@ GROUP = Group(
         Ratio(
             "all_sizes_vs_fastdds",
             EVENT_RATE,
-            at_least(1.5),
+            at_least(4),
             [
-                Case(dquob_on_one_host(size, 100), [UNFILTERED(size, 100, 1)], label)
-                for size, label in SIZES.items()
+                Case(
+                    dquob_on_one_host(size, 100, many),
+                    [UNFILTERED(size, 100, many)],
+                    f"{label}, to {many}",
+                )
+                for (size, label), many in product(SIZES.items(), SUBSCRIBERS)
+            ],
+            RATIO_SECONDS,
+        ),
+        Ratio(
+            "fan_out_vs_nats",
+            EVENT_RATE,
+            at_least(3),
+            [
+                Case(TCP(SMALL, 100, many), [AT_SINK(SMALL, 100, many)], f"to {many}")
+                for many in SUBSCRIBERS[1:]
             ],
             RATIO_SECONDS,
         ),

@@ -24,6 +24,21 @@ Numbers FanOutDefaults(Numbers more) {
   return more;
 }
 
+Numbers LocalDefaults(Numbers more) {
+  more.insert({{"bytes", kSmallBytes}, {"pass", 100}, {"readers", 1}, {"patience", 0}});
+  return more;
+}
+
+Readers::Readers(size_t count, const std::function<void(const Link& link)>& body) {
+  if (count == 0) Fail("readers is at least 1");
+  while (all_.size() < count) all_.push_back(&peers_.emplace_back(Peer::In::kProcess, body));
+}
+
+void Readers::Meet(std::string_view message) const {
+  for (const Peer& peer : peers_) peer.link().Send(message);
+  for (const Peer& peer : peers_) peer.link().Receive();
+}
+
 Audience::Audience(const Link& producer, size_t subscribers)
     : producer_(producer), tallies_(subscribers), unfinished_(subscribers) {
   if (subscribers == 0) Fail("subscribers is at least 1");
@@ -54,40 +69,43 @@ Broadcast::Broadcast(const Settings& settings) : settings_(settings) {
   events_.push_back(pool.last);
 }
 
-Numbers Broadcast::RunPhases(const Peer& audience, const SendPhase& send) const {
+Numbers Broadcast::RunPhases(const Audiences& audiences, const SendPhase& send) const {
   const double wanted = settings_.seconds();
   uint64_t strides = 1;
-  double seconds = RunFirstPhase(audience, send);
+  double seconds = RunFirstPhase(audiences, send);
   bool done = seconds >= std::max(wanted, kWarmSeconds);
   while (!done) {
     // A very short phase says little about the rate, so it is followed by another warm-up.
     const double growth =
         seconds < wanted / 10 ? std::min(wanted / 5 / seconds, 20.0) : wanted / seconds;
     strides = static_cast<uint64_t>(std::ceil(strides * growth));
-    seconds = RunPhase(audience, send, strides * stride_);
+    seconds = RunPhase(audiences, send, strides * stride_);
     done = seconds >= wanted * 0.6;
   }
   return Rates(strides * stride_, events_.back().bytes().size(), seconds);
 }
 
-double Broadcast::RunFirstPhase(const Peer& audience, const SendPhase& send) const {
+double Broadcast::RunFirstPhase(const Audiences& audiences, const SendPhase& send) const {
   const size_t patience = settings_["patience"];
-  if (patience == 0) return RunPhase(audience, send, stride_);
+  if (patience == 0) return RunPhase(audiences, send, stride_);
   std::promise<void> ended;
   const std::jthread watchdog([&, end = ended.get_future()] {
     if (end.wait_for(std::chrono::seconds(patience)) == std::future_status::ready) return;
-    audience.Freeze();
+    for (const Peer* audience : audiences) audience->Freeze();
     Finish({{"under_events_per_s", static_cast<double>(stride_) / patience}});
   });
-  const double seconds = RunPhase(audience, send, stride_);
+  const double seconds = RunPhase(audiences, send, stride_);
   ended.set_value();
   return seconds;
 }
 
-double Broadcast::RunPhase(const Peer& audience, const SendPhase& send, uint64_t count) const {
+double Broadcast::RunPhase(const Audiences& audiences, const SendPhase& send,
+                           uint64_t count) const {
   const double start = NowSeconds();
   send(count);
-  const auto report = audience.link().ReceiveValue<PhaseReport>();
+  std::vector<PhaseReport> reports;
+  for (const Peer* audience : audiences)
+    reports.push_back(audience->link().ReceiveValue<PhaseReport>());
 
   std::vector<std::optional<uint64_t>> digests;
   for (const Buffer& event : events_) {
@@ -100,8 +118,8 @@ double Broadcast::RunPhase(const Peer& audience, const SendPhase& send, uint64_t
     if (digests[index]) expected.Add(*digests[index]);
   };
   Walk(count, expect);
-  report.tally.MustEqual(expected);
-  return report.end_seconds - start;
+  for (const PhaseReport& report : reports) report.tally.MustEqual(expected);
+  return std::ranges::max(reports, {}, &PhaseReport::end_seconds).end_seconds - start;
 }
 
 }  // namespace dquob::bench

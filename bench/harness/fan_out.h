@@ -9,7 +9,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "bench/harness/events.h"
@@ -21,7 +23,24 @@ namespace dquob::bench {
 // `more`, and the settings that every such side has.
 Numbers FanOutDefaults(Numbers more);
 
-// The subscribers, which are in one process. It reports each phase once all of them have ended it.
+// The same, for a side that has a process for each of its `readers`.
+Numbers LocalDefaults(Numbers more);
+
+// Processes that each run `body`. They must be started before any thread is.
+class Readers {
+ public:
+  Readers(size_t count, const std::function<void(const Link& link)>& body);
+
+  const std::vector<const Peer*>& all() const { return all_; }
+  // Sends each the message, and waits for each to answer.
+  void Meet(std::string_view message) const;
+
+ private:
+  std::deque<Peer> peers_;
+  std::vector<const Peer*> all_;
+};
+
+// The subscribers that are in one process. It reports each phase once all of them have ended it.
 class Audience {
  public:
   Audience(const Link& producer, size_t subscribers);
@@ -45,6 +64,8 @@ class Audience {
 
 class Broadcast {
  public:
+  using Audiences = std::vector<const Peer*>;
+
   explicit Broadcast(const Settings& settings);
 
   // Whole strides, each of which ends with an event that passes; and then the event that takes the
@@ -55,8 +76,8 @@ class Broadcast {
   // count events at the source. If one stride takes longer than the setting `patience`, the program
   // ends with `under_events_per_s` as its only figure.
   template <typename Send, typename Flush>
-  Numbers Run(const Peer& audience, Send send, Flush flush) const {
-    return RunPhases(audience, [&](uint64_t count) {
+  Numbers Run(const Audiences& audiences, Send send, Flush flush) const {
+    return RunPhases(audiences, [&](uint64_t count) {
       Walk(count, send);
       flush();
     });
@@ -75,10 +96,10 @@ class Broadcast {
     visit(last);
   }
 
-  Numbers RunPhases(const Peer& audience, const SendPhase& send) const;
+  Numbers RunPhases(const Audiences& audiences, const SendPhase& send) const;
   // These give the seconds that the phase took.
-  double RunFirstPhase(const Peer& audience, const SendPhase& send) const;
-  double RunPhase(const Peer& audience, const SendPhase& send, uint64_t count) const;
+  double RunFirstPhase(const Audiences& audiences, const SendPhase& send) const;
+  double RunPhase(const Audiences& audiences, const SendPhase& send, uint64_t count) const;
 
   const Settings& settings_;
   size_t stride_ = 0;

@@ -300,7 +300,7 @@ Numbers WriteSamples(const Settings& settings) {
     } while (code == ReturnCode_t::RETCODE_TIMEOUT);
     MustSucceed(code, "write");
   };
-  const Numbers figures = broadcast.Run(audience, send, [] {});
+  const Numbers figures = broadcast.Run({&audience}, send, [] {});
   audience.link().Send("done");
   audience.Join();
   Finish(figures);

@@ -1,15 +1,8 @@
 // Core NATS: a publisher, a server and a connection with many subscriptions.
-#include <fcntl.h>
 #include <nats/nats.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -23,6 +16,7 @@
 #include "bench/harness/fan_out.h"
 #include "bench/harness/peer.h"
 #include "bench/harness/side.h"
+#include "bench/peers/daemon.h"
 
 namespace dquob::bench {
 namespace {
@@ -40,56 +34,18 @@ void MustSucceed(natsStatus status) {
   if (status != NATS_OK) Fail(Cat("NATS: ", natsStatus_GetText(status)));
 }
 
-// A nats-server that ends with this process.
-class Server {
- public:
-  explicit Server(const Settings& settings) {
-    const int config = MustCall(memfd_create("nats.conf", 0), "memfd_create");
-    MustCall(write(config, kServerConfig.data(), kServerConfig.size()), "write");
-    std::array<int, 2> log{};
-    MustCall(pipe2(log.data(), O_CLOEXEC), "pipe");
-    process_ = MustCall(fork(), "fork");
-    if (process_ == 0) {
-      MustCall(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
-      MustCall(dup2(log[1], STDERR_FILENO), "dup2");
-      setenv("GOGC", Cat(settings["gogc"]).c_str(), 1);
-      setenv("GOMEMLIMIT", "2GiB", 1);
-      const std::string path = Cat("/proc/self/fd/", config);
-      MustCall(execl(NATS_SERVER, NATS_SERVER, "--config", path.c_str(), nullptr), NATS_SERVER);
-    }
-    close(config);
-    close(log[1]);
-    log_ = log[0];
-    url_ = Cat("nats://", AwaitAddress());
-  }
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
-  ~Server() {
-    kill(process_, SIGKILL);
-    waitpid(process_, nullptr, 0);
-    close(log_);
-  }
+Daemon StartServer(const Settings& settings) {
+  setenv("GOGC", Cat(settings["gogc"]).c_str(), 1);
+  setenv("GOMEMLIMIT", "2GiB", 1);
+  return {{NATS_SERVER, "--config"}, kServerConfig, "Server is ready"};
+}
 
-  const std::string& url() const { return url_; }
-
- private:
-  std::string AwaitAddress() const {
-    std::string log;
-    while (log.find("Server is ready") == std::string::npos) {
-      std::array<char, 1024> more{};
-      const size_t size = MustCall(read(log_, more.data(), more.size()), "read");
-      if (size == 0) Fail(Cat("nats-server did not start:\n", log));
-      log.append(more.data(), size);
-    }
-    const size_t start = log.find("127.0.0.1:");
-    if (start == std::string::npos) Fail(Cat("nats-server gave no address:\n", log));
-    return log.substr(start, log.find('\n', start) - start);
-  }
-
-  pid_t process_ = 0;
-  int log_ = -1;
-  std::string url_;
-};
+std::string UrlOf(const Daemon& server) {
+  const std::string& log = server.greeting();
+  const size_t start = log.find("127.0.0.1:");
+  if (start == std::string::npos) Fail(Cat("nats-server gave no address:\n", log));
+  return Cat("nats://", log.substr(start, log.find('\n', start) - start));
+}
 
 natsConnection* Connect(const Settings& settings, const std::string& url) {
   natsOptions* options = nullptr;
@@ -196,9 +152,9 @@ Numbers PublishMessages(const Settings& settings) {
   Window window(settings);
   Peer audience(Peer::In::kProcess,
                 [&](const Link& link) { ReadMessages(settings, kFilter, window, link); });
-  const Server server(settings);
-  audience.link().Send(server.url());
-  natsConnection* connection = Connect(settings, server.url());
+  const Daemon server = StartServer(settings);
+  audience.link().Send(UrlOf(server));
+  natsConnection* connection = Connect(settings, UrlOf(server));
 
   struct Message {
     std::string subject;
@@ -222,7 +178,7 @@ Numbers PublishMessages(const Settings& settings) {
     MustSucceed(natsConnection_Publish(connection, message.subject.c_str(), message.bytes.data(),
                                        message.bytes.size()));
   };
-  Numbers figures = broadcast.Run(audience, send, flush);
+  Numbers figures = broadcast.Run({&audience}, send, flush);
   audience.link().Send("done");
   audience.Join();
   natsConnection_Destroy(connection);

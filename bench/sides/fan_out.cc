@@ -1,4 +1,5 @@
-// A filtered channel with many subscriptions from one node, to set beside the peers.
+// A filtered channel with many subscriptions, from one node or from several processes, to set
+// beside the peers.
 #include "bench/harness/fan_out.h"
 
 #include <unistd.h>
@@ -17,12 +18,15 @@
 namespace dquob::bench {
 namespace {
 
-void ReadFanOut(const Settings& settings, const Link& link) {
-  Audience audience(link, settings["subscribers"]);
+// An abstract socket leaves no file behind.
+std::string LocalEndpoint() { return Cat("ipc://@dquob_bench.", getpid()); }
+
+void ReadFanOut(const Settings& settings, size_t subscribers, const Link& link) {
+  Audience audience(link, subscribers);
   Node node = Must(Node::Create());
   const std::string endpoint = link.Receive();
   std::vector<Subscription> subscriptions;
-  while (subscriptions.size() < settings["subscribers"]) {
+  while (subscriptions.size() < subscribers) {
     subscriptions.push_back(
         Must(node.Subscribe(endpoint, SelectPassing("blocks", settings["pass"]))));
   }
@@ -40,21 +44,39 @@ void ReadFanOut(const Settings& settings, const Link& link) {
 }
 
 Numbers FanOut(const Settings& settings) {
-  Peer audience(Peer::In::kProcess, [&](const Link& link) { ReadFanOut(settings, link); });
+  Peer audience(Peer::In::kProcess,
+                [&](const Link& link) { ReadFanOut(settings, settings["subscribers"], link); });
   const Broadcast broadcast(settings);
-  // An abstract socket leaves no file behind.
-  const std::string ipc = Cat("ipc://@dquob_bench.", getpid());
-  Node node = Must(Node::Create({.listen = {settings["ipc"] != 0 ? ipc : kAnyLoopbackPort}}));
+  Node node =
+      Must(Node::Create({.listen = {settings["ipc"] != 0 ? LocalEndpoint() : kAnyLoopbackPort}}));
   Publisher blocks = AdvertiseBlocks(node, "blocks");
   audience.link().Send(node.endpoints().front());
   audience.link().Receive();
   const auto send = [&](size_t index) { Must(blocks.Publish(broadcast.events()[index])); };
-  Numbers figures = broadcast.Run(audience, send, [] {});
+  Numbers figures = broadcast.Run({&audience}, send, [] {});
   Must(blocks.Close());
   audience.Join();
   return figures;
 }
 
+// The events are published as borrowed bytes, and so each is copied in.
+Numbers ToProcesses(const Settings& settings) {
+  const Readers readers(settings["readers"],
+                        [&](const Link& link) { ReadFanOut(settings, 1, link); });
+  const Broadcast broadcast(settings);
+  Node node = Must(Node::Create({.listen = {LocalEndpoint()}}));
+  Publisher blocks = AdvertiseBlocks(node, "blocks");
+  readers.Meet(node.endpoints().front());
+  const auto send = [&](size_t index) { Must(blocks.Publish(broadcast.events()[index].bytes())); };
+  Numbers figures = broadcast.Run(readers.all(), send, [] {});
+  Must(blocks.Close());
+  Must(node.Drain());
+  return figures;
+}
+
+const Registration kLocal({"dquob_local",
+                           "A channel with `readers` subscribers, each in a process of its own",
+                           LocalDefaults({}), ToProcesses});
 const Registration kFanOut({"dquob_fan_out",
                             "A channel with `subscribers` subscriptions, over TCP or `ipc`",
                             FanOutDefaults({{"ipc", 0}}), FanOut});

@@ -1,0 +1,61 @@
+"""Readers in other processes of one host, beside iceoryx. docs/peers.md gives the set-ups."""
+
+from dataclasses import replace
+
+from groups import peers
+from model import (
+    EVENT_RATE,
+    LARGE,
+    MEDIAN_TIME,
+    MEDIUM,
+    SMALL,
+    Case,
+    Group,
+    Ratio,
+    Side,
+    Tuning,
+    at_least,
+    at_most,
+    side,
+)
+
+READERS = [1, 8]
+# A short queue keeps large events in the cache, and a long one lets small events come in runs.
+QUEUES = {SMALL: (256, 64), MEDIUM: (16, 4, 64), LARGE: (4, 1, 16)}
+
+
+def isolated(plain: Side) -> Side:
+    return replace(plain, program="peers/dquob_peers", is_isolated=True)
+
+
+def iceoryx(size: int, readers: int, poll: int) -> Side:
+    trial = isolated(side("iceoryx", bytes=size, readers=readers, poll=poll))
+    return replace(trial, tuning=Tuning(trial, (("queue", QUEUES[size]),)))
+
+
+def cases(*sizes: int) -> list[Case]:
+    return [
+        Case(
+            side("dquob_local", bytes=size, readers=readers),
+            [iceoryx(size, readers, poll) for poll in (0, 1)],
+            f"{peers.SIZES[size]}, {readers} {'reader' if readers == 1 else 'readers'}",
+        )
+        for size in sizes
+        for readers in READERS
+    ]
+
+
+GROUP = Group(
+    "local",
+    ratios=[
+        Ratio("large_vs_iceoryx", EVENT_RATE, at_least(0.95), cases(MEDIUM, LARGE), 0.3),
+        Ratio("small_vs_iceoryx", EVENT_RATE, at_least(5), cases(SMALL), 0.3),
+        Ratio(
+            "round_trip_vs_iceoryx",
+            MEDIAN_TIME,
+            at_most(1),
+            [Case(side("dquob_round_trip"), [isolated(side("iceoryx_round_trip"))])],
+        ),
+    ],
+    prepare=peers.GROUP.prepare,
+)
