@@ -20,6 +20,8 @@ inline constexpr std::string_view kNoDefaultAttribute = "dquob_no_default";
 // Those for Type::days: on a timestamp, and on any other int64.
 inline constexpr std::string_view kDateAttribute = "date";
 inline constexpr std::string_view kDaysAttribute = "dquob_days";
+// For Type::duration.
+inline constexpr std::string_view kDurationAttribute = "dquob_duration";
 
 enum TypeSlot : uint16_t {
   kTypeBase = 4,

@@ -190,6 +190,7 @@ class ModelReader {
     field.type.timestamp = node.Attribute(kFieldAttributes, "timestamp").has_value();
     const std::string_view days = field.type.timestamp ? kDateAttribute : kDaysAttribute;
     field.type.days = node.Attribute(kFieldAttributes, days).has_value();
+    field.type.duration = node.Attribute(kFieldAttributes, kDurationAttribute).has_value();
     field.no_default = node.Attribute(kFieldAttributes, kNoDefaultAttribute).has_value();
     if (const auto hash = node.Attribute(kFieldAttributes, "hash")) field.hash = Keep(*hash);
     if (const auto index = node.Attribute(kFieldAttributes, kNestedIndexAttribute)) {

@@ -98,6 +98,7 @@ class ModelWriter {
     if (field.type.days) {
       sorted.push_back(WriteAttribute(field.type.timestamp ? kDateAttribute : kDaysAttribute));
     }
+    if (field.type.duration) sorted.push_back(WriteAttribute(kDurationAttribute));
     const int32_t nested = field.nested_root;
     if (nested >= 0)
       sorted.push_back(WriteAttribute(kNestedIndexAttribute, Cat(object_at_[nested])));

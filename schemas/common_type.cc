@@ -131,6 +131,7 @@ class Widening {
 
   Type SharedType(Type ours, const Type& theirs) {
     if (!theirs.days) Set(ours.days, false);
+    if (!theirs.duration) Set(ours.duration, false);
     if (ours.index < 0) return ours;
     const Pair pair = {ours.index, theirs.index};
     const bool is_object = ours.base == BaseType::kObject || ours.element == BaseType::kObject;

@@ -165,6 +165,10 @@ class Comparison {
     if (written.timestamp != read.timestamp) {
       return Breaks("only the ", written.timestamp ? "writer" : "reader", " has it as a timestamp");
     }
+    if (written.counts_days() != read.counts_days()) {
+      return Breaks("only the ", written.counts_days() ? "writer" : "reader",
+                    " has it as a number of days");
+    }
     if (read.index < 0) return absl::OkStatus();
     if (!is_object) return CompareEnums(written.index, read.index);
 

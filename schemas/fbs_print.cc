@@ -11,6 +11,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "schemas/bfbs_layout.h"
 #include "schemas/fbs.h"
 #include "schemas/number_text.h"
 
@@ -78,8 +79,10 @@ class Printer {
     if (!model_.file_identifier.empty()) {
       out_ += Cat("file_identifier ", Quoted(model_.file_identifier), ";\n");
     }
-    if (!has_timestamps_) return out_;
-    return Cat("attribute \"timestamp\";\n", has_dates_ ? "attribute \"date\";\n" : "", "\n", out_);
+    std::string declarations;
+    if (has_timestamps_) declarations += "attribute \"timestamp\";\n";
+    for (const std::string_view mark : marks_) declarations += Cat("attribute \"", mark, "\";\n");
+    return declarations.empty() ? out_ : Cat(declarations, "\n", out_);
   }
 
  private:
@@ -188,9 +191,9 @@ class Printer {
     if (field.required) list.emplace_back("required");
     if (field.key) list.emplace_back("key");
     if (field.type.timestamp) list.emplace_back("timestamp");
-    if (field.type.timestamp && field.type.days) {
-      list.emplace_back("date");
-      has_dates_ = true;
+    if (field.type.days) {
+      list.emplace_back(
+          *marks_.insert(field.type.timestamp ? bfbs::kDateAttribute : bfbs::kDaysAttribute).first);
     }
     if (!field.hash.empty()) list.push_back("hash: " + Quoted(field.hash));
     if (field.nested_root >= 0) {
@@ -206,7 +209,7 @@ class Printer {
   std::map<std::string, int> uses_of_name_;  // Without namespaces.
   std::string space_;
   bool has_timestamps_ = false;
-  bool has_dates_ = false;
+  std::set<std::string_view> marks_;  // The attributes for Type::days that are used.
   std::string out_;
 };
 

@@ -31,6 +31,7 @@ class Hasher {
   }
   void Add(const Type& type) {
     AddAll(type.base, type.element, type.index, type.fixed_length, type.timestamp);
+    if (type.counts_days()) Add(true);
   }
 
   uint64_t hash_ = 0xcbf29ce484222325;

@@ -67,12 +67,20 @@ struct Type {
   uint16_t fixed_length = 0;  // Of an array.
   bool timestamp = false;     // The int64, or each int64 element, is nanoseconds since 1970.
   // Queries count in days with it: a timestamp is a date, and any other int64 is a number of days.
-  // The bytes mean the same without it, so it is no part of the fingerprint.
   bool days = false;
+  // The int64 is a query's duration, in nanoseconds. It reads as a plain integer, but is never
+  // taken for days or for a moment.
+  bool duration = false;
 
   Type ElementType() const {
-    return {.base = element, .index = index, .timestamp = timestamp, .days = days};
+    return {.base = element,
+            .index = index,
+            .timestamp = timestamp,
+            .days = days,
+            .duration = duration};
   }
+  // Unlike the other two marks, this changes what the bytes mean.
+  bool counts_days() const { return days && !timestamp; }
   bool operator==(const Type&) const = default;
 };
 

@@ -122,6 +122,11 @@ std::optional<int64_t> ParseTimestamp(std::string_view text) {
   return static_cast<int64_t>(nanos);
 }
 
+std::optional<int64_t> ParseCompactDate(std::string_view text) {
+  if (text.size() != 8) return std::nullopt;
+  return ParseTimestamp(std::string(text).insert(6, 1, '-').insert(4, 1, '-'));
+}
+
 std::optional<EpochReading> ReadAsCoarserUnit(int64_t count) {
   // The starts of 1990 and 2101, in seconds.
   constexpr int64_t kEarliest = 631'152'000;

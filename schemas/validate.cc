@@ -110,6 +110,7 @@ absl::Status CheckType(const SchemaModel& model, Type& type) {
     return Invalid("a vector cannot hold vectors; wrap them in tables");
   type.timestamp &= leaf == BaseType::kInt64 && type.index < 0;
   type.days &= leaf == BaseType::kInt64 && type.index < 0;
+  type.duration &= leaf == BaseType::kInt64 && type.index < 0 && !type.timestamp && !type.days;
   if (leaf == BaseType::kObject) return absl::OkStatus();
   const Enum* named = type.index < 0 ? nullptr : &model.enums[type.index];
   if (leaf == BaseType::kUnion || leaf == BaseType::kUnionTag) {

@@ -35,7 +35,7 @@ GROUP = Group(
         Ratio(
             "join_vs_native",
             EVENT_RATE,
-            at_least(0.5),
+            at_least(0.6),
             [Case(JOIN[100], [NATIVE[100]])],
             asides=[
                 aside("on one thread", EVENT_RATE, INLINE[100], NATIVE[100]),

@@ -48,7 +48,7 @@ GROUP = Group(
             [Case(side("dquob_workers", workers=2), [side("dquob_workers", workers=1)])],
         ),
         Ratio(
-            "thousand_streams_vs_one", EVENT_RATE, at_least(0.5), [Case(REMOTE[1000], [REMOTE[1]])]
+            "thousand_streams_vs_one", EVENT_RATE, at_least(0.6), [Case(REMOTE[1000], [REMOTE[1]])]
         ),
     ],
     curves=[

@@ -28,6 +28,11 @@ std::string AdviseOnMissingTime(std::string_view input, const Schema& schema) {
 
 absl::Status CheckCountsNanoseconds(std::string_view input, std::string_view expression,
                                     int64_t first) {
+  if (first >= 1990'01'01 && first <= 2100'12'31 && ParseCompactDate(Cat(first))) {
+    return Invalid("--time ", input, ": an integer counts nanoseconds, but the first, ", first,
+                   ", looks like a date. Give --type ", input, "=COLUMN:date, or write 'CAST(",
+                   expression, " AS TIMESTAMP)' for nanoseconds");
+  }
   const std::optional<EpochReading> likely = ReadAsCoarserUnit(first);
   if (!likely) return absl::OkStatus();
   return Invalid("--time ", input, ": an integer counts nanoseconds, but the first, ", first,

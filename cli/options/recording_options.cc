@@ -16,7 +16,13 @@ namespace {
 
 absl::StatusOr<int64_t> ParseEventTime(std::string_view text) {
   if (const std::optional<int64_t> time_ns = ParseTimestamp(text)) return *time_ns;
-  if (int64_t time_ns = 0; absl::SimpleAtoi(ToAbsl(text), &time_ns)) return time_ns;
+  if (int64_t time_ns = 0; absl::SimpleAtoi(ToAbsl(text), &time_ns)) {
+    const std::optional<EpochReading> likely = ReadAsCoarserUnit(time_ns);
+    if (!likely) return time_ns;
+    return Invalid("an integer counts nanoseconds, but ", text, " looks like ", likely->unit,
+                   " since 1970; write ", FormatTimestamp(likely->nanoseconds),
+                   ", or for nanoseconds ", FormatTimestamp(time_ns));
+  }
   return Invalid("expected a time such as 2024-05-01T12:00:00Z, or integer nanoseconds, not '",
                  text, "'");
 }

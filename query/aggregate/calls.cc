@@ -53,7 +53,7 @@ std::optional<ValueType> ResultType(Function function, const expr::Node& argumen
   };
   switch (function) {
     case Function::kSum:
-      if (argument.type.is_days()) return ValueType::Days();
+      if (kind == Kind::kInt) return WithUnitOf(argument.type, ValueType::Of(kind));
       if (kind == Kind::kUint || kind == Kind::kDuration) return ValueType::Of(kind);
       return only_if(kind <= Kind::kDouble, IsFloating(kind) ? Kind::kDouble : Kind::kInt);
     case Function::kAvg:

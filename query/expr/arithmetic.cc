@@ -13,6 +13,7 @@
 #include "query/expr/kernel.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
+#include "query/expr/time_units.h"
 
 namespace dquob::expr {
 namespace {
@@ -295,7 +296,10 @@ Bound BindArithmetic(const Context& context, Arithmetic op, NodePtr left, NodePt
     const NodePtr result =
         MakeIntegerOperator(op, IntegerResult(op, *left, *right), left, right, span);
     const bool is_days = result->kind() == Kind::kInt && GivesDays(op, left->type, right->type);
-    return is_days ? WithType(result, ValueType::Days()) : result;
+    if (is_days) return WithType(result, ValueType::Days());
+    const bool keeps_unit =
+        op <= kSubtract && left->type.is_stored_duration() && right->type.is_stored_duration();
+    return keeps_unit ? WithType(result, left->type) : result;
   }
   if (IsNumber(a) && IsNumber(b) && op < kBitAnd) {
     const Kind result = a == Kind::kDouble || b == Kind::kDouble ? Kind::kDouble : Kind::kFloat;
@@ -325,7 +329,7 @@ Bound BindNegate(const Context& context, NodePtr value, Span span) {
   const Kernel integer = [](const Call& call) { return FitInt(-ToWide(call[0], call.kind(0))); };
   const ValueType type = ValueType::Of(kind == Kind::kUint ? Kind::kInt : kind);
   return Make({.op = Op::kNegate,
-               .type = value->type.is_days() ? ValueType::Days() : type,
+               .type = WithUnitOf(value->type, type),
                .children = {std::move(value)},
                .span = span,
                .facts = {.cost = 1},

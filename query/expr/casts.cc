@@ -13,6 +13,7 @@
 #include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
+#include "query/syntax/literals.h"
 
 namespace dquob::expr {
 namespace {
@@ -136,6 +137,7 @@ Value FromText(std::string_view text, Kind to) {
     const std::optional<bool> value = ParseBool(text);
     return value ? Value::Bool(*value) : Value();
   }
+  if (to == Kind::kDuration && !CheckUnits(text).ok()) return {};
   if (IsTemporal(to)) {
     const auto value = to == Kind::kTimestamp ? ParseTime(text) : ParseDuration(text);
     return value ? Value::Int(*value) : Value();
@@ -246,6 +248,7 @@ NodePtr MakeCast(const NodePtr& value, std::string_view type_name, Span span) {
   auto cast = std::make_shared<Node>(*result);
   cast->span = span;
   cast->literal = false;
+  if (value->type.is_days()) cast->type = WithUnitOf(value->type, cast->type);
   return cast;
 }
 

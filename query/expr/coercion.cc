@@ -8,7 +8,6 @@
 #include "query/expr/casts.h"
 #include "query/expr/constants.h"
 #include "query/expr/numbers.h"
-#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -101,19 +100,18 @@ absl::StatusOr<ValueType> CommonType(const Context& context, const Nodes& nodes,
         (node->kind() == Kind::kText && common.enumeration() != nullptr)) {
       kind = Kind::kText;
     }
-    if (!kind) {
+    const bool has_integer = IsIntegral(common.kind) || IsIntegral(node->kind());
+    if (!kind || (has_integer && (common.is_date() || node->type.is_date()))) {
       return context.Error(node->span, who, " cannot mix ", node->type.Describe(), " with ",
                            common.Describe(), "; use CAST to give them one type");
     }
     const bool has_days = common.is_days() || node->type.is_days();
+    if (has_days && (common.is_stored_duration() || node->type.is_stored_duration()))
+      kind = Kind::kDuration;
     common = ValueType::Of(kind == Kind::kUint && !all_unsigned ? Kind::kInt : *kind);
     if (has_days && common.kind == Kind::kInt) common = ValueType::Days();
   }
   return common;
-}
-
-bool IsOfAField(const Node& time) {
-  return (time.facts.inputs != 0 || time.facts.reads_supplied) && !time.facts.reads_time;
 }
 
 }  // namespace
@@ -236,29 +234,6 @@ Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view
                        node == value ? "multiply it by one, such as 1s or 1ns"
                                      : "give the parameter a value such as 30s",
                        takes_steps ? ", or write " : "", steps);
-}
-
-absl::Status CheckMomentHasUnit(const Context& context, const Node& moment, const Node& time) {
-  if (!moment.literal || moment.kind() != Kind::kInt || moment.constant.null() ||
-      !IsOfAField(time)) {
-    return absl::OkStatus();
-  }
-  const std::optional<EpochReading> likely = ReadAsCoarserUnit(moment.constant.integer());
-  if (!likely) return absl::OkStatus();
-  return context.Error(
-      moment.span, "beside a timestamp this counts nanoseconds, but it looks like ", likely->unit,
-      " since 1970; write '", FormatTimestamp(likely->nanoseconds),
-      "', or convert it with to_timestamp(), epoch_ms(), make_timestamp() or make_timestamp_ns()");
-}
-
-absl::Status CheckLengthHasUnit(const Context& context, const Node& length, const Node& time) {
-  constexpr int64_t kLeastPlausible = 1'000'000;
-  const bool is_written = length.literal && length.name.empty() && length.kind() == Kind::kInt;
-  if (!IsTemporal(time.kind()) || !IsOfAField(time) || !is_written) return absl::OkStatus();
-  const int64_t n = length.constant.integer();
-  if (n == 0 || n <= -kLeastPlausible || n >= kLeastPlausible) return absl::OkStatus();
-  return context.Error(length.span, "beside ", time.type.Describe(), ", this needs a unit; write ",
-                       n, "d, ", n, "s or ", n, "ns");
 }
 
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who) {

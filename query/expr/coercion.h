@@ -62,13 +62,6 @@ Bound Expect(const Context& context, const NodePtr& node, Kind wanted, std::stri
 // query gives needs a unit, unless it is 0. `takes_steps` says that STEPS could follow it.
 Bound ExpectLength(const Context& context, const NodePtr& node, std::string_view who,
                    bool takes_steps);
-// Refuses a small literal, such as 30, as a length beside a time that comes from a field: it would
-// count nanoseconds, and means days or seconds far more often. `_time` may count anything, and so
-// takes any integer.
-absl::Status CheckLengthHasUnit(const Context& context, const Node& length, const Node& time);
-// Likewise refuses a literal or parameter, such as 1700000000, that is compared with a timestamp
-// and looks like a count of a coarser unit.
-absl::Status CheckMomentHasUnit(const Context& context, const Node& moment, const Node& time);
 // Any comparable value, as text.
 Bound ExpectPrintable(const Context& context, const NodePtr& node, std::string_view who);
 

@@ -13,6 +13,7 @@
 #include "query/expr/days.h"
 #include "query/expr/kernel.h"
 #include "query/expr/numbers.h"
+#include "query/expr/time_units.h"
 
 namespace dquob::expr {
 namespace {
@@ -102,11 +103,8 @@ absl::Status Mismatch(const Context& context, const Node& left, const Node& righ
 absl::Status CheckComparable(const Context& context, const Node& left, const Node& right,
                              Span span) {
   if (!AreComparable(left.kind(), right.kind())) return Mismatch(context, left, right, span);
-  if (left.kind() == Kind::kDuration) return CheckLengthHasUnit(context, right, left);
-  if (right.kind() == Kind::kDuration) return CheckLengthHasUnit(context, left, right);
-  if (left.kind() == Kind::kTimestamp) return CheckMomentHasUnit(context, right, left);
-  if (right.kind() == Kind::kTimestamp) return CheckMomentHasUnit(context, left, right);
-  return absl::OkStatus();
+  DQUOB_RETURN_IF_ERROR(CheckComparedHasUnit(context, right, left));
+  return CheckComparedHasUnit(context, left, right);
 }
 
 absl::Status PrepareOperands(const Context& context, NodePtr& left, NodePtr& right, Span span) {

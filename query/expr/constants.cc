@@ -157,7 +157,10 @@ Bound ReadParameter(const Context& context, const Node& parameter, const ValueTy
   const std::string text = TextOf(given);
   if (kind == Kind::kText) return InPlaceOf(parameter, kind, Value::Text(text));
   if (const std::optional<Number> number = NumberOf(given)) {
-    return NumberBeside(context, parameter, *number, kind);
+    DQUOB_ASSIGN_OR_RETURN(const NodePtr value, NumberBeside(context, parameter, *number, kind));
+    auto plain = std::make_shared<Node>(*value);
+    plain->lacks_unit = true;
+    return plain;
   }
   if (HasSpelling(other)) return ReadSpelling(context, parameter, text, other);
   // An integer may be a count of nanoseconds or days.

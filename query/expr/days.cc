@@ -27,6 +27,7 @@ NodePtr MakeDateArithmetic(Arithmetic op, const NodePtr& left, const NodePtr& ri
     return WithType(MakeCall(name, type.kind, kernel, std::move(operands), span, {.cost = 2}),
                     type);
   };
+  if (left->type.is_stored_duration() || right->type.is_stored_duration()) return nullptr;
   if (op == Arithmetic::kAdd && IsIntegral(left->kind()) && right->type.is_date()) {
     return make("+ days", ValueType::Date(), AddDays, {right, left});
   }
@@ -61,6 +62,12 @@ NodePtr DaysAsDuration(const NodePtr& days) {
 }
 
 void ReadDaysAsDuration(NodePtr& left, NodePtr& right) {
+  const auto restore = [](NodePtr& node, const ValueType& other) {
+    if (!node->type.is_stored_duration() || !other.stored.days) return;
+    node = WithType(node, ValueType::Of(Kind::kDuration));
+  };
+  restore(left, right->type);
+  restore(right, left->type);
   if (left->type.is_days() && IsTemporal(right->kind())) left = DaysAsDuration(left);
   if (right->type.is_days() && IsTemporal(left->kind())) right = DaysAsDuration(right);
 }

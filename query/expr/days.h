@@ -19,7 +19,7 @@ bool IsDateDifference(const Node& node);
 NodePtr DaysAsDuration(const NodePtr& days);
 
 // If one operand is a number of days and the other a timestamp or duration, makes the former a
-// duration.
+// duration. A stored duration beside a date or a number of days becomes a duration again first.
 void ReadDaysAsDuration(NodePtr& left, NodePtr& right);
 
 }  // namespace dquob::expr

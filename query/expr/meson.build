@@ -19,6 +19,7 @@ bundles += {
     'casts.cc',
     'comparison.cc',
     'days.cc',
+    'time_units.cc',
     'kernel.cc',
     'like.cc',
     'like_search.cc',

@@ -87,7 +87,21 @@ Value ReadStructField(const Call& call) {
   return LoadScalar(field.type.base, at);
 }
 
-Kernel FieldReader(const ValueType& object, const Field& field) {
+Value ReadTimeOfElement(const Call& call) {
+  const Value time = ReadStructField(call);
+  return time.integer() == kNotATime ? Value() : time;
+}
+
+// Whether `object` is a struct that is, or lies within, an element of a vector.
+bool IsWithinElement(const Node& object) {
+  if (!object.type.object().is_struct) return false;
+  return object.op == Op::kField ? IsWithinElement(*object.children[0]) : object.op == Op::kElement;
+}
+
+Kernel FieldReader(const Node& holder, const Field& field) {
+  const ValueType& object = holder.type;
+  if (field.type.timestamp && IsScalar(field.type.base) && IsWithinElement(holder))
+    return ReadTimeOfElement;
   if (object.object().is_struct) return ReadStructField;
   switch (field.type.base) {
     case BaseType::kString:
@@ -228,7 +242,7 @@ NodePtr MakeField(NodePtr object, const Field& field, Span span) {
             .span = span,
             .facts = {.cost = 1},
             .field = &field,
-            .kernel = FieldReader(object->type, field)};
+            .kernel = FieldReader(*object, field)};
   node.type.nested_root = field.nested_root;
   const bool always_there =
       object->type.object().is_struct || (IsScalar(field.type.base) && !field.optional);

@@ -70,8 +70,8 @@ struct CopiedColumn {
     const Node& vector = *node.children[0];
     const Node& position = *node.children[1];
     if (vector.op != Op::kField || vector.children[0]->op != Op::kInput ||
-        vector.field->type.element != cell.type || position.op != Op::kConstant ||
-        position.constant.null()) {
+        vector.field->type.element != cell.type || vector.field->type.timestamp ||
+        position.op != Op::kConstant || position.constant.null()) {
       return std::nullopt;
     }
     return CopiedColumn{cell,

@@ -102,7 +102,8 @@ struct Node {
   bool nullable = true;  // False only if it is never NULL.
 
   Value constant;
-  bool literal = false;  // A constant that was written as one, and so adapts to its context.
+  bool literal = false;     // A constant that was written as one, and so adapts to its context.
+  bool lacks_unit = false;  // A parameter's value that was given as a plain number.
   size_t index = 0;
   const Field* field = nullptr;  // In the schema of the child's type.
   Comparison comparison = Comparison::kEqual;

@@ -55,7 +55,10 @@ BaseType BaseOf(Kind kind) {
 }  // namespace
 
 ValueType ValueType::Of(Kind kind) {
-  return {.kind = kind, .stored = {.base = BaseOf(kind), .timestamp = kind == Kind::kTimestamp}};
+  return {.kind = kind,
+          .stored = {.base = BaseOf(kind),
+                     .timestamp = kind == Kind::kTimestamp,
+                     .duration = kind == Kind::kDuration}};
 }
 
 ValueType ValueType::Date() {
@@ -114,6 +117,13 @@ bool ValueType::operator==(const ValueType& other) const {
   }
   const bool names_a_type = stored.index >= 0 || nested_root >= 0;
   return !names_a_type || schema.fingerprint() == other.schema.fingerprint();
+}
+
+ValueType WithUnitOf(const ValueType& operand, ValueType result) {
+  if (result.kind != Kind::kInt) return result;
+  result.stored.days = operand.is_days();
+  result.stored.duration = operand.is_stored_duration();
+  return result;
 }
 
 }  // namespace dquob::expr

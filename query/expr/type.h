@@ -40,7 +40,7 @@ struct ValueType {
   // A computed value of `kind`, which is comparable.
   static ValueType Of(Kind kind);
   // A timestamp whose arithmetic counts days. It is a midnight, unless its producer promised dates
-  // and then sent a time; such a time is kept.
+  // and then built a record with a time; such a time is kept.
   static ValueType Date();
   // The integer that one date minus another gives. Beside a duration it is that many days.
   static ValueType Days();
@@ -49,6 +49,8 @@ struct ValueType {
 
   bool is_date() const { return kind == Kind::kTimestamp && stored.days; }
   bool is_days() const { return kind == Kind::kInt && stored.days; }
+  // A duration that has been stored, as by a view, and so reads as an integer.
+  bool is_stored_duration() const { return kind == Kind::kInt && stored.duration; }
 
   const SchemaModel& model() const { return ModelOf(schema); }
   // The enum whose values it takes, or null. A union's tag counts.
@@ -69,6 +71,9 @@ struct ValueType {
   uint32_t rank = 0;         // The number of dimensions of a kVector or kArray.
   int32_t nested_root = -1;  // As in Field.
 };
+
+// `result`, which if it is an integer counts days or a duration as `operand` does.
+ValueType WithUnitOf(const ValueType& operand, ValueType result);
 
 }  // namespace dquob::expr
 

@@ -27,7 +27,7 @@ bool SignNode(const expr::Node& node, std::string& signature) {
   if (!IsTransparent(node)) return false;
   const expr::ValueType& type = node.type;
   SignBits(signature, node.op, type.kind, type.stored.base, type.stored.element, type.stored.index,
-           type.stored.days);
+           type.stored.days, type.stored.duration);
   if (node.op == Op::kConstant) {
     SignBits(signature, node.constant.null(), node.constant.bits());
     if (node.kind() == expr::Kind::kText) Sign(node.constant.text(), signature);

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "query/state/until.h"
 #include "query/syntax/ast.h"
+#include "query/syntax/printer.h"
 #include "quoblet/catalog/held_run.h"
 #include "quoblet/rules/state_folder.h"
 
@@ -17,7 +18,7 @@ namespace {
 bool IsSameChannel(const Feed& feed, const FeedSpec& spec) {
   const FeedSpec& own = *feed.spec();
   return !feed.Finishing() && own.allow_blocking == spec.allow_blocking &&
-         own.type.schema.fingerprint() == spec.type.schema.fingerprint() &&
+         std::ranges::equal(own.type.schema.binary(), spec.type.schema.binary()) &&
          HasSameClocks(own.type, spec.type);
 }
 
@@ -232,7 +233,11 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
         std::make_shared<RunningRule>(engine_, compiled.enabled, RuleNamed(planned.name));
   rule.author = deployment.author;
   if (difference != Difference::kNone) {
-    rule.running->SetEnabled(compiled.enabled);
+    // A saved rule may spell the same text as the first version of the stored formats did.
+    const bool is_respelt =
+        !is_new && rule.origin == DeployedRule::Origin::kRestored &&
+        Compare(rule, StoredSpelling(compiled.text), deployment.parameters) == Difference::kNone;
+    if (!is_respelt) rule.running->SetEnabled(compiled.enabled);
     rule.text = compiled.text;
     rule.parameters = deployment.parameters;
   }

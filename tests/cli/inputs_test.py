@@ -70,3 +70,12 @@ class GivenTypeTest(ToolTest):
         query = ("run", "w=w.csv", "-e", "SELECT deg FROM w WHERE deg < 90")
         self.assertIn("--type NAME=deg:long", self.refusal(*query))
         self.assertEqual(self.tool(*query, "--type", "w=deg:long").column("deg"), [8])
+
+
+class LinesTest(ToolTest):
+    def test_the_name_of_a_lone_input_may_be_left_out(self):
+        self.write("l.csv", "n\n1\n2\n3\n")
+        run = ("run", "l=l.csv", "-e", "SELECT n FROM l", "--lines")
+        self.assertEqual(self.tool(*run, "3").column("n"), [2, 3])
+        self.assertEqual(self.tool(*run, "2-3").column("n"), [1, 2])
+        self.assertIn("ends before line 9", self.refusal(*run, "9"))

@@ -221,8 +221,8 @@ class RecordingsTest(ToolTest):
 
     def test_a_time_range_with_no_event_is_spelt_out(self):
         air = "run", f"air={FIXTURE}", "-e", "SELECT frame FROM air"
-        said = self.tool(*air, "--until", 1714564801).err
-        self.assertIn("no event of 'air' is in the time range up to 1970-01-01T00:00:01.7", said)
+        said = self.tool(*air, "--until", 171456480).err
+        self.assertIn("no event of 'air' is in the time range up to 1970-01-01T00:00:00.17", said)
 
     def test_each_mistake_is_named(self):
         run = "run", f"air={FIXTURE}", "-e", "SELECT * FROM air"

@@ -26,6 +26,57 @@ class DateTest(ToolTest):
         )
 
 
+class UnitTest(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.write("d.csv", "a,b,at\n2024-01-10,2024-02-20,2024-01-10 12:00\n")
+        self.views = (
+            "CREATE VIEW p AS SELECT a, b - a AS d, at - a AS took FROM d; "
+            "CREATE VIEW q AS SELECT at - a AS d FROM d; "
+        )
+
+    def values(self, sql):
+        return self.tool("run", "d=d.csv", "-e", self.views + sql).events()
+
+    def test_a_duration_stays_one_through_a_view(self):
+        sql = "SELECT a + took AS t, d > took AS more, epoch_ms(took) AS ms, took / 1e9 AS s FROM p"
+        due = {"t": "2024-01-10T12:00:00Z", "more": True, "ms": 43_200_000, "s": 43_200}
+        self.assertEqual(self.values(sql), [due])
+        sql = self.views + "SELECT * FROM p WHERE took > 30"
+        self.assertIn("needs a unit", self.refusal("run", "d=d.csv", "-e", sql))
+
+    def test_days_and_nanoseconds_do_not_share_a_column(self):
+        rows = self.values("SELECT d FROM p UNION ALL SELECT d FROM q")
+        self.assertCountEqual([row["d"] / 3600e9 for row in rows], [41 * 24, 12])
+
+    def test_a_follower_stops_when_days_become_nanoseconds(self):
+        self.write("t.csv", "a,b,at\n2024-01-10 06:00,2024-02-20 07:00,2024-01-10 12:00\n")
+        first, endpoint = self.listen("pub", "d=d.csv")
+        follower = self.subscribe(endpoint, "SELECT b - a AS n FROM d", "--follow")
+        self.assertEqual(follower.event(), {"n": 41})
+        first.finish()
+        self.start("pub", "d=t.csv", "--listen", endpoint)
+        self.assertIn("number of days", follower.finish(code=1).err)
+
+    def test_a_number_is_no_timestamp_but_may_spell_a_date(self):
+        self.write("n.csv", "day,s\n20240131,1700000000\n")
+        self.events_file("n", [{"day": 20240131, "s": 1700000000}])
+        for name in ("n.csv", "n.jsonl"):
+            run = ("run", f"n={name}", "-e", "SELECT day FROM n")
+            days = self.tool(*run, "--type", "day:date").column("day")
+            self.assertEqual(days, ["2024-01-31T00:00:00Z"])
+            self.assertIn("to_timestamp", self.refusal(*run, "--type", "s:timestamp"))
+            self.assertIn("looks like a date", self.refusal(*run, "--time", "day"))
+
+    def test_a_date_has_no_time_of_day(self):
+        run = ("run", "d=d.csv", "--type", "at:date", "-e", "SELECT * FROM d")
+        self.assertIn("has a time of day", self.refusal(*run))
+
+    def test_a_recording_is_not_cut_at_epoch_seconds(self):
+        run = ("run", "d=d.mcap", "--since", "1700000000", "-e", "SELECT * FROM d")
+        self.assertIn("2023-11-14T22:13:20Z", self.refusal(*run))
+
+
 class MissingTimeTest(ToolTest):
     def setUp(self):
         super().setUp()

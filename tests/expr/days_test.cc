@@ -106,6 +106,30 @@ TEST_F(Days, ASmallNumberBesideATimestampNeedsAUnit) {
          {"(_time + 3) - _time = 3", "true"}});
 }
 
+TEST_F(Days, AParameterOrAnUnquotedDateNeedsAUnitToo) {
+  parameters = {{"n", 30},
+                {"year", "2025"},
+                {"seconds", 1'800'000'000},
+                {"month", "30d"},
+                {"ns", int64_t{1'700'000'000'000'000'000}}};
+  CheckErrors({{"t - a > $n", "needs a unit"},
+               {"t + $n", "needs a unit"},
+               {"a > $year", "would count nanoseconds"},
+               {"t > 20250101", "would count nanoseconds"},
+               {"t > $seconds", "looks like seconds"},
+               {"a > 2025-01-01", "in quotes"},
+               {"_time < 2025 - 1 - 1", "in quotes"},
+               {"date_diff('day', a, b) > 30d", "date_diff() gives a number"},
+               {"t + date_diff('day', a, b)", "date_diff() gives a number"},
+               {"coalesce(a, n)", "cannot mix"}});
+  Check({{"t - a > $month", "true"},
+         {"a > $ns", "true"},
+         {"t > CAST($n AS TIMESTAMP)", "true"},
+         {"round(b - a, -1) = 60d AND trunc(b - a) > 30d AND CAST(b - a AS INT) > 30d", "true"},
+         {"(a + date_diff('day', a, b)) = b", "true"},
+         {"CAST('3' || 'M' AS INTERVAL)", "null"}});
+}
+
 TEST_F(Days, TimesAsTextAreSpeltAsInSql) {
   Check({{"t::VARCHAR", R"("2024-03-01 06:30:00.25")"},
          {"concat(a, '/', a::TIMESTAMP)", R"("2023-12-30/2023-12-30 00:00:00")"},

@@ -216,7 +216,7 @@ TEST(Parameters, TakeTheirTypeFromTheirContext) {
 TEST(Parameters, NeverChangeTheTypeOfAResult) {
   Rig rig = Numbers();
   for (const char* list :
-       {"$p", "a + $p", "u + $p", "u - $p", "f * $p", "f / $p", "a / $p", "t - $p", "1s * $p",
+       {"$p", "a + $p", "u + $p", "u - $p", "f * $p", "f / $p", "a / $p", "_time - $p", "1s * $p",
         "coalesce($p, a)", "coalesce(u, $p)", "abs($p)", "-$p", "$p + $p",
         "CASE WHEN $p > 1 THEN a ELSE x END", "nullif($p, a)"}) {
     std::set<uint64_t> types;

@@ -127,6 +127,17 @@ TEST_F(StateFolderTest, ARuleThatIsNowRefusedIsKeptAndTheOthersRun) {
   EXPECT_THAT(ResultsOf(node, "top"), ElementsAre("4", "end"));
 }
 
+TEST_F(StateFolderTest, ARuleThatWasSavedWithADateAsATimestampStaysDisabled) {
+  const std::string start = "CREATE VIEW top AS SELECT n FROM s WHERE _time > ";
+  PutFile(EncodeKeptRules({{.name = "top",
+                            .state = KeptRule::State::kDisabled,
+                            .text = start + "TIMESTAMP '2013-01-31'"}}));
+  Node node = Must(Start());
+  const Publisher publisher = Samples(node);
+  ASSERT_OK(node.Deploy(start + "DATE '2013-01-31'").status());
+  EXPECT_FALSE(RuleNamed(node, "top").enabled);
+}
+
 TEST_F(StateFolderTest, OnlyChangesToHousekeepingRulesAreKept) {
   std::string name;
   {

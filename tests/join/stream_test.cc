@@ -185,7 +185,7 @@ TEST(JoinStream, MaxWaitGivesUpOnAnIdleSideAndCountsWhatThenComes) {
   EXPECT_THAT(rig.gaps(), IsEmpty());
 
   rig.Push('B', {.t = 8});
-  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "max-wait"), 1);
+  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "max_wait"), 1);
   rig.Close('B');
   EXPECT_THAT(rig.TakeRows(), ElementsAre("20 8"));
 }
@@ -201,7 +201,7 @@ TEST(JoinStream, GivingUpOnAMatchThatAnyLaterRowWouldBeIsAGap) {
   rig.Close('A');
   rig.Close('B');
   EXPECT_THAT(rig.TakeRows(), IsEmpty());
-  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "max-wait"), 1);
+  EXPECT_EQ(rig.Lost(Gap::Reason::kLate, "max_wait"), 1);
 }
 
 TEST(JoinStream, MaxWaitLeavesAloneASideThatIsCatchingUp) {

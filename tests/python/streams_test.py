@@ -252,6 +252,24 @@ def test_errors_name_keywords_and_not_flags():
             out.publish({"s": "x" * 100})
 
 
+def test_a_missing_time_is_null_however_it_is_picked(node):
+    times = np.array(["2024-01-01", "NaT"], "M8[ns]")
+    event = {"v": times, "s": np.array([(time, 1.0) for time in times], [("t", "M8[ns]"), ("x", "f8")])}
+    with node.advertise("a", event) as out:
+        picks = [node.subscribe(f"SELECT {path} AS t FROM a") for path in ("v[1]", "v[-1]", "s[1].t")]
+        out.publish(event)
+    assert [next(pick)["t"] for pick in picks] == [None] * 3
+
+
+def test_a_replaced_view_tells_new_readers_that_dates_are_now_times(node):
+    out = node.advertise("a", {"t": np.datetime64})
+    for column in ("t::DATE", "date_trunc('hour', t)"):
+        node.deploy(f"CREATE OR REPLACE VIEW v AS SELECT {column} AS d FROM a")
+    texts = node.subscribe("SELECT d || '' AS s FROM v")
+    out.publish({"t": np.datetime64("2024-01-01T00:30")})
+    assert next(texts)["s"] == "2024-01-01 00:00:00"
+
+
 def test_timeouts_change_nothing(node):
     out = node.advertise("a", {"x": int}, allow_blocking=True)
     with pytest.raises(TimeoutError):

@@ -2,9 +2,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "base/status.h"
+#include "tests/support/status_matchers.h"
 #include "tests/text/support.h"
 
 namespace dquob::text_test {
@@ -55,6 +59,40 @@ TEST(RealTables, RowsThatMerelyLookOddAreKept) {
   EXPECT_THAT(lone.warnings, HasSubstr("in.csv:5: this line may be a note"));
 }
 
+TEST(RealTables, ARowWithADashIsNoLineOfUnits) {
+  EXPECT_THAT(Csv("size,price\nL,-\nS,3\nM,4\n"), HasSubstr("{'size':'L'"));
+}
+
+TEST(RealTables, ADoubtBetweenTwoCommentsIsTold) {
+  EXPECT_THAT(Read("in", "# t x y\n# solver version two\n1 2 3\n4 5 6\n").warnings,
+              HasSubstr("give --header 1"));
+}
+
+TEST(RealTables, FortranMayLeaveOutTheZero) { EXPECT_EQ(Csv("x\n.5D0\n"), "{'x':0.5}"); }
+
+// What a pipe gives for `first`, and then for `later`, which comes when the reader has to wait.
+std::string AfterAPause(std::string_view first, std::string_view later) {
+  Pipe pipe;
+  pipe.Write(first);
+  bool is_open = true;
+  const auto go_on = [&] {
+    if (std::exchange(is_open, false)) {
+      pipe.Write(later);
+      pipe.Close();
+    }
+    return true;
+  };
+  const std::unique_ptr<RecordReader> reader = Must(pipe.Open({}, go_on));
+  const std::string one = NextText(*reader);
+  return Cat(one, " ", NextText(*reader));
+}
+
+TEST(RealTables, APauseInAPipeChangesNoValue) {
+  EXPECT_EQ(AfterAPause("t,u\ns,V\n", "1,9.5\n2,10.5\n"), "{'t':1,'u':9.5} {'t':2,'u':10.5}");
+  EXPECT_THAT(AfterAPause("a;b\n1;950\n", "2;1.000\n"), HasSubstr("'1.000' is ambiguous"));
+  EXPECT_THAT(AfterAPause("a\n2024-01-02\n", "2024-01-03 10:00\n"), HasSubstr("has a time of day"));
+}
+
 TEST(RealTables, DataIsNeverTakenForNotes) {
   EXPECT_THAT(Csv("n,v\n1,2\n3,4\n\nSecond run\n5,6\n"),
               AllOf(HasSubstr("in.csv:6: this line looks like data"), HasSubstr("--lines")));
@@ -100,7 +138,7 @@ TEST(RealTables, LinesSayWhereTheDataIs) {
             "{'column1':1,'column2':2}\n{'column1':3,'column2':4}");
   EXPECT_EQ(Csv("a,b\nc,d\n", WithFlag("lines", "1-1")), "{'column1':'a','column2':'b'}");
   EXPECT_THAT(Csv("n,v\ns,m\n1,2\n3,4\n", WithFlag("lines", "2-")), HasSubstr("{'n':'s','v':'m'}"));
-  EXPECT_EQ(Csv("n,v\n1,2\n", WithFlag("lines", "9")), "");
+  EXPECT_THAT(Csv("n,v\n1,2\n", WithFlag("lines", "9")), HasSubstr("ends before line 9"));
   EXPECT_EQ(Csv("#f00,1\nblue,2\n", WithFlag("lines", "1")),
             "{'column1':'#f00','column2':1}\n{'column1':'blue','column2':2}");
   EXPECT_THAT(Csv(text, WithFlag("lines", "1", WithFlag("header", "1"))),

@@ -24,10 +24,10 @@ TEST(GivenType, SettlesOneCsvColumn) {
   for (const char* type : {"Deg:short", "id:string", "a:b:float", "t:timestamp", "gap:bool"}) {
     options = WithFlag("type", type, options);
   }
-  const Reading reading = Read("in.csv", "deg,id,a:b,t,gap,n\n045,12,0.1,5,,1\n", options);
+  const Reading reading = Read("in.csv", "deg,id,a:b,t,gap,n\n045,12,0.1,1970-01-05,,1\n", options);
   EXPECT_EQ(Types(reading.schema), "deg:short id:string a:b:float t:time gap:bool? n:long");
   EXPECT_EQ(reading.text,
-            "{'deg':45,'id':'12','a:b':0.1,'t':'1970-01-01T00:00:00.000000005Z','gap':null,'n':1}");
+            "{'deg':45,'id':'12','a:b':0.1,'t':'1970-01-05T00:00:00Z','gap':null,'n':1}");
   EXPECT_THAT(Csv("v\n1\n2.5\n", WithFlag("type", "v:long")),
               HasSubstr("in.csv:3: column 'v': '2.5' is not an integer"));
 }

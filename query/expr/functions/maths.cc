@@ -129,9 +129,9 @@ Bound BindExtreme(const Context& context, std::string_view name, Nodes& argument
                .strict = false});
 }
 
-Bound BindAbs(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+Bound BindKeepingUnit(const Context& context, std::string_view name, Nodes& arguments, Span span) {
   DQUOB_ASSIGN_OR_RETURN(const NodePtr result, BindOverload(context, name, arguments, span));
-  return arguments[0]->type.is_days() ? WithType(result, ValueType::Days()) : result;
+  return WithType(result, WithUnitOf(arguments[0]->type, result->type));
 }
 
 Bound BindOperator(const Context& context, std::string_view name, Nodes& arguments, Span span) {
@@ -203,7 +203,9 @@ constexpr Overload kMathsOverloads[] = {
 };
 
 constexpr Special kMathsSpecials[] = {
-    {"abs", 1, 1, BindAbs},
+    {"abs", 1, 1, BindKeepingUnit},
+    {"round", 0, kAnyNumber, BindKeepingUnit},
+    {"trunc", 0, kAnyNumber, BindKeepingUnit},
     {"greatest", 1, kAnyNumber, BindExtreme},
     {"least", 1, kAnyNumber, BindExtreme},
     {"mod", 2, 2, BindOperator},

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/names.h"
+#include "query/expr/casts.h"
 #include "query/expr/functions/builtin.h"
 #include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
@@ -204,6 +205,8 @@ Bound BindMakeDate(const Context& context, std::string_view name, Nodes& argumen
 }
 
 Bound BindEpochMs(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  if (arguments[0]->type.is_stored_duration())
+    arguments[0] = MakeConversion(arguments[0], kDuration);
   if (!IsFloating(arguments[0]->kind())) return BindOverload(context, name, arguments, span);
   return context.Error(span, "epoch_ms() needs an integer or a time; for milliseconds with a ",
                        "fraction, use to_timestamp(milliseconds / 1000)");

@@ -69,8 +69,9 @@ absl::Status CsvEncoder::Bind(std::span<const CsvColumn> columns) {
     Target& target = targets_.emplace_back();
     target.name = by_position && i < count ? in_order[i] : column.name;
     target.decimal_mark = column.decimal_mark;
-    target.rules = {.date_order = column.date_order,
-                    .inferred = inferred_ && !column.declared && !column.padded};
+    target.rules = {
+        .date_order = column.date_order,
+        .inferred = inferred_ && (column.type.timestamp || (!column.declared && !column.padded))};
     target.declared = column.declared;
     if (context_.options.date_order != DateOrder::kDetect) target.rules.date_order = date_order;
     if (date_order == DateOrder::kDetect) date_order = column.date_order;
@@ -212,7 +213,14 @@ absl::StatusOr<std::string_view> CsvEncoder::PlainNumber(std::string_view text, 
     if (!point && !comma) return text;
     if (point && comma) {
       target.decimal_mark = CustomaryMark(text, layout_.delimiter);
-      if (target.decimal_mark == 0) return Invalid(Shown(text), " ", kAmbiguousNumber);
+      // Among whole numbers between semicolons, 1.000 is as likely to be a thousand.
+      const bool is_odd = layout_.delimiter == ';' && target.decimal_mark == '.';
+      if (target.decimal_mark == 0 || (is_odd && IsInteger(target.field->type.base))) {
+        return Invalid(Shown(text), " ", kAmbiguousNumber);
+      }
+      if (const std::string doubt = DoubtOfCustomaryMark(text, layout_.delimiter); !doubt.empty()) {
+        context_.Warn(Cat(context_.name, ": column ", Shown(target.name), ": ", doubt));
+      }
     } else {
       target.decimal_mark = point ? '.' : ',';
     }
@@ -246,7 +254,8 @@ absl::Status CsvEncoder::AddCell(const Cell& cell, Target& target) {
     builder_.AddRef(field.offset, builder_.String(Unguarded(cell.text)));
     return absl::OkStatus();
   }
-  if (const auto time = field.type.timestamp ? ParseTimestamp(cell.text) : std::nullopt) {
+  if (const auto time = field.type.timestamp ? ParseTimestamp(cell.text) : std::nullopt;
+      time && (!field.type.days || IsMidnight(*time))) {
     builder_.AddInteger(field, *time);
     return absl::OkStatus();
   }

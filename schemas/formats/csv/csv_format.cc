@@ -103,6 +103,10 @@ class Csv final : public Format {
       return Invalid(context_.Place(*context_.options.header_line),
                      ": there is no header on the line that --header gives");
     }
+    if (lines && layout.data_line < lines->first) {
+      return Invalid(context_.name, ": it ends before line ", lines->first,
+                     ", which --lines gives");
+    }
     for (const std::string& warning : layout.warnings) context_.Warn(warning);
     layout_ = std::move(layout);
     return absl::OkStatus();

@@ -39,6 +39,10 @@ bool SkipTo(uint64_t line, SampleText& text) {
   return true;
 }
 
+bool MayBeUnits(std::span<const std::string> cells) {
+  return AreUnits(cells) || std::ranges::all_of(cells, IsUnit);
+}
+
 class LayoutDetector {
  public:
   LayoutDetector(SampleText text, const InputContext& context, const FieldNames* fields)
@@ -80,7 +84,7 @@ class LayoutDetector {
     // A last row of units has yet to show whether numbers follow it.
     const bool has_data =
         !sample.rows().empty() && sample.rows().back().end > layout_.data_offset &&
-        (sample.rows().size() > 2 || sample.width() < 2 || !AreUnits(sample.rows().back().cells));
+        (sample.rows().size() > 2 || sample.width() < 2 || !MayBeUnits(sample.rows().back().cells));
     layout_.complete = sample.full() || (fields_ != nullptr && KnownNames(layout_.names) > 0) ||
                        (has_data && (fields_ == nullptr || sample.width() > 1 || sample.typed(0)));
     return std::move(layout_);
@@ -288,6 +292,12 @@ class LayoutDetector {
           sample.delimiter() == ' ') {
         return false;
       }
+    }
+    if (const std::vector<std::string> above = NamesIn(comment_above_, sample);
+        !options_.header_line && !above.empty() && above != names) {
+      Warn(comment_line_,
+           "this comment is taken as the header; if that is the one above it, give --header ",
+           comment_line_ - 1);
     }
     layout_.names = std::move(names);
     layout_.header_line = comment_line_;

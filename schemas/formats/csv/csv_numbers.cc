@@ -114,9 +114,9 @@ char NumberStudy::GuessMark(CsvColumn& column) const {
   if (mark == 0) {
     StayText(context_, either_.first_line, Cat(Shown(either_.first), " ", kAmbiguousNumber),
              column);
-  } else if ((delimiter_ == ';') != (either_.first.find(',') != std::string::npos)) {
-    column.warning = Cat(context_.Place(either_.first_line), ": ", Shown(either_.first),
-                         " is read with a decimal point; if that is wrong, give --decimal comma");
+  } else if (const std::string doubt = DoubtOfCustomaryMark(either_.first, delimiter_);
+             !doubt.empty()) {
+    column.warning = Cat(context_.Place(either_.first_line), ": ", doubt);
   }
   return mark;
 }
@@ -124,6 +124,13 @@ char NumberStudy::GuessMark(CsvColumn& column) const {
 char CustomaryMark(std::string_view number, char delimiter) {
   if (number.find(',') == std::string_view::npos || delimiter == ',') return '.';
   return delimiter == ';' ? ',' : 0;
+}
+
+std::string DoubtOfCustomaryMark(std::string_view number, char delimiter) {
+  const bool has_comma = number.find(',') != std::string_view::npos;
+  if ((delimiter == ';') == has_comma) return "";
+  return Cat(Shown(number), " is read ", has_comma ? "as thousands" : "with a decimal point",
+             "; if that is wrong, give --decimal comma");
 }
 
 }  // namespace dquob::reading

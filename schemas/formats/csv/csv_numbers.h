@@ -74,6 +74,8 @@ class NumberStudy {
 
 // The mark to assume for a number such as 1,234 when nothing shows which is meant; 0 for none.
 char CustomaryMark(std::string_view number, char delimiter);
+// A warning of that reading; empty where it is safe.
+std::string DoubtOfCustomaryMark(std::string_view number, char delimiter);
 
 inline constexpr std::string_view kAmbiguousNumber =
     "is ambiguous, as its mark may set off thousands or decimals; give --decimal point or comma";

@@ -265,7 +265,8 @@ bool CsvSample::GivesUnits(const SampleRow& row) const {
         (row.kinds[i] != CellKind::kText || KindOf(i) != CellKind::kDate)) {
       return false;
     }
-    any |= KindOf(i) == CellKind::kNumber && row.kinds[i] == CellKind::kText;
+    // A dash alone may as well mark a value that is missing.
+    any |= KindOf(i) == CellKind::kNumber && row.kinds[i] == CellKind::kText && row.cells[i] != "-";
   }
   return any;
 }

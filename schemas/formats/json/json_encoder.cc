@@ -218,7 +218,7 @@ absl::StatusOr<uint64_t> JsonEncoder::Scalar(const JsonValue& value, const Type&
   const bool hashed = !field.hash.empty() && (value.kind == JsonKind::kString || !ParseWhole(text));
   absl::StatusOr<uint64_t> bits =
       hashed ? HashScalar(text, field, type.base) : ParseScalar(text, type, model_, rules_);
-  if (!bits.ok() && declared_.contains(&field)) {
+  if (!bits.ok() && !type.timestamp && declared_.contains(&field)) {
     bits = ParseScalar(text, type, model_, {.date_order = rules_.date_order});
   }
   if (!bits.ok()) return Fault(value, bits.status());

@@ -197,7 +197,10 @@ DateReadings ReadDate(std::string_view text) {
 
 bool DateGuess::See(std::string_view text, uint64_t line) {
   const DateReadings readings = ReadDate(text);
-  has_time_ = has_time_ || (readings.any() && text.find(':') != std::string_view::npos);
+  has_time_ =
+      has_time_ || (readings.any() &&
+                    (text.find(':') != std::string_view::npos ||
+                     !IsMidnight(readings.day_first.value_or(readings.month_first.value_or(0)))));
   if (!readings.needs_order) return readings.In(given_).has_value();
   if (!readings.any()) return false;
   const bool possible = day_first_ || month_first_ || year_first_;

@@ -152,7 +152,7 @@ std::string Narrowed(std::string_view text) {
 size_t FortranExponent(std::string_view text) {
   const size_t letter = text.find_first_not_of("+-.0123456789");
   if (letter == std::string_view::npos || (text[letter] != 'D' && text[letter] != 'd') ||
-      text.find_first_of("+-.", 1) == std::string_view::npos) {
+      (!text.starts_with('.') && text.find_first_of("+-.", 1) == std::string_view::npos)) {
     return std::string_view::npos;
   }
   return letter;

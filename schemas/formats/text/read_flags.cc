@@ -35,7 +35,8 @@ constexpr std::array<ReadFlag, 11> kFlags = {{
     {"decimal", "point|comma", "The decimal mark of CSV numbers"},
     {"date-order", "dmy|mdy|ymd", "The order of day, month and year in 01/02/24"},
     {"header", "LINE|none", "The line, from 1, that names the CSV columns"},
-    {"lines", "FIRST[-LAST]", "The lines, from 1, that hold the rows of CSV, without the header"},
+    {"lines", "FIRST|FIRST-LAST",
+     "The lines, from 1, that hold the rows of CSV, without the header"},
     {"extra-fields", "error|ignore", "What to do with columns and keys that its schema lacks"},
 }};
 

@@ -16,6 +16,7 @@
 #include "schemas/formats/text/input.h"
 #include "schemas/formats/text/numbers.h"
 #include "schemas/lookup.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::reading {
 namespace {
@@ -137,11 +138,17 @@ absl::StatusOr<__int128_t> ParseDate(std::string_view text, DateOrder order) {
     return Invalid(Shown(text), " is not a date with the ",
                    order == DateOrder::kMonthFirst ? "month" : first, " first; see --date-order");
   }
-  return Invalid(Shown(text), " is not a time such as 2024-05-01T13:00:00Z, from 1678 to 2261");
+  return Invalid(Shown(text), " is not a time such as 2024-05-01T13:00:00Z, from 1678 to 2261",
+                 ParseWhole(text) ? "; leave a count since 1970 as a number, and convert it with "
+                                    "to_timestamp() or epoch_ms()"
+                                  : "");
 }
 
 absl::StatusOr<__int128_t> ParseIntegral(std::string_view text, const Type& type,
                                          const SchemaModel& model, const ScalarRules& rules) {
+  if (type.timestamp && type.days) {
+    if (const std::optional<int64_t> day = ParseCompactDate(text)) return *day;
+  }
   const bool numbers_fit =
       !rules.inferred || (IsInteger(type.base) && !type.timestamp && FitsOf(text) != 0);
   if (const auto number = numbers_fit ? ParseWhole(text) : std::nullopt) return *number;
@@ -172,6 +179,9 @@ absl::StatusOr<uint64_t> ParseScalar(std::string_view text, const Type& type,
                         ? value >= 0 && value <= UINT64_MAX
                         : value >= INT64_MIN && value <= INT64_MAX &&
                               IntegerFits(type.base, static_cast<int64_t>(value));
+  if (fits && type.timestamp && type.days && !IsMidnight(static_cast<int64_t>(value))) {
+    return Invalid(Shown(text), " has a time of day, so it needs the type timestamp and not date");
+  }
   if (fits) return static_cast<uint64_t>(value);
   return Invalid(Shown(text), " is out of range for ", TypeName(model, {.base = type.base}));
 }
