@@ -8,8 +8,8 @@ namespace dquob {
 namespace {
 
 constexpr size_t kMaxBlockEntries = 64;
-// A block that a stalled reader has taken cannot give way.
-constexpr size_t kMaxBlockBytes = size_t{256} << 10;
+// A block that a stalled reader has taken cannot give way, as the rest of a dropping queue can.
+constexpr size_t kMaxDroppingBlockBytes = size_t{256} << 10;
 
 // Progress is free because it is coalesced, and End because it comes once.
 size_t Charge(const Item& item) {
@@ -53,8 +53,10 @@ void Queue::Append(Entry&& entry) {
     const bool supersedes = limits().overflow == Overflow::kLatest && entry.item.event();
     MakeRoom(supersedes ? limits().bytes : charge);
   }
+  const size_t block_bytes = std::min(
+      limits().bytes / 8, overflow() == Overflow::kBlock ? SIZE_MAX : kMaxDroppingBlockBytes);
   if (newest_.entries.size() >= kMaxBlockEntries ||
-      (!newest_.empty() && newest_.bytes >= std::min(limits().bytes / 8, kMaxBlockBytes))) {
+      (!newest_.empty() && newest_.bytes >= block_bytes)) {
     full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
     newest_.entries.reserve(full_.back().entries.size());
   }

@@ -1,7 +1,6 @@
 #include "channels/queue_memory.h"
 
 #include <algorithm>
-#include <bit>
 #include <functional>
 #include <utility>
 
@@ -18,44 +17,51 @@ void StoreIfNew(std::atomic<size_t>& cell, size_t value) {
 
 }  // namespace
 
-size_t QueueMemory::used() const {
-  MutexLock lock(mutex_);
-  return used_;
-}
-
 size_t QueueMemory::NextWindow() const {
   MutexLock lock(mutex_);
   return std::max(kLeastWindow, limit_ / 4 / (receivers_ + 1));
 }
 
 void QueueMemory::ChooseGrain() {
-  StoreIfNew(grain_, std::clamp(limit_ / 16 / (4 * accounts_ + 1), kLeastGrain, kMostGrain));
+  StoreIfNew(grain_, std::clamp(limit_ / 16 / (4 * accounts_.size() + 1), kLeastGrain, kMostGrain));
+}
+
+QueueMemory::Shard& QueueMemory::ShardOf(const void* event) {
+  return shards_[reinterpret_cast<uint64_t>(event) * 0x9E3779B97F4A7C15 >> (64 - kShardBits)];
+}
+
+void QueueMemory::Changed(size_t used) {
+  if (used <= limit_ / 2 && !is_pressed_) return;
+  MutexLock lock(mutex_);
+  Review();
 }
 
 // A blocking queue cannot give back what it holds, so it is held to its share first.
 void QueueMemory::Review() {
-  const bool was_pressed = std::exchange(is_pressed_, used_ > limit_ / 2);
-  if (!is_pressed_ && !was_pressed) return;
+  // Set before the count is read, so that whoever lowers that meanwhile reviews again.
+  is_pressed_ = true;
+  const size_t used = used_;
+  if (used <= limit_ / 2) is_pressed_ = false;
   const size_t sixteenth = limit_ / 16;
-  const size_t queues = std::max<size_t>(holding_.size(), 1);
+  const size_t queues = std::max<size_t>(holding_, 1);
   const size_t fair = limit_ / 2 / queues;
   const size_t meagre = sixteenth / queues;
   size_t blocking = SIZE_MAX;
   size_t dropping = SIZE_MAX;
-  if (used_ > limit_) {
+  if (used > limit_) {
     blocking = dropping = meagre;
-  } else if (used_ > limit_ - sixteenth) {
+  } else if (used > limit_ - sixteenth) {
     blocking = meagre;
     dropping = fair;
-  } else if (used_ > limit_ / 2) {
+  } else if (used > limit_ / 2) {
     blocking = fair;
   }
   StoreIfNew(blocking_allowance_, blocking);
   StoreIfNew(dropping_allowance_, dropping);
 
-  if (used_ <= limit_ - 2 * sixteenth) {
+  if (used <= limit_ - 2 * sixteenth) {
     used_after_relief_ = 0;
-  } else if (!relief_is_due_ && on_pressure_ && used_ > used_after_relief_ + sixteenth / 4) {
+  } else if (!relief_is_due_ && on_pressure_ && used > used_after_relief_ + sixteenth / 4) {
     relief_is_due_ = true;
     on_pressure_();
   }
@@ -64,13 +70,15 @@ void QueueMemory::Review() {
 // The level at which to cut the queues off, taking each to have its part of the shared events.
 size_t QueueMemory::WaterLevel() const {
   const size_t target = limit_ - 3 * (limit_ / 16);
-  if (used_ <= target) return SIZE_MAX;
+  const size_t used = used_;
+  if (used <= target) return SIZE_MAX;
   std::vector<size_t> levels;
-  levels.reserve(holding_.size());
   double room = 0;
-  for (const Account* account : holding_)
-    room += static_cast<double>(levels.emplace_back(account->bytes_));
-  room = std::max(room * static_cast<double>(target) / static_cast<double>(used_), 0.0);
+  for (const Account* account : accounts_) {
+    if (const size_t bytes = account->bytes_)
+      room += static_cast<double>(levels.emplace_back(bytes));
+  }
+  room = std::max(room * static_cast<double>(target) / static_cast<double>(used), 0.0);
   std::ranges::sort(levels);
   for (size_t i = 0; i < levels.size(); ++i) {
     const double share = room / static_cast<double>(levels.size() - i);
@@ -86,7 +94,7 @@ std::vector<std::string> QueueMemory::Relieve() {
   {
     MutexLock lock(mutex_);
     level = WaterLevel();
-    for (const Account* account : holding_) {
+    for (const Account* account : accounts_) {
       if (account->bytes_ > level && account->holder_.give_way)
         behind.emplace_back(account->holder_, account->has_given_way_);
     }
@@ -101,71 +109,73 @@ std::vector<std::string> QueueMemory::Relieve() {
   MutexLock lock(mutex_);
   relief_is_due_ = false;
   used_after_relief_ = used_;
-  is_pressed_ = true;  // So that the review is a full one.
   Review();
   return readers;
 }
 
 void QueueMemory::Share::Release() {
-  MutexLock lock(memory_->mutex_);
-  const auto held = memory_->shared_.find(event_.data());
-  if (--held->second.holders > 0) return;
-  memory_->used_ -= held->second.bytes;
-  memory_->shared_.erase(held);
-  memory_->Review();
+  size_t freed = 0;
+  {
+    Shard& shard = memory_->ShardOf(event_.data());
+    MutexLock lock(shard.mutex);
+    const auto held = shard.events.find(event_.data());
+    if (--held->second.holders > 0) return;
+    freed = held->second.bytes;
+    shard.events.erase(held);
+  }
+  memory_->Changed(memory_->used_ -= freed);
 }
 
 QueueMemory::Account::~Account() {
   if (memory_ == nullptr) return;
   Report(0, 0);
   MutexLock lock(memory_->mutex_);
-  --memory_->accounts_;
+  std::vector<Account*>& accounts = memory_->accounts_;
+  accounts[place_] = accounts.back();
+  accounts[place_]->place_ = place_;
+  accounts.pop_back();
   memory_->receivers_ -= holder_.is_receiver ? 1 : 0;
   memory_->ChooseGrain();
 }
 
 void QueueMemory::Account::Open(std::shared_ptr<QueueMemory> memory, Holder holder) {
   holder_ = std::move(holder);
-  memory_ = std::move(memory);
-  if (memory_ == nullptr) return;
+  if (memory == nullptr) return;
   has_given_way_ = std::make_shared<std::atomic<bool>>(false);
-  MutexLock lock(memory_->mutex_);
-  ++memory_->accounts_;
-  memory_->receivers_ += holder_.is_receiver ? 1 : 0;
-  // So that a queue which fills allocates nothing here.
-  memory_->holding_.reserve(std::bit_ceil(memory_->accounts_));
-  memory_->ChooseGrain();
+  MutexLock lock(memory->mutex_);
+  place_ = memory->accounts_.size();
+  memory->accounts_.push_back(this);
+  memory->receivers_ += holder_.is_receiver ? 1 : 0;
+  memory->ChooseGrain();
+  memory_ = std::move(memory);
 }
 
 QueueMemory::Share QueueMemory::Account::HoldLarge(Bytes event) {
-  MutexLock lock(memory_->mutex_);
-  Held& held = memory_->shared_[event.data()];
-  if (held.holders++ == 0) {
-    held.bytes = event.size();
-    memory_->used_ += held.bytes;
-    memory_->Review();
+  size_t used = 0;
+  {
+    Shard& shard = memory_->ShardOf(event.data());
+    MutexLock lock(shard.mutex);
+    Held& held = shard.events[event.data()];
+    if (held.holders++ == 0) {
+      held.bytes = event.size();
+      used = memory_->used_ += held.bytes;
+    }
   }
   Share share;
   share.memory_ = memory_.get();
   share.event_ = event;
+  if (used > 0) memory_->Changed(used);
   return share;
 }
 
 void QueueMemory::Account::Report(size_t bytes, size_t shared_bytes) {
-  MutexLock lock(memory_->mutex_);
-  std::vector<Account*>& holding = memory_->holding_;
-  if (bytes > 0 && bytes_ == 0) {
-    place_ = holding.size();
-    holding.push_back(this);
-  } else if (bytes == 0 && bytes_ > 0) {
-    holding[place_] = holding.back();
-    holding[place_]->place_ = place_;
-    holding.pop_back();
-  }
-  bytes_ = bytes;
-  memory_->used_ -= std::exchange(own_bytes_, bytes - shared_bytes);
-  memory_->used_ += own_bytes_;
-  memory_->Review();
+  const bool was_holding = bytes_.load(std::memory_order_relaxed) > 0;
+  bytes_.store(bytes, std::memory_order_relaxed);
+  if (bytes > 0 && !was_holding) ++memory_->holding_;
+  if (bytes == 0 && was_holding) --memory_->holding_;
+  // A fall wraps around, and so subtracts.
+  const size_t rise = bytes - shared_bytes - std::exchange(own_bytes_, bytes - shared_bytes);
+  memory_->Changed(memory_->used_ += rise);
 }
 
 }  // namespace dquob

@@ -1,6 +1,7 @@
 #ifndef DQUOB_CHANNELS_QUEUE_MEMORY_H_
 #define DQUOB_CHANNELS_QUEUE_MEMORY_H_
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -16,8 +17,9 @@
 
 namespace dquob {
 
-// The limit on what all of a node's queues hold: `--memory`. Thread-safe. Its lock is the last that
-// anybody takes.
+// The limit on what all of a node's queues hold: `--memory`. Thread-safe. Its locks are the last
+// that anybody takes, and while there is no pressure, an event does not take the one that all
+// queues share.
 //
 // It refuses nothing. It counts, and as the count rises it lowers the allowance of every queue,
 // which only the queues that are far behind notice. A queue that may drop is also made to give way.
@@ -34,7 +36,7 @@ class QueueMemory {
       : limit_(limit), on_pressure_(std::move(on_pressure)) {}
 
   size_t limit() const { return limit_; }
-  size_t used() const;
+  size_t used() const { return used_; }
   // The most credit that one more stream from another node may be given.
   size_t NextWindow() const;
 
@@ -47,7 +49,16 @@ class QueueMemory {
     size_t holders = 0;
     size_t bytes = 0;
   };
+  // Some of the large events, by address. A producer and its reader seldom need the same shard.
+  struct alignas(64) Shard {
+    Mutex mutex;
+    absl::flat_hash_map<const void*, Held> events ABSL_GUARDED_BY(mutex);
+  };
+  static constexpr int kShardBits = 4;
 
+  Shard& ShardOf(const void* event);
+  // Reviews the allowances, if they may have to change now that so much is used.
+  void Changed(size_t used);
   void ChooseGrain() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Review() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   size_t WaterLevel() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -58,16 +69,16 @@ class QueueMemory {
   // Read for each event, and written only under pressure, so they have a cache line of their own.
   alignas(64) std::atomic<size_t> blocking_allowance_ = SIZE_MAX;
   std::atomic<size_t> dropping_allowance_ = SIZE_MAX;
-  std::atomic<size_t> grain_ = 0;  // How far an account's count may be out of date.
+  std::atomic<size_t> grain_ = 0;         // How far an account's count may be out of date.
+  std::atomic<bool> is_pressed_ = false;  // Whether over half was used at the last review.
 
-  alignas(64) mutable Mutex mutex_;
-  size_t used_ ABSL_GUARDED_BY(mutex_) = 0;
-  size_t accounts_ ABSL_GUARDED_BY(mutex_) = 0;
+  alignas(64) std::atomic<size_t> used_ = 0;
+  std::atomic<size_t> holding_ = 0;  // The accounts that hold anything.
+  std::array<Shard, size_t{1} << kShardBits> shards_;
+
+  mutable Mutex mutex_;
+  std::vector<Account*> accounts_ ABSL_GUARDED_BY(mutex_);
   size_t receivers_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::vector<Account*> holding_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<const void*, Held> shared_ ABSL_GUARDED_BY(mutex_);
-  bool is_pressed_ ABSL_GUARDED_BY(mutex_) =
-      false;  // Whether over half was used at the last review.
   bool relief_is_due_ ABSL_GUARDED_BY(mutex_) = false;
   size_t used_after_relief_ ABSL_GUARDED_BY(mutex_) = 0;  // Or 0, if the pressure has passed.
 };
@@ -135,7 +146,8 @@ class QueueMemory::Account {
   // Says that the queue holds `bytes`, of which it has Shares for `shared_bytes`.
   void Set(size_t bytes, size_t shared_bytes) {
     if (memory_ == nullptr) return;
-    const size_t change = bytes > bytes_ ? bytes - bytes_ : bytes_ - bytes;
+    const size_t before = bytes_.load(std::memory_order_relaxed);
+    const size_t change = bytes > before ? bytes - before : before - bytes;
     if (change > memory_->grain_.load(std::memory_order_relaxed) || (bytes == 0 && change > 0)) {
       Report(bytes, shared_bytes);
     }
@@ -148,10 +160,9 @@ class QueueMemory::Account {
   void Report(size_t bytes, size_t shared_bytes);
 
   std::shared_ptr<QueueMemory> memory_;
-  // These change under the memory's lock.
-  size_t bytes_ = 0;
+  std::atomic<size_t> bytes_ = 0;  // Relieve reads it.
   size_t own_bytes_ = 0;
-  size_t place_ = 0;  // In the memory's `holding_`, while it holds anything.
+  size_t place_ = 0;  // Among the memory's accounts, and guarded by its lock.
   // Shared with Relieve, which sets it.
   std::shared_ptr<std::atomic<bool>> has_given_way_;
   Holder holder_;

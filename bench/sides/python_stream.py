@@ -4,6 +4,7 @@ Usage: BUILD/python/python3 python_stream.py BUILD/bench bytes=N built=0|1 secon
 Each event is published from a dict with a NumPy array; with built=1, from a Record made beforehand.
 """
 
+import ctypes
 import json
 import os
 import sys
@@ -90,8 +91,16 @@ def produce(
     return {"events": count, "events_per_s": rate, "bytes_per_s": rate * event_bytes}
 
 
+def keep_freed_memory() -> None:
+    """Sets the allocator's two thresholds as harness/peer.cc does for the C++ side."""
+    trim_threshold, mmap_threshold = -1, -3
+    ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+    ctypes.CDLL(None).mallopt(trim_threshold, 64 << 20)
+
+
 def main() -> None:
     settings = dict(word.split("=") for word in sys.argv[2:])
+    keep_freed_memory()
     near, far = Pipe()
     if os.fork() == 0:
         near.close()

@@ -97,7 +97,7 @@ def sums_exactly(d):
 def is_no_fixed_duration(d):
     if not d.has("w1 AS INTERVAL") or d.ours is not None:
         return False
-    return re.fullmatch(r"[-+. \d]+|.*(month|ago)", d.inputs()[0])
+    return re.fullmatch(r"[-+. \d]+M?|.*(month|ago)", d.inputs()[0])
 
 
 def reads_a_time(d):
