@@ -4,6 +4,14 @@
 #include <utility>
 
 namespace dquob {
+namespace {
+
+// A stream that fills a batch with this many, and goes on at once, is still in its burst. Its next
+// few events would otherwise each cost the producer a frame.
+constexpr uint64_t kEventsOfABurst = 8;
+constexpr Nanos kPauseThatEndsABurst = std::chrono::microseconds(100);
+
+}  // namespace
 
 Outbound::Outbound(Network& network, Route route, uint32_t stream, QueueLimits limits,
                    std::function<void()> on_finished)
@@ -83,9 +91,13 @@ std::optional<Outbound::Idle> Outbound::Idleness() {
   return Idle{at, sender_.items_sent()};
 }
 
+bool Outbound::MayGoAlone(Instant now) {
+  return now >= batches_until_ && route_.pace->TakeFrame(now);
+}
+
 void Outbound::PutEvent(Offer& event) {
   MutexLock lock(mutex_);
-  const bool hold = sender_.has_backlog() || !route_.pace->TakeFrame(network_.Now());
+  const bool hold = sender_.has_backlog() || !MayGoAlone(network_.Now());
   if (stride_.Next() && network_.measures) [[unlikely]] {
     const EventTiming timing = Time(event);
     sender_.AddEvent(event, hold, outbox_, &timing);
@@ -155,6 +167,8 @@ bool Outbound::FlushUnlessBusy() {
     MutexLock lock(mutex_);
     const uint64_t sent = sender_.items_sent();
     if (std::exchange(sent_at_last_look_, sent) != sent) return false;
+    if (sender_.level().events >= kEventsOfABurst)
+      batches_until_ = network_.Now() + kPauseThatEndsABurst;
   }
   Flush();
   return true;

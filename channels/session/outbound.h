@@ -88,6 +88,8 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
  private:
   bool GiveWay(size_t keep_bytes) override;
   EventTiming Time(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Whether an event may have a frame to itself, which is then counted.
+  bool MayGoAlone(Instant now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Network& network_;
@@ -102,6 +104,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   SampleStride stride_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::shared_ptr<const RecentMean>> origins_ ABSL_GUARDED_BY(mutex_);
   std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
+  Instant batches_until_ ABSL_GUARDED_BY(mutex_);
   bool flusher_knows_ ABSL_GUARDED_BY(mutex_) = false;
   uint64_t sent_at_last_look_ ABSL_GUARDED_BY(mutex_) = 0;
 };
