@@ -419,8 +419,8 @@ class Node:
 
         `action(event, *arguments)` gives what takes the event's place: None, an event, or an
         iterable of events, of the type `output` or else the input's. If `action` is a class, each
-        rule makes its own `action(*arguments)`, and calls that with each event. It replaces an action
-        of the same name, for the rules that are deployed afterwards.
+        rule makes its own `action(*arguments)`, and calls that with each event. It replaces
+        an action of the same name, for the rules that are deployed afterwards.
         """
 
         def register(action: F) -> F:

@@ -62,7 +62,11 @@ def test_registering_again_replaces_a_function_for_what_starts_afterwards(node):
         readers = []
         for factor in (2, 3):
             node.register_function(
-                lambda x, factor=factor: factor * x, name="f", arguments=[int], result=int, pure=True
+                lambda x, factor=factor: factor * x,
+                name="f",
+                arguments=[int],
+                result=int,
+                pure=True,
             )
             node.deploy(rule)
             readers += [node.subscribe(sql) for sql in queries]

@@ -244,7 +244,7 @@ def test_errors_carry_the_whole_message(node):
 
 
 def test_errors_name_keywords_and_not_flags():
-    with pytest.raises(ValueError, match="give `key` and `allow`, or .* `insecure=True`$"):
+    with pytest.raises(ValueError, match=r"give `key` and `allow`, or .* `insecure=True`$"):
         dquob.Node("tcp://0.0.0.0:*")
     with dquob.Node(limits={"event_bytes": 64}) as small:
         out = small.advertise("a", {"s": str})
@@ -254,9 +254,14 @@ def test_errors_name_keywords_and_not_flags():
 
 def test_a_missing_time_is_null_however_it_is_picked(node):
     times = np.array(["2024-01-01", "NaT"], "M8[ns]")
-    event = {"v": times, "s": np.array([(time, 1.0) for time in times], [("t", "M8[ns]"), ("x", "f8")])}
+    event = {
+        "v": times,
+        "s": np.array([(time, 1.0) for time in times], [("t", "M8[ns]"), ("x", "f8")]),
+    }
     with node.advertise("a", event) as out:
-        picks = [node.subscribe(f"SELECT {path} AS t FROM a") for path in ("v[1]", "v[-1]", "s[1].t")]
+        picks = [
+            node.subscribe(f"SELECT {path} AS t FROM a") for path in ("v[1]", "v[-1]", "s[1].t")
+        ]
         out.publish(event)
     assert [next(pick)["t"] for pick in picks] == [None] * 3
 

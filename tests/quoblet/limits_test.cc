@@ -221,7 +221,8 @@ TEST(Limit, WhatOneEventMakesIsBounded) {
   const Limits limits{.work_memory = 10'000};
   for (const char* sql : {"SELECT s.n, t.pad FROM s, t", "SELECT n, pad * 1.5 AS more FROM t",
                           "SELECT n, repeat('xyz', 4000 + n) AS text FROM t"}) {
-    EXPECT_THAT(RunWithin(limits, sql, 20, 4000).gaps, ElementsAre(HasSubstr("Limits::work_memory")))
+    EXPECT_THAT(RunWithin(limits, sql, 20, 4000).gaps,
+                ElementsAre(HasSubstr("Limits::work_memory")))
         << sql;
   }
 }
