@@ -24,12 +24,8 @@ READERS = [1, 8]
 QUEUES = {SMALL: (256, 64), MEDIUM: (16, 4, 64), LARGE: (4, 1, 16)}
 
 
-def isolated(plain: Side) -> Side:
-    return replace(plain, program="peers/dquob_peers", is_isolated=True)
-
-
 def iceoryx(size: int, readers: int, poll: int) -> Side:
-    trial = isolated(side("iceoryx", bytes=size, readers=readers, poll=poll))
+    trial = peers.isolated(side("iceoryx", bytes=size, readers=readers, poll=poll))
     return replace(trial, tuning=Tuning(trial, (("queue", QUEUES[size]),)))
 
 
@@ -54,7 +50,7 @@ GROUP = Group(
             "round_trip_vs_iceoryx",
             MEDIAN_TIME,
             at_most(1),
-            [Case(side("dquob_round_trip"), [isolated(side("iceoryx_round_trip"))])],
+            [Case(side("dquob_round_trip"), [peers.isolated(side("iceoryx_round_trip"))])],
         ),
     ],
     prepare=peers.GROUP.prepare,

@@ -52,9 +52,12 @@ def load(name: str, size: int, percent: int, subscribers: int, **more: int) -> S
     return side(name, subscribers=subscribers, **settings, **more)
 
 
+def isolated(plain: Side) -> Side:
+    return replace(plain, program="peers/dquob_peers", is_isolated=True)
+
+
 def peer(name: str, size: int, percent: int, subscribers: int, tuning: Tuning | None) -> Side:
-    plain = load(name, size, percent, subscribers)
-    return replace(plain, program="peers/dquob_peers", is_isolated=True, tuning=tuning)
+    return replace(isolated(load(name, size, percent, subscribers)), tuning=tuning)
 
 
 def dquob(*, ipc: bool) -> Maker:

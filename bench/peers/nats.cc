@@ -153,8 +153,9 @@ Numbers PublishMessages(const Settings& settings) {
   Peer audience(Peer::In::kProcess,
                 [&](const Link& link) { ReadMessages(settings, kFilter, window, link); });
   const Daemon server = StartServer(settings);
-  audience.link().Send(UrlOf(server));
-  natsConnection* connection = Connect(settings, UrlOf(server));
+  const std::string url = UrlOf(server);
+  audience.link().Send(url);
+  natsConnection* connection = Connect(settings, url);
 
   struct Message {
     std::string subject;

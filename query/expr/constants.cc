@@ -13,6 +13,7 @@
 #include "query/expr/numbers.h"
 #include "query/expr/spelling.h"
 #include "query/syntax/literals.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 namespace {
@@ -72,7 +73,7 @@ Bound ReadSpelling(const Context& context, const Node& node, std::string_view te
   Frame frame;
   const Value value = Convert(Value::Text(text), ValueType::Of(Kind::kText), type.kind, frame);
   if (!value.null()) {
-    const bool is_date = type.is_date() && value.integer() % kDay == 0;
+    const bool is_date = type.is_date() && IsMidnight(value.integer());
     return InPlaceOf(node, is_date ? ValueType::Date() : ValueType::Of(type.kind), value);
   }
   std::string_view example = "true or false";

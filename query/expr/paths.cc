@@ -6,7 +6,6 @@
 
 #include "query/expr/kernel.h"
 #include "schemas/access.h"
-#include "schemas/timestamp.h"
 #include "schemas/untyped.h"
 
 namespace dquob::expr {
@@ -87,10 +86,7 @@ Value ReadStructField(const Call& call) {
   return LoadScalar(field.type.base, at);
 }
 
-Value ReadTimeOfElement(const Call& call) {
-  const Value time = ReadStructField(call);
-  return time.integer() == kNotATime ? Value() : time;
-}
+Value ReadTimeOfElement(const Call& call) { return TimeOrNull(ReadStructField(call)); }
 
 // Whether `object` is a struct that is, or lies within, an element of a vector.
 bool IsWithinElement(const Node& object) {
@@ -165,10 +161,7 @@ NodePtr AsNull(const NodePtr& column) {
                .kernel = [](const Call& /*call*/) { return Value(); }});
 }
 
-Value ReadTimeElement(const Call& call) {
-  const Value time = ReadElement(call);
-  return time.integer() == kNotATime ? Value() : time;
-}
+Value ReadTimeElement(const Call& call) { return TimeOrNull(ReadElement(call)); }
 
 bool HoldsStructs(const ValueType& vector) {
   return vector.stored.element == BaseType::kObject && vector.object().is_struct;

@@ -7,6 +7,7 @@
 
 #include "query/expr/tree.h"
 #include "schemas/model.h"
+#include "schemas/timestamp.h"
 
 namespace dquob::expr {
 
@@ -24,6 +25,8 @@ NodePtr MakeLength(NodePtr vector, Span span);
 Value DefaultOf(const Field& field);
 // The scalar of `type` that is stored at `at`.
 Value LoadScalar(BaseType type, const uint8_t* at);
+// A timestamp that is taken out of a vector is NULL if it was missing there.
+inline Value TimeOrNull(const Value& time) { return time.integer() == kNotATime ? Value() : time; }
 // The distance between two elements of a kVector.
 size_t ElementSize(const ValueType& vector);
 

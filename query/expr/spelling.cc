@@ -11,7 +11,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
-#include "query/expr/functions/calendar.h"
 #include "query/expr/numbers.h"
 #include "query/syntax/literals.h"
 #include "schemas/formats/json/json_writer.h"
@@ -83,7 +82,7 @@ void AppendTime(int64_t timestamp, bool is_date, std::string& out) {
   const size_t date_end = out.size() + kDateLength;
   AppendTimestamp(timestamp, out);
   out[date_end] = ' ';
-  out.resize(is_date && timestamp % kDay == 0 ? date_end : out.size() - 1);
+  out.resize(is_date && IsMidnight(timestamp) ? date_end : out.size() - 1);
 }
 
 }  // namespace

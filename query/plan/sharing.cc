@@ -38,7 +38,7 @@ void ShareSelect(const BoundSelect& select, CompiledRule& rule) {
   if (select.where.empty()) syntax.where.reset();
   const std::string text = Print(syntax);
   Sign(text, signature);
-  Sign(Edition(options, Print(*select.syntax)), signature);
+  Sign(Edition(options, text), signature);
   Sign(expr::TextOf(select.where), signature);
   // To sign a value that is not used would only be to share less.
   const std::string lower_text = absl::AsciiStrToLower(text);

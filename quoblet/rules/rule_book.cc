@@ -235,7 +235,7 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   if (difference != Difference::kNone) {
     // A saved rule may spell the same text as the first version of the stored formats did.
     const bool is_respelt =
-        !is_new && rule.origin == DeployedRule::Origin::kRestored &&
+        rule.origin == DeployedRule::Origin::kRestored &&
         Compare(rule, StoredSpelling(compiled.text), deployment.parameters) == Difference::kNone;
     if (!is_respelt) rule.running->SetEnabled(compiled.enabled);
     rule.text = compiled.text;

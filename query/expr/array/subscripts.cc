@@ -12,7 +12,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/array/selection.h"
-#include "schemas/timestamp.h"
+#include "query/expr/paths.h"
 
 namespace dquob::expr {
 namespace {
@@ -115,7 +115,7 @@ Value TakeElement(const Call& call) {
   Array& view = Result(call);
   if (!Apply(call, view) || view.rank != 0) return {};
   const Value element = LoadElement(view, view.data, plan.element, !plan.holds_references);
-  return plan.holds_times && element.integer() == kNotATime ? Value() : element;
+  return plan.holds_times ? TimeOrNull(element) : element;
 }
 
 class SubscriptBinder {

@@ -79,7 +79,8 @@ bool ParseLine(std::string_view word, uint64_t& line) {
 
 bool SetHeader(std::string_view word, ReadOptions& options) {
   uint64_t line = 0;
-  return (word == "none" || ParseLine(word, line)) && SetIf(true, options.header_line, line);
+  const bool is_valid = word == "none" || ParseLine(word, line);
+  return SetIf(is_valid, options.header_line, line);
 }
 
 bool SetLines(std::string_view word, ReadOptions& options) {
