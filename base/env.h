@@ -12,7 +12,9 @@
 
 namespace dquob {
 
+class LocalPort;
 class Transport;
+struct Network;
 
 // All that a node takes from its surroundings. Each node has its own. The system's is in
 // channels/zmq/, and the simulator gives another. Thread-safe.
@@ -27,6 +29,8 @@ class Env {
   Instant Now() const { return clock().Now(); }
   virtual Loop& loop() = 0;
   virtual Transport& transport() = 0;
+  // The way to nodes on the same host, for a network that outlives it. Null if there is none.
+  virtual std::shared_ptr<LocalPort> NewLocalPort(Network& /*network*/) { return nullptr; }
   // Differs from every other node's numbers, and is never zero.
   virtual uint64_t RandomId() = 0;
 

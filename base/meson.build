@@ -1,5 +1,6 @@
 bundles += {
   'base': files(
+    'block_source.cc',
     'clock.cc',
     'doorbell.cc',
     'names.cc',

@@ -18,6 +18,10 @@ constexpr uint64_t kProgressEvery = 64;
 // With more taps than this to tell, it does so less often, which keeps the cost for each event.
 constexpr uint64_t kFollowersPerBeat = 8;
 
+absl::Status WhyClosed(const End& end) {
+  return end.status.ok() ? absl::FailedPreconditionError("the channel is closed") : end.status;
+}
+
 }  // namespace
 
 Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained,
@@ -34,10 +38,7 @@ absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration
   std::optional<Instant> deadline;
   // Taps, parameters and the clock may all change during a wait, so each try starts afresh.
   while (true) {
-    if (end_) {
-      return end_->status.ok() ? absl::FailedPreconditionError("the channel is closed")
-                               : end_->status;
-    }
+    if (end_) return WhyClosed(*end_);
     if (!LogIsFull() && Admit(event, stamps)) break;
     if (!deadline) deadline = DeadlineAfter(timeout);
     ++blocked_publishers_;
@@ -45,13 +46,30 @@ absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration
     --blocked_publishers_;
     if (!in_time) return NoRoom();
   }
+  Conclude(event, stamps);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Channel::Wants(Offer& scalars, const Stamps& stamps) {
+  MutexLock lock(mutex_);
+  if (end_) return WhyClosed(*end_);
+  if (retained_ || witness_ || log_.is_keeping() ||
+      (limit_ != nullptr && limit_->deferred_count() > 0))
+    return true;
+  Stamp(scalars, stamps);
+  StampFromClock(scalars);
+  if (taps_->CouldWant(scalars)) return true;
+  Conclude(scalars, stamps);
+  return false;
+}
+
+[[gnu::always_inline]] inline void Channel::Conclude(Offer& event, const Stamps& stamps) {
   Note(event);
   Raise(progress_, stamping_->After(event.envelope, stamps.step.has_value()));
   if (in_.events % kProgressEvery == 0 &&
       in_.events / kProgressEvery % (1 + FollowerCount() / kFollowersPerBeat) == 0) {
     SendProgress();
   }
-  return absl::OkStatus();
 }
 
 [[gnu::noinline]] absl::Status Channel::NoRoom() {

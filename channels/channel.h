@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "base/sync.h"
@@ -64,6 +65,9 @@ class Channel : public std::enable_shared_from_this<Channel> {
   // Stamps the event and queues it for every tap that accepts it, or for none. Waits at most
   // `timeout` for blocking taps.
   absl::Status Publish(Offer& event, const Stamps& stamps, absl::Duration timeout);
+
+  // Whether anybody could want the event, which lacks its vectors. If not, it counts as published.
+  absl::StatusOr<bool> Wants(Offer& scalars, const Stamps& stamps);
 
   // These never wait. False means that a blocking tap is now full, so the caller should pause until
   // HasRoom. After End they do nothing.
@@ -151,6 +155,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void Stamp(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void StampFromClock(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Admit(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Conclude(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status NoRoom() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Note(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void NoteUnkept(const Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

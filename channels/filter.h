@@ -27,6 +27,8 @@ class Predicate {
   // Whether Accepts reads `time_ns`. If no predicate does, a rejected event costs no clock read.
   virtual bool ReadsTime() const = 0;
 
+  // Set if Accepts reads a vector. It reads none, and accepts at least the same events.
+  std::unique_ptr<Predicate> without_vectors;
   // If set, it is shown a few of the channel's events, and may put a quicker predicate in this
   // one's place.
   std::shared_ptr<Tuner> tuner;

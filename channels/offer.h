@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/block_source.h"
 #include "base/clock.h"
 #include "dquob/item.h"
 #include "schemas/trusted_record.h"
@@ -31,6 +32,9 @@ class Offer {
     return record_;
   }
 
+  // Has record() be in memory that other processes can read, which may cost the one copy.
+  void PlaceIn(BlockSource& blocks);
+
   // When the event, or the one that a rule made it from, reached this node.
   Instant arrival(const TimeSource& clock = TimeSource::System()) {
     if (arrival_ == Instant()) arrival_ = clock.Now();
@@ -39,8 +43,10 @@ class Offer {
   void set_arrival(Instant arrival) { arrival_ = arrival; }
 
   Envelope envelope;
+  bool has_several_readers = false;
 
  private:
+  bool is_placed_ = false;
   const Schema* schema_ = nullptr;
   Bytes bytes_;
   const Buffer* shared_ = nullptr;

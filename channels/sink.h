@@ -10,6 +10,7 @@
 #include "channels/offer.h"
 #include "channels/overflow.h"
 #include "channels/queue_memory.h"
+#include "channels/tap_group.h"
 #include "dquob/item.h"
 
 namespace dquob {
@@ -36,6 +37,7 @@ class Sink {
 
   // These never wait and never refuse. Only the caller's use of HasRoom bounds a blocking sink.
   virtual void PutEvent(Offer& event) = 0;
+  virtual void PutGroupEvent(Offer& event, TapGroup& /*group*/) { PutEvent(event); }
   virtual void PutMark(const Item& mark) = 0;  // Progress, Gap or End.
 
   // PutMark, for a mark that has come through the channel. While the sink hides texts, a Gap loses

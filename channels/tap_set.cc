@@ -68,7 +68,9 @@ void TapSet::Listen(Member& member) {
   Predicate* const predicate = member.tap->predicate_.get();
   const Outline* const outline = member.tap->outline_.get();
   const auto same = outline != nullptr ? shareable_.find(outline->signature) : shareable_.end();
-  if (same != shareable_.end()) {
+  if (predicate == nullptr && takes_all_ != nullptr) {
+    member.test = takes_all_;
+  } else if (same != shareable_.end()) {
     member.test = same->second;
   } else {
     const uint64_t id = tests_.empty() ? 0 : tests_.rbegin()->first + 1;
@@ -76,6 +78,7 @@ void TapSet::Listen(Member& member) {
     test.id = id;
     test.outline = member.tap->outline_;
     if (outline != nullptr && !outline->signature.empty()) shareable_[outline->signature] = &test;
+    if (predicate == nullptr) takes_all_ = &test;
     index_.Add(test);
     member.test = &test;
   }
@@ -98,6 +101,7 @@ void TapSet::Mute(Member& member) {
     return;
   }
   index_.Remove(test);
+  if (takes_all_ == &test) takes_all_ = nullptr;
   if (test.outline != nullptr) shareable_.erase(test.outline->signature);
   tests_.erase(uint64_t{test.id});
 }

@@ -43,6 +43,9 @@ class TapSet {
   // As MatchedHaveRoom, and remembers those that have none.
   bool NoteFull(size_t bytes);
 
+  // Whether a tap could accept the event, whatever its vectors were. If none could, it is counted.
+  bool CouldWant(const Offer& event);
+
   // The sink of one that was last matched and has refused room; null if there is none.
   const Sink* FindFull() const;
 
@@ -99,6 +102,7 @@ class TapSet {
     uint64_t runs = 0;
     double mean_ns = 0;
     Members members;
+    TapGroup group;
     Member* leader = nullptr;
     uint64_t last_sampled = 0;  // The serial of one of the others.
   };
@@ -110,6 +114,7 @@ class TapSet {
   const std::vector<OutlineIndex::Entry*>& Candidates(const Offer& event);
   void DeliverAndTime(Offer& event);
   void Hand(Offer& event);
+  static void Put(Offer& event, Member& member);
   void CountOut(size_t bytes);
 
   const bool is_deferred_;
@@ -121,6 +126,7 @@ class TapSet {
 
   std::map<uint64_t, Test> tests_;                      // By id.
   absl::btree_map<std::string_view, Test*> shareable_;  // By signature.
+  Test* takes_all_ = nullptr;                           // Of the taps that have no predicate.
   OutlineIndex index_;
   std::vector<OutlineIndex::Entry*> few_;  // Every test, while they are too few to look up.
   bool looks_up_ = false;

@@ -17,14 +17,6 @@ constexpr int kSampleRuns = 8;
 
 double NanosSince(Instant start) { return static_cast<double>(Nanos(Now() - start).count()); }
 
-void Put(Offer& event, Sink& sink) {
-  try {
-    sink.PutEvent(event);
-  } catch (const std::bad_alloc&) {
-    sink.PutMark(OutOfMemory());
-  }
-}
-
 void Blend(double& mean, double sample) {
   // A sample during which the thread lost its core must not count for much.
   mean = mean == 0 ? sample : mean + (std::min(sample, 4 * mean) - mean) / 4;
@@ -49,6 +41,7 @@ bool TapSet::Match(const Offer& event) {
       matched_.push_back(test.leader);
       continue;
     }
+    ++test.group.turn;
     for (const auto& [serial, member] : test.members) matched_.push_back(member);
   }
   // The order in which readers are woken can reach their results, so it owes nothing to the index.
@@ -87,10 +80,20 @@ void TapSet::Deliver(Offer& event) {
   in_.Count(event.bytes().size());
 }
 
+[[gnu::always_inline]] inline void TapSet::Put(Offer& event, Member& member) {
+  try {
+    if (member.test->members.size() == 1) return member.sink->PutEvent(event);
+    member.sink->PutGroupEvent(event, member.test->group);
+  } catch (const std::bad_alloc&) {
+    member.sink->PutMark(OutOfMemory());
+  }
+}
+
 void TapSet::Hand(Offer& event) {
   const size_t bytes = event.bytes().size();
+  event.has_several_readers = matched_.size() > 1;
   for (Member* member : matched_) {
-    Put(event, *member->sink);
+    Put(event, *member);
     member->passed.Count(bytes);
   }
   CountOut(bytes);
@@ -149,7 +152,7 @@ double TapSet::DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, 
   }
   const size_t bytes = event.bytes().size();
   for (Member* member : matched_) {
-    const double ns = time([&] { Put(event, *member->sink); });
+    const double ns = time([&] { Put(event, *member); });
     member->passed.Count(bytes);
     sum += ns;
     costs[member->serial] += ns;
@@ -157,6 +160,18 @@ double TapSet::DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, 
   CountOut(bytes);
   in_.Count(bytes);
   return sum;
+}
+
+bool TapSet::CouldWant(const Offer& event) {
+  for (const auto& [id, test] : tests_) {
+    Predicate* predicate = test.leader->tap->predicate_.get();
+    if (predicate != nullptr && predicate->without_vectors)
+      predicate = predicate->without_vectors.get();
+    if (predicate == nullptr || predicate->Accepts(event.bytes().data(), event.envelope))
+      return true;
+  }
+  in_.Count(event.bytes().size());
+  return false;
 }
 
 const Sink* TapSet::FindFull() const {

@@ -16,7 +16,10 @@ namespace {
 class CompiledStamp final : public Stamp {
  public:
   CompiledStamp(const expr::NodePtr& value, std::string field, bool is_integer)
-      : values_(std::span(&value, 1)), field_(std::move(field)), is_integer_(is_integer) {}
+      : values_(std::span(&value, 1)),
+        field_(std::move(field)),
+        is_integer_(is_integer),
+        needs_vectors_(expr::DependsOnVectors(*value)) {}
 
   std::optional<int64_t> Of(const uint8_t* record) override {
     const expr::RowInput input{.record = record};
@@ -27,11 +30,13 @@ class CompiledStamp final : public Stamp {
 
   std::string field() const override { return field_; }
   bool is_integer() const override { return is_integer_; }
+  bool needs_vectors() const override { return needs_vectors_; }
 
  private:
   expr::Values values_;
   std::string field_;
   bool is_integer_;
+  bool needs_vectors_;
 };
 
 const expr::Node* FindEnvelope(const expr::Node& node) {

@@ -30,6 +30,9 @@ class Stamp {
 
   // Whether the expression is a plain integer, whose unit nothing states.
   virtual bool is_integer() const = 0;
+
+  // Whether the value is unknown until the record's vectors are set.
+  virtual bool needs_vectors() const = 0;
 };
 
 }  // namespace dquob

@@ -101,6 +101,8 @@ bool Scheduler::TakeTurn() {
   std::vector<std::function<void()>> commands = std::exchange(job->commands_, {});
   mutex_.Unlock();
 
+  const BlockSource::Scope scope(blocks_ != nullptr && blocks_->is_shared() ? blocks_.get()
+                                                                            : nullptr);
   // A turn that was won by a command says nothing of how urgent the job's events are.
   const bool steps = commands.empty();
   const Instant began = now;

@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "base/block_source.h"
 #include "base/sync.h"
 #include "scheduler/ready_queue.h"
 
@@ -49,6 +50,8 @@ class Scheduler {
       : policy_(policy), clock_(std::move(clock)), ready_(policy) {}
   ~Scheduler() { Stop(); }
 
+  // Before any job. While other processes read `blocks`, jobs build their large results there.
+  void BuildIn(std::shared_ptr<BlockSource> blocks) { blocks_ = std::move(blocks); }
   absl::Status StartWorkers(size_t count);
   // Joins the workers and lets go of every job.
   void Stop();
@@ -81,6 +84,7 @@ class Scheduler {
 
   const Policy policy_;
   const Clock clock_;
+  std::shared_ptr<BlockSource> blocks_;
   std::vector<std::thread> workers_;
   bool is_workerless_ = false;
   // With no workers: whether nothing has been made ready since RunUntilIdle last ended.

@@ -12,6 +12,7 @@ namespace dquob {
 namespace {
 
 constexpr size_t kAlignmentClasses = std::countr_zero(kMaxAlignment) + 1;
+static_assert(Block::kAlignment % kMaxAlignment == 0);
 constexpr size_t kFirstCapacity = 1024;
 // Below this, a copy is cheaper than the allocation that would replace the builder's memory.
 constexpr size_t kHandOverBytes = size_t{64} << 10;
@@ -31,20 +32,28 @@ void Builder::Clear() {
   fields_.clear();
   struct_bytes_.clear();
   vtable_count_ = 0;
+  lent_.clear();
   if (memory_ == nullptr) capacity_ = 0;  // It was handed over, or the builder was moved from.
 }
 
 void Builder::Grow(size_t more) {
+  size_t needed = size_ + more;
+  if (needed >= kHandOverBytes) needed = std::max(needed, last_large_size_);
   // The slack saves moving a large vector again for the sake of the table that holds it.
-  const size_t needed = size_ + more;
-  const size_t capacity = std::max(2 * capacity_, needed + needed / 16 + kFirstCapacity);
-  auto memory = std::make_unique_for_overwrite<uint8_t[]>(capacity + kMaxAlignment);
-  uint8_t* end = memory.get() + capacity;
-  end += -reinterpret_cast<uintptr_t>(end) & (kMaxAlignment - 1);
+  size_t capacity = needed + needed / 16 + kFirstCapacity;
+  if (needed != last_large_size_) capacity = std::max(capacity, 2 * capacity_);
+  capacity += -capacity & (Block::kAlignment - 1);
+  BlockSource& blocks = blocks_ != nullptr ? *blocks_ : BlockSource::Current();
+  Block block = capacity >= kHandOverBytes ? blocks.Take(capacity) : BlockSource().Take(capacity);
+  uint8_t* end = block.data + capacity;
   if (size_ != 0) std::memcpy(end - size_, end_ - size_, size_);
-  memory_ = std::move(memory);
+  memory_ = std::move(block.owner);
   end_ = end;
   capacity_ = capacity;
+}
+
+void Builder::Reserve(size_t bytes) {
+  if (bytes + kMaxAlignment > capacity_ - size_) Grow(bytes + kMaxAlignment);
 }
 
 inline uint8_t* Builder::Prepend(size_t prefix, size_t size, size_t alignment) {
@@ -70,6 +79,19 @@ Builder::Space Builder::UninitializedVector(size_t count, size_t element_size, s
   uint8_t* at = Prepend(kOffsetBytes, count * element_size, std::max(alignment, kOffsetBytes));
   Store<uint32_t>(at, count);
   return {Here(), at + kOffsetBytes};
+}
+
+Builder::Space Builder::LendVector(size_t count, size_t element_size, size_t alignment,
+                                   std::shared_ptr<void>& owner) {
+  const Space space = UninitializedVector(count, element_size, alignment);
+  lent_.push_back({memory_, space.data, count * element_size, size_ - kOffsetBytes});
+  owner = memory_;
+  return space;
+}
+
+std::string_view Builder::StringAt(Ref string) const {
+  const uint8_t* at = end_ - string.from_end;
+  return {reinterpret_cast<const char*>(at + kOffsetBytes), Load<uint32_t>(at)};
 }
 
 Ref Builder::Vector(const void* data, size_t count, size_t element_size, size_t alignment) {
@@ -192,6 +214,9 @@ absl::StatusOr<Bytes> Builder::Finish(Ref root, std::string_view file_identifier
     return absl::ResourceExhaustedError(
         "the scalars and structs of one table pass FlatBuffers' limit of 64 KiB");
   }
+  for (const Lent& lent : lent_) {
+    if (lent.owner != memory_) std::memcpy(end_ - lent.from_end, lent.data, lent.bytes);
+  }
   Store<uint32_t>(at, size_ - root.from_end);
   std::copy(file_identifier.begin(), file_identifier.end(), at + kOffsetBytes);
   return Bytes(at, size_);
@@ -205,6 +230,10 @@ absl::StatusOr<Record> Builder::FinishRecord(Ref root, const Schema& schema) {
   Record record =
       hand_over ? TrustedRecord::Within(TrustedRecord::Anchor(schema, std::move(memory_)), bytes)
                 : TrustedRecord::Copy(schema, bytes);
+  if (size_ >= kHandOverBytes) {
+    last_large_size_ = size_;
+    memory_.reset();
+  }
   Clear();
   return record;
 }

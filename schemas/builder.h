@@ -11,9 +11,11 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/block_source.h"
 #include "dquob/buffer.h"
 #include "dquob/record.h"
 #include "schemas/model.h"
@@ -54,7 +56,9 @@ class Builder {
     uint8_t* data = nullptr;
   };
 
+  // Large records are built in blocks from `blocks`, or else from BlockSource::Current.
   Builder() = default;
+  explicit Builder(std::shared_ptr<BlockSource> blocks) : blocks_(std::move(blocks)) {}
   Builder(Builder&& other) noexcept = default;
   Builder& operator=(Builder&& other) noexcept = default;
 
@@ -66,6 +70,12 @@ class Builder {
   Ref Vector(const void* data, size_t count, size_t element_size, size_t alignment);
   // The same, for the caller to fill: every byte, the padding of structs included.
   Space UninitializedVector(size_t count, size_t element_size, size_t alignment);
+  // The same, to be filled at any time before Finish. If the record has to move meanwhile, the
+  // elements are copied at Finish. `owner` is set to what keeps `data` allocated.
+  Space LendVector(size_t count, size_t element_size, size_t alignment,
+                   std::shared_ptr<void>& owner);
+  // Makes room for that many more bytes, so that what is lent next need not move.
+  void Reserve(size_t bytes);
   // A vector of strings, tables or union members. Only the last kind may hold NULL.
   Ref RefVector(std::span<const Ref> elements);
   // A struct that is a union's member.
@@ -109,6 +119,8 @@ class Builder {
 
   // The bytes written so far.
   size_t size() const { return size_; }
+  // A string that has been written. It is valid until the builder is next called.
+  std::string_view StringAt(Ref string) const;
 
  private:
   enum Kind : uint8_t { kScalar, kRef, kStruct };
@@ -118,6 +130,13 @@ class Builder {
     uint16_t slot;
     uint8_t log_alignment;
     Kind kind;
+  };
+
+  struct Lent {
+    std::shared_ptr<void> owner;
+    const uint8_t* data;
+    size_t bytes;
+    size_t from_end;
   };
 
   void Hold(uint16_t slot, uint64_t value, size_t size, size_t alignment, Kind kind) {
@@ -134,13 +153,16 @@ class Builder {
   size_t ShareVtable(const uint8_t* vtable, size_t size);
   Ref Here() const { return {static_cast<uint32_t>(size_)}; }
 
+  std::shared_ptr<BlockSource> blocks_;
   // The record grows downward from `end_`, which is aligned for every type.
-  std::unique_ptr<uint8_t[]> memory_;
+  std::shared_ptr<void> memory_;
   uint8_t* end_ = nullptr;
   size_t capacity_ = 0;
   size_t size_ = 0;
   size_t alignment_ = sizeof(uint32_t);
   bool table_too_large_ = false;
+  size_t last_large_size_ = 0;  // The next large record is likely to be as large.
+  std::vector<Lent> lent_;
 
   std::vector<HeldField> fields_;
   std::vector<uint8_t> struct_bytes_;

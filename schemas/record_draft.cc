@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "schemas/convert.h"
@@ -25,7 +26,8 @@ bool HoldsUnions(const Type& type) {
 
 }  // namespace
 
-RecordDraft::RecordDraft(Schema schema) : schema_(std::move(schema)), model_(ModelOf(schema_)) {
+RecordDraft::RecordDraft(Schema schema, std::shared_ptr<BlockSource> blocks)
+    : schema_(std::move(schema)), model_(ModelOf(schema_)), builder_(std::move(blocks)) {
   Reset();
 }
 
@@ -182,6 +184,25 @@ void RecordDraft::SetNumbers(Place place, BaseType type, const uint8_t* first, s
   }
 }
 
+RecordDraft::Loan RecordDraft::LendNumbers(Place place, BaseType type, size_t count) {
+  SetEmpty(place);
+  Node* node = Find(place);
+  if (node == nullptr) return {};
+  const size_t size = ScalarSize(type);
+  const bool is_nested = node->field != nullptr && node->field->nested_root >= 0;
+  if (node->type.base != BaseType::kVector || node->type.element != type || is_nested) {
+    Refuse(*node, Cat("be borrowed as a vector of ", TypeName(model_, {.base = type})));
+  } else if (count > kMaxRecordBytes / size) {
+    Fail(*node, absl::ResourceExhaustedError("it passes FlatBuffers' limit of 2 GiB"));
+  }
+  if (!status_.ok()) return {};
+  Loan loan;
+  const Builder::Space space = builder_.LendVector(count, size, size, loan.owner);
+  node->written = space.ref;
+  loan.data = space.data;
+  return loan;
+}
+
 void RecordDraft::SetStructs(Place place, Bytes structs) {
   SetEmpty(place);
   Node* node = Find(place);
@@ -266,7 +287,34 @@ absl::StatusOr<Record> RecordDraft::Finish() {
   return record;
 }
 
+absl::StatusOr<Record> RecordDraft::WithoutVectors() {
+  DQUOB_RETURN_IF_ERROR(status_);
+  Builder real = std::exchange(builder_, Builder());
+  set_aside_ = &real;
+  const absl::Cleanup restore = [&] {
+    builder_ = std::move(real);
+    set_aside_ = nullptr;
+  };
+  const Ref root = WriteTable(nodes_[0]);
+  DQUOB_RETURN_IF_ERROR(status_);
+  DQUOB_ASSIGN_OR_RETURN(Record record, builder_.FinishRecord(root, schema_));
+  DQUOB_RETURN_IF_ERROR(schema_.Verify(record.bytes()));
+  return record;
+}
+
+void RecordDraft::WriteRequiredVectorsEmpty(const Object& table) {
+  for (const Field& field : table.fields) {
+    if (!field.required || field.type.base != BaseType::kVector) continue;
+    if (field.type.element == BaseType::kUnionTag) continue;
+    builder_.AddRef(field.offset, builder_.RefVector({}));
+    if (HoldsUnions(field.type)) builder_.AddRef(TagSlot(field), builder_.RefVector({}));
+  }
+}
+
 Ref RecordDraft::Write(const Node& node) {
+  if (node.written && set_aside_ != nullptr) {
+    return builder_.String(set_aside_->StringAt(node.written));
+  }
   if (node.written) return node.written;
   switch (node.type.base) {
     case BaseType::kString:
@@ -285,8 +333,10 @@ Ref RecordDraft::Write(const Node& node) {
 Ref RecordDraft::WriteTable(const Node& table) {
   const Builder::Table open = builder_.StartTable();
   for (const Node* child : table.children) {
-    if (child != nullptr && child->present) WriteField(*child);
+    if (child == nullptr || !child->present) continue;
+    if (set_aside_ == nullptr || child->type.base != BaseType::kVector) WriteField(*child);
   }
+  if (set_aside_ != nullptr) WriteRequiredVectorsEmpty(model_.objects[table.type.index]);
   return builder_.EndTable(open);
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,13 @@ class RecordDraft {
   // A node's number. Those of earlier records are never used again, so a stale one is noticed.
   using Place = uint64_t;
 
-  explicit RecordDraft(Schema schema);
+  // Elements for the caller to fill before Finish, and what keeps them allocated.
+  struct Loan {
+    uint8_t* data = nullptr;
+    std::shared_ptr<void> owner;
+  };
+
+  explicit RecordDraft(Schema schema, std::shared_ptr<BlockSource> blocks = nullptr);
 
   Place root() const { return first_place_; }
   Place Child(Place place, std::string_view name);
@@ -32,6 +39,10 @@ class RecordDraft {
 
   void SetNumber(Place place, BaseType type, const uint8_t* value);
   void SetNumbers(Place place, BaseType type, const uint8_t* first, size_t count);
+  // Sets a vector whose elements are of just that type. After a mistake the loan is empty.
+  Loan LendNumbers(Place place, BaseType type, size_t count);
+  // As Builder's.
+  void Reserve(size_t bytes) { builder_.Reserve(bytes); }
   // Whole structs, laid out as the vector holds them.
   void SetStructs(Place place, Bytes structs);
   void SetText(Place place, std::string_view text);
@@ -43,7 +54,14 @@ class RecordDraft {
   void Reject(Place place, const absl::Status& status);
   bool ok() const { return status_.ok(); }
 
+  const absl::Status& status() const { return status_; }
+
   absl::StatusOr<Record> Finish();
+  // What has been set, but for the vectors: they are absent, or empty if they are required. The
+  // draft stays as it is.
+  absl::StatusOr<Record> WithoutVectors();
+  // Forgets what has been set, and any mistake.
+  void Reset();
 
  private:
   struct Node {
@@ -61,7 +79,6 @@ class RecordDraft {
     std::vector<Node*> children;
   };
 
-  void Reset();
   Node* NewNode(const Node* parent, const Type& type);
   Node* Find(Place place);
   Node* ChildField(Node& object, std::string_view name);
@@ -72,6 +89,7 @@ class RecordDraft {
   Ref Write(const Node& node);
   Ref WriteTable(const Node& table);
   Ref WriteVector(const Node& vector);
+  void WriteRequiredVectorsEmpty(const Object& table);
   void WriteField(const Node& node);
   void WriteInline(const Node& node, uint8_t* at);
   const uint8_t* StructBytes(const Node& node);
@@ -79,6 +97,7 @@ class RecordDraft {
   const Schema schema_;
   const SchemaModel& model_;
   Builder builder_;
+  const Builder* set_aside_ = nullptr;  // Within WithoutVectors, the builder of the real record.
   absl::Status status_;
   std::deque<Node> nodes_;  // The first `used_` belong to this record.
   size_t used_ = 0;

@@ -6,6 +6,7 @@
 #include <new>
 #include <type_traits>
 
+#include "base/block_source.h"
 #include "schemas/model.h"
 
 namespace dquob {
@@ -71,6 +72,12 @@ std::shared_ptr<const Schema> AnchorWithOwner(const Schema& schema, bool batch,
 }  // namespace
 
 Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
+  if (bytes.size() >= BlockSource::kLeastBytes && BlockSource::Current().is_shared()) {
+    Block block = BlockSource::Current().Take(bytes.size());
+    std::memcpy(block.data, bytes.data(), bytes.size());
+    return Within(AnchorWithOwner(schema, /*batch=*/false, std::move(block.owner)),
+                  {block.data, bytes.size()});
+  }
   uint8_t* room = nullptr;
   std::shared_ptr<const Schema> anchor =
       AnchorWithRoom(schema, /*batch=*/false, bytes.size(), room);

@@ -13,7 +13,8 @@ namespace dquob {
 // Makes records of bytes that are already verified, or that we built ourselves.
 class TrustedRecord {
  public:
-  // Copies `bytes` to aligned memory, in one allocation.
+  // Copies `bytes` to aligned memory: a block of the current BlockSource if they are large and it
+  // is shared, and otherwise one allocation.
   static Record Copy(const Schema& schema, Bytes bytes);
 
   // Shares `buffer`, or copies it if its address is misaligned for the type.

@@ -24,16 +24,19 @@ READERS = [1, 8]
 QUEUES = {SMALL: (256, 64), MEDIUM: (16, 4, 64), LARGE: (4, 1, 16)}
 
 
-def iceoryx(size: int, readers: int, poll: int) -> Side:
-    trial = peers.isolated(side("iceoryx", bytes=size, readers=readers, poll=poll))
-    return replace(trial, tuning=Tuning(trial, (("queue", QUEUES[size]),)))
+def iceoryx(size: int, readers: int, poll: int, borrowed: int) -> Side:
+    trial = peers.isolated(
+        side("iceoryx", bytes=size, readers=readers, poll=poll, borrowed=borrowed)
+    )
+    queues = QUEUES[SMALL if borrowed else size]
+    return replace(trial, tuning=Tuning(trial, (("queue", queues),)))
 
 
-def cases(*sizes: int) -> list[Case]:
+def cases(*sizes: int, borrowed: int = 0) -> list[Case]:
     return [
         Case(
-            side("dquob_local", bytes=size, readers=readers),
-            [iceoryx(size, readers, poll) for poll in (0, 1)],
+            side("dquob_local", bytes=size, readers=readers, borrowed=borrowed),
+            [iceoryx(size, readers, poll, borrowed) for poll in (0, 1)],
             f"{peers.SIZES[size]}, {readers} {'reader' if readers == 1 else 'readers'}",
         )
         for size in sizes
@@ -45,12 +48,15 @@ GROUP = Group(
     "local",
     ratios=[
         Ratio("large_vs_iceoryx", EVENT_RATE, at_least(0.95), cases(MEDIUM, LARGE), 0.3),
+        Ratio(
+            "borrowed_vs_iceoryx", EVENT_RATE, at_least(1.5), cases(MEDIUM, LARGE, borrowed=1), 0.3
+        ),
         Ratio("small_vs_iceoryx", EVENT_RATE, at_least(5), cases(SMALL), 0.3),
         Ratio(
             "round_trip_vs_iceoryx",
             MEDIAN_TIME,
             at_most(1),
-            [Case(side("dquob_round_trip"), [peers.isolated(side("iceoryx_round_trip"))])],
+            [Case(side("dquob_round_trip", local=1), [peers.isolated(side("iceoryx_round_trip"))])],
         ),
     ],
     prepare=peers.GROUP.prepare,

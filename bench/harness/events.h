@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -66,6 +67,14 @@ uint64_t DigestOfScalars(const T& block) {
 
 inline uint64_t Digest(const Block& block) {
   return DigestOfScalars(block) + Digest(ValuesOf(block));
+}
+
+// Writes what Digest reads of a large event, its scalars and its array's ends, and leaves the rest.
+inline void CopyEnds(Bytes event, void* to) {
+  constexpr size_t kEndBytes = 128;
+  const size_t last = event.size() - kEndBytes;
+  std::memcpy(to, event.data(), kEndBytes);
+  std::memcpy(static_cast<uint8_t*>(to) + last, event.data() + last, kEndBytes);
 }
 
 // A count, and a checksum that depends on the order.

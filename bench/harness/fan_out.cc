@@ -25,7 +25,8 @@ Numbers FanOutDefaults(Numbers more) {
 }
 
 Numbers LocalDefaults(Numbers more) {
-  more.insert({{"bytes", kSmallBytes}, {"pass", 100}, {"readers", 1}, {"patience", 0}});
+  more.insert(
+      {{"bytes", kSmallBytes}, {"pass", 100}, {"readers", 1}, {"borrowed", 0}, {"patience", 0}});
   return more;
 }
 

@@ -18,6 +18,13 @@
 
 namespace dquob::bench {
 
+// A node that listens on loopback as it would on a network.
+inline NodeOptions OnTcp(NodeOptions options = {}) {
+  options.listen = {kAnyLoopbackPort};
+  options.shared_memory = false;
+  return options;
+}
+
 inline Publisher AdvertiseBlocks(Node& node, std::string_view channel) {
   return Must(node.Advertise(channel, BlockSchema(), {.allow_blocking = true}));
 }

@@ -57,10 +57,14 @@ class ChunkWriter {
       : publisher_(Topic(topic), {.subscriberTooSlowPolicy =
                                       iox::popo::ConsumerTooSlowPolicy::WAIT_FOR_CONSUMER}) {}
 
-  void Send(Bytes event) {
+  void Send(Bytes event, bool only_ends = false) {
     auto chunk = publisher_.loan(static_cast<uint32_t>(event.size()));
     if (chunk.has_error()) Fail("iceoryx has no chunk to lend");
-    std::memcpy(chunk.value(), event.data(), event.size());
+    if (only_ends) {
+      CopyEnds(event, chunk.value());
+    } else {
+      std::memcpy(chunk.value(), event.data(), event.size());
+    }
     publisher_.publish(chunk.value());
   }
 
@@ -121,7 +125,9 @@ Numbers PublishChunks(const Settings& settings) {
   JoinRuntime();
   ChunkWriter writer("ping");
   readers.Meet("offered");
-  const auto send = [&](size_t index) { writer.Send(broadcast.events()[index].bytes()); };
+  const auto send = [&, borrows = settings["borrowed"] != 0](size_t index) {
+    writer.Send(broadcast.events()[index].bytes(), borrows);
+  };
   const Numbers figures = broadcast.Run(readers.all(), send, [] {});
   for (const Peer* reader : readers.all()) reader->Freeze();
   Finish(figures);
@@ -159,8 +165,9 @@ Numbers ChunkRoundTrip(const Settings& settings) {
   Finish(figures);
 }
 
-const Registration kChunks({"iceoryx", "Each event copied into a loan, for `readers` processes",
-                            LocalDefaults({{"queue", 16}, {"poll", 0}}), PublishChunks});
+const Registration kChunks(
+    {"iceoryx", "Each event, or if `borrowed` its ends, copied into a loan for `readers` processes",
+     LocalDefaults({{"queue", 16}, {"poll", 0}}), PublishChunks});
 const Registration kChunkRoundTrip({"iceoryx_round_trip",
                                     "An event there and back, copied into a loan each way",
                                     {{"bytes", kSmallBytes}, {"queue", 16}, {"poll", 0}},

@@ -48,15 +48,18 @@ Numbers Stream(const Settings& settings) {
                   Placement::kAuto, link);
   });
   const Pool pool = Pool::ForStream(settings["bytes"], pass);
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}, .security = keys.listens}));
+  Node node = Must(Node::Create(OnTcp({.security = keys.listens})));
   if (kRebuilds) return ProduceBlocks(settings, pool, pass, std::move(node), peer, Rebuilt);
   return ProduceBlocks(settings, pool, pass, std::move(node), peer);
 }
 
 // One end of a round trip: it publishes one channel, and subscribes to the other end's.
 struct Terminal {
-  Terminal(const Link& link, const Keys& keys, const char* writes, const char* reads)
-      : node(Must(Node::Create({.listen = {kAnyLoopbackPort}, .security = keys.both}))),
+  Terminal(const Link& link, const Settings& settings, const Keys& keys, const char* writes,
+           const char* reads)
+      : node(Must(Node::Create({.listen = {kAnyLoopbackPort},
+                                .security = keys.both,
+                                .shared_memory = settings["local"] != 0}))),
         out(AdvertiseBlocks(node, writes)),
         in(Meet(link, reads)) {
     Must(out.WaitForSubscribers(1));
@@ -75,7 +78,7 @@ struct Terminal {
 Numbers RoundTrip(const Settings& settings) {
   const Keys keys(settings);
   Peer peer(Peer::In::kProcess, [&](const Link& link) {
-    Terminal echo(link, keys, "pong", "ping");
+    Terminal echo(link, settings, keys, "pong", "ping");
     for (bool last = false; !last;) {
       const absl::StatusOr<Item> item = echo.in.Next();
       const Event& event = MustBeEvent(item);
@@ -86,7 +89,7 @@ Numbers RoundTrip(const Settings& settings) {
   });
 
   const Pool pool = Pool::ForStream(settings["bytes"]);
-  Terminal origin(peer.link(), keys, "ping", "pong");
+  Terminal origin(peer.link(), settings, keys, "ping", "pong");
   Numbers figures = Ping(settings, pool, [&](const Buffer& event) {
     Must(origin.out.Publish(event));
     return Digest(*MustBeEvent(origin.in.Next()).As<Block>());
@@ -105,10 +108,11 @@ const Registration kCopyingStream(
      "The same, with each event built from an array as it is published",
      {{"bytes", kSmallBytes}, {"pass", 100}, {"curve", 0}},
      Stream<true>});
-const Registration kRoundTrip({"dquob_round_trip",
-                               "An event there and back, through a query each way",
-                               {{"bytes", kSmallBytes}, {"curve", 0}},
-                               RoundTrip});
+const Registration kRoundTrip(
+    {"dquob_round_trip",
+     "An event there and back, through a query each way, on TCP unless `local`",
+     {{"bytes", kSmallBytes}, {"curve", 0}, {"local", 0}},
+     RoundTrip});
 
 }  // namespace
 }  // namespace dquob::bench

@@ -68,7 +68,7 @@ Numbers Paced(const Settings& settings) {
   });
 
   const Pool pool = Pool::ForStream(settings["bytes"]);
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node node = Must(Node::Create(OnTcp()));
   Publisher blocks = AdvertiseBlocks(node, "blocks");
   peer.link().Send(node.endpoints().front());
   peer.link().Receive();
@@ -137,7 +137,7 @@ Numbers Idle(const Settings& settings) {
     link.Receive();
   });
 
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node node = Must(Node::Create(OnTcp()));
   std::vector<Publisher> publishers = AdvertiseMany(node, channels);
   for (size_t i = 0; i < channels; ++i) {
     Must(node.Deploy(Cat("CREATE RULE forward_", i, " IF ", SelectPassing(Cat("blocks_", i), 50))));
@@ -202,7 +202,7 @@ Numbers Job(const Settings& settings) {
   }
 
   const double begin = NowSeconds();
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node node = Must(Node::Create(OnTcp()));
   std::vector<Publisher> publishers = AdvertiseMany(node, settings["channels"]);
   peer.link().Send(node.endpoints().front());
   peer.link().Receive();

@@ -48,7 +48,7 @@ Numbers FanOut(const Settings& settings) {
                 [&](const Link& link) { ReadFanOut(settings, settings["subscribers"], link); });
   const Broadcast broadcast(settings);
   Node node =
-      Must(Node::Create({.listen = {settings["ipc"] != 0 ? LocalEndpoint() : kAnyLoopbackPort}}));
+      Must(Node::Create(settings["ipc"] != 0 ? NodeOptions{.listen = {LocalEndpoint()}} : OnTcp()));
   Publisher blocks = AdvertiseBlocks(node, "blocks");
   audience.link().Send(node.endpoints().front());
   audience.link().Receive();
@@ -59,7 +59,7 @@ Numbers FanOut(const Settings& settings) {
   return figures;
 }
 
-// The events are published as borrowed bytes, and so each is copied in.
+// Each event is copied in, unless it is `borrowed`.
 Numbers ToProcesses(const Settings& settings) {
   const Readers readers(settings["readers"],
                         [&](const Link& link) { ReadFanOut(settings, 1, link); });
@@ -67,7 +67,13 @@ Numbers ToProcesses(const Settings& settings) {
   Node node = Must(Node::Create({.listen = {LocalEndpoint()}}));
   Publisher blocks = AdvertiseBlocks(node, "blocks");
   readers.Meet(node.endpoints().front());
-  const auto send = [&](size_t index) { Must(blocks.Publish(broadcast.events()[index].bytes())); };
+  const auto send = [&, borrows = settings["borrowed"] != 0](size_t index) {
+    const Bytes event = broadcast.events()[index].bytes();
+    if (!borrows) return Must(blocks.Publish(event));
+    Loan loan = blocks.Borrow(event.size());
+    CopyEnds(event, loan.bytes.data());
+    Must(blocks.Publish(Buffer(std::move(loan.owner), loan.bytes)));
+  };
   Numbers figures = broadcast.Run(readers.all(), send, [] {});
   Must(blocks.Close());
   Must(node.Drain());
@@ -77,9 +83,10 @@ Numbers ToProcesses(const Settings& settings) {
 const Registration kLocal({"dquob_local",
                            "A channel with `readers` subscribers, each in a process of its own",
                            LocalDefaults({}), ToProcesses});
-const Registration kFanOut({"dquob_fan_out",
-                            "A channel with `subscribers` subscriptions, over TCP or `ipc`",
-                            FanOutDefaults({{"ipc", 0}}), FanOut});
+const Registration kFanOut(
+    {"dquob_fan_out",
+     "A channel with `subscribers` subscriptions, over TCP or, with `ipc`, shared memory",
+     FanOutDefaults({{"ipc", 0}}), FanOut});
 
 }  // namespace
 }  // namespace dquob::bench

@@ -25,8 +25,7 @@ double ProcessorSeconds() {
 
 // The measured node is alone in this process. Whatever talks to it is in the peer's.
 Node Measured(const Peer& peer) {
-  Node node = Must(
-      Node::Create({.listen = {kAnyLoopbackPort}, .accept_rules = true, .accept_channels = true}));
+  Node node = Must(Node::Create(OnTcp({.accept_rules = true, .accept_channels = true})));
   peer.link().Send(node.endpoints().front());
   return node;
 }

@@ -80,7 +80,7 @@ class Crowd {
 
 Numbers ManyFilters(const Settings& settings) {
   const Crowd crowd(settings["filters"], settings["range"] != 0);
-  Node source = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node source = Must(Node::Create(OnTcp()));
   Node remote = Must(Node::Create());
   Publisher publisher = AdvertiseBlocks(source, "blocks");
 

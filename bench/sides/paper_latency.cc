@@ -42,7 +42,7 @@ class LinkTrial {
       : deliveries_(SharedDeliveries(events)),
         sink_(Peer::In::kProcess, [&](const Link& link) { RunSink(link, sql, placement); }),
         pool_(settings["bytes"], kEveryTicket),
-        node_(Must(Node::Create({.listen = {kAnyLoopbackPort}}))),
+        node_(Must(Node::Create(OnTcp()))),
         blocks_(AdvertiseBlocks(node_, "blocks")),
         shaper_(Must(Shaper::Start(node_.endpoints().front(),
                                    {.shape = {static_cast<double>(settings["mbit"]),

@@ -86,7 +86,7 @@ void RunSource(const Settings& settings, const Pool& pool, const Link& sink) {
       while (!stop.stop_requested()) Clobber(&stop);
     });
   }
-  Node node = GrindingNode({.listen = {kAnyLoopbackPort}, .workers = 1});
+  Node node = GrindingNode(OnTcp({.workers = 1}));
   Publisher blocks =
       Must(node.Advertise("blocks", BlockSchema(), {.allow_blocking = true, .own_clock = true}));
   std::atomic<double> timed_from = 1e300;
@@ -109,8 +109,7 @@ void RunSource(const Settings& settings, const Pool& pool, const Link& sink) {
 }
 
 void RunRelay(const Link& sink) {
-  Node node =
-      GrindingNode({.listen = {kAnyLoopbackPort}, .upstreams = {sink.Receive()}, .workers = 1});
+  Node node = GrindingNode(OnTcp({.upstreams = {sink.Receive()}, .workers = 1}));
   sink.Send(node.endpoints()[0]);
   sink.Receive();
 }

@@ -69,7 +69,7 @@ def produce(
     pool = make_pool(size)
     *digests, last_digest = map(digest, pool)
     *events, last = [SCHEMA.record(event) if built else event for event in pool]
-    with dquob.Node("tcp://127.0.0.1:*") as node:
+    with dquob.Node("tcp://127.0.0.1:*", shared_memory=False) as node:
         blocks = node.advertise("blocks", SCHEMA, allow_blocking=True)
         link.send(node.endpoints[0])
         link.recv()

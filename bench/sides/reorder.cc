@@ -127,8 +127,7 @@ Numbers Introspected(const Settings& settings) {
     ConsumeBlocks(Must(CreateNode({}, optimisations)), query, Placement::kSource, link);
   });
   const Pool pool = Pool::ForStream(kSmallBytes, pass);
-  return ProduceBlocks(settings, pool, pass,
-                       Must(CreateNode({.listen = {kAnyLoopbackPort}}, optimisations)), peer);
+  return ProduceBlocks(settings, pool, pass, Must(CreateNode(OnTcp(), optimisations)), peer);
 }
 
 const Registration kAfterAShift({"dquob_shift",

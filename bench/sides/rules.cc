@@ -74,7 +74,7 @@ Numbers OverTcp(const Settings& settings) {
     ReadRules(node, settings["streams"], {.from = {link.Receive()}}, link);
     Must(node.Shutdown());
   });
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node node = Must(Node::Create(OnTcp()));
   Rota<Publisher> channels = DeployRules(node, settings["streams"]);
   reader.link().Send(node.endpoints().front());
   return Feed(settings, channels, reader);

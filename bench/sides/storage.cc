@@ -43,12 +43,11 @@ Numbers Relayed(const Settings& settings) {
   const std::string query = SelectPassing("blocks", settings["pass"]);
   Peer consumer(Peer::In::kProcess, [&](const Link& link) { ConsumeFrom(link, query); });
   Peer relay(Peer::In::kProcess, [](const Link& link) {
-    const Node node =
-        Must(Node::Create({.listen = {kAnyLoopbackPort}, .upstreams = {link.Receive()}}));
+    const Node node = Must(Node::Create(OnTcp({.upstreams = {link.Receive()}})));
     link.Send(node.endpoints().front());
     link.Receive();
   });
-  Node node = Must(Node::Create({.listen = {kAnyLoopbackPort}}));
+  Node node = Must(Node::Create(OnTcp()));
   Publisher blocks = AdvertiseBlocks(node, "blocks");
   relay.link().Send(node.endpoints().front());
   Numbers figures = ProduceFor(settings, blocks, consumer, relay.link().Receive());

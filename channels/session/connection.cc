@@ -7,6 +7,10 @@
 namespace dquob {
 namespace {
 
+// After so many links that end this soon, the socket serves for the rest of the session.
+constexpr int kMaxLinkFailures = 3;
+constexpr Nanos kShortLivedLink = std::chrono::seconds(10);
+
 bool SayGoodbye(Session& session) {
   wire::MessageT message;
   message.bye = ToWire(absl::OkStatus());
@@ -87,11 +91,14 @@ void Connection::Refresh() {
   const std::shared_ptr<Dialer> dialer = dialer_;
   dialer->ReadAll();
   while (const std::unique_ptr<wire::MessageT> message = dialer->TakeMessage()) Handle(*message);
+  if (dialer->HasLostLink()) OnLinkFailed();
 }
 
 void Connection::Handle(wire::MessageT& message) {
   if (message.welcome) {
     OnWelcome(*message.welcome);
+  } else if (message.switches) {
+    OnSwitch(*message.switches);
   } else if (message.catalog) {
     if (message.catalog->whole) Apply(Input::kCatalog);
     if (ready()) observer_.on_catalog(*message.catalog);
@@ -126,7 +133,32 @@ void Connection::OnWelcome(const wire::WelcomeT& welcome) {
   peer_name_ = welcome.node_name;
   dialer_->session().SetPeerLease(welcome.lease_ms);
   dialer_->session().SetPeerClock(welcome.clock.get());
+  Knock(welcome.invitation.get());
   Apply(Input::kWelcome);
+}
+
+void Connection::Knock(const wire::Invitation* invitation) {
+  dialer_->DropLink();
+  offered_link_.reset();
+  if (invitation != nullptr && network_.port != nullptr && link_failures_ < kMaxLinkFailures) {
+    offered_link_ =
+        network_.port->Knock(invitation->door(), invitation->token(), dialer_->connection());
+  }
+  knocked_ = offered_link_ != nullptr ? invitation->token() : 0;
+  knocked_at_ = network_.Now();
+}
+
+void Connection::OnSwitch(const wire::Switch& answer) {
+  if (offered_link_ == nullptr || answer.token() != knocked_) return;
+  const std::shared_ptr<LocalLink> link = std::exchange(offered_link_, nullptr);
+  if (answer.accepted() && !dialer_->SwitchTo(link, knocked_)) OnLinkFailed();
+  UpdateWatch();
+}
+
+void Connection::OnLinkFailed() {
+  link_failures_ = network_.Now() < knocked_at_ + kShortLivedLink ? link_failures_ + 1 : 0;
+  dialer_->DropLink();
+  dialer_->AskForWelcome();
 }
 
 void Connection::SayHello() {
@@ -138,6 +170,7 @@ void Connection::SayHello() {
   message.hello->lease_ms = static_cast<uint64_t>(network_.lease / std::chrono::milliseconds(1));
   message.hello->streams = session.streams();
   message.hello->clock = session.ReadClock();
+  message.hello->knocked = knocked_;
   session.Send(message);
   session.Introduce(peer_name_, endpoint_);
   session.Resume();
@@ -162,6 +195,8 @@ void Connection::Ping(uint64_t session_token) {
 
 void Connection::EndSession(const absl::Status& why) {
   dialer_->Close(why);
+  offered_link_.reset();
+  link_failures_ = 0;
   for (const auto& [id, pending] : std::exchange(pending_, {})) {
     network_.loop.Post([handler = pending.handler, why] { handler(why); });
   }
@@ -231,7 +266,7 @@ std::shared_ptr<void> Connection::Watch() {
 }
 
 void Connection::UpdateWatch() {
-  dialer_->SetWatched(!ready() || watchers_ > 0 || !pending_.empty() ||
+  dialer_->SetWatched(!ready() || offered_link_ != nullptr || watchers_ > 0 || !pending_.empty() ||
                       dialer_->session().expects_parts());
 }
 

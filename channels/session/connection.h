@@ -41,6 +41,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // As Socket's. Unlike a refusal, it is no reason to stop waiting.
   absl::Status Obstacle() const { return dialer_->Obstacle(); }
 
+  bool shares_memory() const { return dialer_->session().link().shares_memory(); }
+
   // Of the current session.
   const std::shared_ptr<Dialer>& dialer() const { return dialer_; }
   uint32_t NewStreamId() { return ++last_stream_; }
@@ -77,6 +79,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Refuse(const absl::Status& why);
   void Handle(wire::MessageT& message);
   void OnWelcome(const wire::WelcomeT& welcome);
+  void Knock(const wire::Invitation* invitation);
+  void OnSwitch(const wire::Switch& answer);
+  void OnLinkFailed();
   void SendRequest(const wire::MessageT& message);
   void Finish(uint64_t request, const absl::StatusOr<const wire::ReplyT*>& result);
   void SchedulePing();
@@ -94,6 +99,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   uint64_t session_token_ = 0;
   uint64_t max_request_bytes_ = 0;
   std::string peer_name_;
+  // The link that the listener has yet to answer for.
+  std::shared_ptr<LocalLink> offered_link_;
+  uint64_t knocked_ = 0;
+  Instant knocked_at_;
+  int link_failures_ = 0;  // In a row, each soon after its knock.
 
   std::map<uint64_t, Pending> pending_;
   uint64_t last_request_ = 0;

@@ -1,11 +1,19 @@
 #include "channels/session/dialer.h"
 
+#include <algorithm>
 #include <array>
+#include <thread>
 #include <utility>
 
 #include "base/status.h"
 
 namespace dquob {
+namespace {
+
+// Sleeping and being woken costs both processes more than staying awake for so long.
+constexpr Nanos kBriefSleep = std::chrono::microseconds(60);
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Dial(Network& network, const std::string& endpoint,
                                                      std::function<void()> on_input) {
@@ -46,6 +54,7 @@ void Dialer::FollowLink() {
 
 void Dialer::SetWatched(bool watched) {
   if (closed_ || watched_.exchange(watched) == watched) return;
+  WatchLink(watched);
   if (watched) {
     network_.loop.Watch(socket_->fd(), on_input_);
     network_.loop.Post(on_input_);  // What came meanwhile will not be signalled again.
@@ -54,10 +63,64 @@ void Dialer::SetWatched(bool watched) {
   }
 }
 
+void Dialer::WatchLink(bool watched) {
+  if (link_ == nullptr) return;
+  watched ? network_.loop.Watch(link_->fd(), on_input_) : network_.loop.Unwatch(link_->fd());
+}
+
+bool Dialer::SwitchTo(const std::shared_ptr<LocalLink>& link, uint64_t token) {
+  if (!session_.SwitchTo(link, token)) return false;
+  {
+    MutexLock reading(reading_);
+    link_ = link;
+    link_is_over_ = false;
+  }
+  WatchLink(watched_);
+  network_.loop.Post(on_input_);
+  Interrupt();
+  return true;
+}
+
+void Dialer::DropLink() {
+  if (link_ == nullptr) return;
+  WatchLink(false);
+  session_.DropLink();
+  link_->Close();
+  {
+    MutexLock reading(reading_);
+    link_.reset();
+  }
+  Interrupt();
+}
+
+bool Dialer::HasLostLink() {
+  MutexLock reading(reading_);
+  MutexLock lock(mutex_);
+  return link_ != nullptr && link_is_over_ && messages_.empty();
+}
+
+void Dialer::AskForWelcome() { socket_->Send("", std::array<Frame, 1>()); }
+
+std::optional<Socket::Arrival> Dialer::Receive(bool is_loop) {
+  if (link_ != nullptr && !link_is_over_) {
+    do {
+      if (std::optional<Frame> frame = link_->Receive())
+        return Socket::Arrival{.frame = *std::move(frame)};
+    } while (is_loop && !link_->Arm());
+    link_is_over_ = link_->is_over();
+    if (link_is_over_) network_.loop.Post(on_input_);
+    // Nothing comes on the socket while the link lasts.
+    if (!is_loop && !link_is_over_) return std::nullopt;
+  }
+  std::optional<Socket::Arrival> arrival = socket_->Receive();
+  if (arrival && arrival->connection >= 0) connection_ = arrival->connection;
+  return arrival;
+}
+
 bool Dialer::Read(const Inbound* wanted) {
   MutexLock reading(reading_);
   bool any = false;
-  while (std::optional<Socket::Arrival> arrival = socket_->Receive()) {
+  while (std::optional<Socket::Arrival> arrival = Receive(/*is_loop=*/wanted == nullptr)) {
     any = true;
     if (std::unique_ptr<wire::MessageT> message = session_.Dispatch(*std::move(arrival))) {
       MutexLock lock(mutex_);
@@ -106,9 +169,29 @@ void Dialer::Lead(const Inbound& stream, const std::atomic<bool>& cancelled, Ins
       turn_.NotifyAll();
     }
     if (deadline != kNever && network_.Now() >= deadline) return;
-    std::array<pollfd, 2> fds = {{{}, {.fd = socket_->fd(), .events = POLLIN}}};
-    doorbell_->Wait(fds, deadline);
+    Sleep(deadline);
   }
+}
+
+void Dialer::Sleep(Instant deadline) {
+  std::shared_ptr<LocalLink> link;
+  {
+    MutexLock reading(reading_);
+    if (!link_is_over_) link = link_;
+  }
+  std::array<pollfd, 2> fds = {
+      {{}, {.fd = link != nullptr ? link->fd() : socket_->fd(), .events = POLLIN}}};
+  if (link == nullptr) return doorbell_->Wait(fds, deadline);
+  const Instant began = network_.Now();
+  if (last_sleep_was_brief_) {
+    const uint64_t read = link->bytes_read();
+    for (const Instant end = std::min(deadline, began + kBriefSleep); network_.Now() < end;) {
+      if (link->HasInput() || link->bytes_read() != read) return;
+      std::this_thread::yield();
+    }
+  }
+  if (link->Arm() && !link->is_over()) doorbell_->Wait(fds, deadline);
+  last_sleep_was_brief_ = network_.Now() - began < kBriefSleep;
 }
 
 void Dialer::Interrupt() {
@@ -120,6 +203,7 @@ void Dialer::Interrupt() {
 void Dialer::Close(const absl::Status& status) {
   if (closed_) return;  // Its descriptors' numbers may be another socket's by now.
   SetWatched(false);
+  DropLink();
   if (const std::optional<int> fd = socket_->link_fd()) network_.loop.Unwatch(*fd);
   session_.Fail(status);
   {

@@ -36,6 +36,15 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   void SetWatched(bool watched);
   void ReadAll();
   std::unique_ptr<wire::MessageT> TakeMessage();
+  // The connection of the last control message that came on the socket.
+  int connection() const { return connection_; }
+  // As Session's, and they see to the reading too.
+  bool SwitchTo(const std::shared_ptr<LocalLink>& link, uint64_t token);
+  void DropLink();
+  // Whether there is a link that has ended, and of which every message has been taken.
+  bool HasLostLink();
+  // Has the listener begin the handshake again, as after a cut.
+  void AskForWelcome();
   // Ends the streams with `status`.
   void Close(const absl::Status& status);
 
@@ -48,6 +57,10 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   void FollowLink();
   // Reads until the socket is empty or, if given, `wanted` has a frame. False if there was nothing.
   bool Read(const Inbound* wanted);
+  std::optional<Socket::Arrival> Receive(bool is_loop) ABSL_EXCLUSIVE_LOCKS_REQUIRED(reading_);
+  // Waits for news, but perhaps not so long.
+  void Sleep(Instant deadline);
+  void WatchLink(bool watched);
   void Lead(const Inbound& stream, const std::atomic<bool>& cancelled, Instant deadline);
 
   Network& network_;
@@ -59,7 +72,11 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   std::atomic<bool> closed_ = false;
   Instant link_due_ = kNever;  // When a timer will next call FollowLink. For the loop.
 
-  Mutex reading_;  // Keeps frames in order between the socket and their streams.
+  Mutex reading_;                    // Keeps frames in order between the socket and their streams.
+  std::shared_ptr<LocalLink> link_;  // Only the loop changes it, and under `reading_`.
+  bool link_is_over_ ABSL_GUARDED_BY(reading_) = false;
+  std::atomic<int> connection_ = -1;
+  bool last_sleep_was_brief_ = false;  // For the leader.
 
   Mutex mutex_;
   CondVar turn_;

@@ -1,6 +1,7 @@
 #include "channels/session/frame_writer.h"
 
 #include <algorithm>
+#include <array>
 
 namespace dquob {
 namespace {
@@ -10,17 +11,29 @@ bool CrossesWhole(const Frame& frame) { return frame.size() <= kMaxWholeFrameByt
 }  // namespace
 
 bool FrameWriter::Send(std::span<const Frame> frames) {
-  if (is_idle_.load(std::memory_order_acquire) && std::ranges::all_of(frames, CrossesWhole)) {
-    return socket_->Send(peer_, frames);
-  }
   MutexLock lock(mutex_);
+  return SendInOrder(frames);
+}
+
+bool FrameWriter::SendInOrder(std::span<const Frame> frames) {
+  if (link_ != nullptr) return link_->Send(frames);
+  const auto is_plain = [shares = shares_tails_](const Frame& frame) {
+    return CrossesWhole(frame) && !(shares && frame.is_shared);
+  };
+  if (splitter_.idle() && std::ranges::all_of(frames, is_plain))
+    return socket_->Send(peer_, frames);
   std::vector<Frame> out;
-  for (const Frame& frame : frames) splitter_.Add(frame, out);
+  for (Frame frame : frames) {
+    if (shares_tails_ && frame.is_shared) tails_.Abridge(frame);
+    splitter_.Add(std::move(frame), out);
+  }
   return Transmit(out);
 }
 
 bool FrameWriter::SendAhead(const Frame& frame) {
-  return CrossesWhole(frame) ? socket_->Send(peer_, {&frame, 1}) : Send({&frame, 1});
+  MutexLock lock(mutex_);
+  return link_ == nullptr && CrossesWhole(frame) ? socket_->Send(peer_, {&frame, 1})
+                                                 : SendInOrder({&frame, 1});
 }
 
 bool FrameWriter::OnReceipt(const Ack& receipt) {
@@ -41,13 +54,44 @@ void FrameWriter::Flush() {
 void FrameWriter::Clear() {
   MutexLock lock(mutex_);
   splitter_.Clear();
-  Transmit({});
+  tails_.Clear();
+}
+
+void FrameWriter::SwitchTo(std::shared_ptr<LocalLink> link, const Frame& last) {
+  MutexLock lock(mutex_);
+  std::vector<Frame> out;
+  splitter_.Flush(out);
+  out.push_back(last);
+  Transmit(out);
+  lends_ = link->lends();
+  link_ = std::move(link);
+}
+
+void FrameWriter::DropLink() {
+  std::shared_ptr<LocalLink> link;
+  MutexLock lock(mutex_);
+  link.swap(link_);
+  lends_ = false;
+}
+
+std::shared_ptr<LocalLink> FrameWriter::link() const {
+  MutexLock lock(mutex_);
+  return link_;
+}
+
+void FrameWriter::ShareTails(bool shares) {
+  MutexLock lock(mutex_);
+  shares_tails_ = shares;
+}
+
+void FrameWriter::ForgetTails(const std::function<Frame()>& word) {
+  MutexLock lock(mutex_);
+  if (tails_.Clear()) SendInOrder(std::array{word()});
 }
 
 bool FrameWriter::Transmit(std::span<const Frame> frames) {
   const bool sent = frames.empty() || socket_->Send(peer_, frames);
   if (!sent) splitter_.Clear();
-  is_idle_.store(splitter_.idle(), std::memory_order_release);
   return sent;
 }
 

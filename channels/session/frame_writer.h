@@ -2,6 +2,7 @@
 #define DQUOB_CHANNELS_SESSION_FRAME_WRITER_H_
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -9,13 +10,15 @@
 #include <vector>
 
 #include "base/sync.h"
+#include "channels/session/local_link.h"
 #include "channels/session/socket.h"
 #include "channels/wire/parts.h"
+#include "channels/wire/shared_tails.h"
 
 namespace dquob {
 
-// Sends one session's frames in order, and the large ones in parts. It drives a Splitter, which
-// other frames pass through only while a large one is crossing. Thread-safe.
+// Sends one session's frames in order, through its LocalLink if it has one. On the socket, large
+// frames go in parts, and a tail that several streams have goes once. Thread-safe.
 class FrameWriter {
  public:
   FrameWriter(std::shared_ptr<Socket> socket, std::string peer)
@@ -31,14 +34,31 @@ class FrameWriter {
   void Flush();
   void Clear();
 
+  // Sends all that waits and then `last` on the socket, and everything later through `link`.
+  void SwitchTo(std::shared_ptr<LocalLink> link, const Frame& last);
+  // Goes back to the socket.
+  void DropLink();
+  std::shared_ptr<LocalLink> link() const;
+  // As LocalLink's.
+  bool lends() const { return lends_.load(std::memory_order_relaxed); }
+
+  // Whether the peer keeps tails, and has the streams to gain by it.
+  void ShareTails(bool shares);
+  // Sends `word` if the peer has been sent tails to keep, which it then may let go.
+  void ForgetTails(const std::function<Frame()>& word);
+
  private:
+  bool SendInOrder(std::span<const Frame> frames) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Transmit(std::span<const Frame> frames) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::shared_ptr<Socket> socket_;
   const std::string peer_;
-  std::atomic<bool> is_idle_ = true;  // Set only once the socket has all that waited.
+  std::atomic<bool> lends_ = false;
 
-  Mutex mutex_;
+  mutable Mutex mutex_;
+  std::shared_ptr<LocalLink> link_ ABSL_GUARDED_BY(mutex_);
+  bool shares_tails_ ABSL_GUARDED_BY(mutex_) = false;
+  TailAbridger tails_ ABSL_GUARDED_BY(mutex_);
   Splitter splitter_ ABSL_GUARDED_BY(mutex_);
 };
 

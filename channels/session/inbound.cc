@@ -71,8 +71,7 @@ void Inbound::Resume() {
 
 void Inbound::Send(const std::optional<Ack>& ack) {
   if (!ack) return;
-  const Frame frame{.head = Chunk::CopyOfHeader(*ack)};
-  socket_->Send(peer_, {&frame, 1});
+  writer_->SendAhead({.head = Chunk::CopyOfHeader(*ack)});
 }
 
 }  // namespace dquob

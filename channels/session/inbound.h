@@ -6,12 +6,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "base/sync.h"
 #include "channels/queue_memory.h"
+#include "channels/session/frame_writer.h"
 #include "channels/session/peer_link.h"
-#include "channels/session/socket.h"
 #include "channels/wire/receiver.h"
 
 namespace dquob {
@@ -21,10 +20,9 @@ namespace dquob {
 class Inbound {
  public:
   // Without a `link`, nothing is measured.
-  Inbound(std::shared_ptr<Socket> socket, std::string peer, uint32_t stream, size_t window_bytes,
+  Inbound(std::shared_ptr<FrameWriter> writer, uint32_t stream, size_t window_bytes,
           std::shared_ptr<PeerLink> link = nullptr)
-      : socket_(std::move(socket)),
-        peer_(std::move(peer)),
+      : writer_(std::move(writer)),
         link_(std::move(link)),
         stream_(stream),
         receiver_(stream, window_bytes) {}
@@ -59,8 +57,7 @@ class Inbound {
   void Send(const std::optional<Ack>& ack) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Announce() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  const std::shared_ptr<Socket> socket_;
-  const std::string peer_;
+  const std::shared_ptr<FrameWriter> writer_;
   const std::shared_ptr<PeerLink> link_;
   const uint32_t stream_;
   std::atomic<bool> has_frames_ = false;

@@ -79,11 +79,17 @@ void Listener::Leave(std::function<void()> done) {
 
 void Listener::OnLastWord(const Socket::Arrival& arrival) {
   const std::unique_ptr<wire::MessageT> message = DecodeControl(arrival.frame);
-  if (message == nullptr || !message->bye || awaited_.erase(arrival.peer) == 0) return;
-  if (awaited_.empty()) std::exchange(on_answered_, nullptr)();
+  if (message == nullptr) return;
+  if (message->switches) OnSwitch(arrival.peer, message->switches->token());
+  if (message->bye) OnAnswer(arrival.peer);
+}
+
+void Listener::OnAnswer(const std::string& address) {
+  if (awaited_.erase(address) > 0 && awaited_.empty()) std::exchange(on_answered_, nullptr)();
 }
 
 void Listener::Close() {
+  while (!lanes_.empty()) DropLink(std::string(lanes_.begin()->first));
   network_.loop.Unwatch(socket_->fd());
   socket_->Close();
 }
@@ -107,12 +113,14 @@ void Listener::OnArrival(Socket::Arrival arrival) {
     ++network_.malformed_frames;
     return Dismiss(client, absl::UnauthenticatedError("another key has claimed the session"));
   }
-  if (arrival.frame.size() == 0) return Welcome(*client);
+  const int connection = arrival.connection;
+  if (arrival.frame.size() == 0) return Welcome(*client, connection);
   const std::unique_ptr<wire::MessageT> message = client->session_.Dispatch(std::move(arrival));
   if (message == nullptr) return;
-  if (message->hello) return OnHello(client, *message->hello);
+  if (message->hello) return OnHello(client, *message->hello, connection);
   if (message->bye) return Dismiss(client, absl::OkStatus());
   if (!client->greeted_) return;
+  if (message->switches) return OnSwitch(client->address_, message->switches->token());
   if (message->request) return OnRequest(client, *message->request);
   if (message->close_stream != 0) CloseStream(*client, message->close_stream);
 }
@@ -138,7 +146,7 @@ void Listener::OnStranger(const Socket::Arrival& arrival) {
   const auto client = std::make_shared<Client>(network_, socket_, arrival.peer, arrival.identity);
   clients_.emplace(arrival.peer, client);
   SchedulePing(client);
-  Welcome(*client);
+  Welcome(*client, arrival.connection);
 }
 
 void Listener::TurnAway(const std::string& address, const absl::Status& refusal) {
@@ -149,24 +157,31 @@ void Listener::TurnAway(const std::string& address, const absl::Status& refusal)
   socket_->Send(address, {&frame, 1});
 }
 
-void Listener::Welcome(Client& client, const absl::Status& refusal) {
+void Listener::Welcome(Client& client, int connection, const absl::Status& refusal) {
+  DropLink(client.address_);
   wire::MessageT message;
   message.welcome = NewWelcome(network_);
   message.welcome->session = client.token_;
   message.welcome->clock = client.session_.ReadClock();
-  if (!refusal.ok()) message.welcome->refusal = ToWire(refusal);
+  if (refusal.ok()) {
+    message.welcome->invitation = Invite(client, connection);
+  } else {
+    message.welcome->refusal = ToWire(refusal);
+  }
   client.session_.Send(message);
 }
 
-void Listener::OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello) {
+void Listener::OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello,
+                       int connection) {
   if (hello.version != kProtocolVersion) {
     const absl::Status refusal =
         VersionMismatch(Cat("'", network_.node_name, "'"), kProtocolVersion,
                         Cat("'", hello.node_name, "'"), hello.version);
     handler_.OnOtherVersion(refusal);
-    return Welcome(*client, refusal);
+    return Welcome(*client, connection, refusal);
   }
   client->greeted_ = true;
+  if (hello.knocked != 0) AnswerKnock(*client, hello.knocked, connection);
   client->session_.SetPeerClock(hello.clock.get());
   client->name_ = hello.node_name;
   client->session_.SetPeerLease(hello.lease_ms);
@@ -241,6 +256,7 @@ void Listener::Dismiss(const std::shared_ptr<Client>& client, const absl::Status
   wire::MessageT message;
   message.bye = ToWire(status);
   client->session_.Send(message);
+  if (!leaving_) DropLink(client->address_);
   client->next_ping_ = kNever;
   client->replies_.clear();
   clients_.erase(client->address_);

@@ -43,6 +43,7 @@ class Client {
   Session session_;
   std::string name_;
   bool greeted_ = false;
+  uint64_t invitation_ = 0;  // The token with which it may knock, once.
   Instant next_ping_;
   uint64_t oldest_awaited_ = 0;
   Replies replies_;  // Empty while the request is being served.
@@ -93,21 +94,39 @@ class Listener : public std::enable_shared_from_this<Listener> {
   void DismissUnadmitted();
 
  private:
+  // A client's LocalLink. It outlasts the session while the listener leaves.
+  struct Lane {
+    std::shared_ptr<LocalLink> link;
+    uint64_t token = 0;
+    Identity identity = kAnonymous;
+    bool is_read = false;  // Only once all that the client sent on the socket has been.
+  };
+
   void Read();
   void OnArrival(Socket::Arrival arrival);
   void OnLastWord(const Socket::Arrival& arrival);
   void OnStranger(const Socket::Arrival& arrival);
   void TurnAway(const std::string& address, const absl::Status& refusal);
-  void Welcome(Client& client, const absl::Status& refusal = absl::OkStatus());
-  void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello);
+  // `connection` is the arrival's.
+  void Welcome(Client& client, int connection, const absl::Status& refusal = absl::OkStatus());
+  void OnHello(const std::shared_ptr<Client>& client, const wire::HelloT& hello, int connection);
   void OnRequest(const std::shared_ptr<Client>& client, const wire::RequestT& request);
   void CloseStream(Client& client, uint32_t stream);
   void SchedulePing(const std::shared_ptr<Client>& client);
+
+  // In listener_links.cc.
+  std::unique_ptr<wire::Invitation> Invite(Client& client, int connection);
+  void AnswerKnock(Client& client, uint64_t token, int connection);
+  void OnSwitch(const std::string& address, uint64_t token);
+  void ReadLink(const std::string& address);
+  void DropLink(const std::string& address);
+  void OnAnswer(const std::string& address);
 
   Network& network_;
   const std::shared_ptr<Socket> socket_;
   Handler& handler_;
   std::map<std::string, std::shared_ptr<Client>> clients_;
+  std::map<std::string, Lane> lanes_;  // By address, as the clients are.
   bool leaving_ = false;
   std::set<std::string> awaited_;
   std::function<void()> on_answered_;

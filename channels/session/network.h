@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/block_source.h"
 #include "base/env.h"
 #include "base/loop.h"
 #include "channels/queue_memory.h"
@@ -39,6 +40,8 @@ struct Network {
   Security security;
   Limits limits;
   std::shared_ptr<QueueMemory> memory = std::make_shared<QueueMemory>(SIZE_MAX);
+  std::shared_ptr<LocalPort> port;  // Null unless it may share memory.
+  std::shared_ptr<BlockSource> blocks = std::make_shared<BlockSource>();
   bool measures = true;  // Whether pings and events carry times.
 
   Flusher flusher{env};

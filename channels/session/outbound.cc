@@ -18,7 +18,7 @@ Outbound::Outbound(Network& network, Route route, uint32_t stream, QueueLimits l
     : Sink({limits.overflow, BacklogFor(limits)}),
       network_(network),
       route_(std::move(route)),
-      sender_(stream, limits, &account()),
+      sender_(stream, limits, &account(), network.blocks.get()),
       on_finished_(std::move(on_finished)) {}
 
 void Outbound::MakeMovable() {
@@ -95,14 +95,16 @@ bool Outbound::MayGoAlone(Instant now) {
   return now >= batches_until_ && route_.pace->TakeFrame(now);
 }
 
-void Outbound::PutEvent(Offer& event) {
+void Outbound::Put(Offer& event, TapGroup* group) {
   MutexLock lock(mutex_);
-  const bool hold = sender_.has_backlog() || !MayGoAlone(network_.Now());
+  const bool is_large = event.bytes().size() >= Sender::kLargeEventBytes;
+  if (is_large && route_.writer->lends()) event.PlaceIn(*network_.blocks);
+  const bool hold = !is_large && (sender_.has_backlog() || !MayGoAlone(network_.Now()));
   if (stride_.Next() && network_.measures) [[unlikely]] {
     const EventTiming timing = Time(event);
-    sender_.AddEvent(event, hold, outbox_, &timing);
+    sender_.AddEvent(event, hold, outbox_, &timing, group);
   } else {
-    sender_.AddEvent(event, hold, outbox_);
+    sender_.AddEvent(event, hold, outbox_, nullptr, group);
   }
   Settle();
   Filled(sender_.level().bytes);

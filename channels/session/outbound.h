@@ -52,7 +52,8 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   };
   std::optional<Idle> Idleness();
 
-  void PutEvent(Offer& event) override;
+  void PutEvent(Offer& event) override { Put(event, nullptr); }
+  void PutGroupEvent(Offer& event, TapGroup& group) override { Put(event, &group); }
   void PutMark(const Item& mark) override;
   void Seal() override;
   void EndAtSeal(const absl::Status& status) override;
@@ -86,6 +87,7 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   const PeerLink& link() const { return *route_.link; }
 
  private:
+  void Put(Offer& event, TapGroup* group);
   bool GiveWay(size_t keep_bytes) override;
   EventTiming Time(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Whether an event may have a frame to itself, which is then counted.

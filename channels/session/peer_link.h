@@ -30,6 +30,8 @@ class PeerLink : public std::enable_shared_from_this<PeerLink> {
   uint64_t id() const { return id_; }
   const std::string& peer() const { return peer_; }
   const std::string& endpoint() const { return endpoint_; }
+  bool shares_memory() const { return shares_memory_; }
+  void set_shares_memory(bool shares) { shares_memory_ = shares; }
 
   void Add(uint32_t stream, std::weak_ptr<Outbound> out, std::weak_ptr<Inbound> in);
   // For a stream's last act.
@@ -66,6 +68,7 @@ class PeerLink : public std::enable_shared_from_this<PeerLink> {
   uint64_t id_ = 0;
   std::string peer_;
   std::string endpoint_;
+  bool shares_memory_ = false;
 
   std::atomic<uint64_t> bytes_in_ = 0;
   std::atomic<uint64_t> lost_by_closed_ = 0;

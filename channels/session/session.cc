@@ -30,24 +30,21 @@ std::shared_ptr<Outbound> Session::OpenOutbound(uint32_t stream, QueueLimits lim
   auto out = std::make_shared<Outbound>(network_, Outbound::Route{socket_, writer_, pace_, link_},
                                         stream, limits, std::move(on_finished));
   link_->Add(stream, out, {});
-  MutexLock lock(mutex_);
-  streams_[stream] = {.out = out};
+  SetStream(stream, {.out = out});
   return out;
 }
 
 void Session::Adopt(uint32_t stream, const std::shared_ptr<Outbound>& out) {
   out->MoveTo({socket_, writer_, pace_, link_});
   link_->Add(stream, out, {});
-  MutexLock lock(mutex_);
-  streams_[stream] = {.out = out};
+  SetStream(stream, {.out = out});
 }
 
 std::shared_ptr<Inbound> Session::OpenInbound(uint32_t stream, QueueLimits limits) {
-  auto in = std::make_shared<Inbound>(socket_, peer_, stream, WindowFor(limits), link_);
+  auto in = std::make_shared<Inbound>(writer_, stream, WindowFor(limits), link_);
   in->CountAgainst(network_.memory);
   link_->Add(stream, {}, in);
-  MutexLock lock(mutex_);
-  streams_[stream] = {.in = in};
+  SetStream(stream, {.in = in});
   return in;
 }
 
@@ -55,8 +52,19 @@ void Session::Forget(uint32_t stream) {
   if (const std::shared_ptr<Inbound> in = Find(stream).in) {
     in->Fail(absl::CancelledError("the stream was closed"));
   }
-  MutexLock lock(mutex_);
-  streams_.erase(stream);
+  SetStream(stream, {});
+}
+
+void Session::SetStream(uint32_t id, Stream stream) {
+  size_t count = 0;
+  {
+    MutexLock lock(mutex_);
+    const bool is_open = stream.in != nullptr || stream.out != nullptr;
+    std::swap(streams_[id], stream);
+    if (!is_open) streams_.erase(id);
+    count = streams_.size();
+  }
+  writer_->ShareTails(is_listener() && count > 1);
 }
 
 bool Session::Has(uint32_t stream) const {
@@ -122,22 +130,31 @@ bool Session::DispatchPart(const Frame& part, std::unique_ptr<wire::MessageT>& m
   return false;
 }
 
+Assembler::Room Session::MostRoom() const {
+  return {.head_bytes = is_listener() ? MaxRequestBytes(network_.limits)
+                                      : sizeof(ItemsHeader) + kMaxRecordBytes,
+          .tail_bytes = network_.limits.event_bytes};
+}
+
 Assembler::Room Session::RoomFor(uint32_t stream) const {
-  const bool is_listener = !peer_.empty();
-  if (is_listener && !is_introduced_) return {};
-  const uint64_t head_bytes =
-      is_listener ? MaxRequestBytes(network_.limits) : sizeof(ItemsHeader) + kMaxRecordBytes;
-  if (stream == 0) return {.head_bytes = head_bytes};
-  if (Find(stream).in == nullptr) return {};
-  return {.head_bytes = head_bytes, .tail_bytes = network_.limits.event_bytes};
+  if (is_listener() && !is_introduced_) return {};
+  if (stream == 0) return {.head_bytes = MostRoom().head_bytes};
+  // A client's other streams may rely on a tail that comes for one which it has just closed.
+  return is_listener() && Find(stream).in == nullptr ? Assembler::Room() : MostRoom();
 }
 
 bool Session::DispatchWhole(Frame frame, std::unique_ptr<wire::MessageT>& message) {
   const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(frame.head.bytes());
   if (!prefix || prefix->magic != FramePrefix::kMagic) return false;
+  if (prefix->kind == FrameKind::kEvents && (prefix->flags & FramePrefix::kTailIsKept) != 0) {
+    const TailStore::Verdict verdict =
+        is_listener() ? TailStore::Verdict::kMalformed : tails_.Restore(frame);
+    if (verdict != TailStore::Verdict::kWhole) return verdict == TailStore::Verdict::kLost;
+  }
   if (prefix->kind != FrameKind::kControl) return DispatchToStream(*prefix, std::move(frame));
   message = DecodeControl(frame);
   if (message == nullptr) return false;
+  if (message->forget_pages || message->welcome) tails_.Clear();
   if (message->beat) OnBeat(*message->beat);
   if (message->ping && link_->OnPing(*message->ping)) Ping();
   return true;
@@ -165,6 +182,25 @@ bool Session::Send(const wire::MessageT& message) {
     why.ok() || absl::IsCancelled(why) ? writer_->Flush() : writer_->Clear();
   }
   return SendEncoded(EncodeControl(message));
+}
+
+bool Session::SwitchTo(const std::shared_ptr<LocalLink>& link, uint64_t token) {
+  // It takes whatever the socket would.
+  const Assembler::Room most = MostRoom();
+  if (!link->Open({std::max<uint64_t>(most.head_bytes, kMaxWholeFrameBytes),
+                   std::max<uint64_t>(most.tail_bytes, kMaxWholeFrameBytes)})) {
+    return false;
+  }
+  wire::MessageT message;
+  message.switches = std::make_unique<wire::Switch>(token, /*accepted=*/true);
+  writer_->SwitchTo(link, EncodeControl(message));
+  link_->set_shares_memory(true);
+  return true;
+}
+
+void Session::DropLink() {
+  writer_->DropLink();
+  link_->set_shares_memory(false);
 }
 
 void Session::Resume() {
@@ -226,6 +262,7 @@ void Session::Ping(std::vector<wire::Idle> idle) {
 
 void Session::Fail(const absl::Status& status) {
   writer_->Clear();
+  writer_->DropLink();
   link_->Close();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Fail(status);
   MutexLock lock(mutex_);
@@ -244,7 +281,9 @@ Instant Session::NextPing() const {
 }
 
 bool Session::KeepAlive() {
-  const uint64_t frames = frames_heard();
+  const std::shared_ptr<LocalLink> local = writer_->link();
+  if (local != nullptr && local->Tidy()) expects_parts_until_ = network_.Now() + kMorePartsWithin;
+  const uint64_t frames = frames_heard() + (local != nullptr ? local->bytes_read() : 0);
   if (std::exchange(frames_at_last_look_, frames) != frames) last_heard_ = network_.Now();
   silence_ = network_.Now() - last_heard_;
   if (silence_ > network_.lease) return false;
@@ -252,6 +291,11 @@ bool Session::KeepAlive() {
   socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
   Ping(std::move(idle));
+  writer_->ForgetTails([] {
+    wire::MessageT message;
+    message.forget_pages = true;
+    return EncodeControl(message);
+  });
   socket_->Uncork();
   return true;
 }

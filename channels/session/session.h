@@ -42,6 +42,12 @@ class Session {
   // The same, for a message that is encoded already, and is no part of a handshake or a goodbye.
   bool SendEncoded(const Frame& frame) { return writer_->Send({&frame, 1}); }
 
+  // Opens `link`, tells the peer so on the socket, and sends through it from then on. False if it
+  // cannot be opened. Whoever reads the socket must read the link too.
+  bool SwitchTo(const std::shared_ptr<LocalLink>& link, uint64_t token);
+  // Goes back to the socket. What the link has lost is repeated after the next handshake.
+  void DropLink();
+
   // Asks the peer for whatever a cut connection lost.
   void Resume();
   // Ends every stream from the peer with `status`, and forgets all streams.
@@ -60,7 +66,7 @@ class Session {
   int64_t OnPeersClock(Instant ours) const;
   // How long the peer had been silent at the last KeepAlive.
   Nanos silence() const { return silence_; }
-  // Whether large frames have come lately. Their parts come only as fast as the socket is read.
+  // Whether large frames have come lately. Their parts come only as fast as they are read.
   bool expects_parts() const { return network_.Now() < expects_parts_until_.load(); }
 
   void SetPeerLease(uint64_t lease_ms);
@@ -85,6 +91,9 @@ class Session {
   bool DispatchWhole(Frame frame, std::unique_ptr<wire::MessageT>& message);
   bool DispatchToStream(const FramePrefix& prefix, Frame frame);
   Assembler::Room RoomFor(uint32_t stream) const;
+  Assembler::Room MostRoom() const;
+  bool is_listener() const { return !peer_.empty(); }
+  void SetStream(uint32_t id, Stream stream);
 
   Network& network_;
   const std::shared_ptr<Socket> socket_;
@@ -96,7 +105,10 @@ class Session {
   mutable Mutex mutex_;
   std::map<uint32_t, Stream> streams_ ABSL_GUARDED_BY(mutex_);
 
-  Assembler assembler_;  // For Dispatch.
+  // For Dispatch.
+  Assembler assembler_;
+  TailStore tails_;
+
   std::atomic<bool> is_introduced_ = false;
   std::atomic<Instant> expects_parts_until_ = Instant::min();
 

@@ -24,6 +24,8 @@ class Socket {
     std::string peer;  // Empty on a client's socket.
     Frame frame;
     Identity identity = kAnonymous;
+    // With an empty or control frame, the system's descriptor of the connection, if there is one.
+    int connection = -1;
   };
 
   struct ListenOptions {

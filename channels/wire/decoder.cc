@@ -37,6 +37,8 @@ Decoder::Decoder(Schema schema, const Limits& limits)
 void Decoder::Start(ReceivedFrame frame) {
   current_ = std::move(frame);
   items_left_ = current_.header.count;
+  is_in_tail_ = has_timing_ = false;
+  anchor_.reset();
   rest_ = items_left_ > 0 ? current_.frame.head.bytes().subspan(sizeof(ItemsHeader)) : Bytes();
 }
 
@@ -78,17 +80,25 @@ Decoder::Found Decoder::NextEvent() {
   const std::optional<EventHeader> header = ReadEventHeader(rest_, envelope_);
   if (!header) return Refuse(items_left_, "a frame is cut short");
   const bool names_producer = (header->flags & EventHeader::kNewProducer) != 0;
-  payload_is_tail_ = (header->flags & EventHeader::kInTail) != 0;
-  is_timed_ = (header->flags & EventHeader::kTimed) != 0;
+  const bool is_timed = (header->flags & EventHeader::kTimed) != 0;
   const size_t timing_at =
       SizeOf(*header) + (names_producer ? sizeof(uint64_t) + Padded(header->name_size) : 0);
-  const size_t payload_at = timing_at + (is_timed_ ? sizeof(EventTiming) : 0);
-  const size_t size = payload_at + (payload_is_tail_ ? 0 : Padded(header->size));
-  if (size > rest_.size()) return Refuse(items_left_, "a frame is cut short");
-  // Many events that shared one tail would multiply what the frame's credit paid for.
-  const size_t tail_bytes = current_.frame.size() - current_.frame.head.bytes().size();
-  if (payload_is_tail_ && (items_left_ != 1 || header->size != tail_bytes)) {
-    return Refuse(items_left_, "a frame's parts do not agree");
+  const size_t payload_at = timing_at + (is_timed ? sizeof(EventTiming) : 0);
+  if (payload_at > rest_.size()) return Refuse(items_left_, "a frame is cut short");
+  Bytes from_payload = rest_.subspan(payload_at);
+  payload_is_tail_ = false;
+  if ((header->flags & EventHeader::kInTail) != 0) {
+    // Events that shared their bytes would multiply what the frame's credit paid for.
+    if (items_left_ != current_.header.count)
+      return Refuse(items_left_, "a frame's parts do not agree");
+    is_in_tail_ = true;
+    from_payload = current_.frame.tail.bytes();
+    payload_is_tail_ = items_left_ == 1 && header->size >= BlockSource::kLeastBytes &&
+                       header->size == from_payload.size() + current_.frame.discarded_bytes;
+  }
+  if (!payload_is_tail_ && Padded(header->size) > from_payload.size()) {
+    return Refuse(items_left_,
+                  is_in_tail_ ? "a frame's parts do not agree" : "a frame is cut short");
   }
 
   if (names_producer) {
@@ -96,15 +106,18 @@ Decoder::Found Decoder::NextEvent() {
     const auto* name = reinterpret_cast<const char*>(producer + sizeof(uint64_t));
     envelope_.producer = Producer({name, header->name_size}, Load<uint64_t>(producer));
   }
-  if (is_timed_) timing_ = Load<EventTiming>(rest_.data() + timing_at);
+  if (is_timed) {
+    timing_ = Load<EventTiming>(rest_.data() + timing_at);
+    timed_at_ = items_left_ - 1 - header->advance;
+    has_timing_ = true;
+  }
   envelope_.time_ns = header->time_ns;
   envelope_.step = header->step;
   envelope_.sequence = header->sequence;
   envelope_.late_time = (header->flags & EventHeader::kLateTime) != 0;
   envelope_.late_step = (header->flags & EventHeader::kLateStep) != 0;
-  payload_ =
-      payload_is_tail_ ? current_.frame.tail.bytes() : rest_.subspan(payload_at, header->size);
-  rest_ = rest_.subspan(size);
+  payload_ = payload_is_tail_ ? from_payload : from_payload.first(header->size);
+  rest_ = payload_is_tail_ ? Bytes() : from_payload.subspan(Padded(header->size));
   return CheckPayload(header->size);
 }
 
@@ -148,7 +161,10 @@ Event Decoder::SharedEvent() {
   if ((reinterpret_cast<uintptr_t>(payload_.data()) & (alignment_ - 1)) != 0) {
     return {envelope_, TrustedRecord::Copy(schema_, payload_)};
   }
-  if (anchor_ == nullptr) anchor_ = TrustedRecord::Anchor(schema_, current_.frame.head.owner());
+  if (anchor_ == nullptr) {
+    anchor_ = TrustedRecord::Anchor(
+        schema_, (is_in_tail_ ? current_.frame.tail : current_.frame.head).owner());
+  }
   return {envelope_, TrustedRecord::Within(anchor_, payload_)};
 }
 

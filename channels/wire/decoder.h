@@ -36,7 +36,9 @@ class Decoder {
   Event SharedEvent();
   Offer OfferedEvent() const;
   // Null unless the sender timed the event.
-  const EventTiming* timing() const { return is_timed_ ? &timing_ : nullptr; }
+  const EventTiming* timing() const {
+    return has_timing_ && items_left_ == timed_at_ ? &timing_ : nullptr;
+  }
   // After kMark or kMalformed.
   Item TakeMark() { return std::move(mark_); }
 
@@ -53,13 +55,15 @@ class Decoder {
   ReceivedFrame current_;
   Bytes rest_;
   uint32_t items_left_ = 0;
-  std::shared_ptr<const Schema> anchor_;  // Keeps the current frame's head alive.
+  std::shared_ptr<const Schema> anchor_;  // Keeps the current frame's events alive.
   Progress progress_;
 
   Envelope envelope_;
   Bytes payload_;
-  bool payload_is_tail_ = false;
-  bool is_timed_ = false;
+  bool is_in_tail_ = false;       // Whether `rest_` is.
+  bool payload_is_tail_ = false;  // All of it, as a large event's is.
+  uint32_t timed_at_ = 0;         // `items_left_` when the timed event is the last found.
+  bool has_timing_ = false;
   EventTiming timing_;
   Item mark_;
 };

@@ -22,12 +22,19 @@ inline constexpr uint32_t kProtocolVersion = 2;
 inline constexpr size_t kMaxWholeFrameBytes = size_t{4} << 20;
 inline constexpr size_t kPartBytes = size_t{256} << 10;
 
-// Its head and its tail are each a piece of a ZeroMQ message. A large event's tail is its payload.
+// Its head and its tail are each a piece of a ZeroMQ message. A tail is a large event's payload, or
+// a batch of small events from its first payload on.
 struct Frame {
   Buffer head;
   Buffer tail;
   size_t discarded_bytes = 0;  // Of a tail that came in parts, and that there was no room for.
+  // These two do not cross. The page of which the tail is a stretch, if it is one; and whether
+  // other streams have that page or event too.
+  Bytes page;
+  bool is_shared = false;
 
+  // What the tail keeps alive.
+  Bytes whole() const { return page.empty() ? tail.bytes() : page; }
   size_t size() const { return head.bytes().size() + tail.bytes().size() + discarded_bytes; }
 };
 
@@ -43,7 +50,8 @@ enum class FrameKind : uint8_t {
 struct FramePrefix {
   static constexpr uint16_t kMagic = 0x5164;  // "dQ"
   static constexpr uint8_t kHasTail = 2;
-  static constexpr uint8_t kWantsAck = 64;  // The sender is short of memory, and waits for an Ack.
+  static constexpr uint8_t kTailIsKept = 4;  // As in shared_tails.h.
+  static constexpr uint8_t kWantsAck = 64;   // The sender is short of memory, and waits for an Ack.
 
   uint16_t magic = kMagic;
   FrameKind kind = FrameKind::kControl;
@@ -64,8 +72,10 @@ struct EventHeader {
   static constexpr uint8_t kLateTime = 1;
   static constexpr uint8_t kLateStep = 2;
   static constexpr uint8_t kNewProducer = 4;  // An epoch and a padded name follow the header.
-  static constexpr uint8_t kInTail = 8;
-  static constexpr uint8_t kTimed = 16;  // An EventTiming comes last before the payload.
+  static constexpr uint8_t kInTail =
+      8;  // Its payload begins the tail, and the other events follow.
+  // An EventTiming comes last before the payload. It is that of the event `advance` places on.
+  static constexpr uint8_t kTimed = 16;
   // The header stops before `step`, which like `sequence` is the last event's plus `advance`.
   static constexpr uint8_t kBrief = 32;
   static constexpr size_t kBriefBytes = 16;
@@ -135,6 +145,8 @@ class Chunk {
     if (count > 0) std::memcpy(data() + size_, bytes, count);
     size_ += count;
   }
+  // Where the caller is to write that many more.
+  uint8_t* Extend(size_t count) { return data() + std::exchange(size_, size_ + count); }
   void AppendPadded(const void* bytes, size_t count) {
     if (count % 8 != 0) std::memset(data() + size_ + Padded(count) - 8, 0, 8);
     Append(bytes, count);

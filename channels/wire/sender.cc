@@ -12,23 +12,25 @@ namespace {
 // A frame costs both ends several wakes and system calls, but a slow link must finish one in a
 // lease.
 constexpr size_t kBatchBytes = size_t{248} << 10;
-// From this size a payload is cheaper to send as a part of its own than to copy into a batch.
-constexpr size_t kLargeEventBytes = size_t{16} << 10;
+// A shorter batch is cheaper to copy into its head than to send as a tail.
+constexpr size_t kLeastTailBytes = size_t{2} << 10;
 constexpr size_t kUsualWindowBytes = size_t{8} << 20;
 // Whatever is in flight is stale by the time a `latest` reader gets it.
 constexpr size_t kLatestWindowBytes = size_t{64} << 10;
 // A Gap that goes without credit must be small.
 constexpr size_t kMostFreeDetailBytes = size_t{2} << 10;
-constexpr size_t kMaxEventHeaderBytes =
-    sizeof(EventHeader) + sizeof(uint64_t) + Padded(Producer::kMaxNameBytes);
 
-// Under a deep backlog a batch is out of the cache, and the next lock would wait for its stores.
-void PrefetchForNext(Chunk& head, size_t bytes) {
-  constexpr size_t kLineBytes = 64;
-  const size_t ahead = std::min({bytes, head.spare(), size_t{1024}});
-  for (size_t at = kLineBytes; at < ahead; at += kLineBytes) {
-    __builtin_prefetch(head.data() + head.size() + at, /*rw=*/1);
-  }
+EventHeader& FirstHeader(Chunk& head) {
+  return *reinterpret_cast<EventHeader*>(head.data() + sizeof(ItemsHeader));
+}
+
+// A frame has one timing at most. `place` is that of the event within it.
+void AddTiming(Chunk& head, const EventTiming& timing, uint32_t place) {
+  EventHeader& first = FirstHeader(head);
+  if ((first.flags & EventHeader::kTimed) != 0) return;
+  first.flags |= EventHeader::kTimed;
+  first.advance = static_cast<uint16_t>(place);
+  head.Append(&timing, sizeof(timing));
 }
 
 }  // namespace
@@ -46,9 +48,11 @@ size_t BacklogFor(QueueLimits limits) {
   return limits.bytes > window ? limits.bytes - window : 1;
 }
 
-Sender::Sender(uint32_t stream, QueueLimits limits, QueueMemory::Account* account)
+Sender::Sender(uint32_t stream, QueueLimits limits, QueueMemory::Account* account,
+               BlockSource* blocks)
     : stream_(stream),
       account_(account),
+      blocks_(blocks),
       overflow_(limits.overflow),
       window_bytes_(WindowFor(limits)),
       frames_stand_alone_(limits.overflow != Overflow::kBlock || limits.yields),
@@ -62,37 +66,25 @@ void Sender::SetBacklog(size_t bytes) {
   batch_bytes_ = overflow_ == Overflow::kLatest ? 0 : std::min(kBatchBytes, bytes / 8);
 }
 
-void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing) {
-  const Bytes bytes = event.bytes();
-  const bool large = bytes.size() >= kLargeEventBytes;
-  const size_t needed = kMaxEventHeaderBytes + (timing != nullptr ? sizeof(EventTiming) : 0) +
-                        (large ? 0 : Padded(bytes.size()));
-  // First, since the copy may fail for want of memory.
-  Buffer tail = large ? TrustedRecord::ToBuffer(event.record()) : Buffer();
-  const bool joins_batch = !large && !unsent_.empty() && unsent_.back().head.spare() >= needed;
-  const bool batches = !large && (hold || !HasCredit()) && needed < batch_bytes_;
-  if (!joins_batch) StartBatch(batches ? NextBatchBytes(needed) : needed);
-
-  Unsent& batch = unsent_.back();
-  const size_t charge_before = batch.charge();
-  uint8_t flags = large ? EventHeader::kInTail : 0;
-  if (timing != nullptr) flags |= EventHeader::kTimed;
-  AppendEventHeader(batch, event, flags);
-  if (timing != nullptr) batch.head.Append(timing, sizeof(EventTiming));
-  if (large) {
-    batch.tail = std::move(tail);
-    if (account_ != nullptr) batch.share = account_->Hold(batch.tail.bytes());
-    shared_bytes_ += batch.share.bytes();
-  } else {
-    batch.head.AppendPadded(bytes.data(), bytes.size());
-    PrefetchForNext(batch.head, needed);
+void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing,
+                      TapGroup* group) {
+  if (group == nullptr) ++(group = &alone_)->turn;
+  const size_t bytes = event.bytes().size();
+  const bool is_small =
+      bytes < kLargeEventBytes && kMaxEventHeaderBytes + Padded(bytes) < batch_bytes_;
+  const bool joins = is_small && JoinBatch(event, timing, *group);
+  const bool batches = joins || (is_small && (hold || !HasCredit()));
+  if (!joins) {
+    Unsent frame = NewFrame(event, batches, timing, *group);
+    const size_t shared = frame.share.bytes();
+    Enqueue(std::move(frame));
+    shared_bytes_ += shared;
   }
-  ++batch.count;
+  epoch_ = event.envelope.producer.epoch();
   ++level_.events;
-  level_.bytes += batch.charge() - charge_before;
 
-  batch_is_held_ = hold && (joins_batch || batches);
-  if (!joins_batch || !batch_is_held_) Transmit(out);
+  batch_is_held_ = hold && batches;
+  if (!joins || !batch_is_held_) Transmit(out);
   if (overflow_ != Overflow::kBlock) Trim();
   Count();
 }
@@ -101,49 +93,74 @@ void Sender::Count() {
   if (account_ != nullptr) account_->Set(level_.bytes + on_the_way(), shared_bytes_);
 }
 
-void Sender::AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags) {
-  const Envelope& envelope = event.envelope;
-  const std::string_view name = envelope.producer.name();
-  const uint64_t epoch = envelope.producer.epoch();
-  const bool names_producer = epoch_ != epoch || (batch.count == 0 && frames_stand_alone_);
-  const uint64_t advance = envelope.sequence - sequence_;
-  const bool brief = batch.count > 0 && advance <= UINT16_MAX &&
-                     static_cast<uint64_t>(envelope.step) - static_cast<uint64_t>(step_) == advance;
-  epoch_ = epoch;
-  sequence_ = envelope.sequence;
-  step_ = envelope.step;
+[[gnu::always_inline]] inline bool Sender::JoinBatch(Offer& event, const EventTiming* timing,
+                                                     TapGroup& group) {
+  if (unsent_.empty() || unsent_.back().page == nullptr || group.work == nullptr) return false;
+  Unsent& batch = unsent_.back();
+  auto& pages = static_cast<PageWriter&>(*group.work);
+  if (!pages.Continue(*batch.page, event, group.turn)) return false;
+  const PageWriter::Place& place = pages.place();
+  if (place.header != batch.end || place.end - batch.begin > batch_bytes_) return false;
+  const size_t charge_before = batch.charge();
+  if (timing != nullptr) AddTiming(batch.head, *timing, batch.count);
+  batch.end = place.end;
+  ++batch.count;
+  level_.bytes += batch.charge() - charge_before;
+  return true;
+}
 
-  if (envelope.late_time) flags |= EventHeader::kLateTime;
-  if (envelope.late_step) flags |= EventHeader::kLateStep;
-  if (names_producer) flags |= EventHeader::kNewProducer;
-  if (brief) flags |= EventHeader::kBrief;
-  const EventHeader header{.size = static_cast<uint32_t>(event.bytes().size()),
-                           .flags = flags,
-                           .name_size = static_cast<uint8_t>(names_producer ? name.size() : 0),
-                           .advance = static_cast<uint16_t>(brief ? advance : 0),
-                           .time_ns = envelope.time_ns,
-                           .step = envelope.step,
-                           .sequence = envelope.sequence};
-  if (brief) {
-    batch.head.Append(&header, EventHeader::kBriefBytes);
+Sender::Unsent Sender::NewFrame(Offer& event, bool batches, const EventTiming* timing,
+                                TapGroup& group) {
+  const Bytes bytes = event.bytes();
+  const bool is_large = bytes.size() >= kLargeEventBytes;
+  const bool is_in_tail = is_large || batches;
+  const size_t needed = kMaxEventHeaderBytes + Padded(bytes.size());
+  Unsent frame{.head = Chunk(sizeof(ItemsHeader) + (is_in_tail ? kMaxEventHeaderBytes : needed)),
+               .count = 1};
+  uint8_t flags = is_in_tail ? EventHeader::kInTail : 0;
+  if (frames_stand_alone_ || epoch_ != event.envelope.producer.epoch())
+    flags |= EventHeader::kNewProducer;
+  uint8_t* const start = frame.head.data();
+  frame.head.Extend(WriteEventHeader(start + sizeof(ItemsHeader), event, flags) - start);
+  if (timing != nullptr) AddTiming(frame.head, *timing, 0);
+
+  if (is_large) {
+    frame.tail = TrustedRecord::ToBuffer(event.record());
+    frame.is_shared = event.has_several_readers;
+    if (account_ != nullptr) frame.share = account_->Hold(frame.tail.bytes());
+  } else if (batches) {
+    PageWriter& pages = PageWriter::Of(group);
+    // Room for twice what the last batch held, so that a stream takes what it needs.
+    frame.page = pages.Begin(event, group.turn, std::max(8 * needed, 2 * last_batch_bytes_),
+                             batch_bytes_, blocks_);
+    frame.begin = pages.place().payload;
+    frame.end = pages.place().end;
+    frame.is_shared = &group != &alone_;
   } else {
-    batch.head.Append(&header, sizeof(header));
+    frame.head.AppendPadded(bytes.data(), bytes.size());
   }
-  if (!names_producer) return;
-  batch.head.Append(&epoch, sizeof(epoch));
-  batch.head.AppendPadded(name.data(), name.size());
+  return frame;
 }
 
-size_t Sender::NextBatchBytes(size_t needed) const {
-  const size_t last = unsent_.empty() ? last_batch_bytes_ : unsent_.back().head.size();
-  return std::min(std::max(8 * needed, 2 * last), batch_bytes_);
-}
-
-void Sender::StartBatch(size_t capacity) {
-  Chunk head(sizeof(ItemsHeader) + capacity);
-  const ItemsHeader blank;
-  head.Append(&blank, sizeof(blank));
-  Enqueue({.head = std::move(head)});
+Frame Sender::Finish(Unsent& frame) {
+  if (frame.page == nullptr) {
+    return {.head = std::move(frame.head).Finish(),
+            .tail = std::move(frame.tail),
+            .is_shared = frame.is_shared};
+  }
+  const Bytes page(frame.page->block.data, frame.page->capacity);
+  const Bytes batch = page.subspan(frame.begin, frame.end - frame.begin);
+  if (batch.size() >= kLeastTailBytes) {
+    return {.head = std::move(frame.head).Finish(),
+            .tail = {std::move(frame.page), batch},
+            .page = page,
+            .is_shared = frame.is_shared};
+  }
+  Chunk head(frame.head.size() + batch.size());
+  head.Append(frame.head.data(), frame.head.size());
+  head.Append(batch.data(), batch.size());
+  FirstHeader(head).flags &= ~EventHeader::kInTail;
+  return {.head = std::move(head).Finish()};
 }
 
 void Sender::AddMark(const Item& mark, Outbox& out) {
@@ -279,7 +296,9 @@ void Sender::Transmit(Outbox& out) {
 }
 
 void Sender::Send(Unsent frame, Outbox& out) {
-  uint8_t flags = frame.tail.bytes().empty() ? 0 : FramePrefix::kHasTail;
+  const size_t batch_bytes = frame.end - frame.begin;
+  uint8_t flags =
+      frame.tail.bytes().empty() && batch_bytes < kLeastTailBytes ? 0 : FramePrefix::kHasTail;
   if (frame.count > 0)
     ack_is_asked_ = on_the_way() + frame.charge() > Allowance(/*blocks=*/true) / 2;
   if (ack_is_asked_) flags |= FramePrefix::kWantsAck;
@@ -295,12 +314,8 @@ void Sender::Send(Unsent frame, Outbox& out) {
   std::memcpy(frame.head.data(), &header, sizeof(header));
   charged_ += frame.charge();
   next_item_ += frame.count;
-  if (frame.count > 1) last_batch_bytes_ = frame.head.size();
-  // Credit counts the bytes used, so a batch that is mostly empty must not keep its whole chunk.
-  const bool sparse = frame.head.spare() > 3 * frame.head.size();
-  Buffer head = sparse ? Chunk::CopyOf({frame.head.data(), frame.head.size()})
-                       : std::move(frame.head).Finish();
-  out.push_back({std::move(head), std::move(frame.tail)});
+  if (frame.count > 1) last_batch_bytes_ = batch_bytes;
+  out.push_back(Finish(frame));
   const std::optional<uint64_t> events = frame.gap ? frame.gap->count : frame.count;
   unacknowledged_.push_back({out.back(), next_item_, events, frame.kind, std::move(frame.share)});
 }

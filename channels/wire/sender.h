@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "channels/overflow.h"
 #include "channels/queue_memory.h"
 #include "channels/wire/frame.h"
+#include "channels/wire/page_writer.h"
 
 namespace dquob {
 
@@ -25,8 +27,13 @@ class Sender {
  public:
   using Outbox = std::vector<Frame>;
 
-  // What it holds is counted in `account`, which outlives it. If that is null, nothing is.
-  Sender(uint32_t stream, QueueLimits limits, QueueMemory::Account* account = nullptr);
+  // From this size a payload is cheaper to send as a tail of its own than to copy into a batch.
+  static constexpr size_t kLargeEventBytes = BlockSource::kLeastBytes;
+
+  // What it holds is counted in `account`, and its batches are in `blocks` while those are shared.
+  // Each outlives it, or is null.
+  Sender(uint32_t stream, QueueLimits limits, QueueMemory::Account* account = nullptr,
+         BlockSource* blocks = nullptr);
 
   // These two are for before the first event. The second is also for while it is suspended.
   void SetBacklog(size_t bytes);
@@ -40,8 +47,10 @@ class Sender {
   // For a stream that drops and has ended: what has no credit becomes Gaps, which go with the End.
   void GiveUp(Outbox& out);
 
-  // With `hold`, a small event stays in an open batch until that fills or Flush is called.
-  void AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing = nullptr);
+  // With `hold`, a small event stays in an open batch until that fills or Flush is called. The
+  // streams of one `group` share the bytes of their batches.
+  void AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing = nullptr,
+                TapGroup* group = nullptr);
   // Progress is always held. Nothing may follow an End.
   void AddMark(const Item& mark, Outbox& out);
   void Flush(Outbox& out);
@@ -74,13 +83,18 @@ class Sender {
   struct Unsent {
     FrameKind kind = FrameKind::kEvents;
     Chunk head;
-    Buffer tail;
+    Buffer tail;  // Of a large event.
+    // A batch is a stretch of a page, from the payload of its first event.
+    std::shared_ptr<const Page> page;
+    uint32_t begin = 0;
+    uint32_t end = 0;
+    bool is_shared = false;
     uint32_t count = 0;
     Progress progress;
     std::optional<Gap> gap;
     QueueMemory::Share share;
 
-    size_t charge() const { return ChargeFor(head.size() + tail.bytes().size()); }
+    size_t charge() const { return ChargeFor(head.size() + tail.bytes().size() + end - begin); }
   };
   struct Sent {
     Frame frame;
@@ -100,10 +114,11 @@ class Sender {
            (!ack_is_asked_ || on_the_way() <= Allowance(/*blocks=*/true));
   }
   void Count();
-  // Room for twice what the last batch held, so that a stream takes what it needs.
-  size_t NextBatchBytes(size_t needed) const;
-  void AppendEventHeader(Unsent& batch, const Offer& event, uint8_t flags);
-  void StartBatch(size_t capacity);
+  // False if the event cannot join the last frame.
+  bool JoinBatch(Offer& event, const EventTiming* timing, TapGroup& group);
+  Unsent NewFrame(Offer& event, bool batches, const EventTiming* timing, TapGroup& group);
+  // Gives a batch its tail, or moves it into its head if it is short.
+  static Frame Finish(Unsent& frame);
   void Enqueue(Unsent frame);
   Unsent Dequeue();
   void Transmit(Outbox& out);
@@ -116,6 +131,7 @@ class Sender {
 
   uint32_t stream_;
   QueueMemory::Account* const account_;
+  BlockSource* const blocks_;
   Overflow overflow_;
   size_t window_bytes_;
   size_t backlog_bytes_ = 0;
@@ -129,10 +145,8 @@ class Sender {
   QueueLevel level_;
   bool batch_is_held_ = false;  // The last of `unsent_`.
   size_t last_batch_bytes_ = 0;
-  // Of the last event.
-  std::optional<uint64_t> epoch_;
-  uint64_t sequence_ = 0;
-  int64_t step_ = 0;
+  TapGroup alone_;                 // For the events that come with no group.
+  std::optional<uint64_t> epoch_;  // Of the last event.
   Progress progress_;
   bool progress_is_held_ = false;
   bool ended_ = false;

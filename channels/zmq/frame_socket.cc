@@ -136,8 +136,11 @@ class FrameSocket final : public Socket {
     if (connector_) connector_->OnInput();
     const Identity identity =
         gatekeeper_ != nullptr ? Gatekeeper::SenderOf(pieces_.front()) : kAnonymous;
-    Arrival arrival{sender_, {.head = TakePiece()}, identity};
-    const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(arrival.frame.head.bytes());
+    zmq::message_t& head = pieces_.front();
+    const auto prefix = ReadHeader<FramePrefix>({head.data<uint8_t>(), head.size()});
+    const bool is_data = prefix && prefix->kind != FrameKind::kControl;
+    const int connection = is_data ? -1 : zmq_msg_get(head.handle(), ZMQ_SRCFD);
+    Arrival arrival{sender_, {.head = TakePiece()}, identity, connection};
     const bool has_tail = prefix && (prefix->flags & FramePrefix::kHasTail) != 0;
     if (has_tail && !pieces_.empty()) arrival.frame.tail = TakePiece();
     return arrival;

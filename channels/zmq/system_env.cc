@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/thread_loop.h"
+#include "channels/shm/system_port.h"
 #include "channels/zmq/zmq_socket.h"
 
 namespace dquob {
@@ -16,6 +17,9 @@ class SystemEnv final : public Env {
   const TimeSource& clock() const override { return TimeSource::System(); }
   Loop& loop() override { return loop_; }
   Transport& transport() override { return transport_; }
+  std::shared_ptr<LocalPort> NewLocalPort(Network& network) override {
+    return NewSystemPort(network);
+  }
   uint64_t RandomId() override { return dquob::RandomId(); }
 
   absl::StatusOr<std::unique_ptr<Doorbell>> NewDoorbell() override {

@@ -64,7 +64,8 @@ std::vector<JsonObject> LinksAsJson(const NodeStats& stats) {
         .Number("byte_rate_in", link.rate_in)
         .Number("byte_rate_out", link.rate_out)
         .Count("backlog", link.backlog_bytes)
-        .Count("lost", link.lost);
+        .Count("lost", link.lost)
+        .Flag("shared_memory", link.shared_memory);
     AddFigure(json, "capacity", link.capacity);
     AddFigure(json, "latency_ns", link.latency_ns);
     AddFigure(json, "round_trip_ns", link.round_trip_ns);
@@ -81,13 +82,14 @@ std::string CostsAsText(const NodeStats& stats) {
     AddCostRow(one.peer, one.counters, one.costs, costs);
   }
   Rows links = {{"LINK", "STREAMS", "IN", "OUT", "CAPACITY", "BACKLOG", "LOST", "LATENCY",
-                 "ROUND TRIP", "CLOCK OFFSET"}};
+                 "ROUND TRIP", "CLOCK OFFSET", "TRANSPORT"}};
   for (const LinkStats& link : stats.links) {
     if (link.streams == 0) continue;
     links.push_back(
         {link.peer, FormatCount(link.streams), RateCell(link.rate_in), RateCell(link.rate_out),
          RateCell(link.capacity), FormatBytes(link.backlog_bytes), FormatCount(link.lost),
-         TimeCell(link.latency_ns), TimeCell(link.round_trip_ns), TimeCell(link.clock_offset_ns)});
+         TimeCell(link.latency_ns), TimeCell(link.round_trip_ns), TimeCell(link.clock_offset_ns),
+         link.shared_memory ? "shared memory" : "socket"});
   }
   return Cat(TableIfAny(costs), TableIfAny(links));
 }

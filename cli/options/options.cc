@@ -128,22 +128,24 @@ absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
 }
 
 OptionGroup NodeGroup() {
-  return {"Node",
-          {{"--name", "NAME", "What peers, statistics and _source call it (default host:pid)"},
-           {"--actions", "DIR", "The one folder from which action plug-ins are linked"},
-           {"--scheduler", "ejf|fcfs", "Earliest job first (default), or first come first served"},
-           {"--workers", "N", "Threads that run rules (default: one for each core)"},
-           {"--queue", "SIZE", "What a subscription, or a rule's input, may queue (default 64MiB)"},
-           {"--memory", "SIZE",
-            "The bound on what all the queues hold (default 512MiB, or a quarter of the process's "
-            "memory limit if that is less)"},
-           {"--join-memory", "SIZE", "The limit on what joins and aggregates hold (default 1GiB)"},
-           {"--window-horizon", "DURATION",
-            "Hold each join input that has no window of its own to this much time's worth of rows"},
-           {"--max-wait", "DURATION",
-            "How long ASOF and NEAREST wait for an idle live input (default 1s), or inf"},
-           LimitOption(),
-           {"--lease", "DURATION", "How long a silent peer is waited for (default 30s)"}}};
+  return {
+      "Node",
+      {{"--name", "NAME", "What peers, statistics and _source call it (default host:pid)"},
+       {"--actions", "DIR", "The one folder from which action plug-ins are linked"},
+       {"--scheduler", "ejf|fcfs", "Earliest job first (default), or first come first served"},
+       {"--workers", "N", "Threads that run rules (default: one for each core)"},
+       {"--queue", "SIZE", "What a subscription, or a rule's input, may queue (default 64MiB)"},
+       {"--memory", "SIZE",
+        "The bound on what all the queues hold (default 512MiB, or a quarter of the process's "
+        "memory limit if that is less)"},
+       {"--join-memory", "SIZE", "The limit on what joins and aggregates hold (default 1GiB)"},
+       {"--window-horizon", "DURATION",
+        "Hold each join input that has no window of its own to this much time's worth of rows"},
+       {"--max-wait", "DURATION",
+        "How long ASOF and NEAREST wait for an idle live input (default 1s), or inf"},
+       LimitOption(),
+       {"--no-shared-memory", "", "Keep to the socket, even with this user's nodes on this host"},
+       {"--lease", "DURATION", "How long a silent peer is waited for (default 30s)"}}};
 }
 
 Option ListenOption() {
@@ -167,7 +169,8 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const Arguments& arguments) {
   NodeOptions options = {.name = arguments.One("--name").value_or(""),
                          .listen = arguments.All("--listen"),
                          .insecure = arguments.Has("--insecure"),
-                         .actions_dir = arguments.One("--actions").value_or("")};
+                         .actions_dir = arguments.One("--actions").value_or(""),
+                         .shared_memory = !arguments.Has("--no-shared-memory")};
   DQUOB_ASSIGN_OR_RETURN(options.security, ReadSecurity(arguments));
   DQUOB_ASSIGN_OR_RETURN(options.nats, ReadNatsAccess(arguments));
   DQUOB_ASSIGN_OR_RETURN(options.limits, ReadLimits(arguments));

@@ -11,7 +11,7 @@ module dquob
   private
   public :: dquob_open, dquob_endpoint, dquob_advertise, dquob_wait_for_subscribers, dquob_set
   public :: dquob_publish, dquob_publish_bytes, dquob_advance, dquob_end, dquob_close, dquob_error
-  public :: dquob_reload_keys
+  public :: dquob_reload_keys, dquob_borrow, dquob_wants
 
   integer, parameter, public :: DQUOB_OK = 0, DQUOB_INVALID = 1, DQUOB_TIMEOUT = 2
   integer, parameter, public :: DQUOB_LIMIT = 3, DQUOB_DENIED = 4, DQUOB_FAILED = 5
@@ -34,6 +34,13 @@ module dquob
   interface dquob_set
     module procedure set_int8, set_int16, set_int32, set_int64, set_float32, set_float64
     module procedure set_logical, set_text
+  end interface
+
+  ! Points `elements` at a field of the next event, which has the shape `lengths`. Write all of them
+  ! before dquob_publish; nothing is copied. For several axes, remap it: a(1:nx, 1:ny) => elements.
+  interface dquob_borrow
+    module procedure borrow_int8, borrow_int16, borrow_int32, borrow_int64
+    module procedure borrow_float32, borrow_float64
   end interface
 
   interface
@@ -84,6 +91,21 @@ module dquob
       integer(c_size_t), value :: rank
       integer(c_size_t), intent(in) :: lengths(*)
     end subroutine
+    type(c_ptr) function c_borrow(channel, field, element, rank, lengths) &
+        bind(c, name='dquob_borrow_array')
+      import
+      type(c_ptr), value :: channel
+      character(kind=c_char), intent(in) :: field(*)
+      integer(c_int), value :: element
+      integer(c_size_t), value :: rank
+      integer(c_size_t), intent(in) :: lengths(*)
+    end function
+    integer(c_int) function c_wants(channel, time_ns, step, wanted) bind(c, name='dquob_wants')
+      import
+      type(c_ptr), value :: channel
+      integer(c_int64_t), value :: time_ns, step
+      integer(c_int), intent(out) :: wanted
+    end function
     integer(c_int) function c_publish(channel, time_ns, step, timeout) bind(c, name='dquob_publish')
       import
       type(c_ptr), value :: channel
@@ -172,6 +194,17 @@ contains
     class(*), intent(in), optional :: timeout
     integer, intent(out), optional :: stat
     call report(c_wait(channel%handle, int(max(count, 0), c_size_t), seconds(timeout)), stat)
+  end subroutine
+
+  ! If `wanted` is false, the event counts as published.
+  subroutine dquob_wants(channel, wanted, time_ns, step, stat)
+    type(dquob_channel), intent(in) :: channel
+    logical, intent(out) :: wanted
+    class(*), intent(in), optional :: time_ns, step
+    integer, intent(out), optional :: stat
+    integer(c_int) :: answer
+    call report(c_wants(channel%handle, stamp(time_ns), stamp(step), answer), stat)
+    wanted = answer /= 0
   end subroutine
 
   subroutine dquob_publish(channel, time_ns, step, timeout, stat)
@@ -300,6 +333,92 @@ contains
     if (all(lengths > 0)) address = c_loc(value)
     call c_set_array(channel%handle, trim(field)//c_null_char, element, address, &
                      size(lengths, kind=c_size_t), reversed)
+  end subroutine
+
+  subroutine borrow_int8(channel, field, elements, lengths, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int8_t), pointer, contiguous, intent(out) :: elements(:)
+    integer, intent(in) :: lengths(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    nullify (elements)
+    call borrow_elements(channel, field, int8_type, lengths, address, stat)
+    if (c_associated(address)) call c_f_pointer(address, elements, [product(lengths)])
+  end subroutine
+
+  subroutine borrow_int16(channel, field, elements, lengths, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int16_t), pointer, contiguous, intent(out) :: elements(:)
+    integer, intent(in) :: lengths(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    nullify (elements)
+    call borrow_elements(channel, field, int16_type, lengths, address, stat)
+    if (c_associated(address)) call c_f_pointer(address, elements, [product(lengths)])
+  end subroutine
+
+  subroutine borrow_int32(channel, field, elements, lengths, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int32_t), pointer, contiguous, intent(out) :: elements(:)
+    integer, intent(in) :: lengths(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    nullify (elements)
+    call borrow_elements(channel, field, int32_type, lengths, address, stat)
+    if (c_associated(address)) call c_f_pointer(address, elements, [product(lengths)])
+  end subroutine
+
+  subroutine borrow_int64(channel, field, elements, lengths, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int64_t), pointer, contiguous, intent(out) :: elements(:)
+    integer, intent(in) :: lengths(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    nullify (elements)
+    call borrow_elements(channel, field, int64_type, lengths, address, stat)
+    if (c_associated(address)) call c_f_pointer(address, elements, [product(lengths)])
+  end subroutine
+
+  subroutine borrow_float32(channel, field, elements, lengths, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    real(c_float), pointer, contiguous, intent(out) :: elements(:)
+    integer, intent(in) :: lengths(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    nullify (elements)
+    call borrow_elements(channel, field, float32_type, lengths, address, stat)
+    if (c_associated(address)) call c_f_pointer(address, elements, [product(lengths)])
+  end subroutine
+
+  subroutine borrow_float64(channel, field, elements, lengths, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    real(c_double), pointer, contiguous, intent(out) :: elements(:)
+    integer, intent(in) :: lengths(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    nullify (elements)
+    call borrow_elements(channel, field, float64_type, lengths, address, stat)
+    if (c_associated(address)) call c_f_pointer(address, elements, [product(lengths)])
+  end subroutine
+
+  subroutine borrow_elements(channel, field, element, lengths, address, stat)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int), intent(in) :: element
+    integer, intent(in) :: lengths(:)
+    type(c_ptr), intent(out) :: address
+    integer, intent(out), optional :: stat
+    integer(c_size_t) :: reversed(size(lengths))
+    reversed = lengths(size(lengths):1:-1)
+    address = c_borrow(channel%handle, trim(field)//c_null_char, element, &
+                       size(lengths, kind=c_size_t), reversed)
+    call report(int(merge(DQUOB_OK, DQUOB_INVALID, c_associated(address)), c_int), stat)
   end subroutine
 
   integer(c_int64_t) function stamp(value)

@@ -82,6 +82,9 @@ struct NodeOptions {
 
   // For nats:// endpoints.
   NatsAccess nats;
+
+  // Whether events cross in shared memory, to and from this user's other processes on this host.
+  bool shared_memory = true;
 };
 
 // A quoblet: it hosts channels, runs queries and talks to other nodes. Safe to use from several

@@ -90,6 +90,18 @@ void dquob_set_text(dquob_channel* channel, const char* field, const char* text)
 void dquob_set_array(dquob_channel* channel, const char* field, int type, const void* data,
                      size_t rank, const size_t* shape);
 
+// As dquob_set_array, but gives the field's own elements, for the caller to write, all of them,
+// before dquob_publish. Nothing is copied. `type` must be the vector's own. The pointer is valid
+// until the event is published or found unwanted. It is NULL after a mistake, which dquob_error
+// then has.
+void* dquob_borrow_array(dquob_channel* channel, const char* field, int type, size_t rank,
+                         const size_t* shape);
+
+// Sets `*wanted` to whether any subscriber could want the next event, of which all but the vectors
+// has been set. If so, set those and call dquob_publish. If not, the event counts as published, and
+// the next one is empty. It never waits.
+int dquob_wants(dquob_channel* channel, int64_t time_ns, int64_t step, int* wanted);
+
 // Publishes the fields set since the last call, to every subscriber that wants them or to none.
 // `time_ns` needs the option `own_clock`. It waits only for blocking subscribers. After
 // DQUOB_TIMEOUT the event is kept, and the call may be repeated; setting a field starts a new one.

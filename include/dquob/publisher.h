@@ -5,14 +5,17 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "dquob/buffer.h"
 #include "dquob/item.h"
 #include "dquob/jetstream.h"
 #include "dquob/record.h"
+#include "dquob/record_builder.h"
 #include "dquob/schema.h"
 
 namespace dquob {
@@ -57,6 +60,13 @@ struct PublishOptions {
   absl::Duration timeout = absl::InfiniteDuration();
 };
 
+// Uninitialised memory to build an event in, aligned to 64 bytes. It stays allocated while `owner`
+// lives. Once it has been published it must not be written again.
+struct Loan {
+  std::shared_ptr<void> owner;
+  std::span<uint8_t> bytes;
+};
+
 // The producing end of a channel. Safe to use from several threads.
 class Publisher {
  public:
@@ -72,7 +82,8 @@ class Publisher {
   //
   // Borrowed bytes are copied only if somebody wants them.
   absl::Status Publish(Bytes bytes, const PublishOptions& options = {});
-  // A large buffer or record is shared and never copied.
+  // A large buffer or record is shared. It is copied, once, only if a reader in another process on
+  // this host wants it and it was not built in the node's memory.
   absl::Status Publish(const Buffer& buffer, const PublishOptions& options = {});
   absl::Status Publish(const Record& record, const PublishOptions& options = {});
   // Borrows the bytes of a finished flatbuffers::FlatBufferBuilder.
@@ -81,6 +92,18 @@ class Publisher {
   absl::Status Publish(const Builder& builder, const PublishOptions& options = {}) {
     return Publish(Bytes(builder.GetBufferPointer(), builder.GetSize()), options);
   }
+
+  // Each gives memory that the node reuses, and that readers on this host see with no copy.
+  // dquob/allocator.h offers it to a flatbuffers::FlatBufferBuilder.
+  RecordBuilder NewBuilder() const;
+  Loan Borrow(size_t bytes) const;
+
+  // Whether any reader could want the next event, of which all but the vectors is given. If so,
+  // complete it and Publish it. If not, it counts as published: it has used its step and sequence
+  // number, and progress has passed it. It never waits. A RecordBuilder keeps what was set only if
+  // the answer is yes.
+  absl::StatusOr<bool> Wants(Bytes scalars, const PublishOptions& options = {});
+  absl::StatusOr<bool> Wants(RecordBuilder& scalars, const PublishOptions& options = {});
 
   // Promises that no later event is earlier than `progress`.
   absl::Status Advance(Progress progress);

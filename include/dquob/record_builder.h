@@ -19,6 +19,7 @@
 
 namespace dquob {
 
+class Publisher;
 class RecordDraft;
 
 // A place in the record that a RecordBuilder is making. Valid until Finish.
@@ -60,6 +61,14 @@ class ValueSlot {
     return *this;
   }
 
+  // Sets this vector to `count` elements that the caller is to write, all of them, before Finish.
+  // `T` must be the vector's own element type. After a mistake the span is empty.
+  template <typename T>
+  std::span<T> Borrow(size_t count) const {
+    auto* first = static_cast<T*>(BorrowNumbers(internal::NumberTypeOf<T>(), count));
+    return {first, first != nullptr ? count : 0};
+  }
+
  private:
   friend class RecordBuilder;
 
@@ -67,6 +76,7 @@ class ValueSlot {
 
   void SetNumber(internal::NumberType type, const void* value) const;
   void SetNumbers(internal::NumberType type, const void* first, size_t count) const;
+  void* BorrowNumbers(internal::NumberType type, size_t count) const;
   void SetText(std::string_view text) const;
   void SetTime(absl::Time time) const;
   void SetNull() const;
@@ -108,11 +118,18 @@ class RecordBuilder {
 
   ValueSlot root();
 
+  // The first mistake made so far, which Finish will give.
+  const absl::Status& status() const;
+
   // The record, or else the first mistake made, with the path to its field. Either way the builder
   // is then empty, and keeps its memory for the next record.
   absl::StatusOr<Record> Finish();
 
  private:
+  friend class Publisher;
+
+  explicit RecordBuilder(std::unique_ptr<RecordDraft> draft);
+
   std::unique_ptr<RecordDraft> draft_;
 };
 

@@ -93,6 +93,7 @@ struct LinkStats {
   std::optional<double> round_trip_ns;
   std::optional<double> latency_ns;       // From this node's queue until the peer has an event.
   std::optional<double> clock_offset_ns;  // How far the peer's wall clock is ahead of this one's.
+  bool shared_memory = false;  // Whether events cross in shared memory, and not on the socket.
 };
 
 // One input of one join. The counts run from the start of the rule.

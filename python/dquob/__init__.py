@@ -23,7 +23,7 @@ from dquob._jetstream import NatsAccess, StoreOptions
 from dquob._marks import Gap, Progress
 from dquob._native import Event, KeyPair, PublicKey, Record, Schema
 from dquob._node import ChannelInfo, Node
-from dquob._publisher import Publisher
+from dquob._publisher import Draft, Publisher
 from dquob._recordings import Recorder, Recording, Replay
 from dquob._rule import Rule
 from dquob._subscription import Subscription
@@ -37,6 +37,7 @@ __all__ = [
     "ChannelInfo",
     "DataLossError",
     "DeadlineExceededError",
+    "Draft",
     "Error",
     "Event",
     "FailedPreconditionError",

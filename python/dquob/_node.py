@@ -106,6 +106,7 @@ class Node:
         window_horizon: Seconds | None = None,
         max_wait: Seconds | None = None,
         nats: NatsAccess | None = None,
+        shared_memory: bool = True,
     ) -> None:
         if not isinstance(server_key, Mapping):
             server_key = {} if server_key is None else {"": server_key}
@@ -121,6 +122,7 @@ class Node:
                 "accept_rules": accept_rules,
                 "accept_channels": accept_channels,
                 "insecure": insecure,
+                "shared_memory": shared_memory,
                 "key": key if key is None or isinstance(key, KeyPair) else KeyPair.load(key),
                 "allow": grants,
                 "server_keys": {at: _public_key(one) for at, one in server_key.items()},

@@ -26,6 +26,7 @@ struct NumPy {
 
 struct Memory {
   Buffer buffer;
+  bool is_writable = false;
 };
 
 }  // namespace
@@ -41,7 +42,9 @@ void BindArrays(py::module_& module) {
   }
   py::class_<Memory>(module, "_Memory", py::buffer_protocol()).def_buffer([](const Memory& memory) {
     const Bytes bytes = memory.buffer.bytes();
-    return py::buffer_info(bytes.data(), static_cast<py::ssize_t>(bytes.size()));
+    return py::buffer_info(const_cast<uint8_t*>(bytes.data()),
+                           static_cast<py::ssize_t>(bytes.size()),
+                           /*readonly=*/!memory.is_writable);
   });
 }
 
@@ -77,6 +80,12 @@ py::object ToMemory(Buffer buffer) { return py::cast(Memory{std::move(buffer)});
 
 py::object ToArray(Buffer buffer, py::handle dtype, py::handle shape) {
   return numpy.ndarray(shape, dtype, ToMemory(std::move(buffer)));
+}
+
+py::object ToWritableArray(std::shared_ptr<void> owner, uint8_t* first, size_t bytes,
+                           py::handle dtype, size_t count) {
+  return numpy.ndarray(count, dtype,
+                       py::cast(Memory{{std::move(owner), {first, bytes}}, /*is_writable=*/true}));
 }
 
 const Field* ShapeField(const Object& table, const Field& field) {

@@ -11,6 +11,7 @@
 #include "python/native/reading.h"
 #include "python/native/streams.h"
 #include "python/native/writing.h"
+#include "quoblet/api/publisher_blocks.h"
 
 namespace dquob::python {
 namespace {
@@ -28,7 +29,8 @@ void Publish(const PublisherHandle& self, py::handle event, std::optional<int64_
   Publisher& publisher = self.get();
   // Only `bytes` cannot change while the GIL is released.
   const bool is_borrowed = PyBytes_CheckExact(event.ptr());
-  const Record record = is_borrowed ? Record() : ToRecord(publisher.schema(), event);
+  const Record record =
+      is_borrowed ? Record() : ToRecord(publisher.schema(), event, BlocksOf(publisher));
   const Bytes bytes = is_borrowed
                           ? Bytes(reinterpret_cast<const uint8_t*>(PyBytes_AS_STRING(event.ptr())),
                                   PyBytes_GET_SIZE(event.ptr()))
@@ -39,6 +41,20 @@ void Publish(const PublisherHandle& self, py::handle event, std::optional<int64_
   });
   CheckInterrupt();
   OrRaise(status);
+}
+
+bool Wants(const PublisherHandle& self, py::handle fields, std::optional<int64_t> time_ns,
+           std::optional<int64_t> step) {
+  Publisher& publisher = self.get();
+  const Record scalars = ToScalars(publisher.schema(), fields);
+  absl::StatusOr<bool> is_wanted;
+  const absl::Status status = InSlices(absl::ZeroDuration(), [&](absl::Duration) {
+    is_wanted = publisher.Wants(scalars.bytes(), {time_ns, step});
+    return is_wanted.status();
+  });
+  CheckInterrupt();
+  OrRaise(status);
+  return *is_wanted;
 }
 
 void Advance(const PublisherHandle& self, std::optional<int64_t> time_ns,
@@ -119,9 +135,16 @@ py::object FromItem(Item item) {
 }
 
 void BindStreams(py::module_& module) {
+  py::class_<Draft>(module, "Draft").def("arrays", &Draft::arrays).def("finish", &Draft::Finish);
+
   py::class_<PublisherHandle>(module, "Publisher")
       .def("schema", [](const PublisherHandle& self) { return self.get().schema(); })
       .def("publish", Publish)
+      .def("wants", Wants)
+      .def("borrow",
+           [](const PublisherHandle& self, const py::dict& shapes) {
+             return Draft(self.get().schema(), BlocksOf(self.get()), shapes);
+           })
       .def("advance", Advance)
       .def("wait_for_subscribers",
            [](const PublisherHandle& self, size_t count, py::handle timeout) {

@@ -183,6 +183,7 @@ NodeOptions ToNodeOptions(const py::dict& values) {
   given.Read("name", options.name);
   given.Read("listen", options.listen);
   given.Read("insecure", options.insecure);
+  given.Read("shared_memory", options.shared_memory);
   given.Read("upstreams", options.upstreams);
   given.Read("accept_rules", options.accept_rules);
   given.Read("accept_channels", options.accept_channels);

@@ -100,6 +100,7 @@ py::object Report(const LinkStats& from) {
   DQUOB_REPORT(round_trip_ns);
   DQUOB_REPORT(latency_ns);
   DQUOB_REPORT(clock_offset_ns);
+  DQUOB_REPORT(shared_memory);
   return dict;
 }
 

@@ -1,9 +1,12 @@
 #include "python/native/writing.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "base/limits.h"
 #include "base/status.h"
 #include "python/native/arrays.h"
 #include "schemas/lookup.h"
@@ -27,15 +30,74 @@ bool IsNan(PyObject* object) {
 
 class Writer {
  public:
-  explicit Writer(const Schema& schema) : model_(ModelOf(schema)), draft_(schema) {}
+  // An array that lies in the record already.
+  struct Lent {
+    const Field* field = nullptr;
+    py::object flat;    // NumPy makes it the base of every view.
+    py::object shaped;  // The view that is handed out.
+  };
+
+  explicit Writer(const Schema& schema, std::shared_ptr<BlockSource> blocks = nullptr)
+      : model_(ModelOf(schema)), draft_(schema, std::move(blocks)) {}
 
   Record Write(py::handle fields) {
-    Put(draft_.root(), {.base = BaseType::kObject, .index = model_.root}, fields);
+    for (const Lent& lent : lent_) {
+      if (!fields.contains(ToStr(lent.field->name)))
+        draft_.SetNull(draft_.Child(draft_.root(), lent.field->name));
+    }
+    PutRoot(fields);
     return OrRaise(draft_.Finish());
   }
 
+  Record WriteScalars(py::handle fields) {
+    PutRoot(fields);
+    return OrRaise(draft_.WithoutVectors());
+  }
+
+  void Lend(const py::dict& shapes) {
+    std::vector<std::pair<const Field*, size_t>> counts;
+    size_t bytes = 0;
+    for (const auto& [name, shape] : shapes) {
+      const Object& root = model_.root_table();
+      const Field& field = root.fields[OrRaise(LookUpField(root, FromStr(name), 0))];
+      if (field.type.base != BaseType::kVector || !IsScalar(field.type.element)) {
+        Raise(Invalid("'", field.name, "' cannot be borrowed, as it is no vector of numbers"));
+      }
+      const size_t size = ScalarSize(field.type.element);
+      const py::object count = py::module_::import("math").attr("prod")(shape);
+      if (count > py::int_((kMaxRecordBytes - bytes) / size)) {
+        Raise(absl::ResourceExhaustedError(
+            Cat("'", field.name, "' passes FlatBuffers' limit of 2 GiB")));
+      }
+      bytes += size * counts.emplace_back(&field, count.cast<size_t>()).second;
+    }
+    draft_.Reserve(bytes + counts.size() * 2 * kMaxAlignment);
+    for (const auto& [field, count] : counts) {
+      const BaseType element = field->type.element;
+      RecordDraft::Loan loan =
+          draft_.LendNumbers(draft_.Child(draft_.root(), field->name), element, count);
+      OrRaise(draft_.status());
+      const py::object flat =
+          ToWritableArray(std::move(loan.owner), loan.data, count * ScalarSize(element),
+                          DtypeOf(model_, field->type.ElementType()), count);
+      lent_.push_back({field, flat, flat.attr("reshape")(shapes[ToStr(field->name)])});
+    }
+  }
+
+  const std::vector<Lent>& lent() const { return lent_; }
+
  private:
   using Place = RecordDraft::Place;
+
+  void PutRoot(py::handle fields) {
+    Put(draft_.root(), {.base = BaseType::kObject, .index = model_.root}, fields);
+  }
+
+  bool IsInPlace(Place table, const Field& field, py::handle value) const {
+    return table == draft_.root() && std::ranges::any_of(lent_, [&](const Lent& lent) {
+             return lent.field == &field && lent.shaped.is(value);
+           });
+  }
 
   // The draft keeps the first mistake and then ignores everything, so this goes no deeper than the
   // draft allows, even in a dict that holds itself.
@@ -162,7 +224,8 @@ class Writer {
       } else if (field.nested_root >= 0 && PyDict_Check(value.ptr())) {
         PutNested(draft_.Child(place, field.name), field, value);
       } else {
-        Put(draft_.Child(place, field.name), field.type, value);
+        if (!IsInPlace(place, field, value))
+          Put(draft_.Child(place, field.name), field.type, value);
         if (field.type.base == BaseType::kVector) vectors.emplace_back(&field, value);
       }
     }
@@ -216,6 +279,7 @@ class Writer {
 
   const SchemaModel& model_;
   RecordDraft draft_;
+  std::vector<Lent> lent_;
 };
 
 // Nested FlatBuffers each have a draft of their own, so that no draft bounds their depth.
@@ -237,9 +301,10 @@ class Nesting {
 
 }  // namespace
 
-Record ToRecord(const Schema& schema, py::handle value) {
+Record ToRecord(const Schema& schema, py::handle value,
+                const std::shared_ptr<BlockSource>& blocks) {
   const Nesting nesting;
-  if (PyDict_Check(value.ptr())) return Writer(schema).Write(value);
+  if (PyDict_Check(value.ptr())) return Writer(schema, blocks).Write(value);
   if (py::isinstance<Record>(value)) {
     const auto& record = value.cast<const Record&>();
     if (&ModelOf(record.schema()) == &ModelOf(schema)) return record;
@@ -248,11 +313,61 @@ Record ToRecord(const Schema& schema, py::handle value) {
     }
   } else if (const Borrowed bytes(value); bytes && bytes->itemsize == 1) {
     // The copy is what is verified, since the original may change.
+    const BlockSource::Scope scope(blocks.get());
     const Record copy = TrustedRecord::Copy(schema, bytes.bytes());
     OrRaise(schema.Verify(copy.bytes()));
     return copy;
   }
-  return Writer(schema).Write(ValueHelper("fields")(value));
+  return Writer(schema, blocks).Write(ValueHelper("fields")(value));
+}
+
+Record ToScalars(const Schema& schema, py::handle fields) {
+  const Nesting nesting;
+  return Writer(schema).WriteScalars(PyDict_Check(fields.ptr())
+                                         ? py::reinterpret_borrow<py::object>(fields)
+                                         : ValueHelper("fields")(fields));
+}
+
+struct Draft::State {
+  State(const Schema& schema, const std::shared_ptr<BlockSource>& blocks)
+      : blocks(blocks), writer(schema, blocks) {}
+
+  const std::shared_ptr<BlockSource> blocks;
+  Writer writer;
+};
+
+Draft::Draft(const Schema& schema, const std::shared_ptr<BlockSource>& blocks,
+             const py::dict& shapes)
+    : state_(std::make_unique<State>(schema, blocks)) {
+  state_->writer.Lend(shapes);
+}
+
+Draft::Draft(Draft&&) noexcept = default;
+Draft::~Draft() = default;
+
+py::dict Draft::arrays() const {
+  py::dict arrays;
+  for (const Writer::Lent& lent : state_->writer.lent())
+    arrays[ToStr(lent.field->name)] = lent.shaped;
+  return arrays;
+}
+
+Record Draft::Finish(py::handle fields) {
+  const Nesting nesting;
+  const std::unique_ptr<State> state = std::move(state_);
+  if (state == nullptr)
+    Raise(absl::FailedPreconditionError("a copy of this draft has been published"));
+  Record record = state->writer.Write(fields);
+  bool can_change = false;
+  for (const Writer::Lent& lent : state->writer.lent()) {
+    // The writer has one reference, and the shaped view another.
+    can_change |= lent.flat.ref_count() > 2;
+    for (const py::object& array : {lent.flat, lent.shaped})
+      array.attr("flags").attr("writeable") = false;
+  }
+  if (!can_change) return record;
+  const BlockSource::Scope scope(state->blocks.get());
+  return TrustedRecord::Copy(record.schema(), record.bytes());
 }
 
 }  // namespace dquob::python

@@ -50,6 +50,13 @@ std::unique_ptr<Predicate> MakePredicate(const NodePtr& condition) {
     predicate = std::make_unique<GeneralPredicate>(std::move(program), condition->facts);
   }
   predicate->outline = OutlineOf(condition);
+  if (DependsOnVectors(*condition)) {
+    Nodes terms = condition->op == Op::kAnd ? condition->children : Nodes();
+    std::erase_if(terms, [](const NodePtr& term) { return DependsOnVectors(*term); });
+    const NodePtr rest = MakeLogic(Op::kAnd, std::move(terms));
+    predicate->without_vectors =
+        std::make_unique<GeneralPredicate>(std::make_unique<Program>(rest), rest->facts);
+  }
   return predicate;
 }
 

@@ -104,6 +104,25 @@ bool Same(const Node& a, const Node& b) {
                     [](const NodePtr& x, const NodePtr& y) { return Same(*x, *y); });
 }
 
+bool DependsOnVectors(const Node& node) {
+  const auto may_hold_one = [&](const Field& field) {
+    const Type& type = field.type;
+    return type.base == BaseType::kVector || type.base == BaseType::kUnion ||
+           (type.base == BaseType::kObject && !IsStruct(node.type.model(), type));
+  };
+  if (IsSequence(node.kind()) || node.kind() == Kind::kUnion) return true;
+  if (node.op == Op::kField && node.field->type.base == BaseType::kUnionTag) return true;
+  if (node.kind() == Kind::kObject && node.op != Op::kInput &&
+      std::ranges::any_of(node.type.object().fields, may_hold_one)) {
+    return true;
+  }
+  return std::ranges::any_of(node.children, [&](const NodePtr& child) {
+    // Only a field of a whole record can be told apart from the rest of it.
+    if (child->op == Op::kInput) return node.op != Op::kField;
+    return DependsOnVectors(*child);
+  });
+}
+
 std::string PathOf(const Node& node) {
   if (node.op != Op::kField && node.op != Op::kMember && node.op != Op::kElement) return "";
   const Node& base = *node.children[0];

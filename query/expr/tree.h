@@ -135,6 +135,9 @@ NodePtr MakeLogic(Op op, Nodes children, Span span = {});
 // Whether both are pure and compute the same in the same way.
 bool Same(const Node& a, const Node& b);
 
+// Whether its value could change when the record's vectors are set, with the tables that hold them.
+bool DependsOnVectors(const Node& node);
+
 // "pos.x" or "tags[0]", with no alias, if `node` is just such a path; otherwise empty. This is how
 // ChannelType spells `time_field` and `step_field`.
 std::string PathOf(const Node& node);

@@ -10,6 +10,7 @@
 #include "base/option_names.h"
 #include "base/status.h"
 #include "channels/session/access.h"
+#include "channels/session/local_link.h"
 #include "channels/session/pump.h"
 #include "quoblet/api/default_memory.h"
 #include "quoblet/server/server.h"
@@ -101,6 +102,12 @@ absl::Status NodeRoot::Start() {
   network.measures = settings.optimisations.introspect;
   network.limits = options.limits;
   network.security = options.security;
+  if (const std::shared_ptr<LocalPort> port = env->NewLocalPort(network)) {
+    network.blocks = port->blocks();
+    port_ = port;
+    if (options.shared_memory) network.port = port;
+  }
+  scheduler.BuildIn(network.blocks);
   if (HasGrants(options.security)) {
     keys_ = std::make_shared<KeyList>();
     DQUOB_RETURN_IF_ERROR(keys_->Replace(options.security.allow, options.security.allow_files));

@@ -76,7 +76,8 @@ class NodeRoot {
   bool IsDrained();
   void TearDown(const Done<>& done);
 
-  std::shared_ptr<KeyList> keys_;  // Set by Start, if only some keys may connect.
+  std::shared_ptr<KeyList> keys_;    // Set by Start, if only some keys may connect.
+  std::shared_ptr<LocalPort> port_;  // It tends the node's blocks, shared or not.
   std::shared_ptr<Server> server_;
   Mutex stopping_;
   bool started_ = false;

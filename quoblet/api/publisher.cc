@@ -1,11 +1,13 @@
 #include "dquob/publisher.h"
 
+#include <optional>
 #include <utility>
 
 #include "base/status.h"
 #include "query/stamp.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/node_root.h"
+#include "quoblet/api/publisher_blocks.h"
 #include "quoblet/catalog/source_feed.h"
 #include "quoblet/client/push.h"
 #include "quoblet/dataflow/deferred_taps_job.h"
@@ -15,6 +17,7 @@
 #include "schemas/compatible.h"
 #include "schemas/limit_table.h"
 #include "schemas/model.h"
+#include "schemas/record_draft.h"
 
 namespace dquob {
 
@@ -30,10 +33,7 @@ class Publisher::Impl {
   }
 
   [[gnu::always_inline]] absl::Status Publish(Offer& event, const PublishOptions& options) {
-    if (options.time_ns.has_value() != takes_time) {
-      return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
-                                : "to give a time (time_ns) needs a channel with own_clock");
-    }
+    if (options.time_ns.has_value() != takes_time) return WrongClock();
     if (const Limits& limits = root->settings.options.limits;
         event.bytes().size() > limits.event_bytes) {
       channel->CountRefused();
@@ -43,12 +43,30 @@ class Publisher::Impl {
     Stamps stamps{options.time_ns.value_or(0), options.step};
     if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
     root->scheduler.RunIfWorkerless();  // It may be what makes room.
+    std::optional<BlockSource::Scope> scope;
+    if (event.bytes().size() >= BlockSource::kLeastBytes) scope.emplace(root->network.blocks.get());
     absl::Status status = channel->Publish(event, stamps, options.timeout);
-    if (root->settings.runs_inline()) {
-      channel->FlushProgress();
-      root->scheduler.RunIfWorkerless();
-    }
+    RunIfInline();
     return status;
+  }
+
+  absl::StatusOr<bool> Wants(Bytes scalars, const PublishOptions& options) {
+    DQUOB_RETURN_IF_ERROR(Verify(scalars));
+    if (options.time_ns.has_value() != takes_time) return WrongClock();
+    if ((time != nullptr && time->needs_vectors()) || (step != nullptr && step->needs_vectors()))
+      return true;
+    Stamps stamps{options.time_ns.value_or(0), options.step};
+    DQUOB_RETURN_IF_ERROR(Evaluate(scalars, stamps));
+    Offer event(schema, scalars);
+    absl::StatusOr<bool> is_wanted = channel->Wants(event, stamps);
+    RunIfInline();
+    return is_wanted;
+  }
+
+  absl::Status CheckType(const Record& record) const {
+    if (record.schema().fingerprint() == schema.fingerprint()) return absl::OkStatus();
+    return Prefixed("the record is not of the channel's type",
+                    CheckReadableAs(record.schema(), schema));
   }
 
   void Send(const Item& mark) const {
@@ -67,6 +85,17 @@ class Publisher::Impl {
   std::unique_ptr<Stamp> step;
 
  private:
+  absl::Status WrongClock() const {
+    return Invalid(takes_time ? "this channel has own_clock, so each event needs a time (time_ns)"
+                              : "to give a time (time_ns) needs a channel with own_clock");
+  }
+
+  void RunIfInline() const {
+    if (!root->settings.runs_inline()) return;
+    channel->FlushProgress();
+    root->scheduler.RunIfWorkerless();
+  }
+
   absl::Status Evaluate(Bytes record, Stamps& stamps) {
     MutexLock lock(evaluating_);
     if (time != nullptr) {
@@ -209,6 +238,10 @@ PublisherParts PartsOf(const Publisher& publisher) {
   return {*impl.root, *impl.channel};
 }
 
+const std::shared_ptr<BlockSource>& BlocksOf(const Publisher& publisher) {
+  return Publisher::Impl::Of(publisher).root->network.blocks;
+}
+
 Publisher::Publisher(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
 Publisher::Publisher(Publisher&&) noexcept = default;
@@ -238,16 +271,37 @@ absl::Status Publisher::Publish(const Buffer& buffer, const PublishOptions& opti
 
 absl::Status Publisher::Publish(const Record& record, const PublishOptions& options) {
   if (!record) return Invalid("the record is empty");
-  if (record.schema().fingerprint() != impl_->schema.fingerprint()) {
-    DQUOB_RETURN_IF_ERROR(Prefixed("the record is not of the channel's type",
-                                   CheckReadableAs(record.schema(), impl_->schema)));
-  }
   // A fingerprint is a hash, so only the very same schema is excused from verification.
   if (&ModelOf(record.schema()) != &ModelOf(impl_->schema)) {
+    DQUOB_RETURN_IF_ERROR(impl_->CheckType(record));
     return Publish(TrustedRecord::ToBuffer(record), options);
   }
   Offer event(record);
   return impl_->Publish(event, options);
+}
+
+RecordBuilder Publisher::NewBuilder() const {
+  return RecordBuilder(std::make_unique<RecordDraft>(impl_->schema, BlocksOf(*this)));
+}
+
+Loan Publisher::Borrow(size_t bytes) const {
+  Block block = impl_->root->network.blocks->Take(bytes);
+  return {std::move(block.owner), {block.data, bytes}};
+}
+
+absl::StatusOr<bool> Publisher::Wants(Bytes scalars, const PublishOptions& options) {
+  return impl_->Wants(scalars, options);
+}
+
+absl::StatusOr<bool> Publisher::Wants(RecordBuilder& scalars, const PublishOptions& options) {
+  const auto ask = [&]() -> absl::StatusOr<bool> {
+    DQUOB_ASSIGN_OR_RETURN(const Record record, scalars.draft_->WithoutVectors());
+    DQUOB_RETURN_IF_ERROR(impl_->CheckType(record));
+    return impl_->Wants(record.bytes(), options);
+  };
+  absl::StatusOr<bool> is_wanted = ask();
+  if (!is_wanted.value_or(false)) scalars.draft_->Reset();
+  return is_wanted;
 }
 
 absl::Status Publisher::Advance(Progress progress) {

@@ -17,7 +17,9 @@ namespace {
 // No record has room for more, whatever their type.
 constexpr size_t kMaxElements = size_t{1} << 31;
 
-absl::StatusOr<size_t> CountElements(std::span<const size_t> shape) {
+absl::StatusOr<size_t> CountElements(size_t rank, const size_t* lengths) {
+  if (rank > 0 && lengths == nullptr) return Invalid("the shape is NULL");
+  const std::span shape(lengths, rank);
   if (std::ranges::find(shape, 0) != shape.end()) return 0;
   size_t count = 1;
   for (const size_t length : shape) {
@@ -35,32 +37,45 @@ void SetElements(const ValueSlot& slot, const void* data, size_t rank, size_t co
   rank == 0 ? slot.Set(*first) : slot.Set(std::span(first, count));
 }
 
-auto SetterOf(int type) -> decltype(&SetElements<bool>) {
+template <typename T>
+void* BorrowElements(const ValueSlot& slot, size_t count) {
+  return slot.Borrow<T>(count).data();
+}
+
+struct Elements {
+  decltype(&SetElements<bool>) set;
+  decltype(&BorrowElements<bool>) borrow;
+};
+
+template <typename T>
+constexpr Elements kElementsOf{SetElements<T>, BorrowElements<T>};
+
+absl::StatusOr<const Elements*> ElementsOf(int type) {
   switch (type) {
     case DQUOB_BOOL8:
-      return SetElements<bool>;
+      return &kElementsOf<bool>;
     case DQUOB_INT8:
-      return SetElements<int8_t>;
+      return &kElementsOf<int8_t>;
     case DQUOB_UINT8:
-      return SetElements<uint8_t>;
+      return &kElementsOf<uint8_t>;
     case DQUOB_INT16:
-      return SetElements<int16_t>;
+      return &kElementsOf<int16_t>;
     case DQUOB_UINT16:
-      return SetElements<uint16_t>;
+      return &kElementsOf<uint16_t>;
     case DQUOB_INT32:
-      return SetElements<int32_t>;
+      return &kElementsOf<int32_t>;
     case DQUOB_UINT32:
-      return SetElements<uint32_t>;
+      return &kElementsOf<uint32_t>;
     case DQUOB_INT64:
-      return SetElements<int64_t>;
+      return &kElementsOf<int64_t>;
     case DQUOB_UINT64:
-      return SetElements<uint64_t>;
+      return &kElementsOf<uint64_t>;
     case DQUOB_FLOAT32:
-      return SetElements<float>;
+      return &kElementsOf<float>;
     case DQUOB_FLOAT64:
-      return SetElements<double>;
+      return &kElementsOf<double>;
     default:
-      return nullptr;
+      return Invalid(type, " is not an element type, such as DQUOB_FLOAT32");
   }
 }
 
@@ -103,19 +118,37 @@ bool NextEvent::Has(std::string_view path) const {
 
 absl::Status NextEvent::SetArray(std::string_view path, int type, const void* data, size_t rank,
                                  const size_t* shape) {
-  const auto set = SetterOf(type);
-  if (set == nullptr) return Invalid(type, " is not an element type, such as DQUOB_FLOAT32");
-  if (rank > 0 && shape == nullptr) return Invalid("the shape is NULL");
-  const std::span lengths(shape, rank);
-  DQUOB_ASSIGN_OR_RETURN(const size_t count, CountElements(lengths));
+  DQUOB_ASSIGN_OR_RETURN(const Elements* elements, ElementsOf(type));
+  DQUOB_ASSIGN_OR_RETURN(const size_t count, CountElements(rank, shape));
   if (count > 0 && data == nullptr) return Invalid("the data is NULL");
   // An empty array may have no address, and memcpy must be given one.
   static constexpr uint64_t kNothing = 0;
-  set(Field(path), count > 0 ? data : &kNothing, rank, count);
-  if (const std::string companion = Cat(path, "_shape"); rank > 0 && Has(companion)) {
-    Field(companion).Set(lengths);
-  }
+  elements->set(Field(path), count > 0 ? data : &kNothing, rank, count);
+  if (rank > 0) SetShape(path, {shape, rank});
   return absl::OkStatus();
+}
+
+absl::StatusOr<void*> NextEvent::BorrowArray(std::string_view path, int type, size_t rank,
+                                             const size_t* shape) {
+  DQUOB_ASSIGN_OR_RETURN(const Elements* elements, ElementsOf(type));
+  if (rank == 0) return Invalid("an array that is borrowed needs a rank of at least 1");
+  DQUOB_ASSIGN_OR_RETURN(const size_t count, CountElements(rank, shape));
+  void* const first = elements->borrow(Field(path), count);
+  SetShape(path, {shape, rank});
+  return first;
+}
+
+void NextEvent::SetShape(std::string_view path, std::span<const size_t> lengths) {
+  if (const std::string companion = Cat(path, "_shape"); Has(companion))
+    Field(companion).Set(lengths);
+}
+
+absl::StatusOr<bool> NextEvent::IsWanted(Publisher& publisher, const PublishOptions& options) {
+  if (kept_) return true;
+  if (!mistake_.ok()) return Finish().status();
+  absl::StatusOr<bool> is_wanted = publisher.Wants(builder_, options);
+  started_ = started_ && is_wanted.value_or(false);
+  return is_wanted;
 }
 
 void NextEvent::Note(const absl::Status& status) {

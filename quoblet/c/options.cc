@@ -110,6 +110,7 @@ absl::StatusOr<NodeOptions> ReadNodeOptions(const char* const* list) {
   Settings settings = {{"name", Into(node.name)},
                        {"listen", Into(node.listen)},
                        {"insecure", Into(node.insecure)},
+                       {"shared_memory", Into(node.shared_memory)},
                        {"key", {key}},
                        {"allow", Into(node.security.allow_files)},
                        {"server_key", {server_key}},

@@ -20,8 +20,7 @@
 #include "quoblet/c/options.h"
 
 struct dquob_channel {
-  explicit dquob_channel(dquob::Publisher opened)
-      : publisher(std::move(opened)), next(publisher.schema()) {}
+  explicit dquob_channel(dquob::Publisher opened) : publisher(std::move(opened)), next(publisher) {}
 
   dquob::Publisher publisher;
   dquob::c::NextEvent next;
@@ -162,7 +161,7 @@ absl::Status EndStream(dquob_channel& channel, const char* error, absl::Duration
         "the stream is not complete: fields were set, and dquob_publish was not called");
   }
   // The handle outlives the stream, but the memory of its largest event need not.
-  channel.next = NextEvent(channel.publisher.schema());
+  channel.next = NextEvent(channel.publisher);
   return channel.publisher.Close(error == nullptr ? absl::OkStatus() : absl::AbortedError(error),
                                  timeout);
 }
@@ -215,6 +214,27 @@ void dquob_set_array(dquob_channel* channel, const char* field, int type, const 
                      size_t rank, const size_t* shape) {
   c::SetField(channel, field,
               [&] { return channel->next.SetArray(field, type, data, rank, shape); });
+}
+
+void* dquob_borrow_array(dquob_channel* channel, const char* field, int type, size_t rank,
+                         const size_t* shape) {
+  void* first = nullptr;
+  c::SetField(channel, field, [&] {
+    DQUOB_ASSIGN_OR_RETURN(first, channel->next.BorrowArray(field, type, rank, shape));
+    return absl::OkStatus();
+  });
+  return c::CallOn(channel, [&] { return channel->next.status(); }) == DQUOB_OK ? first : nullptr;
+}
+
+int dquob_wants(dquob_channel* channel, int64_t time_ns, int64_t step, int* wanted) {
+  if (wanted != nullptr) *wanted = 0;
+  return c::CallOn(channel, [&] {
+    if (wanted == nullptr) return dquob::Invalid("there is nowhere to put the answer");
+    DQUOB_ASSIGN_OR_RETURN(
+        *wanted,
+        channel->next.IsWanted(channel->publisher, c::Stamped(time_ns, step, DQUOB_FOREVER)));
+    return absl::OkStatus();
+  });
 }
 
 int dquob_publish(dquob_channel* channel, int64_t time_ns, int64_t step, double timeout) {

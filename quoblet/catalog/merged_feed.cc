@@ -15,6 +15,10 @@ class SharedPredicate final : public Predicate {
   SharedPredicate(std::shared_ptr<Predicate> shared, bool is_tuned) : shared_(std::move(shared)) {
     outline = shared_->outline;
     if (is_tuned) tuner = shared_->tuner;
+    if (Predicate* const scalars = shared_->without_vectors.get()) {
+      without_vectors =
+          std::make_unique<SharedPredicate>(std::shared_ptr<Predicate>(shared_, scalars), false);
+    }
   }
   bool Accepts(const uint8_t* record, const Envelope& envelope) override {
     return shared_->Accepts(record, envelope);

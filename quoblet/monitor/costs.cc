@@ -82,7 +82,8 @@ LinkStats StatsOfLink(const PeerLink& link, const LinkFigures& figures) {
           .capacity = figures.capacity,
           .round_trip_ns = figures.round_trip_ns,
           .latency_ns = figures.latency_ns,
-          .clock_offset_ns = figures.clock_offset_ns};
+          .clock_offset_ns = figures.clock_offset_ns,
+          .shared_memory = link.shares_memory()};
 }
 
 }  // namespace

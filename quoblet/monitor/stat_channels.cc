@@ -41,7 +41,8 @@ constexpr char kCostColumns[] = R"(
 constexpr char kLinkColumns[] = R"(
   id: long; peer: string; endpoint: string; streams: long; bytes_in: long; bytes_out: long;
   byte_rate_in: double; byte_rate_out: double; capacity: double = null; backlog: long; lost: long;
-  latency: double = null; round_trip: double = null; clock_offset: double = null;)";
+  latency: double = null; round_trip: double = null; clock_offset: double = null;
+  shared_memory: bool;)";
 
 std::optional<double> InSeconds(std::optional<double> ns) {
   return ns ? std::optional(*ns * 1e-9) : std::nullopt;
@@ -175,6 +176,7 @@ void SampleLinks(const Observed& node, RowMaker& maker, SystemRows& rows) {
                        .Set("latency", InSeconds(link.latency_ns))
                        .Set("round_trip", InSeconds(link.round_trip_ns))
                        .Set("clock_offset", InSeconds(link.clock_offset_ns))
+                       .Set("shared_memory", link.shared_memory)
                        .Finish());
   }
 }

@@ -49,6 +49,7 @@ To CopyLink(const From& from) {
   CopyOptional(from.round_trip_ns, to.round_trip_ns);
   CopyOptional(from.latency_ns, to.latency_ns);
   CopyOptional(from.clock_offset_ns, to.clock_offset_ns);
+  to.shared_memory = from.shared_memory;
   return to;
 }
 

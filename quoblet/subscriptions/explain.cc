@@ -16,6 +16,10 @@
 namespace dquob {
 namespace {
 
+const char* TransportOf(const Upstream& node) {
+  return node.connection().shares_memory() ? "; through shared memory" : "; on the socket";
+}
+
 // Follows one route, asking the other nodes in turn.
 class Explainer : public std::enable_shared_from_this<Explainer> {
  public:
@@ -47,7 +51,7 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
         [this](const absl::StatusOr<Plan>& plan) {
           if (absl::IsUnimplemented(plan.status())) return Start(/*may_ship=*/false);
           if (!plan.ok()) return done_(plan.status());
-          builder_->Receive("", *plan);
+          builder_->Receive("", *plan, TransportOf(*route_.ship_to));
           Finish(builder_->Last());
         });
   }
@@ -69,10 +73,11 @@ class Explainer : public std::enable_shared_from_this<Explainer> {
       const PlannedFetch& fetch = fetches_[asked_++];
       const std::string what =
           Cat(" ", DescribeFetch(fetch.request), route_.copies.is_shared ? kForAllReaders : "");
-      return Ask(*Upstream::Of(fetch.run.supplier), fetch.request,
-                 [this, what, key = KeyOf(fetch.run)](const absl::StatusOr<Plan>& plan) {
+      const std::shared_ptr<Upstream> node = Upstream::Of(fetch.run.supplier);
+      return Ask(*node, fetch.request,
+                 [this, node, what, key = KeyOf(fetch.run)](const absl::StatusOr<Plan>& plan) {
                    if (!plan.ok()) return done_(plan.status());
-                   builder_->Receive(key, *plan, what);
+                   builder_->Receive(key, *plan, Cat(what, TransportOf(*node)));
                    FetchNext();
                  });
     }

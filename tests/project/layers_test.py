@@ -22,7 +22,7 @@ LAYERS = [
 ]
 SUBFOLDERS = {
     "schemas": ["", "formats"],
-    "channels": ["index", "", "wire", "session", "zmq"],
+    "channels": ["index", "", "wire", "session", "shm", "zmq"],
     "store": ["mcap", "jetstream"],
     "quoblet": [
         "catalog",
@@ -51,6 +51,7 @@ PUBLIC_HEADERS = {
     "store/jetstream": ["jetstream.h"],
     # Every part of the node takes its options and gives its reports in these headers' types.
     "quoblet/catalog": [
+        "allocator.h",
         "node.h",
         "publisher.h",
         "replay.h",
@@ -72,7 +73,7 @@ PLACED_AS = {
 FORBIDDEN = {
     "store/mcap/": ("query/", "scheduler/", "introspect/"),
     "quoblet/catalog/": ("query/script.h", "channels/session/"),
-    "quoblet/": ("channels/zmq/",),
+    "quoblet/": ("channels/shm/", "channels/zmq/"),
 }
 EXCEPTIONS = {
     # Record::ToJson and ValueView::ToJson are public.

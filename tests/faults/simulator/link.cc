@@ -43,8 +43,9 @@ Link::Link(Weather& weather, QueueLimits limits)
       weather_(weather),
       sender_(1, limits),
       splitter_(RandomPartSizes(weather)),
-      inbound_(std::make_shared<Inbound>(std::make_shared<AckSocket>(*this), "", 1,
-                                         WindowFor(limits))) {}
+      inbound_(std::make_shared<Inbound>(
+          std::make_shared<FrameWriter>(std::make_shared<AckSocket>(*this), ""), 1,
+          WindowFor(limits))) {}
 
 void Link::PutEvent(Offer& event) {
   sender_.AddEvent(event, /*hold=*/sender_.has_backlog() || weather_.Below(3) == 0, outbox_);

@@ -1,0 +1,25 @@
+#ifndef DQUOB_CHANNELS_SHM_FORK_MARK_H_
+#define DQUOB_CHANNELS_SHM_FORK_MARK_H_
+
+#include <cstdint>
+
+namespace dquob {
+
+// Tells whether the process has forked since this was made. A child sees shared pages change under
+// it, so memory that was held across a fork must never be reused.
+class ForkMark {
+ public:
+  ForkMark();
+
+  bool has_forked() const;
+  // A child must leave its parent's locks and rings alone.
+  bool is_in_child() const;
+
+ private:
+  uint32_t forks_;
+  uint32_t generation_;
+};
+
+}  // namespace dquob
+
+#endif  // DQUOB_CHANNELS_SHM_FORK_MARK_H_
