@@ -55,6 +55,33 @@ foreach shard : ['0', '1', '2', '3']
     timeout: 600,
   )
 endforeach
+# The tests of streams between nodes again, in shared memory where they would be within the process.
+stream_suites = [
+  '*Everywhere.*',
+  '*MemoryBudget.*',
+  '*Restart.*',
+  '*SilentUpstream.*',
+  'Chain.*',
+  'EarlyReader.*',
+  'Hub*',
+  'LargeFrames.*',
+  'Limit.*',
+  'Protocol.*',
+  'PushBack*',
+  'Relay*',
+  'Rules.*',
+  'Subscription.*',
+  'Workers/*',
+]
+test(
+  'streams_in_shared_memory',
+  unit_tests,
+  args: ['--gtest_brief=1', '--gtest_filter=' + ':'.join(stream_suites)],
+  env: {'DQUOB_TEST_SCHEME': 'ipc'},
+  workdir: meson.project_source_root(),
+  priority: 1,
+  timeout: 600,
+)
 test_parts += unit_tests
 
 allocation_test = executable(

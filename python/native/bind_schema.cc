@@ -110,8 +110,11 @@ void BindSchema(py::module_& module) {
           },
           py::arg("example"), py::kw_only(), py::arg("name") = "Event",
           "The type of events like `example`, a mapping of values or of types.")
-      .def("record", ToRecord, py::arg("value"),
-           "Builds a record from a mapping of its fields, or verifies and copies its bytes.")
+      .def(
+          "record",
+          [](const Schema& schema, py::handle fields) { return ToRecord(schema, fields); },
+          py::arg("value"),
+          "Builds a record from a mapping of its fields, or verifies and copies its bytes.")
       .def_property_readonly(
           "name", [](const Schema& self) { return ToStr(self.name()); },
           "The root table's qualified name.")

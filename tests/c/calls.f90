@@ -13,6 +13,8 @@ program calls
   type(dquob_channel) :: channel
   integer :: i, stat, numbers(4, 3)
   double precision :: none(0, 2)
+  real, pointer, contiguous :: elements(:), grid(:, :, :)
+  logical :: wanted
 
   call dquob_open(node, options=['nmae=x'], stat=stat)
   print '(i0, 1x, a)', stat, dquob_error()
@@ -28,7 +30,11 @@ program calls
   call dquob_wait_for_subscribers(channel, 1, timeout=100)
 
   numbers = reshape([(i, i=1, 12)], shape(numbers))
-  call dquob_set(channel, 'grid', reshape([(real(i), i=1, 6)], [3, 2, 1]))
+  call dquob_wants(channel, wanted, time_ns=10_int64**18, step=3)
+  if (.not. wanted) error stop 'the subscriber takes everything'
+  call dquob_borrow(channel, 'grid', elements, [3, 2, 1])
+  grid(1:3, 1:2, 1:1) => elements
+  grid = reshape([(real(i), i=1, 6)], shape(grid))
   call dquob_set(channel, 'part', numbers(1:4:2, 2:3))
   call dquob_set(channel, 'none', none)
   call dquob_set(channel, 'tiny', -7_int8)

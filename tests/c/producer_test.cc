@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -327,6 +328,40 @@ TEST_F(CProducer, NamesItsOwnOptionsInErrors) {
   ASSERT_EQ(Open({"limit.schema_bytes=8", "join_memory=4096", "max_wait=2s"}), DQUOB_OK);
   EXPECT_EQ(Advertise(kNumbers), DQUOB_LIMIT);
   EXPECT_THAT(dquob_error(), HasSubstr("raise it with `limit.schema_bytes`"));
+}
+
+TEST_F(CProducer, AnArrayIsBorrowedOnlyIfItIsWanted) {
+  ASSERT_EQ(Advertise("table N { n: int; v: [float]; v_shape: [int]; w: [short]; }"), DQUOB_OK);
+  for (int n = 0; n < 4; ++n) {
+    if (n == 2) {
+      ASSERT_TRUE(
+          Subscribe("SELECT n, _step AS step, array_sum(v) AS v, v_shape, w FROM c WHERE n > 1")
+              .ok());
+    }
+    dquob_set_integer(channel_, "n", n);
+    int wanted = -1;
+    ASSERT_EQ(dquob_wants(channel_, DQUOB_NONE, DQUOB_NONE, &wanted), DQUOB_OK);
+    ASSERT_EQ(wanted, n > 1);
+    if (wanted == 0) continue;
+    // The second makes the event outgrow the memory that the first was lent.
+    const std::vector<size_t> shape = {1, 100'000};
+    auto* w =
+        static_cast<int16_t*>(dquob_borrow_array(channel_, "w", DQUOB_INT16, 1, shape.data()));
+    auto* v =
+        static_cast<float*>(dquob_borrow_array(channel_, "v", DQUOB_FLOAT32, 2, shape.data()));
+    *w = 7;
+    std::fill_n(v, shape[1], n);
+    ASSERT_EQ(Publish(), DQUOB_OK);
+    EXPECT_THAT(Next(), testing::MatchesRegex(
+                            Cat(R"(\{"n":)", n, R"(,"step":)", n, R"(,"v":)", n,
+                                R"((00000(.0)?|e\+05),"v_shape":\[1,100000\],"w":\[7\]\})")));
+  }
+  const size_t count = 3;
+  EXPECT_EQ(dquob_borrow_array(channel_, "v", DQUOB_FLOAT64, 1, &count), nullptr);
+  EXPECT_THAT(dquob_error(), HasSubstr("borrowed as a vector of double"));
+  EXPECT_EQ(Publish(), DQUOB_INVALID);
+  EXPECT_EQ(dquob_borrow_array(nullptr, "v", DQUOB_FLOAT32, 1, &count), nullptr);
+  EXPECT_EQ(dquob_wants(channel_, DQUOB_NONE, DQUOB_NONE, nullptr), DQUOB_INVALID);
 }
 
 }  // namespace

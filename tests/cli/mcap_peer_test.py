@@ -94,12 +94,12 @@ class PeerTest(ToolTest):
         self.record_ticks("--chunk-size", "1")
         self.assertEqual(len(self.peer("read", "r.mcap")["indexed"]), 90)
         path = self.folder / "r.mcap"
-        os.truncate(path, path.stat().st_size // 2)
+        os.truncate(path, path.stat().st_size // 3)
         got = self.peer("read", "r.mcap")
         self.assertFalse(got["whole"])
         times = [int(m["time"]) for m in got["streamed"] if m["channel"] == 1]
         reader = self.start("run", "a=r.mcap", "-e", "SELECT n FROM a")
-        self.assertEqual(reader.finish(0 if len(times) == 60 else 3).column("n"), times)
+        self.assertEqual(reader.finish(3).column("n"), times)
 
     def describe_ticks(self, ticks):
         """For the peer to write, with flatc's own schema and payloads, beside a topic in JSON."""

@@ -7,12 +7,13 @@ fuzz_layers = {
   'mcap': 'store',
   'csv': 'schemas',
   'json': 'schemas',
+  'ring': 'quoblet',
   'session': 'quoblet',
 }
 fuzz_bundles = {
   'schemas': files('read.cc', 'record_targets.cc', 'support.cc', 'text_targets.cc'),
   'store': files('mcap_target.cc', 'sql_target.cc'),
-  'quoblet': files('session_nodes.cc', 'session_seeds.cc', 'session_target.cc', 'wire_target.cc'),
+  'quoblet': files('session_nodes.cc', 'session_seeds.cc', 'session_target.cc', 'ring_target.cc', 'wire_target.cc'),
 }
 
 if not get_option('fuzz')

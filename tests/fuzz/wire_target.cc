@@ -16,6 +16,7 @@
 #include "channels/wire/parts.h"
 #include "channels/wire/receiver.h"
 #include "channels/wire/sender.h"
+#include "channels/wire/shared_tails.h"
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/record_builder.h"
 #include "quoblet/protocol/messages.h"
@@ -138,7 +139,11 @@ class Ends {
     if (const auto whole = Assemble(assembler_, frame, kRoomForParts)) ArriveWhole(*whole);
   }
 
-  void ArriveWhole(const Frame& frame) {
+  void ArriveWhole(Frame frame) {
+    const std::optional<FramePrefix> prefix = ReadHeader<FramePrefix>(frame.head.bytes());
+    if (prefix && (prefix->flags & FramePrefix::kTailIsKept) != 0 &&
+        tails_.Restore(frame) != TailStore::Verdict::kWhole)
+      return;
     if (const auto message = DecodeControl(frame)) ReadControl(*message);
     const Bytes head = frame.head.bytes();
     if (const auto ack = ReadHeader<Ack>(head); ack && ack->prefix.kind == FrameKind::kAck) {
@@ -176,6 +181,7 @@ class Ends {
   Decoder decoder_{Zoo()};
   Buffer tail_;
   Assembler assembler_;
+  TailStore tails_;
 
   std::optional<Sender> sender_{std::in_place, kStream, QueueLimits{.bytes = 1 << 20}};
   Sender::Outbox sent_;
@@ -201,22 +207,41 @@ std::string HeaderText(const Header& header) {
   return StringOf({reinterpret_cast<const uint8_t*>(&header), sizeof(header)});
 }
 
+std::string Arrivals(const Frame& frame) {
+  return Cat(
+      frame.tail.bytes().empty() ? "" : SpellStep(kTailArrives, StringOf(frame.tail.bytes())),
+      SpellStep(kFrameArrives, StringOf(frame.head.bytes())), SpellStep(kRead));
+}
+
 // The steps in which what a sender makes of `items` arrives.
 std::string Recorded(std::string_view items) {
   Ends ends;
   ends.Take(kPublish, items);
   ends.Take(kFlush, {});
   std::string steps;
-  for (const Frame& frame : ends.TakeSent(/*past_window=*/true)) {
-    if (!frame.tail.bytes().empty()) steps += SpellStep(kTailArrives, StringOf(frame.tail.bytes()));
-    steps += SpellStep(kFrameArrives, StringOf(frame.head.bytes())) + SpellStep(kRead);
+  for (const Frame& frame : ends.TakeSent(/*past_window=*/true)) steps += Arrivals(frame);
+  return steps;
+}
+
+// Three stretches of one page.
+std::string KeptTails() {
+  const Buffer page = Buffer::Own(std::vector<uint8_t>(256));
+  TailAbridger abridger;
+  std::string steps;
+  for (const size_t bytes : {64, 128, 32}) {
+    Frame frame{.head = Chunk::CopyOfHeader(
+                    ItemsHeader{.prefix = {.kind = FrameKind::kEvents}, .count = 1}),
+                .tail = {page.owner(), page.bytes().first(bytes)},
+                .page = page.bytes()};
+    abridger.Abridge(frame);
+    steps += Arrivals(frame);
   }
   return steps;
 }
 
 std::vector<std::string> WireSeeds() {
   std::vector<std::string> seeds = {Recorded("0"), Recorded("26Bp1g3e"), Recorded("p"),
-                                    Recorded("L")};
+                                    Recorded("L"), KeptTails()};
   Ack ack{.received = 1, .limit = 9000};
   const std::string receipt = SpellStep(kFrameArrives, HeaderText(ack));
   ack.prefix.stream = kStream;

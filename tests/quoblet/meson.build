@@ -12,5 +12,7 @@ test_sources += files(
   'retained_test.cc',
   'rules_test.cc',
   'security_test.cc',
+  'shared_memory_test.cc',
   'subscription_test.cc',
+  'wants_test.cc',
 )

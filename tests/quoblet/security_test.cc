@@ -186,7 +186,7 @@ TEST_F(Keys, NoSettingIsIgnored) {
     return FailsWith(Node::Create(options), StatusCode::kInvalidArgument, words);
   };
   const std::vector<std::string> tcp = {FreshEndpoint("tcp")};
-  const std::vector<std::string> inproc = {FreshEndpoint()};
+  const std::vector<std::string> inproc = {FreshEndpoint("inproc")};
   const Security guards = HubOptions().security;
   const Security proves = {.key = reader_, .server_keys = {{"", hub_key_.public_key()}}};
   EXPECT_TRUE(refuses(HubOptions("inproc"), "keys cannot protect"));

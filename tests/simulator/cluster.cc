@@ -6,6 +6,14 @@
 #include "quoblet/api/create_node.h"
 
 namespace dquob::sim {
+namespace {
+
+// In half of the seeds, most machines do.
+bool SharesMemory(uint64_t seed, const std::string& machine) {
+  return Dice(seed, "shared memory").Percent(50) && Dice(seed, Cat("port ", machine)).Percent(80);
+}
+
+}  // namespace
 
 Cluster::Cluster(World& world, const Scenario& scenario, std::set<Env::Safeguard> omitted)
     : world(world), scenario(scenario), omitted_(std::move(omitted)) {
@@ -39,8 +47,8 @@ std::shared_ptr<Machine> Cluster::Boot(const std::string& name, bool listens,
   auto machine = std::make_shared<Machine>();
   machine->must_stop = is_finished_;
   machine->env = std::make_shared<SimulatedEnv>(
-      world,
-      SimulatedEnv::Options{name, scenario.share_a_clock.contains(name) ? "shared" : "", omitted_});
+      world, SimulatedEnv::Options{name, scenario.share_a_clock.contains(name) ? "shared" : "",
+                                   omitted_, SharesMemory(world.seed, name)});
   machines_[name] = machine;
   Note(name, "starts");
   machine->node = CreateNode(options, {.reoptimise = false}, machine->env).value();

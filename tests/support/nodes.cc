@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <utility>
 
 #include "tests/support/samples.h"
@@ -12,6 +13,9 @@ namespace dquob {
 
 std::string FreshEndpoint(std::string_view scheme) {
   static std::atomic<int> count = 0;
+  static const char* const usual =
+      std::getenv("DQUOB_TEST_SCHEME");  // NOLINT(concurrency-mt-unsafe)
+  if (scheme.empty()) scheme = usual != nullptr ? usual : "inproc";
   if (scheme == "tcp") return "tcp://127.0.0.1:*";
   // A leading @ makes a socket with no file.
   return Cat(scheme, scheme == "ipc" ? "://@" : "://", "dquob-test-", getpid(), "-", ++count);

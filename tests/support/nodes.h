@@ -14,10 +14,11 @@ namespace dquob {
 // Only a failing test waits this long.
 inline constexpr absl::Duration kPatience = absl::Seconds(60);
 
-// An endpoint that no other test uses. `scheme` is "tcp", "ipc" or "inproc".
-std::string FreshEndpoint(std::string_view scheme = "inproc");
+// An endpoint that no other test uses. `scheme` is "tcp", "ipc" or "inproc". By default it is the
+// last, or what DQUOB_TEST_SCHEME says, so that the same tests can run in shared memory.
+std::string FreshEndpoint(std::string_view scheme = "");
 
-// A node that listens, on a fresh inproc endpoint unless `options` say otherwise.
+// A node that listens, on a fresh endpoint unless `options` say otherwise.
 Node Listening(NodeOptions options = {});
 // One that relays `upstream` and accepts rules and channels.
 Node RelayOf(const Node& upstream, std::string name = "relay");

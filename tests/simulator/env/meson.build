@@ -3,6 +3,7 @@ simulated_env_parts = files(
   'simulated_env.cc',
   'simulated_loop.cc',
   'simulated_network.cc',
+  'simulated_port.cc',
   'simulated_transport.cc',
   'timeline.cc',
   'trace.cc',

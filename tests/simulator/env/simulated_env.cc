@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "tests/simulator/env/simulated_port.h"
 
 namespace dquob::sim {
 namespace {
@@ -46,11 +47,17 @@ SimulatedClock::SimulatedClock(const World& world, const std::string& name) : wo
 }
 
 SimulatedEnv::SimulatedEnv(World& world, const Options& options)
-    : clock_(world, options.clock.empty() ? options.machine : options.clock),
+    : network_(world.network),
+      shares_memory_(options.shares_memory),
+      clock_(world, options.clock.empty() ? options.machine : options.clock),
       dice_(world.seed, Cat("env ", ++world.envs_made)),
       host_(NewHost(world, options.machine, clock_.origin(), dice_)),
       transport_(world.network, host_),
       omitted_(options.omitted) {}
+
+std::shared_ptr<LocalPort> SimulatedEnv::NewLocalPort(Network& /*network*/) {
+  return shares_memory_ ? NewSimulatedPort(network_, host_) : nullptr;
+}
 
 absl::StatusOr<std::unique_ptr<Doorbell>> SimulatedEnv::NewDoorbell() {
   return std::make_unique<SimulatedDoorbell>(host_->loop, clock_);

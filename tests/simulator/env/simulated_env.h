@@ -37,6 +37,7 @@ class SimulatedEnv final : public Env {
     std::string machine;
     std::string clock;  // By default, the machine's name.
     std::set<Safeguard> omitted;
+    bool shares_memory = false;
   };
 
   SimulatedEnv(World& world, const Options& options);
@@ -44,6 +45,7 @@ class SimulatedEnv final : public Env {
   const TimeSource& clock() const override { return clock_; }
   SimulatedLoop& loop() override { return *host_->loop; }
   Transport& transport() override { return transport_; }
+  std::shared_ptr<LocalPort> NewLocalPort(Network& network) override;
   uint64_t RandomId() override { return dice_.Next() | 1; }
   absl::StatusOr<std::unique_ptr<Doorbell>> NewDoorbell() override;
   LoadReading ReadLoad() override { return {.at = Now(), .cores = 4}; }
@@ -53,6 +55,8 @@ class SimulatedEnv final : public Env {
   Host& host() { return *host_; }
 
  private:
+  SimulatedNetwork& network_;
+  const bool shares_memory_;
   const SimulatedClock clock_;
   Dice dice_;
   const std::shared_ptr<Host> host_;

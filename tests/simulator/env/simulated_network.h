@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "channels/session/local_link.h"
 #include "tests/simulator/env/simulated_loop.h"
 #include "tests/simulator/env/trace.h"
 #include "tests/simulator/env/wire.h"
@@ -33,6 +34,11 @@ class SimulatedNetwork {
                             const std::shared_ptr<Wire>& wire)>
         accept;
   };
+  // Where a machine takes links in shared memory, with its end of each that has been knocked for.
+  struct Door {
+    std::shared_ptr<Host> host;
+    std::map<uint64_t, std::shared_ptr<LocalLink>> knocks;
+  };
   using Tap = std::function<void(const std::string& from, const std::string& to, Bytes part)>;
 
   SimulatedNetwork(Timeline& timeline, Trace& trace, uint64_t seed)
@@ -54,6 +60,8 @@ class SimulatedNetwork {
   // Null if nobody listens there.
   const Binding* Find(const std::string& endpoint) const;
 
+  std::map<uint64_t, Door>& doors() { return doors_; }
+
   // Sockets report each part that they are delivered, for the trace and the tap.
   void OnDelivered(const std::string& from, const std::string& to, Bytes part);
   void SetTap(Tap tap) { tap_ = std::move(tap); }
@@ -64,6 +72,7 @@ class SimulatedNetwork {
   const uint64_t seed_;
   std::map<std::pair<std::string, std::string>, Path> paths_;
   std::map<std::string, Binding> bindings_;
+  std::map<uint64_t, Door> doors_;
   Tap tap_;
 };
 
