@@ -40,6 +40,7 @@ class Offer {
     if (arrival_ == Instant()) arrival_ = clock.Now();
     return arrival_;
   }
+  Instant arrival(Instant now) { return arrival_ = arrival_ == Instant() ? now : arrival_; }
   void set_arrival(Instant arrival) { arrival_ = arrival; }
 
   Envelope envelope;

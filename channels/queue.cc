@@ -20,7 +20,17 @@ size_t Charge(const Item& item) {
 
 }  // namespace
 
+void Queue::SetShortcut(Shortcut* shortcut) {
+  MutexLock lock(mutex_);
+  shortcut_.store(occupied_.load() || sealed_ ? nullptr : shortcut, std::memory_order_relaxed);
+}
+
 void Queue::PutEvent(Offer& event) {
+  if (shortcut_.load(std::memory_order_relaxed) != nullptr) {
+    MutexLock lock(mutex_);
+    Shortcut* const shortcut = shortcut_.load(std::memory_order_relaxed);
+    if (shortcut != nullptr && !sealed_ && shortcut->Pass(event)) return;
+  }
   Put({Event{event.envelope, event.record()}, event.arrival(clock_)}, event.envelope.time_ns);
 }
 
@@ -35,6 +45,7 @@ void Queue::Put(Entry&& entry, int64_t time_ns) {
     Append(std::move(entry));
     if (occupied_.load(std::memory_order_relaxed)) return;
     occupied_.store(true);
+    shortcut_.store(nullptr, std::memory_order_relaxed);
     reader_waits = std::exchange(reader_waits_, false);
   }
   // Woken with the lock held, the reader would only have to sleep again.

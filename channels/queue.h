@@ -26,6 +26,16 @@ class Queue final : public Sink {
   // called with locks held, and must not call back.
   using Listener = std::function<void(int64_t time_ns, Instant arrival)>;
 
+  // Takes events on their producer's thread, with locks held, in place of a reader that is idle.
+  class Shortcut {
+   public:
+    // False leaves the event to the queue.
+    virtual bool Pass(Offer& event) = 0;
+
+   protected:
+    ~Shortcut() = default;
+  };
+
   explicit Queue(QueueLimits limits, Listener listener = nullptr,
                  const TimeSource& clock = TimeSource::System())
       : Sink(limits), clock_(clock), listener_(std::move(listener)) {}
@@ -57,6 +67,9 @@ class Queue final : public Sink {
     popped_.store(popped() + 1, std::memory_order_relaxed);
     return std::move(taken_.entries[taken_.next++].item);
   }
+  // After Front gave null: has `shortcut` take events, until one is queued. Null ends that, and
+  // waits for any that is passing.
+  void SetShortcut(Shortcut* shortcut);
   // Whether it is sealed, and everything has been read.
   bool Exhausted();
   // After Front gave null: waits for an entry or a seal. False at the deadline.
@@ -105,6 +118,7 @@ class Queue final : public Sink {
   std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
   bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
   bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
+  std::atomic<Shortcut*> shortcut_ = nullptr;  // Changed under the lock.
   // Lets a reader with many inputs look at an empty one without the lock.
   std::atomic<bool> occupied_ = false;
 

@@ -1,6 +1,7 @@
 // Who is in a TapSet. What an event goes through is in tap_set_events.cc.
 #include "channels/tap_set.h"
 
+#include <bit>
 #include <utility>
 
 #include "channels/tuner.h"
@@ -83,6 +84,8 @@ void TapSet::Listen(Member& member) {
     member.test = &test;
   }
   member.test->members[member.serial] = &member;
+  member.test->in_order.clear();
+  member.test->in_order.reserve(std::bit_ceil(member.test->members.size()));
   const bool brings_a_tuner = member.test->tuner == nullptr && predicate && predicate->tuner;
   if (member.test->leader == nullptr || brings_a_tuner) Lead(*member.test, member);
   member.in_before = in_;
@@ -96,6 +99,7 @@ void TapSet::Mute(Member& member) {
   time_readers_ -= ReadsTime(member.tap->predicate_.get()) ? 1 : 0;
   Test& test = *std::exchange(member.test, nullptr);
   test.members.erase(member.serial);
+  test.in_order.clear();
   if (!test.members.empty()) {
     if (test.leader == &member) Lead(test, *test.members.begin()->second);
     return;

@@ -102,6 +102,7 @@ class TapSet {
     uint64_t runs = 0;
     double mean_ns = 0;
     Members members;
+    std::vector<Member*> in_order;  // The same, or empty if they have changed since the last event.
     TapGroup group;
     Member* leader = nullptr;
     uint64_t last_sampled = 0;  // The serial of one of the others.

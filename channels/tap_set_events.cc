@@ -30,6 +30,7 @@ const std::vector<OutlineIndex::Entry*>& TapSet::Candidates(const Offer& event) 
 
 bool TapSet::Match(const Offer& event) {
   matched_.clear();
+  size_t accepting = 0;
   for (OutlineIndex::Entry* candidate : Candidates(event)) {
     Test& test = *static_cast<Test*>(candidate);
     ++test.runs;
@@ -37,15 +38,19 @@ bool TapSet::Match(const Offer& event) {
       Tune(test, event);
     }
     if (!test.Accepts(event)) continue;
+    ++accepting;
     if (test.members.size() == 1) {
       matched_.push_back(test.leader);
       continue;
     }
     ++test.group.turn;
-    for (const auto& [serial, member] : test.members) matched_.push_back(member);
+    if (test.in_order.empty()) {
+      for (const auto& [serial, member] : test.members) test.in_order.push_back(member);
+    }
+    matched_.insert(matched_.end(), test.in_order.begin(), test.in_order.end());
   }
   // The order in which readers are woken can reach their results, so it owes nothing to the index.
-  if (matched_.size() > 1 && !std::ranges::is_sorted(matched_, {}, &Member::serial)) {
+  if (accepting > 1 && !std::ranges::is_sorted(matched_, {}, &Member::serial)) {
     std::ranges::sort(matched_, {}, &Member::serial);
   }
   return !matched_.empty();
@@ -151,6 +156,7 @@ double TapSet::DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, 
     }
   }
   const size_t bytes = event.bytes().size();
+  event.has_several_readers = matched_.size() > 1;
   for (Member* member : matched_) {
     const double ns = time([&] { Put(event, *member); });
     member->passed.Count(bytes);

@@ -35,6 +35,7 @@ class CallersTurn {
 
 absl::Status Scheduler::StartWorkers(size_t count) {
   is_workerless_ = count == 0;
+  has_workers_ = count > 0;
   while (workers_.size() < count) {
     DQUOB_ASSIGN_OR_RETURN(std::thread worker, StartThread("dquob-worker", [this] { Work(); }));
     workers_.push_back(std::move(worker));
@@ -140,6 +141,11 @@ void Scheduler::Work() {
     --sleepers_;
     if (wakes_under_way_ > 0) --wakes_under_way_;
   }
+}
+
+bool Scheduler::HasIdleWorkers() {
+  MutexLock lock(mutex_);
+  return has_workers_ && ready_.empty();
 }
 
 Nanos Scheduler::busy() {

@@ -73,6 +73,9 @@ class Scheduler {
   // What the turns that have ended spent on steps.
   Nanos busy();
 
+  // Whether it has workers, and no job is waiting for one.
+  bool HasIdleWorkers();
+
   const Policy& policy() const { return policy_; }
   Instant now() const { return clock_(); }
 
@@ -87,6 +90,7 @@ class Scheduler {
   std::shared_ptr<BlockSource> blocks_;
   std::vector<std::thread> workers_;
   bool is_workerless_ = false;
+  bool has_workers_ = false;  // Neither holds before StartWorkers.
   // With no workers: whether nothing has been made ready since RunUntilIdle last ended.
   std::atomic<bool> is_idle_ = false;
   Mutex caller_turn_;

@@ -6,6 +6,14 @@ namespace dquob {
 
 void Strand::Adopt(const std::shared_ptr<Task>& task, const std::shared_ptr<Strand>& from) {
   const std::shared_ptr<Strand> self = shared_from_this();
+  std::shared_ptr<Task> first;
+  {
+    MutexLock lock(adopting_);
+    if (first_task_ || from != nullptr) task->ForbidShortcut();
+    if (first_task_) first = first_task_->lock();
+    if (!first_task_) first_task_ = task;
+  }
+  if (first != nullptr) first->ForbidShortcut();
   if (from == nullptr) {
     // Commands run before the strand's next step, so no wake that follows this can be missed.
     scheduler_.Post(self, [self, task] { self->tasks_.push_back(task); });
@@ -34,6 +42,7 @@ const Head* Strand::Peek(Instant now) {
     settled = head != nullptr && chosen_ == before && head->arrival == arrival;
   }
   if (head != nullptr) chosen_arrival_ = head->arrival;
+  if (head == nullptr && tasks_.size() == 1) tasks_.front()->OpenShortcut();
   return head;
 }
 

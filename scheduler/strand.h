@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "scheduler/scheduler.h"
@@ -30,6 +31,9 @@ class Strand final : public Job, public std::enable_shared_from_this<Strand> {
   const Head* ChooseTied(Instant now);
 
   Scheduler& scheduler_;
+  Mutex adopting_;
+  std::optional<std::weak_ptr<Task>> first_task_ ABSL_GUARDED_BY(adopting_);
+
   std::vector<std::shared_ptr<Task>> tasks_;
   // In a large strand, where the search goes on for tasks with the item that was served last.
   size_t next_tied_ = SIZE_MAX;

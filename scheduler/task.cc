@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/if_alive.h"
 #include "channels/late_join.h"
 #include "query/expr/event_budget.h"
@@ -17,6 +18,31 @@ Head HeadOf(const Queue::Entry& entry) {
   const Event* event = entry.item.event();
   return {event != nullptr ? event->envelope.time_ns : Progress::kNone, entry.arrival};
 }
+
+// How much one producer's thread does in place of workers. A pass that is slow, because its state
+// is cold or its readers are many, is better left to a worker, which takes events in runs.
+struct ShortcutBudget {
+  static constexpr int kLongestChain = 4;  // Each rule of a chain holds two more locks.
+  static constexpr Nanos kQuickPass = std::chrono::microseconds(1);
+  static constexpr int kShareOfSlowPasses = 20;  // They get one part in this of the time.
+  static constexpr Nanos kBurst = std::chrono::milliseconds(2);
+
+  static ShortcutBudget& OfThisThread() {
+    static thread_local ShortcutBudget budget;
+    return budget;
+  }
+
+  bool Allows(Instant now) const { return depth < kLongestChain && paid_off_at < now + kBurst; }
+  void Spend(Instant began, Instant ended) {
+    if (ended - began <= kQuickPass) return;
+    // The thread may have lost its core.
+    paid_off_at =
+        std::max(paid_off_at, began) + std::min(kShareOfSlowPasses * Nanos(ended - began), kBurst);
+  }
+
+  int depth = 0;
+  Instant paid_off_at;
+};
 
 // Takes the place of a filter that has failed, so that the rule's queues go on emptying.
 class Discard final : public Filter {
@@ -135,7 +161,47 @@ void Task::ApplyChanges() {
   successors_.clear();
 }
 
+void Task::OpenShortcut() {
+  has_shortcut_ = current_.filter == nullptr && current_.inputs.size() == 1 &&
+                  successors_.empty() && !stalled() &&
+                  current_.inputs.front()->Front() == nullptr && !forbids_shortcut_ &&
+                  scheduler_.HasIdleWorkers();
+  if (has_shortcut_) current_.inputs.front()->SetShortcut(this);
+}
+
+void Task::CloseShortcut() {
+  if (std::exchange(has_shortcut_, false)) current_.inputs.front()->SetShortcut(nullptr);
+}
+
+bool Task::Pass(Offer& event) {
+  ShortcutBudget& budget = ShortcutBudget::OfThisThread();
+  const Instant began = scheduler_.now();
+  if (changed_ || stalled() || forbids_shortcut_ || !budget.Allows(began)) return false;
+  const Instant arrival = event.arrival(began);
+  if (!switches_.EnabledAt(arrival)) {
+    meter_.Skipped(event.bytes().size());
+    return true;
+  }
+  ++budget.depth;
+  // The event goes on to the input's other readers.
+  const absl::Cleanup restore =
+      [&event, &budget, late = std::pair(event.envelope.late_time, event.envelope.late_step),
+       has_several = event.has_several_readers] {
+        --budget.depth;
+        std::tie(event.envelope.late_time, event.envelope.late_step) = late;
+        event.has_several_readers = has_several;
+      };
+  meter_.Emitted(event.bytes().size());
+  for (const auto& output : current_.outputs) stalled_ |= !output->Forward(event);
+  if (stalled_) AwaitRoom();
+  const Instant ended = scheduler_.now();
+  meter_.Served(arrival, began, ended);
+  budget.Spend(began, ended);
+  return true;
+}
+
 bool Task::Peek(Instant now, bool by_arrival) {
+  CloseShortcut();
   if (changed_) ApplyChanges();
   if (stalled_ && room_freed_.exchange(false)) AwaitRoom();
   if (is_paused_) return true;

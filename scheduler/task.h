@@ -44,9 +44,12 @@ struct Generation {
 
 // A running rule. It moves items from its queues through its filter to its channels, and is simply
 // not runnable while one of those is full. A Strand runs it.
-class Task final : public std::enable_shared_from_this<Task>, private Emitter {
+class Task final : public std::enable_shared_from_this<Task>,
+                   private Emitter,
+                   private Queue::Shortcut {
  public:
   Task(Scheduler& scheduler, bool enabled) : scheduler_(scheduler), switches_(enabled) {}
+  ~Task() override { CloseShortcut(); }
 
   // For any thread.
   //
@@ -67,6 +70,8 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   // Stops at once, and says nothing to the outputs.
   void Cancel();
   void RunOn(std::weak_ptr<Job> job);
+  // For a task that must keep its order with others. OpenShortcut then does nothing.
+  void ForbidShortcut() { forbids_shortcut_ = true; }
   bool finished() const { return finished_; }
   // Those that have been appended, and have not begun.
   size_t generations_in_waiting() const { return generations_in_waiting_; }
@@ -81,8 +86,14 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   // An output is full, or it is held.
   bool stalled() const { return stalled_ || holds_ > 0; }
   Instant Step(Instant now);
+  // After a Peek that found nothing. If it only forwards and the node is not busy, its producer's
+  // thread does that until the next Peek.
+  void OpenShortcut();
 
  private:
+  bool Pass(Offer& event) override;
+  void CloseShortcut();
+
   void Emit(Item item) override;
   void Switch(std::string_view rule, bool enabled) override;
   bool Pause() override { return is_paused_ = true; }
@@ -113,10 +124,11 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   std::atomic<bool> room_freed_ = false;
   std::atomic<bool> finished_ = false;
   std::atomic<bool> tick_is_due_ = false;
+  std::atomic<bool> forbids_shortcut_ = false;
   std::atomic<int> holds_ = 0;
   std::atomic<size_t> generations_in_waiting_ = 0;
 
-  // The rest belongs to whichever thread has the task's turn.
+  // The rest belongs to whichever thread has the task's turn, or is in Pass.
   Generation current_;
   std::deque<Generation> successors_;
   std::vector<Instant> passed_over_since_;  // For each input; kNever if it is not waiting.
@@ -127,6 +139,7 @@ class Task final : public std::enable_shared_from_this<Task>, private Emitter {
   Instant action_began_;
   std::optional<Instant> last_tick_;
   Instant filter_clock_;
+  bool has_shortcut_ = false;
   bool stalled_ = false;
   bool forwards_gap_ = false;
   bool holds_an_event_ = false;

@@ -1,6 +1,7 @@
 #include "schemas/record_draft.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -303,10 +304,13 @@ absl::StatusOr<Record> RecordDraft::WithoutVectors() {
 }
 
 void RecordDraft::WriteRequiredVectorsEmpty(const Object& table) {
+  // A nested FlatBuffer with no field set.
+  constexpr std::array<uint8_t, 12> kEmptyTable = {8, 0, 0, 0, 4, 0, 4, 0, 4, 0, 0, 0};
   for (const Field& field : table.fields) {
     if (!field.required || field.type.base != BaseType::kVector) continue;
     if (field.type.element == BaseType::kUnionTag) continue;
-    builder_.AddRef(field.offset, builder_.RefVector({}));
+    const size_t bytes = field.nested_root >= 0 ? kEmptyTable.size() : 0;
+    builder_.AddRef(field.offset, builder_.Vector(kEmptyTable.data(), bytes, 1, kMaxAlignment));
     if (HoldsUnions(field.type)) builder_.AddRef(TagSlot(field), builder_.RefVector({}));
   }
 }

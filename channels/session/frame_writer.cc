@@ -16,17 +16,21 @@ bool FrameWriter::Send(std::span<const Frame> frames) {
 }
 
 bool FrameWriter::SendInOrder(std::span<const Frame> frames) {
+  if (!shares_tails_ || lends() || std::ranges::none_of(frames, &Frame::is_shared))
+    return Carry(frames);
+  std::vector<Frame> abridged(frames.begin(), frames.end());
+  for (Frame& frame : abridged) {
+    if (frame.is_shared) tails_.Abridge(frame);
+  }
+  return Carry(abridged);
+}
+
+bool FrameWriter::Carry(std::span<const Frame> frames) {
   if (link_ != nullptr) return link_->Send(frames);
-  const auto is_plain = [shares = shares_tails_](const Frame& frame) {
-    return CrossesWhole(frame) && !(shares && frame.is_shared);
-  };
-  if (splitter_.idle() && std::ranges::all_of(frames, is_plain))
+  if (splitter_.idle() && std::ranges::all_of(frames, CrossesWhole))
     return socket_->Send(peer_, frames);
   std::vector<Frame> out;
-  for (Frame frame : frames) {
-    if (shares_tails_ && frame.is_shared) tails_.Abridge(frame);
-    splitter_.Add(std::move(frame), out);
-  }
+  for (const Frame& frame : frames) splitter_.Add(frame, out);
   return Transmit(out);
 }
 
@@ -77,6 +81,11 @@ void FrameWriter::DropLink() {
 std::shared_ptr<LocalLink> FrameWriter::link() const {
   MutexLock lock(mutex_);
   return link_;
+}
+
+std::optional<Ack> FrameWriter::TakeQuietAck(uint32_t stream) {
+  MutexLock lock(mutex_);
+  return link_ != nullptr ? link_->TakeQuietAck(stream) : std::nullopt;
 }
 
 void FrameWriter::ShareTails(bool shares) {

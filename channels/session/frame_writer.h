@@ -18,7 +18,7 @@
 namespace dquob {
 
 // Sends one session's frames in order, through its LocalLink if it has one. On the socket, large
-// frames go in parts, and a tail that several streams have goes once. Thread-safe.
+// frames go in parts. A tail that several streams have goes once, unless it is lent. Thread-safe.
 class FrameWriter {
  public:
   FrameWriter(std::shared_ptr<Socket> socket, std::string peer)
@@ -39,7 +39,8 @@ class FrameWriter {
   // Goes back to the socket.
   void DropLink();
   std::shared_ptr<LocalLink> link() const;
-  // As LocalLink's.
+  // These two are as LocalLink's.
+  std::optional<Ack> TakeQuietAck(uint32_t stream);
   bool lends() const { return lends_.load(std::memory_order_relaxed); }
 
   // Whether the peer keeps tails, and has the streams to gain by it.
@@ -49,6 +50,7 @@ class FrameWriter {
 
  private:
   bool SendInOrder(std::span<const Frame> frames) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool Carry(std::span<const Frame> frames) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Transmit(std::span<const Frame> frames) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::shared_ptr<Socket> socket_;

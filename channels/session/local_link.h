@@ -25,10 +25,12 @@ class LocalLink {
 
   // Whether a tail that is in one of the node's blocks crosses with no copy.
   virtual bool lends() const = 0;
-  // False once the link has ended.
+  // False once the link has ended. A quiet Ack by itself wakes nobody.
   virtual bool Send(std::span<const Frame> frames) = 0;
 
   virtual std::optional<Frame> Receive() = 0;
+  // The next frame, if it is a quiet Ack for that stream.
+  virtual std::optional<Ack> TakeQuietAck(uint32_t stream) = 0;
   // It makes no system call.
   virtual bool HasInput() const = 0;
   // Has `fd` become readable at the next news, and goes on with sending. False if there is input.

@@ -11,6 +11,9 @@ namespace {
 constexpr uint64_t kEventsOfABurst = 8;
 constexpr Nanos kPauseThatEndsABurst = std::chrono::microseconds(100);
 
+// A burst of loans lasts for as long as they come at a gigabyte a second.
+constexpr Nanos kPausePerLentByte{1};
+
 }  // namespace
 
 Outbound::Outbound(Network& network, Route route, uint32_t stream, QueueLimits limits,
@@ -91,15 +94,24 @@ std::optional<Outbound::Idle> Outbound::Idleness() {
   return Idle{at, sender_.items_sent()};
 }
 
-bool Outbound::MayGoAlone(Instant now) {
-  return now >= batches_until_ && route_.pace->TakeFrame(now);
+bool Outbound::MayGoAlone(Instant now, size_t bytes) {
+  return now >= batches_until_ && route_.pace->TakeFrame(now, bytes);
 }
 
 void Outbound::Put(Offer& event, TapGroup* group) {
   MutexLock lock(mutex_);
-  const bool is_large = event.bytes().size() >= Sender::kLargeEventBytes;
-  if (is_large && route_.writer->lends()) event.PlaceIn(*network_.blocks);
-  const bool hold = !is_large && (sender_.has_backlog() || !MayGoAlone(network_.Now()));
+  const size_t bytes = event.bytes().size();
+  const bool is_large = bytes >= Sender::kLargeEventBytes;
+  const bool is_lent = is_large && route_.writer->lends();
+  if (is_lent) {
+    TakeQuietAcks();
+    event.PlaceIn(*network_.blocks);
+  }
+  // A loan costs less than the wake that goes with it, so in a burst several share one.
+  const bool hold =
+      (!is_large || is_lent) && (sender_.has_backlog() || !MayGoAlone(network_.Now(), bytes));
+  if (is_lent && hold)
+    batches_until_ = network_.Now() + static_cast<int64_t>(bytes) * kPausePerLentByte;
   if (stride_.Next() && network_.measures) [[unlikely]] {
     const EventTiming timing = Time(event);
     sender_.AddEvent(event, hold, outbox_, &timing, group);
@@ -129,11 +141,17 @@ void Outbound::Seal() {
   Settle();
 }
 
+void Outbound::TakeQuietAcks() {
+  while (const std::optional<Ack> ack = route_.writer->TakeQuietAck(sender_.stream()))
+    sender_.OnAck(*ack, outbox_);
+}
+
 void Outbound::Settle() {
-  if (!outbox_.empty()) {
+  while (!outbox_.empty()) {
     // What a cut link loses is sent again when the peer resumes.
     route_.writer->Send(outbox_);
     outbox_.clear();
+    if (route_.writer->lends()) TakeQuietAcks();
   }
   if (flusher_knows_ || !sender_.holding()) return;
   flusher_knows_ = true;

@@ -91,7 +91,9 @@ class Outbound final : public Sink, public std::enable_shared_from_this<Outbound
   bool GiveWay(size_t keep_bytes) override;
   EventTiming Time(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Whether an event may have a frame to itself, which is then counted.
-  bool MayGoAlone(Instant now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool MayGoAlone(Instant now, size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // So that in shared memory, a stream that keeps up needs no thread but its producer's.
+  void TakeQuietAcks() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Settle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Network& network_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 
 #include "base/clock.h"
 
@@ -18,12 +19,16 @@ class Pace {
   // Of the streams to one of its peers.
   explicit Pace(Pace* node) : frame_cost_(std::chrono::microseconds(40)), burst_(4), node_(node) {}
 
-  // Whether an event may have a frame to itself, which is then counted.
-  bool TakeFrame(Instant now) {
+  // Whether an event may have a frame to itself, which is then counted. A large one counts as the
+  // time that a slow copy of its `bytes` would take.
+  bool TakeFrame(Instant now, size_t bytes = 0) {
+    constexpr size_t kBytesPerNs = 4;
+    constexpr int kLeastBurst = 4;
+    const Nanos cost = std::max(frame_cost_, Nanos(bytes / kBytesPerNs));
     const Instant caught_up_at = caught_up_at_.load(std::memory_order_relaxed);
-    if (caught_up_at > now + burst_ * frame_cost_) return false;
-    if (node_ != nullptr && !node_->TakeFrame(now)) return false;
-    caught_up_at_.store(std::max(caught_up_at, now) + frame_cost_, std::memory_order_relaxed);
+    if (caught_up_at > now + std::max(burst_ * frame_cost_, kLeastBurst * cost)) return false;
+    if (node_ != nullptr && !node_->TakeFrame(now, bytes)) return false;
+    caught_up_at_.store(std::max(caught_up_at, now) + cost, std::memory_order_relaxed);
     return true;
   }
 

@@ -203,7 +203,17 @@ void Session::DropLink() {
   link_->set_shares_memory(false);
 }
 
+void Session::ForgetTails() {
+  writer_->ForgetTails([] {
+    wire::MessageT message;
+    message.forget_pages = true;
+    return EncodeControl(message);
+  });
+}
+
 void Session::Resume() {
+  // A tail may have been sent just before the Welcome, at which the client let go of all.
+  ForgetTails();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Resume();
 }
 
@@ -291,11 +301,7 @@ bool Session::KeepAlive() {
   socket_->Cork();
   for (const std::shared_ptr<Inbound>& in : Inbounds()) in->Acknowledge();
   Ping(std::move(idle));
-  writer_->ForgetTails([] {
-    wire::MessageT message;
-    message.forget_pages = true;
-    return EncodeControl(message);
-  });
+  ForgetTails();
   socket_->Uncork();
   return true;
 }

@@ -85,6 +85,7 @@ class Session {
   std::vector<std::shared_ptr<Inbound>> Inbounds() const;
   void Ping(std::vector<wire::Idle> idle = {});
   std::vector<wire::Idle> IdleStreams() const;
+  void ForgetTails();
   void OnBeat(const wire::BeatT& beat);
   // Each is false if the frame is malformed.
   bool DispatchPart(const Frame& part, std::unique_ptr<wire::MessageT>& message);

@@ -174,8 +174,9 @@ void EventHeap::Trim() {
 // Readers that hoard thus keep at most half of the limit between them.
 bool EventHeap::IsTooMuchToLend(size_t bytes) const {
   const size_t quarter = limit_ / 4;
-  return used_.load(std::memory_order_relaxed) > quarter &&
-         bytes > quarter / static_cast<size_t>(std::max(lenders_.load(), 1));
+  const size_t used = used_.load(std::memory_order_relaxed);
+  if (used <= quarter) return false;
+  return used > 2 * quarter || bytes > quarter / static_cast<size_t>(std::max(lenders_.load(), 1));
 }
 
 size_t EventHeap::touched_bytes() const {

@@ -1,6 +1,7 @@
 #include "channels/shm/ring_link.h"
 
 #include <atomic>
+#include <new>
 #include <optional>
 #include <utility>
 
@@ -10,6 +11,16 @@
 
 namespace dquob {
 namespace {
+
+// A frame that is half written, or left out, for want of memory must end the link.
+template <typename Write>
+bool OrFalse(Write write) {
+  try {
+    return write();
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
 
 class RingLink final : public LocalLink {
  public:
@@ -45,7 +56,8 @@ class RingLink final : public LocalLink {
 
   bool Send(std::span<const Frame> frames) override {
     MutexLock lock(writing_);
-    return !is_hung_up_ && Require(writer_->Send(frames));
+    return !is_hung_up_ &&
+           Require(OrFalse([&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return writer_->Send(frames); }));
   }
 
   std::optional<Frame> Receive() override {
@@ -61,6 +73,14 @@ class RingLink final : public LocalLink {
     // It has been to the side socket, where it may have taken the news of room.
     if (sleeps != own().sleeps.load(std::memory_order_relaxed)) ResumeWriting();
     return frame;
+  }
+
+  std::optional<Ack> TakeQuietAck(uint32_t stream) override {
+    if (!HasInput()) return std::nullopt;
+    MutexLock lock(reading_);
+    std::optional<Ack> ack = reader_->TakeQuietAck(stream);
+    NoteReading();
+    return ack;
   }
 
   bool HasInput() const override {
@@ -82,7 +102,8 @@ class RingLink final : public LocalLink {
 
   bool Tidy() override {
     MutexLock lock(writing_);
-    if (!is_hung_up_) Require(writer_->Tidy());
+    if (!is_hung_up_)
+      Require(OrFalse([&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return writer_->Tidy(); }));
     const uint64_t stalls = peer_->stalls;
     return std::exchange(peer_stalls_, stalls) != stalls;
   }

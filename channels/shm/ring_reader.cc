@@ -96,6 +96,25 @@ std::optional<Frame> RingReader::Receive() {
   return std::nullopt;
 }
 
+std::optional<Ack> RingReader::TakeQuietAck(uint32_t stream) {
+  struct {
+    RingEntry entry;
+    Ack ack;
+  } next;
+  const uint64_t waiting = peer_.written.load() - read_;
+  if (is_damaged_ || !AwaitsNoBytes() || waiting < sizeof(next) || waiting > Ring::kBytes)
+    return std::nullopt;
+  written_ = read_ + waiting;
+  CopyOut(&next, sizeof(next));
+  if (next.entry.head_bytes != sizeof(Ack) || next.entry.tail_bytes != 0 ||
+      next.entry.segment != 0 || !next.ack.IsQuiet() || next.ack.prefix.stream != stream) {
+    read_ -= sizeof(next);
+    return std::nullopt;
+  }
+  AnnounceRoom();
+  return next.ack;
+}
+
 bool RingReader::Begin() {
   RingEntry entry;
   if (written_ - read_ < sizeof(entry)) return false;

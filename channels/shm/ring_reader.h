@@ -24,6 +24,8 @@ class RingReader {
              Assembler::Room room);
 
   std::optional<Frame> Receive();
+  // Only if that is the next frame.
+  std::optional<Ack> TakeQuietAck(uint32_t stream);
   // Empties the side socket, and asks for it to be signalled at the next bytes.
   void Arm();
 

@@ -14,7 +14,11 @@ bool RingWriter::Send(std::span<const Frame> frames) {
     lender_.Lend(frame, entry);
     Add(entry, frame);
   }
-  return Resume();
+  const std::optional<Ack> ack =
+      frames.size() == 1 ? ReadHeader<Ack>(frames[0].head.bytes()) : std::nullopt;
+  if (!ack || !ack->IsQuiet() || !waiting_.empty()) return Resume();
+  own_.written.store(announced_ = written_);
+  return is_sound_;
 }
 
 bool RingWriter::Tidy() {
@@ -37,7 +41,7 @@ bool RingWriter::Resume() {
            Write(waiting_.front().entry, waiting_.front().frame, waiting_.front().done)) {
       waiting_.pop_front();
     }
-    if (announced_ != written_) {
+    if (announced_ != written_ || !waiting_.empty()) {
       own_.written.store(announced_ = written_);
       waker_.WakeIfAsked(peer_.sleeps, side_);
     }

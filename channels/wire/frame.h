@@ -51,7 +51,8 @@ struct FramePrefix {
   static constexpr uint16_t kMagic = 0x5164;  // "dQ"
   static constexpr uint8_t kHasTail = 2;
   static constexpr uint8_t kTailIsKept = 4;  // As in shared_tails.h.
-  static constexpr uint8_t kWantsAck = 64;   // The sender is short of memory, and waits for an Ack.
+  static constexpr uint8_t kWantsAck =
+      64;  // The sender is short of memory or credit, and waits for an Ack.
 
   uint16_t magic = kMagic;
   FrameKind kind = FrameKind::kControl;
@@ -96,6 +97,9 @@ struct EventTiming {
 
 struct Ack {
   static constexpr uint8_t kResume = 1;  // The link was cut: send again from `received`.
+  static constexpr uint8_t kQuiet = 8;  // The sender is not waiting for it, so it need wake nobody.
+
+  bool IsQuiet() const { return prefix.kind == FrameKind::kAck && prefix.flags == kQuiet; }
 
   FramePrefix prefix{.kind = FrameKind::kAck};
   uint64_t received = 0;  // Items.

@@ -56,7 +56,12 @@ std::optional<Ack> Receiver::UrgentAck() {
   // A sender stops only with a whole window out, so reading on always gets past this quarter.
   const bool urgent =
       closed_ ? announced_received_ != received_ : limit() - announced_limit_ > window_bytes_ / 4;
-  return urgent || ack_is_wanted_ ? std::optional(Announce()) : std::nullopt;
+  if (!urgent && !ack_is_wanted_) return std::nullopt;
+  // A sender that has missed a quiet one, and runs out of credit, asks for another.
+  const bool is_quiet = !ack_is_wanted_ && !closed_ && received_charge_ < announced_limit_;
+  Ack ack = Announce();
+  if (is_quiet) ack.prefix.flags = Ack::kQuiet;
+  return ack;
 }
 
 std::optional<Ack> Receiver::IdleAck() {

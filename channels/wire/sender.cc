@@ -83,10 +83,20 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
   epoch_ = event.envelope.producer.epoch();
   ++level_.events;
 
-  batch_is_held_ = hold && batches;
-  if (!joins || !batch_is_held_) Transmit(out);
+  // However large it is, waking many readers is best left to the thread that flushes.
+  const size_t held = event.has_several_readers
+                          ? level_.bytes - std::min<size_t>(level_.bytes, bytes)
+                          : level_.bytes;
+  const bool waits = hold && bytes >= kLargeEventBytes && held < MostHeldBytes();
+  batch_is_held_ = waits || (hold && batches);
+  if (!waits && (!joins || !batch_is_held_)) Transmit(out);
   if (overflow_ != Overflow::kBlock) Trim();
   Count();
+}
+
+size_t Sender::MostHeldBytes() const {
+  if (overflow_ == Overflow::kLatest) return 0;
+  return std::min({window_bytes_ / 4, backlog_bytes_ / 8, Allowance(/*blocks=*/true) / 4});
 }
 
 void Sender::Count() {
@@ -301,7 +311,8 @@ void Sender::Send(Unsent frame, Outbox& out) {
       frame.tail.bytes().empty() && batch_bytes < kLeastTailBytes ? 0 : FramePrefix::kHasTail;
   if (frame.count > 0)
     ack_is_asked_ = on_the_way() + frame.charge() > Allowance(/*blocks=*/true) / 2;
-  if (ack_is_asked_) flags |= FramePrefix::kWantsAck;
+  const bool spends_all_credit = frame.count > 0 && charged_ + frame.charge() >= limit_;
+  if (ack_is_asked_ || spends_all_credit) flags |= FramePrefix::kWantsAck;
   const ItemsHeader header{.prefix = {.kind = frame.kind, .flags = flags, .stream = stream_},
                            .first = next_item_,
                            .count = frame.count,

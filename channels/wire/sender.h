@@ -47,8 +47,8 @@ class Sender {
   // For a stream that drops and has ended: what has no credit becomes Gaps, which go with the End.
   void GiveUp(Outbox& out);
 
-  // With `hold`, a small event stays in an open batch until that fills or Flush is called. The
-  // streams of one `group` share the bytes of their batches.
+  // With `hold`, an event waits until its batch fills, or a few large ones have gathered, or Flush
+  // is called. The streams of one `group` share the bytes of their batches.
   void AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* timing = nullptr,
                 TapGroup* group = nullptr);
   // Progress is always held. Nothing may follow an End.
@@ -72,6 +72,7 @@ class Sender {
   bool ended() const { return ended_; }
   // Whether End was acknowledged.
   bool finished() const { return ended_ && unsent_.empty() && unacknowledged_.empty(); }
+  uint32_t stream() const { return stream_; }
   uint64_t items_sent() const { return next_item_; }
   // The charges of the frames that are not acknowledged, and of those that are and wait to be read.
   uint64_t on_the_way() const { return charged_ - acknowledged_charge_; }
@@ -113,6 +114,7 @@ class Sender {
     return charged_ < limit_ && !is_suspended_ &&
            (!ack_is_asked_ || on_the_way() <= Allowance(/*blocks=*/true));
   }
+  size_t MostHeldBytes() const;  // Of large events.
   void Count();
   // False if the event cannot join the last frame.
   bool JoinBatch(Offer& event, const EventTiming* timing, TapGroup& group);

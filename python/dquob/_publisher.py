@@ -76,7 +76,8 @@ class Publisher:
     def borrow(self, /, **shapes: int | Sequence[int]) -> Draft:
         """An event with an uninitialised, writable array of that shape for each vector named.
 
-        Fill the arrays, add the other fields, and `publish` it. Nothing is copied.
+        Fill the arrays, add the other fields, and `publish` it. Nothing is copied, unless
+        something other than the draft still holds an array or a view of one.
         """
         native = self._native.borrow({name: _shape(name, one) for name, one in shapes.items()})
         draft = Draft(native.arrays())

@@ -360,8 +360,10 @@ Record Draft::Finish(py::handle fields) {
   Record record = state->writer.Write(fields);
   bool can_change = false;
   for (const Writer::Lent& lent : state->writer.lent()) {
-    // The writer has one reference, and the shaped view another.
-    can_change |= lent.flat.ref_count() > 2;
+    // The writer has one reference to each, and the shaped view and the dict have the others.
+    const bool is_in_fields =
+        lent.shaped.is(py::handle(PyDict_GetItem(fields.ptr(), ToStr(lent.field->name).ptr())));
+    can_change |= lent.flat.ref_count() > 2 || lent.shaped.ref_count() > (is_in_fields ? 2 : 1);
     for (const py::object& array : {lent.flat, lent.shaped})
       array.attr("flags").attr("writeable") = false;
   }

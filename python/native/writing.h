@@ -30,7 +30,7 @@ class Draft {
   // By name.
   py::dict arrays() const;
   // Once. `fields` has the other fields, and the arrays unless they were replaced. Those become
-  // read-only. If Python holds another view of one, which it could write, the record is a copy.
+  // read-only. If anything else holds one, or a view of it, the record is a copy.
   Record Finish(py::handle fields);
 
  private:

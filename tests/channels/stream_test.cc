@@ -116,6 +116,14 @@ TEST(Stream, ALargePayloadIsNotCopied) {
   EXPECT_EQ(link.items[0].event()->record.bytes().data(), large.bytes().data());
 }
 
+TEST(Stream, HeldLargeEventsGoTogether) {
+  Link link(kRoomy);
+  for (int n = 0; n < 6; ++n) link.Add(Sample(n, 300'000), /*hold=*/true);
+  EXPECT_THAT(link.frames, IsEmpty());
+  link.Add(Sample(6, 300'000), /*hold=*/true);
+  EXPECT_THAT(link.frames, SizeIs(7));
+}
+
 TEST(Stream, EnvelopesArriveWhole) {
   Link link(kRoomy);
   const Producer other(std::string(100, 'b'), 8);
@@ -168,7 +176,8 @@ TEST(Stream, CreditStopsTheSenderButAlwaysAdmitsOneEvent) {
   for (int n = 0; n < 3; ++n) link.Add(Sample(n, 5000));
   EXPECT_THAT(link.frames, SizeIs(1));
   link.DeliverFrame();
-  EXPECT_FALSE(link.DeliverAck()) << "credit came back before the event left the queue";
+  link.DeliverAck();
+  EXPECT_THAT(link.frames, IsEmpty()) << "credit came back before the event left the queue";
   EXPECT_THAT(link.Settle(), ElementsAre("0", "1", "2"));
 }
 

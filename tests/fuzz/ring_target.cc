@@ -59,6 +59,7 @@ class ForgedRing {
     } else if (step == kRingLetsGo) {
       held_.clear();
     }
+    link_->TakeQuietAck(/*stream=*/0);
     do {
       while (std::optional<Frame> frame = link_->Receive()) Keep(*std::move(frame));
     } while (!link_->Arm());
@@ -121,7 +122,9 @@ std::vector<std::string> RingSeeds() {
       SpellStep(kRingNoteWithFile, RingText(RingNote{RingNote::Kind::kSegment, 1}));
   const std::string lent =
       entry({.head_bytes = 8, .tail_bytes = 96, .segment = 1, .offset = 4000}, 8);
+  const Ack quiet{.prefix = {.kind = FrameKind::kAck, .flags = Ack::kQuiet}};
   return {
+      SpellStep(kRingBytes, RingText(RingEntry{.head_bytes = sizeof(Ack)}) + RingText(quiet)),
       Cat(entry({.head_bytes = 24, .tail_bytes = 10}, 20),
           SpellStep(kRingBytes, std::string(14, 'y'))),
       Cat(shown, lent, entry({.segment = 1, .flags = RingEntry::kForget}, 0),

@@ -78,11 +78,12 @@ def test_a_reader_views_the_very_bytes_that_were_borrowed(source, node):
         draft["v"][0] = 1
 
 
-def test_a_view_that_is_kept_cannot_change_a_published_event(source, node):
+@pytest.mark.parametrize("view", [lambda v: v[:], lambda v: np.asarray(memoryview(v)), np.ma.array])
+def test_a_view_that_is_kept_cannot_change_a_published_event(source, node, view):
     out = advertise(source)
     events = node.subscribe(source.endpoints[0], "SELECT * FROM f")
     draft = out.borrow(v=CELLS)
-    part = draft["v"][:]
+    part = view(draft["v"])
     part[:] = 1
     out.publish(draft)
     part[:] = 2

@@ -116,6 +116,19 @@ TEST(SharedMemory, AReaderWithAKeyMapsNoEvents) {
   EXPECT_EQ(SharedPlaceOf(NextRecord(all).bytes().data()), "");
 }
 
+TEST(SharedMemory, StreamsGoOnPastTheirWindows) {
+  Neighbours nodes;
+  Subscription first = nodes.Subscribe();
+  Subscription second = nodes.Subscribe();
+  const Record event = Sample(1, kLarge);
+  // Each stream's quiet acknowledgements lie behind the other's.
+  for (int n = 0; n < 300; ++n) {
+    ASSERT_OK(nodes.publisher.Publish(event));
+    ASSERT_EQ(NextItem(second), "1");
+    ASSERT_EQ(NextItem(first), "1");
+  }
+}
+
 TEST(SharedMemory, AllReadersSeeTheOneCopy) {
   Neighbours nodes;
   Node other = Must(Node::Create());

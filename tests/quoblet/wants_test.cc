@@ -83,6 +83,15 @@ TEST(Wants, SaysYesIfTheEventIsRetainedOrItsStepIsInAVector) {
       Must(Must(node.Advertise("b", SampleSchema(), {.step = "pad[0]"})).Wants(Sample(0).bytes())));
 }
 
+TEST(Wants, ARequiredNestedBufferNeedNotBeSet) {
+  Node node = Must(Node::Create());
+  Publisher publisher = Must(node.Advertise(
+      "r", Must(Schema::FromText("table I { n: int; } table R { i: [ubyte] (required, "
+                                 "nested_flatbuffer: \"I\"); } root_type R;"))));
+  RecordBuilder builder = publisher.NewBuilder();
+  EXPECT_FALSE(Must(publisher.Wants(builder)));
+}
+
 TEST(Wants, ARequiredVectorNeedNotBeSet) {
   Node node = Must(Node::Create());
   Publisher publisher = Must(node.Advertise(

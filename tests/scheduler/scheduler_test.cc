@@ -59,6 +59,41 @@ class Rig {
   std::vector<std::shared_ptr<Queue>> inputs_;
 };
 
+TEST(Shortcut, AnIdleRuleThatOnlyForwardsNeedsNoWorkerAndKeepsItsOrder) {
+  Scheduler scheduler(Policy{});
+  ASSERT_OK(scheduler.StartWorkers(1));
+  const auto task = std::make_shared<Task>(scheduler, true);
+  const std::shared_ptr<Queue> input = task->NewInput({.bytes = 1 << 30});
+  const auto output = std::make_shared<Channel>();
+  std::atomic<std::thread::id> forwarder;
+  std::atomic<int64_t> next = 0;
+  output->Witness([&](Offer& event) {
+    forwarder = std::this_thread::get_id();
+    EXPECT_EQ(event.envelope.step, next++);
+    return true;
+  });
+  task->Append({.inputs = {input}, .outputs = {output}});
+  std::make_shared<Strand>(scheduler)->Adopt(task);
+
+  int64_t step = 0;
+  const auto put = [&] {
+    Offer event(Sample(0));
+    event.envelope.step = step++;
+    input->PutEvent(event);
+  };
+  for (int round = 0; round < 20; ++round) {
+    // This gives the task back to its worker, while events go on coming.
+    task->Interject([] {});
+    for (int n = 0; n < 50; ++n) put();
+    do {
+      put();
+      while (next < step) std::this_thread::yield();
+    } while (forwarder != std::this_thread::get_id());
+  }
+  scheduler.Stop();
+  EXPECT_EQ(task->totals().served, step);
+}
+
 std::vector<int64_t> OrderOfService(bool earliest_job_first) {
   Scheduler scheduler(Policy::Deterministic(earliest_job_first));
   std::vector<int64_t> order;

@@ -9,6 +9,11 @@
 namespace dquob::sim {
 namespace {
 
+std::optional<Ack> QuietAckIn(const Frame& frame) {
+  const std::optional<Ack> ack = ReadHeader<Ack>(frame.head.bytes());
+  return ack && ack->IsQuiet() ? ack : std::nullopt;
+}
+
 class SimulatedLink final : public LocalLink, public std::enable_shared_from_this<SimulatedLink> {
  public:
   SimulatedLink(SimulatedNetwork& network, std::shared_ptr<Host> host, std::shared_ptr<Wire> wire,
@@ -27,6 +32,7 @@ class SimulatedLink final : public LocalLink, public std::enable_shared_from_thi
     const auto on_message = [peer](SimulatedLink& self, Parts parts) {
       self.network_.OnDelivered(peer, self.host_->name, parts[0].bytes());
       self.inbox_.push_back({parts[0], parts[1]});
+      if (QuietAckIn(self.inbox_.back())) return;
       if (std::exchange(self.is_armed_, false)) self.host_->loop->SetReadable(self.fd_, true);
     };
     return {.on_open = [] {},
@@ -35,7 +41,7 @@ class SimulatedLink final : public LocalLink, public std::enable_shared_from_thi
   }
 
   bool Open(Assembler::Room /*room*/) override { return !host_->dice.Percent(3); }
-  bool lends() const override { return false; }
+  bool lends() const override { return true; }
 
   bool Send(std::span<const Frame> frames) override {
     if (knows_of_hang_up_) return false;
@@ -49,6 +55,13 @@ class SimulatedLink final : public LocalLink, public std::enable_shared_from_thi
     inbox_.pop_front();
     bytes_read_ += oldest.size();
     return oldest;
+  }
+
+  std::optional<Ack> TakeQuietAck(uint32_t stream) override {
+    const std::optional<Ack> ack = inbox_.empty() ? std::nullopt : QuietAckIn(inbox_.front());
+    if (!ack || ack->prefix.stream != stream) return std::nullopt;
+    Receive();
+    return ack;
   }
 
   bool HasInput() const override { return !inbox_.empty(); }
