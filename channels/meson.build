@@ -53,6 +53,7 @@ bundles += {
     'shm/fork_mark.cc',
     'shm/lender.cc',
     'shm/mapping.cc',
+    'shm/peer_segment.cc',
     'shm/ring_link.cc',
     'shm/ring_reader.cc',
     'shm/ring_writer.cc',

@@ -5,8 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "channels/shm/fork_mark.h"
-
 namespace dquob {
 namespace {
 
@@ -35,7 +33,14 @@ EventHeap::Segment::Segment(uint32_t id, Mapping mapping, Descriptor file)
     : id(id),
       mapping(std::move(mapping)),
       file(std::move(file)),
-      holes_{{0, this->mapping.size()}} {}
+      holes_{{0, this->mapping.size()}},
+      // A child must not write what its parent publishes, nor keep pages that it has no use for.
+      hook_([this] {
+        const Descriptor shared = std::move(this->file);
+        is_retired_ = true;
+        if (used_ == 0) return this->mapping.Unshare({});
+        if (shared) this->mapping.Unshare(shared);
+      }) {}
 
 Block EventHeap::Take(size_t bytes) {
   if (bytes < kLeastBytes || bytes > limit_) return BlockSource::Take(bytes);

@@ -10,6 +10,7 @@
 #include "absl/container/btree_map.h"
 #include "base/block_source.h"
 #include "base/sync.h"
+#include "channels/shm/fork_mark.h"
 #include "channels/shm/mapping.h"
 
 namespace dquob {
@@ -25,7 +26,7 @@ class EventHeap final : public BlockSource, public std::enable_shared_from_this<
 
     const uint32_t id;
     const Mapping mapping;
-    const Descriptor file;  // None if it is private.
+    Descriptor file;  // None if it is private, as it is in the child of a fork.
 
    private:
     friend class EventHeap;
@@ -36,6 +37,8 @@ class EventHeap final : public BlockSource, public std::enable_shared_from_this<
     size_t touched_ = 0;  // No page from here on has been allocated.
     int idle_trims_ = 0;
     bool is_retired_ = false;
+
+    const ForkHook hook_;
   };
 
   explicit EventHeap(size_t limit) : limit_(limit) {}

@@ -2,6 +2,8 @@
 #define DQUOB_CHANNELS_SHM_FORK_MARK_H_
 
 #include <cstdint>
+#include <functional>
+#include <list>
 
 namespace dquob {
 
@@ -18,6 +20,19 @@ class ForkMark {
  private:
   uint32_t forks_;
   uint32_t generation_;
+};
+
+// While it lives, `in_child` is called in each child of a fork, where no other thread runs.
+class ForkHook {
+ public:
+  explicit ForkHook(std::function<void()> in_child);
+  ForkHook(const ForkHook&) = delete;
+  ForkHook& operator=(const ForkHook&) = delete;
+  ~ForkHook();
+
+ private:
+  std::list<std::function<void()>>::iterator place_;
+  const ForkMark mark_;
 };
 
 }  // namespace dquob

@@ -65,6 +65,20 @@ Mapping::~Mapping() {
   if (data_ != nullptr) munmap(data_, size_);
 }
 
+bool Mapping::ReplaceWith(Mapping pages) const {
+  if (mremap(pages.data_, size_, size_, MREMAP_MAYMOVE | MREMAP_FIXED, data_) != data_)
+    return false;
+  pages.data_ = nullptr;
+  return true;
+}
+
+void Mapping::Unshare(const Descriptor& file) const {
+  constexpr int kFlags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE;
+  [[maybe_unused]] const void* const same =
+      file ? mmap(data_, size_, PROT_READ | PROT_WRITE, kFlags, file.get(), 0)
+           : mmap(data_, size_, PROT_NONE, kFlags | MAP_ANONYMOUS, -1, 0);
+}
+
 void Mapping::Populate(size_t from, size_t to) const {
   from -= from % static_cast<size_t>(getpagesize());
   madvise(data_ + from, to - from, kPopulateForWriting);

@@ -50,6 +50,12 @@ class Mapping {
   bool Contains(const void* address) const {
     return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(data_) < size_;
   }
+  // Each keeps the addresses, and puts other pages behind them. The first has `pages`, which are as
+  // many, and which no thread sees change; it is false if the system refuses. The second has copies
+  // of `file`'s, or with no file, nothing that may be read.
+  bool ReplaceWith(Mapping pages) const;
+  void Unshare(const Descriptor& file) const;
+
   // Allocates those pages in one call, which is quicker than a fault for each.
   void Populate(size_t from, size_t to) const;
 

@@ -5,9 +5,6 @@
 #include <new>
 #include <utility>
 
-#include "base/sync.h"
-#include "channels/shm/fork_mark.h"
-
 namespace dquob {
 namespace {
 
@@ -27,51 +24,17 @@ std::optional<Chunk> ChunkIfPossible(size_t bytes) {
 
 }  // namespace
 
-class RingReader::Returns {
- public:
-  explicit Returns(std::shared_ptr<const Mapping> own) : own_(std::move(own)) {}
-
-  void Add(uint16_t word) {
-    Ring& ring = *reinterpret_cast<Ring*>(own_->data());
-    MutexLock lock(mutex_);
-    ring.returns[count_ % Ring::kMaxLoans].store(word, std::memory_order_relaxed);
-    ring.returned.store(++count_, std::memory_order_release);
-  }
-
- private:
-  const std::shared_ptr<const Mapping> own_;
-  Mutex mutex_;
-  uint64_t count_ ABSL_GUARDED_BY(mutex_) = 0;
-};
-
-struct RingReader::PeerSegment {
-  PeerSegment(Mapping mapping, std::shared_ptr<Returns> returns)
-      : mapping(std::move(mapping)), returns(std::move(returns)) {}
-
-  const Mapping mapping;
-  const std::shared_ptr<Returns> returns;
-};
-
-struct RingReader::Lease {
-  Lease(std::shared_ptr<const PeerSegment> segment, uint16_t loan)
-      : segment(std::move(segment)), loan(loan) {}
-  ~Lease() {
-    if (!mark.is_in_child())
-      segment->returns->Add(mark.has_forked() ? loan | Ring::kStillSeen : loan);
-  }
-
-  const std::shared_ptr<const PeerSegment> segment;
-  const uint16_t loan;
-  const ForkMark mark;
-};
-
 RingReader::RingReader(std::shared_ptr<const Mapping> own, const Ring& peer, const SideSocket& side,
                        Assembler::Room room)
     : own_(*reinterpret_cast<Ring*>(own->data())),
       peer_(peer),
       side_(side),
       room_(room),
-      returns_(std::make_shared<Returns>(std::move(own))) {}
+      returns_(std::make_shared<LoanReturns>(std::move(own))) {}
+
+RingReader::~RingReader() {
+  for (const auto& [id, segment] : segments_) segment->KeepOnlyLoans();
+}
 
 std::optional<Frame> RingReader::Receive() {
   while (!is_damaged_) {
@@ -137,11 +100,11 @@ bool RingReader::Borrow(const RingEntry& entry) {
     found = segments_.find(entry.segment);
   }
   if (found == segments_.end() || entry.loan >= Ring::kMaxLoans) return false;
-  const Mapping& mapping = found->second->mapping;
+  const Mapping& mapping = found->second->mapping();
   if (entry.offset > mapping.size() || entry.tail_bytes > mapping.size() - entry.offset)
     return false;
   const Bytes tail(mapping.data() + entry.offset, entry.tail_bytes);
-  frame_.tail = {std::make_shared<Lease>(found->second, entry.loan), tail};
+  frame_.tail = PeerSegment::Borrow(found->second, entry.loan, tail);
   if ((entry.flags & RingEntry::kMustCopy) == 0) return true;
   if (tail.size() <= room_.tail_bytes) tail_.chunk = ChunkIfPossible(tail.size());
   if (tail_.chunk) {

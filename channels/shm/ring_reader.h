@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "absl/container/flat_hash_map.h"
+#include "channels/shm/peer_segment.h"
 #include "channels/shm/ring.h"
 #include "channels/wire/frame.h"
 #include "channels/wire/parts.h"
@@ -22,6 +23,7 @@ class RingReader {
   // only counted in its frame.
   RingReader(std::shared_ptr<const Mapping> own, const Ring& peer, const SideSocket& side,
              Assembler::Room room);
+  ~RingReader();
 
   std::optional<Frame> Receive();
   // Only if that is the next frame.
@@ -34,10 +36,6 @@ class RingReader {
   uint64_t bytes_read() const { return read_; }
 
  private:
-  class Returns;
-  struct PeerSegment;
-  struct Lease;
-
   // A head or tail on its way out of the ring.
   struct Piece {
     std::optional<Chunk> chunk;  // Absent if it is skipped.
@@ -57,8 +55,8 @@ class RingReader {
   const Ring& peer_;
   const SideSocket& side_;
   const Assembler::Room room_;
-  const std::shared_ptr<Returns> returns_;
-  absl::flat_hash_map<uint32_t, std::shared_ptr<const PeerSegment>> segments_;
+  const std::shared_ptr<LoanReturns> returns_;
+  absl::flat_hash_map<uint32_t, std::shared_ptr<PeerSegment>> segments_;
   Waker waker_;
 
   uint64_t written_ = 0;

@@ -168,6 +168,12 @@ Event Decoder::SharedEvent() {
   return {envelope_, TrustedRecord::Within(anchor_, payload_)};
 }
 
+Event Decoder::TakeEvent() {
+  Event event = SharedEvent();
+  if (payload_is_tail_) current_.frame.tail = {};
+  return event;
+}
+
 Offer Decoder::OfferedEvent() const {
   Offer offer = payload_is_tail_ ? Offer(schema_, current_.frame.tail) : Offer(schema_, payload_);
   offer.envelope = envelope_;

@@ -35,6 +35,8 @@ class Decoder {
   // and is valid until the next call.
   Event SharedEvent();
   Offer OfferedEvent() const;
+  // As SharedEvent, but once only, since the decoder lets go of a large event.
+  Event TakeEvent();
   // Null unless the sender timed the event.
   const EventTiming* timing() const {
     return has_timing_ && items_left_ == timed_at_ ? &timing_ : nullptr;

@@ -82,11 +82,15 @@ py::object ToArray(Buffer buffer, py::handle dtype, py::handle shape) {
   return numpy.ndarray(shape, dtype, ToMemory(std::move(buffer)));
 }
 
-py::object ToWritableArray(std::shared_ptr<void> owner, uint8_t* first, size_t bytes,
-                           py::handle dtype, size_t count) {
-  return numpy.ndarray(count, dtype,
-                       py::cast(Memory{{std::move(owner), {first, bytes}}, /*is_writable=*/true}));
+py::object ToWritableMemory(Buffer buffer) {
+  return py::cast(Memory{std::move(buffer), /*is_writable=*/true});
 }
+
+py::object ArrayOver(py::handle memory, py::handle dtype, size_t count) {
+  return numpy.ndarray(count, dtype, memory);
+}
+
+void MakeReadOnly(py::handle memory) { memory.cast<Memory&>().is_writable = false; }
 
 const Field* ShapeField(const Object& table, const Field& field) {
   const std::string name = field.name + "_shape";

@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 
 #include "dquob/buffer.h"
@@ -31,9 +30,10 @@ py::object ToMemory(Buffer buffer);
 // A read-only array over `buffer`, which it keeps alive.
 py::object ToArray(Buffer buffer, py::handle dtype, py::handle shape);
 
-// A flat array of `count` elements that can be written, over memory which `owner` keeps allocated.
-py::object ToWritableArray(std::shared_ptr<void> owner, uint8_t* first, size_t bytes,
-                           py::handle dtype, size_t count);
+// An object that lends `buffer` for writing, until MakeReadOnly, and the flat array over it.
+py::object ToWritableMemory(Buffer buffer);
+py::object ArrayOver(py::handle memory, py::handle dtype, size_t count);
+void MakeReadOnly(py::handle memory);
 
 // The field that gives the dimensions of the vector `field`: `NAME_shape`, a vector of integers.
 const Field* ShapeField(const Object& table, const Field& field);

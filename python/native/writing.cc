@@ -33,6 +33,7 @@ class Writer {
   // An array that lies in the record already.
   struct Lent {
     const Field* field = nullptr;
+    py::object memory;
     py::object flat;    // NumPy makes it the base of every view.
     py::object shaped;  // The view that is handed out.
   };
@@ -77,10 +78,10 @@ class Writer {
       RecordDraft::Loan loan =
           draft_.LendNumbers(draft_.Child(draft_.root(), field->name), element, count);
       OrRaise(draft_.status());
-      const py::object flat =
-          ToWritableArray(std::move(loan.owner), loan.data, count * ScalarSize(element),
-                          DtypeOf(model_, field->type.ElementType()), count);
-      lent_.push_back({field, flat, flat.attr("reshape")(shapes[ToStr(field->name)])});
+      const py::object memory =
+          ToWritableMemory({std::move(loan.owner), {loan.data, count * ScalarSize(element)}});
+      const py::object flat = ArrayOver(memory, DtypeOf(model_, field->type.ElementType()), count);
+      lent_.push_back({field, memory, flat, flat.attr("reshape")(shapes[ToStr(field->name)])});
     }
   }
 
@@ -364,6 +365,7 @@ Record Draft::Finish(py::handle fields) {
     const bool is_in_fields =
         lent.shaped.is(py::handle(PyDict_GetItem(fields.ptr(), ToStr(lent.field->name).ptr())));
     can_change |= lent.flat.ref_count() > 2 || lent.shaped.ref_count() > (is_in_fields ? 2 : 1);
+    MakeReadOnly(lent.memory);
     for (const py::object& array : {lent.flat, lent.shaped})
       array.attr("flags").attr("writeable") = false;
   }

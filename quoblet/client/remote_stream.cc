@@ -24,7 +24,7 @@ class StreamSource final : public ItemSource {
       const Decoder::Found found = decoder_.Next();
       if (found == Decoder::Found::kEvent) {
         if (const EventTiming* timing = decoder_.timing()) inbound_->OnTimedEvent(*timing);
-        return decoder_.SharedEvent();
+        return decoder_.TakeEvent();
       }
       if (found == Decoder::Found::kMalformed) ++network_.malformed_frames;
       if (found != Decoder::Found::kNothing) return decoder_.TakeMark();

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace dquob {
@@ -73,6 +74,19 @@ TEST(EventHeap, NobodyElseCanChangeASegment) {
             MAP_FAILED);  // NOLINT(performance-no-int-to-ptr)
   EXPECT_EQ(ftruncate(file, 0), -1);
   EXPECT_EQ(pwrite(file, "x", 1, 0), -1);
+}
+
+TEST(EventHeap, AChildWritesOnlyItsOwnCopyAndKeepsNoIdleSegment) {
+  const std::shared_ptr<EventHeap> heap = SharedHeap();
+  const Block block = heap->Take(kMiB);
+  const uint8_t* const idle = heap->Take(40 * kMiB).data;
+  *block.data = 1;
+  const pid_t child = fork();
+  if (child == 0) _exit(std::exchange(*block.data, 2) == 1 && heap->Find(idle) == nullptr ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(*block.data, 1);
 }
 
 TEST(EventHeap, ABlockThatAChildMaySeeIsNeverReused) {

@@ -76,6 +76,8 @@ def test_a_reader_views_the_very_bytes_that_were_borrowed(source, node):
         assert place_of(event[name]) == place_of(draft[name]) is not None
     with pytest.raises(ValueError, match="read-only"):
         draft["v"][0] = 1
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        draft["v"].flags.writeable = True
 
 
 @pytest.mark.parametrize("view", [lambda v: v[:], lambda v: np.asarray(memoryview(v)), np.ma.array])
@@ -139,8 +141,8 @@ def test_views_outlive_a_lost_producer(script, fault, after):
             for event in events:
                 held.append(event["v"])
                 if len(held) == after:
+                    assert place_of(held[0]) is not None
                     producer.send_signal(fault)
-    assert place_of(held[0]) is not None
     assert [(v.min(), v.max()) for v in held] == [(n, n) for n in range(len(held))]
     del held, event, events, node
     until(lambda: set(shared_files()) <= set(before))

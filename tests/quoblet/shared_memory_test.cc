@@ -218,6 +218,19 @@ TEST(SharedMemory, AHoardStaysValidAndHoldsNobodyUp) {
     ASSERT_TRUE(std::ranges::equal(hoard[n].bytes(), Sample(n, kLarge).bytes()));
 }
 
+TEST(SharedMemory, AnEventThatOutlivesItsLinkKeepsNoSegment) {
+  Record kept;
+  {
+    Neighbours nodes;
+    Subscription all = nodes.Subscribe();
+    PublishRange(nodes.publisher, 7, 8, kLarge);
+    kept = NextRecord(all);
+    ASSERT_NE(SharedPlaceOf(kept.bytes().data()), "");
+  }
+  EXPECT_EQ(SharedPlaceOf(kept.bytes().data()), "");
+  EXPECT_TRUE(std::ranges::equal(kept.bytes(), Sample(7, kLarge).bytes()));
+}
+
 TEST(OneSocket, AnEventCrossesOnceForAllOfAPeersSubscriptions) {
   for (const size_t bytes : {kLarge, 20 * kLarge}) {
     Neighbours nodes({.listen = {FreshEndpoint("tcp")}, .shared_memory = false});
