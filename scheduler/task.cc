@@ -24,7 +24,7 @@ Head HeadOf(const Queue::Entry& entry) {
 struct ShortcutBudget {
   static constexpr int kLongestChain = 4;  // Each rule of a chain holds two more locks.
   static constexpr Nanos kQuickPass = std::chrono::microseconds(1);
-  static constexpr int kShareOfSlowPasses = 20;  // They get one part in this of the time.
+  static constexpr int kShareOfSlowPasses = 4;  // They get one part in this of the time.
   static constexpr Nanos kBurst = std::chrono::milliseconds(2);
 
   static ShortcutBudget& OfThisThread() {

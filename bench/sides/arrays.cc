@@ -100,13 +100,19 @@ Numbers Slice(const Settings& settings) {
 
 Numbers CopyEvent(const Settings& settings) {
   const Pool pool = Pool::ForStream(settings["bytes"]);
-  std::vector<uint8_t> copy(pool.event_bytes());
+  constexpr size_t kPageBytes = 4096;
+  std::vector<uint8_t> room(pool.event_bytes() + kPageBytes);
   const auto handle = [&](const Buffer& event) {
-    std::memcpy(copy.data(), event.bytes().data(), copy.size());
-    Clobber(copy.data());
-    return Digest(BlockOf(copy.data()));
+    // Some processors copy many times slower between two addresses at nearly one place in their
+    // pages.
+    const uintptr_t distance = reinterpret_cast<uintptr_t>(event.bytes().data()) -
+                               reinterpret_cast<uintptr_t>(room.data());
+    uint8_t* const copy = room.data() + (distance + kPageBytes / 2) % kPageBytes;
+    std::memcpy(copy, event.bytes().data(), pool.event_bytes());
+    Clobber(copy);
+    return Digest(BlockOf(copy));
   };
-  return Time(settings, pool, copy.size(), handle,
+  return Time(settings, pool, pool.event_bytes(), handle,
               [](const Buffer& event) { return Digest(BlockOf(event)); });
 }
 
