@@ -270,7 +270,8 @@ TEST_P(Sharing, ChangesNoAnswerOrCount) {
     const ChannelOptions channel{.retain_key = seed % 2 == 0 ? "key" : ""};
     CountingNode shared(GetParam(), true, channel);
     CountingNode apart(GetParam(), false, channel);
-    EXPECT_EQ(RandomResults(seed, shared), RandomResults(seed, apart)) << seed;
+    EXPECT_THAT(RandomResults(seed, shared), testing::ContainerEq(RandomResults(seed, apart)))
+        << seed;
     EXPECT_LT(shared.calls, apart.calls) << seed;
   }
 }
