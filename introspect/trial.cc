@@ -30,7 +30,7 @@ bool AnyExpr(const ast::Statement& statement, const ExprTest& test) {
            std::ranges::any_of(select.inputs, in_input) || in_optional(select.where) ||
            std::ranges::any_of(select.group_keys, in) || in_optional(select.having);
   };
-  return std::ranges::any_of(statement.selects, in_select);
+  return std::ranges::any_of(statement.query.selects, in_select);
 }
 
 double Mean(double total, uint64_t count) {
@@ -138,7 +138,7 @@ std::string FirstImpureCall(const Script& script, const Registry& registry) {
 
 bool OnlyPicks(const Script& script) {
   const ast::Statement& statement = script.tree().statements.front();
-  const ast::Select& select = statement.selects.front();
+  const ast::Select& select = statement.query.selects.front();
   const auto is_computed = [](const ast::Expr& part) {
     return part.kind != ast::Kind::kName && part.kind != ast::Kind::kField &&
            part.kind != ast::Kind::kStar;
@@ -146,7 +146,7 @@ bool OnlyPicks(const Script& script) {
   const auto is_picked = [&](const ast::Column& column) {
     return !AnyPart(column.value, is_computed);
   };
-  return script.tree().statements.size() == 1 && statement.selects.size() == 1 &&
+  return script.tree().statements.size() == 1 && statement.query.selects.size() == 1 &&
          statement.actions.empty() && select.inputs.size() == 1 && !select.group_window &&
          std::ranges::all_of(select.columns, is_picked) &&
          !AnyExpr(statement, [](const ast::Expr& part) { return part.kind == ast::Kind::kCall; });

@@ -52,9 +52,9 @@ class Compiler {
         .find_channel = [&](const ast::Name& name) { return FindChannel(name, position); }};
     std::vector<BoundSelect> selects;
     std::vector<Need> needs;
-    for (const ast::Select& select : statement.selects) {
+    for (const ast::Select& select : statement.query.selects) {
       DQUOB_ASSIGN_OR_RETURN(selects.emplace_back(), BindSelect(select, context));
-      DQUOB_RETURN_IF_ERROR(CountColumns(selects.back(), statement.selects.size() == 1));
+      DQUOB_RETURN_IF_ERROR(CountColumns(selects.back(), statement.query.selects.size() == 1));
       for (Need& need : FindNeeds(select, selects.back())) needs.push_back(std::move(need));
     }
     DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, selects.size() == 1

@@ -1,5 +1,6 @@
 #include "query/script.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "query/syntax/ast.h"
 #include "query/syntax/parser.h"
 #include "query/syntax/printer.h"
+#include "query/syntax/walk.h"
 #include "schemas/limit_table.h"
 
 namespace dquob {
@@ -30,33 +32,6 @@ struct NameList {
 void AddParameters(const ast::Expr& expr, NameList& list) {
   if (expr.kind == ast::Kind::kParameter) list.Add(expr.text);
   for (const ast::Expr& child : expr.children) AddParameters(child, list);
-}
-
-void AddParameters(const std::optional<ast::Expr>& expr, NameList& list) {
-  if (expr) AddParameters(*expr, list);
-}
-
-void AddParameters(const std::vector<ast::Expr>& exprs, NameList& list) {
-  for (const ast::Expr& expr : exprs) AddParameters(expr, list);
-}
-
-void AddParameters(const ast::Select& select, NameList& list) {
-  for (const ast::Column& column : select.columns) AddParameters(column.value, list);
-  for (const ast::Input& input : select.inputs) {
-    if (input.window) {
-      AddParameters(input.window->size, list);
-      AddParameters(input.window->keys, list);
-    }
-    AddParameters(input.on, list);
-    AddParameters(input.within, list);
-  }
-  AddParameters(select.where, list);
-  if (select.group_window) {
-    AddParameters(select.group_window->size, list);
-    AddParameters(select.group_window->slide, list);
-  }
-  AddParameters(select.group_keys, list);
-  AddParameters(select.having, list);
 }
 
 }  // namespace
@@ -88,10 +63,8 @@ std::vector<std::string> Script::Sources() const {
   const Definitions definitions(*tree_);
   NameList list;
   for (size_t i = 0; i < tree_->statements.size(); ++i) {
-    for (const ast::Select& select : tree_->statements[i].selects) {
-      for (const ast::Input& input : select.inputs) {
-        if (!definitions.FindSource(input.channel.text, i)) list.Add(input.channel.text);
-      }
+    for (const ast::Input* input : ChannelInputs(tree_->statements[i].query)) {
+      if (!definitions.FindSource(input->channel.text, i)) list.Add(input->channel.text);
     }
   }
   return std::move(list.names);
@@ -100,8 +73,10 @@ std::vector<std::string> Script::Sources() const {
 std::vector<std::string> Script::ParameterNames() const {
   NameList list;
   for (const ast::Statement& statement : tree_->statements) {
-    for (const ast::Select& select : statement.selects) AddParameters(select, list);
-    for (const ast::Action& action : statement.actions) AddParameters(action.arguments, list);
+    const auto add = [&](const ast::Expr& expr) { AddParameters(expr, list); };
+    for (const ast::Select* select : AllSelects(statement.query)) ForEachExpr(*select, add);
+    for (const ast::Action& action : statement.actions)
+      std::ranges::for_each(action.arguments, add);
   }
   return std::move(list.names);
 }

@@ -27,7 +27,7 @@ class StatementGraph {
         if (const auto source = definitions.FindSource(channel.text, at)) Link(at, *source);
       };
       std::ranges::for_each(statement.on, reads);
-      for (const ast::Select& select : statement.selects) {
+      for (const ast::Select& select : statement.query.selects) {
         for (const ast::Input& input : select.inputs) reads(input.channel);
       }
       for (const ast::Action& action : statement.actions) {
@@ -98,7 +98,7 @@ class StatementGraph {
 std::string TopicNameOf(const ast::Statement& statement) {
   if (!statement.name.text.empty()) return statement.name.text;
   std::set<std::string> channels;
-  for (const ast::Select& select : statement.selects) {
+  for (const ast::Select& select : statement.query.selects) {
     for (const ast::Input& input : select.inputs) channels.insert(input.channel.text);
   }
   return channels.size() == 1 ? *channels.begin() : "results";

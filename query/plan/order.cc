@@ -24,7 +24,7 @@ struct Link {
 std::vector<Link> LinksOf(const ast::Script& script, const Definitions& definitions,
                           size_t reader) {
   std::vector<Link> links;
-  for (const ast::Select& select : script.statements[reader].selects) {
+  for (const ast::Select& select : script.statements[reader].query.selects) {
     for (const ast::Input& input : select.inputs) {
       if (const std::optional<size_t> source = definitions.FindSource(input.channel.text, reader)) {
         links.push_back({*source, input.channel.span});

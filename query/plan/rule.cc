@@ -80,7 +80,7 @@ absl::Status CheckOnList(const ast::Statement& statement, const Source& source) 
   if (statement.on.empty()) return absl::OkStatus();
   std::vector<ast::Name> read;
   std::vector<std::string> spellings;
-  for (const ast::Select& select : statement.selects) {
+  for (const ast::Select& select : statement.query.selects) {
     for (const ast::Input& input : select.inputs) {
       read.push_back(input.channel);
       spellings.push_back(input.channel.text);

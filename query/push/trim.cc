@@ -102,12 +102,13 @@ class Trim final : public Filter {
 bool IsPlainSelectAll(const Script& script) {
   const std::vector<ast::Statement>& statements = script.tree().statements;
   const ast::Statement& statement = statements[0];
-  const ast::Select& select = statement.selects[0];
+  const ast::Select& select = statement.query.selects[0];
   const ast::Expr& column = select.columns[0].value;
   return statements.size() == 1 && statement.kind == ast::Statement::Kind::kSelect &&
-         statement.actions.empty() && statement.selects.size() == 1 && select.inputs.size() == 1 &&
-         select.columns.size() == 1 && column.kind == ast::Kind::kStar && column.children.empty() &&
-         !select.group_window && select.group_keys.empty() && !select.having;
+         statement.actions.empty() && statement.query.selects.size() == 1 &&
+         select.inputs.size() == 1 && select.columns.size() == 1 &&
+         column.kind == ast::Kind::kStar && column.children.empty() && !select.group_window &&
+         select.group_keys.empty() && !select.having;
 }
 
 bool TrimsAnything(const Schema& schema, const std::set<std::string>& columns) {

@@ -3,6 +3,7 @@
 #define DQUOB_QUERY_SYNTAX_AST_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +40,7 @@ enum class Kind : uint8_t {
   kOmitted,  // Only in a kSlice.
   kStar,     // `*`, or (base).* Only as a whole column, or as the argument of count(*).
   kCall,     // (argument, ...). `text` is the function's name, in the case it was typed.
+             // `integer` holds kDistinctValues and kIgnoreNulls.
   kCast,     // (value). `text` is the type's name in upper case, unchecked: "DOUBLE", "INTEGER".
 
   kNegate,  // (value). Never of a number or duration literal, which holds its own sign.
@@ -86,7 +88,21 @@ enum class Kind : uint8_t {
   kMeets,     // (left, right)
   kOverlaps,  // (left, right); periods only.
   kContains,  // (left, right); periods only.
+
+  // What may be added to a call. Each wraps the call, or one of those before it in this list.
+  kOrdered,  // (call, kSortKey, ...) for f(x ORDER BY ...)
+  kFilter,   // (call, condition)
+  kOver,     // (call, kList of partition keys, kList of kSortKey, kFrame or kOmitted)
+
+  kSortKey,   // (value). `negated` is DESC, and `integer` is 1 for NULLS FIRST.
+  kFrame,     // (kFrameEnd, kFrameEnd). `text` is "ROWS" or "RANGE".
+  kFrameEnd,  // `integer` is a FrameEnd. (distance) for kPreceding and kFollowing.
 };
+
+inline constexpr int64_t kDistinctValues = 1;  // count(DISTINCT x)
+inline constexpr int64_t kIgnoreNulls = 2;     // last_value(x IGNORE NULLS)
+
+enum class FrameEnd : uint8_t { kFirstRow, kPreceding, kCurrentRow, kFollowing, kLastRow };
 
 // No parsed expression is taller than this, so it is safe to walk by recursion.
 inline constexpr uint32_t kMaxHeight = 1000;
@@ -113,6 +129,9 @@ struct Name {
 struct Column {
   Expr value;
   std::optional<Name> alias;
+  // Of a star. Each replacement has an alias, which names the field.
+  std::vector<Name> excluded;
+  std::vector<Column> replaced;
 };
 
 // What `[...]` after a channel's name asks a join to hold.
@@ -131,37 +150,72 @@ enum class Join : uint8_t {
   kInner,
   kAsOf,
   kNearest,
+  kSemi,
+  kAnti,
 };
 
+struct Query;
+
 struct Input {
+  // The text is empty for a subquery. With `query` set, any other is a name that WITH gave.
   Name channel;
+  // What it reads, if that is no channel. The inputs that use one name of a WITH share it.
+  std::shared_ptr<const Query> query;
   std::optional<Window> window;
   std::optional<Name> alias;
   Join join = Join::kCross;
-  bool left = false;  // LEFT JOIN, of any kind but kCross.
+  bool left = false;   // LEFT or FULL JOIN, of kInner, kAsOf or kNearest.
+  bool right = false;  // RIGHT or FULL JOIN, of kInner.
   std::optional<Expr> on;
-  std::optional<Expr> within;  // Of kNearest.
-  bool within_steps = false;   // Logical steps, not a duration.
-  Span span;                   // From the comma or JOIN words to the alias.
+  std::vector<Name> using_fields;  // In place of `on`.
+  std::optional<Expr> within;      // Of kNearest.
+  bool within_steps = false;       // Logical steps, not a duration.
+  bool one_to_one = false;         // Of kNearest.
+  Span span;                       // From the comma or JOIN words to the alias.
 };
 
-// TUMBLE(size) or HOP(size, slide) in GROUP BY.
+// TUMBLE, HOP or SESSION in GROUP BY, or EMIT EVERY after it.
 struct GroupWindow {
+  enum class Kind : uint8_t { kTumble, kHop, kSession, kEvery };
+
+  Kind kind = Kind::kTumble;
   Expr size;
-  std::optional<Expr> slide;  // Of HOP.
-  bool steps = false;         // Logical steps, not a duration.
+  std::optional<Expr> slide;      // Of HOP.
+  std::optional<Expr> alignment;  // An offset, or the name of a time zone.
+  bool steps = false;             // Logical steps, not a duration.
+  int64_t months = 0;             // If not 0, `size` counts units of that many months.
   Span span;
 };
 
 struct Select {
+  bool distinct = false;
   std::vector<Column> columns;
   std::vector<Input> inputs;  // At least one.
   std::optional<Expr> where;
   std::optional<GroupWindow> group_window;
   std::vector<Expr> group_keys;
+  bool group_all = false;
   std::optional<Expr> having;
+  std::optional<Expr> qualify;
+  std::vector<Expr> order;  // Each is a kSortKey.
+  std::optional<Expr> limit;
+  std::optional<Expr> offset;
   Span span;
 };
+
+struct NamedQuery {
+  Name name;
+  std::shared_ptr<const Query> query;
+};
+
+// The parser makes `a UNION ALL b ORDER BY x` a select of `*` from a subquery.
+struct Query {
+  std::vector<NamedQuery> with;
+  std::vector<Select> selects;  // Several for UNION ALL.
+};
+
+// No statement has more subqueries and WITH names than this, so they are safe to walk by recursion.
+inline constexpr size_t kMaxSubqueries = 200;
 
 // One item after THEN.
 struct Action {
@@ -180,7 +234,7 @@ struct Statement {
   bool replace = false;
   bool disabled = false;
   std::vector<Name> on;
-  std::vector<Select> selects;  // Several for UNION ALL.
+  Query query;
   std::vector<Action> actions;
   Span span;
 };

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_SYNTAX_EXPRESSION_PARSER_H_
 #define DQUOB_QUERY_SYNTAX_EXPRESSION_PARSER_H_
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,18 @@ class ExpressionParser {
   ast::Expr Column();
   // Passes the word STEPS, if it follows and `size` has no unit of its own.
   bool AcceptSteps(const ast::Expr& size);
+
+  // A value with ASC or DESC, and NULLS FIRST or LAST.
+  ast::Expr SortKey();
+
+  struct NamedWindow {
+    std::string name;
+    ast::Expr over;
+  };
+  // `(PARTITION BY ...)`, as a kOver of NULL.
+  ast::Expr WindowDefinition();
+  // Writes out each window that `expr` gives by name. Until then the name is the kOver's `text`.
+  void FillWindows(ast::Expr& expr, std::span<const NamedWindow> windows);
 
  private:
   // Operators, in expression_parser.cc.
@@ -46,6 +59,13 @@ class ExpressionParser {
   void TypeName(ast::Expr& cast);
   void SkipTimeZone();
 
+  // What may be added to a call, in window_parser.cc.
+  void InsideCall(ast::Expr& call);
+  void AfterCall(ast::Expr& call);
+  void Over(ast::Expr& over);
+  ast::Expr Frame();
+  ast::Expr FrameEnd();
+
   // An expression between brackets or keywords, where `:` and `::` do not belong to a slice.
   ast::Expr Enclosed(Precedence loosest = Precedence::kOr);
   // Appends `a, b, ...` to `parent`.
@@ -58,6 +78,7 @@ class ExpressionParser {
 
   Cursor& in_;
   bool in_subscript_ = false;
+  size_t copied_bytes_ = 0;  // Of the text of named windows.
 };
 
 }  // namespace dquob

@@ -17,6 +17,9 @@ namespace {
 using ast::Expr;
 using ast::Kind;
 
+constexpr std::string_view kFrameEnds[] = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW",
+                                           " FOLLOWING", "UNBOUNDED FOLLOWING"};
+
 bool IsNumber(const Expr& expr) {
   return expr.kind == Kind::kInteger || expr.kind == Kind::kReal || expr.kind == Kind::kDuration;
 }
@@ -72,6 +75,8 @@ class ExpressionPrinter {
         return "*";
       case Kind::kCall:
         return absl::AsciiStrToLower(expr.text) + "()";
+      case Kind::kFrameEnd:
+        return std::string(kFrameEnds[expr.integer]);
       default:
         return expr.text;
     }
@@ -96,8 +101,31 @@ class ExpressionPrinter {
         Slice(children);
         break;
       case Kind::kCall:
-        out_ += absl::AsciiStrToLower(expr.text);
-        List("(", children, ")");
+        Call(expr, {});
+        break;
+      case Kind::kOrdered:
+        Call(children[0], children.subspan(1));
+        break;
+      case Kind::kFilter:
+        Write(children[0]);
+        List(" FILTER (WHERE ", children.subspan(1), ")");
+        break;
+      case Kind::kOver:
+        Over(children);
+        break;
+      case Kind::kSortKey:
+        Write(children[0]);
+        out_ += Cat(expr.negated ? " DESC" : "", expr.integer != 0 ? " NULLS FIRST" : "");
+        break;
+      case Kind::kFrame:
+        After(expr.text + " BETWEEN ", children[0]);
+        After(" AND ", children[1]);
+        break;
+      case Kind::kFrameEnd:
+        // A field called `unbounded` must not pass for the word.
+        List(children[0].kind <= Kind::kParameter ? "" : "(", children,
+             children[0].kind <= Kind::kParameter ? "" : ")");
+        out_ += kFrameEnds[expr.integer];
         break;
       case Kind::kPeriod:
         List("PERIOD(", children, ")");
@@ -145,6 +173,24 @@ class ExpressionPrinter {
       if (expr.kind == Kind::kPrecedes) separator = " WITHIN ";
     }
     if (expr.kind == Kind::kPrecedes && expr.integer != 0) out_ += " STEPS";
+  }
+
+  void Call(const Expr& call, std::span<const Expr> order) {
+    out_ += absl::AsciiStrToLower(call.text);
+    List((call.integer & ast::kDistinctValues) != 0 ? "(DISTINCT " : "(", call.children,
+         (call.integer & ast::kIgnoreNulls) != 0 ? " IGNORE NULLS" : "");
+    List(order.empty() ? "" : " ORDER BY ", order, ")");
+  }
+
+  void Over(std::span<const Expr> parts) {
+    Write(parts[0]);
+    out_ += " OVER (";
+    const size_t begin = out_.size();
+    const auto space = [&] { return out_.size() == begin ? "" : " "; };
+    if (!parts[1].children.empty()) List("PARTITION BY ", parts[1].children, "");
+    if (!parts[2].children.empty()) List(Cat(space(), "ORDER BY "), parts[2].children, "");
+    if (parts[3].kind == Kind::kFrame) After(space(), parts[3]);
+    out_ += ')';
   }
 
   void Slice(std::span<const Expr> bounds) {

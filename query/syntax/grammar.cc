@@ -56,8 +56,11 @@ constexpr std::string_view kReserved[] = {
     "ON",   "OR",     "SELECT", "THEN",    "TRUE", "UNION",  "WHEN",     "WHERE",
 };
 
-constexpr std::string_view kClauseWords[] = {"ASOF", "CROSS",   "END",   "GROUP", "INNER",
-                                             "LEFT", "NEAREST", "OUTER", "WITHIN"};
+constexpr std::string_view kClauseWords[] = {
+    "ANTI",  "ASOF",  "CROSS",   "END",    "EXCLUDE", "FULL",   "GROUP", "INNER",
+    "LEFT",  "LIMIT", "NEAREST", "OFFSET", "ORDER",   "OUTER",  "OVER",  "QUALIFY",
+    "RIGHT", "SEMI",  "USING",   "WINDOW", "WITH",    "WITHIN",
+};
 
 constexpr std::string_view kTypeNames[] = {
     "BIGINT",   "BOOL",   "BOOLEAN", "BYTE",      "CHAR",        "DATE",         "DATETIME",
@@ -75,32 +78,18 @@ struct Refused {
 };
 
 constexpr Refused kRefused[] = {
-    {"ANTI", "ANTI JOIN is not supported; use LEFT JOIN and test for NULL"},
     {"COLLATE", "COLLATE is not supported; text is compared byte by byte"},
-    {"DISTINCT", "DISTINCT is not supported; use GROUP BY"},
-    {"EXCEPT", "EXCEPT is not supported; use LEFT JOIN and test for NULL"},
-    {"EXCLUDE", "EXCLUDE is not supported; list the columns that you want"},
-    {"FETCH", "FETCH is not supported; stop reading when you have enough events"},
-    {"FULL", "FULL JOIN is not supported"},
+    {"EXCEPT", "EXCEPT is not supported; use ANTI JOIN"},
+    {"FETCH", "FETCH is not supported; use LIMIT"},
     {"GLOB", "GLOB is not supported; use LIKE"},
-    {"INTERSECT", "INTERSECT is not supported; use a join"},
+    {"INTERSECT", "INTERSECT is not supported; use SEMI JOIN"},
     {"INTO", "SELECT INTO is not supported; use CREATE VIEW name AS SELECT"},
     {"ISNULL", "ISNULL is not supported; write IS NULL"},
-    {"LIMIT", "LIMIT is not supported; stop reading when you have enough events"},
-    {"NATURAL", "NATURAL JOIN is not supported; use JOIN ... ON"},
+    {"NATURAL", "NATURAL JOIN is not supported; use JOIN ... USING"},
     {"NOTNULL", "NOTNULL is not supported; write IS NOT NULL"},
-    {"OFFSET", "OFFSET is not supported; use a condition on _seq"},
-    {"ORDER", "ORDER BY is not supported; results come in the order of the stream"},
-    {"OVER", "OVER is not supported; use GROUP BY with TUMBLE or HOP"},
     {"POSITIONAL", "POSITIONAL JOIN is not supported; join on _seq"},
-    {"QUALIFY", "QUALIFY is not supported"},
-    {"RIGHT", "RIGHT JOIN is not supported; swap the inputs and use LEFT JOIN"},
-    {"SEMI", "SEMI JOIN is not supported"},
-    {"SIMILAR", "SIMILAR TO is not supported; use LIKE"},
+    {"SIMILAR", "SIMILAR TO is not supported; use regexp_full_match"},
     {"TABLESAMPLE", "TABLESAMPLE is not supported; use a condition such as _seq % 10 = 0"},
-    {"USING", "USING is not supported; write the condition after ON"},
-    {"WINDOW", "WINDOW is not supported; use GROUP BY with TUMBLE or HOP"},
-    {"WITH", "WITH is not supported; use CREATE VIEW name AS SELECT"},
 };
 
 bool Same(std::string_view a, std::string_view b) {

@@ -65,7 +65,8 @@ Expr ExpressionParser::Word() {
   }
   if (in_.Accept("CASE")) return Case();
   if (in_.At("SELECT")) {
-    in_.Fail(in_.Peek().span, "subqueries are not supported; use CREATE VIEW or a join");
+    in_.Fail(in_.Peek().span,
+             "a subquery can only follow FROM or JOIN; use a join, such as SEMI JOIN");
     return {};
   }
   if (!in_.AtName()) {
@@ -140,6 +141,7 @@ Expr ExpressionParser::Case() {
 }
 
 Expr ExpressionParser::Call() {
+  const Span first = in_.Peek().span;
   Expr call = Leaf(Kind::kCall, in_.Take());
   const std::string name = absl::AsciiStrToUpper(call.text);
   in_.Skip();
@@ -164,15 +166,18 @@ Expr ExpressionParser::Call() {
   } else if (name == "COUNT" && in_.Accept("*")) {
     Adopt(call, Leaf(Kind::kStar));
   } else if (!in_.At(")")) {
+    if (in_.Accept("DISTINCT")) call.integer = ast::kDistinctValues;
     List(call);
     if (name == "SUBSTRING" && call.children.size() == 1 && in_.Accept("FROM")) {
       Adopt(call, Enclosed());
       if (in_.Accept("FOR")) Adopt(call, Enclosed());
     }
+    InsideCall(call);
   }
   in_.Expect(")");
-  if (in_.At("FILTER") && in_.At("(", 1)) {
-    in_.Fail(in_.Peek().span, "FILTER is not supported; use CASE inside the aggregate");
+  if (call.kind == Kind::kCall || call.kind == Kind::kOrdered) {
+    call.span = first;
+    AfterCall(call);
   }
   return call;
 }

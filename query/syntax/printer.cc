@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "query/syntax/grammar.h"
 #include "query/syntax/lexer.h"
@@ -46,6 +47,10 @@ std::string Qualified(const ast::Name& name) {
   return plain ? name.text : Quote(name.text, '"');
 }
 
+std::string Names(const std::vector<ast::Name>& names) {
+  return Joined(names, ", ", [](const ast::Name& name) { return PrintName(name.text); });
+}
+
 std::string PrintWindow(const ast::Window& window) {
   if (!window.size)
     return Cat("[LATEST", window.keys.empty() ? "" : " BY ", Joined(window.keys), "]");
@@ -57,6 +62,9 @@ std::string PrintWindow(const ast::Window& window) {
 
 std::string JoinWords(const ast::Input& input) {
   if (input.join == ast::Join::kCross) return ", ";
+  if (input.join == ast::Join::kSemi) return " SEMI JOIN ";
+  if (input.join == ast::Join::kAnti) return " ANTI JOIN ";
+  if (input.right) return input.left ? " FULL JOIN " : " RIGHT JOIN ";
   return Cat(input.join == ast::Join::kAsOf ? " ASOF" : "",
              input.join == ast::Join::kNearest ? " NEAREST" : "", input.left ? " LEFT" : "",
              " JOIN ");
@@ -73,7 +81,8 @@ std::string PrintExtent(const ast::Expr& extent, bool steps) {
 }
 
 std::string PrintInput(const ast::Input& input) {
-  std::string text = Qualified(input.channel);
+  const bool in_place = input.query && input.channel.text.empty();
+  std::string text = in_place ? Cat("(", Print(*input.query), ")") : Qualified(input.channel);
   if (input.window) text += " " + PrintWindow(*input.window);
   if (input.alias) text += " AS " + PrintName(input.alias->text);
   if (input.on) {
@@ -81,36 +90,73 @@ std::string PrintInput(const ast::Input& input) {
     const bool enclose = input.within && HasPrecedes(*input.on);
     text += Cat(" ON ", enclose ? "(" : "", Print(*input.on), enclose ? ")" : "");
   }
+  if (!input.using_fields.empty()) text += Cat(" USING (", Names(input.using_fields), ")");
   if (input.within) text += " WITHIN " + PrintExtent(*input.within, input.within_steps);
+  if (input.one_to_one) text += " ONE TO ONE";
   return text;
 }
 
 }  // namespace
 
 std::string Print(const ast::GroupWindow& window) {
-  const std::string size = PrintExtent(window.size, window.steps);
-  if (!window.slide) return Cat("TUMBLE(", size, ")");
-  return Cat("HOP(", size, ", ", PrintExtent(*window.slide, window.steps), ")");
+  using Kind = ast::GroupWindow::Kind;
+  std::string text = PrintExtent(window.size, window.steps);
+  if (window.months == 1) text += " MONTH";
+  if (window.months > 1) text += window.months == 3 ? " QUARTER" : " YEAR";
+  if (window.kind == Kind::kEvery) return "EMIT EVERY " + text;
+  if (window.kind == Kind::kSession) {
+    // Only a number or parameter shows the parser that this is a window.
+    const ast::Expr* first = &window.size;
+    while (!first->children.empty()) first = &first->children[0];
+    const bool plain = text.starts_with(Print(*first)) && !text.starts_with('-');
+    return plain ? Cat("SESSION(", text, ")")
+                 : Cat("SESSION(1 * (", Print(window.size), window.steps ? ") STEPS)" : "))");
+  }
+  if (window.slide) text += ", " + PrintExtent(*window.slide, window.steps);
+  if (window.alignment) text += ", " + Print(*window.alignment);
+  return Cat(window.slide ? "HOP(" : "TUMBLE(", text, ")");
 }
 
 std::string Print(const ast::Column& column) {
-  return Print(column.value) + (column.alias ? " AS " + PrintName(column.alias->text) : "");
+  std::string text = Print(column.value);
+  if (!column.excluded.empty()) text += Cat(" EXCLUDE (", Names(column.excluded), ")");
+  if (!column.replaced.empty()) text += Cat(" REPLACE (", Joined(column.replaced), ")");
+  return text + (column.alias ? " AS " + PrintName(column.alias->text) : "");
 }
 
 std::string Print(const ast::Select& select) {
-  std::string text = Cat("SELECT ", Joined(select.columns), " FROM ");
+  std::string text =
+      Cat("SELECT ", select.distinct ? "DISTINCT " : "", Joined(select.columns), " FROM ");
   for (const ast::Input& input : select.inputs) {
     if (&input != select.inputs.data()) text += JoinWords(input);
     text += PrintInput(input);
   }
   if (select.where) text += " WHERE " + Print(*select.where);
-  if (select.group_window || !select.group_keys.empty()) text += " GROUP BY ";
-  if (select.group_window) {
-    text += Print(*select.group_window) + (select.group_keys.empty() ? "" : ", ");
-  }
-  text += Joined(select.group_keys);
+  const std::optional<ast::GroupWindow>& window = select.group_window;
+  const bool every = window && window->kind == ast::GroupWindow::Kind::kEvery;
+  std::vector<std::string> keys;
+  if (window && !every) keys.push_back(Print(*window));
+  if (select.group_all) keys.emplace_back("ALL");
+  for (const ast::Expr& key : select.group_keys) keys.push_back(Print(key));
+  if (!keys.empty()) text += " GROUP BY " + absl::StrJoin(keys, ", ");
+  if (every) text += " " + Print(*window);
   if (select.having) text += " HAVING " + Print(*select.having);
+  if (select.qualify) text += " QUALIFY " + Print(*select.qualify);
+  if (!select.order.empty()) text += " ORDER BY " + Joined(select.order);
+  if (select.limit) text += " LIMIT " + Print(*select.limit);
+  if (select.offset) text += " OFFSET " + Print(*select.offset);
   return text;
+}
+
+std::string Print(const ast::Query& query) {
+  const std::string with = Joined(query.with, ", ", [](const ast::NamedQuery& named) {
+    return Cat(Qualified(named.name), " AS (", Print(*named.query), ")");
+  });
+  const std::string selects = Joined(query.selects, " UNION ALL ", [&](const ast::Select& select) {
+    const bool has_ending = !select.order.empty() || select.limit || select.offset;
+    return has_ending && query.selects.size() > 1 ? Cat("(", Print(select), ")") : Print(select);
+  });
+  return with.empty() ? selects : Cat("WITH ", with, " ", selects);
 }
 
 std::string Print(const ast::Action& action) {
@@ -122,7 +168,7 @@ std::string Print(const ast::Action& action) {
 }
 
 std::string Print(const ast::Statement& statement) {
-  std::string selects = Joined(statement.selects, " UNION ALL ");
+  std::string selects = Print(statement.query);
   if (statement.kind == ast::Statement::Kind::kSelect) return selects;
   const char* create = statement.replace ? "CREATE OR REPLACE" : "CREATE";
   if (statement.kind == ast::Statement::Kind::kView) {

@@ -12,6 +12,7 @@ namespace dquob {
 
 std::string Print(const ast::Expr& expr);
 std::string Print(const ast::Select& select);
+std::string Print(const ast::Query& query);
 // With no semicolon.
 std::string Print(const ast::Statement& statement);
 std::string Print(const ast::Column& column);

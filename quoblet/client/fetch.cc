@@ -93,7 +93,8 @@ void SpareWorkers(const ChannelType& channel, std::vector<CompiledRule>& rules) 
 }
 
 std::string DescribeFetch(const QueryRequest& fetch) {
-  const std::optional<ast::Expr>& where = fetch.text.script.tree().statements[0].selects[0].where;
+  const std::optional<ast::Expr>& where =
+      fetch.text.script.tree().statements[0].query.selects[0].where;
   std::string rows = where ? Cat("the events where ", Print(*where)) : "every event";
   if (!fetch.columns) return rows;
   if (fetch.columns->empty()) return rows + ", with no columns";

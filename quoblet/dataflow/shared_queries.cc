@@ -28,9 +28,9 @@ bool MayCallImpure(const std::string& text, const Registry& registry) {
 
 // Whether it can give more than one result for an event.
 bool MayMultiply(const ast::Statement& statement) {
-  const ast::Select& select = statement.selects[0];
-  return statement.selects.size() > 1 || !statement.actions.empty() || select.inputs.size() > 1 ||
-         (select.group_window && select.group_window->slide);
+  const ast::Select& select = statement.query.selects[0];
+  return statement.query.selects.size() > 1 || !statement.actions.empty() ||
+         select.inputs.size() > 1 || (select.group_window && select.group_window->slide);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ absl::Status CheckOrder(const ast::Script& tree) {
   std::vector<size_t> unmet(count);
   std::vector<size_t> ready;
   for (size_t i = 0; i < count; ++i) {
-    for (const ast::Select& select : tree.statements[i].selects) {
+    for (const ast::Select& select : tree.statements[i].query.selects) {
       for (const ast::Input& input : select.inputs) {
         const std::optional<size_t> view = definitions.FindSource(input.channel.text, i);
         if (view) readers[*view].push_back(i);

@@ -112,7 +112,7 @@ absl::Status CheckWorkerText(const Script& script) {
   const Definitions definitions(tree);
   std::set<size_t> read;
   for (size_t i = 0; i < tree.statements.size(); ++i) {
-    for (const ast::Select& select : tree.statements[i].selects) {
+    for (const ast::Select& select : tree.statements[i].query.selects) {
       for (const ast::Input& input : select.inputs) {
         if (const auto view = definitions.FindSource(input.channel.text, i)) read.insert(*view);
       }

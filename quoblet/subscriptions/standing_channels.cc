@@ -27,7 +27,7 @@ std::vector<std::string> StandingChannels(std::string_view text) {
   while (!to_visit.empty()) {
     const size_t reader = to_visit.back();
     to_visit.pop_back();
-    for (const ast::Select& select : statements[reader].selects) {
+    for (const ast::Select& select : statements[reader].query.selects) {
       for (const ast::Input& input : select.inputs) {
         const bool latest = input.window && input.window->kind == ast::Window::Kind::kLatest;
         if (!latest && !is_standing[reader]) continue;

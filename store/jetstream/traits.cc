@@ -99,7 +99,7 @@ class Analyser {
     };
     const PlanContext context{script_.source, options_, definitions_, find};
     std::vector<BoundSelect> selects;
-    for (const ast::Select& select : statement.selects) {
+    for (const ast::Select& select : statement.query.selects) {
       DQUOB_ASSIGN_OR_RETURN(BoundSelect bound, BindSelect(select, context));
       selects.push_back(std::move(bound));
     }
@@ -286,7 +286,7 @@ absl::StatusOr<Traits> Analyse(const Script& script, const CompileOptions& optio
 absl::Status CheckStateless(const Script& script, const std::vector<CompiledRule>& rules) {
   const Source& source = script.tree().source;
   for (const CompiledRule& rule : rules) {
-    const Span span = script.tree().statements[rule.position].selects.front().span;
+    const Span span = script.tree().statements[rule.position].query.selects.front().span;
     if (rule.stateful) {
       return source.Error(span,
                           "a group cannot share a join or aggregate, since each member sees only "

@@ -31,7 +31,7 @@ std::vector<std::string> Names(const Rig& rig, const std::string& list) {
 }
 
 std::vector<ast::Column> List(const Source& source) {
-  return Must(ParseStatements(source))[0].selects[0].columns;
+  return Must(ParseStatements(source))[0].query.selects[0].columns;
 }
 
 TEST(Projection, EveryKindOfFieldIsCopiedWhole) {
@@ -114,7 +114,7 @@ TEST(Projection, AlignedListsHaveOneSchema) {
                       "UNION ALL SELECT name, 1, name FROM feed"};
   const std::vector<ast::Statement> statements = Must(ParseStatements(source));
   std::vector<std::vector<Column>> lists;
-  for (const ast::Select& select : statements[0].selects) {
+  for (const ast::Select& select : statements[0].query.selects) {
     lists.push_back(Must(BindColumns(select.columns, rig.MakeScope(source))));
   }
   ASSERT_OK(AlignColumns(std::span(lists).first(2), source));

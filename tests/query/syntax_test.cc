@@ -237,7 +237,7 @@ TEST(Script, AQuotedNameServesAsAChannelAndAsAField) {
     const Script script =
         Must(Script::Parse("SELECT " + QuoteName(name) + " FROM " + QuoteName(name), "q"));
     EXPECT_THAT(script.Sources(), ElementsAre(name));
-    EXPECT_EQ(script.tree().statements[0].selects[0].columns[0].value.text, name);
+    EXPECT_EQ(script.tree().statements[0].query.selects[0].columns[0].value.text, name);
   }
 }
 
