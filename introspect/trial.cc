@@ -6,32 +6,9 @@
 
 #include "channels/tap.h"
 #include "query/registry.h"
-#include "query/syntax/ast.h"
 
 namespace dquob {
 namespace {
-
-using ExprTest = std::function<bool(const ast::Expr&)>;
-
-bool AnyPart(const ast::Expr& expr, const ExprTest& test) {
-  return test(expr) ||
-         std::ranges::any_of(expr.children, [&](const auto& part) { return AnyPart(part, test); });
-}
-
-bool AnyExpr(const ast::Statement& statement, const ExprTest& test) {
-  const auto in = [&](const ast::Expr& expr) { return AnyPart(expr, test); };
-  const auto in_optional = [&](const std::optional<ast::Expr>& expr) { return expr && in(*expr); };
-  const auto in_input = [&](const ast::Input& input) {
-    return in_optional(input.on) || in_optional(input.within) ||
-           (input.window && std::ranges::any_of(input.window->keys, in));
-  };
-  const auto in_select = [&](const ast::Select& select) {
-    return std::ranges::any_of(select.columns, in, &ast::Column::value) ||
-           std::ranges::any_of(select.inputs, in_input) || in_optional(select.where) ||
-           std::ranges::any_of(select.group_keys, in) || in_optional(select.having);
-  };
-  return std::ranges::any_of(statement.query.selects, in_select);
-}
 
 double Mean(double total, uint64_t count) {
   return count == 0 ? 0 : total / static_cast<double>(count);
@@ -118,38 +95,13 @@ std::vector<std::pair<const std::string*, const Event*>> Merged(
 }  // namespace
 
 std::string FirstImpureCall(const Script& script, const Registry& registry) {
-  std::string found;
-  const ExprTest is_impure = [&](const ast::Expr& expr) {
-    const auto function =
-        expr.kind == ast::Kind::kCall ? registry.FindFunction(expr.text) : nullptr;
-    if (function != nullptr && !function->pure) found = function->name;
-    return !found.empty();
-  };
-  for (const ast::Statement& statement : script.tree().statements) {
-    if (AnyExpr(statement, is_impure)) return found;
-    for (const ast::Action& call : statement.actions) {
-      if (call.kind != ast::Action::Kind::kFunc) continue;
-      const std::shared_ptr<const Action> action = registry.FindAction(call.name.text);
-      if (action != nullptr && !action->pure) return action->name;
+  for (const std::string& name : script.Calls()) {
+    if (const auto function = registry.FindFunction(name); function && !function->pure) {
+      return function->name;
     }
+    if (const auto action = registry.FindAction(name); action && !action->pure) return action->name;
   }
   return "";
-}
-
-bool OnlyPicks(const Script& script) {
-  const ast::Statement& statement = script.tree().statements.front();
-  const ast::Select& select = statement.query.selects.front();
-  const auto is_computed = [](const ast::Expr& part) {
-    return part.kind != ast::Kind::kName && part.kind != ast::Kind::kField &&
-           part.kind != ast::Kind::kStar;
-  };
-  const auto is_picked = [&](const ast::Column& column) {
-    return !AnyPart(column.value, is_computed);
-  };
-  return script.tree().statements.size() == 1 && statement.query.selects.size() == 1 &&
-         statement.actions.empty() && select.inputs.size() == 1 && !select.group_window &&
-         std::ranges::all_of(select.columns, is_picked) &&
-         !AnyExpr(statement, [](const ast::Expr& part) { return part.kind == ast::Kind::kCall; });
 }
 
 Workload TryQuery(std::span<CompiledRule> rules, std::span<const ChannelSample> samples,

@@ -27,10 +27,6 @@ struct ChannelSample {
 // query must not be tried, and may answer differently on another node.
 std::string FirstImpureCall(const Script& script, const Registry& registry);
 
-// Whether `script` does no more than pick rows and columns of one channel, with no function. Its
-// results are then no larger than its events, and cheaper to make than those are to send.
-bool OnlyPicks(const Script& script);
-
 // Runs `rules` on the samples, and throws the results away. It stops at the first event after
 // `budget` seconds of `clock`.
 Workload TryQuery(std::span<CompiledRule> rules, std::span<const ChannelSample> samples,

@@ -91,7 +91,11 @@ struct CompiledRule {
   size_t position = 0;   // Among the statements of the text, from 0.
   // Whether the filter keeps rows between events.
   bool stateful = false;
-  std::string text;  // Canonical.
+  bool pure = true;         // Whether every function and action that it calls is.
+  bool multiplies = false;  // Whether one event can give several results.
+  bool has_parameters = false;
+  std::string text;                // Canonical.
+  std::vector<std::string> calls;  // As in Script::Statement.
   std::vector<CompiledInput> inputs;
   // Null if the rule has one input and its results are just the events that pass the predicate.
   std::unique_ptr<Filter> filter;

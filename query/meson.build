@@ -7,8 +7,10 @@ subdir('state')
 subdir('operators')
 subdir('join')
 subdir('aggregate')
+subdir('over')
+subdir('logical')
 subdir('plan')
 subdir('push')
 bundles += {
-  'compiler': files('compiler.cc', 'definitions.cc', 'registry.cc', 'run/pipeline.cc', 'script.cc', 'stamp.cc'),
+  'compiler': files('compiler.cc', 'definitions.cc', 'partitioning.cc', 'registry.cc', 'run/pipeline.cc', 'script.cc', 'stamp.cc'),
 }

@@ -47,16 +47,6 @@ void Enter(Table<T>& added, Table<T>& known, std::map<std::string, uint64_t>& re
   }
 }
 
-bool HasWord(std::string_view text, std::string_view word) {
-  const auto is_in_word = [&](size_t at) {
-    return at < text.size() && (absl::ascii_isalnum(text[at]) || text[at] == '_');
-  };
-  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    if ((at == 0 || !is_in_word(at - 1)) && !is_in_word(at + word.size())) return true;
-  }
-  return false;
-}
-
 template <typename T>
 std::shared_ptr<const T> Find(const Table<T>& table, std::string_view name) {
   const auto found = table.find(Key(name));
@@ -96,12 +86,13 @@ absl::Status Registry::AddAll(std::vector<Function> functions, std::vector<Actio
   return absl::OkStatus();
 }
 
-uint64_t Registry::EditionOf(std::string_view text) const {
+uint64_t Registry::EditionOf(const std::vector<std::string>& names) const {
   const std::lock_guard lock(mutex_);
-  if (replacements_.empty()) return 0;
-  const std::string lower_text = Key(text);
   uint64_t edition = 0;
-  for (const auto& [name, count] : replacements_) edition += HasWord(lower_text, name) ? count : 0;
+  for (const std::string& name : names) {
+    const auto found = replacements_.find(Key(name));
+    if (found != replacements_.end()) edition += found->second;
+  }
   return edition;
 }
 

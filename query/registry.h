@@ -35,9 +35,9 @@ class Registry {
   std::shared_ptr<const Function> FindFunction(std::string_view name) const;
   std::shared_ptr<const Action> FindAction(std::string_view name) const;
 
-  // A number that rises whenever a function or action whose name is a word of `text` is replaced.
+  // A number that rises whenever a function or action with one of these names is replaced.
   // So two compilations of one text do the same only if they have the same edition.
-  uint64_t EditionOf(std::string_view text) const;
+  uint64_t EditionOf(const std::vector<std::string>& names) const;
 
   // In order.
   std::vector<std::string> FunctionNames() const;

@@ -5,7 +5,7 @@
 BUILD_PACKAGES=(
   g++ meson ninja-build pkg-config python3 ccache
   libabsl-dev libflatbuffers-dev flatbuffers-compiler libzmq3-dev cppzmq-dev
-  libsimdjson-dev libutf8proc-dev zlib1g-dev libhwy-dev libcli11-dev libgtest-dev libgmock-dev
+  tzdata libsimdjson-dev libutf8proc-dev zlib1g-dev libhwy-dev libcli11-dev libgtest-dev libgmock-dev
   libnats-dev nats-server openssl
   libzstd-dev liblz4-dev prometheus-cpp-dev libmicrohttpd-dev curl
   pybind11-dev python3-dev python3-numpy python3-pytest

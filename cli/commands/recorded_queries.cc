@@ -7,9 +7,7 @@
 
 #include "base/names.h"
 #include "base/status.h"
-#include "query/definitions.h"
 #include "query/script.h"
-#include "query/syntax/ast.h"
 #include "store/mcap/catalog.h"
 
 namespace dquob::cli {
@@ -18,24 +16,17 @@ namespace {
 // How a script's statements depend on one another.
 class StatementGraph {
  public:
-  explicit StatementGraph(const ast::Script& script)
-      : script_(script), needs_(script.statements.size()) {
-    const Definitions definitions(script);
+  explicit StatementGraph(const Script& script)
+      : script_(script), needs_(script.statements().size()) {
     for (size_t at = 0; at < needs_.size(); ++at) {
-      const ast::Statement& statement = script.statements[at];
-      const auto reads = [&](const ast::Name& channel) {
-        if (const auto source = definitions.FindSource(channel.text, at)) Link(at, *source);
-      };
-      std::ranges::for_each(statement.on, reads);
-      for (const ast::Select& select : statement.query.selects) {
-        for (const ast::Input& input : select.inputs) reads(input.channel);
+      const Script::Statement& statement = script.statements()[at];
+      for (const auto& read : statement.reads) {
+        if (read.statement) Link(at, *read.statement);
       }
-      for (const ast::Action& action : statement.actions) {
-        if (action.kind == ast::Action::Kind::kFunc) continue;
-        const std::optional<size_t> target = definitions.Find(action.name.text);
-        if (!target || *target == at) continue;
-        Link(*target, at);
-        switched_.emplace_back(at, *target);
+      for (const auto& target : statement.switches) {
+        if (!target.statement || *target.statement == at) continue;
+        Link(*target.statement, at);
+        switched_.emplace_back(at, *target.statement);
       }
     }
   }
@@ -45,14 +36,14 @@ class StatementGraph {
   // A script that ends with statement `last`, and holds only what that needs. Where it can, it
   // keeps the layout, so that an error gives the place in the user's text.
   std::string TextFor(size_t last) const {
-    const std::string& whole = script_.source.text;
+    const std::string& whole = script_.source().text;
     std::string text = whole;
     std::ranges::replace_if(
         text, [](char c) { return c != '\n'; }, ' ');
     const std::set<size_t> kept = Closure(last);
     std::string moved;
     for (const size_t at : kept) {
-      const auto [begin, end] = script_.statements[at].span;
+      const auto [begin, end] = script_.statements()[at].span;
       if (at == last && at != *kept.rbegin()) {
         moved = whole.substr(begin, end - begin);
         continue;
@@ -89,18 +80,16 @@ class StatementGraph {
     return found;
   }
 
-  const ast::Script& script_;
+  const Script& script_;
   std::vector<std::vector<size_t>> needs_;  // By statement: what it reads, and what switches it.
   std::set<size_t> needed_;
   std::vector<std::pair<size_t, size_t>> switched_;
 };
 
-std::string TopicNameOf(const ast::Statement& statement) {
-  if (!statement.name.text.empty()) return statement.name.text;
+std::string TopicNameOf(const Script::Statement& statement) {
+  if (!statement.name.empty()) return statement.name;
   std::set<std::string> channels;
-  for (const ast::Select& select : statement.query.selects) {
-    for (const ast::Input& input : select.inputs) channels.insert(input.channel.text);
-  }
+  for (const auto& read : statement.reads) channels.insert(read.name);
   return channels.size() == 1 ? *channels.begin() : "results";
 }
 
@@ -109,8 +98,8 @@ std::string TopicNameOf(const ast::Statement& statement) {
 absl::StatusOr<std::vector<RecordedQuery>> RecordedQueries(
     const Query& query, const std::optional<std::string>& last_topic) {
   DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.text_name));
-  const std::vector<ast::Statement>& statements = script.tree().statements;
-  const StatementGraph graph(script.tree());
+  const std::vector<Script::Statement>& statements = script.statements();
+  const StatementGraph graph(script);
   std::vector<RecordedQuery> results;
   for (size_t at = 0; at < statements.size(); ++at) {
     if (!graph.IsResult(at)) continue;

@@ -18,7 +18,6 @@
 #include "dquob/subscription.h"
 #include "introspect/window_channels.h"
 #include "query/script.h"
-#include "quoblet/subscriptions/standing_channels.h"
 
 namespace dquob::cli {
 namespace {
@@ -53,7 +52,7 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
   DQUOB_RETURN_IF_ERROR(feed->Advertise(node, {.allow_blocking = true, .own_clock = true}));
   absl::StatusOr<Subscription> subscription = node.Subscribe(query.text, subscribe);
   if (!subscription.ok()) return feed->Annotated(subscription.status());
-  feed->PutFirst(StandingChannels(query.text));
+  feed->PutFirst(script.StandingSources());
 
   const auto take_results = [&]() -> absl::Status {
     DQUOB_RETURN_IF_ERROR(results.TakeReady(*subscription));

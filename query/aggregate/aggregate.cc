@@ -11,85 +11,34 @@
 #include <utility>
 #include <vector>
 
-#include "base/option_names.h"
 #include "base/status.h"
 #include "channels/late_join.h"
 #include "channels/stamping.h"
+#include "query/aggregate/group_io.h"
 #include "query/aggregate/group_table.h"
-#include "query/aggregate/key.h"
-#include "query/expr/compiled.h"
+#include "query/aggregate/running_totals.h"
 #include "query/state/until.h"
 
 namespace dquob::aggregate {
 namespace {
 
 using expr::Saturate;
-using expr::Value;
 
-// Under steady loss there is a Gap for each this many rows, besides those before results and at
-// ticks.
-constexpr uint64_t kRowsPerGap = 1024;
-
-enum Loss : uint8_t { kLate, kLateStep, kMemory, kResized, kStraddled, kAbandoned, kCutShort };
-constexpr size_t kLossKinds = kCutShort + 1;
-
-std::string Explain(Loss loss) {
-  switch (loss) {
-    case kLate:
-      return Cat("an aggregate dropped late events; allow for more ",
-                 OptionName(OptionId::kLateness));
-    case kLateStep:
-      return Cat("an aggregate dropped events whose steps were late; allow for more ",
-                 OptionName(OptionId::kStepLateness));
-    case kMemory:
-      return Cat(
-          "memory is spent, and the groups of these rows have no result; use shorter windows or "
-          "fewer keys, or raise ",
-          OptionName(OptionId::kJoinMemory), " (and any ", LimitName("query_memory"), ")");
-    case kResized:
-      return "a parameter changed the windows of an aggregate that had open groups";
-    case kStraddled:
-      return "these rows are in windows that began before a parameter changed them, and have no "
-             "result";
-    case kAbandoned:
-      return "the rule was replaced or dropped while groups were open";
-    case kCutShort:
-      break;
-  }
-  return "an input failed while groups were open";
-}
-
-expr::Nodes KeysAndArguments(const Plan& plan) {
-  expr::Nodes nodes = plan.keys;
-  for (const Call& call : plan.calls) nodes.push_back(call.argument);
-  return nodes;
-}
-
-std::vector<expr::Kind> KindsOf(const expr::Nodes& nodes) {
-  std::vector<expr::Kind> kinds;
-  for (const expr::NodePtr& node : nodes) kinds.push_back(node->kind());
-  return kinds;
-}
-
-class Aggregate final : public RowSink {
+class Aggregate final : public RowStage {
  public:
-  Aggregate(Plan plan, Project project)
-      : plan_(std::move(plan)),
-        project_(std::move(project)),
-        values_(KeysAndArguments(plan_)),
-        codec_(KindsOf(plan_.keys)),
-        supplied_(kFirstKeySlot + plan_.keys.size() + plan_.calls.size()),
-        state_{.groups = GroupTable(plan_)} {
-    if (plan_.having) having_.emplace(plan_.having);
-  }
+  Aggregate(Plan plan, std::unique_ptr<RowSink> next_stage)
+      : RowStage(std::move(next_stage)),
+        plan_(std::move(plan)),
+        io_(plan_, next()),
+        layout_(std::make_shared<Layout>(plan_.calls)),
+        state_{.groups = GroupTable(plan_, *layout_), .totals = RunningTotals(plan_.memory)} {}
 
   void TakeRow(const expr::Row& row, std::span<const Event* const> events, const Envelope& envelope,
                Emitter& out) override {
     if (state_.finished) return;
-    if (!state_.producer) state_.producer = envelope.producer;
     const WindowRange windows = plan_.grid ? WindowsOf(envelope) : WindowRange{0, 0};
     if (!windows.empty()) Add(windows, row, events, envelope, out);
-    if (++state_.rows_since_gap >= kRowsPerGap) ReportLosses(out);
+    state_.losses.CountRow(next(), out);
   }
 
   void TakeMark(Item mark, Emitter& out) override {
@@ -100,6 +49,7 @@ class Aggregate final : public RowSink {
       return;
     }
     if (const Progress* unseen = AsLateJoin(mark)) {
+      if (runs_on()) return;
       Raise(state_.unseen, *unseen);
       LeaveOutPartialWindows();
       ReportLeftOut(out);
@@ -110,66 +60,76 @@ class Aggregate final : public RowSink {
       if (end->status.ok()) {
         Finish(out);
       } else {
-        GiveUp(kCutShort, out);
+        GiveUp(Loss::kCutShort, out);
       }
     }
-    out.Emit(std::move(mark));
+    next().TakeMark(std::move(mark), out);
   }
 
   void Tick(Emitter& out) override {
     Shed();
     ReportLosses(out);
+    RowStage::Tick(out);
   }
 
   void Inherit(RowSink& previous) override {
-    auto* before = dynamic_cast<Aggregate*>(&previous);
-    if (before == nullptr) return;
+    RowStage::Inherit(previous);
+    auto* before = static_cast<Aggregate*>(&previous);
+    io_.Inherit(before->io_);
     state_ = std::move(before->state_);
+    // The groups point to the earlier layout.
+    *before->layout_ = std::move(*layout_);
+    layout_ = before->layout_;
     before->state_.finished = true;
     if (!plan_.grid || plan_.grid == before->plan_.grid) return;
+    if (runs_on()) {
+      // The rows of an open period count from the new period that holds its last row.
+      const Grid& old = *before->plan_.grid;
+      state_.groups.Renumber([&](Wide period) {
+        return plan_.grid->LastBegun(
+            Saturate(std::min<Wide>(old.End(period) - 1, state_.latest_row.value_or(0))));
+      });
+      return;
+    }
     const uint64_t groups = state_.groups.Clear();
     LeaveOutPartialWindows();
     if (!state_.latest_row) return;
     const Wide last_straddled = plan_.grid->LastBegun(*state_.latest_row);
     state_.first_whole = last_straddled + 1;
-    Lose(kResized, groups, last_straddled);
+    Lose(Loss::kResized, groups, last_straddled);
   }
 
   void Abandon(Emitter& out) override {
-    if (!state_.finished) GiveUp(kAbandoned, out);
+    if (!state_.finished) GiveUp(Loss::kAbandoned, out);
+    RowStage::Abandon(out);
   }
 
  private:
-  struct PendingGap {
-    uint64_t count = 0;
-    std::optional<Progress> until;
-  };
   // All that outlives a change of parameters.
   struct State {
     GroupTable groups;
+    RunningTotals totals;
     Progress progress;  // Of the rows.
     Progress emitted;
-    std::optional<Producer> producer;  // That of the first row.
-    uint64_t results = 0;
     std::optional<int64_t> latest_row;  // By the clock of the windows.
     // If the windows have changed: the first that no row from before the change belongs to.
     std::optional<Wide> first_whole;
     Progress unseen;    // The rows that came before the query did.
     Progress left_out;  // The results that they cost, as last reported.
-    std::array<PendingGap, kLossKinds> losses{};
-    uint64_t rows_since_gap = kRowsPerGap;  // So that the first loss is reported at once.
+    LossReport losses{kAggregateWords};
+    bool lacks_rows = false;
     bool finished = false;
   };
 
+  bool runs_on() const { return plan_.closing == Closing::kEvery; }
   // The part that the windows go by.
-  int64_t ClockOf(Progress at) const { return plan_.grid->steps ? at.step : at.time_ns; }
+  int64_t ClockOf(Progress at) const { return plan_.grid->clock.Of(at); }
 
   // Gap::until, for results up to those of `window`. The number of a window of time is no bound, as
   // the results may go on with other windows.
   Progress UntilWindow(Wide window) const {
-    if (!plan_.grid) return kForEver;
-    const int64_t start = Saturate(plan_.grid->Start(window));
-    return plan_.grid->steps ? Progress{kNoBound, start} : Progress{start, kNoBound};
+    if (!plan_.grid || runs_on()) return kForEver;
+    return plan_.grid->clock.Point(Saturate(plan_.grid->Start(window)), kNoBound);
   }
 
   // Gap::until, given that of the rows.
@@ -179,9 +139,7 @@ class Aggregate final : public RowSink {
   }
 
   void Lose(Loss loss, uint64_t count, Wide last_window) {
-    if (count == 0) return;
-    state_.losses[loss].count += count;
-    Extend(state_.losses[loss].until, UntilWindow(last_window));
+    if (count > 0) state_.losses.Add(loss, count, UntilWindow(last_window));
   }
 
   // The last window that could have held an unseen row.
@@ -200,14 +158,15 @@ class Aggregate final : public RowSink {
     if (!last) return;
     const int64_t start = Saturate(plan_.grid->Start(*last));
     Progress left_out = state_.left_out;
-    if (plan_.grid->steps) {
+    if (plan_.grid->clock.steps) {
       // A window has the time of a row that was seen, if WHERE would have rejected all the others.
       Raise(left_out, {state_.unseen.time_ns, start});
       Raise(left_out, {.time_ns = state_.groups.left_out_time_ns().value_or(Progress::kNone)});
     } else {
       Raise(left_out, {start, Saturate(*last)});
     }
-    if (std::exchange(state_.left_out, left_out) != left_out) out.Emit(LateJoin(left_out));
+    if (std::exchange(state_.left_out, left_out) != left_out)
+      next().TakeMark(LateJoin(left_out), out);
   }
 
   bool LateInTime(const Envelope& envelope) const {
@@ -217,37 +176,52 @@ class Aggregate final : public RowSink {
   // The windows that can take the row. If it belongs to others, that is a loss.
   WindowRange WindowsOf(const Envelope& envelope) {
     const Grid& grid = *plan_.grid;
-    const int64_t at = grid.steps ? envelope.step : envelope.time_ns;
-    if (grid.steps ? envelope.late_step || at < state_.progress.step : LateInTime(envelope)) {
-      ++state_.losses[grid.steps ? kLateStep : kLate].count;
+    const int64_t at = grid.clock.Of(envelope);
+    if (at < recent_.from || at >= recent_.to) Locate(at);
+    WindowRange windows = recent_.windows;
+    // A key makes no promise of order, so its row is dropped only if its group has gone.
+    if (plan_.closing == Closing::kRisingKey ? recent_.to <= ClockOf(state_.progress)
+                                             : grid.clock.IsLate(envelope, state_.progress)) {
+      state_.losses.Add(LateBy(grid.clock), 1);
       return {};
     }
     state_.latest_row = std::max(at, state_.latest_row.value_or(at));
-    WindowRange windows = grid.Around(at);
     if (state_.first_whole && !windows.empty() && windows.first < *state_.first_whole) {
-      Lose(kStraddled, 1, *state_.first_whole - 1);
+      Lose(Loss::kStraddled, 1, *state_.first_whole - 1);
       windows.first = *state_.first_whole;
     }
     return windows;
   }
 
+  void Locate(int64_t at) {
+    const Grid& grid = *plan_.grid;
+    const WindowRange windows = grid.Around(at);
+    recent_ = {windows, std::max(grid.Start(windows.last), grid.End(windows.first - 1)),
+               std::min(grid.Start(windows.last + 1), grid.End(windows.first))};
+  }
+
   void Add(WindowRange windows, const expr::Row& row, std::span<const Event* const> events,
            const Envelope& envelope, Emitter& out) {
-    const std::span<const Value> values = values_.Evaluate(row);
-    if (!values_.error().ok()) {
-      out.Emit(FailureGap(values_.error()));
-      return;
-    }
-    const size_t keys = plan_.keys.size();
+    const std::optional<GroupIo::Input> input = io_.Read(row, events, envelope, out);
+    if (!input) return;
     // Results with no window follow no progress, so none of them is late.
     const RowTime time{.late = plan_.grid && LateInTime(envelope), .ns = envelope.time_ns};
-    const uint64_t lost = state_.groups.Add(windows, codec_.Encode(values.first(keys)),
-                                            {events, values.subspan(keys)}, time);
-    Lose(kMemory, lost, windows.last);
+    if (const uint64_t lost = state_.groups.Add(windows, input->key, input->row, time); lost > 0) {
+      Lose(Loss::kMemory, lost, windows.last);
+      state_.totals.Lose(input->key);
+      state_.lacks_rows = true;
+    }
     if (plan_.memory != nullptr && plan_.memory->must_shed()) Shed();
   }
 
-  void Shed() { Lose(kMemory, state_.groups.Shed(), state_.groups.last_open().value_or(0)); }
+  void Shed() {
+    const uint64_t rows = state_.groups.Shed([&](std::string_view key) {
+      state_.totals.Lose(key);
+      state_.lacks_rows = true;
+    });
+    Lose(Loss::kMemory, rows, state_.groups.last_open().value_or(0));
+    if (state_.totals.Shed()) state_.losses.AddUncounted(Loss::kMemory);
+  }
 
   void Advance(const Grid& grid, Emitter& out) {
     const int64_t reached = ClockOf(state_.progress);
@@ -257,7 +231,7 @@ class Aggregate final : public RowSink {
 
     Progress progress = state_.emitted;
     const int64_t start = Saturate(grid.Start(first_open));
-    if (grid.steps) {
+    if (grid.clock.steps) {
       const RowTime held = std::min(state_.groups.earliest(), {false, state_.progress.time_ns});
       // The mark can grow in time until the partial windows have closed. Progress before then could
       // make a later aggregate emit one window and leave out the next.
@@ -270,14 +244,16 @@ class Aggregate final : public RowSink {
     if (progress == state_.emitted) return;
     ReportLosses(out);
     state_.emitted = progress;
-    out.Emit(progress);
+    next().TakeMark(progress, out);
   }
 
   void Finish(Emitter& out) {
     ReportLosses(out);
-    if (Close(std::nullopt, out) == 0 && plan_.global()) {
-      EmitGroup({.earliest = {false, 0}, .group = Group(state_.groups.layout())}, out);
+    if (Close(std::nullopt, out) == 0 && plan_.global() && !state_.lacks_rows) {
+      Group of_no_rows(*layout_);
+      EmitGroup({.earliest = {false, 0}, .group = of_no_rows}, out);
     }
+    ReportLosses(out);
     state_.finished = true;
   }
 
@@ -300,30 +276,22 @@ class Aggregate final : public RowSink {
   }
 
   void EmitGroup(const GroupTable::Closed& closed, Emitter& out) {
-    if (plan_.grid) {
-      supplied_[kWindowStartSlot] = Value::Int(Saturate(plan_.grid->Start(closed.window)));
-      supplied_[kWindowEndSlot] = Value::Int(Saturate(plan_.grid->End(closed.window)));
+    const uint64_t rows = closed.group.rows();
+    Group* group = runs_on() ? state_.totals.Add(closed.key, closed.group) : &closed.group;
+    if (group == nullptr) return Lose(Loss::kMemory, rows, closed.window);
+    if (std::exchange(emitting_, closed.window) != closed.window) {
+      if (plan_.grid)
+        io_.SetWindow(plan_.grid->Start(closed.window), plan_.grid->End(closed.window));
+      envelope_ = EnvelopeOf(closed);
     }
-    const std::span<Value> keys = std::span(supplied_).subspan(kFirstKeySlot);
-    codec_.Decode(closed.key, keys);
-    closed.group.Results(state_.groups.layout(), keys.subspan(plan_.keys.size()));
-
-    const expr::Row row{.supplied = supplied_};
-    if (!having_ || having_->Test(row)) {
-      project_.Emit(row, {}, EnvelopeOf(closed), out);
-      ++state_.results;
-    } else if (!having_->error().ok()) {
-      out.Emit(FailureGap(having_->error()));
-    }
+    io_.Emit(closed.key, *group, envelope_, out);
   }
 
   Envelope EnvelopeOf(const GroupTable::Closed& closed) const {
-    Envelope envelope{.time_ns = closed.earliest.ns,
-                      .sequence = state_.results,
-                      .producer = state_.producer.value_or(Producer())};
+    Envelope envelope{.time_ns = closed.earliest.ns};
     if (!plan_.grid) return envelope;
     const int64_t start = Saturate(plan_.grid->Start(closed.window));
-    if (plan_.grid->steps) {
+    if (plan_.grid->clock.steps) {
       envelope.step = start;
       envelope.late_time = closed.earliest.late;
     } else {
@@ -336,29 +304,26 @@ class Aggregate final : public RowSink {
     return envelope;
   }
 
-  void ReportLosses(Emitter& out) {
-    for (size_t loss = 0; loss < kLossKinds; ++loss) {
-      if (state_.losses[loss].count == 0) continue;
-      const Gap::Reason reason = loss <= kLateStep ? Gap::Reason::kLate : Gap::Reason::kEvicted;
-      const PendingGap pending = std::exchange(state_.losses[loss], {});
-      out.Emit(Gap{reason, pending.count, Explain(static_cast<Loss>(loss)), pending.until});
-      state_.rows_since_gap = 0;
-    }
-  }
+  void ReportLosses(Emitter& out) { state_.losses.Flush(next(), out); }
 
   const Plan plan_;
-  Project project_;
-  expr::Values values_;  // The keys, and then the arguments.
-  std::optional<expr::Condition> having_;
-  KeyCodec codec_;
-  std::vector<Value> supplied_;
+  GroupIo io_;
+  std::shared_ptr<Layout> layout_;
   State state_;
+  // The windows of every row from `from` until before `to`.
+  struct {
+    WindowRange windows;
+    Wide from = 0;
+    Wide to = 0;
+  } recent_;
+  std::optional<Wide> emitting_;  // The window that `envelope_` is for.
+  Envelope envelope_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowSink> MakeAggregate(Plan plan, Project project) {
-  return std::make_unique<Aggregate>(std::move(plan), std::move(project));
+std::unique_ptr<RowSink> MakeAggregate(Plan plan, std::unique_ptr<RowSink> next) {
+  return std::make_unique<Aggregate>(std::move(plan), std::move(next));
 }
 
 }  // namespace dquob::aggregate

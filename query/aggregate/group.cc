@@ -1,58 +1,65 @@
 #include "query/aggregate/group.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace dquob::aggregate {
-namespace {
-
-void PutPicks(const Picks& picks, const KeptRow& row, std::span<expr::Value> results) {
-  for (size_t i = 0; i < picks.picks.size(); ++i) {
-    results[picks.picks[i].call] = row.values().empty() ? expr::Value() : row.values()[i];
-  }
-}
-
-}  // namespace
 
 Layout::Layout(std::span<const Call> calls) {
-  for (size_t i = 0; i < calls.size(); ++i) {
-    const Call& call = calls[i];
-    const expr::Kind kind = call.argument->kind();
-    grows |= kind == expr::Kind::kText || !IsComparable(kind);
-    if (call.function == Function::kFirst || call.function == Function::kLast) {
-      Picks& side = call.function == Function::kFirst ? firsts : lasts;
-      side.picks.push_back({i, kind});
-      side.in_place |= !IsComparable(kind);
-    } else {
-      accumulated.push_back(i);
-      blank.emplace_back(call);
-    }
+  constexpr size_t kAlignment = alignof(std::max_align_t);
+  size_t inputs = 0;
+  for (const Call& call : calls) {
+    const Part& part = parts_.emplace_back(Part{MakeAggregator(call), bytes_, inputs});
+    bytes_ += (part.aggregator->state_bytes() + kAlignment - 1) / kAlignment * kAlignment;
+    inputs += call.Inputs().size();
+    growth_ = std::max(growth_, part.aggregator->growth());
   }
 }
 
-Group::Group(const Layout& layout)
-    : accumulators_(layout.blank),
-      first_(layout.firsts.picks.empty() ? nullptr : std::make_unique<KeptRow>()),
-      last_(layout.lasts.picks.empty() ? nullptr : std::make_unique<KeptRow>()) {}
-
-void Group::Add(const Layout& layout, const Contribution& row) {
-  ++rows_;
-  for (size_t i = 0; i < accumulators_.size(); ++i) {
-    accumulators_[i].Add(row.arguments[layout.accumulated[i]]);
-  }
-  if (first_) first_->Offer(layout.firsts, row);
-  if (last_) last_->Offer(layout.lasts, row);
+Group::Group(const Layout& layout) : layout_(&layout) {
+  if (layout.parts_.empty()) return;
+  states_ = std::make_unique_for_overwrite<std::byte[]>(layout.bytes_);
+  for (const Layout::Part& part : layout.parts_) part.aggregator->Init(&states_[part.state]);
 }
 
-void Group::Results(const Layout& layout, std::span<expr::Value> results) const {
-  for (size_t i = 0; i < accumulators_.size(); ++i) {
-    results[layout.accumulated[i]] = accumulators_[i].Result();
+Group& Group::operator=(Group&& other) noexcept {
+  std::swap(layout_, other.layout_);
+  states_.swap(other.states_);
+  rows_ = other.rows_;
+  return *this;
+}
+
+Group::~Group() {
+  if (states_ == nullptr) return;
+  for (const Layout::Part& part : layout_->parts_) part.aggregator->Destroy(&states_[part.state]);
+}
+
+void Group::Merge(const Group& later) {
+  rows_ += later.rows_;
+  for (const Layout::Part& part : layout_->parts_) {
+    part.aggregator->Merge(&states_[part.state], &later.states_[part.state]);
   }
-  if (first_) PutPicks(layout.firsts, *first_, results);
-  if (last_) PutPicks(layout.lasts, *last_, results);
+}
+
+void Group::Finish(Results& results) {
+  for (const Layout::Part& part : layout_->parts_) {
+    part.aggregator->Finish(&states_[part.state], results);
+  }
+}
+
+void Group::Reset() {
+  rows_ = 0;
+  for (const Layout::Part& part : layout_->parts_) {
+    part.aggregator->Destroy(&states_[part.state]);
+    part.aggregator->Init(&states_[part.state]);
+  }
 }
 
 size_t Group::ExtraBytes() const {
-  size_t bytes = (first_ ? first_->HeldBytes() : 0) + (last_ ? last_->HeldBytes() : 0);
-  for (const Accumulator& accumulator : accumulators_) {
-    bytes += sizeof(accumulator) + accumulator.ExtraBytes();
+  size_t bytes = layout_->bytes_;
+  if (layout_->growth_ == Aggregator::Growth::kNone) return bytes;
+  for (const Layout::Part& part : layout_->parts_) {
+    bytes += part.aggregator->ExtraBytes(&states_[part.state]);
   }
   return bytes;
 }

@@ -7,44 +7,62 @@
 #include <span>
 #include <vector>
 
-#include "query/aggregate/accumulator.h"
-#include "query/aggregate/kept_row.h"
-#include "query/aggregate/plan.h"
-#include "query/expr/value.h"
+#include "query/aggregate/aggregator.h"
 
 namespace dquob::aggregate {
 
-// How each group of an operator computes the calls.
-struct Layout {
+// Where the state of each of some calls lies in a group. After a change of parameters, a layout of
+// the same calls may be assigned to it.
+class Layout {
+ public:
   explicit Layout(std::span<const Call> calls);
 
-  // For the calls that accumulate: their positions, and their states before any row.
-  std::vector<size_t> accumulated;
-  std::vector<Accumulator> blank;
-  Picks firsts;
-  Picks lasts{.last = true};
-  bool grows = false;  // Whether a group's size can change after its first row.
+  // The greatest among the calls.
+  Aggregator::Growth growth() const { return growth_; }
+
+ private:
+  friend class Group;
+
+  struct Part {
+    std::unique_ptr<Aggregator> aggregator;
+    size_t state = 0;
+    size_t first_input = 0;
+  };
+
+  std::vector<Part> parts_;
+  size_t bytes_ = 0;
+  Aggregator::Growth growth_ = Aggregator::Growth::kNone;
 };
 
-// What is known of the rows that share a window and a key. Every call is given the same layout.
+// What is known of some rows, such as those that share a window and a key.
 class Group {
  public:
+  // `layout` must outlive it.
   explicit Group(const Layout& layout);
+  Group(Group&& other) noexcept = default;
+  Group& operator=(Group&& other) noexcept;
+  ~Group();
 
-  void Add(const Layout& layout, const Contribution& row);
-
-  // Sets one value for each call, valid until the group changes.
-  void Results(const Layout& layout, std::span<expr::Value> results) const;
+  // The row has the inputs of each call in turn.
+  void Add(const Contribution& row) {
+    ++rows_;
+    for (const Layout::Part& part : layout_->parts_) {
+      part.aggregator->Update(&states_[part.state], {row.events, row.inputs + part.first_input});
+    }
+  }
+  void Merge(const Group& later);
+  void Finish(Results& results);
+  // Forgets its rows.
+  void Reset();
 
   uint64_t rows() const { return rows_; }
   // What it holds outside itself.
   size_t ExtraBytes() const;
 
  private:
+  const Layout* layout_;
+  std::unique_ptr<std::byte[]> states_;
   uint64_t rows_ = 0;
-  std::vector<Accumulator> accumulators_;
-  std::unique_ptr<KeptRow> first_;  // Null if no call wants it.
-  std::unique_ptr<KeptRow> last_;
 };
 
 }  // namespace dquob::aggregate

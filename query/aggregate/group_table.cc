@@ -16,8 +16,10 @@ constexpr uint64_t kSlotsPerGroup = 2;
 
 }  // namespace
 
-GroupTable::GroupTable(const Plan& plan)
-    : layout_(plan.calls), global_(plan.global()), account_(plan.memory) {}
+GroupTable::GroupTable(const Plan& plan, const Layout& layout)
+    : layout_(&layout),
+      is_bounded_(plan.global() && layout.growth() != Aggregator::Growth::kWithRows),
+      account_(plan.memory) {}
 
 uint64_t GroupTable::Add(WindowRange windows, std::string_view key, const Contribution& row,
                          RowTime time) {
@@ -60,11 +62,11 @@ uint64_t GroupTable::AddToWindow(Window& window, std::string_view key, const Con
   auto found = window.groups.find(ToAbsl(key));
   if (found == window.groups.end()) {
     if (window.sealed) return 1;
-    found = window.groups.try_emplace(std::string(key), layout_).first;
+    found = window.groups.try_emplace(std::string(key), *layout_).first;
   }
   Entry& entry = found->second;
-  entry.group.Add(layout_, row);
-  if (entry.group.rows() > 1 && !layout_.grows) return 0;
+  entry.group.Add(row);
+  if (entry.group.rows() > 1 && layout_->growth() == Aggregator::Growth::kNone) return 0;
   const uint64_t bytes = kSlotsPerGroup * sizeof(*found) + key.size() + entry.group.ExtraBytes();
   if (Charge(entry.bytes, bytes)) return 0;
 
@@ -76,21 +78,15 @@ uint64_t GroupTable::AddToWindow(Window& window, std::string_view key, const Con
 }
 
 bool GroupTable::Charge(uint64_t& bytes, uint64_t wanted) {
-  if (wanted <= bytes) {
-    account_.Release(bytes - wanted);
-  } else if (global_) {
-    // One group is bounded by the size of the events.
-    account_.Take(wanted - bytes);
-  } else if (!account_.TryTake(wanted - bytes)) {
-    return false;
-  }
+  if (!is_bounded_ || wanted <= bytes) return account_.TryResize(bytes, wanted);
+  account_.Take(wanted - bytes);
   bytes = wanted;
   return true;
 }
 
-uint64_t GroupTable::Shed() {
+uint64_t GroupTable::Shed(OnLoss on_loss) {
   uint64_t rows = 0;
-  if (global_) return rows;
+  if (is_bounded_) return rows;
   for (auto place = windows_.rbegin(); place != windows_.rend() && account_.MustShed(); ++place) {
     Window& window = place->second;
     // In order, so that the loss owes nothing to the hash; and an eighth at least, to be worth
@@ -102,6 +98,7 @@ uint64_t GroupTable::Shed() {
     const size_t most_kept = keys.size() - keys.size() / 8;
     for (; !keys.empty() && (keys.size() > most_kept || account_.MustShed()); keys.pop_back()) {
       const auto group = window.groups.extract(keys.back());
+      on_loss(keys.back());
       rows += group.mapped().group.rows();
       account_.Release(group.mapped().bytes);
       window.sealed = true;
@@ -113,12 +110,12 @@ uint64_t GroupTable::Shed() {
 
 void GroupTable::Close(std::optional<Wide> first_open,
                        absl::FunctionRef<void(const Closed&)> take) {
-  std::vector<std::pair<std::string_view, const Group*>> sorted;
+  std::vector<std::pair<std::string_view, Group*>> sorted;
   while (!windows_.empty() && (!first_open || windows_.begin()->first < *first_open)) {
-    const auto& [number, window] = *windows_.begin();
+    auto& [number, window] = *windows_.begin();
     if (IsLeftOut(number)) NoteLeftOut(window.earliest);
     sorted.clear();
-    for (const auto& [key, entry] : window.groups) sorted.emplace_back(key, &entry.group);
+    for (auto& [key, entry] : window.groups) sorted.emplace_back(key, &entry.group);
     std::ranges::sort(sorted, {}, [](const auto& item) { return item.first; });
     for (const auto& [key, group] : sorted) take({number, window.earliest, key, *group});
     ForgetOldest();
@@ -135,6 +132,23 @@ uint64_t GroupTable::Clear() {
   refused_ = {};
   last_left_out_.reset();
   return groups;
+}
+
+void GroupTable::Renumber(absl::FunctionRef<Wide(Wide)> number_of) {
+  earliest_.clear();
+  refused_ = {};
+  for (auto& [number, window] : std::exchange(windows_, {})) {
+    const auto [place, is_new] = windows_.try_emplace(number_of(number));
+    if (!is_new) account_.Release(kWindowBytes);
+    Window& merged = place->second;
+    merged.earliest = std::min(merged.earliest, window.earliest);
+    for (auto& [key, entry] : window.groups) {
+      Entry& own = merged.groups.try_emplace(key, *layout_).first->second;
+      own.group.Merge(entry.group);
+      own.bytes += entry.bytes;
+    }
+  }
+  for (const auto& [number, window] : windows_) earliest_.insert(window.earliest);
 }
 
 void GroupTable::LeaveOut(Wide last) {

@@ -12,9 +12,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
-#include "query/aggregate/grid.h"
 #include "query/aggregate/group.h"
 #include "query/aggregate/plan.h"
+#include "query/state/grid.h"
 #include "query/state/memory_budget.h"
 
 namespace dquob::aggregate {
@@ -37,10 +37,14 @@ class GroupTable {
     Wide window;
     RowTime earliest;  // Among the window's rows.
     std::string_view key;
-    const Group& group;
+    Group& group;
   };
 
-  explicit GroupTable(const Plan& plan);
+  // Is told the key of each group that will lack a row for want of memory.
+  using OnLoss = absl::FunctionRef<void(std::string_view key)>;
+
+  // `layout` must outlive it.
+  GroupTable(const Plan& plan, const Layout& layout);
 
   // Adds the row to its group in each of `windows`. Gives the number of rows that will now be
   // missing from some result, as memory is spent.
@@ -48,7 +52,7 @@ class GroupTable {
 
   // Gives up groups, those of the last windows first, while queries that hold less need the memory.
   // Gives the number of their rows.
-  uint64_t Shed();
+  uint64_t Shed(OnLoss on_loss);
 
   // Hands over and forgets the groups of the windows before `first_open`, or of all, in order of
   // window and then of key.
@@ -56,6 +60,9 @@ class GroupTable {
 
   // Forgets every group, and which windows are left out. Gives the number of groups.
   uint64_t Clear();
+
+  // Gives each open window another number, in the same order. Windows that come to share one merge.
+  void Renumber(absl::FunctionRef<Wide(Wide)> number_of);
 
   // From now on the windows up to `last` have no groups, and that is no loss. They still open and
   // close, so that their times are known.
@@ -70,7 +77,6 @@ class GroupTable {
 
   // The least `earliest` of the open windows.
   RowTime earliest() const { return earliest_.empty() ? RowTime() : *earliest_.begin(); }
-  const Layout& layout() const { return layout_; }
 
  private:
   struct Entry {
@@ -96,8 +102,8 @@ class GroupTable {
   void ForgetGroups(Window& window);
   void ForgetOldest();
 
-  Layout layout_;
-  bool global_;
+  const Layout* layout_;
+  bool is_bounded_;  // It has one group, which holds at most a row for each call.
   MemoryAccount account_;
   Windows windows_;
   std::multiset<RowTime> earliest_;  // One for each window.

@@ -36,7 +36,7 @@ void Split(const ast::Expr& syntax, bool negated, bool optimise, std::vector<Con
 // Rewrites `syntax` to mean the same in `SELECT * FROM channel`. Gives false if it cannot.
 bool DropAliases(const Scope& scope, const std::string& channel, ast::Expr& syntax) {
   const bool relates_inputs =
-      syntax.kind >= ast::Kind::kPrecedes && syntax.children[0].kind == ast::Kind::kName;
+      IsTemporal(syntax.kind) && syntax.children[0].kind == ast::Kind::kName;
   if (relates_inputs || WholeInput(scope, syntax)) return false;
   if (Qualifier(scope, syntax)) {
     syntax.kind = ast::Kind::kName;
@@ -134,18 +134,6 @@ absl::StatusOr<Parameter> BindLength(const ast::Expr& syntax, const Scope& scope
   DQUOB_ASSIGN_OR_RETURN(value,
                          ExpectLength({scope.source, true}, value, "this place", takes_steps));
   return ValueOfConstant(value, *scope.source, syntax.span);
-}
-
-std::span<const std::string_view> AggregateNames() {
-  static constexpr std::string_view kNames[] = {"count", "sum",    "avg",   "min",
-                                                "max",   "stddev", "first", "last"};
-  return kNames;
-}
-
-bool IsAggregateName(std::string_view name) {
-  return std::ranges::any_of(AggregateNames(), [&](std::string_view known) {
-    return absl::EqualsIgnoreCase(ToAbsl(name), ToAbsl(known));
-  });
 }
 
 absl::StatusOr<std::vector<Term>> BindTerms(const ast::Expr& condition, const Scope& scope) {

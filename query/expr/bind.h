@@ -31,11 +31,6 @@ absl::StatusOr<Parameter> BindConstant(const ast::Expr& syntax, const Scope& sco
 // The same of a window's size or bound, in nanoseconds; see ExpectLength.
 absl::StatusOr<Parameter> BindLength(const ast::Expr& syntax, const Scope& scope, bool takes_steps);
 
-// In lower case.
-std::span<const std::string_view> AggregateNames();
-// Whether `name` is `count`, `sum` or another aggregate, in any case.
-bool IsAggregateName(std::string_view name);
-
 // One of the conditions that a WHERE, ON or HAVING joins by AND.
 struct Term {
   const Facts& facts() const { return condition->facts; }

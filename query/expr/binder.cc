@@ -11,6 +11,7 @@
 #include "base/names.h"
 #include "query/expr/arithmetic.h"
 #include "query/expr/array/hooks.h"
+#include "query/expr/call_names.h"
 #include "query/expr/casts.h"
 #include "query/expr/comparison.h"
 #include "query/expr/constants.h"
@@ -207,6 +208,15 @@ Bound Binder::BindSpecial(const ast::Expr& syntax, const Context& context) {
     case Syntax::kCall:
       DQUOB_RETURN_IF_ERROR(CheckFunctionName(scope_, syntax));
       break;
+    case Syntax::kOver:
+      return context.Error(syntax.span,
+                           "a window function can only be in the select list, QUALIFY ",
+                           "or ORDER BY, outside other such calls and aggregates; elsewhere, ",
+                           "compute it in a subquery");
+    case Syntax::kOrdered:
+    case Syntax::kFilter:
+      DQUOB_RETURN_IF_ERROR(CheckFunctionName(scope_, BareCall(syntax)));
+      return context.Error(syntax.token, "only an aggregate takes FILTER or ORDER BY");
     case Syntax::kPrecedes:
     case Syntax::kMeets:
     case Syntax::kOverlaps:

@@ -12,6 +12,7 @@
 #include "query/expr/names.h"
 #include "query/expr/optimiser.h"
 #include "query/expr/paths.h"
+#include "query/script.h"
 
 namespace dquob::expr {
 namespace {
@@ -37,10 +38,11 @@ std::optional<std::string> TagName(const Column& column) {
   return column.name + "_type";
 }
 
-// What an index or a cast is applied to.
+// What an index, a cast or an addition to a call is applied to.
 const ast::Expr& Stem(const ast::Expr& syntax) {
   const ast::Expr* stem = &syntax;
-  while (stem->kind == ast::Kind::kIndex || stem->kind == ast::Kind::kCast) {
+  while (stem->kind == ast::Kind::kIndex || stem->kind == ast::Kind::kCast ||
+         (stem->kind >= ast::Kind::kOrdered && stem->kind <= ast::Kind::kOver)) {
     stem = stem->children.data();
   }
   return *stem;
@@ -61,13 +63,15 @@ class ListBinder {
   explicit ListBinder(const Scope& scope) : scope_(scope), binder_(scope) {}
 
   absl::Status Add(const ast::Column& column) {
-    DQUOB_RETURN_IF_ERROR(column.value.kind == ast::Kind::kStar ? AddStar(column.value)
+    DQUOB_RETURN_IF_ERROR(column.value.kind == ast::Kind::kStar ? AddStar(column)
                                                                 : AddValue(column));
     if (drafts_.size() <= kMaxColumns) return absl::OkStatus();
     return scope_.source->At(
         column.value.span,
         absl::ResourceExhaustedError(Cat("this passes the limit of ", kMaxColumns, " columns")));
   }
+
+  bool empty() const { return drafts_.empty(); }
 
   absl::StatusOr<std::vector<Column>> Finish() {
     Qualify(&Draft::alias);
@@ -110,8 +114,14 @@ class ListBinder {
     return absl::OkStatus();
   }
 
-  absl::Status AddStar(const ast::Expr& star) {
+  absl::Status AddStar(const ast::Column& column) {
+    const ast::Expr& star = column.value;
     if (star.children.empty() && scope_.inputs.size() != 1) {
+      if (!column.excluded.empty() || !column.replaced.empty()) {
+        return scope_.source->Error(star.span, "'*' of a join gives a table for each input; to ",
+                                    "change the fields of one, write ",
+                                    QuoteName(scope_.inputs[0].alias), ".* here");
+      }
       for (size_t i = 0; i < scope_.inputs.size(); ++i) {
         Push(scope_.inputs[i].alias, RootOf(scope_, i, star.span));
       }
@@ -131,11 +141,36 @@ class ListBinder {
       return scope_.source->Error(star.span, "'*' would call an impure function once a field");
     }
     const std::string parent = input ? "" : Stem(star.children[0]).text;
+    DQUOB_ASSIGN_OR_RETURN(const Changes changes, FindChanges(column, object));
     for (const Field& field : object->type.object().fields) {
       if (field.deprecated || IsTag(field)) continue;
-      Push(field.name, MakeField(object, field, star.span)).parent = parent;
+      NodePtr value = MakeField(object, field, star.span);
+      if (const auto change = changes.find(&field); change != changes.end()) {
+        if (change->second == nullptr) continue;
+        DQUOB_ASSIGN_OR_RETURN(value, binder_.BindValue(*change->second));
+      }
+      Push(field.name, value).parent = parent;
     }
     return absl::OkStatus();
+  }
+
+  // What EXCLUDE and REPLACE do to each field: its new value, or null to leave it out.
+  using Changes = absl::flat_hash_map<const Field*, const ast::Expr*>;
+
+  absl::StatusOr<Changes> FindChanges(const ast::Column& star, const NodePtr& object) const {
+    Changes changes;
+    const auto add = [&](const ast::Name& name, const ast::Expr* value) -> absl::Status {
+      const ast::Expr syntax{.span = name.span, .token = name.span, .text = name.text};
+      DQUOB_ASSIGN_OR_RETURN(const NodePtr field, BindField({scope_.source}, object, syntax));
+      if (IsTag(*field->field)) {
+        return scope_.source->Error(name.span, "a union's tag goes with the union; name that");
+      }
+      if (changes.emplace(field->field, value).second) return absl::OkStatus();
+      return scope_.source->Error(name.span, "'", name.text, "' is excluded or replaced twice");
+    };
+    for (const ast::Name& name : star.excluded) DQUOB_RETURN_IF_ERROR(add(name, nullptr));
+    for (const ast::Column& one : star.replaced) DQUOB_RETURN_IF_ERROR(add(*one.alias, &one.value));
+    return changes;
   }
 
   // Puts a prefix before each name that is shared, if that tells any of them apart.
@@ -193,7 +228,7 @@ class ListBinder {
 }  // namespace
 
 std::optional<size_t> ForwardedInput(std::span<const ast::Column> list, const Scope& scope) {
-  if (list.size() != 1 || list[0].alias) return std::nullopt;
+  if (list.size() != 1 || list[0].alias || !list[0].excluded.empty()) return std::nullopt;
   const ast::Expr& only = list[0].value;
   std::optional<size_t> input;
   if (only.kind != ast::Kind::kStar) {
@@ -210,6 +245,9 @@ absl::StatusOr<std::vector<Column>> BindColumns(std::span<const ast::Column> lis
                                                 const Scope& scope) {
   ListBinder binder(scope);
   for (const ast::Column& column : list) DQUOB_RETURN_IF_ERROR(binder.Add(column));
+  if (binder.empty() && !list[0].excluded.empty()) {
+    return scope.source->Error(list[0].value.span, "EXCLUDE leaves no column");
+  }
   return binder.Finish();
 }
 

@@ -23,7 +23,8 @@ struct Column {
 };
 
 // The input whose bytes the list forwards unchanged: for `*` of one input, or `alias.*` or a lone
-// alias or channel name of an input that is never absent. Nothing if it makes a new type.
+// alias or channel name of an input that is never absent. Nothing if it makes a new type. A
+// REPLACE is not looked at.
 std::optional<size_t> ForwardedInput(std::span<const ast::Column> list, const Scope& scope);
 
 // The columns of the new type, with distinct names. `alias.*`, and `*` of one input, stand for each

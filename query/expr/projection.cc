@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/status.h"
-#include "query/expr/array/hooks.h"
 #include "query/expr/compiled.h"
+#include "query/expr/field_writer.h"
 #include "query/expr/scalar_projection.h"
 #include "schemas/builder.h"
 #include "schemas/copy.h"
@@ -45,12 +45,8 @@ class SchemaMaker {
         field.default_integer = EnumDefault(model_.enums[field.type.index]);
       }
     }
-    positions_.push_back(root_.fields.size());
     AppendField(root_, std::move(field));
   }
-
-  // For each column, its place among the fields.
-  const std::vector<size_t>& positions() const { return positions_; }
 
   absl::StatusOr<Schema> Finish() {
     root_.name = kRootName;
@@ -82,15 +78,16 @@ class SchemaMaker {
   SchemaModel model_;
   TypeImporter importer_{model_};
   Object root_;
-  std::vector<size_t> positions_;
 };
 
 class TableProjection final : public Projection {
  public:
-  TableProjection(Schema schema, const Nodes& values, const std::vector<size_t>& positions)
+  TableProjection(Schema schema, const Nodes& values)
       : schema_(std::move(schema)), values_(values) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      outputs_.push_back({values[i]->type, &ModelOf(schema_).root_table().fields[positions[i]]});
+    for (const Field& field : ModelOf(schema_).root_table().fields) {
+      const bool is_tag =
+          field.type.base == BaseType::kUnionTag || field.type.element == BaseType::kUnionTag;
+      if (!is_tag) outputs_.push_back({values[outputs_.size()]->type, &field});
     }
   }
 
@@ -99,12 +96,13 @@ class TableProjection final : public Projection {
   absl::StatusOr<Record> Run(const Row& row) override {
     const std::span<const Value> values = values_.Evaluate(row);
     if (!values_.error().ok()) return values_.error();
-    builder_.Clear();
-    const Builder::Table table = builder_.StartTable();
+    Builder& builder = writer_.builder();
+    builder.Clear();
+    const Builder::Table table = builder.StartTable();
     for (size_t i = 0; i < values.size(); ++i) {
-      if (!values[i].null()) Write(outputs_[i].type, *outputs_[i].field, values[i]);
+      if (!values[i].null()) writer_.Write(outputs_[i].type, *outputs_[i].field, values[i]);
     }
-    return builder_.FinishRecord(builder_.EndTable(table), schema_);
+    return builder.FinishRecord(builder.EndTable(table), schema_);
   }
 
  private:
@@ -113,84 +111,26 @@ class TableProjection final : public Projection {
     const Field* field;
   };
 
-  void Write(const ValueType& type, const Field& field, const Value& value) {
-    switch (type.kind) {
-      case Kind::kFloat:
-      case Kind::kDouble:
-        builder_.AddReal(field, value.real());
-        break;
-      case Kind::kText:
-        builder_.AddRef(field.offset, builder_.String(value.text()));
-        break;
-      case Kind::kObject:
-        WriteObject(type, field, value.address());
-        break;
-      case Kind::kUnion:
-        WriteUnion(type, field, value);
-        break;
-      case Kind::kVector:
-        builder_.AddRef(field.offset, CopyVector(type, field, value));
-        break;
-      case Kind::kArray:
-        builder_.AddRef(field.offset, arrays_.Write(type, value));
-        break;
-      default:
-        builder_.AddInteger(field, value.integer());
-    }
-  }
-
-  void WriteObject(const ValueType& type, const Field& field, const uint8_t* address) {
-    const Object& object = type.object();
-    if (object.is_struct) {
-      builder_.AddStruct(field.offset, address, object.size, object.alignment);
-    } else {
-      builder_.AddRef(field.offset, copier_.Table(type.model(), object, address));
-    }
-  }
-
-  void WriteUnion(const ValueType& type, const Field& field, const Value& value) {
-    const Type& member = *UnionMember(type.model().enums[type.stored.index], value.tag());
-    builder_.Add(TagSlot(field), value.tag());
-    builder_.AddRef(field.offset, copier_.Value(type.model(), member, value.address()));
-  }
-
-  Ref CopyVector(const ValueType& type, const Field& field, const Value& vector) {
-    // A vector's length comes just before its first element.
-    const auto start = [](const uint8_t* first) { return first - sizeof(uint32_t); };
-    if (type.nested_root >= 0) return copier_.NestedBuffer(start(vector.address()));
-    if (type.stored.element != BaseType::kUnion) {
-      // An array of numbers that a function gave belongs to no schema.
-      static const SchemaModel* const no_types = new SchemaModel;
-      const SchemaModel& model = type.schema ? type.model() : *no_types;
-      return copier_.Elements(model, type.stored.ElementType(), vector.address(), vector.length());
-    }
-    const Type tags{
-        .base = BaseType::kVector, .element = BaseType::kUnionTag, .index = type.stored.index};
-    builder_.AddRef(TagSlot(field), copier_.Value(type.model(), tags, start(vector.tags())));
-    return copier_.UnionVector(type.model(), type.model().enums[type.stored.index],
-                               start(vector.tags()), start(vector.address()));
-  }
-
   Schema schema_;
   Values values_;
   std::vector<Output> outputs_;
-  Builder builder_;
-  Copier copier_{builder_};
-  ArrayWriter arrays_{builder_, copier_};
+  FieldWriter writer_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Projection>> Projection::Compile(std::span<const Column> columns) {
+absl::StatusOr<Schema> Projection::SchemaOf(std::span<const Column> columns) {
   SchemaMaker maker;
+  for (const Column& column : columns) maker.Add(column);
+  return maker.Finish();
+}
+
+std::unique_ptr<Projection> Projection::Compile(const Schema& schema,
+                                                std::span<const Column> columns) {
   Nodes values;
-  for (const Column& column : columns) {
-    maker.Add(column);
-    values.push_back(column.value);
-  }
-  DQUOB_ASSIGN_OR_RETURN(Schema schema, maker.Finish());
+  for (const Column& column : columns) values.push_back(column.value);
   if (std::unique_ptr<Projection> scalar = MakeScalarProjection(schema, values)) return scalar;
-  return std::make_unique<TableProjection>(std::move(schema), values, maker.positions());
+  return std::make_unique<TableProjection>(schema, values);
 }
 
 }  // namespace dquob::expr

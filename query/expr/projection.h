@@ -17,7 +17,9 @@ namespace dquob::expr {
 // A column that is a plain field keeps its type. Any scalar that can be NULL is optional.
 class Projection {
  public:
-  static absl::StatusOr<std::unique_ptr<Projection>> Compile(std::span<const Column> columns);
+  static absl::StatusOr<Schema> SchemaOf(std::span<const Column> columns);
+  // `schema` is what SchemaOf gave.
+  static std::unique_ptr<Projection> Compile(const Schema& schema, std::span<const Column> columns);
   virtual ~Projection() = default;
 
   virtual const Schema& schema() const = 0;

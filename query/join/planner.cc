@@ -87,6 +87,12 @@ size_t ChooseLead(const BoundJoin& join, const std::vector<Position>& positions,
 
 }  // namespace
 
+absl::StatusOr<size_t> LeadOf(const BoundJoin& join, const expr::Scope& scope,
+                              std::optional<size_t> forwarded) {
+  DQUOB_ASSIGN_OR_RETURN(const std::vector<Position> positions, Place(join, scope));
+  return ChooseLead(join, positions, forwarded);
+}
+
 absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scope,
                                   std::optional<size_t> forwarded, CompiledRule& rule) {
   DQUOB_ASSIGN_OR_RETURN(std::vector<Position> positions, Place(join, scope));

@@ -17,6 +17,10 @@ namespace dquob::join {
 absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scope,
                                   std::optional<size_t> forwarded, CompiledRule& rule);
 
+// The input whose envelope the join's rows will have.
+absl::StatusOr<size_t> LeadOf(const BoundJoin& join, const expr::Scope& scope,
+                              std::optional<size_t> forwarded);
+
 }  // namespace dquob::join
 
 #endif  // DQUOB_QUERY_JOIN_PLANNER_H_

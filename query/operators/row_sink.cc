@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "query/expr/compiled.h"
+
 namespace dquob {
 namespace {
 
@@ -20,7 +22,29 @@ class ProjectSink final : public RowSink {
   Project project_;
 };
 
+class Keep final : public RowStage {
+ public:
+  Keep(const expr::NodePtr& condition, std::unique_ptr<RowSink> next)
+      : RowStage(std::move(next)), condition_(condition) {}
+
+  void TakeRow(const expr::Row& row, std::span<const Event* const> events, const Envelope& envelope,
+               Emitter& out) override {
+    if (condition_.Test(row)) {
+      next().TakeRow(row, events, envelope, out);
+    } else if (!condition_.error().ok()) {
+      next().TakeMark(FailureGap(condition_.error()), out);
+    }
+  }
+
+ private:
+  expr::Condition condition_;
+};
+
 }  // namespace
+
+std::unique_ptr<RowSink> MakeKeep(const expr::NodePtr& condition, std::unique_ptr<RowSink> next) {
+  return std::make_unique<Keep>(condition, std::move(next));
+}
 
 std::unique_ptr<RowSink> MakeProjectSink(Project project) {
   return std::make_unique<ProjectSink>(std::move(project));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "query/syntax/walk.h"
 
 namespace dquob {
 namespace {
@@ -24,11 +25,9 @@ struct Link {
 std::vector<Link> LinksOf(const ast::Script& script, const Definitions& definitions,
                           size_t reader) {
   std::vector<Link> links;
-  for (const ast::Select& select : script.statements[reader].query.selects) {
-    for (const ast::Input& input : select.inputs) {
-      if (const std::optional<size_t> source = definitions.FindSource(input.channel.text, reader)) {
-        links.push_back({*source, input.channel.span});
-      }
+  for (const ast::Input* input : ChannelInputs(script.statements[reader].query)) {
+    if (const std::optional<size_t> source = definitions.FindSource(input->channel.text, reader)) {
+      links.push_back({*source, input->channel.span});
     }
   }
   return links;

@@ -17,6 +17,7 @@
 #include "query/plan/sharing.h"
 #include "query/registry.h"
 #include "query/syntax/printer.h"
+#include "query/syntax/walk.h"
 
 namespace dquob {
 namespace {
@@ -52,7 +53,7 @@ absl::StatusOr<CallStep> BindCall(const ast::Action& call, const Schema& input,
   CallStep step;
   for (const ast::Expr& argument : call.arguments) {
     DQUOB_ASSIGN_OR_RETURN(step.arguments.emplace_back(),
-                           expr::BindConstant(argument, context.NewScope()));
+                           expr::BindConstant(argument, context.scope));
   }
   absl::StatusOr<Action::Bound> bound = action->bind(input, step.arguments);
   // Whatever code the action chose, it is the request that is refused.
@@ -80,11 +81,9 @@ absl::Status CheckOnList(const ast::Statement& statement, const Source& source) 
   if (statement.on.empty()) return absl::OkStatus();
   std::vector<ast::Name> read;
   std::vector<std::string> spellings;
-  for (const ast::Select& select : statement.query.selects) {
-    for (const ast::Input& input : select.inputs) {
-      read.push_back(input.channel);
-      spellings.push_back(input.channel.text);
-    }
+  for (const ast::Input* input : ChannelInputs(statement.query)) {
+    read.push_back(input->channel);
+    spellings.push_back(input->channel.text);
   }
   if (const ast::Name* unread = FirstMissing(statement.on, read)) {
     return source.Error(unread->span, "ON names '", unread->text, "', which no FROM reads",
@@ -111,6 +110,7 @@ absl::Status PlanActions(std::span<const ast::Action> actions, const PlanContext
       DQUOB_ASSIGN_OR_RETURN(CallStep call, BindCall(action, rule.output.schema, context));
       // An action may change any field, so none is known to match the envelope any more.
       rule.output = {.schema = call.bound.output, .no_time = rule.output.no_time};
+      rule.pure &= context.options.registry->FindAction(action.name.text)->pure;
       steps.emplace_back(std::move(call));
     } else {
       DQUOB_ASSIGN_OR_RETURN(std::string name, FindSwitched(action.name, context));
@@ -119,6 +119,7 @@ absl::Status PlanActions(std::span<const ast::Action> actions, const PlanContext
     }
     rule.steps.push_back("then " + Print(action));
   }
+  rule.multiplies = true;
   rule.filter = MakeActions(std::move(rule.filter), std::move(steps));
   return absl::OkStatus();
 }

@@ -1,5 +1,8 @@
-#include "query/plan/select.h"
+// Compiles a select, or a union of selects, into one filter.
+#include "query/operators/select.h"
 
+#include <algorithm>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,137 +15,165 @@
 #include "query/aggregate/aggregate.h"
 #include "query/join/join.h"
 #include "query/join/planner.h"
-#include "query/operators/row_sink.h"
 #include "query/operators/scan.h"
-#include "query/operators/select.h"
-#include "query/plan/aliases.h"
-#include "query/plan/no_time.h"
-#include "query/plan/output.h"
+#include "query/operators/union_all.h"
+#include "query/over/over.h"
+#include "query/plan/lower.h"
 #include "query/plan/sharing.h"
+#include "query/push/needs.h"
+#include "query/state/window_gauge.h"
 
 namespace dquob {
 namespace {
 
-// Refuses what no operator runs.
-absl::Status CheckSupported(const ast::Select& select, const Source& source) {
-  if (select.inputs.size() > 1) {
-    DQUOB_RETURN_IF_ERROR(join::CheckInputs(select, source));
-  } else if (const std::optional<ast::Window>& window = select.inputs[0].window) {
-    return source.Error(window->span, "a window applies only to an input of a join");
-  }
-  return absl::OkStatus();
+template <typename T>
+void MoveAll(std::vector<T>& from, std::vector<T>& to) {
+  std::ranges::move(from, std::back_inserter(to));
 }
 
-// Adds the only input to `rule`, and gives what its predicate leaves to be tested.
-std::optional<AdaptiveCondition> PlanWhere(BoundSelect& select, CompiledRule& rule) {
+// Adds the only input to `rule`, and leaves in `where` what its predicate does not test.
+std::optional<AdaptiveCondition> PlanWhere(const logical::Rows& rows,
+                                           std::vector<expr::Term>& where, CompiledRule& rule) {
   CompiledInput& input = rule.inputs.emplace_back();
-  input.channel = select.scope.inputs[0].channel.name;
-  input.pushdown = expr::PushdownOf(select.where);
-  rule.predicate_text.push_back(expr::TextOf(PlanPredicate(select.where, 0, input, rule)));
-  if (select.where.empty()) return std::nullopt;
-  rule.steps.push_back("select " + expr::TextOf(select.where));
-  return AdaptiveCondition(select.where, "terms on a worker", rule);
+  input.channel = rows.scope.inputs[0].channel.name;
+  input.pushdown = expr::PushdownOf(where);
+  rule.predicate_text.push_back(expr::TextOf(PlanPredicate(where, 0, input, rule)));
+  if (where.empty()) return std::nullopt;
+  rule.steps.push_back("select " + expr::TextOf(where));
+  return AdaptiveCondition(where, "terms on a worker", rule);
 }
 
-// What makes results of the rows, each of which has the envelope of input `lead`.
-absl::StatusOr<std::unique_ptr<RowSink>> PlanSink(const BoundSelect& select, size_t lead,
-                                                  CompiledRule& rule) {
-  DQUOB_RETURN_IF_ERROR(CheckGroupsHaveTime(select, lead));
-  const std::optional<aggregate::BoundAggregate>& groups = select.aggregate;
-  DQUOB_ASSIGN_OR_RETURN(Output output,
-                         PlanOutput(select, groups ? std::nullopt : std::optional(lead)));
-  rule.output = std::move(output.type);
-  rule.output.no_time = select.scope.inputs[lead].channel.no_time;
-  if (groups) rule.steps.insert(rule.steps.end(), groups->steps.begin(), groups->steps.end());
-  rule.steps.push_back(std::move(output.step));
-  if (!groups) return MakeProjectSink(std::move(output.project));
-
-  aggregate::DeclareWindowStart(groups->plan, select.columns, rule.output);
-  rule.inputs[lead].needs_progress |= groups->plan.grid.has_value();
-  rule.stateful = true;
-  return aggregate::MakeAggregate(groups->plan, std::move(output.project));
+Project ProjectOf(const logical::Node& node) {
+  const auto& project = *node.As<logical::Project>();
+  const Schema& schema = node.type.schema;
+  if (!project.forwarded) return Project(expr::Projection::Compile(schema, project.columns));
+  if (project.replacements.empty()) return Project(*project.forwarded);
+  return Project(MakeReplacing(schema, *project.forwarded, project.replacements));
 }
 
-// The operator for a select whose rows are the events of one input.
-absl::StatusOr<CompiledRule> PlanSingleInput(BoundSelect& select) {
-  CompiledRule rule;
-  std::optional<AdaptiveCondition> condition = PlanWhere(select, rule);
-  if (select.aggregate) {
-    DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RowSink> sink, PlanSink(select, /*lead=*/0, rule));
-    rule.filter = MakeScan(std::move(condition), std::move(sink));
-    return rule;
+std::string DescribeRange(RowRange range) {
+  return Cat(range.limit ? Cat("the first ", *range.limit) : "all the", " rows",
+             range.offset > 0 ? Cat(" after ", range.offset) : "");
+}
+
+// Adds the steps of `node`, and of those between it and its rows, to `rule`.
+void Describe(const logical::Node& node, CompiledRule& rule) {
+  if (node.As<logical::Rows>() != nullptr) return;
+  Describe(*node.inputs[0], rule);
+  std::vector<std::string>& steps = rule.steps;
+  if (const auto* groups = node.As<logical::Aggregate>()) {
+    steps.insert(steps.end(), groups->steps.begin(), groups->steps.end());
+  } else if (const auto* window = node.As<logical::Over>()) {
+    steps.push_back(Describe(*window));
+    rule.warnings.insert(rule.warnings.end(), window->warnings.begin(), window->warnings.end());
+  } else if (const auto* keep = node.As<logical::Keep>()) {
+    if (!keep->text.empty()) steps.push_back(keep->text);
+  } else if (const auto* unnest = node.As<logical::Unnest>()) {
+    steps.push_back(unnest->text);
+  } else if (const auto* limit = node.As<logical::Limit>()) {
+    steps.push_back(Cat("take ", DescribeRange(limit->range), ", and then end"));
+  } else if (const auto* project = node.As<logical::Project>()) {
+    std::string step;
+    for (const expr::Column& column : project->columns) {
+      step += Cat(step.empty() ? "project " : ", ", QuoteName(column.name));
+    }
+    for (const expr::Replacement& replacement : project->replacements) {
+      step += Cat(step.empty() ? "replace " : ", ", QuoteName(replacement.field->name));
+    }
+    const expr::Scope& scope = node.Source().As<logical::Rows>()->scope;
+    if (step.empty()) step = "forward " + QuoteName(scope.inputs[*project->forwarded].alias);
+    steps.push_back(std::move(step));
+    if (project->order.empty()) return;
+    steps.push_back(Cat("sort by ", project->order_text, "; emit ", DescribeRange(project->range),
+                        " when the stream ends",
+                        project->range.limit ? "; hold only those" : "; nothing bounds them"));
   }
-  DQUOB_ASSIGN_OR_RETURN(Output output, PlanOutput(select, /*envelope_input=*/0));
-  rule.output = std::move(output.type);
-  rule.output.no_time = select.scope.inputs[0].channel.no_time;
-  if (!output.project.forwards()) rule.steps.push_back(std::move(output.step));
-  if (condition || !output.project.forwards()) {
-    rule.filter = MakeSelect(std::move(condition), std::move(output.project));
-  }
-  ShareSelect(select, rule);
-  return rule;
 }
 
-absl::StatusOr<CompiledRule> PlanSeveralInputs(const BoundSelect& select,
-                                               const join::BoundJoin& bound) {
-  DQUOB_RETURN_IF_ERROR(CheckJoinHasTime(select));
+// What takes the rows of a select. Sets `needs_progress` if any part of that does.
+std::unique_ptr<RowSink> SinkOf(const logical::Node& top, const CompileOptions& options,
+                                bool& needs_progress) {
+  const auto& project = *top.As<logical::Project>();
+  std::unique_ptr<RowSink> sink = project.order.empty() ? MakeProjectSink(ProjectOf(top))
+                                                        : MakeSort(project.order, project.range,
+                                                                   ProjectOf(top), options.memory);
+  for (const logical::Node* node = top.inputs[0].get(); node->As<logical::Rows>() == nullptr;
+       node = node->inputs[0].get()) {
+    if (const auto* groups = node->As<logical::Aggregate>()) {
+      needs_progress |= groups->plan.grid.has_value();
+      sink = groups->plan.closing == aggregate::Closing::kSession
+                 ? MakeSessions(groups->plan, std::move(sink))
+                 : MakeAggregate(groups->plan, std::move(sink));
+    } else if (const auto* window = node->As<logical::Over>()) {
+      needs_progress |= window->plan.grid || window->plan.pace == over::Pace::kClock;
+      sink = MakeOver(window->plan, std::move(sink));
+    } else if (const auto* keep = node->As<logical::Keep>()) {
+      sink = MakeKeep(keep->condition, std::move(sink));
+    } else if (const auto* unnest = node->As<logical::Unnest>()) {
+      sink = MakeUnnest(unnest->plan, std::move(sink));
+    } else {
+      sink = MakeLimit(node->As<logical::Limit>()->range, std::move(sink));
+    }
+  }
+  return sink;
+}
+
+absl::StatusOr<CompiledRule> LowerSelect(const logical::Node& top, const CompileOptions& options) {
+  const auto& rows = *top.Source().As<logical::Rows>();
+  const auto& project = *top.As<logical::Project>();
   CompiledRule rule;
-  DQUOB_ASSIGN_OR_RETURN(join::JoinPlan plan,
-                         join::PlanJoin(bound, select.scope, select.forwarded, rule));
-  DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RowSink> sink, PlanSink(select, plan.lead, rule));
-  rule.filter = join::MakeJoin(std::move(plan), std::move(sink));
+  std::vector<expr::Term> where = rows.where;
+  if (rows.join) {
+    DQUOB_ASSIGN_OR_RETURN(join::JoinPlan plan,
+                           join::PlanJoin(*rows.join, rows.scope, rows.forwarded, rule));
+    Describe(top, rule);
+    rule.filter = join::MakeJoin(std::move(plan),
+                                 SinkOf(top, options, rule.inputs[rows.lead].needs_progress));
+  } else if (std::optional<AdaptiveCondition> condition = PlanWhere(rows, where, rule);
+             top.inputs[0]->As<logical::Rows>() == nullptr || !project.order.empty()) {
+    Describe(top, rule);
+    rule.filter =
+        MakeScan(std::move(condition), SinkOf(top, options, rule.inputs[0].needs_progress));
+  } else {
+    Project output = ProjectOf(top);
+    if (!output.forwards()) Describe(top, rule);
+    if (condition || !output.forwards()) {
+      rule.filter = MakeSelect(std::move(condition), std::move(output));
+    }
+    ShareSelect(top, where, options, rule);
+  }
+  SetNeeds(rows.needs, options.parameters, rule);
   return rule;
 }
 
 }  // namespace
 
-absl::StatusOr<BoundSelect> BindSelect(const ast::Select& select, const PlanContext& context) {
-  DQUOB_RETURN_IF_ERROR(CheckSupported(select, context.source));
-  BoundSelect bound{.span = select.span,
-                    .scope = context.NewScope(),
-                    .syntax = &select,
-                    .options = &context.options};
-  for (const ast::Input& input : select.inputs) {
-    DQUOB_ASSIGN_OR_RETURN(ChannelType channel, context.find_channel(input.channel));
-    bound.scope.inputs.push_back({.alias = input.alias.value_or(input.channel).text,
-                                  .channel = std::move(channel),
-                                  .optional = input.left});
-  }
-
-  DQUOB_ASSIGN_OR_RETURN(const ast::Select expanded, ExpandAliases(select, bound.scope));
-  if (aggregate::Aggregates(expanded)) {
-    DQUOB_ASSIGN_OR_RETURN(
-        bound.aggregate,
-        aggregate::BindAggregate(expanded, bound.scope, context.options, bound.columns));
-  } else if (const std::optional<size_t> input =
-                 expr::ForwardedInput(expanded.columns, bound.scope)) {
-    bound.forwarded = input;
-  } else {
-    DQUOB_ASSIGN_OR_RETURN(bound.columns, expr::BindColumns(expanded.columns, bound.scope));
-  }
-  if (select.inputs.size() > 1) {
-    DQUOB_ASSIGN_OR_RETURN(bound.join, join::BindJoin(expanded, bound.scope, context.options));
-  } else if (expanded.where) {
-    DQUOB_ASSIGN_OR_RETURN(bound.where, expr::BindTerms(*expanded.where, bound.scope));
-  }
-  return bound;
+void AbsorbReports(CompiledRule& part, std::string_view prefix, CompiledRule& rule) {
+  for (const auto& window : part.windows) window->ShiftInput(rule.inputs.size());
+  MoveAll(part.windows, rule.windows);
+  MoveAll(part.orderings, rule.orderings);
+  MoveAll(part.warnings, rule.warnings);
+  for (const std::string& step : part.steps) rule.steps.push_back(Cat(prefix, step));
 }
 
-absl::Status ListForwardedFields(BoundSelect& select) {
-  if (!select.forwarded) return absl::OkStatus();
-  const ast::Expr input{.kind = ast::Kind::kName,
-                        .span = select.span,
-                        .token = select.span,
-                        .text = select.scope.inputs[*select.forwarded].alias};
-  const ast::Column star{
-      .value = {.kind = ast::Kind::kStar, .span = select.span, .children = {input}}};
-  DQUOB_ASSIGN_OR_RETURN(select.columns, expr::BindColumns({&star, 1}, select.scope));
-  select.forwarded.reset();
-  return absl::OkStatus();
-}
-
-absl::StatusOr<CompiledRule> PlanSelect(BoundSelect select) {
-  return select.join ? PlanSeveralInputs(select, *select.join) : PlanSingleInput(select);
+absl::StatusOr<CompiledRule> LowerOne(const logical::Node& plan, const CompileOptions& options,
+                                      std::vector<const logical::Node*>& streams) {
+  if (plan.As<logical::Union>() == nullptr) {
+    for (const logical::NodePtr& input : plan.Source().inputs) streams.push_back(input.get());
+    return LowerSelect(plan, options);
+  }
+  CompiledRule rule;
+  std::vector<UnionBranch> branches;
+  for (const logical::NodePtr& select : plan.inputs) {
+    DQUOB_ASSIGN_OR_RETURN(CompiledRule branch, LowerOne(*select, options, streams));
+    branches.push_back({.filter = std::move(branch.filter), .inputs = branch.inputs.size()});
+    AbsorbReports(branch, Cat("branch ", branches.size(), ": "), rule);
+    MoveAll(branch.inputs, rule.inputs);
+    MoveAll(branch.predicate_text, rule.predicate_text);
+  }
+  rule.steps.push_back(Cat("union all of ", branches.size(), " branches"));
+  rule.filter = MakeUnionAll(std::move(branches));
+  return rule;
 }
 
 }  // namespace dquob

@@ -4,46 +4,50 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/status.h"
 #include "query/registry.h"
 #include "query/share/shared_work.h"
 #include "query/share/signature.h"
 #include "query/syntax/printer.h"
+#include "query/syntax/walk.h"
 
 namespace dquob {
 namespace {
 
-std::string Edition(const CompileOptions& options, std::string_view text) {
-  return options.registry != nullptr ? Cat(options.registry->EditionOf(text)) : "";
+std::string Edition(const CompileOptions& options, const std::vector<std::string>& calls) {
+  return options.registry != nullptr ? Cat(options.registry->EditionOf(calls)) : "";
 }
 
 }  // namespace
 
-void ShareSelect(const BoundSelect& select, CompiledRule& rule) {
-  const CompileOptions& options = *select.options;
-  const auto is_pure_term = [](const expr::Term& term) { return term.facts().pure; };
-  const auto is_pure = [](const expr::Column& column) { return column.value->facts.pure; };
-  if (options.shared_work == nullptr || rule.filter == nullptr ||
-      !std::ranges::all_of(select.where, is_pure_term) ||
-      !std::ranges::all_of(select.columns, is_pure)) {
+void ShareSelect(const logical::Node& select, std::span<const expr::Term> where,
+                 const CompileOptions& options, CompiledRule& rule) {
+  const logical::Node& input = *select.Source().inputs[0];
+  if (options.shared_work == nullptr || rule.filter == nullptr || !select.properties.pure ||
+      input.As<logical::Scan>() == nullptr) {
     return;
   }
-  const ChannelType& input = select.scope.inputs[0].channel;
   std::string signature =
-      Cat("select ", input.schema.fingerprint(), " ", rule.output.schema.fingerprint(), " ");
-  Sign(input.name, signature);
+      Cat("select ", input.type.schema.fingerprint(), " ", select.type.schema.fingerprint(), " ");
+  Sign(input.type.name, signature);
   // If the predicate tests all of WHERE, selects that differ only there do the same with an event.
-  ast::Select syntax = *select.syntax;
-  if (select.where.empty()) syntax.where.reset();
-  const std::string text = Print(syntax);
-  Sign(text, signature);
-  Sign(Edition(options, text), signature);
-  Sign(expr::TextOf(select.where), signature);
-  // To sign a value that is not used would only be to share less.
-  const std::string lower_text = absl::AsciiStrToLower(text);
+  ast::Select syntax = *select.Source().As<logical::Rows>()->syntax;
+  if (where.empty()) syntax.where.reset();
+  Sign(Print(syntax), signature);
+  Sign(expr::TextOf(where), signature);
+  std::vector<std::string> calls;
+  std::vector<std::string> parameters;
+  ForEachExpr(syntax, [&](const ast::Expr& whole) {
+    AddNames(whole, ast::Kind::kCall, calls);
+    AddNames(whole, ast::Kind::kParameter, parameters);
+  });
+  Sign(Edition(options, calls), signature);
   for (const auto& [name, value] : options.parameters) {
-    if (lower_text.find(Cat("$", absl::AsciiStrToLower(name))) == std::string::npos) continue;
+    const auto is_it = [&, &own = name](const std::string& used) {
+      return absl::EqualsIgnoreCase(used, own);
+    };
+    if (std::ranges::none_of(parameters, is_it)) continue;
     Sign(name, signature);
     SignValue(value, signature);
   }
@@ -55,7 +59,7 @@ void ShareCall(const Action& action, const Schema& input, const CompileOptions& 
   if (options.shared_work == nullptr || !action.pure) return;
   std::string signature = Cat("action ", input.fingerprint(), " ");
   Sign(action.name, signature);
-  Sign(Edition(options, action.name), signature);
+  Sign(Edition(options, {action.name}), signature);
   for (const Parameter& argument : step.arguments) SignValue(argument, signature);
   step.bound = options.shared_work->Share(signature, std::move(step.bound));
 }

@@ -4,14 +4,15 @@
 
 #include "dquob/extension.h"
 #include "query/compiler.h"
+#include "query/logical/plan.h"
 #include "query/operators/actions.h"
-#include "query/plan/select.h"
 
 namespace dquob {
 
-// `rule` has just been planned from `select`, which has one input and no aggregate, and whose
-// `where` holds what the predicate leaves to the filter.
-void ShareSelect(const BoundSelect& select, CompiledRule& rule);
+// `rule` has just been compiled from `select`, a Project straight from the rows of one input.
+// `where` is what the predicate leaves to the filter.
+void ShareSelect(const logical::Node& select, std::span<const expr::Term> where,
+                 const CompileOptions& options, CompiledRule& rule);
 
 // `step` has just been bound to `input` by `action`.
 void ShareCall(const Action& action, const Schema& input, const CompileOptions& options,

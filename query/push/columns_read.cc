@@ -15,17 +15,19 @@ class ColumnFinder {
  public:
   ColumnFinder(const expr::Scope& scope, std::span<Need> needs) : scope_(scope), needs_(needs) {}
 
-  void VisitColumn(const ast::Expr& value) {
+  void VisitColumn(const ast::Column& column) {
+    const ast::Expr& value = column.value;
     if (value.kind != ast::Kind::kStar) return Visit(value);
+    for (const ast::Column& replacement : column.replaced) Visit(replacement.value);
     if (value.children.empty()) {
-      for (Need& need : needs_) need.whole = true;
+      for (size_t i = 0; i < needs_.size(); ++i) NoteAll(i, column);
       return;
     }
     const ast::Expr& base = value.children[0];
     const std::optional<size_t> input =
         base.kind == ast::Kind::kName ? expr::FindInput(scope_, base.text) : std::nullopt;
     if (!input) return Visit(base);
-    needs_[*input].whole = true;
+    NoteAll(*input, column);
   }
 
   void Visit(const std::optional<ast::Expr>& syntax) {
@@ -41,7 +43,7 @@ class ColumnFinder {
     } else {
       // `a PRECEDES b` and `a MEETS b` read only the envelopes.
       const bool relates_inputs =
-          syntax.kind >= ast::Kind::kPrecedes && syntax.children[0].kind == ast::Kind::kName;
+          IsTemporal(syntax.kind) && syntax.children[0].kind == ast::Kind::kName;
       for (const ast::Expr& child : std::span(syntax.children).subspan(relates_inputs ? 2 : 0)) {
         Visit(child);
       }
@@ -49,6 +51,17 @@ class ColumnFinder {
   }
 
  private:
+  void NoteAll(size_t input, const ast::Column& star) {
+    needs_[input].whole |= star.excluded.empty() && star.replaced.empty();
+    if (needs_[input].whole) return;
+    std::set<std::string> unread;
+    for (const ast::Name& name : star.excluded) unread.insert(name.text);
+    for (const ast::Column& replacement : star.replaced) unread.insert(replacement.alias->text);
+    for (const Field& field : ModelOf(scope_.inputs[input].channel.schema).root_table().fields) {
+      if (!unread.contains(field.name)) needs_[input].columns.insert(field.name);
+    }
+  }
+
   void Note(size_t input, const std::string& name) {
     for (const Field& field : ModelOf(scope_.inputs[input].channel.schema).root_table().fields) {
       if (absl::EqualsIgnoreCase(field.name, name)) needs_[input].columns.insert(field.name);
@@ -63,10 +76,12 @@ class ColumnFinder {
 
 void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs) {
   ColumnFinder finder(scope, needs);
-  for (const ast::Column& column : select.columns) finder.VisitColumn(column.value);
+  for (const ast::Column& column : select.columns) finder.VisitColumn(column);
   finder.Visit(select.where);
   for (const ast::Expr& key : select.group_keys) finder.Visit(key);
   finder.Visit(select.having);
+  finder.Visit(select.qualify);
+  for (const ast::Expr& key : select.order) finder.Visit(key);
 
   // In an ON or a window, a name means what it does among the inputs so far.
   expr::Scope visible{.source = scope.source};

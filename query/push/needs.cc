@@ -20,12 +20,14 @@ void AddConjunct(const std::string& term, std::string& condition) {
   if (!term.empty()) condition += Cat(condition.empty() ? "" : " AND ", term);
 }
 
-std::vector<Need> FindNeeds(const ast::Select& select, const BoundSelect& bound) {
+std::vector<Need> FindNeeds(const ast::Select& select, const expr::Scope& scope,
+                            const std::optional<join::BoundJoin>& join,
+                            std::span<const expr::Term> where) {
   std::vector<Need> needs(select.inputs.size(), Need{.whole = false});
-  NoteColumnsRead(select, bound.scope, needs);
-  if (bound.join) {
-    NoteImpliedTerms(*bound.join, bound.scope, needs);
-  } else if (std::ranges::any_of(bound.where, RejectsEverything)) {
+  NoteColumnsRead(select, scope, needs);
+  if (join) {
+    NoteImpliedTerms(*join, scope, needs);
+  } else if (std::ranges::any_of(where, RejectsEverything)) {
     needs[0].condition = Need::kNoRows;
   }
   return needs;

@@ -7,14 +7,17 @@
 #include <vector>
 
 #include "query/compiler.h"
+#include "query/expr/bind.h"
+#include "query/join/bind.h"
 #include "query/need.h"
-#include "query/plan/select.h"
 #include "query/syntax/ast.h"
 
 namespace dquob {
 
 // For each input: its columns, and the conditions that follow from those on other inputs.
-std::vector<Need> FindNeeds(const ast::Select& select, const BoundSelect& bound);
+std::vector<Need> FindNeeds(const ast::Select& select, const expr::Scope& scope,
+                            const std::optional<join::BoundJoin>& join,
+                            std::span<const expr::Term> where);
 
 // Gives each input of a planned rule its need, with the terms that the planner found for it.
 void SetNeeds(std::vector<Need> needs, const Parameters& parameters, CompiledRule& rule);

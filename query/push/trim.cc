@@ -8,7 +8,6 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "query/operators/inner_emitter.h"
-#include "query/syntax/ast.h"
 #include "schemas/access.h"
 #include "schemas/builder.h"
 #include "schemas/copy.h"
@@ -99,25 +98,13 @@ class Trim final : public Filter {
 
 }  // namespace
 
-bool IsPlainSelectAll(const Script& script) {
-  const std::vector<ast::Statement>& statements = script.tree().statements;
-  const ast::Statement& statement = statements[0];
-  const ast::Select& select = statement.query.selects[0];
-  const ast::Expr& column = select.columns[0].value;
-  return statements.size() == 1 && statement.kind == ast::Statement::Kind::kSelect &&
-         statement.actions.empty() && statement.query.selects.size() == 1 &&
-         select.inputs.size() == 1 && select.columns.size() == 1 &&
-         column.kind == ast::Kind::kStar && column.children.empty() && !select.group_window &&
-         select.group_keys.empty() && !select.having;
-}
-
 bool TrimsAnything(const Schema& schema, const std::set<std::string>& columns) {
   return PlanTrim(schema, columns).saves;
 }
 
 absl::Status TrimResults(const Script& script, const std::set<std::string>& columns,
                          CompiledRule& rule) {
-  if (!IsPlainSelectAll(script)) {
+  if (!script.SelectAllCondition()) {
     return Invalid("columns can be left out only of a SELECT * from one channel");
   }
   Need& need = rule.inputs[0].need;

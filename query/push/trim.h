@@ -12,14 +12,11 @@
 
 namespace dquob {
 
-// Whether it is just `SELECT * FROM channel`, with or without a WHERE.
-bool IsPlainSelectAll(const Script& script);
-
 // Whether keeping only `columns` would leave out anything.
 bool TrimsAnything(const Schema& schema, const std::set<std::string>& columns);
 
 // Makes `rule` pass on only `columns`. It must have been compiled from `script`, which is refused
-// unless it is such a select.
+// unless it is just `SELECT * FROM channel`, with or without a WHERE.
 absl::Status TrimResults(const Script& script, const std::set<std::string>& columns,
                          CompiledRule& rule);
 

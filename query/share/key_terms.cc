@@ -90,7 +90,7 @@ std::optional<KeyTerm> EmptyNumberTerm(const NodePtr& subject) {
   return term;
 }
 
-uint64_t HashOfText(std::string_view text) {
+uint64_t StableHash(std::string_view text) {
   const std::hash<std::string_view> hash;
   if (text.size() <= 2 * kKeyedBytes) return hash(text);
   return hash(text.substr(0, kKeyedBytes)) * 31 + hash(text.substr(text.size() - kKeyedBytes)) +
@@ -108,11 +108,11 @@ uint64_t RankOfText(std::string_view text) {
 
 std::optional<KeyTerm> EmptyTextTerm(const NodePtr& subject, bool in_order) {
   if (in_order) return EmptyTerm(subject, "rank", [](Value v) { return RankOfText(v.text()); });
-  return EmptyTerm(subject, "hash", [](Value v) { return HashOfText(v.text()); });
+  return EmptyTerm(subject, "hash", [](Value v) { return StableHash(v.text()); });
 }
 
 KeyRange KeysOfText(Comparison comparison, std::string_view text) {
-  if (comparison == Comparison::kEqual) return {HashOfText(text), HashOfText(text)};
+  if (comparison == Comparison::kEqual) return {StableHash(text), StableHash(text)};
   // Texts with the same rank may lie on either side.
   if (comparison <= Comparison::kLessEqual) return {0, RankOfText(text)};
   return {RankOfText(text), std::numeric_limits<uint64_t>::max()};
@@ -158,7 +158,7 @@ std::optional<KeyTerm> NullTerm(const NodePtr& subject) {
 std::optional<KeyTerm> LikeTerm(const NodePtr& subject, std::string_view pattern) {
   const size_t size = std::min({pattern.find_first_of("%_"), pattern.size(), kKeyedBytes});
   if (size == 0) return std::nullopt;
-  const auto key_of = [size](Value value) { return HashOfText(value.text().substr(0, size)); };
+  const auto key_of = [size](Value value) { return StableHash(value.text().substr(0, size)); };
   std::optional<KeyTerm> term = EmptyTerm(subject, Cat("first ", size), key_of);
   const uint64_t key = key_of(Value::Text(pattern));
   if (term) term->ranges = {{key, key}};

@@ -72,6 +72,17 @@ class MemoryAccount {
     return true;
   }
 
+  // Makes what has been taken for something, `bytes`, be `wanted`; or gives false.
+  [[nodiscard]] bool TryResize(uint64_t& bytes, uint64_t wanted) {
+    if (wanted <= bytes) {
+      Release(bytes - wanted);
+    } else if (!TryTake(wanted - bytes)) {
+      return false;
+    }
+    bytes = wanted;
+    return true;
+  }
+
   // Takes `bytes` whatever the limit, for state that is bounded and cannot be given up.
   void Take(uint64_t bytes);
 

@@ -1,3 +1,10 @@
 bundles += {
-  'state': files('memory_budget.cc', 'window_gauge.cc'),
+  'state': files(
+    'clocks.cc',
+    'grid.cc',
+    'held_row.cc',
+    'key.cc',
+    'memory_budget.cc',
+    'window_gauge.cc',
+  ),
 }

@@ -104,6 +104,8 @@ inline constexpr int64_t kIgnoreNulls = 2;     // last_value(x IGNORE NULLS)
 
 enum class FrameEnd : uint8_t { kFirstRow, kPreceding, kCurrentRow, kFollowing, kLastRow };
 
+constexpr bool IsTemporal(Kind kind) { return kind >= Kind::kPrecedes && kind <= Kind::kContains; }
+
 // No parsed expression is taller than this, so it is safe to walk by recursion.
 inline constexpr uint32_t kMaxHeight = 1000;
 

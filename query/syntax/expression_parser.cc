@@ -15,8 +15,6 @@ namespace {
 using ast::Expr;
 using ast::Kind;
 
-bool IsTemporal(Kind kind) { return kind >= Kind::kPrecedes && kind <= Kind::kContains; }
-
 bool CanBeNegated(Kind kind) { return kind >= Kind::kBetween && kind <= Kind::kIlike; }
 
 // Changes the sign of a literal, so that the least int64 can be written. False for anything else.

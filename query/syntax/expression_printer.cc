@@ -246,21 +246,6 @@ std::string PrintConjunct(const ast::Expr& expr) {
   return text;
 }
 
-std::string StoredSpelling(std::string_view canonical) {
-  const Source source{.text = std::string(canonical)};
-  const absl::StatusOr<std::vector<Token>> tokens = Tokenise(source);
-  if (!tokens.ok()) return source.text;
-  std::string text;
-  size_t copied = 0;
-  for (size_t i = 0; i + 1 < tokens->size(); ++i) {
-    const Span word = (*tokens)[i].span;
-    if (source.Text(word) != "DATE" || (*tokens)[i + 1].kind != Token::Kind::kString) continue;
-    text += Cat(canonical.substr(copied, word.begin - copied), "TIMESTAMP");
-    copied = word.end;
-  }
-  return text.append(canonical.substr(copied));
-}
-
 std::string PrintName(std::string_view name) {
   return IsWord(name) && !IsReserved(name) ? std::string(name) : Quote(name, '"');
 }

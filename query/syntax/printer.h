@@ -22,9 +22,6 @@ std::string Print(const ast::GroupWindow& window);
 // Text that an AND may join without changing its meaning.
 std::string PrintConjunct(const ast::Expr& expr);
 
-// Canonical text as the stored formats hash and compare it. They spell a DATE literal TIMESTAMP.
-std::string StoredSpelling(std::string_view canonical);
-
 // The name of a field or alias, quoted unless it is a word that is not reserved.
 std::string PrintName(std::string_view name);
 

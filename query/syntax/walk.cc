@@ -71,4 +71,13 @@ bool AnyPart(const Expr& expr, absl::FunctionRef<bool(const Expr&)> test) {
          std::ranges::any_of(expr.children, [&](const Expr& part) { return AnyPart(part, test); });
 }
 
+void AddNames(const Expr& expr, Kind kind, std::vector<std::string>& names) {
+  if (expr.kind == kind) names.push_back(expr.text);
+  for (const Expr& child : expr.children) AddNames(child, kind, names);
+}
+
+bool HoldsParameter(const Expr& expr) {
+  return AnyPart(expr, [](const Expr& part) { return part.kind == Kind::kParameter; });
+}
+
 }  // namespace dquob::ast

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_SYNTAX_WALK_H_
 #define DQUOB_QUERY_SYNTAX_WALK_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -19,6 +20,11 @@ void ForEachExpr(const Select& select, absl::FunctionRef<void(const Expr&)> visi
 
 // Whether `test` holds for `expr` or for any part of it.
 bool AnyPart(const Expr& expr, absl::FunctionRef<bool(const Expr&)> test);
+
+// Adds the `text` of each part of `expr` that is of `kind`.
+void AddNames(const Expr& expr, Kind kind, std::vector<std::string>& names);
+
+bool HoldsParameter(const Expr& expr);
 
 }  // namespace dquob::ast
 

@@ -6,7 +6,6 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "quoblet/subscriptions/explain.h"
-#include "quoblet/subscriptions/standing_channels.h"
 #include "schemas/compatible.h"
 
 namespace dquob {
@@ -77,7 +76,7 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
       return {.needs_every_supplier = occasion_ == Occasion::kFirst};
     // A standing request that has ended is still of use, since its channel may retain it.
     InputWatch::Goal goal{.needs_new_run = true, .needs_every_supplier = true};
-    const std::vector<std::string> standing = StandingChannels(subscriber.script_.Canonical());
+    const std::vector<std::string> standing = subscriber.script_.StandingSources();
     for (const std::string& name : subscriber.script_.Sources()) {
       if (!FindName(name, standing)) goal.needs_live.insert(name);
     }

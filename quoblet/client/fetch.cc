@@ -6,8 +6,6 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "query/push/trim.h"
-#include "query/syntax/ast.h"
-#include "query/syntax/printer.h"
 #include "schemas/model.h"
 
 namespace dquob {
@@ -93,9 +91,8 @@ void SpareWorkers(const ChannelType& channel, std::vector<CompiledRule>& rules) 
 }
 
 std::string DescribeFetch(const QueryRequest& fetch) {
-  const std::optional<ast::Expr>& where =
-      fetch.text.script.tree().statements[0].query.selects[0].where;
-  std::string rows = where ? Cat("the events where ", Print(*where)) : "every event";
+  const std::string where = fetch.text.script.SelectAllCondition().value_or("");
+  std::string rows = where.empty() ? "every event" : "the events where " + where;
   if (!fetch.columns) return rows;
   if (fetch.columns->empty()) return rows + ", with no columns";
   return Cat(rows, ", with only ", absl::StrJoin(*fetch.columns, ", "));

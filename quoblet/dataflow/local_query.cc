@@ -12,9 +12,8 @@ namespace {
 // Whether the query is only a predicate, and will stay so. Other values of a parameter could bring
 // in a term that needs a worker, and a sink cannot move to another channel.
 bool IsPlainFilter(const std::vector<CompiledRule>& rules) {
-  if (rules.size() != 1 || rules[0].filter != nullptr || !rules[0].enabled) return false;
-  const absl::StatusOr<Script> script = Script::Parse(rules[0].text, "query");
-  return !script.ok() || script->ParameterNames().empty();
+  return rules.size() == 1 && rules[0].filter == nullptr && rules[0].enabled &&
+         !rules[0].has_parameters;
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "query/plan/wide_inputs.h"
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
-#include "query/syntax/ast.h"
 #include "quoblet/catalog/lookup.h"
 
 namespace dquob {
@@ -58,6 +57,7 @@ absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText&
   CompileOptions options = NewOptions();
   options.check_switch = check_switch;
   options.parameters = text.parameters;
+  if (text.is_built_in) options.registry = nullptr;
   options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
     if (const auto* known = Lookup(types, std::string(name))) return *known;
     DQUOB_ASSIGN_OR_RETURN(const Supply source, directory_.Find(name, from));
@@ -77,12 +77,12 @@ absl::Status RuleCompiler::AddNodeAction(Action action) {
 }
 
 absl::Status RuleCompiler::CheckSubscription(const Script& script) const {
-  for (const ast::Statement& statement : script.tree().statements) {
-    for (const ast::Action& action : statement.actions) {
-      const std::optional<size_t> own = FindName(action.name.text, node_actions_);
-      if (action.kind != ast::Action::Kind::kFunc || !own) continue;
-      return script.tree().source.Error(action.name.span, "a subscription cannot call ",
-                                        node_actions_[*own], "; deploy the rule on the node");
+  for (const Script::Statement& statement : script.statements()) {
+    for (const auto& action : statement.actions) {
+      const std::optional<size_t> own = FindName(action.name, node_actions_);
+      if (!own) continue;
+      return script.source().Error(action.span, "a subscription cannot call ", node_actions_[*own],
+                                   "; deploy the rule on the node");
     }
   }
   return absl::OkStatus();

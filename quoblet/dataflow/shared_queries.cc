@@ -4,36 +4,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "query/registry.h"
-#include "query/syntax/ast.h"
 
 namespace dquob {
-namespace {
-
-// It errs towards true, as the name may be there for another reason.
-bool MayCallImpure(const std::string& text, const Registry& registry) {
-  const std::string lower_text = absl::AsciiStrToLower(text);
-  const auto names_one = [&](const std::vector<std::string>& names, const auto& is_pure) {
-    return std::ranges::any_of(names, [&](const std::string& name) {
-      return !is_pure(name) && lower_text.find(absl::AsciiStrToLower(name)) != std::string::npos;
-    });
-  };
-  return names_one(registry.FunctionNames(),
-                   [&](const std::string& name) { return registry.FindFunction(name)->pure; }) ||
-         names_one(registry.ActionNames(),
-                   [&](const std::string& name) { return registry.FindAction(name)->pure; });
-}
-
-// Whether it can give more than one result for an event.
-bool MayMultiply(const ast::Statement& statement) {
-  const ast::Select& select = statement.query.selects[0];
-  return statement.query.selects.size() > 1 || !statement.actions.empty() ||
-         select.inputs.size() > 1 || (select.group_window && select.group_window->slide);
-}
-
-}  // namespace
 
 std::optional<Traffic> SharedQuery::RejectedIfFresh() const {
   Traffic rejected;
@@ -61,10 +35,10 @@ std::optional<std::string> SharedQueries::KeyOf(const Script& script,
   // One that blocks holds up the others once it is two queues behind. Unless results multiply, it
   // would by then have been holding up the producer.
   const bool blocks = limits.overflow == Overflow::kBlock;
-  if (blocks && std::ranges::any_of(script.tree().statements, MayMultiply)) return std::nullopt;
-  std::string key = script.Canonical();
-  if (MayCallImpure(key, registry)) return std::nullopt;
-  key += Cat(" ", registry.EditionOf(key), blocks ? " block " : " drop ", limits.bytes);
+  if (blocks && std::ranges::any_of(rules, &CompiledRule::multiplies)) return std::nullopt;
+  if (!std::ranges::all_of(rules, &CompiledRule::pure)) return std::nullopt;
+  std::string key = Cat(script.Canonical(), " ", registry.EditionOf(script.Calls()),
+                        blocks ? " block " : " drop ", limits.bytes);
   for (const auto& [name, feed] : sources) key += Cat(" ", reinterpret_cast<uintptr_t>(feed.get()));
   return key;
 }

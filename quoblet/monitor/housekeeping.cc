@@ -6,7 +6,6 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "introspect/window_rules.h"
-#include "query/syntax/ast.h"
 #include "quoblet/monitor/costs.h"
 #include "quoblet/monitor/stat_channels.h"
 #include "quoblet/monitor/stats.h"
@@ -104,8 +103,7 @@ void Housekeeping::Start(const Done<>& done) {
   if (absl::Status added = AddToNode(); !added.ok()) return done(std::move(added));
   const absl::StatusOr<Script> rules = Script::Parse(rules_text_, "housekeeping");
   if (!rules.ok()) return done(rules.status());
-  for (const ast::Statement& rule : rules->tree().statements)
-    rules_.AllowSystemName(rule.name.text);
+  for (const Script::Statement& rule : rules->statements()) rules_.AllowSystemName(rule.name);
   rules_.Deploy({.text = {.script = *rules}}, kNever,
                 [done](const absl::StatusOr<Texts>& names) { done(names.status()); });
 }

@@ -54,7 +54,7 @@ PlacementChoice UsualChoice(bool measures, const QueryRequest& request, const So
   if (std::ranges::any_of(request.text.script.Sources(), IsSystemName)) {
     return {nearest, "it reads that node's own statistics"};
   }
-  if (OnlyPicks(request.text.script)) return {nearest, kOnlyPicks};
+  if (request.text.script.OnlyPicks()) return {nearest, kOnlyPicks};
   return {nearest, measures ? "" : "this node measures nothing"};
 }
 

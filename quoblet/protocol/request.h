@@ -19,6 +19,8 @@ namespace dquob {
 struct QueryText {
   Script script;
   Parameters parameters;
+  // Whether each call means the built-in function, even if the node has one of that name.
+  bool is_built_in = false;
 };
 
 // A subscription, as asked for by a peer or through the API.

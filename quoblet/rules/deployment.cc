@@ -5,8 +5,6 @@
 
 #include "base/names.h"
 #include "base/status.h"
-#include "query/syntax/ast.h"
-#include "query/syntax/printer.h"
 #include "schemas/compatible.h"
 
 namespace dquob {
@@ -61,13 +59,6 @@ absl::Status KeepReaders(PlannedRule& planned, const std::vector<PlannedRule>& r
   return absl::OkStatus();
 }
 
-std::string Definition(ast::Statement statement) {
-  statement.kind = ast::Statement::Kind::kRule;
-  statement.name = {};
-  statement.replace = statement.disabled = false;
-  return Print(statement);
-}
-
 }  // namespace
 
 std::optional<std::string> MatchRuleName(const DeployedRules& deployed, std::string_view name) {
@@ -103,10 +94,10 @@ Difference Compare(const DeployedRule& rule, const std::string& text,
   const absl::StatusOr<QueryText> after = StatementText(text, "rule", parameters);
   if (!before.ok() || !after.ok() || before->parameters != after->parameters)
     return Difference::kMore;
-  const ast::Statement& one = before->script.tree().statements.front();
-  const ast::Statement& other = after->script.tree().statements.front();
-  if (Definition(one) != Definition(other)) return Difference::kMore;
-  return one.disabled == other.disabled ? Difference::kNone : Difference::kOnlyDisabled;
+  if (before->script.Definition(0) != after->script.Definition(0)) return Difference::kMore;
+  return before->script.statements()[0].disabled == after->script.statements()[0].disabled
+             ? Difference::kNone
+             : Difference::kOnlyDisabled;
 }
 
 // Gives a lone bare SELECT the name of the rule that it replaces.
@@ -120,11 +111,8 @@ absl::StatusOr<std::vector<CompiledRule>> DeploymentPlanner::Compile(const Deplo
   if (request.replaces.empty()) return rules;
   DQUOB_ASSIGN_OR_RETURN(const std::string name, FindRuleName(deployed_, request.replaces));
   if (rules.size() == 1 && !rules[0].named) {
-    const std::string_view state = deployed_.at(name).running->enabled() ? "" : " DISABLED";
-    QueryText named{.parameters = request.text.parameters};
-    DQUOB_ASSIGN_OR_RETURN(
-        named.script,
-        Script::Parse(Cat("CREATE RULE ", QuoteName(name), state, " IF ", rules[0].text), "query"));
+    const bool disabled = !deployed_.at(name).running->enabled();
+    const QueryText named{request.text.script.AsRule(name, disabled), request.text.parameters};
     DQUOB_ASSIGN_OR_RETURN(rules,
                            compiler_.Compile(named, {}, request.claims, is_deployed, sources));
   }

@@ -7,8 +7,6 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "query/state/until.h"
-#include "query/syntax/ast.h"
-#include "query/syntax/printer.h"
 #include "quoblet/catalog/held_run.h"
 #include "quoblet/rules/state_folder.h"
 
@@ -132,10 +130,9 @@ bool RuleBook::ReplacesAwaitedResults(const DeployRequest& request) {
                               : ReadsHeldRunOnItsWay(output);
   };
   return is_awaited(request.replaces) ||
-         std::ranges::any_of(request.text.script.tree().statements,
-                             [&](const ast::Statement& each) {
-                               return each.replace && is_awaited(each.name.text);
-                             });
+         std::ranges::any_of(request.text.script.statements(), [&](const Script::Statement& each) {
+           return each.replace && is_awaited(each.name);
+         });
 }
 
 void RuleBook::DeployWhenFed(const DeployRequest& request, Instant deadline, const Answer& done) {
@@ -244,7 +241,7 @@ std::shared_ptr<Feed> RuleBook::Define(PlannedRule& planned, Deployment& deploym
   if (difference != Difference::kNone || rule.origin != DeployedRule::Origin::kNode) {
     rule.origin = DeployedRule::Origin::kDeployed;
   }
-  if (difference != Difference::kMore && rule.edition == registry_.EditionOf(compiled.text) &&
+  if (difference != Difference::kMore && rule.edition == registry_.EditionOf(compiled.calls) &&
       RunsAlready(planned, deployment.feeds)) {
     graph_.Set(planned.name, rule.sources, rule.switches);  // It may have to begin to listen.
     return rule.running->outputs().front();
@@ -304,7 +301,7 @@ std::shared_ptr<Feed> RuleBook::Install(PlannedRule& planned, const Deployment& 
   }
   Apply(planned.name, Input::kInstalled);
   rule.switches = compiled.switches;
-  rule.edition = registry_.EditionOf(compiled.text);
+  rule.edition = registry_.EditionOf(compiled.calls);
   graph_.Set(planned.name, rule.sources, rule.switches);
   rule.waiting.clear();
   rule.lost_rows_of.clear();

@@ -5,28 +5,21 @@
 
 #include "base/names.h"
 #include "base/status.h"
-#include "query/definitions.h"
-#include "query/syntax/ast.h"
-#include "query/syntax/printer.h"
 #include "quoblet/rules/rule_book.h"
 
 namespace dquob {
 namespace {
 
 // A statement that reads its own results, through any others, would wait for ever.
-absl::Status CheckOrder(const ast::Script& tree) {
-  const Definitions definitions(tree);
-  const size_t count = tree.statements.size();
+absl::Status CheckOrder(const Script& script) {
+  const size_t count = script.statements().size();
   std::vector<std::vector<size_t>> readers(count);
   std::vector<size_t> unmet(count);
   std::vector<size_t> ready;
   for (size_t i = 0; i < count; ++i) {
-    for (const ast::Select& select : tree.statements[i].query.selects) {
-      for (const ast::Input& input : select.inputs) {
-        const std::optional<size_t> view = definitions.FindSource(input.channel.text, i);
-        if (view) readers[*view].push_back(i);
-        unmet[i] += view ? 1 : 0;
-      }
+    for (const auto& read : script.statements()[i].reads) {
+      if (read.statement) readers[*read.statement].push_back(i);
+      unmet[i] += read.statement ? 1 : 0;
     }
     if (unmet[i] == 0) ready.push_back(i);
   }
@@ -37,31 +30,31 @@ absl::Status CheckOrder(const ast::Script& tree) {
   }
   if (ready.size() == count) return absl::OkStatus();
   const auto stuck = std::ranges::find_if(unmet, [](size_t inputs) { return inputs > 0; });
-  const ast::Name& name = tree.statements[stuck - unmet.begin()].name;
-  return tree.source.Error(name.span, "'", name.text,
-                           "' depends on a cycle of channels, which is refused");
+  const Script::Statement& statement = script.statements()[stuck - unmet.begin()];
+  return script.source().Error(statement.name_span, "'", statement.name,
+                               "' depends on a cycle of channels, which is refused");
 }
 
 }  // namespace
 
 absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline,
                                   const Answer& done) {
-  const ast::Script& tree = request.text.script.tree();
+  const Script& script = request.text.script;
   DQUOB_RETURN_IF_ERROR(CheckParameterNames(request.text.script, request.text.parameters));
-  DQUOB_RETURN_IF_ERROR(CheckOrder(tree));
+  DQUOB_RETURN_IF_ERROR(CheckOrder(script));
   Texts names;
   std::vector<QueryText> texts;
   std::set<std::string> distinct;
-  for (const ast::Statement& statement : tree.statements) {
-    if (statement.kind == ast::Statement::Kind::kSelect) return BareSelectRefused();
-    DQUOB_ASSIGN_OR_RETURN(
-        names.emplace_back(),
-        planner_.Place(statement.name.text, statement.replace, request.is_local));
+  for (const Script::Statement& statement : script.statements()) {
+    if (statement.name.empty()) return BareSelectRefused();
+    DQUOB_ASSIGN_OR_RETURN(names.emplace_back(),
+                           planner_.Place(statement.name, statement.replace, request.is_local));
     if (!distinct.insert(names.back()).second) {
-      return tree.source.Error(statement.name.span, "'", names.back(), "' is defined twice");
+      return script.source().Error(statement.name_span, "'", names.back(), "' is defined twice");
     }
+    const std::string own = script.Canonical(texts.size());
     DQUOB_ASSIGN_OR_RETURN(texts.emplace_back(),
-                           StatementText(Print(statement), names.back(), request.text.parameters));
+                           StatementText(own, names.back(), request.text.parameters));
   }
 
   struct Outcome {
@@ -77,8 +70,8 @@ absl::Status RuleBook::DeployEach(const DeployRequest& request, Instant deadline
   for (size_t i = 0; i < names.size(); ++i) {
     const auto old = rules_.find(names[i]);
     if (old == rules_.end() ||
-        Compare(old->second, Print(tree.statements[i]), texts[i].parameters) != Difference::kNone) {
-      AddWaiting(names[i], texts[i], !tree.statements[i].disabled);
+        Compare(old->second, script.Canonical(i), texts[i].parameters) != Difference::kNone) {
+      AddWaiting(names[i], texts[i], !script.statements()[i].disabled);
     }
     DeployedRule& rule = rules_.at(names[i]);
     rule.origin = DeployedRule::Origin::kDeployed;
@@ -112,7 +105,7 @@ void RuleBook::AddWaiting(const std::string& name, const QueryText& text, bool e
   Apply(name, Input::kInputsOver);
   if (rule.unproven) std::exchange(rule.unproven, std::nullopt)->done(absl::OkStatus());
   rule.running->SetEnabled(enabled);
-  rule.text = Print(text.script.tree().statements.front());
+  rule.text = text.script.Canonical(0);
   rule.parameters = text.parameters;
   rule.sources = text.script.Sources();
   rule.holds_rows_of.clear();
@@ -125,12 +118,13 @@ void RuleBook::AddWaiting(const std::string& name, const QueryText& text, bool e
 absl::Status RuleBook::WhyUnproven(const std::string& name, const DeployedRule& rule,
                                    const absl::Status& failure) {
   if (!rule.unproven) return failure;
-  const ast::Script& tree = rule.unproven->script.tree();
-  const Span span = tree.statements[rule.unproven->statement].span;
-  std::string alone = tree.source.text.substr(0, span.end);
+  const Script& script = rule.unproven->script;
+  const Span span = script.statements()[rule.unproven->statement].span;
+  std::string alone = script.source().text.substr(0, span.end);
   std::replace_if(
       alone.begin(), alone.begin() + span.begin, [](char c) { return c != '\n'; }, ' ');
-  const absl::StatusOr<QueryText> text = StatementText(alone, tree.source.origin, rule.parameters);
+  const absl::StatusOr<QueryText> text =
+      StatementText(alone, script.source().origin, rule.parameters);
   if (!text.ok()) return failure;
   const absl::Status placed =
       planner_.Plan({.text = *text, .replaces = name, .claims = rule.watch->claims()}).status();

@@ -2,8 +2,6 @@
 
 #include "base/names.h"
 #include "base/status.h"
-#include "query/definitions.h"
-#include "query/syntax/ast.h"
 
 namespace dquob {
 namespace {
@@ -23,13 +21,10 @@ std::vector<std::string> ReadableNames(const Permissions& may, const Directory& 
 RequestNames NamesInDeployment(const Script& script, const std::string& replaces) {
   RequestNames names{.channels = script.Sources()};
   if (!replaces.empty()) names.rules.push_back(replaces);
-  const Definitions definitions(script.tree());
-  for (const ast::Statement& statement : script.tree().statements) {
-    if (statement.kind != ast::Statement::Kind::kSelect)
-      names.created.push_back(statement.name.text);
-    for (const ast::Action& action : statement.actions) {
-      if (action.kind != ast::Action::Kind::kFunc && !definitions.Find(action.name.text))
-        names.rules.push_back(action.name.text);
+  for (const Script::Statement& statement : script.statements()) {
+    if (!statement.name.empty()) names.created.push_back(statement.name);
+    for (const auto& target : statement.switches) {
+      if (!target.statement) names.rules.push_back(target.name);
     }
   }
   return names;

@@ -5,7 +5,6 @@
 
 #include "base/status.h"
 #include "channels/session/outbound.h"
-#include "query/syntax/ast.h"
 #include "quoblet/client/channel_copy.h"
 #include "quoblet/monitor/costs.h"
 #include "quoblet/protocol/messages.h"
@@ -14,9 +13,7 @@
 namespace dquob {
 namespace {
 
-size_t StatementsOf(const QueryRequest& query) {
-  return query.text.script.tree().statements.size();
-}
+size_t StatementsOf(const QueryRequest& query) { return query.text.script.statements().size(); }
 
 // A copy that has ended can no longer ask the origin what a new reader has missed.
 bool CanCatchUp(const Feed& feed) {

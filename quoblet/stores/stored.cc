@@ -9,8 +9,6 @@
 #include "base/names.h"
 #include "base/option_names.h"
 #include "base/status.h"
-#include "query/definitions.h"
-#include "query/syntax/ast.h"
 #include "quoblet/catalog/source_feed.h"
 #include "quoblet/dataflow/rule_compiler.h"
 #include "quoblet/stores/store_context.h"
@@ -101,30 +99,30 @@ class SubscriberSource final : public StoredSource {
 
 // Only the last statement's results are stored, so any other must lead to it.
 absl::Status CheckWorkerText(const Script& script) {
-  const ast::Script& tree = script.tree();
-  const ast::Statement& last = tree.statements.back();
-  if (last.kind == ast::Statement::Kind::kSelect) {
-    return tree.source.Error(last.span,
-                             "the results need a name to be stored under; write CREATE VIEW name "
-                             "AS SELECT ...");
+  const std::vector<Script::Statement>& statements = script.statements();
+  const Script::Statement& last = statements.back();
+  if (last.name.empty()) {
+    return script.source().Error(
+        last.span,
+        "the results need a name to be stored under; write CREATE VIEW name "
+        "AS SELECT ...");
   }
-  DQUOB_RETURN_IF_ERROR(CheckChannelName(last.name.text));
-  const Definitions definitions(tree);
+  DQUOB_RETURN_IF_ERROR(CheckChannelName(last.name));
   std::set<size_t> read;
-  for (size_t i = 0; i < tree.statements.size(); ++i) {
-    for (const ast::Select& select : tree.statements[i].query.selects) {
-      for (const ast::Input& input : select.inputs) {
-        if (const auto view = definitions.FindSource(input.channel.text, i)) read.insert(*view);
-      }
+  for (const Script::Statement& statement : statements) {
+    for (const auto& source : statement.reads) {
+      if (source.statement) read.insert(*source.statement);
     }
   }
-  for (size_t i = 0; i < tree.statements.size(); ++i) {
-    const ast::Statement& statement = tree.statements[i];
-    if (statement.disabled) return tree.source.Error(statement.span, "nothing could enable this");
+  for (size_t i = 0; i < statements.size(); ++i) {
+    const Script::Statement& statement = statements[i];
+    if (statement.disabled)
+      return script.source().Error(statement.span, "nothing could enable this");
     if (&statement == &last || read.contains(i)) continue;
-    return tree.source.Error(statement.span,
-                             "nothing reads this, and a worker stores only the results of its last "
-                             "statement; give it a worker of its own");
+    return script.source().Error(
+        statement.span,
+        "nothing reads this, and a worker stores only the results of its last "
+        "statement; give it a worker of its own");
   }
   return absl::OkStatus();
 }

@@ -4,14 +4,13 @@
 #include <string>
 
 #include "base/status.h"
-#include "query/syntax/ast.h"
 #include "quoblet/stores/store_context.h"
 
 namespace dquob {
 namespace {
 
 std::string WorkerName(const Script& script, const WorkOptions& options) {
-  const std::string& results = script.tree().statements.back().name.text;
+  const std::string& results = script.statements().back().name;
   if (!options.group.empty()) return Cat(results, " (group ", options.group, ")");
   return Cat(results, " (partition ", options.partition.index, "/", options.partition.count, ")");
 }

@@ -51,8 +51,10 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
                                 const QueryRequest& request, bool may_ship) {
   DQUOB_RETURN_IF_ERROR(compiler.CheckSubscription(request.text.script));
   Route route;
-  absl::StatusOr<std::vector<CompiledRule>> rules = compiler.Compile(
-      request.text, request.from, request.claims, RefuseOutsideSwitch, route.sources);
+  QueryText text = request.text;
+  text.is_built_in = request.purpose != QueryRequest::Purpose::kQuery;
+  absl::StatusOr<std::vector<CompiledRule>> rules =
+      compiler.Compile(text, request.from, request.claims, RefuseOutsideSwitch, route.sources);
   if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return rules.status();
   if (rules.ok()) route.rules = std::move(*rules);
   DQUOB_ASSIGN_OR_RETURN(route.limits.overflow, ChooseOverflow(request, route.sources));

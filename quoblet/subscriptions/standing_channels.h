@@ -9,10 +9,7 @@
 
 namespace dquob {
 
-// The channels that the query `text` reads through a [LATEST] window, directly or by way of its own
-// views and rules, as it spells them. None if it does not parse.
-std::vector<std::string> StandingChannels(std::string_view text);
-// Likewise, of every query and rule that a node runs.
+// Script::StandingSources of every query and rule that a node reports.
 std::vector<std::string> StandingChannels(const NodeStats& node);
 
 }  // namespace dquob

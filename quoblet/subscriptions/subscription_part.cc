@@ -10,7 +10,6 @@
 #include "query/plan/wide_inputs.h"
 #include "query/push/trim.h"
 #include "quoblet/client/fetch.h"
-#include "quoblet/subscriptions/standing_channels.h"
 
 namespace dquob {
 namespace {
@@ -102,7 +101,7 @@ absl::Status SubscriptionPart::RunHere(Route route, const std::vector<Subscripti
   MakeSink();
   local_ =
       std::make_unique<LocalQuery>(engine_, std::move(feeds), std::move(waits), limits_, sink_);
-  edition_ = compiler_.registry().EditionOf(request_.text.script.Canonical());
+  edition_ = compiler_.registry().EditionOf(request_.text.script.Calls());
   const std::optional<std::string> key =
       engine_.settings.optimisations.share_work
           ? SharedQueries::KeyOf(request_.text.script, route.rules, local_->sources(), limits_,
@@ -128,7 +127,7 @@ std::vector<LocalQuery*> SubscriptionPart::TakeOverFrom(
   const bool all_are_here = std::ranges::count(earlier, nullptr) == 0;
   for (SubscriptionPart* part : earlier) {
     if (!all_are_here || part == this || part->reader_.watch != nullptr) continue;
-    if (!IsPlainSelectAll(part->request_.text.script)) continue;
+    if (!part->request_.text.script.SelectAllCondition()) continue;
     if (part->lifecycle_.On(Input::kSucceeded).hand_over) queries.push_back(part->local_.get());
   }
   // Only within one channel does the change fall between two events.
@@ -181,7 +180,7 @@ void SubscriptionPart::Review() {
 // Whether the query would go on, with no End, although one of its channels has a new run.
 bool SubscriptionPart::OutlivesAnInput(const InputWatch::News& news) const {
   if (news.restarted.empty() || news.over.size() == source_names_.size()) return false;
-  const std::vector<std::string> standing = StandingChannels(request_.text.script.Canonical());
+  const std::vector<std::string> standing = request_.text.script.StandingSources();
   return std::ranges::any_of(source_names_, [&](const std::string& name) {
     return !news.over.contains(name) && !FindName(name, standing);
   });
@@ -209,7 +208,7 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
             kMostChangesInWaiting, " changes")));
   }
 
-  if (compiler_.registry().EditionOf(script.Canonical()) != edition_) {
+  if (compiler_.registry().EditionOf(script.Calls()) != edition_) {
     return done(absl::FailedPreconditionError(
         "a function or action that the query calls has been replaced; subscribe again"));
   }

@@ -27,7 +27,6 @@ bundles += {
     'share_worker.cc',
     'stored_query.cc',
     'subscriber.cc',
-    'traits.cc',
     'work_meter.cc',
   ),
 }

@@ -9,14 +9,9 @@
 #include "dquob/limits.h"
 #include "query/compiler.h"
 #include "query/expr/compiled.h"
+#include "query/state/key.h"
 
 namespace dquob::jetstream {
-
-// Binds the expression that partitions `channel`, as input 0.
-absl::StatusOr<expr::NodePtr> BindKey(std::string_view expression, const ChannelType& channel);
-
-// Part of the stored format: it is the same in every version and on every machine.
-uint64_t StableHash(std::string_view bytes);
 
 // Hashes the keys of events. Keys that SQL calls equal hash alike, whatever their numeric types.
 class PartitionKey {

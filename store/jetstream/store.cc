@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "base/random.h"
 #include "base/status.h"
-#include "query/syntax/printer.h"
+#include "query/script.h"
 #include "schemas/common_type.h"
 #include "schemas/compatible.h"
 #include "store/jetstream/ensure_stream.h"

@@ -10,7 +10,6 @@
 #include "base/names.h"
 #include "base/option_names.h"
 #include "base/status.h"
-#include "query/syntax/printer.h"
 #include "store/jetstream/partition_key.h"
 #include "store/jetstream/reader.h"
 
@@ -77,13 +76,13 @@ absl::StatusOr<StoredQuery> StoredQuery::Open(const Host& host,
 absl::Status StoredQuery::Prepare(Partition wanted, bool is_resumable) {
   share = wanted;
   resumes = is_resumable;
-  std::vector<Description> channels;
+  std::map<std::string, std::string> keys;
   for (const Store& store : stores) {
-    DQUOB_RETURN_IF_ERROR(CheckShare(channels.emplace_back(store.about()), share));
+    DQUOB_RETURN_IF_ERROR(CheckShare(store.about(), share));
+    keys[store.name()] = store.about().key;
   }
   DQUOB_ASSIGN_OR_RETURN(const std::vector<CompiledRule> rules, Compile());
-  DQUOB_ASSIGN_OR_RETURN(traits,
-                         Analyse(script, options, rules, channels, {share.count > 1, resumes}));
+  DQUOB_ASSIGN_OR_RETURN(traits, Analyse(script, options, rules, keys, {share.count > 1, resumes}));
   return absl::OkStatus();
 }
 

@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "query/compiler.h"
+#include "query/partitioning.h"
 #include "store/jetstream/store.h"
-#include "store/jetstream/traits.h"
 #include "store/jetstream/work_meter.h"
 
 namespace dquob::jetstream {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "query/expr/call_names.h"
 #include "query/expr/columns.h"
 #include "query/stamp.h"
 #include "query/syntax/parser.h"
@@ -16,6 +17,10 @@
 
 namespace dquob::expr {
 namespace {
+
+std::unique_ptr<Projection> Compiled(const std::vector<Column>& columns) {
+  return Projection::Compile(Must(Projection::SchemaOf(columns)), columns);
+}
 
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -118,8 +123,8 @@ TEST(Projection, AlignedListsHaveOneSchema) {
     lists.push_back(Must(BindColumns(select.columns, rig.MakeScope(source))));
   }
   ASSERT_OK(AlignColumns(std::span(lists).first(2), source));
-  const auto first = Must(Projection::Compile(lists[0]));
-  const auto second = Must(Projection::Compile(lists[1]));
+  const auto first = Compiled(lists[0]);
+  const auto second = Compiled(lists[1]);
   EXPECT_EQ(first->schema().fingerprint(), second->schema().fingerprint());
   EXPECT_EQ(Must(second->Run(rig.row())).ToJson(), R"({"id":0,"speed":0.5,"name":null})");
   EXPECT_THAT(std::string(AlignColumns(lists, source).message()), HasSubstr("the column 'id'"));
@@ -142,7 +147,8 @@ TEST(Projection, AnOperatorCanSupplyValues) {
   Rig rig(FullAnimal());
   rig.supplied = {Value::Int(4)};
   rig.intercept = [](const ast::Expr& syntax) -> absl::StatusOr<NodePtr> {
-    if (syntax.kind != ast::Kind::kCall || !IsAggregateName(syntax.text)) return NodePtr();
+    if (syntax.kind != ast::Kind::kCall || RoleOf(syntax, nullptr) != CallRole::kAggregate)
+      return NodePtr();
     return MakeSupplied(0, ValueType::Of(Kind::kInt), syntax.span);
   };
   EXPECT_EQ(rig.Json("count(*), id / count(*) AS share"), R"({"count":4,"share":1.75})");
@@ -153,8 +159,7 @@ TEST(Projection, AResultKeepsFewBytesOfOthersAlive) {
   std::string list = "id";
   for (int i = 1; i < 32; ++i) list += Cat(", id + ", i, " AS c", i);
   const Source source{"query", Cat("SELECT ", list, " FROM feed")};
-  const auto projection =
-      Must(Projection::Compile(Must(BindColumns(List(source), rig.MakeScope(source)))));
+  const auto projection = Compiled(Must(BindColumns(List(source), rig.MakeScope(source))));
   std::shared_ptr<const void> batch;
   size_t bytes = 0;
   for (int i = 0; i < 100; ++i) {

@@ -33,7 +33,8 @@ absl::StatusOr<Record> Rig::Select(const std::string& list) const {
   DQUOB_ASSIGN_OR_RETURN(const auto statements, ParseStatements(source));
   DQUOB_ASSIGN_OR_RETURN(const auto columns,
                          BindColumns(statements[0].query.selects[0].columns, MakeScope(source)));
-  DQUOB_ASSIGN_OR_RETURN(const auto projection, Projection::Compile(columns));
+  DQUOB_ASSIGN_OR_RETURN(const Schema made, Projection::SchemaOf(columns));
+  const auto projection = Projection::Compile(made, columns);
   DQUOB_ASSIGN_OR_RETURN(Record record, projection->Run(row()));
   DQUOB_RETURN_IF_ERROR(record.schema().Verify(record.bytes()));
   return record;

@@ -104,12 +104,12 @@ TEST_F(Trial, AnImpureCallIsFoundWhereverItIs) {
 }
 
 TEST_F(Trial, OnlyAQueryThatPicksNeedsNone) {
-  EXPECT_TRUE(OnlyPicks(Parsed("SELECT * FROM s WHERE n % 2 = 0 AND key < $k")));
-  EXPECT_TRUE(OnlyPicks(Parsed("SELECT s.n, key AS k FROM s")));
+  EXPECT_TRUE(Parsed("SELECT * FROM s WHERE n % 2 = 0 AND key < $k").OnlyPicks());
+  EXPECT_TRUE(Parsed("SELECT s.n, key AS k FROM s").OnlyPicks());
   for (const char* sql : {"SELECT n FROM s WHERE array_max(pad) > 3", "SELECT pad * 2.0 FROM s",
                           "SELECT a.n FROM a, b", "SELECT key FROM s GROUP BY TUMBLE(1s), key",
                           "CREATE RULE r IF SELECT * FROM s THEN FUNC linger"}) {
-    EXPECT_FALSE(OnlyPicks(Parsed(sql))) << sql;
+    EXPECT_FALSE(Parsed(sql).OnlyPicks()) << sql;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 #include "query/expr/numbers.h"
 
@@ -52,6 +53,19 @@ class Day {
 
   int64_t number_;
 };
+
+struct Node;
+
+// Equal periods of time, in nanoseconds or else in months. One starts that many after 1970.
+struct Periods {
+  int64_t length = 0;
+  int64_t origin = 0;
+  bool in_months = false;
+};
+
+// The periods whose starts `call` gives, if it is date_trunc(), a cast to DATE, or a time_bucket()
+// with constants. `timestamp` is set to its argument.
+std::optional<Periods> PeriodsOf(const Node& call, const Node*& timestamp);
 
 }  // namespace dquob::expr
 

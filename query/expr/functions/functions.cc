@@ -11,6 +11,7 @@
 #include "base/names.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/bind.h"
+#include "query/expr/call_names.h"
 #include "query/expr/functions/builtin.h"
 #include "query/expr/functions/missing.h"
 #include "query/expr/paths.h"
@@ -89,18 +90,27 @@ std::vector<std::string> BuiltinFunctionNames() {
 
 absl::Status CheckFunctionName(const Scope& scope, const ast::Expr& call) {
   const std::string name = absl::AsciiStrToLower(call.text);
-  if (IsAggregateName(name)) {
+  const CallRole role = RoleOf(call, scope.registry);
+  if (role == CallRole::kWindow || role == CallRole::kUnnest) {
+    return scope.source->Error(
+        call.token, name, "() can only be in the select list",
+        role == CallRole::kWindow ? ", QUALIFY or ORDER BY" : "",
+        ", outside other such calls and aggregates; elsewhere, compute it in a subquery");
+  }
+  if (role == CallRole::kAggregate) {
     const bool compares = (name == "min" || name == "max") && call.children.size() > 1;
     return scope.source->Error(call.token, "the aggregate ", name, "() cannot be used here",
                                compares ? "; use least() or greatest()" : "");
   }
-  if (IsBuiltin(name)) return absl::OkStatus();
-  if (scope.registry != nullptr && scope.registry->FindFunction(name)) return absl::OkStatus();
+  if (IsBuiltin(name) || (scope.registry != nullptr && scope.registry->FindFunction(name))) {
+    if (call.integer == 0) return absl::OkStatus();
+    return scope.source->Error(call.token, name, "() takes neither DISTINCT nor IGNORE NULLS");
+  }
   std::vector<std::string> known = BuiltinFunctionNames();
   if (scope.registry != nullptr) {
     for (std::string& other : scope.registry->FunctionNames()) known.push_back(std::move(other));
   }
-  known.insert(known.end(), AggregateNames().begin(), AggregateNames().end());
+  for (std::string& other : OperatorCallNames()) known.push_back(std::move(other));
   const std::string hint = WhyMissing(name).value_or(Suggestion(name, known));
   return scope.source->At(
       call.token, absl::UnimplementedError(Cat("there is no function '", call.text, "'", hint)));
@@ -142,9 +152,8 @@ Bound BindOverload(const Context& context, std::string_view name, Nodes argument
 
 Bound BindFunction(const Scope& scope, const Context& context, std::string_view name,
                    Nodes arguments, Span span) {
-  if (!IsBuiltin(std::string(name))) {
-    return BindUserFunction(context, scope.registry->FindFunction(name), std::move(arguments),
-                            span);
+  if (auto own = scope.registry != nullptr ? scope.registry->FindFunction(name) : nullptr) {
+    return BindUserFunction(context, std::move(own), std::move(arguments), span);
   }
   name = Meaning(name);
   if (name == "length" && arguments.size() == 1) return BindLen(context, arguments[0], span);

@@ -276,6 +276,31 @@ constexpr Special kTimeSpecials[] = {
 
 }  // namespace
 
+std::optional<Periods> PeriodsOf(const Node& call, const Node*& timestamp) {
+  if (call.op != Op::kCall || call.children.empty()) return std::nullopt;
+  timestamp = call.children[call.kernel == Bucket ? 1 : 0].get();
+  if (call.name == "cast" && call.type.is_date()) return Periods{kDay};
+  if (call.kernel == Truncate) {
+    const Unit& unit = kUnits[call.index];
+    if (unit.months == 0) return Periods{unit.nanoseconds, kFirstMonday};
+    return Periods{unit.months, -(int64_t{1970} * 12 % unit.months), true};
+  }
+  if (call.kernel != Bucket) return std::nullopt;
+  const auto is_known = [](const Node& node) {
+    return node.op == Op::kConstant && !node.constant.null();
+  };
+  const Node& width = *call.children.front();
+  if (!is_known(width) || width.constant.integer() <= 0) return std::nullopt;
+  Wide origin = kFirstMonday;
+  if (call.children.size() == 3) {
+    const Node& from = *call.children.back();
+    if (!is_known(from)) return std::nullopt;
+    origin = from.constant.integer() + (from.kind() == kDuration ? origin : 0);
+  }
+  const int64_t length = width.constant.integer();
+  return Periods{length, static_cast<int64_t>(FloorModulo<Wide>(origin, length))};
+}
+
 Library TimeFunctions() { return {kTimeOverloads, kTimeSpecials, kTimeAliases}; }
 
 }  // namespace dquob::expr

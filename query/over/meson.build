@@ -1,0 +1,3 @@
+bundles += {
+  'over': files('bind.cc', 'calls.cc', 'over.cc', 'partition.cc', 'partition_table.cc', 'setup.cc'),
+}
