@@ -10,6 +10,7 @@ cli_bundles = {
     'main.cc',
     'options/options.cc',
     'options/pacer.cc',
+    'options/parameters.cc',
     'options/values.cc',
   ),
   'inputs': files(

@@ -18,6 +18,7 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "cli/options/command.h"
+#include "cli/options/parameters.h"
 #include "cli/options/stored_options.h"
 #include "cli/options/values.h"
 #include "dquob/node.h"
@@ -94,7 +95,9 @@ OptionGroup QueryGroup() {
   return {"Query",
           {{"-e", "TEXT", "The query: one or more statements"},
            {"-f", "FILE", "A file that holds the query; - is standard input"},
-           {"--param", "NAME=VALUE", "The value of $NAME, typed by its context; never read as SQL",
+           {"--param", "NAME=VALUE",
+            "The value of $NAME, typed by its context; never read as SQL. NAME[]=A,B,C gives a "
+            "list, for x IN $NAME",
             /*repeats=*/true}}};
 }
 
@@ -114,14 +117,7 @@ absl::StatusOr<Query> ReadQuery(const Arguments& arguments) {
   } else {
     return Invalid("a query is needed: give -e TEXT or -f FILE");
   }
-  for (std::string_view text : arguments.All("--param")) {
-    if (text.starts_with('$')) text.remove_prefix(1);
-    const auto named = SplitNamed(text);
-    if (!named) return Invalid("--param: expected NAME=VALUE, not '", text, "'");
-    if (!query.parameters.emplace(named->first, named->second).second) {
-      return Invalid("--param: ", named->first, " is given twice");
-    }
-  }
+  DQUOB_ASSIGN_OR_RETURN(query.parameters, ReadParameters(arguments));
   // A slip of the pen shows at once, and not after a long file has been scanned.
   DQUOB_RETURN_IF_ERROR(Script::Parse(query.text, query.text_name, limits).status());
   return query;

@@ -5,7 +5,7 @@ import enum
 import numbers
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping, Set, Sized
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -17,7 +17,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Seconds: TypeAlias = float | timedelta
 Time: TypeAlias = int | date | np.datetime64
 Parameter: TypeAlias = bool | int | float | str | date | timedelta | np.generic | None
-Parameters: TypeAlias = Mapping[str, Parameter]
+Parameters: TypeAlias = Mapping[str, Parameter | Collection[Parameter] | NDArray[Any]]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _YEARS = (np.datetime64("1678"), np.datetime64("2262"))
@@ -226,4 +226,21 @@ def parameters(*groups: Parameters | None) -> dict[str, Any]:
             return f"{_duration_nanoseconds(value)}ns"
         return value.item() if isinstance(value, np.generic) else value
 
-    return {name: plain(value) for group in groups for name, value in (group or {}).items()}
+    def plain_or_list(name: str, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.ndim != 1:
+            if value.ndim > 1:
+                raise ValueError(f"${name} has {value.ndim} dimensions, and a list has one")
+            return plain(value[()])
+        if isinstance(value, str | bytes | bytearray | Mapping) or not isinstance(
+            value, Collection
+        ):
+            return plain(value)
+        values = [plain(choice) for choice in value]
+        # A set's order differs between runs, and a durable subscription's parameters may not.
+        return sorted(values, key=repr) if isinstance(value, Set) else values
+
+    return {
+        name: plain_or_list(name, value)
+        for group in groups
+        for name, value in (group or {}).items()
+    }

@@ -167,7 +167,15 @@ Parameters ToParameters(const py::dict& values) {
   Parameters parameters;
   for (const auto& [key, value] : values) {
     const auto name = CastOption<std::string>(key, "the name of a parameter");
-    parameters[name] = ToParameter(value, name);
+    if (!py::isinstance<py::list>(value)) {
+      parameters[name] = ToParameter(value, name);
+      continue;
+    }
+    ParameterList list;
+    for (const py::handle choice : value) {
+      list.push_back(ToParameter(choice, Cat(name, "[", list.size(), "]")));
+    }
+    parameters[name] = std::move(list);
   }
   return parameters;
 }

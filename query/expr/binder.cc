@@ -20,6 +20,7 @@
 #include "query/expr/names.h"
 #include "query/expr/paths.h"
 #include "query/expr/spelling.h"
+#include "query/list_parameters.h"
 #include "query/syntax/literals.h"
 
 namespace dquob::expr {
@@ -158,6 +159,13 @@ Bound BindSubscripts(const Context& context, const NodePtr& base,
   return MakeElement(base, std::move(position), span);
 }
 
+std::vector<std::string> NamesOf(const Parameters* parameters) {
+  std::vector<std::string> names;
+  if (parameters == nullptr) return names;
+  for (const auto& entry : *parameters) names.push_back(entry.first);
+  return names;
+}
+
 }  // namespace
 
 Bound Binder::BindValue(const ast::Expr& syntax) {
@@ -190,6 +198,8 @@ Bound Binder::Bind(const ast::Expr& syntax, const Context& context) {
   if (!result.ok()) return result;
   const uint64_t nodes = (*result)->facts.nodes;
   if ((*result)->kind() == Kind::kOpen) visited_ += nodes;
+  // A costly call counts at once, and not only when all its siblings have been bound.
+  if (syntax.kind == Syntax::kCall) visited_ += (*result)->own_facts.nodes - 1;
   if (nodes > most_nodes_) return TooLarge(syntax.span);
   return result;
 }
@@ -205,6 +215,8 @@ Bound Binder::BindSpecial(const ast::Expr& syntax, const Context& context) {
       break;
     case Syntax::kIndex:
       return BindIndex(syntax, context);
+    case Syntax::kIn:
+      return BindChoices(syntax, context);
     case Syntax::kCall:
       DQUOB_RETURN_IF_ERROR(CheckFunctionName(scope_, syntax));
       break;
@@ -309,20 +321,45 @@ Bound Binder::CombineTest(const ast::Expr& syntax, const Context& context, Nodes
   }
 }
 
+const Parameters::value_type* Binder::FindParameter(const ast::Expr& syntax) const {
+  if (syntax.kind != Syntax::kParameter || scope_.parameters == nullptr) return nullptr;
+  const auto found = scope_.parameters->find(syntax.text);
+  if (found != scope_.parameters->end()) return &*found;
+  const std::vector<std::string> known = NamesOf(scope_.parameters);
+  const std::optional<size_t> match = FindName(syntax.text, known);
+  return match ? &*scope_.parameters->find(known[*match]) : nullptr;
+}
+
 Bound Binder::BindParameter(const ast::Expr& syntax) const {
-  std::vector<std::string> known;
-  if (scope_.parameters != nullptr) {
-    const auto found = scope_.parameters->find(syntax.text);
-    if (found != scope_.parameters->end()) {
-      return MakeParameter(syntax.text, found->second, syntax.span);
+  const Parameters::value_type* found = FindParameter(syntax);
+  if (found == nullptr) {
+    return scope_.source->Error(syntax.span, "the parameter $", syntax.text, " has no value",
+                                Suggestion(syntax.text, NamesOf(scope_.parameters)));
+  }
+  if (found->second.list() != nullptr) {
+    return scope_.source->Error(syntax.span, "$", syntax.text,
+                                " is a list, which can only follow IN, as in x IN $", syntax.text);
+  }
+  return MakeParameter(found->first, found->second, syntax.span);
+}
+
+Bound Binder::BindChoices(const ast::Expr& syntax, const Context& context) {
+  Nodes children;
+  for (const ast::Expr& child : syntax.children) {
+    const Parameters::value_type* found = children.empty() ? nullptr : FindParameter(child);
+    const ParameterList* list = found != nullptr ? found->second.list() : nullptr;
+    if (list == nullptr) {
+      DQUOB_ASSIGN_OR_RETURN(children.emplace_back(), Bind(child, context.Freed()));
+      continue;
     }
-    for (const auto& entry : *scope_.parameters) known.push_back(entry.first);
-    if (const std::optional<size_t> match = FindName(syntax.text, known)) {
-      return MakeParameter(known[*match], scope_.parameters->at(known[*match]), syntax.span);
+    DQUOB_RETURN_IF_ERROR(scope_.source->At(child.span, CheckListSize(child.text, list->size())));
+    for (size_t i = 0; i < list->size(); ++i) {
+      children.push_back(MakeParameter(Cat(found->first, "[", i, "]"), (*list)[i], child.span));
+      visited_ += children.back()->facts.nodes;
+      if (visited_ > most_nodes_) return TooLarge(child.span);
     }
   }
-  return scope_.source->Error(syntax.span, "the parameter $", syntax.text, " has no value",
-                              Suggestion(syntax.text, known));
+  return Combine(syntax, context, children);
 }
 
 Bound Binder::BindIndex(const ast::Expr& syntax, const Context& context) {

@@ -39,7 +39,11 @@ class Binder {
   Bound Combine(const ast::Expr& syntax, const Context& context, Nodes& children);
   Bound CombineTest(const ast::Expr& syntax, const Context& context, Nodes& children);
 
+  // The name and value of the parameter that `syntax` is; null if it is none, or has no value.
+  const Parameters::value_type* FindParameter(const ast::Expr& syntax) const;
   Bound BindParameter(const ast::Expr& syntax) const;
+  // An IN, with the values of each list among its choices in place of that list.
+  Bound BindChoices(const ast::Expr& syntax, const Context& context);
   Bound BindIndex(const ast::Expr& syntax, const Context& context);
   Bound BindCall(const ast::Expr& syntax, const Context& context, Nodes& arguments);
   Bound BindBetween(const Context& context, const Nodes& children, Span span);

@@ -8,6 +8,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/binder.h"
 #include "query/expr/comparison.h"
+#include "query/expr/constants.h"
 #include "query/expr/functions/functions.h"
 #include "query/expr/names.h"
 #include "query/expr/paths.h"
@@ -17,6 +18,17 @@ namespace {
 
 bool AnySequence(const Nodes& nodes) {
   return std::ranges::any_of(nodes, [](const NodePtr& n) { return IsSequence(n->kind()); });
+}
+
+// Whether `choice` may go in the set in which `tested` is looked up.
+bool CanJoinSet(const Node& tested, const Node& choice) {
+  if (!choice.literal && choice.op != Op::kParameter) return false;
+  const Kind kind = choice.literal ? choice.kind() : NaturalKind(choice);
+  // A comparison with NULL makes a whole array NULL.
+  if (kind == Kind::kNull) return !IsSequence(tested.kind());
+  // A number of days is one thing beside 2, and another beside 2d.
+  const ValueType type = IsSequence(tested.kind()) ? tested.type.element() : tested.type;
+  return !type.is_days() || IsNumber(kind);
 }
 
 // The AND of two comparisons.
@@ -109,19 +121,29 @@ Bound Binder::BindBetween(const Context& context, const Nodes& children, Span sp
 
 Bound Binder::BindIn(const Context& context, const Nodes& children, Span span) {
   const NodePtr& tested = children[0];
-  // A number of days is one thing beside 2, and another beside 2d.
-  const bool has_set = !IsSequence(tested->kind()) && tested->op != Op::kParameter &&
-                       tested->op != Op::kConstant && !tested->type.is_days();
+  const bool is_array = IsSequence(tested->kind());
+  if (children.size() == 1) {
+    if (is_array) return BindArrayInSet(context, tested, {}, span);
+    // Nothing is in an empty list, not even NULL. The term must still read what it does for any
+    // other list, since where it runs may not depend on a parameter's value.
+    DQUOB_ASSIGN_OR_RETURN(NodePtr unknown,
+                           BindIn(context, {tested, MakeLiteral(Kind::kNull, {}, span)}, span));
+    return MakeLogic(Op::kAnd, {unknown, MakeLiteral(Kind::kBool, Value::Bool(false), span)}, span);
+  }
+  // Up to here, comparing whole blocks of an array is quicker than a look-up for each element.
+  constexpr size_t kMostComparisons = 32;
+  const bool has_set = tested->op != Op::kParameter && tested->op != Op::kConstant &&
+                       (!is_array || children.size() > kMostComparisons);
   Nodes constants;
   Nodes others;
   for (const NodePtr& choice : std::span(children).subspan(1)) {
-    const bool is_constant = choice->literal || choice->op == Op::kParameter;
-    (has_set && is_constant ? constants : others).push_back(choice);
+    (has_set && CanJoinSet(*tested, *choice) ? constants : others).push_back(choice);
   }
   const auto test = [&](const NodePtr& value) -> Bound {
     Nodes terms;
     if (!constants.empty()) {
-      DQUOB_ASSIGN_OR_RETURN(terms.emplace_back(), BindInSet(context, value, constants, span));
+      DQUOB_ASSIGN_OR_RETURN(terms.emplace_back(), (is_array ? BindArrayInSet : BindInSet)(
+                                                       context, value, constants, span));
     }
     for (const NodePtr& choice : others) {
       DQUOB_ASSIGN_OR_RETURN(terms.emplace_back(),

@@ -24,8 +24,7 @@ void GatherParameters(ast::Expr& syntax, std::vector<ast::Expr*>& found) {
   for (ast::Expr& child : syntax.children) GatherParameters(child, found);
 }
 
-// Equal only for the same name and the very same value.
-std::string KeyOfParameter(const std::string& name, const Parameter& value) {
+std::string KeyOfValue(const std::string& name, const Parameter& value) {
   std::string bytes;
   if (const auto* flag = std::get_if<bool>(&value)) bytes = *flag ? "1" : "0";
   if (const auto* number = std::get_if<int64_t>(&value)) bytes = Cat(*number);
@@ -33,6 +32,14 @@ std::string KeyOfParameter(const std::string& name, const Parameter& value) {
   if (const auto* real = std::get_if<double>(&value)) bytes = Cat(std::bit_cast<uint64_t>(*real));
   if (const auto* text = std::get_if<std::string>(&value)) bytes = *text;
   return Cat(" $", name, " ", value.index(), " ", bytes.size(), " ", bytes);
+}
+
+// Equal only for the same name and the very same value. It is no shorter than they are on the wire.
+std::string KeyOfParameter(const std::string& name, const ParameterValue& value) {
+  if (value.list() == nullptr) return KeyOfValue(name, value);
+  std::string key = Cat(" $", name, " list ", value.list()->size());
+  for (const Parameter& choice : *value.list()) key += KeyOfValue("", choice);
+  return key;
 }
 
 std::optional<Portion::Term> MakeTerm(ast::Expr& syntax, const Parameters& values,
@@ -66,7 +73,7 @@ class ParameterNamer {
   }
 
  private:
-  const std::string& NameFor(const std::string& name, const Parameter& value) {
+  const std::string& NameFor(const std::string& name, const ParameterValue& value) {
     const auto [entry, is_new] = names_.try_emplace(KeyOfParameter(name, value), name);
     if (!is_new) return entry->second;
     while (!taken_.insert(absl::AsciiStrToLower(entry->second)).second) {

@@ -59,14 +59,19 @@ void Sign(std::string_view text, std::string& signature) {
   signature.append(text);
 }
 
-void SignValue(const Parameter& value, std::string& signature) {
+void SignValue(const ParameterValue& value, std::string& signature) {
+  if (const ParameterList* list = value.list()) {
+    SignBits(signature, static_cast<uint8_t>(std::variant_size_v<Parameter>), list->size());
+    for (const Parameter& choice : *list) SignValue(choice, signature);
+    return;
+  }
   SignBits(signature, static_cast<uint8_t>(value.index()));
   std::visit(
       [&]<typename T>(const T& held) {
         if constexpr (std::is_same_v<T, std::string>) Sign(held, signature);
         if constexpr (std::is_arithmetic_v<T>) SignBits(signature, held);
       },
-      value);
+      static_cast<const Parameter&>(value));
 }
 
 }  // namespace dquob

@@ -17,7 +17,7 @@ std::optional<std::string> SignatureOf(const expr::Node& node);
 
 // These append a part to a signature, such that different lists of parts give different bytes.
 void Sign(std::string_view text, std::string& signature);
-void SignValue(const Parameter& value, std::string& signature);
+void SignValue(const ParameterValue& value, std::string& signature);
 
 }  // namespace dquob
 

@@ -129,6 +129,10 @@ void ExpressionParser::Extend(Expr& left, const Infix& infix, bool negated, Span
     return;
   }
   if (infix.kind == Kind::kIn) {
+    if (in_.At(Token::Kind::kParameter)) {
+      Adopt(left, Primary());
+      return;
+    }
     const bool square = in_.Accept("[");
     if (!square) in_.Expect("(");
     List(left);

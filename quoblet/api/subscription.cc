@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "dquob/replay.h"
+#include "query/list_parameters.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/result_stream.h"
 #include "quoblet/api/subscriber.h"
@@ -62,6 +63,7 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
   for (const auto& [sql, options] : calls) {
     DQUOB_ASSIGN_OR_RETURN(const Script script,
                            Script::Parse(sql, options.text_name, node->settings.options.limits));
+    DQUOB_RETURN_IF_ERROR(CheckLists(script, options.parameters));
     const auto impl = impls.emplace_back(std::make_shared<Subscription::Impl>());
     impl->node = node;
     DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/status.h"
+#include "query/list_parameters.h"
 #include "query/plan/wide_inputs.h"
 #include "query/share/shared_work.h"
 #include "query/state/memory_budget.h"
@@ -95,7 +96,7 @@ absl::Status CheckParameterNames(const Script& script, const Parameters& paramet
     if (std::ranges::binary_search(names, name) || FindName(name, names)) continue;
     return Invalid("the query has no parameter $", name, Suggestion(name, names));
   }
-  return absl::OkStatus();
+  return CheckLists(script, parameters);
 }
 
 void Overwrite(Parameters& values, const Parameters& changes) {

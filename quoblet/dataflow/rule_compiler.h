@@ -49,7 +49,7 @@ class RuleCompiler {
   std::vector<std::string> node_actions_;
 };
 
-// Refuses a value for a parameter that the script does not have.
+// Refuses a value for a parameter that the script does not have, and what CheckLists does.
 absl::Status CheckParameterNames(const Script& script, const Parameters& parameters);
 // Replaces the values that `changes` names, in whatever case, and keeps the others.
 void Overwrite(Parameters& values, const Parameters& changes);

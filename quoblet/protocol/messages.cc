@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "channels/session/clock_map.h"
+#include "query/list_parameters.h"
 #include "schemas/limit_table.h"
 
 namespace dquob {
@@ -18,34 +19,79 @@ absl::Status Malformed(std::string_view what) {
   return absl::DataLossError(Cat("the peer sent a malformed ", what));
 }
 
-std::unique_ptr<wire::ParameterT> ToWire(const std::string& name, const Parameter& value) {
-  auto result = std::make_unique<wire::ParameterT>();
-  result->name = name;
-  result->kind = static_cast<wire::ParameterKind>(value.index());
-  if (const auto* flag = std::get_if<bool>(&value)) result->bits = *flag ? 1 : 0;
-  if (const auto* number = std::get_if<int64_t>(&value)) result->bits = *number;
-  if (const auto* number = std::get_if<uint64_t>(&value)) result->bits = *number;
-  if (const auto* real = std::get_if<double>(&value)) result->bits = std::bit_cast<uint64_t>(*real);
-  if (const auto* text = std::get_if<std::string>(&value)) result->text = *text;
-  return result;
+wire::ParameterKind KindOfValue(const Parameter& value) {
+  return static_cast<wire::ParameterKind>(value.index());
 }
 
-absl::StatusOr<Parameter> FromWire(const wire::ParameterT& parameter) {
-  switch (parameter.kind) {
+// The bits of a value. Text is added to `texts`, and gives its length.
+uint64_t PackValue(const Parameter& value, std::string& texts) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+  if (const auto* number = std::get_if<int64_t>(&value)) return static_cast<uint64_t>(*number);
+  if (const auto* number = std::get_if<uint64_t>(&value)) return *number;
+  if (const auto* real = std::get_if<double>(&value)) return std::bit_cast<uint64_t>(*real);
+  const auto* text = std::get_if<std::string>(&value);
+  if (text == nullptr) return 0;
+  texts += *text;
+  return text->size();
+}
+
+// Takes a text from the front of `texts`.
+absl::StatusOr<Parameter> UnpackValue(wire::ParameterKind kind, uint64_t bits,
+                                      std::string_view& texts) {
+  switch (kind) {
     case wire::ParameterKind::Null:
       return Parameter();
     case wire::ParameterKind::Bool:
-      return Parameter(parameter.bits != 0);
+      return Parameter(bits != 0);
     case wire::ParameterKind::Signed:
-      return Parameter(static_cast<int64_t>(parameter.bits));
+      return Parameter(static_cast<int64_t>(bits));
     case wire::ParameterKind::Unsigned:
-      return Parameter(parameter.bits);
+      return Parameter(bits);
     case wire::ParameterKind::Real:
-      return Parameter(std::bit_cast<double>(parameter.bits));
+      return Parameter(std::bit_cast<double>(bits));
     case wire::ParameterKind::Text:
-      return Parameter(parameter.text);
+      if (bits > texts.size()) return Malformed("list");
+      return Parameter(std::string(std::exchange(texts, texts.substr(bits)).substr(0, bits)));
+    case wire::ParameterKind::List:
+      return Malformed("list");
   }
-  return Invalid("$", parameter.name, " has a type that this node does not know");
+  return Invalid("a parameter has a type that this node does not know");
+}
+
+std::unique_ptr<wire::ParameterT> ToWire(const std::string& name, const ParameterValue& value) {
+  auto result = std::make_unique<wire::ParameterT>();
+  result->name = name;
+  if (value.list() == nullptr) {
+    result->kind = KindOfValue(value);
+    result->bits = PackValue(value, result->text);
+    return result;
+  }
+  result->kind = wire::ParameterKind::List;
+  for (const Parameter& choice : *value.list()) {
+    result->list_kinds.push_back(KindOfValue(choice));
+    result->list_bits.push_back(PackValue(choice, result->text));
+  }
+  return result;
+}
+
+absl::StatusOr<ParameterValue> FromWire(const wire::ParameterT& parameter) {
+  std::string_view texts = parameter.text;
+  if (parameter.kind != wire::ParameterKind::List) {
+    const bool is_text = parameter.kind == wire::ParameterKind::Text;
+    DQUOB_ASSIGN_OR_RETURN(
+        Parameter value,
+        UnpackValue(parameter.kind, is_text ? texts.size() : parameter.bits, texts));
+    return ParameterValue(std::move(value));
+  }
+  const size_t count = parameter.list_bits.size();
+  if (parameter.list_kinds.size() != count) return Malformed("list");
+  DQUOB_RETURN_IF_ERROR(CheckListSize(parameter.name, count));
+  ParameterList list(count);
+  for (size_t i = 0; i < count; ++i) {
+    DQUOB_ASSIGN_OR_RETURN(list[i],
+                           UnpackValue(parameter.list_kinds[i], parameter.list_bits[i], texts));
+  }
+  return ParameterValue(std::move(list));
 }
 
 }  // namespace
@@ -121,7 +167,10 @@ std::unique_ptr<wire::QueryT> ToWire(const QueryText& text) {
 absl::Status CheckQueryBytes(size_t text_bytes, const WireParameters& parameters,
                              const Limits& limits) {
   size_t bytes = text_bytes;
-  for (const auto& parameter : parameters) bytes += parameter->name.size() + parameter->text.size();
+  for (const auto& parameter : parameters) {
+    bytes += parameter->name.size() + parameter->text.size() +
+             parameter->list_bits.size() * sizeof(uint64_t);
+  }
   if (bytes <= limits.query_bytes) return absl::OkStatus();
   return PastLimit(limits, &Limits::query_bytes, Cat("the query has ", bytes, " bytes"));
 }

@@ -18,7 +18,7 @@ namespace dquob {
 namespace {
 
 constexpr std::string_view kRulesFileTitle = "dquob rules ";
-constexpr uint32_t kRulesFileVersion = 2;
+constexpr uint32_t kRulesFileVersion = 3;
 // By KeptRule::State, and by the alternatives of Parameter.
 constexpr std::array<std::string_view, 3> kStateWords = {"enabled", "disabled", "dropped"};
 constexpr std::array<std::string_view, 6> kKindWords = {"null",     "bool", "signed",
@@ -65,12 +65,50 @@ std::optional<Parameter> ReadValue(std::string_view kind, const std::string& tex
   return std::nullopt;
 }
 
+Cells CellsOfParameter(const std::string& name, const ParameterValue& parameter) {
+  Cells cells = {parameter.list() != nullptr ? "list" : "parameter", name};
+  const auto add = [&](const Parameter& value) {
+    cells.emplace_back(kKindWords[value.index()]);
+    cells.push_back(SpellValue(value));
+  };
+  if (parameter.list() == nullptr) {
+    add(parameter);
+  } else {
+    std::ranges::for_each(*parameter.list(), add);
+  }
+  return cells;
+}
+
+bool ReadList(const Cells& cells, Parameters& parameters) {
+  if (cells.size() % 2 != 0) return false;
+  ParameterList list;
+  for (size_t i = 2; i < cells.size(); i += 2) {
+    std::optional<Parameter> value = ReadValue(cells[i], cells[i + 1]);
+    if (!value) return false;
+    list.push_back(*std::move(value));
+  }
+  return parameters.emplace(cells[1], std::move(list)).second;
+}
+
+// The lowest version of the format that can hold `rules`.
+uint32_t VersionFor(const std::vector<KeptRule>& rules) {
+  uint32_t version = 1;
+  for (const KeptRule& rule : rules) {
+    if (rule.author) version = 2;
+    for (const auto& [name, value] : rule.parameters) {
+      if (value.list() != nullptr) return 3;
+    }
+  }
+  return version;
+}
+
 // False if it is neither a rule, nor a parameter or the author of the last one.
 bool ReadEntry(const Cells& cells, std::vector<KeptRule>& rules) {
   if (cells.size() == 2 && cells[0] == "author" && !rules.empty()) {
     const absl::StatusOr<PublicKey> key = PublicKey::FromText(cells[1]);
     return key.ok() && !std::exchange(rules.back().author, *key).has_value();
   }
+  if (cells[0] == "list") return !rules.empty() && ReadList(cells, rules.back().parameters);
   if (cells.size() != 4) return false;
   if (cells[0] == "rule") {
     const auto state = std::ranges::find(kStateWords, cells[2]) - kStateWords.begin();
@@ -103,17 +141,14 @@ absl::Status CheckVersion(std::string_view line, std::string_view title, std::st
 }  // namespace
 
 std::string EncodeKeptRules(const std::vector<KeptRule>& rules) {
-  // The lowest version that can hold these rules.
-  const bool has_authors =
-      std::ranges::any_of(rules, [](const KeptRule& rule) { return rule.author.has_value(); });
-  std::string file = Cat(kRulesFileTitle, has_authors ? kRulesFileVersion : 1, "\nlanguage\t",
-                         kLanguageVersion, "\n");
+  std::string file =
+      Cat(kRulesFileTitle, VersionFor(rules), "\nlanguage\t", kLanguageVersion, "\n");
   for (const KeptRule& rule : rules) {
     file +=
         LineOf({"rule", rule.name, Cat(kStateWords[static_cast<size_t>(rule.state)]), rule.text});
     if (rule.author) file += LineOf({"author", rule.author->ToText()});
     for (const auto& [name, value] : rule.parameters) {
-      file += LineOf({"parameter", name, Cat(kKindWords[value.index()]), SpellValue(value)});
+      file += LineOf(CellsOfParameter(name, value));
     }
   }
   return file + ChecksumLine(file);

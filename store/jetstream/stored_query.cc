@@ -42,6 +42,11 @@ struct ParameterText {
   }
 };
 
+std::string HashedText(const Parameter& value) {
+  const std::string spelt = std::visit(ParameterText(), value);
+  return Cat(" ", value.index(), " ", spelt.size(), " ", spelt);
+}
+
 }  // namespace
 
 absl::StatusOr<StoredQuery> StoredQuery::Open(const Host& host,
@@ -99,9 +104,10 @@ std::vector<std::string> StoredQuery::ChannelNames() const {
 uint64_t StoredQuery::Hash(Partition of) const {
   std::string text = Cat(of.index, "/", of.count, "\n", StoredSpelling(script.Canonical()));
   for (const auto& [name, value] : options.parameters) {
-    const std::string spelt = std::visit(ParameterText(), value);
-    text +=
-        Cat("\n", absl::AsciiStrToLower(name), " ", value.index(), " ", spelt.size(), " ", spelt);
+    text += Cat("\n", absl::AsciiStrToLower(name),
+                value.list() != nullptr ? " list" : HashedText(value));
+    if (value.list() == nullptr) continue;
+    for (const Parameter& choice : *value.list()) text += HashedText(choice);
   }
   for (const Store& store : stores) {
     if (store.about().identity != 0) text += Cat("\n", store.about().identity);

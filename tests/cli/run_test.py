@@ -26,6 +26,30 @@ class QueryTest(ToolTest):
         self.write("q.sql", "SELECT n\nFROM ns WHERE m > 1")
         self.assertIn("q.sql:2:15", self.refusal("run", ns, "-f", "q.sql"))
 
+    def test_a_parameter_may_be_a_list(self):
+        words = ["a", "b c", "d,e", '"', "", "[f]"]
+        source = self.events_file("ws", [{"w": word} for word in words])
+        query = ("run", source, "-e", "SELECT w FROM ws WHERE w IN $ws")
+
+        def given(*values):
+            return [word for value in values for word in ("--param", value)]
+
+        for values, wanted in [
+            (["ws[]=a, b c ,x"], ["a", "b c"]),
+            (['ws[]="d,e", """" ,""', "ws[]=a,[f]"], ["a", "d,e", '"', "", "[f]"]),
+            (["ws[]="], []),
+        ]:
+            self.assertEqual(self.tool(*query, *given(*values)).column("w"), wanted)
+        for values, complaint in [
+            (["ws=a,b"], "--param 'ws[]=A,B'"),
+            (["ws[]=[a,b]"], "leave out the brackets"),
+            (["ws[]=a,"], "a value is missing"),
+            (['ws[]="a'], "not closed"),
+            (['ws[]="a"b'], "expected a comma"),
+            (["ws[]=a", "ws=b"], "both as a value and as a list"),
+        ]:
+            self.assertIn(complaint, self.refusal(*query, *given(*values)))
+
     def test_a_wrong_channel_is_refused_with_the_right_one(self):
         pressure = self.events_file("pressure", [{"p": 1}])
         self.assertIn("pressure", self.refusal("run", pressure, "-e", "SELECT * FROM presure"))

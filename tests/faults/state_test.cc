@@ -157,7 +157,7 @@ TEST_F(StateFolderTest, ADamagedOrNewerFileIsRefusedAndLeftAlone) {
   const std::pair<std::string, std::string_view> cases[] = {
       {"", "damaged"},
       {good.substr(0, good.size() / 2), "damaged"},
-      {"dquob rules 3\nanything", "newer"}};
+      {"dquob rules 4\nanything", "newer"}};
   for (const auto& [contents, complaint] : cases) {
     PutFile(contents);
     EXPECT_TRUE(FailsWith(Start(), StatusCode::kFailedPrecondition, complaint));
@@ -183,6 +183,14 @@ TEST(KeptRules, TheSecondVersionStillOpens) {
               ElementsAre(rule));
 }
 
+TEST(KeptRules, TheThirdVersionStillOpens) {
+  const KeptRule rule = {.name = "some",
+                         .text = "CREATE VIEW some AS SELECT * FROM s WHERE n IN ($ids, $none)",
+                         .parameters = {{"ids", std::vector{"1", "2"}}, {"none", ParameterList()}}};
+  EXPECT_THAT(Must(DecodeKeptRules(Contents("tests/faults/data/rules-version-3"))),
+              ElementsAre(rule));
+}
+
 TEST(KeptRules, EveryValueSurvivesAndEveryDamageIsNoticed) {
   const std::vector<KeptRule> rules = {
       {.name = "a\tb", .text = "line\n\"é\" \\ \xff"},
@@ -190,6 +198,8 @@ TEST(KeptRules, EveryValueSurvivesAndEveryDamageIsNoticed) {
        .state = KeptRule::State::kDropped,
        .parameters = {{"null", {}},
                       {"flag", true},
+                      {"list", ParameterList{{}, false, -1, UINT64_MAX, 0.5, "a\tb", ""}},
+                      {"empty", ParameterList()},
                       {"signed", INT64_MIN},
                       {"unsigned", UINT64_MAX},
                       {"real", 0.1 + 0.2},

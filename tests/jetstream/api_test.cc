@@ -116,6 +116,14 @@ TEST(StoredFormat, ADateLiteralIsHashedAsATimestamp) {
             StableHash("0/1\nSELECT DATE, 'DATE ''x'' ' FROM s WHERE t > TIMESTAMP '2020-01-01'"));
 }
 
+TEST(StoredFormat, ParametersAreHashedWithTheirKinds) {
+  StoredQuery query{.script = Must(Script::Parse("SELECT n FROM s WHERE n IN ($a, $b)", "query"))};
+  query.options.parameters = {{"a", 7}, {"b", ParameterList{1, "xy", {}}}};
+  EXPECT_EQ(
+      query.Hash({0, 1}),
+      StableHash("0/1\nSELECT n FROM s WHERE n IN ($a, $b)\na 2 1 7\nb list 2 1 1 5 2 xy 0 0 "));
+}
+
 // api_test.py runs these, with a server.
 class StoredApi : public testing::Test {
  protected:

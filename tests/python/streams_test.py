@@ -115,10 +115,50 @@ def test_parameters_change_between_events(source, node):
         events.set_parameters(least=0)
         with pytest.raises(dquob.InvalidArgumentError):
             events.set_parameters({"least": "0 OR 1=1"})
-        with pytest.raises(TypeError, match=r"\$least cannot be a list"):
+        with pytest.raises(dquob.InvalidArgumentError, match=r"\$least is a list"):
             events.set_parameters(least=[1])
+        with pytest.raises(TypeError, match=r"\$least cannot be a dict"):
+            events.set_parameters(least={1: 2})
         publish(out, [0, 1])
     assert xs(events) == [3, 1]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [1, "3", None],
+        (1, 3.0),
+        {3, np.int8(1)},
+        range(1, 4, 2),
+        np.array([1, 3], np.uint16),
+        np.ma.array([1, 2, 3], mask=[False, True, False]),
+    ],
+)
+def test_a_parameter_may_be_a_list(source, node, ids):
+    with source.advertise("a", {"x": int}) as out:
+        sql = "SELECT * FROM a WHERE x IN $ids"
+        events = node.subscribe(source.endpoints, sql, parameters={"ids": ids}, placement="source")
+        publish(out, range(5))
+        with pytest.raises(TypeError, match=r"\$ids\[1\] cannot be a list"):
+            events.set_parameters(ids=[1, [2]])
+        with pytest.raises(ValueError, match="2 dimensions"):
+            events.set_parameters(ids=np.eye(2))
+        with pytest.raises(dquob.InvalidArgumentError, match="IN needs a list"):
+            events.set_parameters(ids="1,2")
+        events.set_parameters(ids=[])
+        publish(out, range(5))
+        events.set_parameters(ids=np.array([4]))
+        publish(out, range(5))
+    assert xs(events) == [1, 3, 4]
+
+
+def test_a_list_may_hold_times(node):
+    days = np.array(["2020-01-02", "NaT"], "datetime64[D]")
+    with node.advertise("a", {"x": int, "t": dt.datetime}) as out:
+        events = node.subscribe("SELECT * FROM a WHERE t IN $days", parameters={"days": days})
+        for day in (1, 2, 3):
+            out.publish({"x": day, "t": dt.datetime(2020, 1, day)})
+    assert xs(events) == [2]
 
 
 def lossy(node, **options):

@@ -95,6 +95,7 @@ TEST(Limit, AQueryIsHeldToThoseOfTheNodeThatGetsIt) {
   };
   EXPECT_TRUE(Passes("query_bytes", ask(Cat("_source = '", std::string(200, 'x'), "'"))));
   EXPECT_TRUE(Passes("query_bytes", ask("_source = $p", {{"p", std::string(200, 'x')}})));
+  EXPECT_TRUE(Passes("query_bytes", ask("n IN $p", {{"p", std::vector<int>(25)}})));
   // Such a request would cut the connection if it were sent.
   EXPECT_TRUE(FailsWith(ask("_source = $p", {{"p", std::string(2 << 20, 'x')}}),
                         absl::StatusCode::kResourceExhausted, "query_bytes"));

@@ -83,6 +83,43 @@ TEST_F(PushBack, TheRequestFollowsTheReadersAndCountsAsOneSubscriber) {
   EXPECT_TRUE(SourceServes("SELECT * FROM s WHERE n < 3"));
 }
 
+TEST_F(PushBack, ListsOfOneNameAreKeptApartAndCanChange) {
+  constexpr std::string_view kSql = "SELECT n FROM s WHERE n IN $ids";
+  Subscription first = Subscribe(kSql, {{"ids", std::vector{1, 3}}});
+  Subscription second = Subscribe(kSql, {{"ids", ParameterList{"2", 4.0, {}, uint64_t{5}, "17"}}});
+  Subscription third = Subscribe(kSql, {{"ids", ParameterList()}});
+  EXPECT_TRUE(FailsWith(sink_.Subscribe(kSql, AtRelay({{"ids", 1}})),
+                        absl::StatusCode::kInvalidArgument,
+                        "1:28: $ids is one value, and IN needs a list"));
+  PublishRange(publisher_, 0, 10);
+  // The relays have passed these on before the values change.
+  EXPECT_EQ(NextItem(first), "1");
+  EXPECT_EQ(NextItem(first), "3");
+  ASSERT_OK(first.SetParameters({{"ids", std::vector{11}}}));
+  ASSERT_OK(third.SetParameters({{"ids", std::vector{12}}}));
+  PublishRange(publisher_, 10, 20);
+  ASSERT_OK(publisher_.Close());
+  EXPECT_THAT(ReadToEnd(first), ElementsAre("11", "end"));
+  EXPECT_THAT(ReadToEnd(second), ElementsAre("2", "4", "5", "17", "end"));
+  EXPECT_THAT(ReadToEnd(third), ElementsAre("12", "end"));
+  EXPECT_EQ(ChannelCounters(source_, "s").events_out, 8);
+}
+
+TEST_F(PushBack, TheLongestListsPassThroughRelays) {
+  std::vector<Subscription> readers;
+  for (const int64_t step : {7, 9}) {
+    std::vector<int64_t> ids(kMaxListValues);
+    for (size_t i = 0; i < ids.size(); ++i) ids[i] = step * static_cast<int64_t>(i + 1);
+    readers.push_back(Subscribe("SELECT n FROM s WHERE n IN $ids", {{"ids", ids}}));
+  }
+  EXPECT_TRUE(FailsWith(readers[0].SetParameters({{"ids", ParameterList(kMaxListValues + 1)}}),
+                        absl::StatusCode::kResourceExhausted, "a list may have 100000"));
+  PublishRange(publisher_, 0, 20);
+  ASSERT_OK(publisher_.Close());
+  EXPECT_THAT(ReadToEnd(readers[0]), ElementsAre("7", "14", "end"));
+  EXPECT_THAT(ReadToEnd(readers[1]), ElementsAre("9", "18", "end"));
+}
+
 TEST_F(PushBack, ReadersComeAndGoWhileEventsFlowAndNoneIsLostOrRepeated) {
   Subscription steady = Subscribe("SELECT n FROM s WHERE key = 0");
   // So that every visitor joins a run that is under way, and is not owed its start.

@@ -40,6 +40,8 @@ Bound BindArrayArithmetic(const Context& context, Arithmetic op, const NodePtr& 
                           const NodePtr& right, Span span);
 Bound BindArrayComparison(const Context& context, Comparison comparison, const NodePtr& left,
                           const NodePtr& right, Span span);
+// As BindInSet, for each element.
+Bound BindArrayInSet(const Context& context, const NodePtr& array, const Nodes& choices, Span span);
 // `op` is kAnd or kOr.
 Bound BindArrayLogic(const Context& context, Op op, const Nodes& terms, Span span);
 // `op` is kNot or kNegate.

@@ -173,6 +173,24 @@ Bound BindArrayComparison(const Context& context, Comparison comparison, const N
   return BindElementwise(context, std::move(name), std::move(how), std::move(operands), span);
 }
 
+Bound BindArrayInSet(const Context& context, const NodePtr& array, const Nodes& choices,
+                     Span span) {
+  std::string name = "in";
+  const auto bind = [&](const Nodes& scalars) -> Bound {
+    DQUOB_ASSIGN_OR_RETURN(NodePtr test, BindInSet(context, scalars[0], choices, span));
+    for (const NodePtr& choice : std::span(test->children).subspan(1)) {
+      const Value& value = choice->constant;
+      name += Cat(" ", static_cast<int>(choice->kind()), " ", value.bits(), " ", value.length(),
+                  " ", value.text());
+    }
+    return test;
+  };
+  DQUOB_ASSIGN_OR_RETURN(ScalarForm form, ScalarForm::Bind(context, {array}, "IN", bind));
+  Nodes operands = form.operands();
+  Elementwise how{.result = form.type(), .form = std::move(form), .if_null = Value::Bool(false)};
+  return BindElementwise(context, std::move(name), std::move(how), std::move(operands), span);
+}
+
 Bound BindArrayLogic(const Context& context, Op op, const Nodes& terms, Span span) {
   const std::string name = op == Op::kAnd ? "AND" : "OR";
   Nodes level;

@@ -7,11 +7,24 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "tests/schemas/zoo.h"
 
 namespace dquob {
 namespace {
+
+void SetParameter(const std::string& name, const std::string& text, Parameters& parameters) {
+  if (!name.ends_with("[]")) {
+    parameters[name] = text;
+    return;
+  }
+  ParameterList list;
+  for (const absl::string_view value : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
+    list.push_back(value == "NULL" ? Parameter() : std::string(value));
+  }
+  parameters[name.substr(0, name.size() - 2)] = list;
+}
 
 struct Line {
   int number;
@@ -63,7 +76,7 @@ absl::Status Apply(const std::string& verb, std::string rest, SqlCase& to) {
   }
   if (verb == "param" || verb == "set") {
     const std::string name = TakeWord(rest);
-    (verb == "param" ? to.parameters : to.moves.emplace_back().parameters)[name] = rest;
+    SetParameter(name, rest, verb == "param" ? to.parameters : to.moves.emplace_back().parameters);
   } else if (verb == "rule") {
     to.sql += (to.sql.empty() ? "" : "\n") + rest;
   } else if (verb == "columns") {
