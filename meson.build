@@ -70,6 +70,7 @@ zlib_dep = dependency('zlib', include_type: 'system')
 chunk_deps = [dependency('libzstd', include_type: 'system'), dependency('liblz4', include_type: 'system')]
 iconv_dep = dependency('iconv')
 hwy_dep = dependency('libhwy', include_type: 'system')
+text_deps = [dependency('re2', include_type: 'system'), dependency('libmd', include_type: 'system')]
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 flatc = find_program('flatc')
@@ -87,7 +88,7 @@ utf8_dep = declare_dependency(
   ),
 )
 library_deps = [absl_deps, flatbuffers_dep, zmq_deps, simdjson_dep, zlib_dep, chunk_deps, hwy_dep, threads_dep, dl_dep]
-library_deps += [iconv_dep, utf8_dep]
+library_deps += [iconv_dep, utf8_dep, text_deps]
 
 # Most of the time that a file takes goes on its headers, so related files are compiled together,
 # as a bundle. Those of one bundle share their unnamed namespace.

@@ -4,7 +4,7 @@
 # Nothing here is pinned. The versions of these are printed.
 CURRENT_REPORTED=(
   flatbuffers libabseil zeromq cppzmq simdjson libutf8proc zlib zstd lz4-c libhwy cli11
-  prometheus-cpp gtest pybind11 python numpy meson clangxx
+  re2 libmd prometheus-cpp gtest pybind11 python numpy meson clangxx
 )
 CURRENT_PACKAGES=("${CURRENT_REPORTED[@]}" gmock libmicrohttpd ninja pkg-config lld pytest pandas python-flatbuffers)
 

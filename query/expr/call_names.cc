@@ -10,6 +10,8 @@
 namespace dquob::expr {
 namespace {
 
+// No function of a user's takes the place of these.
+constexpr std::string_view kCore[] = {"avg", "count", "first", "last", "max", "min", "stddev", "sum"};
 // Both are sorted.
 constexpr std::string_view kAggregates[] = {"any_value",
                                             "approx_count_distinct",
@@ -71,8 +73,7 @@ CallRole RoleOf(const ast::Expr& syntax, const Registry* registry) {
   CallRole role = name == "unnest" ? CallRole::kUnnest : CallRole::kScalar;
   if (std::ranges::binary_search(kAggregates, name)) role = CallRole::kAggregate;
   if (std::ranges::binary_search(kWindowFunctions, name)) role = CallRole::kWindow;
-  const bool is_hidden =
-      role != CallRole::kScalar && registry != nullptr && registry->FindFunction(name);
+  const bool is_hidden = role != CallRole::kScalar && std::ranges::count(kCore, name) == 0 && registry != nullptr && registry->FindFunction(name);
   return is_hidden ? CallRole::kScalar : role;
 }
 

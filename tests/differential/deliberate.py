@@ -105,6 +105,22 @@ def reads_a_time(d):
     return d.has("AS (DATE|TIMESTAMP)") and casts_text(d, *odd)
 
 
+def formats_a_real(d):
+    if not d.has(r"^(format|printf)\(.*, [fx]1") or None in (d.ours, d.theirs):
+        return False
+    (x,) = d.inputs()
+    if not math.isfinite(x):
+        return d.ours.strip("< >") == d.theirs.strip("< 0>")
+    same = float(d.ours.strip("<>").replace(",", "")) == float(
+        d.theirs.strip("<>").replace(",", "")
+    )
+    return same and (abs(x) > 1e40 or d.has(r"#g|:\.3\}"))
+
+
+def is_not_strict_json(d):
+    return d.has("^json_") and d.ours is None and re.search(r",\]|(?i:nan|inf)", d.inputs()[0])
+
+
 DELIBERATE = {
     "An integer, timestamp or duration that does not fit in 64 bits": integer_overflows,
     "A date before 1678 or after 2261": is_out_of_the_years,
@@ -124,4 +140,6 @@ DELIBERATE = {
     "A mean or quotient of times": keeps_nanoseconds,
     "A duration as text": spells_a_duration,
     "A date compared with `'2000-01-01 10:00'`": lambda d: d.has("d1 = '.* 10:00"),
+    "A real in `format` or `printf`": formats_a_real,
+    "JSON with a trailing comma, `NaN` or `Infinity`": is_not_strict_json,
 }

@@ -94,12 +94,11 @@ class DifferentialTest(unittest.TestCase):
     def test_no_function_of_duckdb_is_taken_for_a_misspelling(self):
         listed = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type IN "
         names = self.duckdb.rows(listed + "('scalar', 'aggregate', 'macro')")
-        # A long name is too far from any of ours, unless it shares a word with one.
-        near = r"[a-z0-9]{1,8}|(array|char|date|epoch|make|to)\w+"
-        names = [name for (name,) in names if re.fullmatch(near, name)]
+        names = [name for (name,) in names if re.fullmatch(r"[a-z]\w*", name)]
         self.assertIn("lag", names)
         said = {name: self.dquob.run(f"SELECT {name}(x1) FROM t").stderr for name in names}
-        self.assertEqual([name for name in names if "did you mean" in said[name]], [])
+        unexplained = r"did you mean|there is no function '\w+'\n"
+        self.assertEqual([name for name in names if re.search(unexplained, said[name])], [])
 
     def test_the_manual_lists_each_deliberate_difference_once(self):
         table = MANUAL.read_text(encoding="utf-8").split("\n## ")[1]

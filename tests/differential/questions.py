@@ -1,12 +1,13 @@
 """What the two engines are asked.
 
 `{ix}` stands for a column of each of those kinds in turn; see table.KINDS. Within one form, `{=}`
-is another column of the same kind as the first.
+is another column of the same kind as the first. A brace of the SQL itself is doubled.
 """
 
 import itertools
 import re
 
+SLOT = r"(?<!\{)\{([a-z=]+)\}"
 NUMBER = "{iufx}"
 ANY = "{biufxstdp}"
 INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "UINTEGER", "UBIGINT"]
@@ -66,7 +67,48 @@ TEXT = [
     *["split_part({s}, ',', {n})", "chr({n}::INT)", f"concat({ANY}, {{s}})"],
     "concat_ws({s}, {s}, {itd})",
 ]
+PATTERNS = ["", "a", "^.", ".$", "b*", "(a)(x)?", r"(\w+),(\w*)", r"\pL+", "a|ab", r"\b", "(?i)Ü"]
+PATHS = ["$", "$.a", "$.a[1]", "$.a[#-1].b", "$[0]", "$[-2]", '$."a b"', "a", "a b", "/a/0", "/0"]
+PATTERN_FUNCTIONS = [
+    *each("regexp_matches({s}, '@')", PATTERNS),
+    *each("regexp_full_match({s}, '@')", PATTERNS),
+    *each("regexp_extract({s}, '@')", PATTERNS),
+    *each("regexp_extract({s}, '@', 2)", PATTERNS),
+    *each(r"regexp_replace({s}, '@', '<\0\\>')", PATTERNS),
+    *each(r"regexp_replace({s}, '@', '<\0>', 'g')", PATTERNS),
+    *each("regexp_matches({sj} || '.', 'A.|,.\"', '@')", "c i l s m n p is il ic sm"),
+    *each("@({sw}, {s})", "regexp_matches regexp_full_match regexp_extract"),
+    *[r"regexp_replace({s}, '(.)(.)', '\2\1', 'g')", "regexp_replace({s}, {s}, {w}, 'gi')"],
+    "regexp_extract({s}, '(A)(B)?', 1, 'i')",
+]
+FORMATS = [
+    *each("format('<{{@}}>', {biufxstd})", ["", "0", ":12", ":<12", ":*^12"]),
+    *each("format('{{:@}}', {iu})", "d x #X #b #o , _ 08 #06x =8 ,12"),
+    *each("format('{{:@}}', {i})", ["+", " ", "+08d"]),
+    *each("format('{{:@}}', {fx})", ".2f .0f e .3E g .10G + 12.1f ,.2f 012.3f #g .3"),
+    *each("printf('<%@>', {iu})", "d i 12d -12d 012d x #X o #o b ,d .3d lld"),
+    *each("printf('%@', {i})", ["+d", " d", "u", ".d"]),
+    *each("printf('%@', {fx})", "f .2f e .0e g G 12.1f -12.3e +f ,.1f"),
+    *each("printf('%@', {bstd})", "s 12s -12s"),
+    *["format('{{:.2}}', {s})", "printf('%.2s%%', {s})", "printf('%d', {b})"],
+    *["format('{{1}}{{{{{{0}}}}}}', {n}, {s})", "printf('%2$s %1$d', {n}, {s})"],
+    *["format({s} || '{{}}', {n})", "printf({s}, {s})"],
+]
+DIGESTS = [
+    *["hash({biufxswtdp})", "hash({isx}, {sd})", "hash({s}, {s}, {n}) % 16"],
+    *["md5({swj})", "hex({ius})", "to_hex({n})"],
+]
+LISTS_AND_JSON = [
+    *["string_split({s}, {s})", "split({w}, ':')", "len(string_split({s}, ','))"],
+    *["list_contains(string_split({s}, ','), {s})", "list_contains([0, 1, 2], {niux})"],
+    *each("list_@([1, 2, coalesce({n}, 0)])", "sum avg min max count"),
+    *each("json_extract({j}, '@')", PATHS),
+    *each("json_extract_string({j}, '@')", PATHS),
+    *["json_extract({j}, {n})", "json_extract_string({j}, {s})", "json_extract({w}, '$')"],
+    *["character_length({s})", "ord({s})", "greatest_common_divisor({n}, {n})"],
+]
 TIMES = [
+    *["last_day({td}) || ''", "date_add({td}, {p}) || ''", "date_add({d}, {n}::INT) || ''"],
     *each("@({td})", PARTS),
     *each("@({td})", "dayname monthname epoch_ms epoch_us epoch_ns"),
     *each("@({p})", "epoch epoch_ms epoch_us"),
@@ -91,6 +133,7 @@ TIMES = [
     *["time_bucket(INTERVAL '1 hour', {t}, {tp})", "{t} + INTERVAL '18:00:00'"],
 ]
 SCALARS = [*OPERATORS, *CHOICES, *CASTS, *MATHS, *TEXT, *TIMES]
+SCALARS += [*PATTERN_FUNCTIONS, *FORMATS, *DIGESTS, *LISTS_AND_JSON]
 
 AGGREGATES = [
     *each(f"@({ANY})", "count min max first last"),
@@ -113,8 +156,8 @@ FILTERS = [
 
 def expand(form):
     """Each expression that `form` stands for."""
-    slots = re.findall(r"\{(.+?)\}", form)
+    slots = re.findall(SLOT, form)
     for kinds in itertools.product(*slots):
         names = [f"{kinds[0] if kind == '=' else kind}{i}" for i, kind in enumerate(kinds, 1)]
         columns = [f"to_microseconds({name})" if name[0] == "p" else name for name in names]
-        yield re.sub(r"\{.+?\}", "{}", form).format(*columns)
+        yield re.sub(SLOT, "{}", form).format(*columns)

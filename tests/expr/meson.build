@@ -5,6 +5,7 @@ test_sources += files(
   'days_test.cc',
   'functions_test.cc',
   'like_search_test.cc',
+  'list_parameters_test.cc',
   'messages_test.cc',
   'paths_test.cc',
   'projection_test.cc',
@@ -12,5 +13,6 @@ test_sources += files(
   'reference.cc',
   'rig.cc',
   'terms_test.cc',
+  'text_functions_test.cc',
   'values_test.cc',
 )

@@ -186,6 +186,7 @@ NodePtr MakeElementwise(std::string name, Elementwise how, Nodes operands, Span 
   const ValueType type = ArrayType(plan->result, RankOf(operands));
   Node node =
       ArrayCall(std::move(name), type, RunElementwise, std::move(operands), span, kScanFacts);
+  if (plan->form) node.facts.nodes = plan->form->weight();
   node.data = std::move(plan);
   node.make_state = [] { return std::make_shared<State>(); };
   return Make(std::move(node));

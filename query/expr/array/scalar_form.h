@@ -6,6 +6,7 @@
 #define DQUOB_QUERY_EXPR_ARRAY_SCALAR_FORM_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -36,6 +37,9 @@ class ScalarForm {
   std::string Signature() const;
   // The number of kernels that one element takes.
   size_t length() const { return steps_.size(); }
+
+  // What its last kernel counts as, in Facts::nodes.
+  uint64_t weight() const { return tree_->own_facts.nodes; }
 
   // Runs a form, which must outlive it.
   class Runner {

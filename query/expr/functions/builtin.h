@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -45,6 +46,8 @@ struct Special {
   size_t least_arguments;
   size_t most_arguments;
   Bound (*bind)(const Context& context, std::string_view name, Nodes& arguments, Span span);
+  // Whether `bind` is given an array whole. Otherwise it is bound for each element.
+  bool takes_arrays = false;
 };
 
 inline constexpr size_t kAnyNumber = ~size_t{0};
@@ -58,17 +61,35 @@ struct Library {
   std::span<const Overload> overloads;
   std::span<const Special> specials;
   std::span<const Alias> aliases;
+  // Whether a user function hides one of these, since users may have taken its name first.
+  bool yields = false;
 };
 
 Library MathsFunctions();
 Library TextFunctions();
 Library TimeFunctions();
+Library DateFunctions();
+Library DigestFunctions();
+Library FormatFunctions();
+Library JsonFunctions();
+Library ListFunctions();
+Library RegexpFunctions();
 
 // A call of the overload of `name` that fits best.
 Bound BindOverload(const Context& context, std::string_view name, Nodes arguments, Span span);
 
 // strftime(timestamp, format), strptime(text, format), dayname(timestamp) and monthname(timestamp).
 Bound BindTimeFormat(const Context& context, std::string_view name, Nodes& arguments, Span span);
+
+// It has a fixed length, or else is a number of months.
+struct CalendarUnit {
+  std::string_view name;
+  int64_t nanoseconds = 0;
+  int64_t months = 0;
+};
+// The unit, such as 'day', that is the first argument of `function`.
+absl::StatusOr<CalendarUnit> BindCalendarUnit(const Context& context, std::string_view function,
+                                              const NodePtr& argument);
 
 Bound BindUserFunction(const Context& context, std::shared_ptr<const Function> function,
                        Nodes arguments, Span span);

@@ -28,7 +28,36 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kConditio
     {"nullif", "2 arguments"},
 }};
 
-std::array<Library, 3> Libraries() { return {MathsFunctions(), TextFunctions(), TimeFunctions()}; }
+constexpr Alias kOtherSpellings[] = {
+    {"character_length", "length"},
+    {"greatest_common_divisor", "gcd"},
+    {"least_common_multiple", "lcm"},
+    {"ord", "unicode"},
+};
+
+std::array<Library, 10> Libraries() {
+  return {MathsFunctions(),  TextFunctions(),
+          TimeFunctions(),   DateFunctions(),
+          DigestFunctions(), FormatFunctions(),
+          JsonFunctions(),   ListFunctions(),
+          RegexpFunctions(), Library{.aliases = kOtherSpellings, .yields = true}};
+}
+
+const Special* FindSpecial(std::string_view name) {
+  for (const Library& library : Libraries()) {
+    const auto special = std::ranges::find(library.specials, name, &Special::name);
+    if (special != library.specials.end()) return &*special;
+  }
+  return nullptr;
+}
+
+bool YieldsToUsers(std::string_view name) {
+  return std::ranges::any_of(Libraries(), [&](const Library& library) {
+    return library.yields && std::ranges::count(library.specials, name, &Special::name) +
+                                     std::ranges::count(library.aliases, name, &Alias::name) !=
+                                 0;
+  });
+}
 
 std::string_view Meaning(std::string_view name) {
   for (const Library& library : Libraries()) {
@@ -60,9 +89,13 @@ Bound BindSpecial(const Context& context, const Special& special, Nodes& argumen
   if (count >= special.least_arguments && count <= special.most_arguments) {
     return special.bind(context, special.name, arguments, span);
   }
-  return context.Error(span, special.name, "() takes ",
-                       special.most_arguments == kAnyNumber ? "at least " : "",
-                       Arguments(special.least_arguments), ", not ", count);
+  std::string takes = Arguments(special.least_arguments);
+  if (special.most_arguments == kAnyNumber) {
+    takes = Cat("at least ", takes);
+  } else if (special.most_arguments > special.least_arguments) {
+    takes = Cat(special.least_arguments, " to ", Arguments(special.most_arguments));
+  }
+  return context.Error(span, special.name, "() takes ", takes, ", not ", count);
 }
 
 Bound BindLen(const Context& context, const NodePtr& argument, Span span) {
@@ -117,7 +150,8 @@ absl::Status CheckFunctionName(const Scope& scope, const ast::Expr& call) {
 }
 
 bool FunctionTakesEachMember(std::string_view name) {
-  return Meaning(name) == "length" || std::ranges::count(ArrayFunctionNames(), name) != 0;
+  name = Meaning(name);
+  return name == "length" || std::ranges::count(ArrayFunctionNames(), name) != 0;
 }
 
 Bound BindOverload(const Context& context, std::string_view name, Nodes arguments, Span span) {
@@ -152,11 +186,18 @@ Bound BindOverload(const Context& context, std::string_view name, Nodes argument
 
 Bound BindFunction(const Scope& scope, const Context& context, std::string_view name,
                    Nodes arguments, Span span) {
-  if (auto own = scope.registry != nullptr ? scope.registry->FindFunction(name) : nullptr) {
-    return BindUserFunction(context, std::move(own), std::move(arguments), span);
+  if (scope.registry != nullptr && (!IsBuiltin(std::string(name)) || YieldsToUsers(name))) {
+    if (std::shared_ptr<const Function> function = scope.registry->FindFunction(name)) {
+      return BindUserFunction(context, std::move(function), std::move(arguments), span);
+    }
+    if (!IsBuiltin(std::string(name)))
+      return context.Error(span, "there is no function '", name, "'");
   }
   name = Meaning(name);
   if (name == "length" && arguments.size() == 1) return BindLen(context, arguments[0], span);
+  const Special* special = FindSpecial(name);
+  if (special != nullptr && special->takes_arrays)
+    return BindSpecial(context, *special, arguments, span);
   if (std::ranges::any_of(arguments, [](const NodePtr& n) { return IsSequence(n->kind()); }) ||
       std::ranges::count(ArrayFunctionNames(), name) != 0) {
     return BindArrayCall(context, name, arguments, span);
@@ -165,10 +206,7 @@ Bound BindFunction(const Scope& scope, const Context& context, std::string_view 
     if (name != conditional) continue;
     return context.Error(span, name, "() takes ", takes, ", not ", arguments.size());
   }
-  for (const Library& library : Libraries()) {
-    const auto special = std::ranges::find(library.specials, name, &Special::name);
-    if (special != library.specials.end()) return BindSpecial(context, *special, arguments, span);
-  }
+  if (special != nullptr) return BindSpecial(context, *special, arguments, span);
   return BindOverload(context, name, std::move(arguments), span);
 }
 

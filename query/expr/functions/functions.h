@@ -1,4 +1,4 @@
-// Binding calls of built-in and user functions. A built-in one hides a user's of the same name.
+// Binding calls of built-in and user functions. For two of one name, see Library::yields.
 #ifndef DQUOB_QUERY_EXPR_FUNCTIONS_FUNCTIONS_H_
 #define DQUOB_QUERY_EXPR_FUNCTIONS_FUNCTIONS_H_
 

@@ -8,4 +8,15 @@ bundles += {
     'times.cc',
     'user.cc',
   ),
+  'text_functions': files(
+    'dates.cc',
+    'digests.cc',
+    'format.cc',
+    'format_fields.cc',
+    'json.cc',
+    'json_path.cc',
+    'lists.cc',
+    'regex.cc',
+    'regexp.cc',
+  ),
 }

@@ -1,11 +1,13 @@
 // Positions and lengths count characters, from 1.
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 
 #include "base/utf8.h"
 #include "query/expr/functions/builtin.h"
 #include "query/expr/functions/functions.h"
+#include "query/expr/functions/split.h"
 #include "query/expr/like_search.h"
 #include "query/expr/numbers.h"
 
@@ -20,6 +22,17 @@ constexpr size_t kNowhere = std::string_view::npos;
 
 Value Count(size_t n) { return Value::Int(static_cast<int64_t>(n)); }
 
+size_t AsciiPrefixSize(std::string_view text) {
+  constexpr uint64_t kHighBits = 0x8080808080808080;
+  size_t size = 0;
+  for (uint64_t word = 0; size + sizeof(word) <= text.size(); size += sizeof(word)) {
+    std::memcpy(&word, text.data() + size, sizeof(word));
+    if ((word & kHighBits) != 0) break;
+  }
+  while (size < text.size() && static_cast<uint8_t>(text[size]) < 0x80) ++size;
+  return size;
+}
+
 // The characters [first, end), counted from 0 and clipped to the text.
 Value Characters(std::string_view text, Wide first, Wide end) {
   const Wide most = text.size();
@@ -29,12 +42,21 @@ Value Characters(std::string_view text, Wide first, Wide end) {
   return Value::Text(FirstCharacters(text, static_cast<uint64_t>(end - first)));
 }
 
-template <char32_t (*kMap)(char32_t)>
+// `kFirst` is the first of the ASCII letters that `kMap` changes.
+template <char32_t (*kMap)(char32_t), char kFirst>
 Value MapCase(const Call& call) {
+  constexpr uint8_t kLetters = 26;
+  constexpr char kCaseBit = 'a' - 'A';
   if (!call.frame->HasRoom(call[0].length())) return {};
   std::string& out = call.frame->Scratch();
   for (std::string_view text = call[0].text(); !text.empty();) {
-    AppendCharacter(kMap(PopFront(text)), out);
+    const auto ascii = static_cast<ptrdiff_t>(AsciiPrefixSize(text));
+    out.append(text.data(), static_cast<size_t>(ascii));
+    std::transform(out.end() - ascii, out.end(), out.end() - ascii, [](char c) {
+      return static_cast<char>(c ^ (static_cast<uint8_t>(c - kFirst) < kLetters ? kCaseBit : 0));
+    });
+    text.remove_prefix(static_cast<size_t>(ascii));
+    if (!text.empty()) AppendCharacter(kMap(PopFront(text)), out);
   }
   return call.frame->Keep(out);
 }
@@ -110,7 +132,7 @@ Value Replace(const Call& call) {
     out.append(text.substr(0, at)).append(call[2].text());
     text.remove_prefix(at + from.size());
   }
-  return call.frame->Keep(out.append(text));
+  return text.size() == call[0].length() ? call[0] : call.frame->Keep(out.append(text));
 }
 
 Value Reverse(const Call& call) {
@@ -143,15 +165,6 @@ Value StartsWith(const Call& call) {
   return Value::Bool(call[0].text().starts_with(call[1].text()));
 }
 Value EndsWith(const Call& call) { return Value::Bool(call[0].text().ends_with(call[1].text())); }
-
-// Takes the next part, and gives whether more follow. An empty separator splits characters.
-bool TakePart(std::string_view& text, std::string_view separator, std::string_view& part) {
-  const size_t at = separator.empty() ? FirstCharacters(text, 1).size() : Find(text, separator);
-  part = text.substr(0, at);
-  if (at == kNowhere) return false;
-  text.remove_prefix(at + separator.size());
-  return !separator.empty() || !text.empty();
-}
 
 Value SplitPart(const Call& call) {
   const std::string_view separator = call[1].text();
@@ -232,8 +245,8 @@ Bound BindAffixTest(const Context& context, std::string_view name, Nodes& argume
 }
 
 constexpr Overload kTextOverloads[] = {
-    {"lower", {kText}, kText, MapCase<ToLower>, kBuilds},
-    {"upper", {kText}, kText, MapCase<ToUpper>, kBuilds},
+    {"lower", {kText}, kText, MapCase<ToLower, 'A'>, kBuilds},
+    {"upper", {kText}, kText, MapCase<ToUpper, 'a'>, kBuilds},
     {"length", {kText}, kInt, Length, kScans},
     {"strlen", {kText}, kInt, ByteLength},
     {"substring", {kText, kInt}, kText, Substring, kScans},

@@ -29,7 +29,7 @@ constexpr std::string_view kOnlyWritable = "GVuwZ";
 struct Piece {
   char symbol = 0;
   bool converts = false;
-  bool padded = true;
+  uint8_t width = 0;  // To which a number is padded.
 };
 using Format = std::vector<Piece>;
 
@@ -56,7 +56,7 @@ absl::Status ParseFormat(std::string_view text, bool reading, Format& format) {
       DQUOB_RETURN_IF_ERROR(ParseFormat(symbol == 'F' ? "%Y-%m-%d" : "%H:%M:%S", reading, format));
     } else if (std::ranges::count(kReadable, symbol) != 0 ||
                (!reading && std::ranges::count(kOnlyWritable, symbol) != 0)) {
-      format.push_back({symbol, true, padded});
+      format.push_back({symbol, true, static_cast<uint8_t>(padded ? WidthOf(symbol) : 0)});
     } else {
       return Invalid("the format cannot have '%", std::string(1, symbol), "'; after % it can have ",
                      "one of FT", kReadable, reading ? "" : kOnlyWritable);
@@ -125,6 +125,15 @@ int64_t NumberFor(char symbol, int64_t t) {
   }
 }
 
+// `n` is not negative.
+void AppendPadded(int64_t n, size_t width, std::string& out) {
+  std::array<char, 20> digits{};
+  size_t count = 0;
+  for (; n > 0 || count < std::max<size_t>(width, 1); n /= 10)
+    digits[count++] = static_cast<char>('0' + n % 10);
+  while (count > 0) out += digits[--count];
+}
+
 Value Write(const Call& call) {
   std::string& out = call.frame->Scratch();
   for (const Piece& piece : call.data<Format>()) {
@@ -133,9 +142,7 @@ Value Write(const Call& call) {
     } else if (const auto word = WordFor(piece.symbol, call[0].integer())) {
       out += *word;
     } else {
-      const absl::AlphaNum digits(NumberFor(piece.symbol, call[0].integer()));
-      if (piece.padded) out.append(WidthOf(piece.symbol) - digits.size(), '0');
-      out.append(digits.data(), digits.size());
+      AppendPadded(NumberFor(piece.symbol, call[0].integer()), piece.width, out);
     }
   }
   return call.frame->Keep(out);

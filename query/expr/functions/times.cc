@@ -92,14 +92,7 @@ Value Bucket(const Call& call) {
   return FitInt(call[1].integer() - FloorModulo<Wide>(call[1].integer() - origin, width));
 }
 
-// It has a fixed length, or else is a number of months.
-struct Unit {
-  std::string_view name;
-  int64_t nanoseconds = 0;
-  int64_t months = 0;
-};
-
-constexpr Unit kUnits[] = {
+constexpr CalendarUnit kUnits[] = {
     {"nanosecond", 1},
     {"microsecond", kMicrosecond},
     {"millisecond", kMillisecond},
@@ -122,14 +115,14 @@ constexpr std::string_view kParts[] = {
     "millisecond", "microsecond", "nanosecond", "epoch", "dow",    "doy"};
 
 // The number of the unit that `timestamp` lies in.
-int64_t Ordinal(const Unit& unit, int64_t timestamp) {
+int64_t Ordinal(const CalendarUnit& unit, int64_t timestamp) {
   if (unit.months == 0) return FloorDivide(timestamp, unit.nanoseconds);
   const Day day = Day::Of(timestamp);
   return (day.year() * 12 + day.month() - 1) / unit.months;
 }
 
 Value Truncate(const Call& call) {
-  const Unit& unit = kUnits[call.node->index];
+  const CalendarUnit& unit = kUnits[call.node->index];
   const int64_t t = call[0].integer();
   if (unit.months == 0)
     return FitInt(t - FloorModulo<Wide>(Wide{t} - kFirstMonday, unit.nanoseconds));
@@ -139,7 +132,7 @@ Value Truncate(const Call& call) {
 
 // How many boundaries of the unit lie between two timestamps; but whole weeks.
 Value Difference(const Call& call) {
-  const Unit& unit = kUnits[call.node->index];
+  const CalendarUnit& unit = kUnits[call.node->index];
   const int64_t from = call[0].integer();
   const int64_t to = call[1].integer();
   if (unit.nanoseconds == kWeek)
@@ -159,16 +152,22 @@ absl::StatusOr<size_t> FindUnit(const Context& context, std::string_view functio
   }
   // A unit that another function takes is no misspelling.
   const bool is_known =
-      std::ranges::count(kParts, name) + std::ranges::count(kUnits, name, &Unit::name) != 0;
+      std::ranges::count(kParts, name) + std::ranges::count(kUnits, name, &CalendarUnit::name) != 0;
   return context.Error(argument.span, function, "() has no unit '", name, "'",
                        is_known ? "" : Suggestion(name, names));
 }
 
-Bound BindByUnit(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+// The place in kUnits of the one that `argument` names.
+absl::StatusOr<size_t> IndexOfUnit(const Context& context, std::string_view function,
+                                   const NodePtr& argument) {
   std::vector<std::string> names;
-  for (const Unit& unit : kUnits) names.emplace_back(unit.name);
-  DQUOB_ASSIGN_OR_RETURN(const NodePtr unit, Settle(context, arguments[0]));
-  DQUOB_ASSIGN_OR_RETURN(const size_t index, FindUnit(context, name, *unit, names));
+  for (const CalendarUnit& unit : kUnits) names.emplace_back(unit.name);
+  DQUOB_ASSIGN_OR_RETURN(const NodePtr unit, Settle(context, argument));
+  return FindUnit(context, function, *unit, names);
+}
+
+Bound BindByUnit(const Context& context, std::string_view name, Nodes& arguments, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(const size_t index, IndexOfUnit(context, name, arguments[0]));
   arguments.erase(arguments.begin());
   for (NodePtr& argument : arguments) {
     DQUOB_ASSIGN_OR_RETURN(argument, Expect(context, argument, kTimestamp, Cat(name, "()")));
@@ -281,7 +280,7 @@ std::optional<Periods> PeriodsOf(const Node& call, const Node*& timestamp) {
   timestamp = call.children[call.kernel == Bucket ? 1 : 0].get();
   if (call.name == "cast" && call.type.is_date()) return Periods{kDay};
   if (call.kernel == Truncate) {
-    const Unit& unit = kUnits[call.index];
+    const CalendarUnit& unit = kUnits[call.index];
     if (unit.months == 0) return Periods{unit.nanoseconds, kFirstMonday};
     return Periods{unit.months, -(int64_t{1970} * 12 % unit.months), true};
   }
@@ -299,6 +298,12 @@ std::optional<Periods> PeriodsOf(const Node& call, const Node*& timestamp) {
   }
   const int64_t length = width.constant.integer();
   return Periods{length, static_cast<int64_t>(FloorModulo<Wide>(origin, length))};
+}
+
+absl::StatusOr<CalendarUnit> BindCalendarUnit(const Context& context, std::string_view function,
+                                              const NodePtr& argument) {
+  DQUOB_ASSIGN_OR_RETURN(const size_t index, IndexOfUnit(context, function, argument));
+  return kUnits[index];
 }
 
 Library TimeFunctions() { return {kTimeOverloads, kTimeSpecials, kTimeAliases}; }
