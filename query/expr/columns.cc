@@ -234,7 +234,7 @@ std::optional<size_t> ForwardedInput(std::span<const ast::Column> list, const Sc
   if (only.kind != ast::Kind::kStar) {
     input = WholeInput(scope, only);
   } else if (only.children.empty()) {
-    if (scope.inputs.size() == 1) input = 0;
+    if (VisibleInputs(scope).size() == 1) input = 0;
   } else if (only.children[0].kind == ast::Kind::kName) {
     input = FindInput(scope, only.children[0].text);
   }

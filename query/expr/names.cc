@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "base/names.h"
+#include "base/status.h"
 #include "query/expr/paths.h"
 #include "query/script.h"
 #include "schemas/lookup.h"
@@ -57,15 +58,12 @@ const Object& TableOf(const ScopeInput& input) {
   return ModelOf(input.channel.schema).root_table();
 }
 
-bool Offers(const ScopeInput& input, std::string_view name) {
-  return !FindFields(TableOf(input), name).empty() || FindEnvelope(name);
-}
-
 // The inputs with a field of this name: those that spell it just so, if any do.
 std::vector<size_t> InputsWithField(const Scope& scope, std::string_view name) {
   std::vector<size_t> exact;
   std::vector<size_t> near;
   for (size_t i = 0; i < scope.inputs.size(); ++i) {
+    if (scope.inputs[i].hidden) continue;
     const std::vector<const Field*> fields = FindFields(TableOf(scope.inputs[i]), name);
     if (!fields.empty()) (fields[0]->name == name ? exact : near).push_back(i);
   }
@@ -140,18 +138,80 @@ Bound WithinUnion(const Context& context, const NodePtr& value, const ast::Expr&
   return MakeAnyMember(std::move(alternatives), name.span);
 }
 
+// Refuses a name that could mean a hidden input, or a field of one.
+absl::Status CheckNotHidden(const Scope& scope, const ast::Expr& name) {
+  for (const ScopeInput& input : scope.inputs) {
+    if (!input.hidden) continue;
+    if (!SameLetters(input.alias, name.text) && FindFields(TableOf(input), name.text).empty()) {
+      continue;
+    }
+    return scope.source->Error(name.span, "a SEMI or ANTI JOIN only tests for rows of ",
+                               QuoteName(input.alias), ", so '", name.text,
+                               "' can be used only in its ON; to read it, use JOIN or LEFT JOIN");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
+std::vector<size_t> VisibleInputs(const Scope& scope) {
+  std::vector<size_t> visible;
+  for (size_t i = 0; i < scope.inputs.size(); ++i) {
+    if (!scope.inputs[i].hidden) visible.push_back(i);
+  }
+  return visible;
+}
+
+Scope ScopeUpTo(const Scope& scope, size_t input) {
+  Scope part = scope;
+  part.inputs.resize(input + 1);
+  part.inputs[input].hidden = false;
+  return part;
+}
+
+bool Offers(const ScopeInput& input, std::string_view name) {
+  return !FindFields(TableOf(input), name).empty() || FindEnvelope(name);
+}
+
+const SharedColumn* FindShared(const Scope& scope, std::string_view name) {
+  for (auto input = scope.inputs.rbegin(); input != scope.inputs.rend(); ++input) {
+    for (const SharedColumn& column : input->shared) {
+      // A table may have two fields that differ only in case.
+      const auto means_the_same = [&](size_t owner) {
+        const Object& table = TableOf(scope.inputs[owner]);
+        return FindFields(table, name) == FindFields(table, column.name);
+      };
+      if (SameLetters(name, column.name) && std::ranges::all_of(column.owners, means_the_same)) {
+        return &column;
+      }
+    }
+  }
+  return nullptr;
+}
+
+Bound BindFirstOf(const Scope& scope, std::span<const size_t> sources, const ast::Expr& name) {
+  Nodes values;
+  for (const size_t source : sources) {
+    DQUOB_ASSIGN_OR_RETURN(values.emplace_back(), BindInInput(scope, source, name));
+  }
+  if (values.size() == 1) return values[0];
+  DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify({scope.source}, values, "USING"));
+  return Make(
+      {.op = Op::kCoalesce, .type = type, .children = std::move(values), .span = name.span});
+}
+
 std::optional<size_t> FindInput(const Scope& scope, std::string_view name) {
+  const std::vector<size_t> visible = VisibleInputs(scope);
   Names aliases;
   Names channels;
-  for (const ScopeInput& input : scope.inputs) {
-    aliases.push_back(input.alias);
-    channels.push_back(input.channel.name);
+  for (const size_t input : visible) {
+    aliases.push_back(scope.inputs[input].alias);
+    channels.push_back(scope.inputs[input].channel.name);
   }
-  if (const auto found = FindName(name, aliases)) return found;
+  if (const auto found = FindName(name, aliases)) return visible[*found];
   const auto found = FindName(name, channels);
-  return found && std::ranges::count(channels, channels[*found]) == 1 ? found : std::nullopt;
+  if (!found || std::ranges::count(channels, channels[*found]) != 1) return std::nullopt;
+  return visible[*found];
 }
 
 std::optional<size_t> WholeInput(const Scope& scope, const ast::Expr& name) {
@@ -167,8 +227,9 @@ std::optional<size_t> Qualifier(const Scope& scope, const ast::Expr& field) {
 }
 
 absl::Status NoSuchInput(const Scope& scope, const ast::Expr& name) {
+  DQUOB_RETURN_IF_ERROR(CheckNotHidden(scope, name));
   Names aliases;
-  for (const ScopeInput& input : scope.inputs) aliases.push_back(input.alias);
+  for (const size_t input : VisibleInputs(scope)) aliases.push_back(scope.inputs[input].alias);
   return scope.source->Error(name.span, "no input is called '", scope.source->Text(name.span), "'",
                              Suggestion(name.text, aliases));
 }
@@ -184,8 +245,11 @@ Bound BindName(const Scope& scope, const ast::Expr& name) {
                         "' in single quotes");
   }
   std::vector<size_t> owners = InputsWithField(scope, name.text);
-  if (owners.empty() && FindEnvelope(name.text)) {
-    for (size_t i = 0; i < scope.inputs.size(); ++i) owners.push_back(i);
+  if (owners.empty() && FindEnvelope(name.text)) owners = VisibleInputs(scope);
+  if (const SharedColumn* shared = FindShared(scope, name.text)) {
+    std::erase_if(owners, [&](size_t i) { return std::ranges::count(shared->owners, i) > 0; });
+    if (owners.empty()) return BindFirstOf(scope, shared->sources, name);
+    owners.insert(owners.begin(), shared->sources[0]);
   }
   if (owners.size() > 1) {
     const auto qualified = [&](size_t i) {
@@ -197,8 +261,10 @@ Bound BindName(const Scope& scope, const ast::Expr& name) {
   if (!owners.empty()) return BindInInput(scope, owners[0], name);
   if (const auto input = FindInput(scope, name.text)) return RootOf(scope, *input, name.span);
 
+  DQUOB_RETURN_IF_ERROR(CheckNotHidden(scope, name));
   Names known;
   for (const ScopeInput& input : scope.inputs) {
+    if (input.hidden) continue;
     AddFieldNames(TableOf(input), known);
     known.push_back(input.alias);
   }

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_EXPR_SCOPE_H_
 #define DQUOB_QUERY_EXPR_SCOPE_H_
 
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <vector>
@@ -14,10 +15,19 @@
 
 namespace dquob::expr {
 
+// What a bare name means after `USING (name)`.
+struct SharedColumn {
+  std::string name;
+  std::vector<size_t> owners;   // The inputs whose columns of that name it stands for.
+  std::vector<size_t> sources;  // It has the value of the first of these that is not NULL.
+};
+
 struct ScopeInput {
   std::string alias;  // The channel's name, if the query gives no other.
   ChannelType channel;
-  bool optional = false;  // It may be absent, as the right side of a left join may.
+  bool optional = false;             // It may be absent, as the right side of a left join may.
+  bool hidden = false;               // No name means it, as for a SEMI or ANTI join outside its ON.
+  std::vector<SharedColumn> shared;  // From the USING of its join.
 };
 
 // What the names in an expression can mean. Nothing that is bound or compiled refers back to it.

@@ -1,6 +1,7 @@
 #include "query/join/bind.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "query/expr/names.h"
 #include "query/expr/paths.h"
 #include "query/join/explain.h"
+#include "query/join/using.h"
 #include "query/script.h"
 
 namespace dquob::join {
@@ -37,8 +39,7 @@ absl::StatusOr<int64_t> BindSize(const ast::Expr& syntax, const expr::Scope& sco
 absl::Status BindStandingKeys(const ast::Window& window, const expr::Scope& scope, size_t input,
                               expr::Nodes& keys) {
   // A name there means a field of this input, whatever the others have.
-  expr::Scope own = scope;
-  own.inputs.resize(input + 1);
+  expr::Scope own = expr::ScopeUpTo(scope, input);
   own.intercept = [&](const ast::Expr& syntax) -> absl::StatusOr<expr::NodePtr> {
     if (syntax.kind != ast::Kind::kName || expr::WholeInput(own, syntax)) return nullptr;
     return expr::BindInInput(own, input, syntax);
@@ -106,13 +107,33 @@ absl::StatusOr<expr::Term> RangeTerm(const expr::Scope& scope, size_t ranged, si
                                 " <= ", SpellDuration(range_ns))};
 }
 
+// Whether a tuple of the inputs before `end` can lack `input`.
+bool MayLack(const ast::Select& select, size_t input, size_t end) {
+  const ast::Input& own = select.inputs[input];
+  const auto later = std::span(select.inputs).first(end).subspan(input + 1);
+  return own.left || own.join == ast::Join::kSemi || own.join == ast::Join::kAnti ||
+         std::ranges::any_of(later, &ast::Input::right);
+}
+
+// An ON reads only the inputs up to its own, before any later join has left them absent.
+expr::Scope ScopeOfOn(const ast::Select& select, const expr::Scope& scope, size_t input) {
+  expr::Scope visible = expr::ScopeUpTo(scope, input);
+  visible.optimise = false;
+  for (size_t i = 0; i <= input; ++i) {
+    visible.inputs[i].optional = i < input && MayLack(select, i, input);
+  }
+  return visible;
+}
+
 // Time passes for a [RANGE] window even while its own input is silent.
-absl::Status ImplyRanges(const expr::Scope& scope, std::vector<BoundInput>& inputs) {
+absl::Status ImplyRanges(const ast::Select& select, const expr::Scope& scope,
+                         std::vector<BoundInput>& inputs) {
   for (size_t ranged = 0; ranged < inputs.size(); ++ranged) {
     if (inputs[ranged].window.info.kind != Kind::kRange) continue;
     for (size_t other = 0; other < inputs.size(); ++other) {
       const auto [earlier, later] = std::minmax(ranged, other);
-      if (other == ranged || inputs[other].window.standing() || inputs[earlier].left) continue;
+      if (other == ranged || inputs[other].window.standing() || MayLack(select, earlier, later))
+        continue;
       DQUOB_ASSIGN_OR_RETURN(
           inputs[later].implied.emplace_back(),
           RangeTerm(scope, ranged, other, inputs[ranged].window.extent, inputs[ranged].span));
@@ -121,15 +142,48 @@ absl::Status ImplyRanges(const expr::Scope& scope, std::vector<BoundInput>& inpu
   return absl::OkStatus();
 }
 
-// The first input since the last comma that is not a standing request, or else the first of all.
+// The first input since the last comma or RIGHT JOIN that is not a standing request, or else the
+// first of all.
 size_t ReferenceFor(const std::vector<BoundInput>& before) {
   size_t group = before.size() - 1;
-  while (before[group].join != ast::Join::kCross) --group;
+  while (before[group].join != ast::Join::kCross && !(before[group].right && !before[group].left))
+    --group;
   for (size_t i = 0; i < before.size(); ++i) {
     const size_t input = (group + i) % before.size();
-    if (!before[input].window.standing()) return input;
+    if (!before[input].window.standing() && !before[input].semi()) return input;
   }
   return 0;
+}
+
+// Refuses a way to join `input` to those `before` that has no meaning.
+absl::Status CheckKind(const ast::Select& select, const BoundInput& input,
+                       std::span<const BoundInput> before, const Source& source) {
+  if (input.window.standing() && input.picks()) {
+    return source.Error(input.span, "ASOF and NEAREST choose by time, and [LATEST] by ",
+                        "arrival; leave out one or the other");
+  }
+  if (input.window.standing() && input.right) {
+    return source.Error(input.span, "a [LATEST] input triggers no results, so a RIGHT or FULL ",
+                        "JOIN cannot keep its rows; use LEFT JOIN, or leave out [LATEST]");
+  }
+  // In SQL the two differ here, and the syntax tree does not say which was written.
+  if (input.right && std::ranges::count(before, ast::Join::kCross, &BoundInput::join) > 1) {
+    return source.Error(input.span, "a RIGHT or FULL JOIN cannot follow a comma or CROSS JOIN; ",
+                        "write that as JOIN ... ON, or move it after this join");
+  }
+  if (input.join == ast::Join::kNearest && MayLack(select, input.reference, before.size()) &&
+      std::ranges::any_of(before, &BoundInput::right)) {
+    return source.Error(input.span, "NEAREST measures from an input that a FULL JOIN may leave ",
+                        "absent; put the FULL JOIN in a view, whose rows all have a time");
+  }
+  const auto slides = [](const BoundInput& each) {
+    return !each.window.info.sized() && !each.window.standing();
+  };
+  if (input.one_to_one && (slides(input) || std::ranges::any_of(before, slides))) {
+    return source.Error(input.span, "ONE TO ONE holds each row until its pair is certain, so its ",
+                        "inputs cannot have [ROWS] or [RANGE]; WITHIN already bounds them");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -143,7 +197,7 @@ absl::Status CheckInputs(const ast::Select& select, const Source& source) {
   absl::flat_hash_set<std::string> names;
   for (const ast::Input& input : select.inputs) {
     const ast::Name& name = input.alias ? *input.alias : input.channel;
-    if (names.insert(name.text).second) continue;
+    if (name.text.empty() || names.insert(name.text).second) continue;
     return source.Error(name.span, "two inputs are called '", name.text,
                         "'; give each an alias of its own, as in FROM ",
                         QuoteName(input.channel.text), " x, ", QuoteName(input.channel.text), " y");
@@ -151,27 +205,38 @@ absl::Status CheckInputs(const ast::Select& select, const Source& source) {
   return absl::OkStatus();
 }
 
+absl::Status ApplyJoins(const ast::Select& select, expr::Scope& scope) {
+  for (size_t i = 0; i < select.inputs.size(); ++i) {
+    const ast::Input& syntax = select.inputs[i];
+    expr::ScopeInput& input = scope.inputs[i];
+    input.optional = MayLack(select, i, select.inputs.size());
+    input.hidden = syntax.join == ast::Join::kSemi || syntax.join == ast::Join::kAnti;
+    if (input.hidden || syntax.using_fields.empty()) continue;
+    DQUOB_ASSIGN_OR_RETURN(input.shared, ShareColumns(select, expr::ScopeUpTo(scope, i)));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<BoundJoin> BindJoin(const ast::Select& select, const expr::Scope& scope,
                                    const CompileOptions& options) {
   BoundJoin join{.memory = options.memory, .max_wait = options.max_wait};
-  // An ON can read only the inputs up to its own.
-  expr::Scope visible = scope;
-  visible.optimise = false;
-  visible.inputs.clear();
   for (const ast::Input& syntax : select.inputs) {
     const size_t index = join.inputs.size();
-    visible.inputs.push_back(scope.inputs[index]);
-    BoundInput input{.join = syntax.join, .left = syntax.left, .span = syntax.span};
+    const expr::Scope visible = ScopeOfOn(select, scope, index);
+    BoundInput input{.join = syntax.join,
+                     .left = syntax.left,
+                     .right = syntax.right,
+                     .one_to_one = syntax.one_to_one,
+                     .span = syntax.span};
     DQUOB_ASSIGN_OR_RETURN(input.window, BindWindow(syntax.window, scope, index, options));
-    if (input.window.standing() && input.join >= ast::Join::kAsOf) {
-      return scope.source->Error(syntax.span, "ASOF and NEAREST choose by time, and [LATEST] by ",
-                                 "arrival; leave out one or the other");
-    }
+    if (syntax.within) input.reference = ReferenceFor(join.inputs);
+    DQUOB_RETURN_IF_ERROR(CheckKind(select, input, join.inputs, *scope.source));
     if (syntax.on) {
       DQUOB_ASSIGN_OR_RETURN(input.on, expr::BindTerms(*syntax.on, visible));
+    } else {
+      DQUOB_ASSIGN_OR_RETURN(input.on, BindUsing(select, visible));
     }
     if (syntax.within) {
-      input.reference = ReferenceFor(join.inputs);
       input.by_steps = syntax.within_steps;
       DQUOB_ASSIGN_OR_RETURN(
           input.within, input.by_steps ? BindSize(*syntax.within, scope, expr::Kind::kInt, 0,
@@ -182,9 +247,11 @@ absl::StatusOr<BoundJoin> BindJoin(const ast::Select& select, const expr::Scope&
     }
     join.inputs.push_back(std::move(input));
   }
-  DQUOB_RETURN_IF_ERROR(ImplyRanges(scope, join.inputs));
+  DQUOB_RETURN_IF_ERROR(ImplyRanges(select, scope, join.inputs));
   if (select.where) {
-    DQUOB_ASSIGN_OR_RETURN(join.where, expr::BindTerms(*select.where, visible));
+    expr::Scope whole = scope;
+    whole.optimise = false;
+    DQUOB_ASSIGN_OR_RETURN(join.where, expr::BindTerms(*select.where, whole));
   }
   return join;
 }

@@ -19,11 +19,16 @@
 namespace dquob::join {
 
 struct BoundInput {
+  bool picks() const { return join == ast::Join::kAsOf || join == ast::Join::kNearest; }
+  bool semi() const { return join == ast::Join::kSemi || join == ast::Join::kAnti; }
+
   ast::Join join = ast::Join::kCross;
   bool left = false;
+  bool right = false;
+  bool one_to_one = false;
   Span span;
   WindowPlan window;
-  std::vector<expr::Term> on;
+  std::vector<expr::Term> on;       // Or what USING stands for.
   std::vector<expr::Term> implied;  // By [RANGE] windows; they count as part of ON.
   // For NEAREST: the input whose time or step it goes by, and how far from that.
   size_t reference = 0;
@@ -43,7 +48,11 @@ struct BoundJoin {
 // Refuses too many inputs, or two of one name.
 absl::Status CheckInputs(const ast::Select& select, const Source& source);
 
-// `scope` has the select's inputs.
+// Tells `scope`, which has the select's inputs, what the joins make of them: which may be absent,
+// which are hidden, and which columns USING shares. It does nothing to a single input.
+absl::Status ApplyJoins(const ast::Select& select, expr::Scope& scope);
+
+// `scope` has been through ApplyJoins.
 absl::StatusOr<BoundJoin> BindJoin(const ast::Select& select, const expr::Scope& scope,
                                    const CompileOptions& options);
 

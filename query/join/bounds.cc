@@ -169,7 +169,7 @@ class Finder {
 
   std::optional<Sum> SumOf(const Node& node) {
     if (!IsWhole(node)) return std::nullopt;
-    if (const std::optional<Clock> clock = ClockOf(node))
+    if (const std::optional<Clock> clock = ClockOf(node, scope_))
       return Sum{.clocks = {{clock->position(), 1}}, .has_clocks = true};
     if (node.op == Op::kConstant) {
       if (node.constant.null()) return std::nullopt;
@@ -211,18 +211,6 @@ class Finder {
     return Sum{.clocks = later->clocks, .constant = later->constant / expr::kDay, .has_days = true};
   }
 
-  std::optional<Clock> ClockOf(const Node& node) const {
-    if (node.op == Op::kTime || node.op == Op::kStep) {
-      return Clock{node.index, node.op == Op::kStep};
-    }
-    const std::string path = expr::PathOf(node);
-    if (path.empty()) return std::nullopt;
-    const auto input = static_cast<size_t>(std::countr_zero(node.facts.inputs));
-    const ChannelType& channel = scope_.inputs[input].channel;
-    if (path != channel.time_field && path != channel.step_field) return std::nullopt;
-    return Clock{input, path != channel.time_field};
-  }
-
   const expr::Scope& scope_;
   std::map<size_t, const Node*> locals_;  // By the index of their kLet.
 };
@@ -232,6 +220,16 @@ class Finder {
 FoundBounds FindBounds(const expr::NodePtr& condition, const expr::Scope& scope) {
   // Even with the optimiser off: what a join holds and which events are late must not depend on it.
   return Finder(scope).InCondition(*expr::Optimise(condition));
+}
+
+std::optional<Clock> ClockOf(const Node& node, const expr::Scope& scope) {
+  if (node.op == Op::kTime || node.op == Op::kStep) return Clock{node.index, node.op == Op::kStep};
+  const std::string path = expr::PathOf(node);
+  if (path.empty()) return std::nullopt;
+  const auto input = static_cast<size_t>(std::countr_zero(node.facts.inputs));
+  const ChannelType& channel = scope.inputs[input].channel;
+  if (path != channel.time_field && path != channel.step_field) return std::nullopt;
+  return Clock{input, path != channel.time_field};
 }
 
 Distances::Distances(size_t inputs) : clocks_(2 * inputs), most_(clocks_ * clocks_, kUnbounded) {}

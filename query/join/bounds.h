@@ -3,6 +3,7 @@
 #define DQUOB_QUERY_JOIN_BOUNDS_H_
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct FoundBounds {
 };
 
 FoundBounds FindBounds(const expr::NodePtr& condition, const expr::Scope& scope);
+
+// The clock that `node` is, if it is one.
+std::optional<Clock> ClockOf(const expr::Node& node, const expr::Scope& scope);
 
 // A set of bounds, and what follows from them through other inputs.
 class Distances {

@@ -7,6 +7,15 @@
 #include <utility>
 
 namespace dquob::join {
+namespace {
+
+std::unique_ptr<Stage> MakeStage(const Stage::Setting& setting) {
+  if (setting.plan.semi) return MakeSemiStage(setting);
+  if (setting.plan.pick == Pick::kAll) return MakeMatchStage(setting);
+  return setting.plan.pick == Pick::kOneToOne ? MakePairStage(setting) : MakePickStage(setting);
+}
+
+}  // namespace
 
 Chain::Chain(const JoinPlan& plan, Workspace& work, Successor& results)
     : plan_(plan),
@@ -26,7 +35,7 @@ Chain::Stages Chain::Build(size_t first, std::span<const StagePlan> plans, Succe
     left_inputs.pop_back();
     const Stage::Setting setting{plans[i], work_, i + 1 < plans.size() ? *stages[i + 1] : next,
                                  left_inputs};
-    stages[i] = plans[i].pick == Pick::kAll ? MakeMatchStage(setting) : MakePickStage(setting);
+    stages[i] = MakeStage(setting);
   }
   return stages;
 }

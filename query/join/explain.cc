@@ -1,6 +1,7 @@
 #include "query/join/explain.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -32,6 +33,30 @@ std::string DescribeBand(const Band& band, const expr::Scope& scope) {
   if (!band.has_low()) return Cat(distance, " <= ", spell(band.high));
   if (!band.has_high()) return Cat(distance, " >= ", spell(band.low));
   return Cat(distance, " from ", spell(band.low), " to ", spell(band.high));
+}
+
+// `own` lists the inputs whose values give the bound.
+std::string DescribeDeadline(const Deadline& deadline, std::span<const size_t> own,
+                             const expr::Scope& scope) {
+  if (!deadline.exists()) return "";
+  std::string clocks;
+  for (const Clock clock : deadline.clocks) {
+    clocks += Cat(clocks.empty() ? "" : " or ", NameOf(clock, scope));
+  }
+  const expr::Nodes& values = deadline.sums[0].values;
+  const std::string path =
+      deadline.sums.size() == 1 && values.size() == 1 ? expr::PathOf(*values[0]) : "";
+  if (path.empty()) return Cat("; bound ", clocks, " by the values of ", NamesOf(own, scope));
+  const auto input = static_cast<size_t>(std::countr_zero(values[0]->facts.inputs));
+  return Cat("; bound ", clocks, " by ", NamesOf({&input, 1}, scope), ".", path);
+}
+
+std::string KindOf(const StagePlan& plan) {
+  constexpr std::string_view kPicks[] = {"", "as-of ", "forward as-of ", "nearest ",
+                                         "one-to-one nearest "};
+  if (plan.semi) return plan.outer ? "anti " : "semi ";
+  if (plan.right_outer) return plan.outer ? "full " : "right ";
+  return Cat(kPicks[static_cast<size_t>(plan.pick)], plan.outer ? "left " : "");
 }
 
 }  // namespace
@@ -66,17 +91,18 @@ std::string DescribeWindow(const WindowPlan& window) {
 
 std::string DescribeStage(const PlannedStage& stage, std::span<const size_t> left,
                           const expr::Scope& scope) {
-  constexpr std::string_view kPicks[] = {"", "as-of ", "forward as-of ", "nearest "};
   const StagePlan& plan = stage.plan;
-  std::string text = Cat(kPicks[static_cast<size_t>(plan.pick)], plan.outer ? "left " : "", "join ",
-                         NamesOf(left, scope), " with ", NamesOf({&plan.input, 1}, scope));
+  std::string text =
+      Cat(KindOf(plan), "join ", NamesOf(left, scope), " with ", NamesOf({&plan.input, 1}, scope));
   if (!stage.keys.empty()) text += Cat("; key ", stage.keys);
   for (const Band* band : {&plan.index, &plan.left_expiry, &plan.right_expiry}) {
     const bool repeats =
         band != &plan.index && band->left == plan.index.left && band->right == plan.index.right;
-    if (repeats || (!band->has_low() && !band->has_high())) continue;
+    if (repeats || !band->has_end()) continue;
     text += Cat("; bound ", DescribeBand(*band, scope));
   }
+  text += DescribeDeadline(plan.left_deadline, left, scope);
+  text += DescribeDeadline(plan.right_deadline, {&plan.input, 1}, scope);
   if (!stage.tests.empty()) text += Cat("; test ", stage.tests);
   return text;
 }
@@ -89,10 +115,10 @@ std::string WarnOfGrowth(const StagePlan& stage, std::span<const size_t> left,
     return info.kind != Kind::kLatest && (info.kind != Kind::kDefault || info.enforced);
   };
   // A forward ASOF lets go of a tuple once it has found its match.
-  const bool left_grows = !stage.left_expiry.has_high() && stage.pick == Pick::kAll &&
-                          std::ranges::none_of(left, bounds_itself);
-  const bool right_grows =
-      !stage.right_expiry.has_low() && !stage.supersedes && !bounds_itself(stage.input);
+  const bool left_grows = !stage.left_expiry.has_high() && !stage.left_deadline.exists() &&
+                          stage.pick == Pick::kAll && std::ranges::none_of(left, bounds_itself);
+  const bool right_grows = !stage.right_expiry.has_low() && !stage.right_deadline.exists() &&
+                           !stage.supersedes && !bounds_itself(stage.input);
   if (!left_grows && !right_grows) return "";
   const std::string lefts = NamesOf(left, scope);
   const std::string right = NamesOf({&stage.input, 1}, scope);

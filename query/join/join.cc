@@ -106,7 +106,7 @@ class Join final : public Filter, private Successor {
     emitted_ = before->emitted_;
     finished_ = std::exchange(before->finished_, true);
     // A window may have been made smaller.
-    unsettled_ = true;
+    work_.unsettled = true;
   }
 
   void Abandon(Emitter& out) override {
@@ -137,12 +137,14 @@ class Join final : public Filter, private Successor {
   void AddLeft() override {
     ReportIfDue();
     const Tuple& tuple = work_.tuple;
-    sink_->TakeRow(tuple.row(), tuple.events(), tuple[plan_.lead]->event.envelope, *out_);
+    const Row* lead = tuple[plan_.lead];
+    for (size_t i = 0; lead == nullptr; ++i) lead = tuple[plan_.stand_ins[i]];
+    sink_->TakeRow(tuple.row(), tuple.events(), lead->event.envelope, *out_);
   }
 
   [[gnu::flatten]] void TakeEvent(size_t input, Event&& event) {
     if (plan_.probes) FollowOrder(*plan_.probes->ordering);
-    if (unsettled_) Settle();
+    if (work_.unsettled) Settle();
     Window& window = *work_.windows[input];
     window.gauge().cells().received.Add();
     ++events_since_gap_;
@@ -152,8 +154,9 @@ class Join final : public Filter, private Successor {
       // A size that has just been set applies before the event can match what it evicts.
       if (limiter_.enforces_sizes()) limiter_.Enforce();
       window.gauge().Sample(event.envelope.time_ns);
-      if (input == plan_.lead) late_start_.SeeLead(event.envelope);
+      late_start_.See(input, event.envelope);
       Place(input, window.Admit(std::move(event)));
+      if (work_.unsettled) Settle();
       limiter_.Enforce();
     }
     ReportIfDue();
@@ -165,7 +168,7 @@ class Join final : public Filter, private Successor {
   }
 
   [[gnu::noinline]] void Reorder() {
-    unsettled_ = true;
+    work_.unsettled = true;
     if (chain_.Reorder(wanted_order_, limiter_.Room())) return;
     // Each try takes time in proportion to the rows that are held.
     events_until_reorder_ = kEventsPerReorder;
@@ -277,12 +280,12 @@ class Join final : public Filter, private Successor {
   }
 
   [[gnu::noinline]] void Settle() {
-    unsettled_ = false;
     for (size_t position = 0; position < frontier_.size(); ++position) {
       const Clock clock = Clock::At(position);
       frontier_[position] = work_.windows[clock.input]->Reached(clock);
     }
     for (const auto& stage : chain_.stages()) stage->Settle(frontier_);
+    work_.unsettled = false;
     for (size_t input = 0; input < plan_.inputs.size(); ++input) Slide(input);
     limiter_.Enforce();
     FindLaggard();
@@ -294,7 +297,10 @@ class Join final : public Filter, private Successor {
     // With its lead finished the join has no more results, but some input has yet to end.
     const Progress last = work_.windows[plan_.lead]->progress();
     const auto reached = [&](bool step, int64_t if_ended) {
-      const Wide least = frontier_[Clock{plan_.lead, step}.position()];
+      Wide least = frontier_[Clock{plan_.lead, step}.position()];
+      for (const size_t input : plan_.stand_ins) {
+        least = std::min(least, frontier_[Clock{input, step}.position()]);
+      }
       return least == kEnded ? if_ended : static_cast<int64_t>(least);
     };
     Progress progress =
@@ -367,7 +373,6 @@ class Join final : public Filter, private Successor {
   Emitter* out_ = nullptr;  // That of the current call.
   Progress emitted_;
   uint64_t events_since_gap_ = kEventsPerGap;  // So that the first loss is reported at once.
-  bool unsettled_ = false;
   bool finished_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "query/join/late_start.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -17,16 +18,26 @@ Progress Replacing(int64_t from, int64_t to, Progress in) {
 
 void LateStart::TakeMark(size_t input, Progress unseen) {
   Raise(unseen_[input], unseen);
-  if (input == plan_.lead) return Raise(touched_, unseen);
+  for (size_t lead = 0; lead < unseen_.size(); ++lead) {
+    if (Leads(lead)) Touch(lead, input);
+  }
+}
 
+bool LateStart::Leads(size_t input) const {
+  return input == plan_.lead || std::ranges::count(plan_.stand_ins, input) > 0;
+}
+
+// Covers the results with the envelope of `lead` that the unseen rows of `input` could touch.
+void LateStart::Touch(size_t lead, size_t input) {
+  if (input == lead) return Raise(touched_, unseen_[input]);
   const Progress reach =
-      work_.reach.Of(input, Replacing(Progress::kNone, kNoBound, unseen_[input]), plan_.lead);
+      reach_.Of(input, Replacing(Progress::kNone, kNoBound, unseen_[input]), lead);
   const Progress known = Replacing(kNoBound, Progress::kNone, reach);
   Raise(touched_, known);
   if (known == reach || known == Progress()) return;
   Raise(doubtful_, known);
-  for (const Row* row = work_.windows[plan_.lead]->oldest(); row != nullptr; row = row->newer) {
-    SeeLead(row->event.envelope);
+  for (const Row* row = work_.windows[lead]->oldest(); row != nullptr; row = row->newer) {
+    See(lead, row->event.envelope);
   }
 }
 

@@ -125,7 +125,7 @@ Progress Limiter::Until(size_t input, const Row& row) const {
 void Limiter::Evict(size_t input, Row& row, Loss why) {
   const Progress until = Until(input, row);
   ++row.references;
-  while (row.uses != nullptr) row.uses->entry->store->stage().Evict(*row.uses->entry);
+  while (row.uses != nullptr) row.uses->entry->store->stage().Evict(*row.uses->entry, input, row);
   row.counted = true;
   row.window->NoteEviction(row);
   row.window->Release(row);

@@ -1,119 +1,84 @@
 #include <memory>
 #include <optional>
 
-#include "query/join/stage.h"
+#include "query/join/eager_stage.h"
 
 namespace dquob::join {
 namespace {
 
-class MatchStage final : public Stage {
+class MatchStage final : public EagerStage {
  public:
-  explicit MatchStage(const Setting& setting) : Stage(setting) {}
+  explicit MatchStage(const Setting& setting) : EagerStage(setting) {}
 
   [[gnu::flatten]] void AddLeft() override {
     const std::optional<Key> key = LeftKey();
-    if (!key) {
-      PassOnUnmatched();
-      return;
-    }
+    if (!key) return PassOnUnmatched();
     skews_.OfLeft(*key);
-    const bool stays = !plan_.standing && !LeftIsDone(work_.tuple[plan_.left_expiry.left]);
+    const Wide deadline = LeftDeadline();
+    const bool stays = LeftStays(deadline);
     Bucket* bucket = stays ? &buckets_.Make(*key, left_window()) : buckets_.Find(*key);
     const bool matched =
         bucket != nullptr && work_.last_refilled != this && MatchWithRight(*bucket);
     if (stays) {
-      left_.Add(work_.tuple, bucket).matched = matched;
+      HoldLeft(*bucket, deadline).matched = matched;
     } else if (!matched) {
-      ConcludeUnmatched();
+      ConcludeLeft();
     }
   }
 
   [[gnu::flatten]] void AddRight() override {
     const std::optional<Key> key = RightKey();
-    if (!key) return;
+    if (!key) return PassOnRightAlone();
     skews_.OfRight(*key);
-    const bool stays =
-        plan_.standing || !RightIsDone(work_.tuple[plan_.right_expiry.right], LeastLeft());
+    const Wide deadline = RightDeadline();
+    const bool stays = RightStays(deadline);
     Bucket* bucket = stays ? &buckets_.Make(*key, right_window()) : buckets_.Find(*key);
-    if (bucket != nullptr) MatchWithLeft(*bucket);
-    if (stays) right_.Add(work_.tuple, bucket);
-  }
-
-  void Dismiss(Entry& entry) override {
-    if (entry.store == &left_ && plan_.outer && !entry.matched) {
-      left_.Load(entry, work_.tuple);
-      if (entry.bucket != nullptr) {
-        ConcludeUnmatched();
-      } else {
-        PassOnUnmatched();
-      }
+    const bool matched = bucket != nullptr && MatchWithLeft(*bucket);
+    if (stays) {
+      HoldRight(*bucket, deadline).matched = matched;
+    } else if (!matched) {
+      ConcludeRight();
     }
-    entry.store->Remove(entry);
-  }
-
-  bool AwaitsProgress(Entry& entry) const override {
-    const int64_t at = Store::ExpiryOf(entry);
-    if (entry.store == &left_) return LeftIsDone(at - Unreported(plan_.left_expiry.right));
-    return RightIsDone(at, LeastLeft() + UnreportedOnLeft(plan_.right_expiry.left));
   }
 
  private:
-  [[gnu::flatten]] void Expire() override {
-    if (plan_.standing) return;
-    while (const Link* oldest = left_.all().first()) {
-      if (!LeftIsDone(oldest->value)) break;
-      Dismiss(*oldest->entry);
-    }
-    ExpireRight(LeastLeft());
-  }
-
-  Wide LeastLeft() const { return frontier_[plan_.right_expiry.left.position()]; }
-
-  // Strictly less: more events may still come at the very time of the progress.
-  bool LeftIsDone(Wide left) const {
-    return left + plan_.left_expiry.high < right_window().Reached(plan_.left_expiry.right);
-  }
-
   bool MatchWithRight(const Bucket& bucket) {
     const int64_t left = work_.tuple[plan_.index.left];
+    return MatchWith(right_, bucket.right, left + plan_.index.low, left + plan_.index.high);
+  }
+
+  bool MatchWithLeft(const Bucket& bucket) {
+    const int64_t right = work_.tuple[plan_.index.right];
+    return MatchWith(left_, bucket.left, right - plan_.index.high, right - plan_.index.low);
+  }
+
+  // Tries the entries of `store` from `low` to `high`, and gives whether any may have matched.
+  bool MatchWith(const Store& store, const Ordered& entries, Wide low, Wide high) {
     bool matched = false;
-    for (Link* link = bucket.right.FirstAtLeast(left + plan_.index.low);
-         link != nullptr && link->value <= left + plan_.index.high; link = link->next) {
-      // A tuple whose search is cut short must not be taken for one with no match.
-      if (!work_.MayTryPair()) return true;
-      right_.Load(*link->entry, work_.tuple);
+    for (Link* link = entries.FirstAtLeast(low); link != nullptr && link->value <= high;
+         link = link->next) {
+      if (!work_.MayTryPair()) return CutShort(store, link, high);
+      store.Load(*link->entry, work_.tuple);
       if (!Matches()) continue;
-      if (!work_.MayMatch()) return true;
-      matched = true;
+      if (!work_.MayMatch()) return CutShort(store, link, high);
+      matched = link->entry->matched = true;
       PassOnMatch();
     }
     return matched;
   }
 
-  void MatchWithLeft(const Bucket& bucket) {
-    const int64_t right = work_.tuple[plan_.index.right];
-    for (Link* link = bucket.left.FirstAtLeast(right - plan_.index.high);
-         link != nullptr && link->value <= right - plan_.index.low; link = link->next) {
-      if (!work_.MayTryPair()) {
-        if (!plan_.outer) return;
+  // No tuple of a pair that was not tried may be taken for one with no match.
+  [[gnu::noinline]] bool CutShort(const Store& store, Link* link, Wide high) {
+    const bool is_left = &store == &left_;
+    Omit(is_left ? plan_.input : FirstOnLeft());
+    if (is_left ? plan_.outer : plan_.right_outer) {
+      for (; link != nullptr && link->value <= high; link = link->next) {
         link->entry->matched = true;
-        continue;
+        store.Load(*link->entry, work_.tuple);
+        Omit(is_left ? FirstOnLeft() : plan_.input);
       }
-      left_.Load(*link->entry, work_.tuple);
-      if (!Matches()) continue;
-      link->entry->matched = true;
-      if (work_.MayMatch()) PassOnMatch();
     }
-  }
-
-  [[gnu::noinline]] void ConcludeUnmatched() {
-    if (!plan_.outer) return;
-    const int64_t left = work_.tuple[plan_.index.left];
-    if (MayHaveEvicted(left + plan_.index.low, left + plan_.index.high)) {
-      Withhold();
-    } else {
-      PassOnUnmatched();
-    }
+    return true;
   }
 };
 

@@ -14,7 +14,9 @@ namespace {
 
 class PickStage final : public Stage {
  public:
-  explicit PickStage(const Setting& setting) : Stage(setting), band_(plan_.index) {}
+  explicit PickStage(const Setting& setting)
+      : Stage(setting, {.agendas = 1}, {.agendas = setting.plan.supersedes ? 1U : 0U}),
+        band_(plan_.index) {}
 
   void AddLeft() override {
     const std::optional<Key> key = LeftKey();
@@ -47,7 +49,9 @@ class PickStage final : public Stage {
     const Clock clock = plan_.right_expiry.left;
     if (RightIsDone(work_.tuple[plan_.right_expiry.right], LeastLeft(clock))) return;
     Bucket& bucket = buckets_.Make(*key, right_window());
-    Adopt(right_.Add(work_.tuple, &bucket));
+    Entry& entry = right_.Add(work_.tuple, &bucket);
+    if (plan_.right_deadline.exists()) SetDeadline(entry, RightDeadline());
+    Adopt(entry);
     if (plan_.pick != Pick::kLast) Hasten(bucket, right);
   }
 
@@ -68,6 +72,8 @@ class PickStage final : public Stage {
       return LeastLeft(clock) + std::max(UnreportedOnLeft(clock), unreported);
     };
     if (RightIsDone(Store::ExpiryOf(entry), least_left(plan_.right_expiry.left))) return true;
+    const Deadline& deadline = plan_.right_deadline;
+    if (deadline.exists() && DeadlineOf(entry) < least_left(deadline.clocks[0])) return true;
     const Link* next = entry.in_bucket.next;
     return plan_.supersedes && next != nullptr &&
            next->value <= least_left(band_.left) + band_.high;
@@ -157,8 +163,18 @@ class PickStage final : public Stage {
       }
       left_.Remove(entry);
     }
-    ExpireRight(LeastLeft(plan_.right_expiry.left));
+    DropBefore(right_.all(), LeastLeft(plan_.right_expiry.left) + plan_.right_expiry.low);
+    if (plan_.right_deadline.exists()) {
+      Wide least = kEnded;
+      for (const Clock clock : plan_.right_deadline.clocks)
+        least = std::min(least, LeastLeft(clock));
+      DropBefore(DeadlinesOf(right_), least);
+    }
     if (plan_.supersedes) DropSuperseded();
+  }
+
+  void DropBefore(const Ordered& rows, Wide end) {
+    while (!rows.empty() && rows.first()->value < end) right_.Remove(*rows.first()->entry);
   }
 
   // Of the rows of one key that are early enough for every left tuple, only the last is wanted.
@@ -176,8 +192,12 @@ class PickStage final : public Stage {
   // Tuples that have found nothing need not wait beyond a new row at `right`.
   void Hasten(const Bucket& bucket, int64_t right) {
     for (Link* link = bucket.left.LastAtMost(std::min<Wide>(right, Reached()) - Ideal());
-         link != nullptr && left_.InAgenda(*link->entry).value > right; link = link->previous) {
-      left_.Schedule(*link->entry, right);
+         link != nullptr; link = link->previous) {
+      if (left_.InAgenda(*link->entry).value > right) {
+        left_.Schedule(*link->entry, right);
+      } else if (!plan_.left_deadline.exists()) {
+        break;  // Earlier tuples wait for no longer.
+      }
     }
   }
 
@@ -205,7 +225,7 @@ class PickStage final : public Stage {
   // For the workspace's left tuple. `bucket` may be null.
   Choice Choose(const Bucket* bucket) {
     const Wide left = work_.tuple[band_.left];
-    Choice choice{.low = left + band_.low, .high = left + band_.high};
+    Choice choice{.low = left + band_.low, .high = std::min(left + band_.high, LeftDeadline())};
     if (plan_.pick == Pick::kLast) {
       choice.best = LastWithin(bucket, choice.low, choice.high);
       if (choice.best != nullptr) choice.low = choice.best->value;
@@ -241,9 +261,9 @@ class PickStage final : public Stage {
 
   void Conclude(const Choice& choice) {
     // If its search was cut short, the best may not have been found.
-    if (!work_.MayTryPair()) return;
+    if (!work_.MayTryPair()) return Omit(FirstOnLeft());
     if (MayHaveEvicted(choice.low, choice.high) && (choice.best != nullptr || plan_.outer)) {
-      Withhold();
+      WithholdLeft();
     } else if (choice.best == nullptr) {
       PassOnUnmatched();
     } else {

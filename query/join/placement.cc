@@ -30,11 +30,35 @@ bool Needs(const Node& condition, size_t input) {
   return IsNullWithout(condition, input);
 }
 
-// A left join whose unmatched rows WHERE rejects is an inner one, and can use WHERE's bounds.
-bool IsOuter(const BoundJoin& join, size_t input) {
-  return join.inputs[input].left && std::ranges::none_of(join.where, [&](const expr::Term& term) {
+// Whether WHERE rejects every tuple that lacks `input` after the join with input `at`, and leaving
+// them out there would change nothing else.
+bool WhereNeeds(const BoundJoin& join, size_t input, size_t at) {
+  return std::ranges::none_of(std::span(join.inputs).subspan(at + 1), &BoundInput::one_to_one) &&
+         std::ranges::any_of(join.where, [&](const expr::Term& term) {
            return term.movable && Needs(*term.condition, input);
          });
+}
+
+// An outer join whose unmatched rows WHERE rejects is an inner one, and can use WHERE's bounds.
+Position PositionOf(const BoundJoin& join, size_t index) {
+  const BoundInput& input = join.inputs[index];
+  Position position{
+      .input = index,
+      .outer = input.join == ast::Join::kAnti || (input.left && !WhereNeeds(join, index, index)),
+      .right_outer = input.right,
+      .semi = input.semi(),
+      .picks = input.picks(),
+      .one_to_one = input.one_to_one};
+  for (size_t left = 0; position.right_outer && left < index; ++left) {
+    position.right_outer = !WhereNeeds(join, left, index);
+  }
+  return position;
+}
+
+// Whether a term of ON just rules out some of what comes before the join.
+bool IsFilter(const expr::Term& term, const Position& position) {
+  if (!term.movable || position.outer || position.picks) return false;
+  return position.inner() || (term.facts().inputs & BitOf(position.input)) == 0;
 }
 
 // How well the terms tie `input` to those `before`: by a key, in some other way, or not at all.
@@ -66,16 +90,21 @@ void Reorder(const BoundJoin& join, const Terms& terms, std::span<Position> inne
 }
 
 void PlaceOwn(expr::Term term, Position& position) {
-  const bool alone = term.movable && term.facts().inputs == BitOf(position.input);
+  const bool alone =
+      term.movable && term.facts().inputs == BitOf(position.input) && !position.right_outer;
   (alone || position.before == 0 ? position.alone : position.match).push_back(std::move(term));
 }
 
-void PlaceFilter(expr::Term term, std::vector<Position>& positions) {
+// At the first of `positions` that has its inputs.
+void PlaceFilter(expr::Term term, std::span<Position> positions) {
   Position& position = *std::ranges::find_if(positions, [&](const Position& p) {
     return (term.facts().inputs & ~(p.before | BitOf(p.input))) == 0;
   });
   if (position.inner()) {
     PlaceOwn(std::move(term), position);
+  } else if (position.right_outer && !position.outer &&
+             term.facts().inputs == BitOf(position.input)) {
+    position.alone.push_back(std::move(term));
   } else {
     position.after.push_back(std::move(term));
   }
@@ -88,16 +117,18 @@ bool AllMovable(const Terms& terms) { return std::ranges::all_of(terms, &expr::T
 absl::StatusOr<std::vector<Position>> Place(const BoundJoin& join, const expr::Scope& scope) {
   std::vector<Position> positions;
   Terms filters;
+  std::vector<size_t> fences;  // For each filter, the first position at which it may be tested.
+  size_t fence = 0;
   for (const BoundInput& input : join.inputs) {
-    const size_t index = positions.size();
-    Position& position = positions.emplace_back();
-    position = {
-        .input = index, .outer = IsOuter(join, index), .picks = input.join >= ast::Join::kAsOf};
-    if (!position.inner()) continue;
-    std::ranges::copy_if(input.on, std::back_inserter(filters), &expr::Term::movable);
-    std::ranges::copy(input.implied, std::back_inserter(filters));
+    const Position& position = positions.emplace_back(PositionOf(join, positions.size()));
+    std::ranges::copy_if(input.on, std::back_inserter(filters),
+                         [&](const expr::Term& term) { return IsFilter(term, position); });
+    if (position.inner()) std::ranges::copy(input.implied, std::back_inserter(filters));
+    fences.resize(filters.size(), fence);
+    if (position.fences()) fence = position.input;
   }
   std::ranges::copy_if(join.where, std::back_inserter(filters), &expr::Term::movable);
+  fences.resize(filters.size(), fence);
 
   const auto fixed = std::ranges::find_if(positions, [&](const Position& position) {
     return !position.inner() || !AllMovable(join.inputs[position.input].on);
@@ -111,14 +142,16 @@ absl::StatusOr<std::vector<Position>> Place(const BoundJoin& join, const expr::S
     positions[i].before = positions[i - 1].before | BitOf(positions[i - 1].input);
   }
 
-  for (expr::Term& term : filters) PlaceFilter(std::move(term), positions);
+  for (size_t i = 0; i < filters.size(); ++i) {
+    PlaceFilter(std::move(filters[i]), std::span(positions).subspan(fences[i]));
+  }
   for (Position& position : positions) {
     const BoundInput& input = join.inputs[position.input];
     for (const expr::Term& term : position.inner() ? Terms() : input.implied) {
       position.match.push_back(term);
     }
     for (const expr::Term& term : input.on) {
-      if (!position.inner() || !term.movable) PlaceOwn(term, position);
+      if (!IsFilter(term, position)) PlaceOwn(term, position);
     }
   }
   for (const expr::Term& term : join.where) {

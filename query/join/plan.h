@@ -51,11 +51,28 @@ struct Clock {
 struct Band {
   bool has_low() const { return low > -kUnbounded; }
   bool has_high() const { return high < kUnbounded; }
+  bool has_end() const { return has_low() || has_high(); }
 
   Clock left;
   Clock right;
   Wide low = -kUnbounded;
   Wide high = kUnbounded;
+};
+
+// A bound that each tuple of one side takes from its own values, as in `b.t <= a.expires`.
+struct Deadline {
+  // `constant`, plus each of `values` times its sign. A real value is rounded down.
+  struct Sum {
+    expr::Nodes values;
+    std::vector<int> signs;
+    Wide constant = 0;
+  };
+
+  bool exists() const { return !clocks.empty(); }
+
+  // Of the other side. In every match, one of them is no greater than any of `sums`.
+  std::vector<Clock> clocks;
+  std::vector<Sum> sums;
 };
 
 // What an input holds, beyond what WindowInfo says.
@@ -85,12 +102,15 @@ struct InputPlan {
 };
 
 // Which of a left tuple's matches a stage wants.
-enum class Pick : uint8_t { kAll, kLast, kFirst, kNearest };
+enum class Pick : uint8_t { kAll, kLast, kFirst, kNearest, kOneToOne };
 
 struct StagePlan {
   size_t input = 0;  // The right side.
   Pick pick = Pick::kAll;
-  bool outer = false;     // A left tuple with no match is passed on.
+  bool outer = false;        // A left tuple with no match is passed on.
+  bool right_outer = false;  // So is a right row with no match.
+  // SEMI, or with `outer` ANTI: a left tuple is passed on at most once, and with no right row.
+  bool semi = false;
   bool standing = false;  // The right side is [LATEST].
 
   // Equal, pair by pair, in every match.
@@ -102,10 +122,15 @@ struct StagePlan {
   Band index;
   Band left_expiry;
   Band right_expiry;
+  // If the bands have no ends, a left tuple may lack their input. It then has one of these.
+  std::vector<Clock> stand_ins;
+  Deadline left_deadline;
+  Deadline right_deadline;
 
-  Check gate;       // A left tuple that fails it has no match.
-  Check condition;  // Holds for a match.
-  Check after;      // Holds for what is passed on, matched or not.
+  Check gate;        // A left tuple that fails it has no match.
+  Check right_gate;  // Nor has a right row that fails this.
+  Check condition;   // Holds for a match.
+  Check after;       // Holds for what is passed on, matched or not.
   // For kLast: whether a right row suits any left tuple that an earlier row of its key would.
   bool supersedes = false;
   // The clocks whose progress, among this stage's results, is needed further on.
@@ -131,7 +156,10 @@ struct JoinPlan {
   size_t first = 0;               // The left side of the first stage.
   std::vector<StagePlan> stages;
   std::optional<ProbePlan> probes;
-  size_t lead = 0;  // The input whose envelope each result keeps. It is never absent.
+  size_t lead = 0;  // The input whose envelope each result keeps.
+  // A FULL JOIN can leave the lead absent. The result then keeps the envelope of the first of these
+  // that it has.
+  std::vector<size_t> stand_ins;
   std::shared_ptr<MemoryBudget> memory;
   std::optional<Nanos> max_wait;
 };

@@ -61,28 +61,44 @@ InputPlan PlanInput(const WindowPlan& window, Terms& alone, Checks& checks, Comp
 }
 
 void NoteClocksInUse(JoinPlan& plan) {
-  WatchClocks(plan.stages, {{plan.lead, false}, {plan.lead, true}});
+  std::vector<Clock> of_results = {{plan.lead, false}, {plan.lead, true}};
+  for (const size_t input : plan.stand_ins) {
+    of_results.insert(of_results.end(), {{input, false}, {input, true}});
+  }
+  WatchClocks(plan.stages, std::move(of_results));
+  const auto use = [&](Clock clock) {
+    InputPlan& input = plan.inputs[clock.input];
+    (clock.step ? input.by_step : input.by_time) = true;
+  };
   for (const StagePlan& stage : plan.stages) {
     for (const Band* band : {&stage.index, &stage.left_expiry, &stage.right_expiry}) {
-      if (!band->has_low() && !band->has_high()) continue;
-      for (const Clock clock : {band->left, band->right}) {
-        InputPlan& input = plan.inputs[clock.input];
-        (clock.step ? input.by_step : input.by_time) = true;
-      }
+      if (!band->has_end()) continue;
+      use(band->left);
+      use(band->right);
     }
+    std::ranges::for_each(stage.left_deadline.clocks, use);
+    std::ranges::for_each(stage.right_deadline.clocks, use);
   }
 }
 
 // A forwarded record keeps its own envelope, unless it may be kept for ever, which would stop the
-// progress of the results.
-size_t ChooseLead(const BoundJoin& join, const std::vector<Position>& positions,
-                  std::optional<size_t> forwarded) {
-  const auto leads = [&](const Position& position) {
-    return position.input == forwarded && position.inner() &&
-           !join.inputs[position.input].window.standing();
-  };
-  const auto lead = std::ranges::find_if(positions, leads);
-  return (lead != positions.end() ? *lead : positions[0]).input;
+// progress of the results. A RIGHT JOIN mirrors a left one, whatever WHERE has made of it.
+void ChooseLead(const BoundJoin& join, const std::vector<Position>& positions,
+                std::optional<size_t> forwarded, JoinPlan& plan) {
+  plan.lead = positions[0].input;
+  for (size_t input = 0; input < join.inputs.size(); ++input) {
+    if (join.inputs[input].right && !join.inputs[input].left) plan.lead = input;
+  }
+  for (const Position& position : positions) {
+    if (position.input == forwarded && position.inner() &&
+        !join.inputs[position.input].window.standing()) {
+      plan.lead = position.input;
+    }
+  }
+  for (const Position& position : positions) {
+    if (position.right_outer && position.input > plan.lead)
+      plan.stand_ins.push_back(position.input);
+  }
 }
 
 }  // namespace
@@ -101,10 +117,8 @@ absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scop
       if (scope.optimise) Optimise(*terms);
     }
   }
-  JoinPlan plan{.first = positions[0].input,
-                .lead = ChooseLead(join, positions, forwarded),
-                .memory = join.memory,
-                .max_wait = join.max_wait};
+  JoinPlan plan{.first = positions[0].input, .memory = join.memory, .max_wait = join.max_wait};
+  ChooseLead(join, positions, forwarded, plan);
   Checks checks;
   for (size_t input = 0; input < join.inputs.size(); ++input) {
     Position& position = *std::ranges::find(positions, input, &Position::input);
@@ -119,14 +133,14 @@ absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scop
   std::vector<size_t> left = {plan.first};
   for (PlannedStage& stage : stages) {
     rule.steps.push_back(DescribeStage(stage, left, scope));
-    if (const Terms& after = positions[left.size()].after; !after.empty()) {
+    if (const Terms& after = positions[plan.stages.size() + 1].after; !after.empty()) {
       rule.steps.push_back("select " + expr::TextOf(after));
     }
     if (std::string warning = WarnOfGrowth(stage.plan, left, plan.inputs, scope);
         !warning.empty()) {
       rule.warnings.push_back(std::move(warning));
     }
-    left.push_back(stage.plan.input);
+    if (!stage.plan.semi) left.push_back(stage.plan.input);
     plan.stages.push_back(std::move(stage.plan));
   }
   NoteClocksInUse(plan);

@@ -91,7 +91,11 @@ struct Replanner {
         *PlanStages(join, moved, scope, count, std::bind_front(&Checks::Find, &checks));
     std::vector<StagePlan> stages;
     stages.reserve(count);
-    for (PlannedStage& stage : planned) stages.push_back(std::move(stage.plan));
+    for (PlannedStage& stage : planned) {
+      // The join does not drop the events that are late by their clocks.
+      stage.plan.left_deadline = stage.plan.right_deadline = {};
+      stages.push_back(std::move(stage.plan));
+    }
     WatchClocks(stages, watched);
     return stages;
   }
@@ -114,6 +118,10 @@ std::optional<ProbePlan> PlanProbes(const BoundJoin& join, const std::vector<Pos
   const size_t hub = std::ranges::max({positions[0].input, positions[1].input}, {}, tied_to);
   const size_t count = tied_to(hub);
   if (count < 3 || MatchesByParameter(join, positions, scope)) return std::nullopt;
+  // Another order might hold the rows that a deadline lets this one drop.
+  for (const StagePlan& stage : std::span(plan.stages).first(count - 1)) {
+    if (stage.left_deadline.exists() || stage.right_deadline.exists()) return std::nullopt;
+  }
   const Position& last = positions[count - 1];
   if (!UsesEveryBoundClock(plan, last.before | BitOf(last.input), positions, scope)) {
     return std::nullopt;

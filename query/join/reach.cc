@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "query/expr/numbers.h"
-#include "query/join/bounds.h"
 #include "query/state/until.h"
 
 namespace dquob::join {
@@ -21,50 +21,45 @@ void Tighten(Wide& most, Wide first, Wide second) {
   if (first < kUnbounded && second < kUnbounded) most = std::min(most, first + second);
 }
 
-// For each clock: how far ahead of it each other can be, in any result that has both.
-std::vector<std::vector<Wide>> AheadInResults(const JoinPlan& plan) {
-  // The right side of an outer stage may be absent, so no path leads through it.
-  Distances distances(plan.inputs.size());
-  for (const StagePlan& stage : plan.stages) {
-    for (const Band& band : BandsOf(stage)) {
-      if (band.has_low()) distances.Add({band.right, band.left, -band.low});
-      if (band.has_high() && !stage.outer) distances.Add({band.left, band.right, band.high});
-    }
-  }
-  distances.Close();
+using Table = std::vector<std::vector<Wide>>;
 
-  std::vector<std::vector<Wide>> ahead(2 * plan.inputs.size());
-  for (size_t from = 0; from < ahead.size(); ++from) {
-    std::vector<Wide>& most = ahead[from];
-    for (size_t to = 0; to < ahead.size(); ++to) {
-      most.push_back(to == from ? 0 : distances.Between(Clock::At(from), Clock::At(to)).high);
-    }
-    for (const StagePlan& stage : plan.stages) {
-      for (const Band& band : BandsOf(stage)) {
-        Tighten(most[band.right.position()], most[band.left.position()], band.high);
+// Adds the right side of `stage` to `table`. `tuples` bounds the distances within its left side.
+void AddStage(const StagePlan& stage, const Table& tuples, Table& table) {
+  for (const Band& band : BandsOf(stage)) {
+    std::vector<Wide>& most = table[band.right.position()];
+    for (size_t to = 0; to < most.size(); ++to) {
+      if (Clock::At(to).input != stage.input) {
+        Tighten(most[to], -band.low, tuples[band.left.position()][to]);
       }
     }
   }
-  return ahead;
+  for (std::vector<Wide>& most : table) {
+    for (const Band& band : BandsOf(stage)) {
+      Tighten(most[band.right.position()], most[band.left.position()], band.high);
+    }
+  }
 }
 
 }  // namespace
 
-Reach::Reach(const JoinPlan& plan) {
-  const std::vector<std::vector<Wide>> in_results = AheadInResults(plan);
-  ahead_ = in_results;
-  for (const StagePlan& stage : plan.stages) {
-    if (stage.pick == Pick::kAll && !stage.outer) continue;
-    // A result may have another row, or none, in the missing row's place. So all that is known of
-    // the result is that its left side could have matched the missing row.
-    for (const bool step : {false, true}) {
-      std::ranges::fill(ahead_[Clock{stage.input, step}.position()], kUnbounded);
-    }
-    for (const Band& band : BandsOf(stage)) {
-      std::vector<Wide>& most = ahead_[band.right.position()];
-      for (size_t to = 0; to < most.size(); ++to) {
-        Tighten(most[to], -band.low, in_results[band.left.position()][to]);
-      }
+// Each bound is on a clock that the result has. A tuple with inputs from both sides of a stage is a
+// match of it. One that an outer stage passes on alone is missing or wrong only for such a match.
+Reach::Reach(const JoinPlan& plan, size_t stages, KnockOn knock_on)
+    : ahead_(2 * plan.inputs.size(), std::vector<Wide>(2 * plan.inputs.size(), kUnbounded)) {
+  Table tuples = ahead_;  // How far one clock can be ahead of another, in a tuple that has both.
+  const auto meet = [](size_t input, Table& table) {
+    for (const size_t clock : {2 * input, 2 * input + 1}) table[clock][clock] = 0;
+  };
+  meet(plan.first, tuples);
+  meet(plan.first, ahead_);
+  for (const StagePlan& stage : std::span(plan.stages).first(stages)) {
+    meet(stage.input, tuples);
+    // A pick may have fallen on another row in the place of the missing one.
+    if (stage.pick == Pick::kAll) meet(stage.input, ahead_);
+    AddStage(stage, tuples, ahead_);
+    AddStage(stage, tuples, tuples);
+    if (stage.pick == Pick::kOneToOne && knock_on == KnockOn::kCounted) {
+      for (std::vector<Wide>& most : ahead_) std::ranges::fill(most, kUnbounded);
     }
   }
 }

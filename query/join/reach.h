@@ -2,6 +2,7 @@
 #define DQUOB_QUERY_JOIN_REACH_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "dquob/item.h"
@@ -12,7 +13,11 @@ namespace dquob::join {
 // How far the want of a row is felt, by the bands of a join's stages.
 class Reach {
  public:
-  explicit Reach(const JoinPlan& plan);
+  // In ONE TO ONE, a row that loses its partner may take another's, and so on without a bound.
+  enum class KnockOn : uint8_t { kCounted, kIgnored };
+
+  // For the results of the first `stages` stages.
+  Reach(const JoinPlan& plan, size_t stages, KnockOn knock_on = KnockOn::kCounted);
 
   // Rows of `input` that are no later than `newest` are missing. Gives the greatest time and step
   // that `other` can have in a result that is then missing or wrong. In both, a part that is not

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 #include <utility>
@@ -41,7 +42,7 @@ struct Row {
 
 // An entry's use of a row, in that row's list of them.
 struct Use {
-  Row* row = nullptr;  // Null for the absent side of a left join.
+  Row* row = nullptr;  // Null for an absent input.
   Entry* entry = nullptr;
   Use* previous = nullptr;
   Use* next = nullptr;
@@ -53,7 +54,8 @@ struct Entry {
   Bucket* bucket = nullptr;  // Null if nothing can match it.
   Link in_bucket;
   bool matched = false;
-  uint32_t cohort = 0;  // If it waits for its pick: as WaitLog numbers them.
+  // If it waits for its pick: as WaitLog numbers them. In ONE TO ONE: its number of arrival.
+  uint32_t cohort = 0;
 };
 
 // The rows being worked on, one for each input, in the forms that expressions and results want.
@@ -69,8 +71,11 @@ class Tuple {
   }
 
   Row* operator[](size_t input) const { return rows_[input]; }
-  // The clock's input must be present.
-  int64_t operator[](Clock clock) const { return clock.Of(rows_[clock.input]->event.envelope); }
+  // The clock of an absent input reads as the greatest value.
+  int64_t operator[](Clock clock) const {
+    const Row* row = rows_[clock.input];
+    return row != nullptr ? clock.Of(row->event.envelope) : std::numeric_limits<int64_t>::max();
+  }
 
   expr::Row row() const { return {.inputs = inputs_}; }
   std::span<const Event* const> events() const { return events_; }

@@ -62,7 +62,7 @@ SkewSampler::SkewSampler(const StagePlan& plan, Workspace& work)
 }
 
 [[gnu::noinline]] void SkewSampler::Sample(Side& own, Side& other, const Key& key) {
-  if (work_.last_refilled != nullptr) return;
+  if (work_.last_refilled != nullptr || work_.tuple[own.clock.input] == nullptr) return;
   if (own.trace != nullptr) return SampleByTrace(own, other, key);
   const Wide offset = NextOffset(own.phase);
   AddSkew(WindowOf(other),

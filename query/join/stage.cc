@@ -1,6 +1,7 @@
 #include "query/join/stage.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "query/expr/numbers.h"
@@ -22,24 +23,29 @@ Store::Layout Watching(Store::Layout layout, const StagePlan& plan) {
   return layout;
 }
 
-Store::Layout LeftLayout(const Stage::Setting& setting) {
+Store::Layout LeftLayout(const Stage::Setting& setting, size_t agendas, size_t note_bytes) {
   const StagePlan& plan = setting.plan;
   Store::Layout layout{.side = &Bucket::left,
                        .inputs = setting.left_inputs,
                        .index = plan.index.left,
                        .clocks = {plan.left_expiry.left},
-                       .has_agenda = plan.pick != Pick::kAll};
+                       .agendas = agendas + (plan.left_deadline.exists() ? 1 : 0),
+                       .note_bytes = note_bytes};
   // A tuple that waits for its pick still needs the rows that it might be given.
-  if (plan.pick != Pick::kAll) layout.clocks.push_back(plan.right_expiry.left);
+  if (plan.pick != Pick::kAll) {
+    layout.clocks.push_back(plan.right_expiry.left);
+    std::ranges::copy(plan.right_deadline.clocks, std::back_inserter(layout.clocks));
+  }
   return Watching(std::move(layout), plan);
 }
 
-Store::Layout RightLayout(const StagePlan& plan) {
+Store::Layout RightLayout(const StagePlan& plan, size_t agendas, size_t note_bytes) {
   return Watching({.side = &Bucket::right,
                    .inputs = {plan.input},
                    .index = plan.index.right,
                    .clocks = {plan.right_expiry.right},
-                   .has_agenda = plan.supersedes},
+                   .agendas = agendas + (plan.right_deadline.exists() ? 1 : 0),
+                   .note_bytes = note_bytes},
                   plan);
 }
 
@@ -51,17 +57,20 @@ void CountAsMatched(Row* row) {
 
 }  // namespace
 
-Stage::Stage(const Setting& setting)
+Stage::Stage(const Setting& setting, Extras left, Extras right)
     : plan_(setting.plan),
       work_(setting.work),
-      left_(*this, buckets_, LeftLayout(setting)),
-      right_(*this, buckets_, RightLayout(plan_)),
+      left_(*this, buckets_, LeftLayout(setting, left.agendas, left.note_bytes)),
+      right_(*this, buckets_, RightLayout(plan_, right.agendas, right.note_bytes)),
       frontier_(2 * work_.windows.size(), Progress::kNone),
       skews_(plan_, work_),
       next_(setting.next),
       left_key_(plan_.left_keys, KeyReader::Unknown::kMatchesNothing),
       right_key_(plan_.right_keys, KeyReader::Unknown::kMatchesNothing),
+      left_deadline_(plan_.left_deadline),
+      right_deadline_(plan_.right_deadline),
       gate_(plan_.gate),
+      right_gate_(plan_.right_gate),
       condition_(plan_.condition),
       after_(plan_.after) {}
 
@@ -74,14 +83,21 @@ void Stage::Settle(Frontier& frontier) {
   }
 }
 
-[[gnu::flatten]] void Stage::ExpireRight(Wide least_left) {
-  while (const Link* oldest = right_.all().first()) {
-    if (!RightIsDone(oldest->value, least_left)) break;
-    right_.Remove(*oldest->entry);
-  }
+size_t Stage::Depth() const {
+  const std::vector<StagePlan>& stages = work_.plan.stages;
+  return static_cast<size_t>(std::ranges::find(stages, plan_.input, &StagePlan::input) -
+                             stages.begin());
 }
 
-void Stage::Evict(Entry& entry) {
+void Stage::NoteMissing(size_t input, Progress newest) {
+  missing_.resize(work_.windows.size());
+  Extend(missing_[input], newest);
+  next_.NoteMissing(input, newest);
+}
+
+void Stage::Evict(Entry& entry, size_t input, const Row& row) {
+  Successor& deprived = entry.store == &left_ ? *this : next_;
+  deprived.NoteMissing(input, {row.event.envelope.time_ns, row.event.envelope.step});
   if (entry.store == &right_ && entry.bucket != nullptr) {
     evicted_low_ = std::min<Wide>(evicted_low_, entry.in_bucket.value);
     evicted_high_ = std::max<Wide>(evicted_high_, entry.in_bucket.value);
@@ -118,12 +134,16 @@ void Stage::Inherit(Stage& previous) {
       Entry& entry = to.Add(work_.tuple, key ? &buckets_.Make(*key, payer) : nullptr);
       entry.matched = old.matched;
       entry.cohort = old.cohort;
+      if ((&to == &left_ ? plan_.left_deadline : plan_.right_deadline).exists()) {
+        SetDeadline(entry, &to == &left_ ? LeftDeadline() : RightDeadline());
+      }
       Adopt(entry);
       from.Remove(old);
     }
   };
   take(previous.left_, left_);
   take(previous.right_, right_);
+  missing_ = previous.missing_;
   evicted_low_ = previous.evicted_low_;
   evicted_high_ = previous.evicted_high_;
   if (evicted_low_ <= evicted_high_ && plan_.index.right != previous.plan_.index.right) {
@@ -135,7 +155,7 @@ void Stage::Inherit(Stage& previous) {
 std::optional<Key> Stage::LeftKey() {
   // A band's clock is one that a comparison reads, and with NULL that is never true.
   for (const Band* band : {&plan_.index, &plan_.left_expiry, &plan_.right_expiry}) {
-    if (work_.tuple[band->left.input] == nullptr) return std::nullopt;
+    if (work_.tuple[band->left.input] == nullptr && band->has_end()) return std::nullopt;
   }
   return work_.Passes(gate_) ? work_.KeyOf(left_key_) : std::nullopt;
 }
@@ -144,9 +164,13 @@ void Stage::PassOn() {
   if (work_.Passes(after_)) next_.AddLeft();
 }
 
-void Stage::PassOnMatch() {
+void Stage::CountMatch() {
   for (const size_t input : left_.layout().inputs) CountAsMatched(work_.tuple[input]);
   CountAsMatched(work_.tuple[plan_.input]);
+}
+
+void Stage::PassOnMatch() {
+  CountMatch();
   PassOn();
 }
 
@@ -156,8 +180,17 @@ void Stage::PassOnMatch() {
   PassOn();
 }
 
-void Stage::Withhold() {
-  const size_t input = left_.layout().inputs[0];
+size_t Stage::FirstOnLeft() const {
+  return *std::ranges::find_if(left_.layout().inputs,
+                               [&](size_t input) { return work_.tuple[input] != nullptr; });
+}
+
+[[gnu::noinline]] void Stage::Omit(size_t input) {
+  next_.NoteMissing(input, {work_.tuple[Clock{input, false}], work_.tuple[Clock{input, true}]});
+}
+
+[[gnu::noinline]] void Stage::Withhold(size_t input) {
+  Omit(input);
   Row& row = *work_.tuple[input];
   row.counted = true;
   const Envelope& envelope = row.event.envelope;

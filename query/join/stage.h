@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "query/join/buckets.h"
+#include "query/join/deadline_reader.h"
 #include "query/join/key.h"
 #include "query/join/plan.h"
 #include "query/join/skews.h"
@@ -28,6 +29,10 @@ class Successor {
   // Takes the workspace's tuple. It changes no row that is already set there, and removes no
   // entry, so the caller may be in the middle of a search.
   virtual void AddLeft() = 0;
+
+  // Tuples that it should have been given will never come. Each has, or depends on, a row of
+  // `input` that is no later than `newest`.
+  virtual void NoteMissing(size_t /*input*/, Progress /*newest*/) {}
 };
 
 // One link of the chain that plan.h describes.
@@ -37,7 +42,7 @@ class Stage : public Successor {
     const StagePlan& plan;  // Outlives the stage, as do the two below.
     Workspace& work;
     Successor& next;
-    std::vector<size_t> left_inputs;  // The first is never absent.
+    std::vector<size_t> left_inputs;
   };
 
   size_t input() const { return plan_.input; }
@@ -49,11 +54,13 @@ class Stage : public Successor {
   // `frontier` holds for its two sides on entry, and for its results on return.
   void Settle(Frontier& frontier);
 
-  // Removes an entry because one of its rows leaves an explicit window. A left tuple gets the
+  // Removes an entry because one of its rows leaves an explicit window. A tuple gets the
   // result that it has earned so far.
   virtual void Dismiss(Entry& entry) = 0;
-  // Removes an entry that could still have matched. No result that depends on it will be given.
-  void Evict(Entry& entry);
+  // Removes an entry that could still have matched, because `row` of `input` is evicted. No result
+  // that depends on it will be given.
+  virtual void Evict(Entry& entry, size_t input, const Row& row);
+  void NoteMissing(size_t input, Progress newest) override;
   // Whether progress that is likely to be on its way would remove the entry, with no loss.
   virtual bool AwaitsProgress(Entry& entry) const = 0;
 
@@ -76,7 +83,13 @@ class Stage : public Successor {
   virtual void Inherit(Stage& previous);
 
  protected:
-  explicit Stage(const Setting& setting);
+  // What a kind of stage adds to the entries of one side. A deadline adds a last agenda.
+  struct Extras {
+    size_t agendas = 0;
+    size_t note_bytes = 0;
+  };
+
+  Stage(const Setting& setting, Extras left, Extras right);
 
   virtual void Expire() = 0;
   // Called on each entry that is inherited.
@@ -86,14 +99,30 @@ class Stage : public Successor {
 
   // Nothing if no row can match it.
   std::optional<Key> LeftKey();
-  std::optional<Key> RightKey() { return work_.KeyOf(right_key_); }
+  std::optional<Key> RightKey() {
+    return work_.Passes(right_gate_) ? work_.KeyOf(right_key_) : std::nullopt;
+  }
+  // Each is kUnbounded if the side has none.
+  Wide LeftDeadline() {
+    return plan_.left_deadline.exists() ? left_deadline_.Read(work_.tuple.row()) : kUnbounded;
+  }
+  Wide RightDeadline() {
+    return plan_.right_deadline.exists() ? right_deadline_.Read(work_.tuple.row()) : kUnbounded;
+  }
   // Whether the two sides match, given that their keys do and they lie within the index's band.
   bool Matches() { return work_.Passes(condition_); }
+  void CountMatch();
+  void PassOn();
   void PassOnMatch();
   // If the stage is an outer one.
   void PassOnUnmatched();
   // In place of a result that an evicted row might have changed.
-  void Withhold();
+  void WithholdLeft() { Withhold(FirstOnLeft()); }
+  void Withhold(size_t input);
+  // The first input that the left side has.
+  size_t FirstOnLeft() const;
+  // Tells the stages that follow that results with the row of `input` were not passed on.
+  void Omit(size_t input);
 
   // Whether a right row was evicted whose index may lie in that range, ends included.
   bool MayHaveEvicted(Wide low, Wide high) const {
@@ -106,36 +135,55 @@ class Stage : public Successor {
   Wide Unreported(Clock clock) const { return work_.windows[clock.input]->Unreported(clock); }
   // A clock's frontier may be held back by any input of the left side.
   Wide UnreportedOnLeft(Clock clock) const;
-  void ExpireRight(Wide least_left);
+
+  // The entries of a side that has deadlines, by those.
+  static const Ordered& DeadlinesOf(const Store& store) {
+    return store.agenda(store.layout().agendas - 1);
+  }
+  static int64_t DeadlineOf(Entry& entry) {
+    return entry.store->InAgenda(entry, entry.store->layout().agendas - 1).value;
+  }
+  static void SetDeadline(Entry& entry, Wide deadline) {
+    entry.store->Schedule(entry, expr::Saturate(deadline), entry.store->layout().agendas - 1);
+  }
+  // How many stages come before it.
+  size_t Depth() const;
 
   Window& left_window() const { return *work_.windows[left_.layout().inputs[0]]; }
   Window& right_window() const { return *work_.windows[plan_.input]; }
 
-  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): the two kinds of stage work on them.
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): each kind of stage works on them.
   const StagePlan& plan_;
   Workspace& work_;
   Buckets buckets_;
   Store left_;
   Store right_;
   Frontier frontier_;  // Of the left side, as of the last Settle.
+  // By input: the newest rows that NoteMissing has named. Empty until it names one.
+  std::vector<std::optional<Progress>> missing_;
   SkewSampler skews_;
   // NOLINTEND(misc-non-private-member-variables-in-classes)
 
  private:
-  void PassOn();
-
   Successor& next_;
   KeyReader left_key_;
   KeyReader right_key_;
+  DeadlineReader left_deadline_;
+  DeadlineReader right_deadline_;
   Test gate_;
+  Test right_gate_;
   Test condition_;
   Test after_;
   Wide evicted_low_ = kEnded;
   Wide evicted_high_ = -kEnded;
 };
 
-// Inner and left joins, which pass on every match as soon as both its sides are there.
+// Inner and outer joins, which pass on every match as soon as both its sides are there.
 std::unique_ptr<Stage> MakeMatchStage(const Stage::Setting& setting);
+// SEMI and ANTI, which hold a left tuple only until its first match.
+std::unique_ptr<Stage> MakeSemiStage(const Stage::Setting& setting);
+// ONE TO ONE, which passes on a pair once progress shows that neither row can do better.
+std::unique_ptr<Stage> MakePairStage(const Stage::Setting& setting);
 // ASOF and NEAREST, which pass on one match once progress shows that it is the best.
 std::unique_ptr<Stage> MakePickStage(const Stage::Setting& setting);
 

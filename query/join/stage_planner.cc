@@ -9,6 +9,7 @@
 
 #include "base/status.h"
 #include "query/join/bounds.h"
+#include "query/join/deadlines.h"
 #include "query/join/explain.h"
 #include "query/script.h"
 
@@ -49,8 +50,14 @@ class StagePlanner {
                const expr::Scope& scope, const MakeCheck& make_check)
       : join_(join), positions_(positions), scope_(scope), make_check_(make_check) {
     for (const Position& position : positions) {
-      if (!position.outer) AddBounds(position.match, everywhere_);
-      AddBounds(position.after, everywhere_);
+      stretch_of_[position.input] = stretches_.size() - 1;
+      if (position.fences()) {
+        stretches_.push_back(position.right_outer ? std::vector<Bound>() : stretches_.back());
+      }
+      if (!position.outer && !position.right_outer && !position.semi) {
+        AddBounds(position.match, stretches_.back());
+      }
+      AddBounds(position.after, stretches_.back());
     }
   }
 
@@ -59,6 +66,8 @@ class StagePlanner {
     PlannedStage stage{
         .plan = {.input = position.input,
                  .outer = position.outer,
+                 .right_outer = position.right_outer,
+                 .semi = position.semi,
                  .standing = input.window.standing(),
                  .after = CheckOf(position.after, "terms after the join with ", position)}};
     StagePlan& plan = stage.plan;
@@ -67,21 +76,22 @@ class StagePlanner {
     if (input.join == ast::Join::kAsOf) {
       DQUOB_RETURN_IF_ERROR(ChooseAsOf(position, distances, plan));
     } else if (input.join == ast::Join::kNearest) {
-      plan.pick = Pick::kNearest;
+      plan.pick = input.one_to_one ? Pick::kOneToOne : Pick::kNearest;
       plan.index = {{input.reference, input.by_steps},
                     {position.input, input.by_steps},
                     -Wide{input.within},
                     input.within};
+    } else if (const std::optional<Band> best = Best(bands, &Band::has_end)) {
+      plan.index = *best;
     } else {
-      plan.index = Best(bands, [](const Band&) {
-                     return true;
-                   }).value_or(Band{{positions_[0].input}, {position.input}});
+      IndexWithoutBounds(position, plan);
     }
     plan.left_expiry = plan.right_expiry = plan.index;
     if (!plan.index.has_high() && !position.picks) {
       plan.left_expiry = Best(bands, &Band::has_high).value_or(plan.index);
     }
     if (!plan.index.has_low()) plan.right_expiry = Best(bands, &Band::has_low).value_or(plan.index);
+    if (!plan.standing && input.join != ast::Join::kNearest) ChooseDeadlines(position, plan);
     DivideTerms(position, stage);
     return stage;
   }
@@ -107,7 +117,7 @@ class StagePlanner {
   Distances DistancesAt(const Position& position) const {
     std::vector<Bound> bounds;
     AddBounds(position.match, bounds);
-    for (const Bound& bound : everywhere_) {
+    for (const Bound& bound : stretches_[stretch_of_[position.input]]) {
       const uint64_t inputs = BitOf(bound.from.input) | BitOf(bound.to.input);
       if (position.inner() || (inputs & ~position.before) == 0) bounds.push_back(bound);
     }
@@ -126,10 +136,38 @@ class StagePlanner {
            {std::pair(false, false), {true, true}, {false, true}, {true, false}}) {
         const Band band =
             distances.Between({earlier.input, left_step}, {position.input, right_step});
-        if (band.has_low() || band.has_high()) bands.push_back(band);
+        if (band.has_end()) bands.push_back(band);
       }
     }
     return bands;
+  }
+
+  void IndexWithoutBounds(const Position& position, StagePlan& plan) const {
+    plan.index = {{positions_[0].input}, {position.input}};
+    for (const Position& earlier : positions_) {
+      if (earlier.input == position.input) break;
+      if (!earlier.right_outer) continue;
+      if (earlier.outer) {
+        plan.stand_ins.push_back({earlier.input});
+      } else {
+        plan.index.left = {earlier.input};
+        plan.stand_ins.clear();
+      }
+    }
+  }
+
+  void ChooseDeadlines(const Position& position, StagePlan& plan) const {
+    uint64_t advancing = position.before;
+    for (size_t input = 0; input < join_.inputs.size(); ++input) {
+      if (join_.inputs[input].window.standing()) advancing &= ~BitOf(input);
+    }
+    const uint64_t own = BitOf(position.input);
+    plan.left_deadline = FindDeadline(position.match, position.before, own, scope_);
+    plan.right_deadline = FindDeadline(position.match, own, advancing, scope_);
+    // A tuple waits for its pick by one clock.
+    if (position.picks && plan.left_deadline.clocks != std::vector{plan.index.right}) {
+      plan.left_deadline = {};
+    }
   }
 
   // The clocks and direction come from the inequalities as they were written.
@@ -157,7 +195,7 @@ class StagePlanner {
 
   // Whether the index's band already says all that `term` does.
   bool IndexCovers(const expr::Term& term, const StagePlan& plan) const {
-    if (plan.standing || plan.pick == Pick::kNearest || !term.movable) return false;
+    if (plan.standing || plan.pick >= Pick::kNearest || !term.movable) return false;
     const FoundBounds found = FindBounds(term.condition, scope_);
     return found.exact && std::ranges::all_of(found.bounds, [&](const Bound& bound) {
              return IsOn(bound, plan.index);
@@ -185,6 +223,7 @@ class StagePlanner {
     StagePlan& plan = stage.plan;
     Terms keys;
     Terms gate;
+    Terms right_gate;
     Terms condition;
     Terms tests;
     plan.supersedes = plan.pick == Pick::kLast;
@@ -195,12 +234,15 @@ class StagePlanner {
         keys.push_back(term);
       } else if (term.movable && (term.facts().inputs & BitOf(position.input)) == 0) {
         gate.push_back(tests.emplace_back(term));
+      } else if (term.movable && term.facts().inputs == BitOf(position.input)) {
+        right_gate.push_back(tests.emplace_back(term));
       } else {
         condition.push_back(tests.emplace_back(term));
         plan.supersedes = false;
       }
     }
     plan.gate = CheckOf(gate, "terms before the join with ", position);
+    plan.right_gate = CheckOf(right_gate, "terms for a match of ", position);
     plan.condition = CheckOf(condition, "terms of the join with ", position);
     stage.keys = expr::TextOf(keys);
     stage.tests = expr::TextOf(tests);
@@ -210,7 +252,9 @@ class StagePlanner {
   const std::vector<Position>& positions_;
   const expr::Scope& scope_;
   const MakeCheck& make_check_;
-  std::vector<Bound> everywhere_;  // Those that hold in every result.
+  // For each stretch of the chain between fences: the bounds that hold in every tuple at its end.
+  std::vector<std::vector<Bound>> stretches_ = std::vector<std::vector<Bound>>(1);
+  std::vector<size_t> stretch_of_ = std::vector<size_t>(positions_.size());  // By input.
 };
 
 }  // namespace
@@ -220,9 +264,14 @@ void WatchClocks(std::span<StagePlan> stages, std::vector<Clock> watched) {
     StagePlan& stage = stages[i];
     stage.watched = watched;
     std::erase_if(watched, [&](Clock clock) { return clock.input == stage.input; });
+    const auto watch = [&](Clock clock) {
+      if (std::ranges::count(watched, clock) == 0) watched.push_back(clock);
+    };
     for (const Band* band : {&stage.index, &stage.left_expiry, &stage.right_expiry}) {
-      if (std::ranges::count(watched, band->left) == 0) watched.push_back(band->left);
+      watch(band->left);
     }
+    std::ranges::for_each(stage.stand_ins, watch);
+    std::ranges::for_each(stage.right_deadline.clocks, watch);
   }
 }
 

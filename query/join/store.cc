@@ -13,9 +13,9 @@ Store::Store(Stage& stage, Buckets& buckets, Layout layout)
     : stage_(stage),
       buckets_(buckets),
       layout_(std::move(layout)),
-      by_clock_(layout_.clocks.size() + (layout_.has_agenda ? 1 : 0)),
-      pool_(sizeof(Entry) + by_clock_.size() * sizeof(Link) + layout_.inputs.size() * sizeof(Use)) {
-}
+      by_clock_(layout_.clocks.size() + layout_.agendas),
+      pool_(sizeof(Entry) + by_clock_.size() * sizeof(Link) + layout_.inputs.size() * sizeof(Use) +
+            layout_.note_bytes) {}
 
 Store::~Store() { Clear(); }
 
@@ -32,11 +32,12 @@ Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
   }
   for (size_t i = 0; i < by_clock_.size(); ++i) {
     Link& link = *new (LinksOf(entry) + i) Link;
-    if (i == layout_.clocks.size()) break;
+    if (i >= layout_.clocks.size()) continue;
     if (const Clock clock = layout_.clocks[i]; tuple[clock.input] != nullptr) {
       by_clock_[i].Insert(link, entry, tuple[clock]);
     } else if (i == 0) {
-      by_clock_[i].Insert(link, entry, Progress::kNone);
+      // It goes at once if it can match nothing, and otherwise holds back no progress.
+      by_clock_[i].Insert(link, entry, bucket == nullptr ? Progress::kNone : tuple[clock]);
     }
   }
   for (size_t i = 0; i < layout_.inputs.size(); ++i) {
@@ -47,7 +48,7 @@ Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
     if (use.next != nullptr) use.next->previous = &use;
     ++row->references;
   }
-  UsesOf(entry)->row->window->Charge(pool_.cost());
+  PayerOf(entry).Charge(pool_.cost());
   return entry;
 }
 
@@ -59,7 +60,7 @@ void Store::Remove(Entry& entry) {
   for (size_t i = 0; i < by_clock_.size(); ++i) {
     if (Link& link = LinksOf(entry)[i]; link.entry != nullptr) by_clock_[i].Erase(link);
   }
-  UsesOf(entry)->row->window->Refund(pool_.cost());
+  PayerOf(entry).Refund(pool_.cost());
   for (const Use& use : std::span(UsesOf(entry), layout_.inputs.size())) {
     if (use.row == nullptr) continue;
     (use.previous != nullptr ? use.previous->next : use.row->uses) = use.next;
@@ -67,6 +68,12 @@ void Store::Remove(Entry& entry) {
     use.row->window->Release(*use.row);
   }
   pool_.Give(&entry);
+}
+
+Window& Store::PayerOf(Entry& entry) const {
+  const Use* use = UsesOf(entry);
+  while (use->row == nullptr) ++use;
+  return *use->row->window;
 }
 
 void Store::Load(Entry& entry, Tuple& tuple) const {
@@ -80,13 +87,14 @@ Wide Store::Least(Clock clock) const {
   return first == nullptr ? kEnded : first->value;
 }
 
-void Store::Schedule(Entry& entry, int64_t when) {
-  Unschedule(entry);
-  by_clock_.back().Insert(InAgenda(entry), entry, when);
+void Store::Schedule(Entry& entry, int64_t when, size_t which) {
+  Unschedule(entry, which);
+  by_clock_[layout_.clocks.size() + which].Insert(InAgenda(entry, which), entry, when);
 }
 
-void Store::Unschedule(Entry& entry) {
-  if (Link& link = InAgenda(entry); link.entry != nullptr) by_clock_.back().Erase(link);
+void Store::Unschedule(Entry& entry, size_t which) {
+  Link& link = InAgenda(entry, which);
+  if (link.entry != nullptr) by_clock_[layout_.clocks.size() + which].Erase(link);
 }
 
 }  // namespace dquob::join

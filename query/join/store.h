@@ -21,10 +21,11 @@ class Store {
  public:
   struct Layout {
     Ordered Bucket::*side = nullptr;
-    std::vector<size_t> inputs;  // The first is never absent, and pays for the entries.
+    std::vector<size_t> inputs;  // The first that is present pays for an entry.
     Clock index;
     std::vector<Clock> clocks;  // Distinct. Entries expire by the first.
-    bool has_agenda = false;
+    size_t agendas = 0;
+    size_t note_bytes = 0;  // For the stage's own use, in each entry.
   };
 
   Store(Stage& stage, Buckets& buckets, Layout layout);
@@ -47,11 +48,15 @@ class Store {
   // The least value of one of the layout's clocks; kEnded if no entry has one.
   Wide Least(Clock clock) const;
 
-  // The entries that the stage means to look at again, by when.
-  const Ordered& agenda() const { return by_clock_.back(); }
-  Link& InAgenda(Entry& entry) const { return LinksOf(entry)[by_clock_.size() - 1]; }
-  void Schedule(Entry& entry, int64_t when);
-  void Unschedule(Entry& entry);
+  // The entries that the stage means to look at again, by when. `which` numbers the agendas.
+  const Ordered& agenda(size_t which = 0) const { return by_clock_[layout_.clocks.size() + which]; }
+  Link& InAgenda(Entry& entry, size_t which = 0) const {
+    return LinksOf(entry)[layout_.clocks.size() + which];
+  }
+  void Schedule(Entry& entry, int64_t when, size_t which = 0);
+  void Unschedule(Entry& entry, size_t which = 0);
+
+  void* NoteOf(Entry& entry) const { return UsesOf(entry) + layout_.inputs.size(); }
 
  private:
   static Link* LinksOf(Entry& entry) { return reinterpret_cast<Link*>(&entry + 1); }
@@ -59,10 +64,12 @@ class Store {
     return reinterpret_cast<Use*>(LinksOf(entry) + by_clock_.size());
   }
 
+  Window& PayerOf(Entry& entry) const;
+
   Stage& stage_;
   Buckets& buckets_;
   const Layout layout_;
-  std::vector<Ordered> by_clock_;  // And last the agenda, if there is one.
+  std::vector<Ordered> by_clock_;  // And then the agendas.
   Pool pool_;
 };
 

@@ -36,7 +36,8 @@ struct Test {
 // What the stages of one join share.
 struct Workspace {
   // `plan` outlives it.
-  explicit Workspace(const JoinPlan& plan) : plan(plan), reach(plan), tuple(plan.inputs.size()) {
+  explicit Workspace(const JoinPlan& plan)
+      : plan(plan), reach(plan, plan.stages.size()), tuple(plan.inputs.size()) {
     for (const InputPlan& input : plan.inputs)
       windows.push_back(std::make_unique<Window>(input.gauge));
   }
@@ -92,6 +93,7 @@ struct Workspace {
   // progress, so this covers the events that could yet have matched it, as well as its results.
   Progress Until(size_t input, Progress newest) const {
     Progress until = reach.Of(input, newest, plan.lead);
+    for (const size_t lead : plan.stand_ins) Raise(until, reach.Of(input, newest, lead));
     for (size_t other = 0; other < windows.size(); ++other) {
       if (other == input || windows[other]->ended() || plan.inputs[other].window.standing())
         continue;
@@ -106,6 +108,8 @@ struct Workspace {
   Tuple tuple;
   // While new stages are given the rows of old ones: the last, whose matches are not news.
   const Stage* last_refilled = nullptr;
+  // Whether the join should settle although no progress has come.
+  bool unsettled = false;
   PendingGaps pending_gaps;
   uint64_t Limits::*cut_short_by = nullptr;  // If that has not yet been reported.
   std::vector<absl::Status> failures;        // Of user functions, not yet reported.

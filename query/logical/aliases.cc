@@ -30,6 +30,7 @@ class Expander {
       : scope_(scope), budget_(kMaxGrowth * (select.end - select.begin)) {
     taken_ = {"_time", "_step", "_seq", "_source"};
     for (const expr::ScopeInput& input : scope.inputs) {
+      if (input.hidden) continue;
       taken_.insert(Key(input.alias));
       taken_.insert(Key(input.channel.name));
       for (const Field& field : ModelOf(input.channel.schema).root_table().fields) {

@@ -39,7 +39,7 @@ class ColumnFinder {
       Note(*owner, syntax.text);
     } else if (syntax.kind == ast::Kind::kName) {
       if (const auto input = expr::WholeInput(scope_, syntax)) needs_[*input].whole = true;
-      for (size_t i = 0; i < scope_.inputs.size(); ++i) Note(i, syntax.text);
+      VisitName(syntax.text);
     } else {
       // `a PRECEDES b` and `a MEETS b` read only the envelopes.
       const bool relates_inputs =
@@ -48,6 +48,10 @@ class ColumnFinder {
         Visit(child);
       }
     }
+  }
+
+  void VisitName(const std::string& name) {
+    for (const size_t input : expr::VisibleInputs(scope_)) Note(input, name);
   }
 
  private:
@@ -84,11 +88,12 @@ void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::s
   for (const ast::Expr& key : select.order) finder.Visit(key);
 
   // In an ON or a window, a name means what it does among the inputs so far.
-  expr::Scope visible{.source = scope.source};
-  ColumnFinder in_from(visible, needs);
-  for (const ast::Input& input : select.inputs) {
-    visible.inputs.push_back(scope.inputs[visible.inputs.size()]);
+  for (size_t i = 0; i < select.inputs.size(); ++i) {
+    const ast::Input& input = select.inputs[i];
+    const expr::Scope visible = expr::ScopeUpTo(scope, i);
+    ColumnFinder in_from(visible, needs);
     in_from.Visit(input.on);
+    for (const ast::Name& field : input.using_fields) in_from.VisitName(field.text);
     if (!input.window) continue;
     for (const ast::Expr& key : input.window->keys) in_from.Visit(key);
   }

@@ -54,7 +54,12 @@ bool AreInterchangeable(const expr::ValueType& a, const expr::ValueType& b) {
 std::vector<Implication> FindImplications(const std::vector<join::Position>& positions,
                                           const expr::Scope& scope) {
   std::vector<Implication> found;
+  uint64_t removable = 0;  // The inputs whose rows a term at this position can rule out.
   for (const join::Position& position : positions) {
+    if (position.fences()) removable = 0;
+    if (position.inner()) removable |= join::BitOf(position.input);
+    // Its rows give results whether they match or not.
+    if (position.right_outer) continue;
     for (const expr::Term& term : position.match) {
       const expr::Node& node = *term.condition;
       if (node.op != expr::Op::kCompare || node.comparison != expr::Comparison::kEqual) continue;
@@ -67,8 +72,7 @@ std::vector<Implication> FindImplications(const std::vector<join::Position>& pos
       found.push_back({*earlier, *own});
       // An outer join keeps the earlier row whether it matches or not, and without that row a pick
       // would fall on another.
-      if (position.inner() &&
-          std::ranges::find(positions, earlier->input, &join::Position::input)->inner()) {
+      if (!position.outer && !position.picks && (removable & join::BitOf(earlier->input)) != 0) {
         found.push_back({*own, *earlier});
       }
     }
