@@ -104,6 +104,7 @@ class PairStage final : public Stage {
   // The first agenda has the rows that are yet to propose, by the progress that they wait for. The
   // second has those that are not in doubt, by their time.
   static constexpr size_t kTrusted = 1;
+  static constexpr int64_t kAtOnce = Progress::kNone;
   static constexpr Extras kExtras{.agendas = 2, .note_bytes = sizeof(Suit)};
 
   static Suit& SuitOf(Entry& entry) { return *static_cast<Suit*>(entry.store->NoteOf(entry)); }
@@ -125,23 +126,38 @@ class PairStage final : public Stage {
   }
   Store& Opposite(const Store& store) { return &store == &left_ ? right_ : left_; }
 
-  void Adopt(Entry& entry) override {
+  void Adopt(Entry& entry) override { Enrol(entry, kAtOnce); }
+
+  static void Enrol(Entry& entry, int64_t first_turn) {
     new (entry.store->NoteOf(entry)) Suit;
     if (InDoubt(entry)) return;
-    entry.store->Schedule(entry, entry.bucket != nullptr ? TimeOf(entry) : Progress::kNone);
+    entry.store->Schedule(entry, first_turn);
     entry.store->Schedule(entry, Store::ExpiryOf(entry), kTrusted);
   }
 
+  // Gives whether `entry` was waiting for longer than `when`.
+  static bool Hasten(Entry& entry, int64_t when) {
+    const Link& turn = entry.store->InAgenda(entry);
+    if (turn.entry == nullptr || turn.value <= when) return false;
+    entry.store->Schedule(entry, when);
+    return true;
+  }
+
   void Welcome(Entry& entry) {
-    entry.cohort = arrivals_++;
-    Adopt(entry);
-    // The rows that have looked already need not wait beyond this one.
     const int64_t time = TimeOf(entry);
-    Store& others = Opposite(*entry.store);
-    for (const Link* link = PartnersOf(entry).LastAtMost(std::min<Wide>(time, Awaited(others)));
+    const Ordered& partners = PartnersOf(entry);
+    // Nothing can beat a partner of the same time, so those need no progress.
+    const Link* twin = partners.FirstAtLeast(time);
+    entry.cohort = arrivals_++;
+    Enrol(entry, twin != nullptr && twin->value == time ? kAtOnce : time);
+    for (; twin != nullptr && twin->value == time; twin = twin->next) {
+      if (Hasten(*twin->entry, kAtOnce) && plan_.condition.condition == nullptr) break;
+    }
+    // The earlier rows that have had a turn need not wait beyond this one.
+    const Wide last = std::min(Wide{time} - 1, Awaited(Opposite(*entry.store)));
+    for (const Link* link = partners.LastAtMost(last);
          link != nullptr && link->value >= time - within_; link = link->previous) {
-      const Link& turn = others.InAgenda(*link->entry);
-      if (turn.entry != nullptr && turn.value > time) others.Schedule(*link->entry, time);
+      Hasten(*link->entry, time);
     }
     work_.unsettled |= Due(left_) != nullptr || Due(right_) != nullptr;
   }
@@ -176,12 +192,14 @@ class PairStage final : public Stage {
       LeaveAlone(entry);
       return true;
     }
-    Entry* partner = BestFor(entry);
-    if (!work_.MayTryPair()) return false;
     const Wide time = TimeOf(entry);
+    const bool is_early = time > Awaited(store);
+    Entry* partner = BestFor(entry, is_early ? 0 : within_);
+    if (!work_.MayTryPair()) return false;
     const Wide distance = partner != nullptr ? RankOf(*partner, entry).distance : within_;
     // A row to come loses a tie with the partner.
-    const int64_t certain_at = expr::Saturate(time + distance + (partner != nullptr ? 0 : 1));
+    int64_t certain_at = distance == 0 ? kAtOnce : expr::Saturate(time + distance);
+    if (partner == nullptr) certain_at = expr::Saturate(is_early ? time : time + within_ + 1);
     if (certain_at > Awaited(store)) {
       store.Schedule(entry, certain_at);
     } else if (MayHaveLostPartner(entry, time - distance, time + distance)) {
@@ -195,7 +213,7 @@ class PairStage final : public Stage {
   }
 
   // The best partner that would take the proposal of `entry`, which is in the workspace's tuple.
-  Entry* BestFor(Entry& entry) {
+  Entry* BestFor(Entry& entry, Wide within) {
     const Ordered& partners = PartnersOf(entry);
     const Wide time = TimeOf(entry);
     const Link* after = partners.FirstAtLeast(time);
@@ -203,7 +221,7 @@ class PairStage final : public Stage {
     while (true) {
       const Wide back = before != nullptr ? time - before->value : kUnbounded;
       const Wide ahead = after != nullptr ? after->value - time : kUnbounded;
-      if (std::min(back, ahead) > within_) return nullptr;
+      if (std::min(back, ahead) > within) return nullptr;
       const Link* link = after;
       if (back <= ahead) {
         const bool has_twin =
@@ -249,7 +267,7 @@ class PairStage final : public Stage {
     Entry* suitor = std::exchange(SuitOf(entry).suitor, nullptr);
     if (suitor == nullptr) return;
     SuitOf(*suitor).courted = nullptr;
-    suitor->store->Schedule(*suitor, TimeOf(*suitor));
+    suitor->store->Schedule(*suitor, kAtOnce);
   }
 
   // Before an entry is removed with no pair. An offer that it has made stands.
