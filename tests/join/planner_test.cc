@@ -86,8 +86,8 @@ TEST(JoinPlanner, RecognisesStepsAndKeys) {
 }
 
 TEST(JoinPlanner, WarnsWhenNothingBoundsTime) {
-  for (const char* condition : {"a.k = b.k", "a.t <> b.t", "abs(a.t - b.t) > 3", "a.t + b.t < 3",
-                                "a.t = b.t OR a.k = b.k", "abs(a.t - b.t) < a.v"}) {
+  for (const char* condition : {"a.k = b.k", "a.t <> b.t", "abs(a.t - b.t) > 3", "a.t + b.t > 3",
+                                "a.t = b.t OR a.k = b.k", "abs(a.t - b.t) < a.v + b.v"}) {
     EXPECT_THAT(Planned(Cat("A a, B b WHERE ", condition)).warnings,
                 ElementsAre(HasSubstr("no time bound, so rows of each stay")))
         << condition;

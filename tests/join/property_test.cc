@@ -10,8 +10,9 @@
 #include <iterator>
 #include <memory>
 #include <optional>
-#include <random>
+#include <set>
 #include <span>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,191 +25,29 @@
 #include "query/adapt/board.h"
 #include "query/state/memory_budget.h"
 #include "query/state/until.h"
+#include "tests/join/model.h"
 #include "tests/join/rig.h"
 
 namespace dquob {
 namespace {
 
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : engine_(seed) {}
-  // Both ends included.
-  int64_t Between(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(engine_() % static_cast<uint64_t>(high - low + 1));
-  }
-  bool OneIn(int64_t n) { return Between(1, n) == 1; }
-
- private:
-  std::mt19937_64 engine_;
-};
-
-using Stream = std::vector<Sample>;
-using Combination = std::vector<const Sample*>;  // Null for an absent side.
-
-enum class Way : uint8_t { kInner, kBackward, kForward, kNearest };
-
-// How one input is joined to those before it.
-struct Clause {
-  int64_t Distance(const Sample& left, const Sample& right) const {
-    return by_step ? right.s - left.s : right.t - left.t;
-  }
-
-  bool Matches(const Combination& lefts, const Sample& right) const {
-    const Sample* left = lefts[partner];
-    const Sample* owner = lefts[key_partner];
-    if (left == nullptr && (low || high || unequal)) return false;
-    if (keyed && (owner == nullptr || !owner->k || owner->k != right.k)) return false;
-    if ((picky && right.v == 0) || (unequal && left->v == right.v)) return false;
-    return (!low || Distance(*left, right) >= *low) && (!high || Distance(*left, right) <= *high);
-  }
-
-  // Whether `later`, which arrived after `earlier`, is the better pick.
-  bool Beats(const Sample& left, const Sample& later, const Sample& earlier) const {
-    const int64_t a = Distance(left, later);
-    const int64_t b = Distance(left, earlier);
-    if (way == Way::kNearest) return std::pair(std::abs(a), a) < std::pair(std::abs(b), b);
-    return way == Way::kBackward ? a >= b : a < b;
-  }
-
-  char channel = 'A';
-  Way way = Way::kInner;
-  bool outer = false;
-  size_t partner = 0;
-  size_t key_partner = 0;
-  bool keyed = false;
-  bool by_step = false;
-  std::optional<int64_t> low;
-  std::optional<int64_t> high;
-  bool picky = false;    // A term on this input alone.
-  bool unequal = false;  // A term on both that is neither key nor bound.
-};
-
-// With `probe`, it is a plain inner join to one of the first two inputs.
-Clause RandomClause(Dice& dice, size_t position, std::optional<size_t> probe) {
-  const auto earlier = [&] { return static_cast<size_t>(dice.Between(0, position - 1)); };
-  Clause clause{.channel = static_cast<char>('A' + dice.Between(0, 2)),
-                .way = dice.OneIn(2) ? Way::kInner : static_cast<Way>(dice.Between(1, 3)),
-                .outer = dice.OneIn(2),
-                .partner = earlier(),
-                .key_partner = earlier(),
-                .keyed = !dice.OneIn(3),
-                .by_step = dice.OneIn(4),
-                .picky = dice.OneIn(4),
-                .unequal = dice.OneIn(4)};
-  if (probe) {
-    clause.way = Way::kInner;
-    clause.outer = false;
-    clause.key_partner = std::min(*probe, position - 1);
-    clause.keyed = true;
-  }
-  const int64_t reach = dice.Between(0, 12);
-  if (clause.way == Way::kNearest) {
-    clause.partner = 0;
-    clause.by_step = false;
-    clause.low = -reach;
-    clause.high = reach;
-  } else if (clause.way == Way::kBackward) {
-    clause.high = -dice.Between(0, 1);
-    if (dice.OneIn(3)) clause.low = -reach - 2;
-  } else if (clause.way == Way::kForward) {
-    clause.low = dice.Between(0, 1);
-    if (dice.OneIn(3)) clause.high = reach + 2;
-  } else {
-    const int64_t low = dice.Between(-10, 4);
-    if (!dice.OneIn(8)) clause.low = low;
-    if (!dice.OneIn(8)) clause.high = low + reach;
-    clause.keyed |= !clause.low || !clause.high;
-  }
-  return clause;
-}
-
-// `large - small >= least`, in one of several spellings.
-std::string Spell(Dice& dice, const std::string& small, const std::string& large, int64_t least) {
-  switch (dice.Between(0, 3)) {
-    case 0:
-      return Cat(large, " - ", small, " >= ", least);
-    case 1:
-      return Cat(small, " + (", least - 1, ") < ", large);
-    case 2:
-      return Cat("NOT ", large, " < ", small, " + (", least, ")");
-    default:
-      return Cat(1 - least, " > ", small, " - ", large);
-  }
-}
-
-std::string RandomWindow(Dice& dice, bool may_stand) {
-  switch (dice.Between(0, may_stand ? 4 : 2)) {
-    case 0:
-      return "";
-    case 1:
-      return " [ROWS $p]";
-    case 2:
-      return Cat(" [RANGE ", dice.Between(0, 20), "ns]");
-    default:
-      return dice.OneIn(2) ? " [LATEST]" : " [LATEST BY v]";
-  }
-}
-
-std::string SqlOf(Dice& dice, const Clause& clause, size_t position, std::string_view window) {
-  constexpr const char* kWords[] = {" ", " ASOF ", " ASOF ", " NEAREST "};
-  const auto clock = [&](size_t input) {
-    if (dice.OneIn(2)) return Cat("x", input, clause.by_step ? ".s" : ".t");
-    return Cat("x", input, clause.by_step ? "._step" : "._time");
-  };
-  const std::string me = Cat("x", position);
-  std::string sql = Cat(kWords[static_cast<size_t>(clause.way)], clause.outer ? "LEFT " : "",
-                        "JOIN ", std::string(1, clause.channel), window, " ", me, " ON $p > 0");
-  if (clause.keyed) sql += Cat(" AND x", clause.key_partner, ".k = ", me, ".k");
-  if (clause.picky) sql += Cat(" AND ", me, ".v <> 0");
-  if (clause.unequal) sql += Cat(" AND ", me, ".v <> x", clause.partner, ".v");
-  if (clause.way == Way::kNearest) return Cat(sql, " WITHIN ", clause.high.value_or(0), "ns");
-  const std::string left = clock(clause.partner);
-  const std::string right = clock(position);
-  if (clause.low) sql += " AND " + Spell(dice, left, right, *clause.low);
-  if (clause.high) sql += " AND " + Spell(dice, right, left, -*clause.high);
-  return sql;
-}
-
-std::vector<Combination> JoinByLoops(const std::vector<Combination>& lefts, const Clause& clause,
-                                     const Stream& rights) {
-  std::vector<Combination> results;
-  for (const Combination& left : lefts) {
-    std::vector<const Sample*> matches;
-    for (const Sample& right : rights) {
-      if (!clause.Matches(left, right)) continue;
-      if (clause.way == Way::kInner || matches.empty()) {
-        matches.push_back(&right);
-      } else if (clause.Beats(*left[clause.partner], right, *matches[0])) {
-        matches[0] = &right;
-      }
-    }
-    if (matches.empty() && clause.outer) matches.push_back(nullptr);
-    for (const Sample* match : matches) results.emplace_back(left).push_back(match);
-  }
-  return results;
-}
-
-// Each at its own rate, and out of order by its own amount.
-Stream RandomStream(Dice& dice) {
-  const int64_t period = dice.Between(1, 8);
-  const int64_t disorder = dice.OneIn(2) ? 0 : dice.Between(1, 40);
-  Stream stream;
-  for (int64_t now = dice.Between(-20, 10); now < 70; now += dice.Between(0, 2 * period)) {
-    Sample& sample = stream.emplace_back();
-    sample = {.id = static_cast<int64_t>(stream.size()),
-              .t = now - dice.Between(0, disorder),
-              .s = (now - dice.Between(0, disorder)) / 2,
-              .k = dice.Between(0, 2),
-              .v = dice.Between(0, 3)};
-    if (dice.OneIn(15)) sample.k.reset();
-  }
-  return stream;
-}
+using join_model::Clause;
+using join_model::Combination;
+using join_model::Dice;
+using join_model::Stream;
+using join_model::Way;
 
 class Trial {
  public:
-  explicit Trial(uint64_t seed, bool windows = false, bool probes = false) : dice_(seed) {
-    for (Stream& stream : streams_) stream = RandomStream(dice_);
+  explicit Trial(uint64_t seed, bool windows = false, bool probes = false, bool any_kind = false)
+      : dice_(seed) {
+    const bool distinct_times = any_kind && dice_.OneIn(2);
+    for (Stream& stream : streams_) {
+      stream = RandomStream(dice_);
+      std::set<int64_t> seen;
+      std::erase_if(stream,
+                    [&](const Sample& s) { return !seen.insert(s.t).second && distinct_times; });
+    }
     std::vector<Combination> rows;
     for (const Sample& sample : streams_[0]) rows.push_back({&sample});
     std::string columns = "SELECT x0.id";
@@ -220,16 +59,21 @@ class Trial {
         probes ? std::optional<size_t>(dice_.Between(0, 1)) : std::nullopt;
     std::optional<bool> by_step;
     for (size_t position = 1; position < inputs; ++position) {
-      const Clause clause =
-          RandomClause(dice_, position, position == 3 && dice_.OneIn(2) ? std::nullopt : hub);
+      const bool is_probe = probes && !(position == 3 && dice_.OneIn(2));
+      const Clause clause = any_kind && !is_probe
+                                ? RandomClauseOfAnyKind(dice_, clauses_, distinct_times)
+                                : RandomClause(dice_, position, is_probe ? hub : std::nullopt);
+      clauses_.push_back(clause);
+      if (!clause.hidden()) visible_.push_back(position);
+      banded_ &= clause.way != Way::kOneToOne;
       banded_ &= clause.low && clause.high && clause.by_step == by_step.value_or(clause.by_step);
       by_step = clause.by_step;
-      columns += Cat(", x", position, ".id");
+      columns += clause.hidden() ? ", NULL" : Cat(", x", position, ".id");
       from += SqlOf(dice_, clause, position,
                     windows ? RandomWindow(dice_, clause.way == Way::kInner) : "");
-      rows = JoinByLoops(rows, clause, streams_[clause.channel - 'A']);
+      rows = JoinByLoops(rows, clause, streams_[clause.channel - 'A'], position);
     }
-    sql_ = columns + from + RandomWhere(inputs, rows);
+    sql_ = columns + from + RandomWhere(rows);
     for (const Combination& row : rows) {
       std::string& text = expected_.emplace_back();
       for (const Sample* sample : row) {
@@ -251,6 +95,7 @@ class Trial {
     Feed(rig, *options.memory);
 
     std::vector<std::string> rows = rig.TakeRows();
+    ExpectEnvelopes(rows, rig.stamps());
     std::ranges::sort(rows);
     if (rig.gaps().empty()) {
       EXPECT_EQ(rows, expected_);
@@ -272,8 +117,10 @@ class Trial {
     const auto memory = std::make_shared<MemoryBudget>(dice_.Between(6'000, 40'000));
     const absl::StatusOr<CompiledRule> rule =
         CompileOverSamples(sql_, {.parameters = {{"p", int64_t{4}}}});
-    // An ASOF cannot go by the time of a standing request.
-    if (!rule.ok() && absl::StrContains(rule.status().message(), "needs an inequality")) return;
+    // Some kinds of join cannot have some windows.
+    for (const char* refusal : {"needs an inequality", "cannot keep its rows", "WITHIN already"}) {
+      if (absl::StrContains(rule.status().message(), refusal)) return;
+    }
     JoinRig rig(sql_, {.parameters = {{"p", int64_t{4}}},
                        .memory = memory,
                        .max_wait = std::chrono::milliseconds(500)});
@@ -330,10 +177,31 @@ class Trial {
     std::ranges::set_symmetric_difference(rows, expected_, std::back_inserter(different));
     std::vector<Progress> clocks;
     for (const std::string& row : different) {
-      const Sample& lead = streams_[0][std::stoul(row) - 1];
+      const Sample& lead = LeadOf(row);
       clocks.push_back({lead.t, lead.s});
     }
     return clocks;
+  }
+
+  // The event whose envelope a result keeps.
+  const Sample& LeadOf(const std::string& row) const {
+    std::istringstream words(row);
+    const std::vector<std::string> ids(std::istream_iterator<std::string>(words), {});
+    size_t lead = 0;
+    for (size_t i = 1; i < ids.size(); ++i) {
+      const Clause& clause = clauses_[i - 1];
+      if (clause.right_outer && (!clause.outer || ids[lead] == "null")) lead = i;
+    }
+    const Stream& stream = streams_[lead == 0 ? 0 : clauses_[lead - 1].channel - 'A'];
+    return *std::ranges::find(stream, std::stol(ids[lead]), &Sample::id);
+  }
+
+  void ExpectEnvelopes(const std::vector<std::string>& rows,
+                       const std::vector<Progress>& stamps) const {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Sample& lead = LeadOf(rows[i]);
+      ASSERT_EQ(stamps[i], (Progress{lead.t, lead.s})) << rows[i];
+    }
   }
 
   static void ExpectGapsToCover(const std::vector<Gap>& gaps,
@@ -346,8 +214,8 @@ class Trial {
     }
   }
 
-  std::string RandomWhere(size_t inputs, std::vector<Combination>& rows) {
-    const auto any = [&] { return static_cast<size_t>(dice_.Between(0, inputs - 1)); };
+  std::string RandomWhere(std::vector<Combination>& rows) {
+    const auto any = [&] { return visible_[dice_.Between(0, std::ssize(visible_) - 1)]; };
     const size_t i = any();
     const size_t j = any();
     switch (dice_.Between(0, 5)) {
@@ -420,6 +288,8 @@ class Trial {
   std::array<Stream, 3> streams_;
   std::array<size_t, 3> first_{};  // Of each stream, the first event that the join is given.
   bool banded_ = true;  // Whether every clause has a band with two ends, all by one kind of clock.
+  std::vector<Clause> clauses_;
+  std::vector<size_t> visible_ = {0};
   std::string sql_;
   std::vector<std::string> expected_;
 };
@@ -483,6 +353,48 @@ TEST(JoinProperty, ExplicitWindowsAndMaxWaitKeepThePromisesOfAStream) {
   for (uint64_t seed = 0; seed < kTrials / 2 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Trial(seed, /*windows=*/true, /*probes=*/seed % 3 == 0).RunForItsPromises();
+  }
+}
+
+// These have SEMI, ANTI, RIGHT, FULL and ONE TO ONE too, and bounds that are taken from columns.
+
+Trial OfAnyKind(uint64_t seed, bool windows = false) {
+  return Trial(seed, windows, /*probes=*/seed % 10 == 0, /*any_kind=*/true);
+}
+
+TEST(JoinOfAnyKind, EqualsNestedLoops) {
+  size_t rows = 0;
+  for (uint64_t seed = 0; seed < 2 * kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Trial trial = OfAnyKind(seed);
+    trial.Run(/*squeezed=*/false);
+    rows += trial.expected_rows();
+  }
+  EXPECT_GT(rows, 20 * kTrials);
+}
+
+TEST(JoinOfAnyKind, GivesNoWrongRowWhenSqueezed) {
+  uint64_t with_gaps = 0;
+  for (uint64_t seed = 0; seed < 2 * kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    with_gaps += OfAnyKind(~seed).Run(/*squeezed=*/true) ? 1 : 0;
+  }
+  EXPECT_GT(with_gaps, kTrials / 2);
+}
+
+TEST(JoinOfAnyKind, ItsMarksAndGapsCoverWhatUnseenRowsChange) {
+  size_t changed = 0;
+  for (uint64_t seed = 0; seed < 2 * kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    changed += OfAnyKind(seed).RunFromMidway(/*by_marks=*/seed % 3 != 0);
+  }
+  EXPECT_GT(changed, kTrials);
+}
+
+TEST(JoinOfAnyKind, KeepsThePromisesOfAStreamWithExplicitWindows) {
+  for (uint64_t seed = 0; seed < kTrials && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    OfAnyKind(seed, /*windows=*/true).RunForItsPromises();
   }
 }
 

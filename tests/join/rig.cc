@@ -113,6 +113,7 @@ void JoinRig::Emit(Item item) {
     for (const std::string_view name : event->record.root().field_names()) {
       row += (row.empty() ? "" : " ") + event->record[name].ToJson();
     }
+    stamps_.push_back({envelope.time_ns, envelope.step});
     last_event_ = *event;
   } else if (const Progress* progress = item.progress()) {
     EXPECT_GE(progress->time_ns, progress_.time_ns);

@@ -64,6 +64,8 @@ class JoinRig final : private Emitter {
   uint64_t Lost(Gap::Reason reason, std::string_view word = "") const;
   // The greatest of the LateJoin marks, which are not among the gaps.
   Progress left_out() const { return left_out_; }
+  // The time and step of every result.
+  const std::vector<Progress>& stamps() const { return stamps_; }
   const Event& last_event() const { return last_event_; }
   Progress progress() const { return progress_; }
   const std::optional<absl::Status>& end() const { return end_; }
@@ -77,6 +79,7 @@ class JoinRig final : private Emitter {
   CompiledRule rule_;
   std::vector<std::string> rows_;
   std::vector<Gap> gaps_;
+  std::vector<Progress> stamps_;
   Event last_event_;
   Progress progress_;
   Progress left_out_;
