@@ -22,9 +22,6 @@ namespace {
 
 using Kind = WindowInfo::Kind;
 
-// Planning takes time that grows with the fourth power of this.
-constexpr size_t kMaxJoinInputs = 32;
-
 absl::StatusOr<int64_t> BindSize(const ast::Expr& syntax, const expr::Scope& scope, expr::Kind kind,
                                  int64_t least, std::string_view requirement,
                                  bool takes_steps = false) {

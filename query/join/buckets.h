@@ -42,6 +42,7 @@ class Buckets {
     Bucket* found = Find(key, hash);
     return found != nullptr ? *found : Add(key, hash, payer);
   }
+  void Trim() { pool_.Trim(); }
   void DropIfEmpty(Bucket& bucket) {
     if (bucket.left.empty() && bucket.right.empty()) Drop(bucket);
   }

@@ -44,6 +44,8 @@ class Join final : public Filter, private Successor {
         chain_(plan_, work_, *this),
         frontier_(2 * plan_.inputs.size()) {
     for (const InputPlan& input : plan_.inputs) {
+      if (!input.window.info.sized() && !input.window.standing())
+        sliding_.push_back(input_tests_.size());
       input_tests_.push_back(
           {.filter = Test(input.filter),
            .standing_key = {input.window.keys, KeyReader::Unknown::kMatchesItself}});
@@ -76,6 +78,7 @@ class Join final : public Filter, private Successor {
       for (const auto& stage : chain_.stages()) stage->Tick(now, *plan_.max_wait);
     }
     Settle();
+    Trim();
     ReportLosses();
     sink_->Tick(out);
   }
@@ -274,19 +277,23 @@ class Join final : public Filter, private Successor {
     finished_ = true;
     // A rule can outlive its stream, and its memory belongs to the node.
     for (const auto& stage : chain_.stages()) stage->Clear();
+    // The first call notes what lies idle, and the second frees it.
+    Trim();
+    Trim();
     limiter_.Enforce();
     FindLaggard();
     sink_->TakeMark(end, *out_);
   }
 
-  [[gnu::noinline]] void Settle() {
-    for (size_t position = 0; position < frontier_.size(); ++position) {
-      const Clock clock = Clock::At(position);
-      frontier_[position] = work_.windows[clock.input]->Reached(clock);
+  [[gnu::noinline, gnu::flatten]] void Settle() {
+    Wide* reached = frontier_.data();
+    for (const auto& window : work_.windows) {
+      *reached++ = window->Reached({.step = false});
+      *reached++ = window->Reached({.step = true});
     }
     for (const auto& stage : chain_.stages()) stage->Settle(frontier_);
     work_.unsettled = false;
-    for (size_t input = 0; input < plan_.inputs.size(); ++input) Slide(input);
+    for (const size_t input : sliding_) Slide(input);
     limiter_.Enforce();
     FindLaggard();
     EmitProgress();
@@ -314,22 +321,31 @@ class Join final : public Filter, private Successor {
   }
 
   [[gnu::noinline]] void FindLaggard() {
-    const auto reached = [&](size_t input) {
-      const InputPlan& plan = plan_.inputs[input];
-      if (plan.window.standing()) return kEnded;
-      return work_.windows[input]->Reached({input, plan.by_step && !plan.by_time});
-    };
     uint64_t held = 0;
     Wide least = kEnded;
-    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
-      if (!plan_.inputs[i].window.standing()) held += work_.windows[i]->held();
-      least = std::min(least, reached(i));
+    uint64_t laggards = 0;  // A bit for each input that has reached only `least`.
+    uint64_t bit = 1;
+    const InputPlan* plan = plan_.inputs.data();
+    for (const auto& window : work_.windows) {
+      if (!plan->window.standing()) {
+        held += window->held();
+        const Wide reached = window->Reached({.step = plan->by_step && !plan->by_time});
+        if (reached < least) laggards = 0;
+        if (reached <= least && !window->ended()) laggards |= bit;
+        least = std::min(least, reached);
+      }
+      ++plan;
+      bit <<= 1;
     }
-    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
-      Window& window = *work_.windows[i];
-      window.gauge().cells().holds_back.Set(least != kEnded && reached(i) == least &&
-                                            held > window.held());
+    for (const auto& window : work_.windows) {
+      window->gauge().cells().holds_back.Set((laggards & 1) != 0 && held > window->held());
+      laggards >>= 1;
     }
+  }
+
+  void Trim() {
+    for (const auto& stage : chain_.stages()) stage->Trim();
+    for (const auto& window : work_.windows) window->Trim();
   }
 
   void ReportLateStart() {
@@ -365,6 +381,7 @@ class Join final : public Filter, private Successor {
   Echoes echoes_;
   LateStart late_start_;
   std::vector<InputTests> input_tests_;  // By input.
+  std::vector<size_t> sliding_;          // The inputs with [ROWS] or [RANGE].
   Chain chain_;
   std::optional<ProbeSampler> probe_sampler_;
   Order wanted_order_;

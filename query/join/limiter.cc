@@ -37,8 +37,18 @@ void Limiter::Enforce() {
   const MemoryBudget* budget = account_.budget();
   const bool is_spent =
       budget != nullptr && (budget->refusals() != refusals_seen_ || budget->must_shed());
-  if (is_spent || !Cover()) MakeRoom();
-  for (const auto& window : work_.windows) window->Publish();
+  if (!is_spent && Cover(Publish())) return;
+  MakeRoom();
+  Publish();
+}
+
+uint64_t Limiter::Publish() {
+  uint64_t bytes = 0;
+  for (const auto& window : work_.windows) {
+    bytes += window->bytes();
+    window->Publish();
+  }
+  return bytes;
 }
 
 [[gnu::noinline]] void Limiter::EnforceSizes() {
@@ -50,7 +60,7 @@ void Limiter::Enforce() {
 // Whichever of the query's operators was refused, the rows that were borrowed go first.
 [[gnu::noinline]] void Limiter::MakeRoom() {
   for (size_t input = 0; input < plan_.inputs.size(); ++input) GiveUpBorrowed(input);
-  while (!Cover() || account_.MustShed()) {
+  while (!Cover(work_.Bytes()) || account_.MustShed()) {
     const std::optional<size_t> victim = ChooseVictim();
     if (!victim) {
       account_.Take(work_.Bytes() - account_.held());
@@ -89,8 +99,7 @@ uint64_t Limiter::Room() const {
   return (budget != nullptr ? budget->room() : std::numeric_limits<uint64_t>::max()) / 2;
 }
 
-bool Limiter::Cover() {
-  const uint64_t bytes = work_.Bytes();
+bool Limiter::Cover(uint64_t bytes) {
   if (bytes > account_.held()) return account_.TryTake(bytes - account_.held());
   account_.Release(account_.held() - bytes);
   return true;

@@ -32,8 +32,10 @@ class Limiter {
   void KeepToHorizon(size_t input);
   void GiveUpBorrowed(size_t input);
   void MakeRoom();
-  // Whether the budget covers what the windows hold, which it tries to arrange.
-  bool Cover();
+  // Brings the gauges up to date, and gives what the windows hold.
+  uint64_t Publish();
+  // Whether the budget covers `bytes` in all, which it tries to arrange.
+  bool Cover(uint64_t bytes);
   std::optional<size_t> ChooseVictim() const;
   // Gap::until, if the row is evicted.
   Progress Until(size_t input, const Row& row) const;

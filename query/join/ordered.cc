@@ -1,6 +1,7 @@
 #include "query/join/ordered.h"
 
 #include <iterator>
+#include <utility>
 
 namespace dquob::join {
 
@@ -17,9 +18,14 @@ namespace dquob::join {
   return at;
 }
 
+[[gnu::noinline]] void Ordered::InsertEarlier(Link& link) {
+  link.next = FirstAtLeast(Wide{link.value} + 1);
+  link.previous = std::exchange(link.next->previous, &link);
+  (link.previous != nullptr ? link.previous->next : first_) = &link;
+}
+
 [[gnu::noinline]] void Ordered::EraseStop(Link& link) {
-  if (link.stop) stops_->erase(*link.stop);
-  link.stop.reset();
+  stops_->erase(std::exchange(link.stop, {}));
 }
 
 }  // namespace dquob::join

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 
 #include "query/join/plan.h"
 
@@ -22,7 +21,7 @@ struct Link {
   Entry* entry = nullptr;  // Null while it is in none.
   Link* previous = nullptr;
   Link* next = nullptr;
-  std::optional<Stops::iterator> stop;
+  Stops::iterator stop;  // As it is made, unless the link is a stop.
 };
 
 // Entries in order of a value, and in order of insertion among equals.
@@ -53,20 +52,24 @@ class Ordered {
 
   // `link` is in none.
   [[gnu::always_inline]] void Insert(Link& link, Entry& entry, int64_t value) {
-    Link* next = empty() || last_->value <= value ? nullptr : FirstAtLeast(Wide{value} + 1);
     link.value = value;
     link.entry = &entry;
-    link.next = next;
-    link.previous = next != nullptr ? next->previous : last_;
-    (link.previous != nullptr ? link.previous->next : first_) = &link;
-    (next != nullptr ? next->previous : last_) = &link;
+    Link* const last = last_;
+    if (last != nullptr && last->value > value) [[unlikely]]
+      return InsertEarlier(link);
+    link.previous = last;
+    link.next = nullptr;
+    (last != nullptr ? last->next : first_) = &link;
+    last_ = &link;
   }
 
   [[gnu::always_inline]] void Erase(Link& link) {
-    (link.previous != nullptr ? link.previous->next : first_) = link.next;
-    (link.next != nullptr ? link.next->previous : last_) = link.previous;
+    Link* const previous = link.previous;
+    Link* const next = link.next;
+    (previous != nullptr ? previous->next : first_) = next;
+    (next != nullptr ? next->previous : last_) = previous;
     link.entry = nullptr;
-    if (link.stop) EraseStop(link);
+    if (link.stop != Stops::iterator()) EraseStop(link);
   }
 
  private:
@@ -74,6 +77,8 @@ class Ordered {
 
   // The first link is less than `wanted`, and the last is not.
   Link* Search(int64_t wanted) const;
+  // The last link is greater than `link`.
+  void InsertEarlier(Link& link);
   void EraseStop(Link& link);
 
   Link* first_ = nullptr;

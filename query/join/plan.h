@@ -30,6 +30,9 @@ namespace dquob::join {
 // Times and their differences are added without a thought for overflow.
 using expr::Wide;
 
+// Planning takes time that grows with the fourth power of this.
+inline constexpr size_t kMaxJoinInputs = 32;
+
 // Further than any two times are apart.
 inline constexpr Wide kUnbounded = Wide{1} << 80;
 // The progress of a stream that has ended: beyond any time plus kUnbounded.

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUERY_JOIN_POOL_H_
 #define DQUOB_QUERY_JOIN_POOL_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -11,21 +12,19 @@ namespace dquob::join {
 inline constexpr size_t kBlockOverhead = 16;
 
 // Blocks of one size. It keeps enough spare ones that a window which progress empties in batches
-// does not allocate, and too few to matter to the budget.
+// does not allocate. The budget does not count them, so Trim gives back those that lie idle.
 class Pool {
  public:
   explicit Pool(size_t block_bytes) : block_bytes_(block_bytes) {}
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
-  ~Pool() {
-    while (spare_ != nullptr) ::operator delete(std::exchange(spare_, spare_->next));
-  }
+  ~Pool() { Free(spares_); }
 
   size_t cost() const { return block_bytes_ + kBlockOverhead; }
 
   void* Take() {
     if (spare_ == nullptr) return ::operator new(block_bytes_);
-    --spares_;
+    idle_ = std::min(idle_, --spares_);
     return std::exchange(spare_, spare_->next);
   }
 
@@ -35,16 +34,29 @@ class Pool {
     spare_ = new (block) Spare{spare_};
   }
 
+  // Frees the spare blocks that have not been needed since the last call.
+  void Trim() {
+    Free(idle_);
+    idle_ = spares_;
+  }
+
  private:
-  static constexpr size_t kMaxSpares = 128;
+  // A rare channel reports its progress once in about this many events of a busy one.
+  static constexpr size_t kMaxSpares = 4096;
 
   struct Spare {
     Spare* next;
   };
 
+  void Free(size_t count) {
+    for (spares_ -= count; count > 0; --count)
+      ::operator delete(std::exchange(spare_, spare_->next));
+  }
+
   const size_t block_bytes_;
   Spare* spare_ = nullptr;
   size_t spares_ = 0;
+  size_t idle_ = 0;  // The fewest spares since the last Trim.
 };
 
 }  // namespace dquob::join

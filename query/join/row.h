@@ -2,13 +2,13 @@
 #ifndef DQUOB_QUERY_JOIN_ROW_H_
 #define DQUOB_QUERY_JOIN_ROW_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "dquob/item.h"
 #include "query/expr/value.h"
@@ -61,29 +61,39 @@ struct Entry {
 // The rows being worked on, one for each input, in the forms that expressions and results want.
 class Tuple {
  public:
-  explicit Tuple(size_t inputs) : rows_(inputs), events_(inputs), inputs_(inputs) {}
+  explicit Tuple(size_t inputs) : size_(inputs) { clocks_.fill(kAbsent); }
 
   // Null makes the input absent.
   void Set(size_t input, Row* row) {
     rows_[input] = row;
-    events_[input] = row != nullptr ? &row->event : nullptr;
-    inputs_[input] = row != nullptr ? expr::RowInput::Of(row->event) : expr::RowInput();
+    if (row != nullptr) {
+      events_[input] = &row->event;
+      inputs_[input] = expr::RowInput::Of(row->event);
+      clocks_[2 * input] = row->event.envelope.time_ns;
+      clocks_[2 * input + 1] = row->event.envelope.step;
+    } else {
+      events_[input] = nullptr;
+      inputs_[input] = {};
+      clocks_[2 * input] = clocks_[2 * input + 1] = kAbsent;
+    }
   }
 
   Row* operator[](size_t input) const { return rows_[input]; }
   // The clock of an absent input reads as the greatest value.
-  int64_t operator[](Clock clock) const {
-    const Row* row = rows_[clock.input];
-    return row != nullptr ? clock.Of(row->event.envelope) : std::numeric_limits<int64_t>::max();
-  }
+  int64_t operator[](Clock clock) const { return clocks_[clock.position()]; }
+  int64_t AtPosition(size_t position) const { return clocks_[position]; }
 
-  expr::Row row() const { return {.inputs = inputs_}; }
-  std::span<const Event* const> events() const { return events_; }
+  expr::Row row() const { return {.inputs = {inputs_.data(), size_}}; }
+  std::span<const Event* const> events() const { return {events_.data(), size_}; }
 
  private:
-  std::vector<Row*> rows_;
-  std::vector<const Event*> events_;
-  std::vector<expr::RowInput> inputs_;
+  static constexpr int64_t kAbsent = std::numeric_limits<int64_t>::max();
+
+  size_t size_;
+  std::array<Row*, kMaxJoinInputs> rows_{};
+  std::array<const Event*, kMaxJoinInputs> events_{};
+  std::array<expr::RowInput, kMaxJoinInputs> inputs_{};
+  std::array<int64_t, 2 * kMaxJoinInputs> clocks_;  // By position.
 };
 
 }  // namespace dquob::join

@@ -72,14 +72,26 @@ Stage::Stage(const Setting& setting, Extras left, Extras right)
       gate_(plan_.gate),
       right_gate_(plan_.right_gate),
       condition_(plan_.condition),
-      after_(plan_.after) {}
+      after_(plan_.after) {
+  for (const Clock clock : plan_.watched) {
+    watched_.emplace_back(clock.position(),
+                          &(clock.input == plan_.input ? right_ : left_).By(clock));
+  }
+  for (const Band* band : {&plan_.index, &plan_.left_expiry, &plan_.right_expiry}) {
+    const size_t input = band->left.input;
+    if (band->has_end() && setting.left_inputs.size() > 1 &&
+        std::ranges::count(needed_, input) == 0) {
+      needed_.push_back(input);
+    }
+  }
+}
 
 void Stage::Settle(Frontier& frontier) {
-  frontier_ = frontier;
+  std::ranges::copy(frontier, frontier_.begin());
   Expire();
-  for (const Clock clock : plan_.watched) {
-    Wide& least = frontier[clock.position()];
-    least = std::min(least, (clock.input == plan_.input ? right_ : left_).Least(clock));
+  for (const auto& [position, entries] : watched_) {
+    if (!entries->empty())
+      frontier[position] = std::min<Wide>(frontier[position], entries->first()->value);
   }
 }
 
@@ -154,8 +166,8 @@ void Stage::Inherit(Stage& previous) {
 
 std::optional<Key> Stage::LeftKey() {
   // A band's clock is one that a comparison reads, and with NULL that is never true.
-  for (const Band* band : {&plan_.index, &plan_.left_expiry, &plan_.right_expiry}) {
-    if (work_.tuple[band->left.input] == nullptr && band->has_end()) return std::nullopt;
+  for (const size_t input : needed_) {
+    if (work_.tuple[input] == nullptr) return std::nullopt;
   }
   return work_.Passes(gate_) ? work_.KeyOf(left_key_) : std::nullopt;
 }

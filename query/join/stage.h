@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/clock.h"
@@ -68,6 +69,12 @@ class Stage : public Successor {
   void Clear() {
     left_.Clear();
     right_.Clear();
+  }
+  // As for a Pool.
+  void Trim() {
+    left_.Trim();
+    right_.Trim();
+    buckets_.Trim();
   }
 
   // Stops waiting for a right side that has been silent for `max_wait`, on behalf of the tuples
@@ -166,6 +173,9 @@ class Stage : public Successor {
 
  private:
   Successor& next_;
+  // For each clock that the plan watches: its position, and the entries in order of it.
+  std::vector<std::pair<size_t, const Ordered*>> watched_;
+  std::vector<size_t> needed_;  // The inputs of the bands' left clocks, if a tuple may lack them.
   KeyReader left_key_;
   KeyReader right_key_;
   DeadlineReader left_deadline_;

@@ -14,8 +14,13 @@ Store::Store(Stage& stage, Buckets& buckets, Layout layout)
       buckets_(buckets),
       layout_(std::move(layout)),
       by_clock_(layout_.clocks.size() + layout_.agendas),
+      links_(by_clock_.size()),
+      uses_(layout_.inputs.size()),
+      index_(layout_.index.position()),
       pool_(sizeof(Entry) + by_clock_.size() * sizeof(Link) + layout_.inputs.size() * sizeof(Use) +
-            layout_.note_bytes) {}
+            layout_.note_bytes) {
+  for (const Clock clock : layout_.clocks) positions_.push_back(clock.position());
+}
 
 Store::~Store() { Clear(); }
 
@@ -24,31 +29,41 @@ void Store::Clear() {
 }
 
 Entry& Store::Add(const Tuple& tuple, Bucket* bucket) {
-  Entry& entry = *new (pool_.Take()) Entry;
-  entry.store = this;
-  entry.bucket = bucket;
-  if (bucket != nullptr) {
-    (bucket->*layout_.side).Insert(entry.in_bucket, entry, tuple[layout_.index]);
-  }
-  for (size_t i = 0; i < by_clock_.size(); ++i) {
-    Link& link = *new (LinksOf(entry) + i) Link;
-    if (i >= layout_.clocks.size()) continue;
-    if (const Clock clock = layout_.clocks[i]; tuple[clock.input] != nullptr) {
-      by_clock_[i].Insert(link, entry, tuple[clock]);
-    } else if (i == 0) {
+  Entry& entry = *new (pool_.Take()) Entry{.store = this, .bucket = bucket};
+  if (bucket != nullptr)
+    (bucket->*layout_.side).Insert(entry.in_bucket, entry, tuple.AtPosition(index_));
+
+  Link* link = LinksOf(entry);
+  Link* const links_end = link + links_;
+  Ordered* list = by_clock_.data();
+  for (const size_t position : positions_) {
+    new (link) Link;
+    if (tuple[position / 2] != nullptr) [[likely]] {
+      list->Insert(*link, entry, tuple.AtPosition(position));
+    } else if (link == LinksOf(entry)) {
       // It goes at once if it can match nothing, and otherwise holds back no progress.
-      by_clock_[i].Insert(link, entry, bucket == nullptr ? Progress::kNone : tuple[clock]);
+      list->Insert(*link, entry, bucket == nullptr ? Progress::kNone : tuple.AtPosition(position));
     }
+    ++link;
+    ++list;
   }
-  for (size_t i = 0; i < layout_.inputs.size(); ++i) {
-    Row* row = tuple[layout_.inputs[i]];
-    Use& use = *new (UsesOf(entry) + i) Use{.row = row, .entry = &entry};
-    if (row == nullptr) continue;
-    use.next = std::exchange(row->uses, &use);
-    if (use.next != nullptr) use.next->previous = &use;
-    ++row->references;
+  for (; link != links_end; ++link) new (link) Link;
+
+  Use* use = reinterpret_cast<Use*>(links_end);
+  Window* payer = nullptr;
+  for (const size_t input : layout_.inputs) {
+    Row* const row = tuple[input];
+    Use* const next = row != nullptr ? row->uses : nullptr;
+    new (use) Use{.row = row, .entry = &entry, .next = next};
+    if (row != nullptr) {
+      if (next != nullptr) next->previous = use;
+      row->uses = use;
+      ++row->references;
+      if (payer == nullptr) payer = row->window;
+    }
+    ++use;
   }
-  PayerOf(entry).Charge(pool_.cost());
+  payer->Charge(pool_.cost());
   return entry;
 }
 
@@ -57,23 +72,21 @@ void Store::Remove(Entry& entry) {
     (entry.bucket->*layout_.side).Erase(entry.in_bucket);
     buckets_.DropIfEmpty(*entry.bucket);
   }
-  for (size_t i = 0; i < by_clock_.size(); ++i) {
-    if (Link& link = LinksOf(entry)[i]; link.entry != nullptr) by_clock_[i].Erase(link);
+  Link* link = LinksOf(entry);
+  for (Ordered& list : by_clock_) {
+    if (link->entry != nullptr) list.Erase(*link);
+    ++link;
   }
-  PayerOf(entry).Refund(pool_.cost());
-  for (const Use& use : std::span(UsesOf(entry), layout_.inputs.size())) {
+  Window* payer = nullptr;
+  for (const Use& use : std::span(reinterpret_cast<Use*>(link), uses_)) {
     if (use.row == nullptr) continue;
     (use.previous != nullptr ? use.previous->next : use.row->uses) = use.next;
     if (use.next != nullptr) use.next->previous = use.previous;
+    if (payer == nullptr) payer = use.row->window;
     use.row->window->Release(*use.row);
   }
+  payer->Refund(pool_.cost());
   pool_.Give(&entry);
-}
-
-Window& Store::PayerOf(Entry& entry) const {
-  const Use* use = UsesOf(entry);
-  while (use->row == nullptr) ++use;
-  return *use->row->window;
 }
 
 void Store::Load(Entry& entry, Tuple& tuple) const {
@@ -81,9 +94,13 @@ void Store::Load(Entry& entry, Tuple& tuple) const {
   for (const size_t input : layout_.inputs) tuple.Set(input, use++->row);
 }
 
-Wide Store::Least(Clock clock) const {
+const Ordered& Store::By(Clock clock) const {
   const auto position = std::ranges::find(layout_.clocks, clock) - layout_.clocks.begin();
-  const Link* first = by_clock_[static_cast<size_t>(position)].first();
+  return by_clock_[static_cast<size_t>(position)];
+}
+
+Wide Store::Least(Clock clock) const {
+  const Link* first = By(clock).first();
   return first == nullptr ? kEnded : first->value;
 }
 

@@ -39,13 +39,16 @@ class Store {
   Entry& Add(const Tuple& tuple, Bucket* bucket);
   void Remove(Entry& entry);
   void Clear();
+  void Trim() { pool_.Trim(); }
   // Puts the entry's rows in `tuple`.
   void Load(Entry& entry, Tuple& tuple) const;
 
   // Every entry, by the clock that they expire by.
   const Ordered& all() const { return by_clock_[0]; }
   static int64_t ExpiryOf(Entry& entry) { return LinksOf(entry)->value; }
-  // The least value of one of the layout's clocks; kEnded if no entry has one.
+  // The entries that have one of the layout's clocks, in order of it.
+  const Ordered& By(Clock clock) const;
+  // Its least value; kEnded if no entry has one.
   Wide Least(Clock clock) const;
 
   // The entries that the stage means to look at again, by when. `which` numbers the agendas.
@@ -56,20 +59,21 @@ class Store {
   void Schedule(Entry& entry, int64_t when, size_t which = 0);
   void Unschedule(Entry& entry, size_t which = 0);
 
-  void* NoteOf(Entry& entry) const { return UsesOf(entry) + layout_.inputs.size(); }
+  void* NoteOf(Entry& entry) const { return UsesOf(entry) + uses_; }
 
  private:
   static Link* LinksOf(Entry& entry) { return reinterpret_cast<Link*>(&entry + 1); }
-  Use* UsesOf(Entry& entry) const {
-    return reinterpret_cast<Use*>(LinksOf(entry) + by_clock_.size());
-  }
-
-  Window& PayerOf(Entry& entry) const;
+  Use* UsesOf(Entry& entry) const { return reinterpret_cast<Use*>(LinksOf(entry) + links_); }
 
   Stage& stage_;
   Buckets& buckets_;
   const Layout layout_;
   std::vector<Ordered> by_clock_;  // And then the agendas.
+  // The layout, in the form that is quickest to read.
+  const size_t links_;
+  const size_t uses_;
+  const size_t index_;  // These two are positions of clocks.
+  std::vector<size_t> positions_;
   Pool pool_;
 };
 

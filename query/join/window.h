@@ -37,6 +37,8 @@ class Window {
     if (--row.references == 0) Destroy(row);
   }
 
+  void Trim() { pool_.Trim(); }
+
   // Each is null if there is none.
   Row* oldest() const { return oldest_; }
   Row* last() const { return last_; }

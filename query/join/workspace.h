@@ -25,10 +25,12 @@ class Stage;
 
 // A Check, compiled.
 struct Test {
-  explicit Test(const Check& check) : adaptive(check.adaptive) {
+  explicit Test(const Check& check)
+      : is_empty(check.condition == nullptr), adaptive(check.adaptive) {
     if (check.condition != nullptr && adaptive == nullptr) fixed.emplace(check.condition);
   }
 
+  bool is_empty;
   std::optional<expr::Condition> fixed;
   std::shared_ptr<AdaptiveCondition> adaptive;
 };
@@ -44,8 +46,7 @@ struct Workspace {
 
   // These apply to `tuple`, and note any failure.
   bool Passes(Test& test) {
-    if (test.fixed) return Passes(*test.fixed);
-    return test.adaptive == nullptr || Passes(*test.adaptive);
+    return test.is_empty || (test.fixed ? Passes(*test.fixed) : Passes(*test.adaptive));
   }
   template <typename Condition>
   bool Passes(Condition& condition) {
