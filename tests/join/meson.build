@@ -7,6 +7,7 @@ test_sources += files(
   'planner_test.cc',
   'probe_order_test.cc',
   'property_test.cc',
+  'replay_test.cc',
   'rig.cc',
   'stream_test.cc',
   'window_test.cc',

@@ -229,6 +229,7 @@ class Trial {
         std::erase_if(rows, [&](const Combination& r) {
           return !r[i] || !r[j] || std::abs(r[i]->t - r[j]->t) > 5;
         });
+        banded_ &= std::ranges::none_of(clauses_, &Clause::by_step);
         return Cat(" WHERE abs(x", i, "._time - x", j, "._time) <= 5ns");
       default:
         return "";
