@@ -34,15 +34,16 @@ class Pool {
     spare_ = new (block) Spare{spare_};
   }
 
-  // Frees the spare blocks that have not been needed since the last call.
+  // Frees the spare blocks that have not been needed since the last call, but for a few.
   void Trim() {
-    Free(idle_);
+    if (idle_ > kKeptSpares) Free(idle_ - kKeptSpares);
     idle_ = spares_;
   }
 
  private:
   // A rare channel reports its progress once in about this many events of a busy one.
   static constexpr size_t kMaxSpares = 4096;
+  static constexpr size_t kKeptSpares = 128;
 
   struct Spare {
     Spare* next;

@@ -39,7 +39,13 @@ def make_condition(dice: random.Random, own: str, visible: list[str]) -> str:
         f"{own}.t BETWEEN {x}.t AND {x}.t + 2 * {x}.v",
         f"{x}.t BETWEEN {own}.t AND {own}.t + {own}.v",
     ]
-    others = [f"{own}.k < 2", f"{y}.k > 0", f"{y}.v <> {own}.v", f"{y}.v IS NULL", f"{y}.k = {own}.k"]
+    others = [
+        f"{own}.k < 2",
+        f"{y}.k > 0",
+        f"{y}.v <> {own}.v",
+        f"{y}.v IS NULL",
+        f"{y}.k = {own}.k",
+    ]
     return " AND ".join([dice.choice(ties), *dice.sample(others, dice.choice([0, 0, 1, 2]))])
 
 
@@ -48,7 +54,9 @@ def make_query(dice: random.Random) -> str:
     visible, joins = ["a"], ""
     for own in TABLES[1 : dice.randint(2, 4)]:
         kind = dice.choice(KINDS)
-        how = f"USING ({', '.join(shared)})" if shared else "ON " + make_condition(dice, own, visible)
+        how = (
+            f"USING ({', '.join(shared)})" if shared else "ON " + make_condition(dice, own, visible)
+        )
         joins += f" {kind} JOIN {own} {how}"
         if kind not in ("SEMI", "ANTI"):
             visible.append(own)
@@ -76,7 +84,13 @@ class JoinsTest(unittest.TestCase):
             sql = make_query(dice)
             command = [str(BUILD / "cli/dquob"), "run", "-e", sql]
             for name in TABLES[: sql.count("JOIN") + 1]:
-                command += [f"{name}={name}.jsonl", "--time", f"{name}=t", "--schema", f"{name}=t.fbs"]
+                command += [
+                    f"{name}={name}.jsonl",
+                    "--time",
+                    f"{name}=t",
+                    "--schema",
+                    f"{name}=t.fbs",
+                ]
             done = subprocess.run(
                 command, cwd=folder.name, capture_output=True, encoding="utf-8", check=False
             )
