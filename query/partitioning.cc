@@ -10,6 +10,7 @@
 #include "query/join/planner.h"
 #include "query/logical/builder.h"
 #include "query/logical/partition_key.h"
+#include "query/join/replay.h"
 
 namespace dquob {
 namespace {
@@ -31,18 +32,6 @@ expr::NodePtr ForInput(const expr::NodePtr& node, size_t input) {
 
 bool IsAmong(const expr::NodePtr& node, const expr::Nodes& nodes) {
   return std::ranges::any_of(nodes, [&](const auto& other) { return expr::Same(*node, *other); });
-}
-
-Reach ReachOf(const join::StagePlan& stage) {
-  const auto magnitude = [](expr::Wide n) { return n < 0 ? -n : n; };
-  const bool by_steps = stage.index.left.step;
-  expr::Wide extent = 0;
-  for (const join::Band& band : {stage.index, stage.left_expiry, stage.right_expiry}) {
-    const bool same_clock = band.left.step == by_steps && band.right.step == by_steps;
-    extent = std::max(
-        extent, same_clock ? magnitude(band.low) + magnitude(band.high) + 1 : join::kUnbounded);
-  }
-  return Reach::By(by_steps, expr::Saturate(extent));
 }
 
 class Analyser {
@@ -196,13 +185,13 @@ class Analyser {
         traits_.reach = Reach::Unbounded();
       }
     }
-    for (const join::StagePlan& stage : plan.stages) {
-      if (!stage.standing) traits_.reach += ReachOf(stage);
+    for (const join::Lookback& back : join::LookbacksOf(plan)) {
+      traits_.reach += Reach::By(back.by_steps, expr::Saturate(back.extent));
     }
     if (!demands_.splits_keys) return expr::Nodes();
 
-    expr::Nodes present = KeysOf(node, plan.first);
-    expr::Nodes all = present;
+    expr::Nodes all = KeysOf(node, plan.first);
+    expr::Nodes present = IsAlwaysPresent(plan, plan.first) ? all : expr::Nodes();
     for (const join::StagePlan& stage : plan.stages) {
       const expr::Nodes own = KeysOf(node, stage.input);
       bool is_tied = false;
@@ -216,7 +205,7 @@ class Analyser {
                              SplitOf(node, plan.first), ", and ", SplitOf(node, stage.input));
       }
       all.insert(all.end(), own.begin(), own.end());
-      if (!stage.outer) present.insert(present.end(), own.begin(), own.end());
+      if (IsAlwaysPresent(plan, stage.input)) present.insert(present.end(), own.begin(), own.end());
     }
     return present;
   }

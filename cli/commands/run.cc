@@ -23,8 +23,7 @@ namespace dquob::cli {
 namespace {
 
 // Such a channel would neither give an event nor end.
-absl::Status CheckReadsNoHousekeeping(const Query& query) {
-  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.text_name));
+absl::Status CheckReadsNoHousekeeping(const Script& script) {
   for (const std::string& channel : script.Sources()) {
     if (!IsSystemName(channel)) continue;
     return Invalid("run cannot read '", channel,
@@ -37,7 +36,8 @@ absl::Status CheckReadsNoHousekeeping(const Query& query) {
 absl::Status Answer(const Arguments& arguments, Results& results) {
   DQUOB_ASSIGN_OR_RETURN(const std::unique_ptr<Feed> feed, Feed::Create(arguments));
   DQUOB_ASSIGN_OR_RETURN(const Query query, ReadQuery(arguments));
-  DQUOB_RETURN_IF_ERROR(CheckReadsNoHousekeeping(query));
+  DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(query.text, query.text_name));
+  DQUOB_RETURN_IF_ERROR(CheckReadsNoHousekeeping(script));
   DQUOB_ASSIGN_OR_RETURN(SubscribeOptions subscribe, ReadSubscribeOptions(arguments, query));
   DQUOB_ASSIGN_OR_RETURN(NodeOptions node_options, ReadNodeOptions(arguments));
   node_options.on_warning = Warn;

@@ -106,6 +106,7 @@ GroupBinder::GroupBinder(const ast::Select& select, const expr::Scope& scope,
   rows_.intercept = [this](const ast::Expr& syntax) { return InRow(syntax); };
   groups_.intercept = [this](const ast::Expr& syntax) { return InGroup(syntax); };
   for (const expr::ScopeInput& input : scope.inputs) {
+    if (input.hidden) continue;
     for (const Field& field : ModelOf(input.channel.schema).root_table().fields) {
       if (!field.deprecated) fields_.insert(absl::AsciiStrToLower(field.name));
     }

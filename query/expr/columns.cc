@@ -116,13 +116,13 @@ class ListBinder {
 
   absl::Status AddStar(const ast::Column& column) {
     const ast::Expr& star = column.value;
-    if (star.children.empty() && scope_.inputs.size() != 1) {
+    if (star.children.empty() && VisibleInputs(scope_).size() != 1) {
       if (!column.excluded.empty() || !column.replaced.empty()) {
         return scope_.source->Error(star.span, "'*' of a join gives a table for each input; to ",
                                     "change the fields of one, write ",
                                     QuoteName(scope_.inputs[0].alias), ".* here");
       }
-      for (size_t i = 0; i < scope_.inputs.size(); ++i) {
+      for (const size_t i : VisibleInputs(scope_)) {
         Push(scope_.inputs[i].alias, RootOf(scope_, i, star.span));
       }
       return absl::OkStatus();

@@ -103,10 +103,13 @@ void ChooseLead(const BoundJoin& join, const std::vector<Position>& positions,
 
 }  // namespace
 
-absl::StatusOr<size_t> LeadOf(const BoundJoin& join, const expr::Scope& scope,
+absl::StatusOr<std::vector<size_t>> EnvelopeInputs(const BoundJoin& join, const expr::Scope& scope,
                               std::optional<size_t> forwarded) {
   DQUOB_ASSIGN_OR_RETURN(const std::vector<Position> positions, Place(join, scope));
-  return ChooseLead(join, positions, forwarded);
+  JoinPlan plan;
+  ChooseLead(join, positions, forwarded, plan);
+  plan.stand_ins.insert(plan.stand_ins.begin(), plan.lead);
+  return plan.stand_ins;
 }
 
 absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scope,

@@ -17,9 +17,10 @@ namespace dquob::join {
 absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scope,
                                   std::optional<size_t> forwarded, CompiledRule& rule);
 
-// The input whose envelope the join's rows will have.
-absl::StatusOr<size_t> LeadOf(const BoundJoin& join, const expr::Scope& scope,
-                              std::optional<size_t> forwarded);
+// The inputs whose envelopes the join's rows will have: its lead, and then those that stand in where
+// that is absent.
+absl::StatusOr<std::vector<size_t>> EnvelopeInputs(const BoundJoin& join, const expr::Scope& scope,
+                                                   std::optional<size_t> forwarded);
 
 }  // namespace dquob::join
 

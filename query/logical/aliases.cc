@@ -22,7 +22,7 @@ namespace {
 // counted in nodes and bytes of text, for each byte of the select.
 constexpr size_t kMaxGrowth = 64;
 
-std::string Key(const std::string& name) { return absl::AsciiStrToLower(name); }
+std::string Folded(const std::string& name) { return absl::AsciiStrToLower(name); }
 
 class Expander {
  public:
@@ -31,19 +31,19 @@ class Expander {
     taken_ = {"_time", "_step", "_seq", "_source"};
     for (const expr::ScopeInput& input : scope.inputs) {
       if (input.hidden) continue;
-      taken_.insert(Key(input.alias));
-      taken_.insert(Key(input.channel.name));
+      taken_.insert(Folded(input.alias));
+      taken_.insert(Folded(input.channel.name));
       for (const Field& field : ModelOf(input.channel.schema).root_table().fields) {
-        if (!field.deprecated) taken_.insert(Key(field.name));
+        if (!field.deprecated) taken_.insert(Folded(field.name));
       }
     }
   }
 
   // `value` must outlive the expander.
   void Define(const std::string& alias, const ast::Expr& value) {
-    if (taken_.contains(Key(alias))) return;
+    if (taken_.contains(Folded(alias))) return;
     exact_.emplace(alias, &value);
-    loose_.emplace(Key(alias), &value);
+    loose_.emplace(Folded(alias), &value);
   }
 
   absl::Status Expand(ast::Expr& syntax, size_t depth = 1) {
@@ -72,7 +72,7 @@ class Expander {
   const ast::Expr* Find(const ast::Expr& syntax) const {
     if (syntax.kind != ast::Kind::kName) return nullptr;
     if (const auto exact = exact_.find(syntax.text); exact != exact_.end()) return exact->second;
-    const auto loose = loose_.find(Key(syntax.text));
+    const auto loose = loose_.find(Folded(syntax.text));
     return loose == loose_.end() ? nullptr : loose->second;
   }
 

@@ -17,6 +17,13 @@ absl::Status RequireTime(const expr::Scope& scope, size_t input, Span span, std:
   return scope.source->Error(span, what, " goes by time, but ", no_time);
 }
 
+absl::Status RequireTime(const Rows& rows, Span span, std::string_view what) {
+  for (const size_t input : rows.envelopes) {
+    DQUOB_RETURN_IF_ERROR(RequireTime(rows.scope, input, span, what));
+  }
+  return absl::OkStatus();
+}
+
 // Requires a time of each input whose time `node` reads, as `_time` or as a column that holds it.
 absl::Status RequireTimesIn(const expr::Scope& scope, const expr::Node& node,
                             std::string_view what) {
@@ -68,13 +75,13 @@ absl::Status CheckHasTime(const Node& node) {
   expr::Nodes keys;
   if (const auto* groups = node.As<Aggregate>()) {
     if (const auto& window = rows.syntax->group_window; window && !window->steps) {
-      DQUOB_RETURN_IF_ERROR(RequireTime(rows.scope, rows.lead, window->span, "this window"));
+      DQUOB_RETURN_IF_ERROR(RequireTime(rows, window->span, "this window"));
     }
     keys = groups->plan.keys;
   } else if (const auto* window = node.As<Over>(); window != nullptr && !window->plan.distinct) {
     if (std::ranges::count(window->plan.calls, over::Function::kThrottle, &over::Call::function) >
         0) {
-      DQUOB_RETURN_IF_ERROR(RequireTime(rows.scope, rows.lead, node.span, "throttle()"));
+      DQUOB_RETURN_IF_ERROR(RequireTime(rows, node.span, "throttle()"));
     }
     keys = ValuesOf(window->plan.order);
     keys.insert(keys.end(), window->plan.keys.begin(), window->plan.keys.end());

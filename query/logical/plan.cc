@@ -55,9 +55,9 @@ struct Deriver {
   void operator()(const Keep& /*keep*/) const {}
 
   void operator()(const Rows& rows) const {
-    own.clocks = node.inputs[rows.lead]->properties.clocks;
-    own.clocks.lead = rows.lead;
-    if (rows.scope.inputs[rows.lead].optional) own.clocks = {};
+    own.clocks = node.inputs[rows.lead()]->properties.clocks;
+    own.clocks.lead = rows.lead();
+    if (rows.scope.inputs[rows.lead()].optional) own.clocks = {};
     if (!rows.join) return;
     own.stateful = own.multiplies = true;
     own.orderly = own.has_own_order = false;
@@ -100,7 +100,7 @@ struct Deriver {
   void operator()(const Project& project) const {
     own.clocks = ClocksOfRecords(project, own.clocks);
     const Rows& rows = *node.Source().As<Rows>();
-    node.type.no_time = rows.scope.inputs[rows.lead].channel.no_time;
+    node.type.no_time = rows.scope.inputs[rows.lead()].channel.no_time;
     if (project.order.empty()) return;
     own.stateful = own.has_own_order = true;
     own.reach = Reach::Unbounded();

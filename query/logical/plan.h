@@ -37,11 +37,14 @@ struct Scan {};
 
 // The events of one stream that meet `where`, or else the rows of `join`.
 struct Rows {
+  size_t lead() const { return envelopes[0]; }
+
   expr::Scope scope;
   std::vector<expr::Term> where;
   std::optional<join::BoundJoin> join;
   std::optional<size_t> forwarded;  // The input whose records become the results, if any does.
-  size_t lead = 0;                  // The input whose envelope the rows have.
+  // A row has the envelope of the first of these inputs that it has.
+  std::vector<size_t> envelopes = {0};
   std::vector<Need> needs;          // By input, but for the terms that are on it alone.
   const ast::Select* syntax = nullptr;
 };

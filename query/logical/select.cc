@@ -114,7 +114,7 @@ class SelectBinder {
     Rows rows{.scope = scope_, .forwarded = project_.forwarded, .syntax = &written_};
     if (inputs.size() > 1) {
       DQUOB_ASSIGN_OR_RETURN(rows.join, join::BindJoin(select_, scope_, options_));
-      DQUOB_ASSIGN_OR_RETURN(rows.lead, join::LeadOf(*rows.join, scope_, rows.forwarded));
+      DQUOB_ASSIGN_OR_RETURN(rows.envelopes, join::EnvelopeInputs(*rows.join, scope_, rows.forwarded));
     } else if (select_.where) {
       DQUOB_ASSIGN_OR_RETURN(rows.where, expr::BindTerms(*select_.where, scope_));
     }
@@ -257,16 +257,15 @@ class SelectBinder {
 absl::StatusOr<OpenSelect> BindSelect(const ast::Select& select, std::vector<NodePtr> inputs,
                                       expr::Scope scope, const CompileOptions& options,
                                       bool lists_fields) {
+  size_t unnamed = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ast::Input& input = select.inputs[i];
-    const std::string name = input.alias.value_or(input.channel).text;
-    expr::ScopeInput& named =
-        scope.inputs.emplace_back(expr::ScopeInput{.alias = name.empty() ? "subquery" : name,
-                                                   .channel = inputs[i]->type,
-                                                   .optional = input.left});
-    if (input.query)
-      named.channel.name = input.channel.text.empty() ? named.alias : input.channel.text;
+    expr::ScopeInput named{input.alias.value_or(input.channel).text, inputs[i]->type};
+    if (named.alias.empty()) named.alias = ++unnamed == 1 ? "subquery" : Cat("subquery", unnamed);
+    if (input.query) named.channel.name = input.channel.text.empty() ? named.alias : input.channel.text;
+    scope.inputs.push_back(std::move(named));
   }
+  DQUOB_RETURN_IF_ERROR(join::ApplyJoins(select, scope));
   DQUOB_ASSIGN_OR_RETURN(const ast::Select expanded, ExpandAliases(select, scope));
   return SelectBinder(select, expanded, scope, options).Run(std::move(inputs), lists_fields);
 }

@@ -137,9 +137,9 @@ class Sort final : public RowSink {
   State state_;
 };
 
-class Limit final : public RowStage {
+class FirstRows final : public RowStage {
  public:
-  Limit(RowRange range, std::unique_ptr<RowSink> next_stage)
+  FirstRows(RowRange range, std::unique_ptr<RowSink> next_stage)
       : RowStage(std::move(next_stage)), range_(range) {}
 
   void TakeRow(const expr::Row& row, std::span<const Event* const> events, const Envelope& envelope,
@@ -160,8 +160,8 @@ class Limit final : public RowStage {
 
   void Inherit(RowSink& previous) override {
     RowStage::Inherit(previous);
-    seen_ = static_cast<Limit&>(previous).seen_;
-    ended_ = static_cast<Limit&>(previous).ended_;
+    seen_ = static_cast<FirstRows&>(previous).seen_;
+    ended_ = static_cast<FirstRows&>(previous).ended_;
   }
 
  private:
@@ -187,7 +187,7 @@ std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, RowRange ran
 }
 
 std::unique_ptr<RowSink> MakeLimit(RowRange range, std::unique_ptr<RowSink> next) {
-  return std::make_unique<Limit>(range, std::move(next));
+  return std::make_unique<FirstRows>(range, std::move(next));
 }
 
 }  // namespace dquob

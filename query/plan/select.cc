@@ -128,7 +128,7 @@ absl::StatusOr<CompiledRule> LowerSelect(const logical::Node& top, const Compile
                            join::PlanJoin(*rows.join, rows.scope, rows.forwarded, rule));
     Describe(top, rule);
     rule.filter = join::MakeJoin(std::move(plan),
-                                 SinkOf(top, options, rule.inputs[rows.lead].needs_progress));
+                                 SinkOf(top, options, rule.inputs[rows.lead()].needs_progress));
   } else if (std::optional<AdaptiveCondition> condition = PlanWhere(rows, where, rule);
              top.inputs[0]->As<logical::Rows>() == nullptr || !project.order.empty()) {
     Describe(top, rule);

@@ -20,7 +20,7 @@ class ColumnFinder {
     if (value.kind != ast::Kind::kStar) return Visit(value);
     for (const ast::Column& replacement : column.replaced) Visit(replacement.value);
     if (value.children.empty()) {
-      for (size_t i = 0; i < needs_.size(); ++i) NoteAll(i, column);
+      for (const size_t i : expr::VisibleInputs(scope_)) NoteAll(i, column);
       return;
     }
     const ast::Expr& base = value.children[0];

@@ -9,7 +9,7 @@
 
 #include "base/status.h"
 #include "query/script.h"
-#include "store/jetstream/traits.h"
+#include "query/partitioning.h"
 #include "tests/join/rig.h"
 #include "tests/support/status_matchers.h"
 
@@ -17,23 +17,19 @@ namespace dquob {
 namespace {
 
 // Both channels are partitioned by `k`.
-absl::StatusOr<jetstream::Traits> TraitsOf(const std::string& sql) {
+absl::StatusOr<Traits> TraitsOf(const std::string& sql) {
   const CompileOptions options{.find_channel = [](std::string_view name) {
     return ChannelType{std::string(name), EventOf({}).record.schema(), "t", "s"};
   }};
-  std::vector<jetstream::Description> channels;
-  for (const char* name : {"A", "B"}) {
-    channels.push_back({.type = *options.find_channel(name), .key = "k"});
-  }
   DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, "query"));
   DQUOB_ASSIGN_OR_RETURN(const std::vector<CompiledRule> rules, Compile(script, options));
-  return jetstream::Analyse(script, options, rules, channels,
+  return Analyse(script, options, rules, {{"A", "k"}, {"B", "k"}},
                             {.splits_keys = true, .resumes = true});
 }
 
 TEST(JoinReplay, StartsWithinABoundOnlyIfThePlanHasOne) {
   const auto reach = [](const char* kind, const char* rest) {
-    const absl::StatusOr<jetstream::Traits> traits =
+    const absl::StatusOr<Traits> traits =
         TraitsOf(Cat("SELECT a.id FROM A a ", kind, " JOIN B b ON a.k = b.k ", rest));
     EXPECT_OK(traits);
     return traits.ok() ? traits->reach.time_ns : 0;
