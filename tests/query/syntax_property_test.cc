@@ -53,6 +53,9 @@ constexpr std::string_view kForms[] = {
     "CAST(_ AS text)",
     "F(_, _)",
     "trim(_)",
+    "f(DISTINCT _ ORDER BY _ DESC NULLS FIRST, _) FILTER (WHERE _)",
+    "f(_ IGNORE NULLS) OVER (PARTITION BY _ ORDER BY _ ROWS (_) PRECEDING)",
+    "f() OVER (ORDER BY _ RANGE BETWEEN CURRENT ROW AND (_) FOLLOWING)",
     "[_, _]",
     "INTERVAL (_) DAY",
     "CASE WHEN _ THEN _ END",
@@ -70,6 +73,10 @@ constexpr std::string_view kStatements[] = {
     "CREATE OR REPLACE VIEW v AS (SELECT _ FROM a ASOF LEFT JOIN b [LATEST BY _] ON _) UNION ALL "
     "SELECT * FROM a NEAREST JOIN b ON (_) WITHIN _",
     "SELECT _ FROM t GROUP BY HOP(_ STEPS, _ STEPS), _ HAVING _",
+    "WITH v AS (SELECT DISTINCT _ FROM t LIMIT _) SELECT * EXCLUDE (a) REPLACE (_ AS b) FROM v FULL "
+    "JOIN (SELECT _ FROM u) USING (k) UNION ALL (SELECT a FROM v OFFSET 2) ORDER BY _ LIMIT _",
+    "SELECT f() OVER w FROM t GROUP BY SESSION(1m), (session(_)) WINDOW w AS (ORDER BY _) QUALIFY _",
+    "SELECT _ FROM t GROUP BY ALL EMIT EVERY 2 MONTHS; SELECT _ FROM t GROUP BY TUMBLE(1 YEAR, _)",
 };
 
 std::string_view Pick(std::span<const std::string_view> choices, std::mt19937& random) {
