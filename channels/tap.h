@@ -1,6 +1,7 @@
 #ifndef DQUOB_CHANNELS_TAP_H_
 #define DQUOB_CHANNELS_TAP_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -84,6 +85,16 @@ class Tap {
     return std::move(predicate_);
   }
 
+  // For any thread. All that it counted, once it has been given its last item and its sink has been
+  // sealed. A deferred tap comes to that some time after it is detached.
+  std::optional<TapStats> FinalStats() const {
+    if (!is_sealed_.load(std::memory_order_acquire)) return std::nullopt;
+    TapStats stats = earlier_;
+    stats.queue = sink_->level();
+    stats.queue.lost += earlier_.queue.lost;
+    return stats;
+  }
+
  private:
   friend class DeferredTaps;
   friend class Channel;
@@ -108,6 +119,7 @@ class Tap {
   // What it counted before it came to its present TapSet. Guarded by the deferred taps' lock if it
   // is deferred, and otherwise by the channel's.
   TapStats earlier_;
+  std::atomic<bool> is_sealed_ = false;  // From then on `earlier_` does not change.
 };
 
 }  // namespace dquob

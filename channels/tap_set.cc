@@ -42,6 +42,7 @@ std::vector<std::shared_ptr<Tap>> TapSet::Followers() const {
 
 void TapSet::Seal(Tap& tap) {
   lost_by_departed_ += tap.sink_->level().lost;
+  tap.is_sealed_.store(true, std::memory_order_release);
   tap.sink_->Seal();
 }
 

@@ -18,6 +18,7 @@ bundles += {
     'dataflow/deferred_taps_job.cc',
     'dataflow/item_source.cc',
     'dataflow/local_query.cc',
+    'dataflow/replaced_taps.cc',
     'dataflow/rewiring.cc',
     'dataflow/rule_compiler.cc',
     'dataflow/running_rule.cc',

@@ -137,11 +137,7 @@ void RunningRule::Install(CompiledRule& rule, std::span<const Input> inputs,
       generation.primed_until = engine_.env.Now();
     }
   }
-  for (Reader& old : readers_) {
-    TapStats seen = old.feed->StatsOf(*old.tap);
-    seen.queue = {.lost = seen.queue.lost};
-    AddTapStats(seen, earlier_);
-  }
+  for (const Reader& old : readers_) replaced_.Add(old);
 
   const bool moves_on = !outputs_.empty() && outputs_.front() != outputs.front();
   rewiring.Replace(readers_, readers);
@@ -217,7 +213,8 @@ std::set<std::string> RunningRule::ChannelsHeard() const {
 }
 
 Counters RunningRule::counters() const {
-  Counters counters = earlier_;
+  Counters counters;
+  AddTapStats(replaced_.Total(), counters);
   for (const Reader& reader : readers_) {
     AddTapStats(reader.feed->StatsOf(*reader.tap), counters);
   }

@@ -11,6 +11,7 @@
 #include "dquob/report.h"
 #include "quoblet/catalog/feed.h"
 #include "quoblet/dataflow/engine.h"
+#include "quoblet/dataflow/replaced_taps.h"
 #include "quoblet/dataflow/rewiring.h"
 #include "scheduler/strand.h"
 
@@ -99,7 +100,7 @@ class RunningRule : public std::enable_shared_from_this<RunningRule> {
   // The last call of IdleAt and its result, since views may share inputs.
   mutable Instant idle_asked_at_ = Instant::min();
   mutable Instant idle_at_;
-  Counters earlier_;  // From the taps of the rules that this one replaced.
+  ReplacedTaps replaced_;
 };
 
 // The rule whose results `feed` carries; null if there is none.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <latch>
 #include <optional>
 #include <random>
 #include <string>
@@ -274,6 +275,39 @@ TEST_P(Sharing, ChangesNoAnswerOrCount) {
         << seed;
     EXPECT_LT(shared.calls, apart.calls) << seed;
   }
+}
+
+TEST(DeferredCounts, IncludeTheEventsThatWaitedForAWorkerWhenParametersChanged) {
+  std::latch is_held(1);
+  std::latch may_go(1);
+  CountingNode rig(/*workers=*/1, /*shares=*/true, {.inline_limit = absl::ZeroDuration()});
+  const auto hold = [&](std::span<const Function::Argument> /*arguments*/) {
+    is_held.count_down();
+    may_go.wait();
+    return Function::Result(int64_t{0});
+  };
+  constexpr auto kInteger = Function::Type::kInteger;
+  ASSERT_OK(rig.node.Register(Function{"hold", {kInteger}, kInteger, false, false, hold}));
+  Publisher other = Samples(rig.node, "other");
+  const Subscription holder = rig.Subscribe("SELECT hold(n) AS n FROM other");
+  Subscription counted =
+      rig.Subscribe("SELECT n + $k AS n FROM s WHERE n > 0", {.parameters = {{"k", int64_t{10}}}});
+
+  PublishRange(other, 0, 1);
+  is_held.wait();
+  rig.Publish(0, 3);
+  EXPECT_OK(counted.SetParameters({{"k", int64_t{20}}}));
+  rig.Publish(3, 4);
+  EXPECT_OK(counted.SetParameters({{"k", int64_t{30}}}));
+  rig.Publish(4, 5);
+  may_go.count_down();
+  rig.Close();
+
+  EXPECT_THAT(ReadToEnd(counted), ElementsAre("11", "12", "23", "34", "end"));
+  const Counters counters = Must(rig.node.Stats()).subscribers.back().counters;
+  EXPECT_EQ(counters.events_in, 5);
+  EXPECT_EQ(counters.deferred, 5);
+  EXPECT_EQ(counters.events_out, 4);
 }
 
 INSTANTIATE_TEST_SUITE_P(Workers, Sharing, testing::Values(0, 2));
