@@ -6,6 +6,7 @@
 #include "channels/channel.h"
 #include "channels/deferred/inline_limit.h"
 #include "channels/late_join.h"
+#include "channels/seam.h"
 
 namespace dquob {
 namespace {
@@ -70,6 +71,7 @@ void Channel::Give(Tap& tap, const Item& item, Instant arrival) {
 }
 
 void Channel::NoteGap(const Gap& gap) {
+  if (gap.reason == kSeam) return;
   log_.Note(gap);
   if (gap.reason == kLateJoin) return;
   has_gaps_ = true;

@@ -14,6 +14,7 @@ bundles += {
     'channel_taps.cc',
     'item.cc',
     'offer.cc',
+    'overflow.cc',
     'pacer.cc',
     'queue.cc',
     'queue_memory.cc',

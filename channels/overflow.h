@@ -25,6 +25,7 @@ struct QueueLimits {
   // Whether it blocks only by default, and may be made to drop if its reader stalls others.
   bool yields = false;
   size_t window_bytes = SIZE_MAX;  // Between two nodes, the most credit that the receiver gives.
+  uint64_t seam_key = 0;           // Of the seams that it is given, as in seam.h; 0 for none.
 };
 
 // What a queue holds now, and what it has dropped.
@@ -48,15 +49,11 @@ inline void MergeInto(Gap& sum, const Gap& more) {
                std::max(before.step, more.until->step)};
 }
 
-// The gaps at one place in a stream. It keeps one for each reason, so it cannot grow.
+// The gaps at one place in a stream. It keeps the latest seam and, on each side of that, one gap
+// for each reason. So it cannot grow, and no loss crosses a seam.
 class PendingGaps {
  public:
-  void Add(Gap gap) {
-    for (Gap& known : gaps_) {
-      if (known.reason == gap.reason) return MergeInto(known, gap);
-    }
-    gaps_.push_back(std::move(gap));
-  }
+  void Add(Gap gap);
 
   void AddDropped(Overflow overflow, uint64_t count, const char* detail = "") {
     const bool latest = overflow == Overflow::kLatest;

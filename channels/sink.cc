@@ -5,6 +5,7 @@
 
 #include "absl/strings/cord.h"
 #include "channels/channel.h"
+#include "channels/seam.h"
 
 namespace dquob {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 // Waking a producer for each event would cost more than the events do.
 constexpr size_t kBytesWorthWakingFor = size_t{1} << 20;
 constexpr size_t kEventsWorthWakingFor = 16;
+// No seam waits for room, so nothing else bounds those in a sink that blocks.
+constexpr uint32_t kMostSeamsWhileFull = 64;
 
 }  // namespace
 
@@ -49,6 +52,15 @@ void Sink::PassMark(const Item& mark) {
   Gap gap = *mark.gap();
   gap.detail.clear();
   PutMark(std::move(gap));
+}
+
+bool Sink::TakesSeam(uint64_t key) {
+  if (limits_.seam_key == 0 || (limits_.seam_key != key && limits_.seam_key != kEverySeam))
+    return false;
+  if (!blocks() || Fits(1)) seams_while_full_ = 0;
+  if (seams_while_full_ == kMostSeamsWhileFull) return false;
+  ++seams_while_full_;
+  return true;
 }
 
 void Sink::AnnounceRoom() {

@@ -44,6 +44,8 @@ class Sink {
   // its detail and an End its message, since those can tell what the channel is made from.
   void PassMark(const Item& mark);
   void HideTexts(bool hides) { hides_texts_.store(hides); }
+  // Whether it is to be given a seam with this key, which is then counted as given.
+  bool TakesSeam(uint64_t key);
 
   // Says that nothing more will be put, although the stream has not ended.
   virtual void Seal() {}
@@ -107,6 +109,7 @@ class Sink {
   std::atomic<bool> has_yielded_ = false;
   QueueMemory::Account account_;
   std::atomic<bool> hides_texts_ = false;
+  uint32_t seams_while_full_ = 0;
   std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
 };
 

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "channels/late_join.h"
+#include "channels/seam.h"
 #include "channels/tap_set.h"
 #include "channels/tuner.h"
 
@@ -203,7 +204,9 @@ bool TapSet::PutMark(const Item& mark) {
   }
   matched_.clear();
   const bool is_late_join = AsLateJoin(mark) != nullptr;
+  const std::optional<Seam> seam = AsSeam(mark);
   for (auto& [serial, member] : members_) {
+    if (seam && !member.sink->TakesSeam(seam->key)) continue;
     // A disabled rule is not joining, and its readers' windows are as whole as they were.
     if (is_late_join && member.test == nullptr) continue;
     member.sink->PassMark(mark);

@@ -101,6 +101,38 @@ SiteChoice ChooseSite(std::span<const Site> path, const Workload& load) {
   return choice;
 }
 
+std::vector<Site> WithoutOwnLoad(std::span<const Site> path, size_t site, const Workload& load) {
+  std::vector<Site> rest(path.begin(), path.end());
+  const auto take = [](double& figure, double own) { figure = std::max(figure - own, 0.0); };
+  Site& host = rest[site];
+  take(host.utilisation,
+       load.rate * WorkPerEvent(load) * host.slowdown / std::max<uint32_t>(host.workers, 1));
+  for (size_t i = site + 1; i < rest.size(); ++i) {
+    take(rest[i].hop.traffic, load.rate * load.pass_probability * load.result_bytes);
+  }
+  // The events would still come to a relay that has other subscribers.
+  size_t first = site;
+  for (; first > 0 && (first + 1 == rest.size() || rest[first].subscribers <= 1); --first) {
+    take(rest[first].hop.traffic, load.rate * load.admitted * load.admitted_bytes);
+    rest[first].has_events = false;
+  }
+  for (size_t i = first; i < rest.size(); ++i)
+    rest[i].subscribers -= rest[i].subscribers > 0 ? 1 : 0;
+  return rest;
+}
+
+double DelayToOthers(std::span<const Site> path, size_t site, const Workload& load) {
+  double total = 0;
+  for (const Site& relay : path.subspan(site + 1)) {
+    if (!relay.has_events) continue;
+    Hop shared = relay.hop;
+    shared.traffic += load.rate * load.pass_probability * load.result_bytes;
+    total += relay.subscribers * (TransferTime(shared, load.admitted_bytes, 0) -
+                                  TransferTime(relay.hop, load.admitted_bytes, 0));
+  }
+  return total;
+}
+
 bool LastLinkMatters(std::span<const Site> path, const Workload& load) {
   // A slow link favours the sink only if results outweigh events, and a fast one only if its
   // workers are the quicker.

@@ -82,6 +82,14 @@ struct SiteChoice {
 // leaves the usual one only for a gain that is larger than the noise in what was measured.
 SiteChoice ChooseSite(std::span<const Site> path, const Workload& load);
 
+// The path as it would be without a subscription that is running at `path[site]`. Predictions for
+// that subscription then count its load once.
+std::vector<Site> WithoutOwnLoad(std::span<const Site> path, size_t site, const Workload& load);
+
+// What the results of a query at `path[site]` add, in all, to the times of the subscribers of each
+// later relay that has the events anyway, by sharing its link with them.
+double DelayToOthers(std::span<const Site> path, size_t site, const Workload& load);
+
 // Whether the choice could depend on the capacity of the last link, which takes time to measure.
 bool LastLinkMatters(std::span<const Site> path, const Workload& load);
 

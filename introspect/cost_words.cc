@@ -78,6 +78,16 @@ std::string ReasonFor(const SiteChoice& choice, std::span<const Site> path, cons
   return Cat(both, ", where ", Obstacle(choice, path, load, *rival, choice.site));
 }
 
+std::string ReasonForMove(const SiteChoice& choice, std::span<const Site> path,
+                          const Workload& load, size_t from) {
+  const auto ert = [&](size_t site) {
+    return TimeText(choice.predictions[site].value_or(Prediction()).ert());
+  };
+  return Cat("it was moved from ", RoleOf(path, from), ", where ",
+             Obstacle(choice, path, load, from, choice.site), "; results should take ",
+             ert(choice.site), ", against ", ert(from), " there");
+}
+
 std::string DescribePredictions(const SiteChoice& choice, std::span<const Site> path) {
   std::vector<std::string> parts;
   for (size_t site = 0; site < path.size(); ++site) {

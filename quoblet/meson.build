@@ -49,6 +49,7 @@ bundles += {
   'quoblet_subscriptions': files(
     'subscriptions/census.cc',
     'subscriptions/explain.cc',
+    'subscriptions/movable.cc',
     'subscriptions/route.cc',
     'subscriptions/stall_watch.cc',
     'subscriptions/standing_channels.cc',
@@ -60,6 +61,7 @@ bundles += {
     'placement/cost_collector.cc',
     'placement/cost_collector_trial.cc',
     'placement/link_probe.cc',
+    'placement/move_policy.cc',
     'placement/sample_keeper.cc',
   ),
   'quoblet_monitor': files(
@@ -119,6 +121,8 @@ bundles += {
     'client/plan_builder.cc',
   ),
   'quoblet_subscribers': files(
+    'api/crossing.cc',
+    'api/mover.cc',
     'api/result_stream.cc',
     'api/subscriber.cc',
     'api/subscription.cc',

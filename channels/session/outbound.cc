@@ -18,7 +18,7 @@ constexpr Nanos kPausePerLentByte{1};
 
 Outbound::Outbound(Network& network, Route route, uint32_t stream, QueueLimits limits,
                    std::function<void()> on_finished)
-    : Sink({limits.overflow, BacklogFor(limits)}),
+    : Sink({.overflow = limits.overflow, .bytes = BacklogFor(limits), .seam_key = limits.seam_key}),
       network_(network),
       route_(std::move(route)),
       sender_(stream, limits, &account(), network.blocks.get()),

@@ -6,6 +6,7 @@
 #include "absl/strings/cord.h"
 #include "base/status.h"
 #include "channels/late_join.h"
+#include "channels/seam.h"
 #include "channels/wire/marks.h"
 #include "channels/wire_bfbs_generated.h"
 #include "dquob/schema.h"
@@ -107,7 +108,8 @@ std::optional<Item> DecodeMark(FrameKind kind, Bytes body) {
   if (kind != FrameKind::kGap || !message->gap) return std::nullopt;
   wire::GapT& gap = *message->gap;
   const auto reason = static_cast<Gap::Reason>(gap.reason);
-  if (reason > Gap::Reason::kMissedStart && reason != kLateJoin) return std::nullopt;
+  if (reason > Gap::Reason::kMissedStart && reason != kLateJoin && reason != kSeam)
+    return std::nullopt;
   std::optional<Progress> until;
   if (gap.until) until = {gap.until->time_ns(), gap.until->step()};
   return Gap{.reason = reason,

@@ -62,6 +62,7 @@ std::string AsJson(const NodeStats& stats) {
         .Text("peer", one.peer)
         .Text("text", one.text)
         .Text("on_slow", one.on_slow);
+    if (!one.moved.empty()) json.Text("moved", one.moved);
     subscribers.push_back(WithCosts(WithCounters(json, one.counters), one.costs));
   }
   JsonObject json;
@@ -136,15 +137,19 @@ std::string AsText(NodeStats stats) {
     rules.Add(rule.name, rule.enabled ? "enabled" : "disabled", rule.counters, "");
   }
   CounterTable subscribers("SUBSCRIBER", "ON SLOW", "TEXT");
+  std::string moves;
   for (const SubscriberStats& one : stats.subscribers) {
     subscribers.Add(one.peer, one.on_slow, one.counters, OneLine(one.text));
+    if (one.moved.empty()) continue;
+    moves += Cat(moves.empty() ? "\n" : "", "a query of ", Printable(one.peer), " now runs ",
+                 Printable(one.moved), "\n");
   }
   return Cat(Printable(stats.name), ": ", Counted(stats.channels.size(), "channel"), ", ",
              Counted(stats.rules.size(), "rule"), ", ",
              Counted(stats.subscribers.size(), "subscriber"), ", ",
              Counted(stats.malformed_frames, "malformed frame"), "\n", channels.ToText(),
-             rules.ToText(), subscribers.ToText(), CostsAsText(stats), InlineLimitsAsText(stats),
-             "\nqueue memory: ", FormatBytes(stats.memory_bytes), " of ",
+             rules.ToText(), subscribers.ToText(), moves, CostsAsText(stats),
+             InlineLimitsAsText(stats), "\nqueue memory: ", FormatBytes(stats.memory_bytes), " of ",
              FormatBytes(stats.memory_limit), "\n", WindowsAsText(stats));
 }
 

@@ -88,10 +88,11 @@ absl::StatusOr<Results> Results::Create(const Arguments& arguments) {
 absl::StatusOr<bool> Results::TakeOne(Subscription& subscription, absl::Duration timeout) {
   if (!writer_) {
     writer_ = RecordWriter::Create(subscription.schema(), write_options_);
-    placement_ = subscription.placement();
+    NotePlacement(subscription);
   }
   if (done()) return false;
   const absl::StatusOr<Item> item = subscription.Next(timeout);
+  if (!item.ok() || item->event() == nullptr) NotePlacement(subscription);
   if (absl::IsDeadlineExceeded(item.status())) return false;
   if (!item.ok()) return item.status();
 
@@ -101,7 +102,16 @@ absl::StatusOr<bool> Results::TakeOne(Subscription& subscription, absl::Duration
     if (buffer_.size() >= kBufferBytes) DQUOB_RETURN_IF_ERROR(WriteBuffer());
   }
   ended_ = item->end() != nullptr;
+  if (done()) NotePlacement(subscription);
   return true;
+}
+
+void Results::NotePlacement(const Subscription& subscription) {
+  const PlacementChoice& now = subscription.placement();
+  if (placement_ && placement_->placement == now.placement && placement_->reason == now.reason)
+    return;
+  if (placement_) Inform(Cat("the query now runs ", Describe(now)));
+  placement_ = now;
 }
 
 absl::Status Results::Count(const Item& item) {

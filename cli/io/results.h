@@ -59,6 +59,7 @@ class Results {
 
   // Gives whether there was an item in time.
   absl::StatusOr<bool> TakeOne(Subscription& subscription, absl::Duration timeout);
+  void NotePlacement(const Subscription& subscription);
   absl::Status Flush();
   absl::Status WriteBuffer();
   void WarnOfLosses();

@@ -74,7 +74,8 @@ struct SubscriberStats {
   std::string on_slow;
   Counters counters;
   Costs costs;
-  uint64_t id = 0;  // `id` in `sys.subscribers`.
+  uint64_t id = 0;    // `id` in `sys.subscribers`.
+  std::string moved;  // If `auto` has moved it: where it runs now, and why.
 };
 
 // The connection with one other node, whichever of the two made it.

@@ -81,7 +81,8 @@ class Subscription {
 
   // The type of the events.
   const Schema& schema() const;
-  // Where the query runs, and why.
+  // Where the query runs, and why. `auto` may move it, and a later call then gives the new place.
+  // The reference stays valid, and unchanged, for as long as the subscription lives.
   const PlacementChoice& placement() const;
 
   // Changes the named parameters, between two events. Whatever is published after it returns is

@@ -78,6 +78,7 @@ py::object Report(const SubscriberStats& from) {
   DQUOB_REPORT(peer);
   DQUOB_REPORT(text);
   DQUOB_REPORT(on_slow);
+  DQUOB_REPORT(moved);
   DQUOB_REPORT(counters);
   DQUOB_REPORT(costs);
   DQUOB_REPORT(id);

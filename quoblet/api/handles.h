@@ -44,6 +44,10 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
 absl::StatusOr<std::vector<Subscription>> SubscribeTogether(
     Node& node, const std::vector<SubscribeCall>& calls);
 
+// Begins to move an `auto` query, whatever the cost model says, if it is safe to move. The move is
+// made once Next has come to its seam, or may be called off.
+absl::Status BeginMove(const Subscription& subscription, Placement place);
+
 absl::StatusOr<Plan> ExplainSubscription(NodeRoot& root, std::string_view sql,
                                          const SubscribeOptions& options);
 

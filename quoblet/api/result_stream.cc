@@ -1,9 +1,11 @@
 #include "quoblet/api/result_stream.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/status.h"
 #include "channels/late_join.h"
+#include "channels/stamping.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob {
@@ -11,6 +13,8 @@ namespace {
 
 // An installation that is lost sooner, having given no event, does not renew the patience.
 constexpr Nanos kShortestReturn = std::chrono::seconds(1);
+// A new stream that is further behind the old one than this is no improvement.
+constexpr Nanos kLongestWaitAtSeam = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -37,21 +41,34 @@ ResultStream::ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscribe
       follows_(options.follow),
       patience_(options.follow && options.rejoin <= absl::ZeroDuration() ? absl::InfiniteDuration()
                                                                          : options.rejoin) {
-  TakeUp(std::move(first));
+  TakeUp(std::move(first), /*is_move=*/false);
 }
 
-void ResultStream::TakeUp(Installed installed) {
+void ResultStream::TakeUp(Installed installed, bool is_move) {
   may_be_wider_ = installed.schema.fingerprint() != schema_.fingerprint() || !installed.is_direct;
   needs_a_look_ = may_be_wider_ || returned_at_;
-  missed_.assign(installed.missed.begin(), installed.missed.end());
-  is_interrupted_ = !missed_.empty();
+  marks_.assign(installed.missed.begin(), installed.missed.end());
+  has_moved_ = is_move;
+  if (!is_move) progress_ = {};
+  if (is_move && Advances(installed.at_seam)) marks_.emplace_back(installed.at_seam);
+  is_interrupted_ = !marks_.empty();
   MutexLock lock(mutex_);
+  // A follower may start afresh without end, and each time with new figures in its reason.
+  if (is_move || placements_.empty() ||
+      placements_.back().placement != installed.placement.placement)
+    placements_.push_back(std::move(installed.placement));
   handover_.reset();
   items_.swap(installed.items);
   if (cancelled_) items_->Cancel();
 }
 
+const PlacementChoice& ResultStream::placement() const {
+  MutexLock lock(mutex_);
+  return placements_.back();
+}
+
 void ResultStream::Cancel() {
+  subscriber_->crossing()->Cancel();
   MutexLock lock(mutex_);
   cancelled_ = true;
   items_->Cancel();
@@ -71,8 +88,35 @@ bool ResultStream::Admit(Item& item) {
     std::optional<Item> instead = OnEnd(*end);
     if (!instead) return false;
     item = *std::move(instead);
+  } else if (const Progress* said = item.progress()) {
+    Progress progress = *said;
+    if (!Advances(progress)) return false;
+    item = progress;
+  } else if (const std::optional<Seam> seam = AsSeam(item)) {
+    at_seam_ = {*seam, clock_.Now() + kLongestWaitAtSeam};
+    is_interrupted_ = true;
+    return false;
   }
   return AsLateJoin(item) == nullptr;
+}
+
+bool ResultStream::Advances(Progress& progress) {
+  if (has_moved_) Raise(progress, progress_);
+  return std::exchange(progress_, progress) != progress || !has_moved_;
+}
+
+bool ResultStream::AwaitCrossing(Instant deadline) {
+  const auto [seam, gives_up_at] = at_seam_.value_or(AtSeam());
+  Crossing& crossing = *subscriber_->crossing();
+  std::optional<Installed> next;
+  if (!crossing.Await(seam, clock_, std::min(deadline, gives_up_at), next)) {
+    if (deadline < gives_up_at) return false;
+    crossing.GiveUp(seam);
+  }
+  at_seam_.reset();
+  is_interrupted_ = false;
+  if (next) TakeUp(*std::move(next), /*is_move=*/true);
+  return true;
 }
 
 // A hub's channel, or a rule's, may have grown since the query was compiled.
@@ -141,7 +185,7 @@ absl::Status ResultStream::AwaitReopening(Instant deadline) {
     outcome = std::move(handover->outcome);
   }
   if (!cause_.ok()) returned_at_ = clock_.Now();
-  TakeUp(*std::move(outcome));
+  TakeUp(*std::move(outcome), /*is_move=*/false);
   return absl::OkStatus();
 }
 
@@ -160,11 +204,12 @@ absl::StatusOr<Item> ResultStream::NextBy(Instant deadline) {
       return End{{absl::IsNotFound(error) ? absl::StatusCode::kUnavailable : error.code(),
                   Cat(what, ": ", error.message())}};
     }
-    if (!missed_.empty()) {
-      Gap gap = std::move(missed_.front());
-      missed_.pop_front();
-      is_interrupted_ = !missed_.empty();
-      return gap;
+    if (at_seam_ && !AwaitCrossing(deadline)) return NothingYet();
+    if (!marks_.empty()) {
+      Item mark = std::move(marks_.front());
+      marks_.pop_front();
+      is_interrupted_ = !marks_.empty();
+      return mark;
     }
     absl::StatusOr<Item> item = items_->Next(clock_.Until(deadline));
     if (!item.ok() || Admit(*item)) return item;

@@ -14,6 +14,8 @@ namespace dquob {
 // With `rejoin` or `follow`, an End that is a loss gives way to a Gap, and then to the items of a
 // new installation. With `follow`, so does a clean End, with no Gap. Every record has the first
 // installation's type.
+//
+// When the query is moved, the items of the new installation follow on at a seam, with no sign.
 class ResultStream final : public ItemSource {
  public:
   ResultStream(NodeRoot& node, std::shared_ptr<Subscriber> subscriber,
@@ -28,6 +30,8 @@ class ResultStream final : public ItemSource {
     return item;
   }
   void Cancel() override;
+  // As Subscription::placement. For any thread.
+  const PlacementChoice& placement() const;
 
  private:
   struct Handover;
@@ -43,7 +47,11 @@ class ResultStream final : public ItemSource {
   absl::StatusOr<Item> NextBy(Instant deadline);
   // Not OK if there is no new installation, or none yet.
   absl::Status AwaitReopening(Instant deadline);
-  void TakeUp(Installed installed);
+  // False if it is not yet known which stream goes on from the seam.
+  bool AwaitCrossing(Instant deadline);
+  // False if `progress` says nothing that an earlier stream has not.
+  bool Advances(Progress& progress);
+  void TakeUp(Installed installed, bool is_move);
 
   NodeRoot& node_;
   const TimeSource& clock_;
@@ -53,15 +61,25 @@ class ResultStream final : public ItemSource {
   const absl::Duration patience_;  // After a loss.
 
   // Only the subscriber's thread changes the two pointers, so it reads them without the lock.
-  Mutex mutex_;
+  mutable Mutex mutex_;
   std::unique_ptr<ItemSource> items_;
   std::shared_ptr<Handover> handover_;  // Between two installations.
   bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
+  // The last is the present one. Callers may hold references to the others.
+  std::deque<PlacementChoice> placements_ ABSL_GUARDED_BY(mutex_);
 
-  bool is_interrupted_ = false;  // There is a handover, or Gaps to give first.
-  bool needs_a_look_ = false;    // At each event.
-  bool may_be_wider_ = false;    // Its records may have another type than `schema_`.
-  std::deque<Gap> missed_;
+  struct AtSeam {
+    Seam seam;
+    Instant gives_up_at;
+  };
+  std::optional<AtSeam> at_seam_;
+  Progress progress_;       // The last that was given.
+  bool has_moved_ = false;  // Since the query last started afresh.
+
+  bool is_interrupted_ = false;         // There is a handover or a seam, or marks to give first.
+  bool needs_a_look_ = false;           // At each event.
+  bool may_be_wider_ = false;           // Its records may have another type than `schema_`.
+  std::deque<Item> marks_;              // They come before `items_`.
   std::optional<Instant> returned_at_;  // After a loss, until an event comes.
   Instant gives_up_at_;
   absl::Status cause_;

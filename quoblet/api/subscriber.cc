@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/status.h"
+#include "quoblet/api/mover.h"
 #include "quoblet/subscriptions/explain.h"
 #include "schemas/compatible.h"
 
@@ -120,12 +121,7 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     const auto installed = std::make_shared<std::vector<Installed>>(group_.size());
     std::vector<uint64_t> ids;
     for (size_t i = 0; i < group_.size(); ++i) {
-      const auto make_queue = [&node = node_, installed, i](QueueLimits limits) {
-        auto queue = std::make_shared<Queue>(limits, nullptr, node.env->clock());
-        Sink::Enlist(queue, node.settings.memory, SubscriberNamed(node.settings.options.name));
-        (*installed)[i].items = ItemSource::FromQueue(node.network, node.scheduler, queue);
-        return queue;
-      };
+      const auto make_queue = group_[i]->QueueMaker({installed, &(*installed)[i]}, nullptr);
       const uint64_t id = group_[i]->part_ = ids.emplace_back(node_.subscriptions.NewId());
       node_.subscriptions.Add(id, placed_[i].request,
                               {node_.settings.options.name, id, make_queue, group_[i]->watch_});
@@ -133,25 +129,24 @@ class Subscriber::Opening : public std::enable_shared_from_this<Opening> {
     node_.subscriptions.Start(ids, deadline_,
                               [self = shared_from_this(), installed](absl::Status status) {
                                 for (size_t i = 0; status.ok() && i < installed->size(); ++i)
-                                  status = self->Describe(i, (*installed)[i]);
+                                  status = self->Accept(i, (*installed)[i]);
                                 if (!status.ok()) return self->OnFailure(status);
                                 self->done_(std::move(*installed));
                               });
   }
 
-  absl::Status Describe(size_t position, Installed& installed) {
+  absl::Status Accept(size_t position, Installed& installed) {
     Subscriber& subscriber = *group_[position];
     const SubscriptionPart* part = node_.subscriptions.Find(subscriber.part_);
     if (part == nullptr) return Unsubscribed();
     DQUOB_RETURN_IF_ERROR(subscriber.CheckType(part->schema()));
     if (!subscriber.promised_) subscriber.promised_ = part->schema();
-    installed.schema = part->schema();
-    installed.time_field = part->time_field();
-    installed.step_field = part->step_field();
-    installed.placement = Outcome(placed_[position], part->is_shipped());
-    installed.missed = part->missed();
-    installed.is_direct = part->direct() != nullptr;
-    if (installed.is_direct) installed.items = part->direct()->ReadDirectly();
+    Describe(*part, placed_[position], installed);
+    if (part->seam_key() != 0) {
+      subscriber.mover_ =
+          std::make_shared<Mover>(subscriber, placed_[position], installed.placement.placement);
+      subscriber.mover_->Start();
+    }
     return absl::OkStatus();
   }
 
@@ -208,7 +203,30 @@ QueryRequest Subscriber::NewRequest() const {
           .queue_bytes = options_.queue_bytes,
           .progress = options_.progress,
           .from = watch_->from(),
-          .follows = options_.follow};
+          .follows = options_.follow,
+          .seam_key = seam_key_};
+}
+
+std::function<std::shared_ptr<Sink>(QueueLimits)> Subscriber::QueueMaker(
+    std::shared_ptr<Installed> installed, Queue::Listener listener) const {
+  return [&node = node_, installed = std::move(installed),
+          listener = std::move(listener)](QueueLimits limits) {
+    auto queue = std::make_shared<Queue>(limits, listener, node.env->clock());
+    Sink::Enlist(queue, node.settings.memory, SubscriberNamed(node.settings.options.name));
+    installed->items = ItemSource::FromQueue(node.network, node.scheduler, queue);
+    return queue;
+  };
+}
+
+void Subscriber::Describe(const SubscriptionPart& part, const PlacedRequest& placed,
+                          Installed& installed) {
+  installed.schema = part.schema();
+  installed.time_field = part.time_field();
+  installed.step_field = part.step_field();
+  installed.placement = Outcome(placed, part.is_shipped());
+  installed.missed = part.missed();
+  installed.is_direct = part.direct() != nullptr;
+  if (installed.is_direct) installed.items = part.direct()->ReadDirectly();
 }
 
 void Subscriber::Open(const Group& group, Occasion occasion, Instant deadline, const Opened& done) {
@@ -219,6 +237,9 @@ void Subscriber::Open(const Group& group, Occasion occasion, Instant deadline, c
   for (const std::shared_ptr<Subscriber>& each : group) {
     if (each->is_closed_) return finish(Unsubscribed());
     each->Uninstall();
+    // A producer counts subscribers by their keys, and a group is to count as one.
+    if (group.size() == 1 && each->options_.placement == Placement::kAuto)
+      each->seam_key_ = each->node_.env->RandomId();
     if (absl::Status connected = each->Connect(); !connected.ok())
       return finish(std::move(connected));
   }
@@ -273,17 +294,40 @@ absl::Status Subscriber::ForeseeType(const QueryRequest& request) const {
 }
 
 void Subscriber::SetParameters(const Parameters& parameters, const Done<>& done) {
+  // Two streams could not both change between the same two events.
+  if (mover_ != nullptr) mover_->Hold();
+  const auto finish = [this, parameters, done,
+                       held = std::weak_ptr(mover_)](const absl::Status& status) {
+    if (status.ok()) Overwrite(options_.parameters, parameters);
+    if (const std::shared_ptr<Mover> mover = held.lock()) mover->Release();
+    done(status);
+  };
   SubscriptionPart* const part = node_.subscriptions.Find(part_);
   if (part == nullptr || !part->in_place()) {
-    return done(absl::UnavailableError("the subscription is waiting for its producer"));
+    return finish(absl::UnavailableError("the subscription is waiting for its producer"));
   }
-  part->SetParameters(parameters, [this, parameters, done](const absl::Status& status) {
-    if (status.ok()) Overwrite(options_.parameters, parameters);
-    done(status);
-  });
+  part->SetParameters(parameters, finish);
 }
 
-void Subscriber::Uninstall() { node_.subscriptions.Erase(std::exchange(part_, 0)); }
+absl::Status Subscriber::MoveTo(Placement place) {
+  if (mover_ == nullptr || place == Placement::kAuto)
+    return absl::FailedPreconditionError("the subscription cannot be moved");
+  return mover_->MoveTo({place, "it was told to move"});
+}
+
+void Subscriber::StopAwaiting() {
+  StopMoving();
+  if (watch_ != nullptr) watch_->Stop();
+}
+
+void Subscriber::StopMoving() {
+  if (const std::shared_ptr<Mover> mover = std::exchange(mover_, nullptr)) mover->Stop();
+}
+
+void Subscriber::Uninstall() {
+  StopMoving();
+  node_.subscriptions.Erase(std::exchange(part_, 0));
+}
 
 void Subscriber::Close() {
   is_closed_ = true;

@@ -31,9 +31,10 @@ class Subscription::Impl {
   Schema schema;
   std::string time_field;
   std::string step_field;
-  PlacementChoice placement;
+  PlacementChoice placement;  // If it reads stored channels.
   std::unique_ptr<ItemSource> items;
   StoredSource* stored = nullptr;  // `items`, if it reads stored channels.
+  ResultStream* live = nullptr;    // `items`, if not.
   std::optional<End> end;
   std::atomic<bool> closed = false;
 };
@@ -92,9 +93,10 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
       impl.schema = next->schema;
       impl.time_field = next->time_field;
       impl.step_field = next->step_field;
-      impl.placement = next->placement;
-      impl.items = std::make_unique<ResultStream>(*node, impl.subscriber, calls[i].options,
+      auto items = std::make_unique<ResultStream>(*node, impl.subscriber, calls[i].options,
                                                   std::move(*next++));
+      impl.live = items.get();
+      impl.items = std::move(items);
     }
     opened.push_back(Subscription::Impl::Handle(std::move(impls[i])));
   }
@@ -106,6 +108,12 @@ absl::StatusOr<Subscription> OpenSubscription(const std::shared_ptr<NodeRoot>& n
                                               const SubscribeOptions& options) {
   DQUOB_ASSIGN_OR_RETURN(auto opened, OpenSubscriptions(node, {{std::string(sql), options}}));
   return std::move(opened.front());
+}
+
+absl::Status BeginMove(const Subscription& subscription, Placement place) {
+  const Subscription::Impl& impl = Subscription::Impl::Of(subscription);
+  if (impl.subscriber == nullptr) return absl::FailedPreconditionError("JetStream runs no query");
+  return impl.node->caller.Ask([&](const Done<>& done) { done(impl.subscriber->MoveTo(place)); });
 }
 
 Topic TopicOf(const Subscription& subscription, std::string_view name) {
@@ -154,7 +162,9 @@ absl::StatusOr<Item> Subscription::Next(absl::Duration timeout) {
 
 const Schema& Subscription::schema() const { return impl_->schema; }
 
-const PlacementChoice& Subscription::placement() const { return impl_->placement; }
+const PlacementChoice& Subscription::placement() const {
+  return impl_->live != nullptr ? impl_->live->placement() : impl_->placement;
+}
 
 absl::Status Subscription::SetParameters(const Parameters& parameters) {
   if (impl_->stored != nullptr) return impl_->stored->SetParameters(parameters);

@@ -25,6 +25,11 @@ absl::StatusOr<std::shared_ptr<Channel>> NewChannel(const FeedSpec& spec, const 
   return std::make_shared<Channel>(stamping, Retained(std::move(key_of), kMaxRetainedBytes), clock);
 }
 
+void Feed::PutSeam(Seam seam, const Done<>& done) {
+  channel_->Forward(SeamMark(seam));
+  done(absl::OkStatus());
+}
+
 std::vector<const Feed*> Feed::Lineage() const {
   std::vector<const Feed*> lineage = {this};
   absl::flat_hash_set<const Feed*> seen = {this};

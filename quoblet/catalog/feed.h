@@ -11,8 +11,10 @@
 #include "absl/status/statusor.h"
 #include "base/env.h"
 #include "channels/channel.h"
+#include "channels/seam.h"
 #include "query/compiler.h"
 #include "query/need.h"
+#include "quoblet/catalog/done.h"
 
 namespace dquob {
 
@@ -109,6 +111,8 @@ class Feed : public std::enable_shared_from_this<Feed> {
   }
   void Detach(const std::shared_ptr<Tap>& tap) { Rewire({&tap, 1}, {}); }
   virtual TapStats StatsOf(const Tap& tap) const { return channel_->StatsOf(tap); }
+  // Has `seam` put between two events where they enter the channel, on whichever node that is.
+  virtual void PutSeam(Seam seam, const Done<>& done);
 
   // The latest time at which its producers had nothing to send but what its taps have been given.
   // Instant::min() if none is known.

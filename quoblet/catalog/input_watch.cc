@@ -285,6 +285,7 @@ InputWatch::News InputWatch::Review(const Feeds& feeds,
       } else if (shipped_to == nullptr) {
         news.fault.Update(Adopt(input, run, feeds));
       } else if (!Reads(input, run)) {
+        news.has_grown = true;
         if (!IsMergedBy(shipped_to, run)) news.fault.Update(Adopt(input, run, {}));
         input.read.push_back({run.spec->run, run.spec->family});
         if (input.await) Announce(input, /*everything=*/false);

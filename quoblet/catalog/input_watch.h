@@ -50,6 +50,7 @@ class InputWatch {
     std::set<std::string> gone;  // Those with none on offer.
     // Not OK if a run has joined one of the channels, and cannot be added to what it reads.
     absl::Status fault;
+    bool has_grown = false;  // A run has joined one, and the node that runs the query is to add it.
   };
 
   InputWatch(Env& env, Directory& directory, StartBarrier& barrier, Options options);

@@ -18,6 +18,7 @@ struct Optimisations {
   bool share_work = true;     // Compute identical queries and pure actions once.
   bool push_back = true;      // Ask other nodes for only the rows and columns that are needed.
   bool reoptimise = true;     // Reorder terms and probes by what the events are like.
+  bool move_queries = true;   // Review where `auto` queries run, and move them.
   // Keep statistics and run the housekeeping rules. Without them there is no `sys.` channel, and no
   // window is given a size, so a stated horizon evicts nothing.
   bool introspect = true;

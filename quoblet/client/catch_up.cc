@@ -20,6 +20,7 @@ bool CatchUp::Read(const FeedSpec& spec, size_t queue_bytes, const TimeSource& c
   stream_->PumpInto(
       holder_, spec.type.schema, [this, on_complete = std::move(on_complete)](const Item& mark) {
         const End* end = mark.end();
+        if (AsSeam(mark)) return true;
         if (const Gap* gap = mark.gap()) {
           has_gaps_ |= gap->reason != kLateJoin && gap->reason != Gap::Reason::kMissedStart;
           holder_->Forward(mark);

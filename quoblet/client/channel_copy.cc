@@ -2,6 +2,7 @@
 #include "quoblet/client/channel_copy.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/status.h"
@@ -48,6 +49,14 @@ void ChannelCopy::WantProgress() {
   for (const Segment& segment : segments_) {
     if (segment.stream != nullptr) segment.stream->WantProgress();
   }
+}
+
+void ChannelCopy::PutSeam(Seam seam, const Done<>& done) {
+  // The other node may have closed the streams that the latest has replaced.
+  for (const Segment& segment : std::views::reverse(segments_)) {
+    if (segment.stream != nullptr) return segment.stream->PutSeam(seam, done);
+  }
+  done(ProducerGone(name()));
 }
 
 Instant ChannelCopy::IdleAt(Instant now) const {

@@ -43,6 +43,7 @@ class ChannelCopy final : public Feed {
   bool MayOwe(Instant since) const override;
   void Rewire(Channel::Taps remove, Channel::Taps add) override;
   void SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) override;
+  void PutSeam(Seam seam, const Done<>& done) override;
   Instant IdleAt(Instant now) const override;
 
  private:

@@ -64,7 +64,8 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
       .overflow = limits.overflow == Overflow::kBlock ? Overflow::kBlock : Overflow::kDrop,
       .queue_bytes = limits.bytes,
       .yields = limits.yields,
-      .purpose = QueryRequest::Purpose::kFetch};
+      .purpose = QueryRequest::Purpose::kFetch,
+      .seam_key = limits.seam_key};
   fetch.claims[spec.type.name].runs = {spec.run};
   if (need.whole) return fetch;
   for (const Field& field : ModelOf(spec.type.schema).root_table().fields) {

@@ -106,6 +106,25 @@ void RemoteStream::SetParameters(const Parameters& parameters, const Done<>& don
                                [done](const auto& reply) { done(reply.status()); });
 }
 
+void RemoteStream::PutSeam(Seam seam, const Done<>& done) {
+  WhenSettled([this, seam, done](const absl::Status& verdict) {
+    if (!verdict.ok()) return done(verdict);
+    wire::RequestT request;
+    request.revise = std::make_unique<wire::ReviseT>();
+    request.revise->stream = id_;
+    request.revise->seam = std::make_unique<wire::SeamT>();
+    request.revise->seam->key = seam.key;
+    request.revise->seam->serial = seam.serial;
+    upstream_->connection().Call(std::move(request), kNever,
+                                 [done](const auto& reply) { done(reply.status()); });
+  });
+}
+
+void RemoteStream::OnUnread(std::function<void()> notify) {
+  watch_ = notify ? upstream_->connection().Watch() : nullptr;
+  inbound_->SetListener(std::move(notify));
+}
+
 bool RemoteStream::IsHoldingUp() const {
   return *held_up_at_ > upstream_->network().Now() - kHoldUpLasts;
 }

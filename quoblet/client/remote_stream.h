@@ -43,9 +43,14 @@ class RemoteStream final : public WantedStream {
   // For a stream that is read directly: a count that grows as it is read, and whether more waits.
   uint64_t items_read() const { return items_read_->load(std::memory_order_relaxed); }
   bool has_unread() const { return inbound_->has_frames(); }
+  // For the same, while the loop is its reader: `notify` is called, on any thread and with a lock
+  // held, when more has come. Null ends that.
+  void OnUnread(std::function<void()> notify);
 
   void SetParameters(const Parameters& parameters, const Done<>& done);
   void WantProgress();
+  // As Feed::PutSeam, for a stream that has been asked for.
+  void PutSeam(Seam seam, const Done<>& done);
   // Unsubscribes, and ends the stream with `status` after what has arrived.
   void Fail(const absl::Status& status);
 

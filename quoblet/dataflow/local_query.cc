@@ -113,8 +113,10 @@ void LocalQuery::InstallRules(std::vector<CompiledRule>& rules, Rewiring& rewiri
   // The subscriber's policy applies where events come in and where results go out. In between,
   // nothing is lost.
   const bool blocks = limits_.overflow == Overflow::kBlock;
-  const QueueLimits at_entry{blocks ? Overflow::kBlock : Overflow::kDrop, each};
-  const QueueLimits within{Overflow::kBlock, each};
+  const QueueLimits at_entry{.overflow = blocks ? Overflow::kBlock : Overflow::kDrop,
+                             .bytes = each,
+                             .seam_key = limits_.seam_key};
+  const QueueLimits within{.bytes = each, .seam_key = limits_.seam_key};
 
   // The channels between statements are made anew with each set of values, which keeps the events
   // that met the old ones apart from the rest.

@@ -40,6 +40,14 @@ Placement PlacementOf(size_t site, size_t sites) {
   return site == 0 ? Placement::kSource : Placement::kRelay;
 }
 
+// The one run of another node that the query reads; null if it has more, or more could join it. Two
+// streams need not merge several runs in the same order, so no seam could divide them alike.
+const FeedSpec* SoleRun(const Sources& sources) {
+  if (sources.size() != 1 || !HasRemote(sources)) return nullptr;
+  const Supply& supply = sources.begin()->second;
+  return supply.runs.size() == 1 && !supply.may_grow ? supply.runs.front().spec.get() : nullptr;
+}
+
 // Where the query goes if nothing is measured. The reason is empty if measuring could change that.
 PlacementChoice UsualChoice(bool measures, const QueryRequest& request, const Sources& sources) {
   if (!HasRemote(sources)) return {Placement::kSource, "its channels are here"};
@@ -67,6 +75,11 @@ void Apply(LinkProbe& links, const std::shared_ptr<Upstream>& upstream, Findings
     placed.notes = {Cat("measured ERT: ", FormatNanoseconds(*findings.measured_ert_ns),
                         ", for a subscriber that has this query")};
   }
+  if (!findings.moved.empty())
+    placed.notes.push_back(
+        Cat("moved: a subscriber that has this query now runs ", findings.moved));
+  placed.needs_reviews &= findings.why_fixed.empty();
+  placed.load = findings.load;
   if (!findings.load) {
     const size_t usual = UsualSite(path);
     if (!is_open) return;
@@ -90,6 +103,37 @@ void Apply(LinkProbe& links, const std::shared_ptr<Upstream>& upstream, Findings
   links.Expect(upstream, load.rate * bytes);
 }
 
+// Whether the move is to a relay that has the events anyway, and would be worth it even if the
+// place that it leaves, and the links from there, had no other load.
+bool StandsAlone(std::vector<Site> path, size_t from, size_t to, const Workload& load) {
+  if (from > to || !path[to].has_events) return false;
+  path[from].utilisation = 0;
+  for (size_t i = from + 1; i <= to; ++i) path[i].hop.traffic = 0;
+  return MovePolicy::IsWorthIt({Predict(path, to, load).ert(),
+                                Predict(path, from, load).ert() + DelayToOthers(path, from, load)});
+}
+
+PlacementReview Weigh(const Findings& findings, Placement place) {
+  PlacementReview review{.is_final = !findings.why_fixed.empty(),
+                         .has_new_load = !findings.is_known,
+                         .load = findings.load};
+  if (!findings.load || findings.path.size() < 2) return review;
+  const Workload& load = *findings.load;
+  size_t here = UsualSite(findings.path);
+  if (place != Placement::kRelay) here = place == Placement::kSource ? 0 : findings.path.size() - 1;
+  const std::vector<Site> path = WithoutOwnLoad(findings.path, here, load);
+  const SiteChoice choice = ChooseSite(path, load);
+  const std::optional<Prediction>& staying = choice.predictions[here];
+  const std::optional<Prediction>& moving = choice.predictions[choice.site];
+  const Placement to = PlacementOf(choice.site, path.size());
+  if (choice.site == here || to == place || !staying || !moving) return review;
+  review.better = {moving->ert() + DelayToOthers(path, choice.site, load),
+                   staying->ert() + DelayToOthers(path, here, load)};
+  review.stands_alone = StandsAlone(path, here, choice.site, load);
+  review.choice = {to, ReasonForMove(choice, path, load, here)};
+  return review;
+}
+
 PlacedRequest WithItsReason(PlacedRequest placed) {
   placed.notes.insert(placed.notes.begin(), Cat("placement: ", Describe(placed.choice)));
   return placed;
@@ -105,6 +149,12 @@ void Placer::Place(QueryRequest request, bool only_explains,
                        .is_remote = HasRemote(sources)};
   placed.request = std::move(request);
   const bool is_auto = placed.request.placement == Placement::kAuto;
+  if (const FeedSpec* run = is_auto ? SoleRun(sources) : nullptr) {
+    placed.family = run->family;
+    placed.needs_reviews = placed.choice.reason.empty() && settings_.optimisations.move_queries;
+  } else {
+    placed.request.seam_key = 0;
+  }
   const bool surveys = upstream != nullptr && settings_.optimisations.introspect &&
                        (only_explains || placed.choice.reason.empty());
   const bool says_why = is_auto && placed.is_remote;
@@ -122,6 +172,29 @@ void Placer::Place(QueryRequest request, bool only_explains,
         }
         done(says_why ? WithItsReason(std::move(placed)) : std::move(placed));
       });
+}
+
+void Placer::Review(SurveyRequest survey, Placement place, const Done<PlacementReview>& done) {
+  survey.reviews = true;
+  survey.times_last_link = place == Placement::kSink;
+  costs_.Survey(std::move(survey), [place, done](const absl::StatusOr<Findings>& findings) {
+    done(findings.ok() ? Weigh(*findings, place) : PlacementReview());
+  });
+}
+
+std::optional<PlacedRequest> Placer::Redirect(QueryRequest request, uint64_t family,
+                                              PlacementChoice choice) const {
+  const Sources sources = FindSources(directory_, request);
+  const FeedSpec* const run = SoleRun(sources);
+  if (run == nullptr || run->family != family || run->end) return std::nullopt;
+  if (choice.placement == Placement::kRelay && run->path.size() == 1)
+    choice.placement = Placement::kSource;
+  request.claims[request.text.script.Sources().front()].runs = {run->run};
+  request.stays_here = choice.placement == Placement::kSink;
+  if (choice.placement == Placement::kSource) request.placement = Placement::kSource;
+  request.moved = Describe(choice);
+  return PlacedRequest{
+      .request = std::move(request), .choice = std::move(choice), .is_remote = true};
 }
 
 PlacementChoice Outcome(const PlacedRequest& placed, bool was_shipped) {
@@ -147,13 +220,18 @@ absl::Status Placer::AnswerSurvey(const wire::SurveyT& survey,
   }
   DQUOB_ASSIGN_OR_RETURN(QueryText text,
                          FromWire(survey.query.get(), "query", settings_.options.limits));
-  costs_.Survey({.text = std::move(text), .for_peer = true, .only_explains = survey.compare},
-                [answer](const absl::StatusOr<Findings>& findings) {
-                  if (!findings.ok()) return answer(findings.status());
-                  wire::ReplyT reply;
-                  reply.findings = ToWire(*findings);
-                  answer(std::move(reply));
-                });
+  SurveyRequest request{.text = std::move(text),
+                        .for_peer = true,
+                        .only_explains = survey.compare,
+                        .reviews = survey.reviews,
+                        .tries_again = survey.tries_again};
+  if (survey.known) request.known = FromWire(*survey.known);
+  costs_.Survey(std::move(request), [answer](const absl::StatusOr<Findings>& findings) {
+    if (!findings.ok()) return answer(findings.status());
+    wire::ReplyT reply;
+    reply.findings = ToWire(*findings);
+    answer(std::move(reply));
+  });
   return absl::OkStatus();
 }
 

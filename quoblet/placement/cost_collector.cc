@@ -1,4 +1,4 @@
-// A survey's way up and back. The trial at the origin is in surveyor_trial.cc.
+// A survey's way up and back. The trial at the origin is in cost_collector_trial.cc.
 #include "quoblet/placement/cost_collector.h"
 
 #include <algorithm>
@@ -16,6 +16,8 @@ namespace dquob {
 namespace {
 
 constexpr Nanos kSurveyPatience = std::chrono::seconds(2);
+// Nobody waits for a review, and its answer matters most when it is behind a long queue.
+constexpr Nanos kReviewPatience = std::chrono::seconds(20);
 // The system counts a core's time in hundredths of a second.
 constexpr Nanos kShortestLoadInterval = std::chrono::milliseconds(100);
 constexpr Nanos kLongestLoadInterval = std::chrono::seconds(10);
@@ -73,7 +75,7 @@ void CostCollector::Survey(SurveyRequest request, const Answer& answer) {
   visit->site.digest = AnswerDigest(request.text.script, visit->rules);
   visit->request = std::move(request);
   visit->answer = answer;
-  visit->ahead = under_way_++;
+  if (!visit->request.reviews) visit->ahead = under_way_++;
   Load();  // So that the load is measured while the survey waits.
 
   visit->upstream = Upstream::Of(SoleSupplier(visit->sources));
@@ -86,8 +88,12 @@ void CostCollector::AskUpstream(const std::shared_ptr<Visit>& visit) {
   request.survey = std::make_unique<wire::SurveyT>();
   request.survey->query = ToWire(visit->request.text);
   request.survey->compare = visit->request.only_explains;
+  request.survey->reviews = visit->request.reviews;
+  if (visit->request.known) request.survey->known = ToWire(*visit->request.known);
+  request.survey->tries_again = visit->request.tries_again;
+  const Nanos patience = visit->request.reviews ? kReviewPatience : kSurveyPatience;
   visit->upstream->connection().Call(
-      std::move(request), network_.Now() + kSurveyPatience, [this, visit](const auto& reply) {
+      std::move(request), network_.Now() + patience, [this, visit](const auto& reply) {
         absl::StatusOr<Findings> findings =
             reply.ok() ? FromWire((*reply)->findings.get()) : reply.status();
         if (!findings.ok()) return Finish(visit, findings.status());
@@ -119,25 +125,42 @@ void CostCollector::AddOwnSite(const std::shared_ptr<Visit>& visit) {
 
   const SurveyRequest& request = visit->request;
   site.has_events = request.for_peer && ReceivesAll(*visit->upstream, visit->sources, visit->rules);
-  site.hop = links_.HopFrom(visit->upstream);
-  if (!request.for_peer && !request.only_explains &&
+  site.hop = links_.HopFrom(visit->upstream, !visit->request.reviews);
+  if (!request.for_peer && !request.only_explains && !request.times_last_link &&
       !LastLinkMatters(findings.path, *findings.load)) {
     return Finish(visit);
   }
   links_.Measure(visit->upstream, [this, visit](absl::Status status) {
-    visit->findings.path.back().hop = links_.HopFrom(visit->upstream);
+    Hop& hop = visit->findings.path.back().hop =
+        links_.HopFrom(visit->upstream, !visit->request.reviews);
+    // A link that is too busy to be timed is carrying all that it can.
+    if (visit->request.reviews && !status.ok() && hop.traffic >= 1) {
+      hop.capacity = hop.traffic;
+      return Finish(visit);
+    }
     Finish(visit, std::move(status));
   });
 }
 
+std::string CostCollector::MoveOfOneLike(const Script& script) const {
+  const std::string text = script.Canonical();
+  for (const auto& [id, part] : subscriptions_.parts()) {
+    const QueryRequest& running = part->request();
+    if (running.moved.empty() || !part->in_place() || part->reader().give_way) continue;
+    if (running.text.script.Canonical() == text) return running.moved;
+  }
+  return "";
+}
+
 void CostCollector::Finish(const std::shared_ptr<Visit>& visit, absl::Status status) {
-  --under_way_;
+  if (!visit->request.reviews) --under_way_;
   if (!status.ok()) return visit->answer(std::move(status));
   Findings& findings = visit->findings;
   const SurveyRequest& request = visit->request;
   if (request.only_explains) {
     if (const auto ert = measured_ert_(request.text.script)) findings.measured_ert_ns = ert;
-  } else if (request.for_peer && findings.load && visit->upstream != nullptr) {
+    if (findings.moved.empty()) findings.moved = MoveOfOneLike(request.text.script);
+  } else if (request.for_peer && !request.reviews && findings.load && visit->upstream != nullptr) {
     // A relay does not hear what is chosen, so it allows for the results passing through.
     const Workload& load = *findings.load;
     links_.Expect(visit->upstream, load.rate * load.pass_probability * load.result_bytes);

@@ -24,6 +24,12 @@ struct SurveyRequest {
   Suppliers from;
   bool for_peer = false;
   bool only_explains = false;  // No subscription will follow.
+
+  // These three are as in wire::Survey.
+  bool reviews = false;
+  std::optional<Workload> known;
+  bool tries_again = false;
+  bool times_last_link = false;  // Even if a new subscription's choice could not depend on it.
 };
 
 // Gathers findings. A survey goes up to the channels' origin, which tries the query on recent
@@ -60,11 +66,13 @@ class CostCollector {
   uint64_t AnswerDigest(const Script& script, const std::vector<CompiledRule>& rules) const;
   void AskUpstream(const std::shared_ptr<Visit>& visit);
   void AddOwnSite(const std::shared_ptr<Visit>& visit);
+  std::string MoveOfOneLike(const Script& script) const;
   void Finish(const std::shared_ptr<Visit>& visit, absl::Status status = absl::OkStatus());
 
-  // In surveyor_trial.cc.
+  // In cost_collector_trial.cc.
   void BeginTrial(const std::shared_ptr<Visit>& visit);
   std::string WhyNoTrial(const Visit& visit) const;
+  bool SparesTrial(Visit& visit);
   void RunTrial(const std::shared_ptr<Visit>& visit);
 
   Engine& engine_;
@@ -75,6 +83,7 @@ class CostCollector {
   SampleKeeper samples_;
   LinkProbe links_;
   std::map<std::string, Tried> tried_;  // By canonical text.
+  Instant next_review_trial_ = Instant::min();
 
   std::optional<LoadReading> reading_;
   std::optional<NodeLoad> load_;
@@ -83,7 +92,7 @@ class CostCollector {
   uint64_t started_ = 0;
   uint64_t started_at_reading_ = 0;
   double started_in_load_ = 0;  // Those whose work `load_` shows.
-  size_t under_way_ = 0;
+  size_t under_way_ = 0;        // Reviews bring no new subscriber, and are not counted.
 };
 
 // One survey's passage through this node.

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "query/expr/event_budget.h"
 #include "quoblet/placement/cost_collector.h"
+#include "quoblet/subscriptions/movable.h"
 
 namespace dquob {
 namespace {
@@ -14,6 +15,9 @@ constexpr double kTrialSeconds = 0.01;
 constexpr Nanos kTrialPatience = std::chrono::seconds(1);
 constexpr Nanos kTrialLife = std::chrono::seconds(1);
 constexpr size_t kMostTrialsKept = 256;
+// The trials of running subscriptions, which go on for ever, get this share of one worker.
+constexpr double kShareForReviews = 0.01;
+constexpr Nanos kLeastBetweenReviewTrials = std::chrono::milliseconds(50);
 
 // Its one piece of work is posted to it as a command.
 class OneOffJob final : public Job {
@@ -39,6 +43,8 @@ std::string CostCollector::WhyNoTrial(const Visit& visit) const {
 void CostCollector::BeginTrial(const std::shared_ptr<Visit>& visit) {
   const QueryText& text = visit->request.text;
   visit->findings.no_trial = WhyNoTrial(*visit);
+  visit->findings.why_fixed = WhyFixed(text.script, visit->rules, compiler_.registry());
+  if (visit->findings.why_fixed.empty()) visit->findings.why_fixed = visit->findings.no_trial;
   if (!visit->findings.no_trial.empty()) return AddOwnSite(visit);
 
   const auto tried = tried_.find(text.script.Canonical());
@@ -47,12 +53,27 @@ void CostCollector::BeginTrial(const std::shared_ptr<Visit>& visit) {
     visit->findings.load = tried->second.load;
     return AddOwnSite(visit);
   }
+  if (SparesTrial(*visit)) return AddOwnSite(visit);
   for (const auto& [name, source] : visit->sources) {
     samples_.Sample(*source.runs.front().local, [this, visit](ChannelSample sample) {
       visit->samples.push_back(std::move(sample));
       if (visit->samples.size() == visit->sources.size()) RunTrial(visit);
     });
   }
+}
+
+// Whether it is a review that is to do without a trial.
+bool CostCollector::SparesTrial(Visit& visit) {
+  const SurveyRequest& request = visit.request;
+  if (!request.reviews) return false;
+  if ((request.tries_again || !request.known) && network_.Now() >= next_review_trial_) {
+    next_review_trial_ = network_.Now() + kLeastBetweenReviewTrials;
+    return false;
+  }
+  visit.findings.load = request.known;
+  visit.findings.is_known = request.known.has_value();
+  if (!request.known) visit.findings.no_trial = "other queries have had the time for trials";
+  return true;
 }
 
 void CostCollector::RunTrial(const std::shared_ptr<Visit>& visit) {
@@ -65,6 +86,13 @@ void CostCollector::RunTrial(const std::shared_ptr<Visit>& visit) {
     const std::shared_ptr<Visit> own = std::exchange(*waiting, nullptr);
     if (own == nullptr) return;
     own->findings.load = load;
+    if (own->request.reviews) {
+      const std::chrono::duration<double> spent =
+          load ? std::chrono::duration<double>(load->events * WorkPerEvent(*load)) : kTrialPatience;
+      next_review_trial_ =
+          std::max(next_review_trial_,
+                   network_.Now() + std::chrono::duration_cast<Nanos>(spent / kShareForReviews));
+    }
     if (load) {
       in_trials_ += load->events * WorkPerEvent(*load);
       if (tried_.size() >= kMostTrialsKept) tried_.clear();

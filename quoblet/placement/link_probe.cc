@@ -32,11 +32,11 @@ LinkProbe::Known& LinkProbe::Find(const std::shared_ptr<Upstream>& node) {
   return known;
 }
 
-Hop LinkProbe::HopFrom(const std::shared_ptr<Upstream>& node) {
+Hop LinkProbe::HopFrom(const std::shared_ptr<Upstream>& node, bool looks_ahead) {
   const Known& known = Find(node);
   const LinkFigures figures = LinkTo(*node).InboundFigures();
   return {.capacity = clock_.Now() < known.lapses ? std::max(known.capacity, figures.rate_in) : 0,
-          .traffic = figures.rate_in + std::max(known.expected_total, 0.0),
+          .traffic = figures.rate_in + (looks_ahead ? std::max(known.expected_total, 0.0) : 0),
           .delay = figures.bare_delay_ns * 1e-9};
 }
 
@@ -50,7 +50,8 @@ void LinkProbe::Measure(const std::shared_ptr<Upstream>& node, const Done<>& don
   Known& known = Find(node);
   if (clock_.Now() < known.lapses) return done(absl::OkStatus());
   known.waiting.push_back(done);
-  if (known.waiting.size() == 1) Try(node, {.round_trip = 2 * HopFrom(node).delay});
+  if (known.waiting.size() == 1)
+    Try(node, {.round_trip = 2 * HopFrom(node, /*looks_ahead=*/false).delay});
 }
 
 void LinkProbe::Try(const std::shared_ptr<Upstream>& node, Attempt attempt) {

@@ -25,8 +25,9 @@ class LinkProbe {
  public:
   explicit LinkProbe(const TimeSource& clock) : clock_(clock) {}
 
-  // With no capacity, unless that has been measured lately.
-  Hop HopFrom(const std::shared_ptr<Upstream>& node);
+  // With no capacity, unless that has been measured lately. `looks_ahead` adds the traffic that
+  // Expect has announced, some of which may have been measured too.
+  Hop HopFrom(const std::shared_ptr<Upstream>& node, bool looks_ahead);
 
   // Measures the capacity, unless that has been done lately.
   void Measure(const std::shared_ptr<Upstream>& node, const Done<>& done);

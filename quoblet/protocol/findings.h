@@ -13,9 +13,12 @@ namespace dquob {
 struct Findings {
   std::vector<Site> path;  // From the origin to the node that has them.
   std::optional<Workload> load;
-  std::string no_trial;  // Why there is no `load`.
-  // Of a running subscription with the same text, if one was looked for.
+  std::string no_trial;   // Why there is no `load`.
+  bool is_known = false;  // `load` came with the survey, and no trial was run.
+  std::string why_fixed;  // Why the query cannot be moved once it runs, if it cannot.
+  // These two are of a running subscription with the same text, if one was looked for.
   std::optional<double> measured_ert_ns;
+  std::string moved;
 };
 
 }  // namespace dquob

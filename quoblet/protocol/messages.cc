@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "channels/session/clock_map.h"
 #include "query/list_parameters.h"
+#include "quoblet/protocol/remark.h"
 #include "schemas/limit_table.h"
 
 namespace dquob {
@@ -205,6 +206,8 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
   result->succeeds.assign(request.succeeds.begin(), request.succeeds.end());
   result->purpose = static_cast<wire::Purpose>(request.purpose);
   result->continues = request.continues;
+  result->seam_key = request.seam_key;
+  result->moved = request.moved;
   for (const auto& [channel, claim] : request.claims) {
     wire::ClaimT& copy = *result->claims.emplace_back(std::make_unique<wire::ClaimT>());
     copy.channel = channel;
@@ -248,7 +251,9 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
                       .purpose = static_cast<QueryRequest::Purpose>(stream.purpose),
                       .claims = std::move(claims),
                       .columns = std::move(columns),
-                      .continues = stream.continues};
+                      .continues = stream.continues,
+                      .seam_key = stream.seam_key,
+                      .moved = AsRemark(stream.moved)};
 }
 
 std::unique_ptr<wire::AwaitT> ToWire(const Await& await, uint64_t sender) {

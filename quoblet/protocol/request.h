@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "channels/overflow.h"
+#include "channels/seam.h"
 #include "dquob/parameter.h"
 #include "dquob/subscription.h"
 #include "query/script.h"
@@ -49,12 +50,21 @@ struct QueryRequest {
   std::optional<std::set<std::string>> columns;
   std::vector<uint64_t> succeeds;
   bool continues = false;  // Its reader is not new to the channel.
+
+  // These two are as in wire::Stream.
+  uint64_t seam_key = 0;
+  std::string moved;
 };
+
+// As QueueLimits::seam_key.
+inline uint64_t SeamsOf(const QueryRequest& request) {
+  return request.purpose == QueryRequest::Purpose::kSharedFetch ? kEverySeam : request.seam_key;
+}
 
 // Those of the stream that carries its results between two nodes.
 inline QueueLimits StreamLimits(const QueryRequest& request) {
   return {request.overflow.value_or(Overflow::kDrop), request.queue_bytes, request.yields,
-          request.window_bytes};
+          request.window_bytes, SeamsOf(request)};
 }
 
 // No producer waits for room on behalf of a reader that has asked not to block it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "quoblet/protocol/findings.h"
+#include "quoblet/protocol/remark.h"
 
 namespace dquob {
 namespace {
@@ -149,6 +150,12 @@ Costs FromWire(const std::unique_ptr<wire::CostsT>& costs) {
 
 }  // namespace
 
+std::unique_ptr<wire::WorkloadT> ToWire(const Workload& load) {
+  return std::make_unique<wire::WorkloadT>(CopyWorkload<wire::WorkloadT>(load));
+}
+
+Workload FromWire(const wire::WorkloadT& load) { return CopyWorkload<Workload>(load); }
+
 std::unique_ptr<wire::FindingsT> ToWire(const Findings& findings) {
   auto result = std::make_unique<wire::FindingsT>();
   for (const Site& site : findings.path) {
@@ -158,10 +165,10 @@ std::unique_ptr<wire::FindingsT> ToWire(const Findings& findings) {
     copy.link_traffic = site.hop.traffic;
     copy.link_delay = site.hop.delay;
   }
-  if (findings.load) {
-    result->workload =
-        std::make_unique<wire::WorkloadT>(CopyWorkload<wire::WorkloadT>(*findings.load));
-  }
+  if (findings.load) result->workload = ToWire(*findings.load);
+  result->is_known = findings.is_known;
+  result->why_fixed = findings.why_fixed;
+  result->moved = findings.moved;
   result->no_trial = findings.no_trial;
   CopyOptional(findings.measured_ert_ns, result->measured_ert_ns);
   return result;
@@ -171,14 +178,17 @@ absl::StatusOr<Findings> FromWire(const wire::FindingsT* findings) {
   if (findings == nullptr || findings->sites.empty()) {
     return absl::DataLossError("the peer sent malformed findings");
   }
-  Findings result{.no_trial = findings->no_trial};
+  Findings result{.no_trial = findings->no_trial,
+                  .is_known = findings->is_known,
+                  .why_fixed = AsRemark(findings->why_fixed),
+                  .moved = AsRemark(findings->moved)};
   for (const std::unique_ptr<wire::SiteT>& site : findings->sites) {
     result.path.push_back(CopySite<Site>(*site));
     result.path.back().hop = {.capacity = site->link_capacity >= 1 ? Sane(site->link_capacity) : 0,
                               .traffic = Sane(site->link_traffic),
                               .delay = Sane(site->link_delay)};
   }
-  if (findings->workload) result.load = CopyWorkload<Workload>(*findings->workload);
+  if (findings->workload) result.load = FromWire(*findings->workload);
   CopyOptional(findings->measured_ert_ns, result.measured_ert_ns);
   return result;
 }
@@ -209,6 +219,7 @@ std::unique_ptr<wire::StatsT> ToWire(const NodeStats& stats) {
     row.text = subscriber.text;
     row.on_slow = subscriber.on_slow;
     row.id = subscriber.id;
+    row.moved = subscriber.moved;
     row.costs = ToWire(subscriber.costs);
   }
   for (const WindowStats& window : stats.windows) {
@@ -241,6 +252,7 @@ absl::StatusOr<NodeStats> FromWire(const wire::StatsT* stats) {
   for (const auto& row : stats->subscribers) {
     result.subscribers.push_back({row->peer, row->text, row->on_slow, FromWire(row->counters)});
     result.subscribers.back().id = row->id;
+    result.subscribers.back().moved = AsRemark(row->moved);
     result.subscribers.back().costs = FromWire(row->costs);
   }
   for (const auto& row : stats->windows) result.windows.push_back(CopyWindow<WindowStats>(*row));

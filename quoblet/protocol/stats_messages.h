@@ -11,6 +11,10 @@
 namespace dquob {
 
 struct Findings;
+struct Workload;
+
+std::unique_ptr<wire::WorkloadT> ToWire(const Workload& load);
+Workload FromWire(const wire::WorkloadT& load);
 
 std::unique_ptr<wire::FindingsT> ToWire(const Findings& findings);
 absl::StatusOr<Findings> FromWire(const wire::FindingsT* findings);

@@ -142,7 +142,8 @@ int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
 bool HostedChannel::OnMark(uint64_t id, const Item& mark) {
   if (const Gap* gap = mark.gap()) {
     // A producer only ever reports losses, whatever its bytes say.
-    return gap->reason == kLateJoin || channel_->Forward(Gap{gap->reason, gap->count, gap->detail});
+    return gap->reason == kLateJoin || gap->reason == kSeam ||
+           channel_->Forward(Gap{gap->reason, gap->count, gap->detail});
   }
   const auto found = members_.find(id);
   if (found == members_.end()) return true;

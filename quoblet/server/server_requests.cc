@@ -34,7 +34,10 @@ Done<absl::StatusOr<Texts>> ReplyingWithTexts(Done<absl::StatusOr<wire::ReplyT>>
 // A survey's comparison tells that somebody is running a query with that text.
 Done<absl::StatusOr<wire::ReplyT>> WithoutComparison(Done<absl::StatusOr<wire::ReplyT>> answer) {
   return [answer = std::move(answer)](absl::StatusOr<wire::ReplyT> reply) {
-    if (reply.ok() && reply->findings) reply->findings->measured_ert_ns = flatbuffers::nullopt;
+    if (reply.ok() && reply->findings) {
+      reply->findings->measured_ert_ns = flatbuffers::nullopt;
+      reply->findings->moved.clear();
+    }
     answer(std::move(reply));
   };
 }
@@ -90,15 +93,20 @@ absl::Status Server::Revise(Peer& peer, const wire::ReviseT& request, const Answ
   if (part == nullptr || !part->in_place()) {
     return absl::FailedPreconditionError("the stream has ended");
   }
+  const Done<> done = [answer](const absl::Status& status) {
+    if (!status.ok()) return answer(status);
+    answer(wire::ReplyT());
+  };
+  if (request.seam) {
+    part->PutSeam({request.seam->key, request.seam->serial}, done);
+    return absl::OkStatus();
+  }
   DQUOB_RETURN_IF_ERROR(CheckQueryBytes(0, request.parameters, node_.settings.options.limits));
   DQUOB_ASSIGN_OR_RETURN(const Parameters parameters, FromWire(request.parameters));
   if (request.progress) part->WantProgress();
   if (!request.stalled_reader.empty())
     node_.stalls.OnStalledBehind(id->second, request.stalled_reader, request.stalled_reader_yields);
-  part->SetParameters(parameters, [answer](const absl::Status& status) {
-    if (!status.ok()) return answer(status);
-    answer(wire::ReplyT());
-  });
+  part->SetParameters(parameters, done);
   return absl::OkStatus();
 }
 

@@ -133,7 +133,9 @@ NodeStats StatsScreen::Pass(NodeStats stats) const {
     return OfSubscription(one.id) == Sight::kNothing;
   });
   for (SubscriberStats& subscriber : stats.subscribers) {
-    if (OfSubscription(subscriber.id) != Sight::kAll) subscriber.text.clear();
+    if (OfSubscription(subscriber.id) == Sight::kAll) continue;
+    subscriber.text.clear();
+    subscriber.moved.clear();
   }
   std::erase_if(stats.windows, [&](const WindowStats& one) { return !SeesPartsOf(one.rule_name); });
   std::erase_if(stats.links, [&](const LinkStats& one) { return !SeesLink(one.id); });

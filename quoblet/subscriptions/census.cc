@@ -35,6 +35,9 @@ void Census::AddIds(const SubscriptionPart& part, std::set<uint64_t>& ids) const
       behind && !part.source_names().empty() ? behind(part.source_names().front()) : nullptr;
   if (named != nullptr && !named->empty()) {
     ids.insert(named->begin(), named->end());
+  } else if (part.seam_key() != 0 && !behind) {
+    // A subscriber has two streams while it is being moved.
+    ids.insert(part.seam_key());
   } else {
     ids.insert(network_.node_id + part.reader().subscriber);
   }

@@ -9,6 +9,7 @@
 #include "query/push/trim.h"
 #include "quoblet/client/fetch.h"
 #include "quoblet/client/upstream.h"
+#include "quoblet/subscriptions/movable.h"
 
 namespace dquob {
 namespace {
@@ -61,6 +62,9 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
   route.limits.bytes = request.queue_bytes;
   route.limits.yields =
       route.limits.overflow == Overflow::kBlock && (!request.overflow || request.yields);
+  if (SeamsOf(request) != 0 &&
+      WhyFixed(request.text.script, route.rules, compiler.registry()).empty())
+    route.limits.seam_key = SeamsOf(request);
 
   // Under `auto`, a relay that lacks a function lets the nodes before it try.
   const bool passes_on = !rules.ok() && request.placement == Placement::kAuto;
@@ -122,7 +126,9 @@ QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {
           .queue_bytes = route.limits.bytes,
           .yields = route.limits.yields,
           .progress = request.progress,
-          .claims = std::move(claims)};
+          .claims = std::move(claims),
+          .seam_key = route.limits.seam_key,
+          .moved = request.moved};
 }
 
 }  // namespace dquob

@@ -66,6 +66,10 @@ void StallWatch::Review() {
     if (!taken) continue;
     const Backlog& backlog = backlogs_[id] = Renewed(before, id, *taken);
     if (!Starves(*part, HeldUpBy(*part), waiting)) continue;
+    if (const auto& give_way = part->reader().give_way) {
+      give_way();
+      continue;
+    }
     const auto& tell = part->reader().tell_holding_up;
     if ((tell ? tell() : env_.Now() - backlog.since) >= kPatience) {
       Resolve(id, *part, part->reader().peer, part->may_yield());

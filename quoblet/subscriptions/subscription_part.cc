@@ -171,6 +171,11 @@ void SubscriptionPart::Review() {
   if (reader_.watch == nullptr || (state != State::kRunning && state != State::kForwarding)) return;
   const InputWatch::News news = is_shipped() ? reader_.watch->Review({}, shipped_->upstream())
                                              : reader_.watch->Review(local_->sources());
+  if (news.has_grown) {
+    successors_fault_ =
+        absl::UnavailableError(Cat("another node began to offer '", source_names_.front(),
+                                   "' while the query was being moved"));
+  }
   if (!news.fault.ok()) return BreakOff(news.fault);
   if (request_.follows && OutlivesAnInput(news)) {
     BreakOff(absl::UnavailableError(Cat("'", *news.restarted.begin(), "' has started again")));
@@ -188,6 +193,7 @@ bool SubscriptionPart::OutlivesAnInput(const InputWatch::News& news) const {
 
 void SubscriptionPart::BreakOff(const absl::Status& why) {
   if (!lifecycle_.On(Input::kBreakOff).end_results) return;
+  successors_fault_ = why;
   if (reader_.watch != nullptr) reader_.watch->NoteRunsFollowed();
   if (shipped_ != nullptr) return shipped_->Fail(why);
   sink_->EndAtSeal(why);
@@ -246,6 +252,22 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   std::move(batch).Send(engine_.env.clock().After(engine_.settings.options.lease), done);
 }
 
+void SubscriptionPart::PutSeam(Seam seam, const Done<>& done) {
+  if (seam_key() == 0 || (seam_key() != seam.key && seam_key() != kEverySeam))
+    return done(absl::FailedPreconditionError("the stream does not carry that seam"));
+  if (shipped_ != nullptr) return shipped_->PutSeam(seam, done);
+  if (local_ == nullptr) return done(absl::FailedPreconditionError("the stream has ended"));
+  local_->sources().begin()->second->PutSeam(seam, done);
+}
+
+void SubscriptionPart::TakePlaceOf(const SubscriptionPart& earlier) {
+  reader_.watch = earlier.reader_.watch;
+  reader_.give_way = nullptr;
+  // The watch gives each piece of news only once.
+  if (!earlier.successors_fault_.ok()) return BreakOff(earlier.successors_fault_);
+  Review();
+}
+
 void SubscriptionPart::Yield() {
   if (sink_ != nullptr) sink_->Yield();
 }
@@ -271,7 +293,8 @@ SubscriberStats SubscriptionPart::Stats() const {
   return {.peer = reader_.peer,
           .text = request_.text.script.Canonical(),
           .on_slow = NameOf(sink_ != nullptr ? sink_->overflow() : limits_.overflow),
-          .counters = local_ != nullptr ? local_->counters() : Counters()};
+          .counters = local_ != nullptr ? local_->counters() : Counters(),
+          .moved = request_.moved};
 }
 
 }  // namespace dquob

@@ -38,6 +38,9 @@ class SubscriptionPart {
     // For a reader on another node: tells that node that it holds up other readers, and gives how
     // long it has been silent.
     std::function<Nanos()> tell_holding_up;
+    // Set while the part only stands by to take another's place, and has no reader yet. It is
+    // called if the part holds up other readers, and must not erase it.
+    std::function<void()> give_way;
   };
 
   SubscriptionPart(Engine& engine, const RuleCompiler& compiler, SharedQueries& shared_queries,
@@ -78,6 +81,12 @@ class SubscriptionPart {
 
   void SetParameters(const Parameters& changes, const Done<>& done);
   void WantProgress();
+  // Not 0 if its results carry the seams with this key, so that it can be moved.
+  uint64_t seam_key() const { return limits_.seam_key; }
+  // As Feed::PutSeam, for its channel. It refuses a seam that its results would not carry.
+  void PutSeam(Seam seam, const Done<>& done);
+  // Its reader has come over from `earlier`, which is about to be erased.
+  void TakePlaceOf(const SubscriptionPart& earlier);
   // Takes in the runs that have joined its channels, or else ends as a loss.
   void Review();
 
@@ -105,11 +114,12 @@ class SubscriptionPart {
   const RuleCompiler& compiler_;
   SharedQueries& shared_queries_;
   QueryRequest request_;
-  const Reader reader_;
+  Reader reader_;
   const std::vector<std::string> source_names_;
   const bool only_watches_;
 
   PartLifecycle lifecycle_;
+  absl::Status successors_fault_;  // What a part that took its place would fail to hear of.
   QueueLimits limits_;
   Schema schema_;
   std::string time_field_;

@@ -10,6 +10,7 @@ test_sources += files(
   'link_meter_test.cc',
   'pace_test.cc',
   'ring_link_test.cc',
+  'seam_test.cc',
   'shared_batches_test.cc',
   'socket_test.cc',
   'stream_test.cc',

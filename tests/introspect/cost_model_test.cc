@@ -51,6 +51,47 @@ TEST(CostModel, AtRestErtIsThePapersSum) {
   EXPECT_DOUBLE_EQ(WorkPerEvent(load), 3e-3);
 }
 
+TEST(CostModel, ARunningQueryIsNotChargedTwiceForItsOwnLoad) {
+  const Workload load = Reducing(250e3, 100e3, 20e-3);
+  const std::vector<Site> idle = PathOf({kSlowHop, kFastHop});
+  for (size_t site = 0; site < idle.size(); ++site) {
+    std::vector<Site> running = idle;
+    running[site].utilisation = 0.2;
+    for (size_t i = 0; i < running.size(); ++i) {
+      running[i].subscribers = 1;
+      running[i].hop.traffic = i == 0 ? 0 : i <= site ? 2.5e6 : 1e6;
+      running[i].has_events = i == 1 && site > 0;
+    }
+    const std::vector<Site> rest = WithoutOwnLoad(running, site, load);
+    for (size_t other = 0; other < idle.size(); ++other) {
+      EXPECT_NEAR(Predict(rest, other, load).ert(), Predict(idle, other, load).ert(), 1e-9)
+          << site << " " << other;
+    }
+  }
+}
+
+TEST(CostModel, ARelaysCopyOutlastsOneOfSeveralSubscribers) {
+  std::vector<Site> path = PathOf({kSlowHop, kFastHop});
+  path[1].subscribers = 2;
+  path[1].has_events = true;
+  path[1].hop.traffic = 2.5e6;
+  const Site relay = WithoutOwnLoad(path, 1, Reducing(250e3, 100e3, 1e-3))[1];
+  EXPECT_TRUE(relay.has_events);
+  EXPECT_EQ(relay.hop.traffic, 2.5e6);
+  EXPECT_EQ(relay.subscribers, 1);
+}
+
+TEST(CostModel, ResultsThatPassARelayByDelayEachOfItsSubscribers) {
+  std::vector<Site> path = PathOf({kSlowHop, kFastHop});
+  const Workload load = Reducing(250e3, 250e3, 1e-3);
+  path[1].subscribers = 3;
+  EXPECT_EQ(DelayToOthers(path, 0, load), 0);
+  path[1].has_events = true;
+  // An event takes 20 ms, and the results fill a fifth of the link.
+  EXPECT_NEAR(DelayToOthers(path, 0, load), 3 * 20e-3 * 0.2 / (2 * 0.8), 1e-9);
+  EXPECT_EQ(DelayToOthers(path, 1, load), 0);
+}
+
 TEST(CostModel, TransferTimeIsThatOfASimulatedQueue) {
   for (const double rate : {10.0, 50.0, 80.0}) {
     std::mt19937 random(7);

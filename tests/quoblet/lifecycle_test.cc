@@ -1,11 +1,13 @@
-// The five state machines, alone: the usual path of each, and what no order of inputs may do.
+// The six state machines, alone: the usual path of each, and what no order of inputs may do.
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "channels/session/connection_lifecycle.h"
 #include "quoblet/client/segment_lifecycle.h"
+#include "quoblet/placement/move_lifecycle.h"
 #include "quoblet/rules/rule_lifecycle.h"
 #include "quoblet/server/producer_lifecycle.h"
 #include "quoblet/subscriptions/part_lifecycle.h"
@@ -144,6 +146,45 @@ TEST(Lifecycle, APartsResultsAreHandedOverOrEndedButNotBoth) {
     return TimesDone(history, &M::Effects::hand_over) +
                TimesDone(history, &M::Effects::end_results) <=
            1;
+  });
+}
+
+TEST(MoveLifecycle, AMoveIsOpenedSoughtOfferedAndConcluded) {
+  using Input = MoveLifecycle::Input;
+  using Effects = MoveLifecycle::Effects;
+  MoveLifecycle machine;
+  EXPECT_EQ(machine.On(Input::kDue), Effects{.review = true});
+  EXPECT_EQ(machine.On(Input::kMove), Effects{.open = true});
+  const uint64_t turn = machine.turn();
+  EXPECT_EQ(machine.On(Input::kOpened), Effects{.seek = true});
+  EXPECT_EQ(machine.On(Input::kSeamFound), Effects{.offer = true});
+  EXPECT_EQ(machine.turn(), turn);
+  EXPECT_EQ(machine.On(Input::kOver), (Effects{.conclude = true, .rest = true}));
+  EXPECT_NE(machine.turn(), turn);
+}
+
+TEST(MoveLifecycle, NothingMovesUntilEveryChangeOfParametersIsOver) {
+  using Input = MoveLifecycle::Input;
+  MoveLifecycle machine;
+  machine.On(Input::kMove);
+  EXPECT_TRUE(machine.On(Input::kHold).conclude);
+  EXPECT_FALSE(machine.On(Input::kHold).conclude);
+  EXPECT_FALSE(machine.On(Input::kRelease).rest);
+  EXPECT_FALSE(machine.On(Input::kMove).open);
+  EXPECT_TRUE(machine.On(Input::kRelease).rest);
+  EXPECT_TRUE(machine.On(Input::kMove).open);
+}
+
+TEST(MoveLifecycle, EachMoveIsConcludedOnceBeforeAnythingElseBegins) {
+  ForEveryHistory<MoveLifecycle>(MoveLifecycle::Input::kStop, [](const auto& history) {
+    int steps = 0;  // Of the move that is under way.
+    for (const MoveLifecycle::Effects& effects : history) {
+      if (effects.conclude && std::exchange(steps, 0) == 0) return false;
+      if ((effects.rest || effects.review || effects.open) && steps != 0) return false;
+      if ((effects.seek && steps != 1) || (effects.offer && steps != 2)) return false;
+      if (effects.open || effects.seek || effects.offer) ++steps;
+    }
+    return true;
   });
 }
 

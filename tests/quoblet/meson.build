@@ -5,6 +5,8 @@ test_sources += files(
   'key_list_test.cc',
   'lifecycle_test.cc',
   'limits_test.cc',
+  'move_policy_test.cc',
+  'moves_test.cc',
   'optimisations_test.cc',
   'protocol_test.cc',
   'push_back_test.cc',

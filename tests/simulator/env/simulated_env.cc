@@ -59,6 +59,17 @@ std::shared_ptr<LocalPort> SimulatedEnv::NewLocalPort(Network& /*network*/) {
   return shares_memory_ ? NewSimulatedPort(network_, host_) : nullptr;
 }
 
+LoadReading SimulatedEnv::ReadLoad() {
+  const std::chrono::duration<double> elapsed = Now() - std::exchange(load_.at, Now());
+  if (is_busy_) load_.machine += elapsed.count() * static_cast<double>(load_.cores);
+  return load_;
+}
+
+void SimulatedEnv::SetBusy(bool is_busy) {
+  ReadLoad();
+  is_busy_ = is_busy;
+}
+
 absl::StatusOr<std::unique_ptr<Doorbell>> SimulatedEnv::NewDoorbell() {
   return std::make_unique<SimulatedDoorbell>(host_->loop, clock_);
 }

@@ -48,11 +48,15 @@ class SimulatedEnv final : public Env {
   std::shared_ptr<LocalPort> NewLocalPort(Network& network) override;
   uint64_t RandomId() override { return dice_.Next() | 1; }
   absl::StatusOr<std::unique_ptr<Doorbell>> NewDoorbell() override;
-  LoadReading ReadLoad() override { return {.at = Now(), .cores = 4}; }
-  double ThreadSeconds() override { return thread_seconds_ += 1e-6; }
+  LoadReading ReadLoad() override;
+  double ThreadSeconds() override { return thread_seconds_ += thread_step_; }
   bool Omits(Safeguard safeguard) const override { return omitted_.contains(safeguard); }
 
   Host& host() { return *host_; }
+  // From now on other programs keep all the machine's cores busy, or none.
+  void SetBusy(bool is_busy);
+  // What ThreadSeconds gains at each call, and so what an event costs in a trial.
+  void SetThreadStep(double seconds) { thread_step_ = seconds; }
 
  private:
   SimulatedNetwork& network_;
@@ -63,6 +67,9 @@ class SimulatedEnv final : public Env {
   SimulatedTransport transport_;
   const std::set<Safeguard> omitted_;
   double thread_seconds_ = 0;
+  double thread_step_ = 1e-6;
+  LoadReading load_{.at = Now(), .cores = 4};
+  bool is_busy_ = false;
 };
 
 }  // namespace dquob::sim
