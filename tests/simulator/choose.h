@@ -12,9 +12,11 @@ namespace dquob::sim {
 
 Scenario ChooseScenario(uint64_t seed);
 
-// Its steps, in order: who is there and what each reads; when each acts; and what goes wrong.
+// Its steps, in order: who is there and what each reads; when each acts; whose query is moved; and
+// what goes wrong.
 void ChooseTopology(Dice& dice, Scenario& scenario);
 void ChooseSchedule(Dice& dice, Scenario& scenario);
+void ChooseMoves(Dice& dice, Scenario& scenario);
 void ChooseFaults(Dice& dice, Scenario& scenario);
 
 // A channel or a rule, as a query sees it.

@@ -153,6 +153,8 @@ Scenario ChooseScenario(uint64_t seed) {
   Scenario scenario;
   ChooseTopology(dice, scenario);
   ChooseSchedule(dice, scenario);
+  Dice for_moves(seed, "moves");
+  ChooseMoves(for_moves, scenario);
   ChooseFaults(dice, scenario);
   return scenario;
 }

@@ -27,6 +27,14 @@ constexpr std::array<CoverageRow, static_cast<size_t>(Covered::kCount)> kCoverag
     {"  with several producers of one name", 10},
     {"  as a later run", 20},
     {"  after faults had healed", 5},
+    {"  although the query was moved", 20},
+    {"readers that were moved between two of their rows", 30},
+    {"  behind a relay", 10},
+    {"  through a rule", 4},
+    {"  with several producers of one name", 2},
+    {"  and changed their parameters", 8},
+    {"  in a seed with faults", 10},
+    {"readers with a move that was called off", 40},
 }};
 
 }  // namespace

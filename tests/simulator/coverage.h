@@ -26,6 +26,14 @@ enum class Covered : uint8_t {
   kStrictOnSeveralProducers,
   kStrictOnLaterRun,
   kStrictAfterFaults,
+  kStrictAndMoved,
+  kMoved,
+  kMovedBehindRelay,
+  kMovedOnRule,
+  kMovedOnSeveralProducers,
+  kMovedAndChanged,
+  kMovedAmidFaults,
+  kMovesCalledOff,
   kCount,
 };
 

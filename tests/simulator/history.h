@@ -54,6 +54,11 @@ struct History {
     Nanos ended = kNotYet;
     absl::Status end;          // Or why Subscribe failed.
     bool was_stopped = false;  // By a fault.
+
+    // When each change of `$edition` returned, from the value 1 on; kNotYet if it failed.
+    std::vector<Nanos> editions;
+    size_t moves_begun = 0;
+    std::vector<size_t> moves;  // For each that was made, the rows before it.
   };
 
   std::vector<std::vector<Run>> runs;  // By producer, and then by round.

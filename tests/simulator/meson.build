@@ -12,6 +12,7 @@ test_sources += files('env_test.cc')
 node_simulator_bundles = {
   'scenario': files(
     'choose_faults.cc',
+    'choose_moves.cc',
     'choose_query.cc',
     'choose_schedule.cc',
     'choose_topology.cc',

@@ -52,7 +52,9 @@ void AnswerRound(size_t round, const Scenario& scenario, const History& history,
   for (const Scenario::Reader& reader : scenario.readers) {
     std::string text;
     for (const size_t rule : reader.query.rules) text += scenario.rules[rule].Statement();
-    subscriptions.push_back(node.Subscribe(text + reader.query.text).value());
+    SubscribeOptions options;
+    if (reader.has_edition) options.parameters = {{"edition", int64_t{0}}};
+    subscriptions.push_back(node.Subscribe(text + reader.query.text, options).value());
   }
   for (size_t i = 0; i < publishers.size(); ++i) {
     for (const Reading& reading : PublishedOn(scenario.channels[i], round, scenario, history)) {

@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "base/status.h"
+#include "quoblet/api/handles.h"
+#include "quoblet/subscriptions/placement_name.h"
 #include "tests/simulator/actors.h"
 
 namespace dquob::sim {
@@ -13,6 +16,7 @@ SubscribeOptions OptionsOf(const Scenario::Reader& plan) {
                            .timeout = absl::FromChrono(plan.timeout),
                            .rejoin = absl::FromChrono(plan.rejoin),
                            .follow = plan.follow};
+  if (plan.has_edition) options.parameters = {{"edition", int64_t{0}}};
   if (plan.from_upstreams) return options;
   for (const std::string& node : plan.from) options.from.push_back(EndpointOf(node));
   return options;
@@ -22,7 +26,13 @@ SubscribeOptions OptionsOf(const Scenario::Reader& plan) {
 void TakeItems(Cluster& cluster, const std::string& name, Subscription& subscription,
                History::Reader& history) {
   while (history.ended == kNotYet) {
+    const PlacementChoice* const before = &subscription.placement();
     const absl::StatusOr<Item> item = subscription.Next(absl::ZeroDuration());
+    const PlacementChoice& place = subscription.placement();
+    if (&place != before && place.reason.starts_with("it was ")) {
+      history.moves.push_back(history.rows.size());
+      cluster.Note(name, Cat("now runs ", Describe(place)));
+    }
     if (absl::IsDeadlineExceeded(item.status())) return;
     if (!item.ok() || item->end() != nullptr) {
       history.ended = cluster.world.now();
@@ -35,6 +45,25 @@ void TakeItems(Cluster& cluster, const std::string& name, Subscription& subscrip
       history.gaps.push_back({history.rows.size(), gap->count});
       cluster.Note(name, Cat("Gap: ", gap->ToString()));
     }
+  }
+}
+
+void Act(Cluster& cluster, const Scenario::Reader& plan, const Machine& machine,
+         Subscription& subscription, History::Reader& history) {
+  const auto is_over = [&] { return machine.must_stop || history.ended < kNotYet; };
+  for (const Scenario::Action& action : plan.actions) {
+    cluster.world.processes.Sleep(std::max(action.at - cluster.world.now(), Nanos(0)), is_over);
+    if (is_over()) return;
+    if (action.move_to) {
+      const absl::Status begun = BeginMove(subscription, *action.move_to);
+      history.moves_begun += cluster.Note(plan.name, Describe(action), begun) ? 1 : 0;
+      continue;
+    }
+    history.editions.push_back(kNotYet);
+    const absl::Status changed =
+        subscription.SetParameters({{"edition", int64_t{std::ssize(history.editions)}}});
+    if (cluster.Note(plan.name, Describe(action), changed))
+      history.editions.back() = cluster.world.now();
   }
 }
 
@@ -55,6 +84,7 @@ void Read(Cluster& cluster, size_t reader) {
     };
     take();
     machine->env->loop().Observe(take);
+    Act(cluster, plan, *machine, *subscription, history);
     cluster.WaitUntil([&] { return history.ended < kNotYet; }, *machine);
     machine->env->loop().Observe(nullptr);
     subscription->Close();

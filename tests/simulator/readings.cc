@@ -1,5 +1,6 @@
 #include "tests/simulator/readings.h"
 
+#include "base/status.h"
 #include "dquob/record_builder.h"
 #include "dquob/value_view.h"
 
@@ -20,7 +21,9 @@ Record ToRecord(const Reading& reading) {
 }
 
 Row ToRow(const Event& event) {
-  return {event.record["id"].Get<int64_t>().value_or(-1), event.record.ToJson()};
+  const int64_t id = event.record["id"].Get<int64_t>().value_or(-1);
+  const absl::StatusOr<int64_t> edition = event.record["edition"].Get<int64_t>();
+  return edition.ok() ? Row{id, Cat("event ", id), *edition} : Row{id, event.record.ToJson()};
 }
 
 }  // namespace dquob::sim

@@ -29,10 +29,11 @@ struct Row {
   size_t round() const { return static_cast<size_t>(id / 1000); }
   size_t producer() const { return static_cast<size_t>(id / 100 % 10); }
   size_t index() const { return static_cast<size_t>(id % 100); }
-  bool operator==(const Row&) const = default;
+  bool operator==(const Row& other) const { return id == other.id && text == other.text; }
 
   int64_t id = -1;
   std::string text;
+  int64_t edition = 0;  // The column of that name, which is no part of `text`.
 };
 
 const Schema& ReadingSchema();

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "quoblet/subscriptions/placement_name.h"
 #include "tests/simulator/env/trace.h"
 
 namespace dquob::sim {
@@ -39,12 +40,14 @@ std::string DescribeDeployment(const Scenario& scenario, const Scenario::Deploym
 }
 
 std::string DescribeReader(const Scenario::Reader& reader) {
-  constexpr std::array kPlacements = {"auto", "source", "relay", "sink"};
+  std::string actions;
+  for (const Scenario::Action& action : reader.actions)
+    actions += Cat("  at ", InSeconds(action.at), ", ", Describe(action), "\n");
   return Cat(reader.name, " starts at ", InSeconds(reader.start),
              reader.from_upstreams ? ", upstreams " : ", from ", absl::StrJoin(reader.from, " "),
-             ", at ", kPlacements[static_cast<size_t>(reader.placement)], ", timeout ",
-             InSeconds(reader.timeout), ", rejoin ", InSeconds(reader.rejoin),
-             reader.follow ? ", follows" : "", "\n  ", reader.query.text, "\n");
+             ", at ", NameOf(reader.placement), ", timeout ", InSeconds(reader.timeout),
+             ", rejoin ", InSeconds(reader.rejoin), reader.follow ? ", follows" : "", "\n  ",
+             reader.query.text, "\n", actions);
 }
 
 }  // namespace
@@ -69,6 +72,10 @@ std::string Describe(Scenario::Change::Kind kind) {
                                  "enable",
                                  "drop"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+std::string Describe(const Scenario::Action& action) {
+  return action.move_to ? Cat("move to the ", NameOf(*action.move_to)) : "next edition";
 }
 
 std::string Describe(const Scenario::Fault& fault) {

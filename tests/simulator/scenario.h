@@ -96,6 +96,13 @@ struct Scenario {
     std::vector<Change> changes;  // In order.
   };
 
+  // What a reader does while it reads.
+  struct Action {
+    Nanos at{0};
+    // Where it has its query moved. Otherwise it gives `$edition` its next value.
+    std::optional<Placement> move_to;
+  };
+
   struct Reader {
     std::string name;
     Nanos start{0};
@@ -106,6 +113,8 @@ struct Scenario {
     Nanos timeout{0};
     Nanos rejoin{0};
     bool follow = false;
+    bool has_edition = false;     // Its rows show the parameter `$edition`, which begins as 0.
+    std::vector<Action> actions;  // In order.
   };
 
   struct Link {
@@ -149,6 +158,7 @@ struct Scenario {
 // For people, a line for each part.
 std::string Describe(const Scenario& scenario);
 std::string Describe(Scenario::Change::Kind kind);
+std::string Describe(const Scenario::Action& action);
 std::string Describe(const Scenario::Fault& fault);
 
 }  // namespace dquob::sim

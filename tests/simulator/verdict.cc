@@ -46,6 +46,8 @@ class ReaderJudge {
     }
     CheckUndisturbed();
     CheckCounts();
+    CheckEditions();
+    CheckMoves();
   }
 
  private:
@@ -114,6 +116,7 @@ class ReaderJudge {
                     std::ranges::any_of(query.channels, has_several));
     coverage_.Count(Covered::kStrictOnLaterRun, round > 0);
     coverage_.Count(Covered::kStrictAfterFaults, !scenario_.faults.empty());
+    coverage_.Count(Covered::kStrictAndMoved, round == 0 && !reader_.moves.empty());
   }
 
   // A reader that is owed all of every round that it can meet has no reason for a Gap or an error.
@@ -179,6 +182,48 @@ class ReaderJudge {
     if (counted < missing) {
       Report("silent-loss", Cat("lacks ", missing, " events, and its Gaps count ", counted));
     }
+  }
+
+  // Whatever is published after a change has returned meets the new value, and no later event of a
+  // run meets an older one.
+  void CheckEditions() {
+    if (!plan_.has_edition) return;
+    // A change that failed may have been made, and then be undone when the query is put back.
+    const bool all_were_made = std::ranges::count(reader_.editions, kNotYet) == 0;
+    std::map<int64_t, int64_t> last_of_run;
+    for (const Row& row : reader_.rows) {
+      if (!row.has_id() || row.round() >= scenario_.rounds) return;
+      const Nanos published = history_.runs[row.producer()][row.round()].published.at(row.index());
+      const int64_t before = std::exchange(last_of_run[row.id / 100], row.edition);
+      int64_t least = all_were_made ? before : 0;
+      for (int64_t i = 0; i < std::ssize(reader_.editions); ++i) {
+        if (reader_.editions[static_cast<size_t>(i)] < published) least = std::max(least, i + 1);
+      }
+      if (row.edition < least) {
+        return Report("wrong-row",
+                      Cat("got ", row.text, " in edition ", row.edition, ", not ", least));
+      }
+    }
+  }
+
+  // The other checks hold a reader that was moved to the same answer as one that was not.
+  void CheckMoves() {
+    if (plan_.query.has_state && reader_.moves_begun > 0)
+      Report("wrong-row", "was moved with its state");
+    coverage_.Count(Covered::kMovesCalledOff, reader_.moves_begun > reader_.moves.size());
+    const auto is_amid_rows = [&](size_t before) {
+      return before > 0 && before < reader_.rows.size();
+    };
+    if (std::ranges::none_of(reader_.moves, is_amid_rows)) return;
+    const auto is_relay = [](const std::string& node) { return node.starts_with("relay"); };
+    const auto has_several = [&](size_t i) { return scenario_.channels[i].producers.size() > 1; };
+    coverage_.Count(Covered::kMoved);
+    coverage_.Count(Covered::kMovedBehindRelay, std::ranges::any_of(plan_.from, is_relay));
+    coverage_.Count(Covered::kMovedOnRule, !plan_.query.rules.empty());
+    coverage_.Count(Covered::kMovedOnSeveralProducers,
+                    std::ranges::any_of(plan_.query.channels, has_several));
+    coverage_.Count(Covered::kMovedAndChanged, !reader_.editions.empty());
+    coverage_.Count(Covered::kMovedAmidFaults, !scenario_.faults.empty());
   }
 
   const Scenario& scenario_;
