@@ -1,6 +1,6 @@
 """The adapt group's ratio for `auto`."""
 
-from model import MEDIUM, Aside, Case, Metric, Ratio, at_most, side
+from model import MEDIUM, Case, Metric, Ratio, at_most, side
 
 LATENCY = Metric("mean_ns", "ns", more_is_better=False)
 
@@ -24,20 +24,15 @@ RATIOS = [
             auto_over([SOURCE, RELAY, SINK], "slow link", rate=25, **SLOW_LINK),
             auto_over([SOURCE, SINK], "busy source", hogs=3, passes=30_000),
             auto_over([SOURCE, SINK], "many subscribers", subscribers=16, passes=5000),
+            auto_over(
+                [RELAY],
+                "many subscribers to halves of each event, behind a slow link",
+                rate=10,
+                subscribers=8,
+                kept=38_000,
+                **SLOW_LINK,
+            ),
         ],
         seconds=1,
-        asides=[
-            Aside(
-                LATENCY,
-                auto_over(
-                    [RELAY],
-                    "many subscribers to halves of each event, behind a slow link",
-                    rate=10,
-                    subscribers=8,
-                    kept=38_000,
-                    **SLOW_LINK,
-                ),
-            )
-        ],
     )
 ]
