@@ -27,8 +27,8 @@ absl::Status WhyClosed(const End& end) {
 Channel::Channel(std::optional<Stamping> stamping, std::optional<Retained> retained,
                  const TimeSource& clock)
     : clock_(clock),
-      stamping_(stamping),
       taps_(std::make_unique<TapSet>()),
+      stamping_(stamping),
       retained_(std::move(retained)) {}
 
 Channel::~Channel() = default;
@@ -89,11 +89,13 @@ absl::StatusOr<bool> Channel::Wants(Offer& scalars, const Stamps& stamps) {
     return limit_->Admit(event);
   }
   // If no predicate reads the time, an event that nobody wants costs no look at the clock.
-  const bool stamps_first = taps_->reads_time() || retained_ || witness_ || log_.is_keeping();
+  const bool may_keep = retained_ || witness_ || log_.is_keeping();
+  const bool stamps_first = taps_->reads_time() || may_keep;
   if (stamps_first) StampFromClock(event);
   if (taps_->Match(event)) {
     if (!taps_->MatchedHaveRoom(event.bytes().size())) return false;
     if (!stamps_first) StampFromClock(event);
+    event.has_one_keeper = !may_keep && taps_->matched_count() == 1;
   } else {
     has_unstamped_ |= !stamps_first;
   }
@@ -140,16 +142,59 @@ void Channel::StampFromClock(Offer& event) {
   event.envelope.time_ns = progress_.time_ns;
 }
 
-bool Channel::Forward(Offer& event) {
-  MutexLock lock(mutex_);
-  if (end_) return true;
-  event.envelope.late_time |= event.envelope.time_ns < progress_.time_ns;
-  event.envelope.late_step |= event.envelope.step < progress_.step;
+void Channel::MarkIfLate(Envelope& envelope) const {
+  envelope.late_time |= envelope.time_ns < progress_.time_ns;
+  envelope.late_step |= envelope.step < progress_.step;
+}
+
+[[gnu::always_inline]] inline bool Channel::ForwardOne(Offer& event) {
+  MarkIfLate(event.envelope);
+  event.has_one_keeper = false;  // The caller may give it to other channels too.
   const bool is_wanted = taps_->Match(event);
   taps_->Deliver(event);
   Note(event);
   last_event_bytes_ = event.bytes().size();
-  return (!is_wanted || taps_->NoteFull(last_event_bytes_)) && !LogIsFull();
+  return !is_wanted || taps_->NoteFull(last_event_bytes_);
+}
+
+bool Channel::Forward(Offer& event) {
+  MutexLock lock(mutex_);
+  return end_ || (ForwardOne(event) && !LogIsFull());
+}
+
+Room Channel::Forward(EventRun run) {
+  MutexLock lock(mutex_);
+  Room room;
+  if (end_) return room;
+  while (!run.empty()) {
+    size_t count = ForwardRoutine(run);
+    if (count > 0) {
+      room.is_full |= !taps_->NoteFull(last_event_bytes_);
+    } else {
+      Offer event = run[count++].ToOffer();
+      room.is_full |= !ForwardOne(event);
+    }
+    room.bytes = std::min(room.bytes, taps_->SpareOfMatched());
+    run = run.subspan(count);
+  }
+  room.is_full = room.is_full || LogIsFull();
+  if (log_.is_keeping()) room.bytes = 0;
+  return room;
+}
+
+size_t Channel::ForwardRoutine(EventRun run) {
+  if (retained_ || witness_) return 0;
+  Traffic traffic;
+  for (RunEvent& each : run.first(std::min(run.size(), taps_->untested_events()))) {
+    if (!log_.NoteIfRoutine(each.event.envelope)) break;
+    MarkIfLate(each.event.envelope);
+    last_event_bytes_ = each.event.record.bytes().size();
+    traffic.Count(last_event_bytes_);
+  }
+  if (traffic.events == 0) return 0;
+  in_ += traffic;
+  taps_->DeliverUntested(run.first(traffic.events), traffic);
+  return traffic.events;
 }
 
 bool Channel::Forward(const Item& mark) {

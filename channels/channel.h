@@ -18,6 +18,7 @@
 #include "channels/offer.h"
 #include "channels/recent_mean.h"
 #include "channels/retained.h"
+#include "channels/run.h"
 #include "channels/stamping.h"
 #include "channels/start_log.h"
 #include "channels/tap.h"
@@ -73,6 +74,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   // HasRoom. After End they do nothing.
   bool Forward(Offer& event);
   bool Forward(const Item& mark);
+  // As the first of those for each event, with the lock taken once.
+  Room Forward(EventRun run);
 
   // Whether the taps that were full have room. If not, `notify` is called once when that may
   // have changed, on any thread.
@@ -156,6 +159,10 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void StampFromClock(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool Admit(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Conclude(Offer& event, const Stamps& stamps) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool ForwardOne(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Forwards the first events of `run` that need no more than counting, and says how many.
+  size_t ForwardRoutine(EventRun run) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void MarkIfLate(Envelope& envelope) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status NoRoom() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Note(Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void NoteUnkept(const Offer& event) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -178,29 +185,28 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void ExpireLastingGaps() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DateUnstamped() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  const TimeSource& clock_;
-  const std::optional<Stamping> stamping_;
-  const std::shared_ptr<RecentMean> age_ns_ = std::make_shared<RecentMean>();
-
+  // Each event touches these, as far as the start of the log, so they lie together.
   mutable Mutex mutex_;
-  CondVar room_;
-  std::vector<std::function<void()>> room_waiters_ ABSL_GUARDED_BY(mutex_);
-
+  const TimeSource& clock_;
   const std::unique_ptr<TapSet> taps_ ABSL_PT_GUARDED_BY(mutex_);  // Those that are not deferred.
   std::shared_ptr<InlineLimit> limit_ ABSL_GUARDED_BY(mutex_);
-  uint64_t last_serial_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t last_event_bytes_ ABSL_GUARDED_BY(mutex_) = 1;  // Forwarded; a guess at the next one's.
-
-  std::optional<Retained> retained_ ABSL_GUARDED_BY(mutex_);
   std::function<bool(Offer&)> witness_ ABSL_GUARDED_BY(mutex_);
   Progress progress_ ABSL_GUARDED_BY(mutex_);
-  Progress sent_progress_ ABSL_GUARDED_BY(mutex_);
   int64_t first_step_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<End> end_ ABSL_GUARDED_BY(mutex_);
-  bool has_gaps_ ABSL_GUARDED_BY(mutex_) = false;
   Traffic in_ ABSL_GUARDED_BY(mutex_);
   bool has_unstamped_ ABSL_GUARDED_BY(mutex_) = false;  // Events whose time the log lacks.
+  const std::optional<Stamping> stamping_;
+  std::optional<Retained> retained_ ABSL_GUARDED_BY(mutex_);
   StartLog log_ ABSL_GUARDED_BY(mutex_){clock_};
+
+  const std::shared_ptr<RecentMean> age_ns_ = std::make_shared<RecentMean>();
+  CondVar room_;
+  std::vector<std::function<void()>> room_waiters_ ABSL_GUARDED_BY(mutex_);
+  uint64_t last_serial_ ABSL_GUARDED_BY(mutex_) = 0;
+  Progress sent_progress_ ABSL_GUARDED_BY(mutex_);
+  bool has_gaps_ ABSL_GUARDED_BY(mutex_) = false;
   std::function<void()> on_full_ ABSL_GUARDED_BY(mutex_);
   std::vector<Gap> lasting_gaps_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> on_lasting_gap_ ABSL_GUARDED_BY(mutex_);

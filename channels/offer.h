@@ -32,6 +32,13 @@ class Offer {
     return record_;
   }
 
+  // As record(), for a reader that keeps it. The only such reader gets the only reference.
+  Record KeptRecord() {
+    if (record_ || !has_one_keeper) return record();
+    return shared_ != nullptr ? TrustedRecord::Share(*schema_, *shared_)
+                              : TrustedRecord::Copy(*schema_, bytes_);
+  }
+
   // Has record() be in memory that other processes can read, which may cost the one copy.
   void PlaceIn(BlockSource& blocks);
 
@@ -45,6 +52,7 @@ class Offer {
 
   Envelope envelope;
   bool has_several_readers = false;
+  bool has_one_keeper = false;  // Whether the record will be asked for at most once.
 
  private:
   bool is_placed_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
 #include <utility>
 
 namespace dquob {
@@ -25,24 +26,14 @@ void Queue::SetShortcut(Shortcut* shortcut) {
   shortcut_.store(occupied_.load() || sealed_ ? nullptr : shortcut, std::memory_order_relaxed);
 }
 
-void Queue::PutEvent(Offer& event) {
-  if (shortcut_.load(std::memory_order_relaxed) != nullptr) {
-    MutexLock lock(mutex_);
-    Shortcut* const shortcut = shortcut_.load(std::memory_order_relaxed);
-    if (shortcut != nullptr && !sealed_ && shortcut->Pass(event)) return;
-  }
-  Put({Event{event.envelope, event.record()}, event.arrival(clock_)}, event.envelope.time_ns);
-}
-
-void Queue::PutMark(const Item& mark) { Put({mark, clock_.Now()}, Progress::kNone); }
-
-void Queue::Put(Entry&& entry, int64_t time_ns) {
-  const Instant arrival = entry.arrival;
+template <typename Appender>
+void Queue::Put(int64_t time_ns, Instant arrival, Appender append) {
   bool reader_waits = false;
   {
     MutexLock lock(mutex_);
     if (sealed_) return;
-    Append(std::move(entry));
+    append();
+    ReportLevel();
     if (occupied_.load(std::memory_order_relaxed)) return;
     occupied_.store(true);
     shortcut_.store(nullptr, std::memory_order_relaxed);
@@ -53,17 +44,73 @@ void Queue::Put(Entry&& entry, int64_t time_ns) {
   if (listener_) listener_(time_ns, arrival);
 }
 
-void Queue::Append(Entry&& entry) {
-  if (entry.item.progress() && !newest_.empty() && newest_.entries.back().item.progress()) {
-    newest_.entries.back().item = std::move(entry.item);
+void Queue::PutEvent(Offer& event) {
+  if (shortcut_.load(std::memory_order_relaxed) != nullptr) {
+    MutexLock lock(mutex_);
+    Shortcut* const shortcut = shortcut_.load(std::memory_order_relaxed);
+    if (shortcut != nullptr && !sealed_ && shortcut->Pass(event)) return;
+  }
+  Event kept{event.envelope, event.KeptRecord()};
+  const Instant arrival = event.arrival(clock_);
+  Put(kept.envelope.time_ns, arrival,
+      [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { AppendEvent(std::move(kept), arrival); });
+}
+
+void Queue::PutRun(EventRun run) {
+  if (run.empty()) return;
+  if (shortcut_.load(std::memory_order_relaxed) != nullptr) return Sink::PutRun(run);
+  Put(run.front().event.envelope.time_ns, run.front().arrival,
+      [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+        for (RunEvent& each : run) {
+          try {
+            AppendEvent(std::move(each.event), each.arrival);
+          } catch (const std::bad_alloc&) {
+            AppendMark(OutOfMemory(), each.arrival);
+          }
+        }
+      });
+}
+
+void Queue::PutMark(const Item& mark) {
+  const Instant arrival = clock_.Now();
+  Put(Progress::kNone, arrival,
+      [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { AppendMark(mark, arrival); });
+}
+
+void Queue::AppendEvent(Event&& event, Instant arrival) {
+  const size_t charge = sizeof(Entry) + event.record.bytes().size();
+  if (overflow() != Overflow::kBlock) {
+    MakeRoom(limits().overflow == Overflow::kLatest ? limits().bytes : charge);
+  }
+  OpenBlockIfFull();
+  QueueMemory::Share share = account().Hold(event.record.bytes());
+  const size_t shared = share.bytes();
+  if (shared > 0) newest_.shares.reserve(std::bit_ceil(newest_.shares.size() + 1));
+  newest_.entries.emplace_back(std::move(event), arrival);
+  if (shared > 0) newest_.shares.push_back(std::move(share));
+  ++newest_.events;
+  newest_.bytes += charge;
+  newest_.shared_bytes += shared;
+  ++level_.events;
+  level_.bytes += charge;
+  shared_bytes_ += shared;
+}
+
+void Queue::AppendMark(const Item& mark, Instant arrival) {
+  if (mark.progress() && !newest_.empty() && newest_.entries.back().item.progress()) {
+    newest_.entries.back().item = mark;
     return;
   }
-  const size_t charge = Charge(entry.item);
-  if (overflow() != Overflow::kBlock && charge > 0) {
-    // Under `latest` only an event supersedes an event.
-    const bool supersedes = limits().overflow == Overflow::kLatest && entry.item.event();
-    MakeRoom(supersedes ? limits().bytes : charge);
-  }
+  const size_t charge = Charge(mark);
+  // Under `latest` only an event supersedes an event.
+  if (overflow() != Overflow::kBlock && charge > 0) MakeRoom(charge);
+  OpenBlockIfFull();
+  newest_.entries.emplace_back(mark, arrival);
+  newest_.bytes += charge;
+  level_.bytes += charge;
+}
+
+void Queue::OpenBlockIfFull() {
   const size_t block_bytes = std::min(
       limits().bytes / 8, overflow() == Overflow::kBlock ? SIZE_MAX : kMaxDroppingBlockBytes);
   if (newest_.entries.size() >= kMaxBlockEntries ||
@@ -71,19 +118,9 @@ void Queue::Append(Entry&& entry) {
     full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
     newest_.entries.reserve(full_.back().entries.size());
   }
-  const uint64_t events = entry.item.event() != nullptr ? 1 : 0;
-  QueueMemory::Share share;
-  if (events > 0) share = account().Hold(entry.item.event()->record.bytes());
-  const size_t shared = share.bytes();
-  if (shared > 0) newest_.shares.reserve(std::bit_ceil(newest_.shares.size() + 1));
-  newest_.entries.push_back(std::move(entry));
-  if (shared > 0) newest_.shares.push_back(std::move(share));
-  newest_.events += events;
-  newest_.bytes += charge;
-  newest_.shared_bytes += shared;
-  level_.events += events;
-  level_.bytes += charge;
-  shared_bytes_ += shared;
+}
+
+void Queue::ReportLevel() {
   Filled(level_.bytes + inherited_bytes_);
   account().Set(level_.bytes, shared_bytes_);
 }
@@ -153,8 +190,7 @@ void Queue::PrefetchAfter(size_t position) const {
   }
   if (position + kEventsAhead >= entries.size()) return;
   if (const Event* event = entries[position + kEventsAhead].item.event()) {
-    __builtin_prefetch(&event->record.schema(), 1);  // Its count of references is beside it.
-    __builtin_prefetch(event->record.bytes().data());
+    TrustedRecord::Prefetch(event->record);
   }
 }
 
@@ -213,7 +249,7 @@ void Queue::EndAtSeal(const absl::Status& status) {
 void Queue::Seal() {
   MutexLock lock(mutex_);
   if (end_at_seal_ && !sealed_) {
-    Append({*end_at_seal_, clock_.Now()});
+    AppendMark(*end_at_seal_, clock_.Now());
     occupied_.store(true);
   }
   sealed_ = true;

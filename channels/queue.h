@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/sync.h"
@@ -18,6 +19,9 @@ namespace dquob {
 class Queue final : public Sink {
  public:
   struct Entry {
+    Entry(Item item, Instant arrival) : item(std::move(item)), arrival(arrival) {}
+    Entry(Event&& event, Instant arrival) : item(std::move(event)), arrival(arrival) {}
+
     Item item;
     Instant arrival;
   };
@@ -41,6 +45,7 @@ class Queue final : public Sink {
       : Sink(limits), clock_(clock), listener_(std::move(listener)) {}
 
   void PutEvent(Offer& event) override;
+  void PutRun(EventRun run) override;
   void PutMark(const Item& mark) override;
   void Seal() override;
   void EndAtSeal(const absl::Status& status) override;
@@ -61,6 +66,10 @@ class Queue final : public Sink {
   Entry* Front() {
     if (taken_.empty() && !Refill()) return nullptr;
     return &taken_.entries[taken_.next];
+  }
+  // As Front, for a reader that has yet to finish with what it has popped.
+  Entry* FrontWithinRun() {
+    return taken_.empty() && !occupied_.load(std::memory_order_relaxed) ? nullptr : Front();
   }
   Item Pop() {
     PrefetchAfter(taken_.next);
@@ -93,8 +102,13 @@ class Queue final : public Sink {
 
   // Entries and their events were last written on another core.
   void PrefetchAfter(size_t position) const;
-  void Put(Entry&& entry, int64_t time_ns);
-  void Append(Entry&& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Calls `append` under the lock, and tells the reader if the queue was empty.
+  template <typename Appender>
+  void Put(int64_t time_ns, Instant arrival, Appender append);
+  void AppendEvent(Event&& event, Instant arrival) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void AppendMark(const Item& mark, Instant arrival) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void OpenBlockIfFull() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ReportLevel() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry RemoveOldest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MakeRoom(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DropOldest(const char* why) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -104,23 +118,25 @@ class Queue final : public Sink {
   const TimeSource& clock_;
   const Listener listener_;
 
+  // Each event touches these, so they lie together.
   mutable Mutex mutex_;
-  CondVar changed_;
-  // What was dropped comes first: the gaps, then the last progress among them.
-  PendingGaps losses_ ABSL_GUARDED_BY(mutex_);
-  std::optional<Progress> overtaken_progress_ ABSL_GUARDED_BY(mutex_);
-  std::deque<Block> full_ ABSL_GUARDED_BY(mutex_);
-  Block newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
-  std::vector<Entry> spare_ ABSL_GUARDED_BY(mutex_);
-  QueueLevel level_ ABSL_GUARDED_BY(mutex_);
-  uint64_t shared_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  uint64_t inherited_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
-  bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
-  bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
   std::atomic<Shortcut*> shortcut_ = nullptr;  // Changed under the lock.
   // Lets a reader with many inputs look at an empty one without the lock.
   std::atomic<bool> occupied_ = false;
+  bool sealed_ ABSL_GUARDED_BY(mutex_) = false;
+  bool reader_waits_ ABSL_GUARDED_BY(mutex_) = false;
+  QueueLevel level_ ABSL_GUARDED_BY(mutex_);
+  uint64_t shared_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t inherited_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  Block newest_ ABSL_GUARDED_BY(mutex_);  // Empty only if the queue is.
+
+  std::deque<Block> full_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Entry> spare_ ABSL_GUARDED_BY(mutex_);
+  // What was dropped comes first: the gaps, then the last progress among them.
+  PendingGaps losses_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Progress> overtaken_progress_ ABSL_GUARDED_BY(mutex_);
+  std::optional<End> end_at_seal_ ABSL_GUARDED_BY(mutex_);
+  CondVar changed_;
 
   // The reader's own, so it keeps clear of the cache line that the producer writes.
   alignas(64) Block taken_;

@@ -1,6 +1,7 @@
 #include "channels/sink.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "absl/strings/cord.h"
@@ -31,6 +32,17 @@ size_t Sink::GiveUpHalf() {
   const size_t half = limits_.bytes / 2;
   limits_.bytes -= half;
   return half;
+}
+
+void Sink::PutRun(EventRun run) {
+  for (RunEvent& each : run) {
+    try {
+      Offer event = each.ToOffer();
+      PutEvent(event);
+    } catch (const std::bad_alloc&) {
+      PutMark(OutOfMemory());
+    }
+  }
 }
 
 void Sink::Yield() {

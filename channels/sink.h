@@ -10,6 +10,7 @@
 #include "channels/offer.h"
 #include "channels/overflow.h"
 #include "channels/queue_memory.h"
+#include "channels/run.h"
 #include "channels/tap_group.h"
 #include "dquob/item.h"
 
@@ -38,6 +39,8 @@ class Sink {
   // These never wait and never refuse. Only the caller's use of HasRoom bounds a blocking sink.
   virtual void PutEvent(Offer& event) = 0;
   virtual void PutGroupEvent(Offer& event, TapGroup& /*group*/) { PutEvent(event); }
+  // As PutEvent for each. An event for which there is no memory becomes a Gap.
+  virtual void PutRun(EventRun run);
   virtual void PutMark(const Item& mark) = 0;  // Progress, Gap or End.
 
   // PutMark, for a mark that has come through the channel. While the sink hides texts, a Gap loses
@@ -59,6 +62,12 @@ class Sink {
     if (!blocks() || Fits(bytes)) return true;
     room_wanted_.store(std::max<size_t>(bytes, 1));
     return Fits(bytes);
+  }
+
+  // How much more it can hold within its limit.
+  size_t spare_bytes() const {
+    const size_t limit = std::min(limits_.bytes, account_.allowance(blocks()));
+    return limit - std::min(limit, filled_.load(std::memory_order_relaxed));
   }
 
   // Lets a blocking sink hold twice its limit.
@@ -107,9 +116,9 @@ class Sink {
   std::atomic<size_t> room_wanted_ = 0;
   std::atomic<bool> stretched_ = false;
   std::atomic<bool> has_yielded_ = false;
-  QueueMemory::Account account_;
   std::atomic<bool> hides_texts_ = false;
   uint32_t seams_while_full_ = 0;
+  QueueMemory::Account account_;
   std::weak_ptr<Channel> channel_;  // Set once, before room can be wanted.
 };
 

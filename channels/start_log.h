@@ -66,6 +66,14 @@ class StartLog {
     }
     Raise(unseen_, {event.envelope.time_ns, event.envelope.step});
   }
+  // As Note, if the event is not to be kept and has the last one's producer. Otherwise it gives
+  // false, and notes nothing.
+  bool NoteIfRoutine(const Envelope& envelope) {
+    if (envelope.producer.epoch() != epoch_ || starts_.empty() || keeps_current_) return false;
+    ++uncounted_;
+    Raise(unseen_, {envelope.time_ns, envelope.step});
+    return true;
+  }
   void Note(const Gap& gap);
   // Says that events up to here have passed, or have been left out further up.
   void NoteUnseen(Progress unseen) { Raise(unseen_, unseen); }
@@ -112,6 +120,7 @@ class StartLog {
   bool keeps_current_ = false;
   Progress unseen_;            // The greatest time and step of the events that are not kept.
   std::vector<Start> starts_;  // In the order in which they began.
+  Keeping keeping_;
 
   const TimeSource& clock_;
   size_t current_ = 0;
@@ -120,7 +129,6 @@ class StartLog {
   Instant uncounted_loss_at_ = Instant::min();
   Instant gave_up_under_way_at_ = Instant::min();
 
-  Keeping keeping_;
   bool has_given_up_ = false;
   QueueMemory::Account account_;
   std::vector<Entry> kept_;

@@ -35,13 +35,20 @@ class TapSet {
 
   // Finds the taps that accept the event, and says whether there are any. It allocates nothing.
   bool Match(const Offer& event);
-  // These four are about the taps that were last matched.
+  // These six are about the taps that were last matched.
+  size_t matched_count() const { return matched_.size(); }
+  size_t SpareOfMatched() const;
   bool MatchedHaveRoom(size_t bytes) const;
   void Deliver(Offer& event);
   // Also adds what each tap took, with its predicate, to `costs`, and gives the sum.
   double DeliverAndCost(Offer& event, absl::FunctionRef<Instant()> clock, Costs& costs);
   // As MatchedHaveRoom, and remembers those that have none.
   bool NoteFull(size_t bytes);
+
+  // How many of the next events can skip Match, because one tap takes them all and none is timed.
+  size_t untested_events() const;
+  // Matches and delivers at most that many, which add up to `traffic`.
+  void DeliverUntested(EventRun run, Traffic traffic);
 
   // Whether a tap could accept the event, whatever its vectors were. If none could, it is counted.
   bool CouldWant(const Offer& event);

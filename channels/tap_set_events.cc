@@ -77,6 +77,28 @@ bool TapSet::MatchedHaveRoom(size_t bytes) const {
                              [&](Member* member) { return member->sink->HasRoom(bytes); });
 }
 
+size_t TapSet::SpareOfMatched() const {
+  size_t least = SIZE_MAX;
+  for (const Member* member : matched_) least = std::min(least, member->sink->spare_bytes());
+  return least;
+}
+
+size_t TapSet::untested_events() const {
+  if (takes_all_ == nullptr || few_.size() != 1 || takes_all_->members.size() != 1) return 0;
+  return is_timed_ ? (kSampleEvery - in_.events % kSampleEvery) % kSampleEvery : SIZE_MAX;
+}
+
+void TapSet::DeliverUntested(EventRun run, Traffic traffic) {
+  Member& member = *takes_all_->leader;
+  matched_.assign(1, &member);
+  takes_all_->runs += traffic.events;
+  member.passed += traffic;
+  in_ += traffic;
+  out_ += traffic;
+  wanted_ += traffic.events;
+  member.sink->PutRun(run);
+}
+
 void TapSet::Deliver(Offer& event) {
   if (is_timed_ && in_.events % kSampleEvery == 0) [[unlikely]] {
     DeliverAndTime(event);

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <ctime>
+#include <iterator>
+#include <set>
 #include <utility>
 
 #include "channels/tap.h"
 #include "query/registry.h"
+#include "query/run/pipeline.h"
 
 namespace dquob {
 namespace {
@@ -14,71 +17,24 @@ double Mean(double total, uint64_t count) {
   return count == 0 ? 0 : total / static_cast<double>(count);
 }
 
-// Carries items from statement to statement, with no queue, and counts.
-class Rehearsal {
- public:
-  Rehearsal(std::span<CompiledRule> rules, const std::function<double()>& clock)
-      : rules_(rules), clock_(clock) {}
-
-  // Gives whether any rule took it.
-  bool Feed(const std::string& channel, const Item& item) {
-    bool taken = false;
-    for (CompiledRule& rule : rules_) {
-      for (size_t input = 0; input < rule.inputs.size(); ++input) {
-        if (rule.inputs[input].channel == channel) taken |= Feed(rule, input, item);
-      }
+// The samples' channels, in order, and then the others that `rules` read.
+std::vector<std::string> SourcesOf(std::span<const CompiledRule> rules,
+                                   std::span<const ChannelSample> samples) {
+  std::vector<std::string> sources;
+  for (const ChannelSample& sample : samples) sources.push_back(sample.channel);
+  std::set<std::string> known(sources.begin(), sources.end());
+  for (const CompiledRule& rule : rules) {
+    for (const CompiledInput& input : rule.inputs) {
+      if (known.insert(input.channel).second) sources.push_back(input.channel);
     }
-    return taken;
+    known.insert(rule.output.name);
   }
+  return sources;
+}
 
-  Traffic results;
-  double in_actions = 0;
-
- private:
-  class Output final : public Emitter {
-   public:
-    Output(Rehearsal& all, const CompiledRule& rule) : all_(all), rule_(rule) {}
-
-    void Emit(Item item) override {
-      const Event* event = item.event();
-      if (event != nullptr && rule_.is_last) all_.results.Count(event->record.bytes().size());
-      all_.Feed(rule_.output.name, item);
-    }
-    void Switch(std::string_view /*rule*/, bool /*enabled*/) override {}
-    void BeginAction() override { began_ = all_.clock_(); }
-    void EndAction() override { all_.in_actions += all_.clock_() - began_; }
-
-   private:
-    Rehearsal& all_;
-    const CompiledRule& rule_;
-    double began_ = 0;
-  };
-
-  bool Feed(CompiledRule& rule, size_t input, const Item& item) {
-    if (const Event* event = item.event()) {
-      Predicate* predicate = rule.inputs[input].predicate.get();
-      const uint8_t* record = event->record.bytes().data();
-      if (!rule.enabled || (predicate != nullptr && !predicate->Accepts(record, event->envelope))) {
-        return false;
-      }
-    }
-    Output output(*this, rule);
-    if (rule.filter != nullptr) {
-      rule.filter->Consume(input, item, output);
-    } else {
-      output.Emit(item);
-    }
-    return true;
-  }
-
-  const std::span<CompiledRule> rules_;
-  const std::function<double()>& clock_;
-};
-
-// In order of time, but each channel's in its own order.
-std::vector<std::pair<const std::string*, const Event*>> Merged(
-    std::span<const ChannelSample> samples) {
-  std::vector<std::pair<const std::string*, const Event*>> merged;
+// Each event with the index of its sample. In order of time, but each channel's in its own order.
+std::vector<std::pair<size_t, const Event*>> Merged(std::span<const ChannelSample> samples) {
+  std::vector<std::pair<size_t, const Event*>> merged;
   std::vector<std::span<const Event>> left;
   for (const ChannelSample& sample : samples) left.emplace_back(sample.events);
   const auto rank = [](std::span<const Event> events) {
@@ -87,7 +43,7 @@ std::vector<std::pair<const std::string*, const Event*>> Merged(
   while (true) {
     const auto next = std::ranges::min_element(left, {}, rank);
     if (next == left.end() || next->empty()) return merged;
-    merged.emplace_back(&samples[next - left.begin()].channel, &next->front());
+    merged.emplace_back(next - left.begin(), &next->front());
     *next = next->subspan(1);
   }
 }
@@ -106,33 +62,38 @@ std::string FirstImpureCall(const Script& script, const Registry& registry) {
 
 Workload TryQuery(std::span<CompiledRule> rules, std::span<const ChannelSample> samples,
                   double budget, const std::function<double()>& clock) {
-  Rehearsal rehearsal(rules, clock);
+  const std::vector<std::string> sources = SourcesOf(rules, samples);
+  // The caller's EventBudget bounds the whole trial.
+  Pipeline pipeline({std::move_iterator(rules.begin()), std::move_iterator(rules.end())}, sources,
+                    /*limits=*/std::nullopt);
+  Traffic results;
+  pipeline.OnEvent([&](const Event& result) { results.Count(result.record.bytes().size()); });
+  pipeline.TimeActions(clock);
   Traffic in;
   Traffic admitted;
   const double began = clock();
   double spent = 0;
-  for (const auto& [channel, event] : Merged(samples)) {
+  for (const auto& [source, event] : Merged(samples)) {
     const size_t bytes = event->record.bytes().size();
     in.Count(bytes);
     // The clock costs more than a rejection does.
-    if (!rehearsal.Feed(*channel, *event)) continue;
+    if (!pipeline.Push(source, *event)) continue;
     admitted.Count(bytes);
     spent = clock() - began;
     if (spent >= budget) break;
   }
-  const double in_queries = std::max(0.0, spent - rehearsal.in_actions);
+  const double in_queries = std::max(0.0, spent - pipeline.action_time());
   // Aggregates and outer joins give their results only when time moves on.
-  for (const ChannelSample& sample : samples) rehearsal.Feed(sample.channel, End{});
+  for (size_t source = 0; source < samples.size(); ++source) pipeline.Push(source, End{});
 
-  Workload load{
-      .events = static_cast<uint32_t>(in.events),
-      .event_bytes = Mean(static_cast<double>(in.bytes), in.events),
-      .admitted = Mean(static_cast<double>(admitted.events), in.events),
-      .admitted_bytes = Mean(static_cast<double>(admitted.bytes), admitted.events),
-      .pass_probability = Mean(static_cast<double>(rehearsal.results.events), in.events),
-      .result_bytes = Mean(static_cast<double>(rehearsal.results.bytes), rehearsal.results.events),
-      .query_time = Mean(in_queries, in.events),
-      .action_time = Mean(rehearsal.in_actions, std::max<uint64_t>(rehearsal.results.events, 1))};
+  Workload load{.events = static_cast<uint32_t>(in.events),
+                .event_bytes = Mean(static_cast<double>(in.bytes), in.events),
+                .admitted = Mean(static_cast<double>(admitted.events), in.events),
+                .admitted_bytes = Mean(static_cast<double>(admitted.bytes), admitted.events),
+                .pass_probability = Mean(static_cast<double>(results.events), in.events),
+                .result_bytes = Mean(static_cast<double>(results.bytes), results.events),
+                .query_time = Mean(in_queries, in.events),
+                .action_time = Mean(pipeline.action_time(), std::max<uint64_t>(results.events, 1))};
   // Events that pass are rare, and not absent: one of them would still have to cross the links.
   if (admitted.events == 0) load.admitted_bytes = load.event_bytes;
   for (const ChannelSample& sample : samples) load.rate += sample.rate;

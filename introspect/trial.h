@@ -27,8 +27,8 @@ struct ChannelSample {
 // query must not be tried, and may answer differently on another node.
 std::string FirstImpureCall(const Script& script, const Registry& registry);
 
-// Runs `rules` on the samples, and throws the results away. It stops at the first event after
-// `budget` seconds of `clock`.
+// Runs `rules` on the samples, which uses them up, and throws the results away. It stops at the
+// first event after `budget` seconds of `clock`.
 Workload TryQuery(std::span<CompiledRule> rules, std::span<const ChannelSample> samples,
                   double budget, const std::function<double()>& clock = ThreadSeconds);
 

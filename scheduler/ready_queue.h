@@ -29,6 +29,8 @@ struct Policy {
   Nanos turn = std::chrono::microseconds(50);
   // On the work for one item, past which a job's turn would never end.
   Limits limits;
+  // The most items that a task takes for one reading of the clock.
+  size_t run = 64;
 
   // An order that owes nothing to how long anything takes.
   static Policy Deterministic(bool earliest_job_first) {

@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include <algorithm>
+#include <ctime>
 #include <utility>
 
 #include "base/status.h"
@@ -87,6 +88,7 @@ bool Scheduler::MakeReady(Job& job, const Head& head) {
   const bool was_waiting = std::exchange(job.state_, Job::State::kReady) == Job::State::kWaiting;
   // The later of the two is close enough to now for an age limit, and costs no clock read.
   ready_.Offer(job, head, std::max(head.arrival, last_turn_));
+  has_ready_jobs_.store(true, std::memory_order_relaxed);
   if (!was_waiting || wakes_under_way_ >= sleepers_) return false;
   ++wakes_under_way_;
   return true;
@@ -98,6 +100,7 @@ bool Scheduler::TakeTurn() {
   last_turn_ = now;
   // Only this turn, or Stop after it, can let go of the job.
   Job* job = static_cast<Job*>(ready_.Take(now));
+  has_ready_jobs_.store(!ready_.empty(), std::memory_order_relaxed);
   job->state_ = Job::State::kRunning;
   std::vector<std::function<void()>> commands = std::exchange(job->commands_, {});
   mutex_.Unlock();
@@ -123,6 +126,7 @@ bool Scheduler::TakeTurn() {
   if (job->state_ == Job::State::kReady) {
     if (head != nullptr) ready_.Offer(*job, *head, now);
     if (woken_by) ready_.Offer(*job, *woken_by, now);
+    has_ready_jobs_.store(true, std::memory_order_relaxed);
   } else if (idle_for_good) {
     std::shared_ptr<Job> last = std::move(jobs_.extract(std::exchange(job->id, 0)).mapped());
     mutex_.Unlock();
@@ -146,6 +150,13 @@ void Scheduler::Work() {
 bool Scheduler::HasIdleWorkers() {
   MutexLock lock(mutex_);
   return has_workers_ && ready_.empty();
+}
+
+Instant Scheduler::rough_now() const {
+  if (!has_workers_) return clock_();
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return Instant(std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec));
 }
 
 Nanos Scheduler::busy() {

@@ -18,7 +18,7 @@
 
 namespace dquob {
 
-// Work that runs on one thread at a time, an item at a step.
+// Work that runs on one thread at a time, an item or a short run of them at a step.
 class Job : private ReadyQueue::Ticket {
  public:
   virtual ~Job() = default;
@@ -76,8 +76,14 @@ class Scheduler {
   // Whether it has workers, and no job is waiting for one.
   bool HasIdleWorkers();
 
+  // Whether a job is waiting for a turn. With workers, that may have changed by the time it
+  // returns.
+  bool has_ready_jobs() const { return has_ready_jobs_.load(std::memory_order_relaxed); }
+
   const Policy& policy() const { return policy_; }
   Instant now() const { return clock_(); }
+  // Far cheaper than now(), but it may move in steps of some milliseconds, and from another origin.
+  Instant rough_now() const;
 
  private:
   // True if a worker is to be woken for it.
@@ -101,6 +107,7 @@ class Scheduler {
   absl::flat_hash_map<uint64_t, std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);
   Instant last_turn_ ABSL_GUARDED_BY(mutex_);
   Nanos busy_ ABSL_GUARDED_BY(mutex_){};
+  std::atomic<bool> has_ready_jobs_ = false;  // Changed under the lock.
   uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t sleepers_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t wakes_under_way_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -89,7 +89,8 @@ Instant Strand::Step(Instant now) {
     for (const std::shared_ptr<Task>& task : tasks_) task->switches().EnabledAt(chosen_arrival_);
   }
   latest_served_ = std::max(latest_served_, chosen_arrival_);
-  return chosen_->Step(now);
+  // Another task's next event may have arrived before this one's.
+  return chosen_->Step(now, /*may_run=*/tasks_.size() == 1);
 }
 
 }  // namespace dquob

@@ -6,12 +6,27 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/container/inlined_vector.h"
 #include "base/if_alive.h"
 #include "channels/late_join.h"
 #include "query/expr/event_budget.h"
 
 namespace dquob {
 namespace {
+
+// A run holds back at most this much of its results. An event or result of this size has a run to
+// itself, since the time that it takes is likely to grow with its size.
+constexpr size_t kRunBytes = size_t{16} << 10;
+constexpr size_t kRunResults = 64;
+// A run aims to take one part in this of a turn, which is how far it may overstay the turn.
+constexpr int kRunsPerTurn = 4;
+
+bool IsLarge(const Item& item) {
+  const Event* event = item.event();
+  return event != nullptr && event->record.bytes().size() >= kRunBytes;
+}
+
+double NanosFrom(Instant from, Instant to) { return static_cast<double>(Nanos(to - from).count()); }
 
 // Marks carry no timestamp, and cost little, so they go first.
 Head HeadOf(const Queue::Entry& entry) {
@@ -51,6 +66,23 @@ class Discard final : public Filter {
 };
 
 }  // namespace
+
+// The items of one Step, and the results that have yet to be handed over.
+struct Task::Run {
+  explicit Run(Instant began) : began(began) {}
+
+  const Instant began;
+  Instant rough_began;  // By Scheduler::rough_now.
+  size_t items = 0;
+  bool is_over = false;
+
+  bool has_worked = false;  // On an event, and not only on marks or skipping.
+  uint64_t served = 0;
+  double waited_ns = 0;
+
+  size_t result_bytes = 0;  // As a queue counts them.
+  absl::InlinedVector<RunEvent, kRunResults> results;
+};
 
 std::shared_ptr<Queue> Task::NewInput(QueueLimits limits, const TimeSource& clock) {
   return std::make_shared<Queue>(limits,
@@ -193,9 +225,10 @@ bool Task::Pass(Offer& event) {
       };
   meter_.Emitted(event.bytes().size());
   for (const auto& output : current_.outputs) stalled_ |= !output->Forward(event);
+  room_ = 0;
   if (stalled_) AwaitRoom();
   const Instant ended = scheduler_.now();
-  meter_.Served(arrival, began, ended);
+  meter_.Served(1, NanosFrom(arrival, began), began, ended);
   budget.Spend(began, ended);
   return true;
 }
@@ -211,12 +244,18 @@ bool Task::Peek(Instant now, bool by_arrival) {
   return false;
 }
 
+// A queue must not count as drained while results of its events are still held here.
+Queue::Entry* Task::FrontOf(size_t input) {
+  Queue& queue = *current_.inputs[input];
+  return run_ != nullptr ? queue.FrontWithinRun() : queue.Front();
+}
+
 // Comparing every head for every item would make a wide union's cost the square of its width.
 bool Task::ChooseInRounds() {
   if (round_.empty()) {
     std::vector<std::pair<std::pair<int64_t, Instant>, size_t>> heads;
     for (size_t input = 0; input < current_.inputs.size(); ++input) {
-      const Queue::Entry* entry = current_.inputs[input]->Front();
+      const Queue::Entry* entry = FrontOf(input);
       if (entry != nullptr) heads.emplace_back(scheduler_.policy().Rank(HeadOf(*entry)), input);
     }
     std::sort(heads.rbegin(), heads.rend());
@@ -236,7 +275,7 @@ bool Task::ChooseInput(Instant now, bool by_arrival) {
   bool found = false;
   std::tuple<bool, int64_t, Instant> best_rank;
   for (size_t input = 0; input < current_.inputs.size(); ++input) {
-    Queue::Entry* entry = current_.inputs[input]->Front();
+    Queue::Entry* entry = FrontOf(input);
     if (entry == nullptr) continue;
     // A mark is dated when it is queued, and must not hold back the results of older events.
     if (by_arrival && !entry->item.event()) entry->arrival = std::min(entry->arrival, cause_);
@@ -277,29 +316,49 @@ bool Task::Succeed() {
   for (const std::function<void()>& work : std::exchange(next.on_start, {})) work();
   current_ = std::move(next);
   round_.clear();
+  run_length_ = 1;
+  room_ = 0;
   passed_over_since_.assign(current_.inputs.size(), kNever);
   if (stalled_) AwaitRoom();
   return true;
 }
 
-Instant Task::Step(Instant now) {
-  try {
-    expr::EventBudget budget(scheduler_.policy().limits);
-    if (std::exchange(is_paused_, false)) {
-      current_.filter->Resume(*this);
-    } else if (!Take()) {
-      return scheduler_.now();
+Instant Task::Step(Instant now, bool may_run) {
+  Run run(now);
+  {
+    run_ = &run;
+    const absl::Cleanup end_run = [this] { run_ = nullptr; };
+    try {
+      TakeRun(run, may_run);
+    } catch (const std::bad_alloc&) {
+      FailForWantOfMemory();
     }
-  } catch (const std::bad_alloc&) {
-    FailForWantOfMemory();
   }
   if (stalled_) AwaitRoom();
   const Instant ended = scheduler_.now();
-  if (holds_an_event_) meter_.Served(cause_, now, ended);
+  if (run.has_worked) {
+    meter_.Served(run.served, run.waited_ns, now, ended);
+    FitRunLength(run, ended);
+  }
   return ended;
 }
 
-bool Task::Take() {
+void Task::TakeRun(Run& run, bool may_run) {
+  if (run_length_ > 1) run.rough_began = scheduler_.rough_now();
+  do {
+    ++run.items;
+    expr::EventBudget budget(scheduler_.policy().limits);
+    if (std::exchange(is_paused_, false)) {
+      run.has_worked |= holds_an_event_;
+      current_.filter->Resume(*this);
+    } else {
+      Take(run);
+    }
+  } while (may_run && GoesOn(run));
+  HandOver();
+}
+
+void Task::Take(Run& run) {
   Queue& input = *current_.inputs[chosen_];
   const Queue::Entry& entry = *input.Front();
   passed_over_since_[chosen_] = kNever;
@@ -307,10 +366,16 @@ bool Task::Take() {
   cause_ = entry.arrival;
   const Event* event = entry.item.event();
   holds_an_event_ = event != nullptr;
-  if (holds_an_event_ && !switches_.EnabledAt(entry.arrival)) {
-    meter_.Skipped(event->record.bytes().size());
-    input.Pop();
-    return false;
+  if (holds_an_event_) {
+    if (!switches_.EnabledAt(entry.arrival)) {
+      meter_.Skipped(event->record.bytes().size());
+      input.Pop();
+      return;
+    }
+    run.has_worked = true;
+    ++run.served;
+    run.waited_ns += NanosFrom(cause_, run.began);
+    run.is_over |= IsLarge(entry.item);
   }
   // Only the failures of this rule's own actions are counted, not gaps that pass through.
   forwards_gap_ = entry.item.gap() != nullptr;
@@ -319,7 +384,64 @@ bool Task::Take() {
   } else {
     Emit(input.Pop());
   }
-  return true;
+}
+
+bool Task::GoesOn(Run& run) {
+  const Policy& policy = scheduler_.policy();
+  if (run.is_over || run.items >= policy.run) return false;
+  if (policy.turn == Nanos::zero()) {
+    // Each item has a turn of its own. The task would win the next one only if it had no rival.
+    HandOver();
+    if (scheduler_.has_ready_jobs()) return false;
+  } else if (run.items >= run_length_ || scheduler_.rough_now() - run.rough_began >= policy.turn) {
+    return false;
+  }
+  if (changed_ || stalled()) return false;
+  if (is_paused_) return true;
+  return ChooseInput(run.began, /*by_arrival=*/false) &&
+         !IsLarge(current_.inputs[chosen_]->Front()->item);
+}
+
+// The length at most doubles, so that a few quick events do not commit the task to a long run.
+void Task::FitRunLength(const Run& run, Instant ended) {
+  const Policy& policy = scheduler_.policy();
+  const Nanos aim = policy.turn / kRunsPerTurn;
+  if (aim == Nanos::zero()) return;
+  const double fitting = static_cast<double>(run.items) * static_cast<double>(aim.count()) /
+                         std::max(NanosFrom(run.began, ended), 1.0);
+  const size_t most = std::min(2 * run_length_, policy.run);
+  run_length_ = static_cast<size_t>(std::max(1.0, std::min(fitting, static_cast<double>(most))));
+}
+
+void Task::Gather(Run& run, Event&& result) {
+  const size_t bytes = result.record.bytes().size();
+  meter_.Emitted(bytes);
+  run.results.emplace_back(std::move(result), cause_);
+  const size_t charge = sizeof(Queue::Entry) + bytes;
+  run.result_bytes += charge;
+  // A result that may fill a queue goes at once, so that the task stalls before its next item.
+  if (run.results.size() == kRunResults || run.result_bytes + charge > std::min(room_, kRunBytes)) {
+    HandOver();
+  }
+}
+
+void Task::HandOver() {
+  if (run_ == nullptr || run_->results.empty()) return;
+  auto& results = run_->results;
+  const absl::Cleanup clear = [this] {
+    run_->results.clear();
+    run_->result_bytes = 0;
+  };
+  room_ = SIZE_MAX;
+  for (size_t i = 0; i < current_.outputs.size(); ++i) {
+    // An output takes the records, so all but the last get copies.
+    std::vector<RunEvent> copies;
+    const bool is_last = i + 1 == current_.outputs.size();
+    if (!is_last) copies.assign(results.begin(), results.end());
+    const Room room = current_.outputs[i]->Forward(is_last ? EventRun(results) : EventRun(copies));
+    stalled_ |= room.is_full;
+    room_ = std::min(room_, room.bytes);
+  }
 }
 
 // The filter may be halfway through a change to its state, so it can give no more results.
@@ -340,8 +462,14 @@ void Task::AwaitRoom() {
 }
 
 void Task::Emit(Item item) {
-  if (Event* event = item.event()) {
+  Event* const event = item.event();
+  if (event != nullptr && run_ != nullptr && !IsLarge(item)) {
+    return Gather(*run_, std::move(*event));
+  }
+  HandOver();
+  if (event != nullptr) {
     meter_.Emitted(event->record.bytes().size());
+    room_ = 0;
     Offer offer(std::move(event->record));
     offer.envelope = event->envelope;
     offer.set_arrival(cause_);
@@ -350,6 +478,7 @@ void Task::Emit(Item item) {
   }
   if (current_.carries_on && AsLateJoin(item) != nullptr) return;
   const Gap* gap = item.gap();
+  if (gap != nullptr) room_ = 0;
   if (gap != nullptr && gap->reason == Gap::Reason::kActionFailed && !forwards_gap_) {
     meter_.Failed();
   }
@@ -357,11 +486,20 @@ void Task::Emit(Item item) {
 }
 
 void Task::Switch(std::string_view rule, bool enabled) {
+  HandOver();
   if (current_.on_switch) current_.on_switch(rule, enabled, cause_);
 }
 
-void Task::BeginAction() { action_began_ = scheduler_.now(); }
+// An action may take any time, so no earlier result waits for it.
+void Task::BeginAction() {
+  HandOver();
+  action_began_ = scheduler_.now();
+}
 
-void Task::EndAction() { meter_.Acted(action_began_, scheduler_.now()); }
+void Task::EndAction() {
+  const Instant now = scheduler_.now();
+  meter_.Acted(action_began_, now);
+  if (run_ != nullptr && now - run_->began >= scheduler_.policy().turn) run_->is_over = true;
+}
 
 }  // namespace dquob

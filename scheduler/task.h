@@ -44,6 +44,9 @@ struct Generation {
 
 // A running rule. It moves items from its queues through its filter to its channels, and is simply
 // not runnable while one of those is full. A Strand runs it.
+//
+// It takes cheap items in runs, each with one reading of the clock and one hand-over of results.
+// What is done between two events ends the run, and so falls between the same two as without it.
 class Task final : public std::enable_shared_from_this<Task>,
                    private Emitter,
                    private Queue::Shortcut {
@@ -85,12 +88,16 @@ class Task final : public std::enable_shared_from_this<Task>,
   const Head& head() const { return head_; }
   // An output is full, or it is held.
   bool stalled() const { return stalled_ || holds_ > 0; }
-  Instant Step(Instant now);
+  // Takes that item and, if `may_run`, a run of those that follow. Their results have all been
+  // handed over when it returns. It gives the time at which it finished.
+  Instant Step(Instant now, bool may_run);
   // After a Peek that found nothing. If it only forwards and the node is not busy, its producer's
   // thread does that until the next Peek.
   void OpenShortcut();
 
  private:
+  struct Run;
+
   bool Pass(Offer& event) override;
   void CloseShortcut();
 
@@ -102,14 +109,20 @@ class Task final : public std::enable_shared_from_this<Task>,
 
   void Wake(const Head& head);
   void ApplyChanges();
-  // False if the item was an event that a disabled rule skips.
-  bool Take();
+  void TakeRun(Run& run, bool may_run);
+  void Take(Run& run);
+  // Whether the run may have one more item, which is then chosen.
+  bool GoesOn(Run& run);
+  void Gather(Run& run, Event&& result);
+  void HandOver();
+  void FitRunLength(const Run& run, Instant ended);
   void FailForWantOfMemory();
   bool Succeed();
   void AwaitRoom();
   void TickFilter(const std::vector<Instant>& idle_at);
   bool ChooseInput(Instant now, bool by_arrival);
   bool ChooseInRounds();
+  Queue::Entry* FrontOf(size_t input);
 
   Scheduler& scheduler_;
   SwitchLog switches_;
@@ -135,7 +148,10 @@ class Task final : public std::enable_shared_from_this<Task>,
   std::vector<size_t> round_;  // Of a task with very many inputs: those still due, last first.
   size_t chosen_ = 0;
   Head head_;
-  Instant cause_;  // The arrival of the item in hand.
+  Instant cause_;          // The arrival of the item in hand.
+  Run* run_ = nullptr;     // During a Step.
+  size_t run_length_ = 1;  // How many items would take a small part of a turn, by the last run.
+  size_t room_ = 0;        // What the outputs' queues had left at the last hand-over, in bytes.
   Instant action_began_;
   std::optional<Instant> last_tick_;
   Instant filter_clock_;

@@ -1,6 +1,7 @@
 #ifndef DQUOB_SCHEDULER_TASK_METER_H_
 #define DQUOB_SCHEDULER_TASK_METER_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -24,10 +25,12 @@ struct TaskTotals {
 // A task's counters, which one thread at a time writes and any may read.
 class TaskMeter {
  public:
-  void Served(Instant arrival, Instant began, Instant ended) {
-    Add(served_, uint64_t{1});
-    Add(busy_ns_, Between(began, ended));
-    Add(service_ns_, static_cast<double>(Between(arrival, ended)));
+  // `waited_ns` is the sum, over the events, of the time from their arrival until `began`.
+  void Served(uint64_t events, double waited_ns, Instant began, Instant ended) {
+    const uint64_t busy_ns = Between(began, ended);
+    Add(served_, events);
+    Add(busy_ns_, busy_ns);
+    Add(service_ns_, std::max(0.0, waited_ns + static_cast<double>(events * busy_ns)));
   }
   void Skipped(size_t bytes) {
     Add(skipped_events_, uint64_t{1});

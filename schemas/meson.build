@@ -26,6 +26,7 @@ bundles += {
     'record.cc',
     'record_builder.cc',
     'record_draft.cc',
+    'recycler.cc',
     'trusted_record.cc',
     'value_view.cc',
     'verifier.cc',

@@ -1,5 +1,7 @@
 #include "schemas/trusted_record.h"
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -8,6 +10,7 @@
 
 #include "base/block_source.h"
 #include "schemas/model.h"
+#include "schemas/recycler.h"
 
 namespace dquob {
 namespace {
@@ -69,6 +72,134 @@ std::shared_ptr<const Schema> AnchorWithOwner(const Schema& schema, bool batch,
   return {std::move(both), held};
 }
 
+// One thread's reference to a schema, which all the records that it makes of that type share. The
+// thread counts them privately, so it does not contend with the threads that let go of them.
+class SchemaLease {
+ public:
+  explicit SchemaLease(const Schema& schema) : anchored_(schema, /*batch=*/false) {}
+
+  const Schema& schema() const { return anchored_.schema; }
+
+  // For the thread that made it, which gave it to that many records.
+  void Retire(int64_t records) { Add(records); }
+  // For each of those records.
+  void Release() { Add(-1); }
+
+ private:
+  // The balance is negative until the lease is retired, so only the last call brings it to zero.
+  void Add(int64_t amount) {
+    if (balance_.fetch_add(amount, std::memory_order_acq_rel) + amount == 0) delete this;
+  }
+
+  const Anchored anchored_;
+  std::array<char, 40> apart_{};  // The schema is read on cores that do not write the balance.
+  std::atomic<int64_t> balance_ = 0;
+};
+
+// What a recycled block holds beside its count.
+class Tenant {
+ public:
+  Tenant(SchemaLease* lease, const std::shared_ptr<const void>& owner)
+      : lease_(lease), owner_(owner) {}
+  Tenant(const Tenant&) = delete;
+  Tenant& operator=(const Tenant&) = delete;
+  ~Tenant() { lease_->Release(); }
+
+ private:
+  SchemaLease* const lease_;
+  const std::shared_ptr<const void> owner_;
+};
+
+// Makes the anchors of one thread's small records.
+class SmallRecords {
+ public:
+  static constexpr size_t kAnchorBytes = 48;
+  static constexpr size_t kMostBytes = Recycler::kLargestBlock - kAnchorBytes;
+
+  // Null once the thread has begun to exit.
+  static SmallRecords* OfThisThread() {
+    if (current_ == nullptr && !has_exited_) [[unlikely]] {
+      static thread_local SmallRecords records;
+      current_ = &records;
+    }
+    return current_;
+  }
+
+  SmallRecords() = default;
+  SmallRecords(const SmallRecords&) = delete;
+  SmallRecords& operator=(const SmallRecords&) = delete;
+  ~SmallRecords() {
+    current_ = nullptr;
+    has_exited_ = true;
+    for (const Slot& slot : slots_) {
+      if (slot.lease != nullptr) slot.lease->Retire(slot.records);
+    }
+    recycler_->Close();
+  }
+
+  // An anchor that keeps `owner` alive, with `size` bytes at `room`.
+  std::shared_ptr<const Schema> Anchor(const Schema& schema,
+                                       const std::shared_ptr<const void>& owner, size_t size,
+                                       uint8_t*& room) {
+    Slot& slot = SlotOf(schema);
+    void* const block = recycler_->Take(kAnchorBytes + size);
+    room = static_cast<uint8_t*>(block) + kAnchorBytes;
+    ++slot.records;
+    return {std::allocate_shared<Tenant>(InBlock<Tenant>(block), slot.lease, owner),
+            &slot.lease->schema()};
+  }
+
+ private:
+  struct Slot {
+    const SchemaModel* model = nullptr;
+    SchemaLease* lease = nullptr;
+    int64_t records = 0;
+  };
+
+  // Gives std::allocate_shared a block that is already taken.
+  template <typename T>
+  struct InBlock {
+    using value_type = T;
+
+    explicit InBlock(void* block) : block(block) {}
+    template <typename U>
+    explicit InBlock(const InBlock<U>& other) : block(other.block) {}
+
+    T* allocate(size_t /*count*/) {  // NOLINT(readability-identifier-naming)
+      static_assert(sizeof(T) <= kAnchorBytes && alignof(T) <= Recycler::kAlignment);
+      return static_cast<T*>(block);
+    }
+    void deallocate(T* taken, size_t /*count*/) {  // NOLINT(readability-identifier-naming)
+      Recycler::GiveUp(taken, current_ != nullptr ? current_->recycler_ : nullptr);
+    }
+    template <typename U>
+    bool operator==(const InBlock<U>& other) const {
+      return block == other.block;
+    }
+
+    void* block;
+  };
+
+  Slot& SlotOf(const Schema& schema) {
+    const SchemaModel* const model = &ModelOf(schema);
+    for (Slot& slot : slots_) {
+      if (slot.model == model) return slot;
+    }
+    Slot& slot = slots_[replaced_++ % slots_.size()];
+    const Slot old = std::exchange(slot, {model, new SchemaLease(schema)});
+    if (old.lease != nullptr) old.lease->Retire(old.records);
+    return slot;
+  }
+
+  static inline thread_local SmallRecords* current_ = nullptr;
+  static inline thread_local bool has_exited_ = false;
+
+  Recycler* const recycler_ = Recycler::Open();
+  std::array<Slot, 8> slots_;
+  size_t replaced_ = 0;
+};
+static_assert(SmallRecords::kAnchorBytes % Recycler::kAlignment == 0);
+
 }  // namespace
 
 Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
@@ -79,8 +210,12 @@ Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
                   {block.data, bytes.size()});
   }
   uint8_t* room = nullptr;
+  const bool is_small =
+      bytes.size() <= SmallRecords::kMostBytes && AlignmentOf(schema) <= Recycler::kAlignment;
+  SmallRecords* const small = is_small ? SmallRecords::OfThisThread() : nullptr;
   std::shared_ptr<const Schema> anchor =
-      AnchorWithRoom(schema, /*batch=*/false, bytes.size(), room);
+      small != nullptr ? small->Anchor(schema, nullptr, bytes.size(), room)
+                       : AnchorWithRoom(schema, /*batch=*/false, bytes.size(), room);
   std::memcpy(room, bytes.data(), bytes.size());
   return Within(std::move(anchor), {room, bytes.size()});
 }
@@ -88,6 +223,10 @@ Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
 Record TrustedRecord::Share(const Schema& schema, const Buffer& buffer) {
   const Bytes bytes = buffer.bytes();
   if (PaddingToAlign(bytes.data(), AlignmentOf(schema)) != 0) return Copy(schema, bytes);
+  if (SmallRecords* const small = SmallRecords::OfThisThread()) {
+    uint8_t* no_room = nullptr;
+    return Within(small->Anchor(schema, buffer.owner(), 0, no_room), bytes);
+  }
   return Within(AnchorWithOwner(schema, /*batch=*/false, std::shared_ptr(buffer.owner())), bytes);
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -14,7 +15,7 @@ namespace dquob {
 class TrustedRecord {
  public:
   // Copies `bytes` to aligned memory: a block of the current BlockSource if they are large and it
-  // is shared, and otherwise one allocation.
+  // is shared, one from the thread's Recycler if they are small, and otherwise one allocation.
   static Record Copy(const Schema& schema, Bytes bytes);
 
   // Shares `buffer`, or copies it if its address is misaligned for the type.
@@ -38,6 +39,16 @@ class TrustedRecord {
 
   // For a record that will be kept long: copies it if it is one of a batch.
   static void Unbatch(Record& record);
+
+  // Says that the record will soon be read, and copied or let go of.
+  static void Prefetch(const Record& record) {
+    // The count is behind a shared_ptr's second word. If it were not, only the hint would be lost.
+    const void* count = nullptr;
+    std::memcpy(&count, reinterpret_cast<const char*>(&record.schema_) + sizeof(count),
+                sizeof(count));
+    __builtin_prefetch(count, 1);
+    __builtin_prefetch(record.bytes_.data());
+  }
 
   static Buffer ToBuffer(const Record& record) { return {record.schema_, record.bytes_}; }
 };

@@ -11,6 +11,7 @@ test_sources += files(
   'compatible_test.cc',
   'names_test.cc',
   'output_test.cc',
+  'recycler_test.cc',
   'scalar_text_test.cc',
   'schema_test.cc',
   'verifier_test.cc',
