@@ -35,6 +35,7 @@ Channel::~Channel() = default;
 
 absl::Status Channel::Publish(Offer& event, const Stamps& stamps, absl::Duration timeout) {
   MutexLock lock(mutex_);
+  taps_->Warm();
   std::optional<Instant> deadline;
   // Taps, parameters and the clock may all change during a wait, so each try starts afresh.
   while (true) {
@@ -164,6 +165,7 @@ bool Channel::Forward(Offer& event) {
 
 Room Channel::Forward(EventRun run) {
   MutexLock lock(mutex_);
+  taps_->Warm();
   Room room;
   if (end_) return room;
   while (!run.empty()) {

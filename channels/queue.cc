@@ -1,6 +1,7 @@
 #include "channels/queue.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <new>
 #include <utility>
@@ -11,6 +12,48 @@ namespace {
 constexpr size_t kMaxBlockEntries = 64;
 // A block that a stalled reader has taken cannot give way, as the rest of a dropping queue can.
 constexpr size_t kMaxDroppingBlockBytes = size_t{256} << 10;
+
+constexpr size_t kLineBytes = 64;
+constexpr size_t kEntriesAhead = 8;
+constexpr size_t kEventsAhead = 3;
+
+using Entries = std::vector<Queue::Entry>;
+
+// The memory of full blocks that have been read. A reader that is behind empties many in a row, and
+// its producer then fills as many. All queues share these, so that an idle one holds none.
+class SpareBlocks {
+ public:
+  static SpareBlocks& Shared() {
+    static auto* const spares = new SpareBlocks;
+    return *spares;
+  }
+
+  // It has no capacity if there is none.
+  Entries Take() {
+    MutexLock lock(mutex_);
+    return count_ > 0 ? std::move(blocks_[--count_]) : Entries();
+  }
+  void Keep(Entries entries) {
+    if (entries.capacity() != kMaxBlockEntries) return;
+    MutexLock lock(mutex_);
+    if (count_ < blocks_.size()) blocks_[count_++] = std::move(entries);
+  }
+
+ private:
+  Mutex mutex_;
+  std::array<Entries, 256> blocks_ ABSL_GUARDED_BY(mutex_);  // 2 MiB.
+  size_t count_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+[[gnu::always_inline]] inline void PrefetchEntry(const Queue::Entry* entry) {
+  for (size_t at = 0; at < sizeof(Queue::Entry); at += kLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const char*>(entry) + at, 1);
+  }
+}
+
+[[gnu::always_inline]] inline void PrefetchFirstEntries(const Entries& entries) {
+  for (size_t i = 0; i < std::min(entries.size(), kEntriesAhead); ++i) PrefetchEntry(&entries[i]);
+}
 
 // Progress is free because it is coalesced, and End because it comes once.
 size_t Charge(const Item& item) {
@@ -24,6 +67,46 @@ size_t Charge(const Item& item) {
 void Queue::SetShortcut(Shortcut* shortcut) {
   MutexLock lock(mutex_);
   shortcut_.store(occupied_.load() || sealed_ ? nullptr : shortcut, std::memory_order_relaxed);
+}
+
+[[gnu::always_inline]] inline void Queue::OpenBlockIfFull() {
+  const size_t block_bytes = std::min(
+      limits().bytes / 8, overflow() == Overflow::kBlock ? SIZE_MAX : kMaxDroppingBlockBytes);
+  if (newest_.entries.size() >= kMaxBlockEntries ||
+      (!newest_.empty() && newest_.bytes >= block_bytes)) {
+    if (spare_.capacity() == 0 && newest_.entries.size() >= kMaxBlockEntries) {
+      spare_ = SpareBlocks::Shared().Take();
+    }
+    full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
+    newest_.entries.reserve(full_.back().entries.size());
+  }
+}
+
+[[gnu::always_inline]] inline void Queue::AppendEvent(Event&& event, Instant arrival) {
+  const size_t charge = sizeof(Entry) + event.record.bytes().size();
+  if (overflow() != Overflow::kBlock) {
+    MakeRoom(limits().overflow == Overflow::kLatest ? limits().bytes : charge);
+  }
+  OpenBlockIfFull();
+  QueueMemory::Share share = account().Hold(event.record.bytes());
+  const size_t shared = share.bytes();
+  if (shared > 0) newest_.shares.reserve(std::bit_ceil(newest_.shares.size() + 1));
+  if (newest_.entries.size() + kEventsAhead < newest_.entries.capacity()) {
+    PrefetchEntry(newest_.entries.data() + newest_.entries.size() + kEventsAhead);
+  }
+  newest_.entries.emplace_back(std::move(event), arrival);
+  if (shared > 0) newest_.shares.push_back(std::move(share));
+  ++newest_.events;
+  newest_.bytes += charge;
+  newest_.shared_bytes += shared;
+  ++level_.events;
+  level_.bytes += charge;
+  shared_bytes_ += shared;
+}
+
+[[gnu::always_inline]] inline void Queue::ReportLevel() {
+  Filled(level_.bytes + inherited_bytes_);
+  account().Set(level_.bytes, shared_bytes_);
 }
 
 template <typename Appender>
@@ -77,25 +160,6 @@ void Queue::PutMark(const Item& mark) {
       [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { AppendMark(mark, arrival); });
 }
 
-void Queue::AppendEvent(Event&& event, Instant arrival) {
-  const size_t charge = sizeof(Entry) + event.record.bytes().size();
-  if (overflow() != Overflow::kBlock) {
-    MakeRoom(limits().overflow == Overflow::kLatest ? limits().bytes : charge);
-  }
-  OpenBlockIfFull();
-  QueueMemory::Share share = account().Hold(event.record.bytes());
-  const size_t shared = share.bytes();
-  if (shared > 0) newest_.shares.reserve(std::bit_ceil(newest_.shares.size() + 1));
-  newest_.entries.emplace_back(std::move(event), arrival);
-  if (shared > 0) newest_.shares.push_back(std::move(share));
-  ++newest_.events;
-  newest_.bytes += charge;
-  newest_.shared_bytes += shared;
-  ++level_.events;
-  level_.bytes += charge;
-  shared_bytes_ += shared;
-}
-
 void Queue::AppendMark(const Item& mark, Instant arrival) {
   if (mark.progress() && !newest_.empty() && newest_.entries.back().item.progress()) {
     newest_.entries.back().item = mark;
@@ -108,21 +172,6 @@ void Queue::AppendMark(const Item& mark, Instant arrival) {
   newest_.entries.emplace_back(mark, arrival);
   newest_.bytes += charge;
   level_.bytes += charge;
-}
-
-void Queue::OpenBlockIfFull() {
-  const size_t block_bytes = std::min(
-      limits().bytes / 8, overflow() == Overflow::kBlock ? SIZE_MAX : kMaxDroppingBlockBytes);
-  if (newest_.entries.size() >= kMaxBlockEntries ||
-      (!newest_.empty() && newest_.bytes >= block_bytes)) {
-    full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
-    newest_.entries.reserve(full_.back().entries.size());
-  }
-}
-
-void Queue::ReportLevel() {
-  Filled(level_.bytes + inherited_bytes_);
-  account().Set(level_.bytes, shared_bytes_);
 }
 
 void Queue::MakeRoom(size_t bytes) {
@@ -180,15 +229,9 @@ Queue::Entry Queue::RemoveOldest() {
 }
 
 void Queue::PrefetchAfter(size_t position) const {
-  constexpr size_t kEntriesAhead = 6;
-  constexpr size_t kEventsAhead = 2;
-  constexpr size_t kLineBytes = 64;
-  const std::vector<Entry>& entries = taken_.entries;
-  if (position + kEntriesAhead < entries.size()) {
-    const auto* entry = reinterpret_cast<const char*>(&entries[position + kEntriesAhead]);
-    for (size_t at = 0; at < sizeof(Entry); at += kLineBytes) __builtin_prefetch(entry + at, 1);
-  }
+  const Entries& entries = taken_.entries;
   if (position + kEventsAhead >= entries.size()) return;
+  if (position + kEntriesAhead < entries.size()) PrefetchEntry(&entries[position + kEntriesAhead]);
   if (const Event* event = entries[position + kEventsAhead].item.event()) {
     TrustedRecord::Prefetch(event->record);
   }
@@ -200,15 +243,21 @@ bool Queue::Refill() {
   taken_.shares.clear();
   if (is_empty) return false;
   taken_.entries.clear();
-  taken_ = {.entries = std::move(taken_.entries), .shares = std::move(taken_.shares)};
+  Entries surplus;
   {
     MutexLock lock(mutex_);
-    if (full_.empty()) {
-      std::swap(taken_, newest_);
-    } else {
-      spare_.swap(taken_.entries);
-      std::swap(taken_, full_.front());
+    Block& oldest = full_.empty() ? newest_ : full_.front();
+    taken_.entries.swap(oldest.entries);
+    taken_.shares.swap(oldest.shares);
+    taken_.next = std::exchange(oldest.next, 0);
+    taken_.next_share = std::exchange(oldest.next_share, 0);
+    taken_.events = std::exchange(oldest.events, 0);
+    taken_.bytes = std::exchange(oldest.bytes, 0);
+    taken_.shared_bytes = std::exchange(oldest.shared_bytes, 0);
+    if (!full_.empty()) {
+      surplus = std::exchange(spare_, std::move(oldest.entries));
       full_.pop_front();
+      if (!full_.empty()) PrefetchFirstEntries(full_.front().entries);
     }
     level_.events -= taken_.events;
     level_.bytes -= taken_.bytes;
@@ -219,6 +268,14 @@ bool Queue::Refill() {
     occupied_.store(!newest_.empty(), std::memory_order_release);
     Emptied(level_.bytes);
   }
+  if (taken_.entries.size() > kEventsAhead) {
+    PrefetchFirstEntries(taken_.entries);
+    for (size_t i = 0; i < kEventsAhead; ++i) {
+      if (const Event* event = taken_.entries[i].item.event())
+        TrustedRecord::Prefetch(event->record);
+    }
+  }
+  if (surplus.capacity() > 0) SpareBlocks::Shared().Keep(std::move(surplus));
   AnnounceRoom();
   return true;
 }

@@ -64,6 +64,20 @@ void TapSet::SetMode(Tap& tap, TapMode mode) {
   few_.clear();
   if (looks_up_) return;
   for (auto& [id, test] : tests_) few_.push_back(&test);
+  NoteTrail();
+}
+
+void TapSet::NoteTrail() {
+  trail_ = {};
+  if (few_.empty()) return;
+  const Test& test = *static_cast<const Test*>(few_.front());
+  trail_ = {.candidates = few_.data(),
+            .test = &test,
+            .tuner = test.tuner,
+            .predicate = test.predicate,
+            .matched = matched_.data(),
+            .member = test.leader,
+            .sink = test.leader->sink};
 }
 
 void TapSet::Listen(Member& member) {

@@ -1,6 +1,7 @@
 #ifndef DQUOB_CHANNELS_TAP_SET_H_
 #define DQUOB_CHANNELS_TAP_SET_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -32,6 +33,15 @@ class TapSet {
   // For a tap that has been removed, and whose sink no other tap carries on.
   void Seal(Tap& tap);
   void SetMode(Tap& tap, TapMode mode);
+
+  // Starts to fetch what the next event will touch, if the calling thread has been busy with other
+  // channels. Each of those objects is found through the last, so their misses would not overlap.
+  void Warm() const {
+    static thread_local std::array<const TapSet*, 2> latest{};
+    if (latest[0] == this || latest[1] == this) return;
+    latest = {this, latest[0]};
+    Prefetch();
+  }
 
   // Finds the taps that accept the event, and says whether there are any. It allocates nothing.
   bool Match(const Offer& event);
@@ -115,6 +125,8 @@ class TapSet {
     uint64_t last_sampled = 0;  // The serial of one of the others.
   };
 
+  void Prefetch() const;
+  void NoteTrail();
   void Listen(Member& member);
   void Mute(Member& member);
   static void Lead(Test& test, Member& member);
@@ -125,6 +137,18 @@ class TapSet {
   static void Put(Offer& event, Member& member);
   void CountOut(size_t bytes);
 
+  // What an event touches for the first tap. These are only hints, and may dangle.
+  struct Trail {
+    const void* candidates = nullptr;
+    const void* test = nullptr;
+    const void* tuner = nullptr;
+    const void* predicate = nullptr;
+    const void* matched = nullptr;
+    const void* member = nullptr;
+    const void* sink = nullptr;
+  };
+
+  Trail trail_;
   const bool is_deferred_;
   std::map<uint64_t, Member> members_;
   Members deferrable_;

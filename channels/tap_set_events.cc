@@ -23,7 +23,31 @@ void Blend(double& mean, double sample) {
   mean = mean == 0 ? sample : mean + (std::min(sample, 4 * mean) - mean) / 4;
 }
 
+template <size_t kBytes>
+[[gnu::always_inline]] inline void PrefetchBytes(const void* first) {
+  constexpr size_t kLineBytes = 64;
+  if (first == nullptr) return;
+#pragma GCC unroll 16
+  for (size_t at = 0; at < kBytes; at += kLineBytes) {
+    __builtin_prefetch(static_cast<const char*>(first) + at);
+  }
+}
+
 }  // namespace
+
+void TapSet::Prefetch() const {
+  // A predicate and a sink are of many kinds, which keep what an event needs near their start.
+  constexpr size_t kPredicateBytes = 128;
+  constexpr size_t kSinkBytes = 448;
+  PrefetchBytes<sizeof(TapSet)>(this);
+  PrefetchBytes<1>(trail_.candidates);
+  PrefetchBytes<sizeof(Test)>(trail_.test);
+  PrefetchBytes<1>(trail_.tuner);
+  PrefetchBytes<kPredicateBytes>(trail_.predicate);
+  PrefetchBytes<1>(trail_.matched);
+  PrefetchBytes<sizeof(Member)>(trail_.member);
+  PrefetchBytes<kSinkBytes>(trail_.sink);
+}
 
 const std::vector<OutlineIndex::Entry*>& TapSet::Candidates(const Offer& event) {
   return looks_up_ ? index_.Find(event.bytes().data(), event.envelope) : few_;
@@ -37,6 +61,7 @@ bool TapSet::Match(const Offer& event) {
     ++test.runs;
     if (test.tuner != nullptr && test.tuner->Due()) [[unlikely]] {
       Tune(test, event);
+      NoteTrail();
     }
     if (!test.Accepts(event)) continue;
     ++accepting;

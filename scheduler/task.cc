@@ -245,7 +245,7 @@ bool Task::Peek(Instant now, bool by_arrival) {
 }
 
 // A queue must not count as drained while results of its events are still held here.
-Queue::Entry* Task::FrontOf(size_t input) {
+[[gnu::always_inline]] inline Queue::Entry* Task::FrontOf(size_t input) {
   Queue& queue = *current_.inputs[input];
   return run_ != nullptr ? queue.FrontWithinRun() : queue.Front();
 }
@@ -270,6 +270,13 @@ bool Task::ChooseInRounds() {
 bool Task::ChooseInput(Instant now, bool by_arrival) {
   constexpr size_t kMostComparedInputs = 64;
   if (!by_arrival && current_.inputs.size() > kMostComparedInputs) return ChooseInRounds();
+  if (current_.inputs.size() == 1 && !by_arrival) {
+    const Queue::Entry* entry = FrontOf(0);
+    if (entry == nullptr) return false;
+    chosen_ = 0;
+    head_ = HeadOf(*entry);
+    return true;
+  }
   round_.clear();
   const Policy& policy = scheduler_.policy();
   bool found = false;
@@ -343,22 +350,7 @@ Instant Task::Step(Instant now, bool may_run) {
   return ended;
 }
 
-void Task::TakeRun(Run& run, bool may_run) {
-  if (run_length_ > 1) run.rough_began = scheduler_.rough_now();
-  do {
-    ++run.items;
-    expr::EventBudget budget(scheduler_.policy().limits);
-    if (std::exchange(is_paused_, false)) {
-      run.has_worked |= holds_an_event_;
-      current_.filter->Resume(*this);
-    } else {
-      Take(run);
-    }
-  } while (may_run && GoesOn(run));
-  HandOver();
-}
-
-void Task::Take(Run& run) {
+[[gnu::always_inline]] inline void Task::Take(Run& run) {
   Queue& input = *current_.inputs[chosen_];
   const Queue::Entry& entry = *input.Front();
   passed_over_since_[chosen_] = kNever;
@@ -386,7 +378,7 @@ void Task::Take(Run& run) {
   }
 }
 
-bool Task::GoesOn(Run& run) {
+[[gnu::always_inline]] inline bool Task::GoesOn(Run& run) {
   const Policy& policy = scheduler_.policy();
   if (run.is_over || run.items >= policy.run) return false;
   if (policy.turn == Nanos::zero()) {
@@ -402,6 +394,21 @@ bool Task::GoesOn(Run& run) {
          !IsLarge(current_.inputs[chosen_]->Front()->item);
 }
 
+void Task::TakeRun(Run& run, bool may_run) {
+  if (run_length_ > 1) run.rough_began = scheduler_.rough_now();
+  do {
+    ++run.items;
+    expr::EventBudget budget(scheduler_.policy().limits);
+    if (std::exchange(is_paused_, false)) {
+      run.has_worked |= holds_an_event_;
+      current_.filter->Resume(*this);
+    } else {
+      Take(run);
+    }
+  } while (may_run && GoesOn(run));
+  HandOver();
+}
+
 // The length at most doubles, so that a few quick events do not commit the task to a long run.
 void Task::FitRunLength(const Run& run, Instant ended) {
   const Policy& policy = scheduler_.policy();
@@ -413,7 +420,7 @@ void Task::FitRunLength(const Run& run, Instant ended) {
   run_length_ = static_cast<size_t>(std::max(1.0, std::min(fitting, static_cast<double>(most))));
 }
 
-void Task::Gather(Run& run, Event&& result) {
+[[gnu::always_inline]] inline void Task::Gather(Run& run, Event&& result) {
   const size_t bytes = result.record.bytes().size();
   meter_.Emitted(bytes);
   run.results.emplace_back(std::move(result), cause_);

@@ -38,7 +38,7 @@ class Recycler {
   size_t blocks() const { return holds_.load() - 1; }
 
  private:
-  static constexpr size_t kGrain = 32;
+  static constexpr size_t kGrain = 16;
 
   // Comes before each block.
   struct alignas(kAlignment) Header {

@@ -137,16 +137,28 @@ class SmallRecords {
     recycler_->Close();
   }
 
-  // An anchor that keeps `owner` alive, with `size` bytes at `room`.
-  std::shared_ptr<const Schema> Anchor(const Schema& schema,
-                                       const std::shared_ptr<const void>& owner, size_t size,
-                                       uint8_t*& room) {
-    Slot& slot = SlotOf(schema);
+  // An anchor with `size` bytes at `room`.
+  std::shared_ptr<const Schema> WithRoom(const Schema& schema, size_t size, uint8_t*& room) {
+    Slot* const slot = SlotOf(schema);
     void* const block = recycler_->Take(kAnchorBytes + size);
     room = static_cast<uint8_t*>(block) + kAnchorBytes;
-    ++slot.records;
-    return {std::allocate_shared<Tenant>(InBlock<Tenant>(block), slot.lease, owner),
-            &slot.lease->schema()};
+    if (slot != nullptr) return Leased(*slot, block, nullptr);
+    auto anchored = std::allocate_shared<Anchored>(InBlock<Anchored, kAnchorBytes>(block), schema,
+                                                   /*batch=*/false);
+    const Schema* held = &anchored->schema;
+    return {std::move(anchored), held};
+  }
+
+  std::shared_ptr<const Schema> WithOwner(const Schema& schema,
+                                          const std::shared_ptr<const void>& owner) {
+    if (Slot* const slot = SlotOf(schema))
+      return Leased(*slot, recycler_->Take(kAnchorBytes), owner);
+    using Both = std::pair<Anchored, std::shared_ptr<const void>>;
+    constexpr size_t kBytes = kAnchorBytes + sizeof(owner);
+    auto both = std::allocate_shared<Both>(InBlock<Both, kBytes>(recycler_->Take(kBytes)),
+                                           Anchored(schema, /*batch=*/false), owner);
+    const Schema* held = &both->first.schema;
+    return {std::move(both), held};
   }
 
  private:
@@ -156,39 +168,54 @@ class SmallRecords {
     int64_t records = 0;
   };
 
-  // Gives std::allocate_shared a block that is already taken.
-  template <typename T>
+  // Gives std::allocate_shared a block that is already taken, of which it may use `kBytes`.
+  template <typename T, size_t kBytes>
   struct InBlock {
     using value_type = T;
+    template <typename U>
+    struct rebind {                      // NOLINT(readability-identifier-naming)
+      using other = InBlock<U, kBytes>;  // NOLINT(readability-identifier-naming)
+    };
 
     explicit InBlock(void* block) : block(block) {}
     template <typename U>
-    explicit InBlock(const InBlock<U>& other) : block(other.block) {}
+    explicit InBlock(const InBlock<U, kBytes>& other) : block(other.block) {}
 
     T* allocate(size_t /*count*/) {  // NOLINT(readability-identifier-naming)
-      static_assert(sizeof(T) <= kAnchorBytes && alignof(T) <= Recycler::kAlignment);
+      static_assert(sizeof(T) <= kBytes && alignof(T) <= Recycler::kAlignment);
       return static_cast<T*>(block);
     }
     void deallocate(T* taken, size_t /*count*/) {  // NOLINT(readability-identifier-naming)
       Recycler::GiveUp(taken, current_ != nullptr ? current_->recycler_ : nullptr);
     }
     template <typename U>
-    bool operator==(const InBlock<U>& other) const {
+    bool operator==(const InBlock<U, kBytes>& other) const {
       return block == other.block;
     }
 
     void* block;
   };
 
-  Slot& SlotOf(const Schema& schema) {
+  static std::shared_ptr<const Schema> Leased(Slot& slot, void* block,
+                                              const std::shared_ptr<const void>& owner) {
+    ++slot.records;
+    return {std::allocate_shared<Tenant>(InBlock<Tenant, kAnchorBytes>(block), slot.lease, owner),
+            &slot.lease->schema()};
+  }
+
+  // Null if the schema has no lease. A thread that goes round more schemas than it has slots would
+  // otherwise make a lease for each record.
+  Slot* SlotOf(const Schema& schema) {
+    constexpr size_t kMissesPerLease = 64;
     const SchemaModel* const model = &ModelOf(schema);
     for (Slot& slot : slots_) {
-      if (slot.model == model) return slot;
+      if (slot.model == model) return &slot;
     }
-    Slot& slot = slots_[replaced_++ % slots_.size()];
+    if (leases_made_ >= slots_.size() && ++misses_ % kMissesPerLease != 0) return nullptr;
+    Slot& slot = slots_[leases_made_++ % slots_.size()];
     const Slot old = std::exchange(slot, {model, new SchemaLease(schema)});
     if (old.lease != nullptr) old.lease->Retire(old.records);
-    return slot;
+    return &slot;
   }
 
   static inline thread_local SmallRecords* current_ = nullptr;
@@ -196,7 +223,8 @@ class SmallRecords {
 
   Recycler* const recycler_ = Recycler::Open();
   std::array<Slot, 8> slots_;
-  size_t replaced_ = 0;
+  size_t leases_made_ = 0;
+  size_t misses_ = 0;
 };
 static_assert(SmallRecords::kAnchorBytes % Recycler::kAlignment == 0);
 
@@ -214,7 +242,7 @@ Record TrustedRecord::Copy(const Schema& schema, Bytes bytes) {
       bytes.size() <= SmallRecords::kMostBytes && AlignmentOf(schema) <= Recycler::kAlignment;
   SmallRecords* const small = is_small ? SmallRecords::OfThisThread() : nullptr;
   std::shared_ptr<const Schema> anchor =
-      small != nullptr ? small->Anchor(schema, nullptr, bytes.size(), room)
+      small != nullptr ? small->WithRoom(schema, bytes.size(), room)
                        : AnchorWithRoom(schema, /*batch=*/false, bytes.size(), room);
   std::memcpy(room, bytes.data(), bytes.size());
   return Within(std::move(anchor), {room, bytes.size()});
@@ -224,8 +252,7 @@ Record TrustedRecord::Share(const Schema& schema, const Buffer& buffer) {
   const Bytes bytes = buffer.bytes();
   if (PaddingToAlign(bytes.data(), AlignmentOf(schema)) != 0) return Copy(schema, bytes);
   if (SmallRecords* const small = SmallRecords::OfThisThread()) {
-    uint8_t* no_room = nullptr;
-    return Within(small->Anchor(schema, buffer.owner(), 0, no_room), bytes);
+    return Within(small->WithOwner(schema, buffer.owner()), bytes);
   }
   return Within(AnchorWithOwner(schema, /*batch=*/false, std::shared_ptr(buffer.owner())), bytes);
 }

@@ -1,4 +1,5 @@
-// A task takes items in runs. Nothing but its speed may show where one run ends and the next begins.
+// A task takes items in runs. Nothing but its speed may show where one run ends and the next
+// begins.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -92,11 +93,7 @@ class Bench {
     std::vector<std::shared_ptr<Channel>> outputs;
   };
 
-  explicit Bench(Policy policy)
-      : scheduler(WithLimits(policy), [this] {
-          ++clock_reads;
-          return now;
-        }) {}
+  explicit Bench(Policy policy) : scheduler(WithLimits(policy), [this] { return now; }) {}
 
   size_t AddRule(size_t inputs, size_t outputs) {
     Rule& rule = rules.emplace_back(Rule{.task = std::make_shared<Task>(scheduler, true)});
@@ -154,7 +151,6 @@ class Bench {
   }
 
   Instant now;
-  int clock_reads = 0;
   Log log;
   std::function<void(int64_t)> on_event = [](int64_t /*n*/) {};
   Scheduler scheduler;
@@ -176,7 +172,8 @@ class Bench {
 };
 
 // All that can be seen of the scenario that `seed` chooses. `timing` chooses what each event takes.
-Log Play(unsigned seed, Policy policy, unsigned timing, int& clock_reads) {
+// `in_runs` counts the events that were taken while earlier results were being held.
+Log Play(unsigned seed, Policy policy, unsigned timing, int& in_runs) {
   std::mt19937 random(seed);
   const auto below = [&](size_t bound) -> size_t { return random() % bound; };
   policy.earliest_job_first = below(2) == 0;
@@ -184,6 +181,8 @@ Log Play(unsigned seed, Policy policy, unsigned timing, int& clock_reads) {
   std::mt19937 costs(timing);
   bench.on_event = [&](int64_t n) {
     bench.now += Nanos(costs() % 200 == 0 ? 80'000 : costs() % 500);
+    const Bench::Rule& first = bench.rules[0];
+    in_runs += first.task->totals().out.events > first.outputs[0]->events_in() ? 1 : 0;
     if (n % 53 == 0) bench.rules[0].task->Interject([&] { bench.log.push_back("interjected"); });
   };
   for (size_t rules = below(4) == 0 ? 2 : 1; rules > 0; --rules) {
@@ -233,24 +232,24 @@ Log Play(unsigned seed, Policy policy, unsigned timing, int& clock_reads) {
                               channel.out.bytes, " ", channel.wanted));
     }
   }
-  clock_reads += bench.clock_reads;
   return bench.log;
 }
 
 TEST(Runs, AnySplitGivesTheItemsCountsAndSwitchesOfSingleEvents) {
-  int single_reads = 0;
-  int run_reads = 0;
+  int in_runs_of_one = 0;
+  int in_runs = 0;
   for (unsigned seed = 0; seed < 60; ++seed) {
-    const Log single = Play(seed, {.run = 1}, 0, single_reads);
+    const Log single = Play(seed, {.run = 1}, 0, in_runs_of_one);
     const Policy policy{.turn = microseconds(seed % 4 == 0 ? 0 : seed * 3), .run = 2 + seed * 2};
-    const Log split = Play(seed, policy, seed, run_reads);
+    const Log split = Play(seed, policy, seed, in_runs);
     const auto [left, right] = std::ranges::mismatch(single, split);
     ASSERT_TRUE(left == single.end() && right == split.end())
         << "seed " << seed << ", line " << left - single.begin() << ": "
         << (left != single.end() ? *left : "nothing") << ", but in runs "
         << (right != split.end() ? *right : "nothing");
   }
-  EXPECT_LT(run_reads, single_reads * 3 / 4) << "the splits were hardly runs";
+  EXPECT_EQ(in_runs_of_one, 0);
+  EXPECT_GT(in_runs, 3000) << "the splits were hardly runs";
 }
 
 // One rule, which has learnt that its events are quick. Each has one result.
@@ -264,7 +263,6 @@ class QuickRule : public testing::Test {
     };
     Serve(200);
     most_held_ = 0;
-    bench_.clock_reads = 0;
   }
 
   void Put(int events, size_t pad_bytes = 0) {
