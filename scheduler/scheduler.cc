@@ -164,6 +164,11 @@ Nanos Scheduler::busy() {
   return busy_;
 }
 
+size_t Scheduler::job_count() {
+  MutexLock lock(mutex_);
+  return jobs_.size();
+}
+
 bool Scheduler::RunOneTurn() {
   const CallersTurn mark(this);
   if (mark.is_nested()) return false;

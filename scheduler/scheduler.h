@@ -72,6 +72,7 @@ class Scheduler {
 
   // What the turns that have ended spent on steps.
   Nanos busy();
+  size_t job_count();
 
   // Whether it has workers, and no job is waiting for one.
   bool HasIdleWorkers();

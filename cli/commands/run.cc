@@ -64,7 +64,11 @@ absl::Status Answer(const Arguments& arguments, Results& results) {
   };
   absl::Status fed = take_results();
   if (fed.ok()) {
-    fed = feed->PublishInOrder({.after_event = take_results, .on_tick = tick});
+    // A run could overflow a small queue, and reads rows beyond the last that --count needs.
+    const bool allows_runs =
+        !arguments.Has("--queue") && !arguments.Has("--memory") && !arguments.Has("--count");
+    fed = feed->PublishInOrder(
+        {.after_event = take_results, .on_tick = tick, .allows_runs = allows_runs});
   }
   if (results.done() && absl::IsCancelled(fed)) return absl::OkStatus();
   DQUOB_RETURN_IF_ERROR(fed);

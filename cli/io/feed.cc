@@ -157,11 +157,34 @@ absl::Status Feed::Merge(std::span<Input* const> inputs) {
   return CheckInterrupt();
 }
 
+absl::Status Feed::PublishInRuns(Input& input) {
+  constexpr size_t kRunEvents = 64;
+  constexpr size_t kLargestInRun = size_t{2} << 10;
+  size_t postponed = 0;
+  const auto end_run = [&] {
+    postponed = 0;
+    return hooks_.after_event();
+  };
+  while (true) {
+    const absl::StatusOr<bool> more = input.Advance();
+    const bool joins = more.value_or(false) && input.record_bytes() <= kLargestInRun;
+    // The results of the earlier rows come before any error, and may be all that is wanted.
+    if (!joins && postponed > 0) DQUOB_RETURN_IF_ERROR(end_run());
+    if (!more.ok()) return more.status();
+    if (!*more) return CheckInterrupt();
+    const absl::Status status = input.Publish(/*postponed=*/joins);
+    if (!status.ok() || !joins || ++postponed == kRunEvents) DQUOB_RETURN_IF_ERROR(end_run());
+    DQUOB_RETURN_IF_ERROR(status);
+  }
+}
+
 absl::Status Feed::PublishInOrder(Hooks hooks) {
   hooks_ = std::move(hooks);
   std::vector<Input*> all;
   for (Input& input : inputs_) all.push_back(&input);
-  const absl::Status status = Merge(all);
+  const bool in_runs =
+      hooks_.allows_runs && all.size() == 1 && !Pacer(pace_).paces() && all[0]->may_postpone();
+  const absl::Status status = in_runs ? PublishInRuns(*all[0]) : Merge(all);
   // A reader knows only that it was told to stop, and not why.
   return tick_error_.ok() ? status : tick_error_;
 }

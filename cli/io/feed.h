@@ -31,6 +31,9 @@ class Feed {
     std::function<absl::Status()> after_event;
     // Called several times a second, whether or not there are events.
     std::function<absl::Status()> on_tick;
+    // Lets one `after_event` serve a run of small events, where that cannot change the results. The
+    // node must have no workers, and queues with room for a run.
+    bool allows_runs = false;
   };
 
   // Checks the command line and loads the schemas that it names, but reads no input.
@@ -73,6 +76,7 @@ class Feed {
   absl::Status Tick();
   absl::Status Pause(absl::Duration duration);
   absl::Status Merge(std::span<Input* const> inputs);
+  absl::Status PublishInRuns(Input& input);
 
   const Pacer::Options pace_;
   std::vector<Input> inputs_;

@@ -24,6 +24,7 @@
 #include "dquob/publisher.h"
 #include "query/stamp.h"
 #include "quoblet/api/handles.h"
+#include "quoblet/api/postponed_publishing.h"
 #include "schemas/formats/text/reader.h"
 
 namespace dquob::cli {
@@ -160,10 +161,16 @@ int64_t Input::Time() {
   return last_time_;
 }
 
-absl::Status Input::Publish() {
+bool Input::may_postpone() const {
+  return !live_ && recorded_ == nullptr && FeedsOneQueue(*publisher_);
+}
+
+absl::Status Input::Publish(bool postponed) {
   PublishOptions options;
   if (time_is_row_) options.time_ns = row_;
-  absl::Status status = recorded_ ? recorded_->Publish() : publisher_->Publish(record_, options);
+  absl::Status status = recorded_   ? recorded_->Publish()
+                        : postponed ? PublishPostponed(*publisher_, record_, options)
+                                    : publisher_->Publish(record_, options);
   if (!absl::IsInvalidArgument(status) && !absl::IsResourceExhausted(status)) return status;
   return {status.code(), Cat(reader_->Position(), ": ", status.message(),
                              NotesOn(Cat(options_.time, " ", options_.step)))};

@@ -47,7 +47,10 @@ class Input {
   absl::StatusOr<bool> Advance();
   // The record's time, or else its row number.
   int64_t Time();
-  absl::Status Publish();
+  size_t record_bytes() const { return record_.size(); }
+  // Whether it is a regular file whose records may be `postponed`, as FeedsOneQueue says.
+  bool may_postpone() const;
+  absl::Status Publish(bool postponed = false);
 
   absl::Status Close(const absl::Status& status);
 

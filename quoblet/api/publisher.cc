@@ -7,6 +7,7 @@
 #include "query/stamp.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/node_root.h"
+#include "quoblet/api/postponed_publishing.h"
 #include "quoblet/api/publisher_blocks.h"
 #include "quoblet/catalog/source_feed.h"
 #include "quoblet/client/push.h"
@@ -24,6 +25,7 @@ namespace dquob {
 class Publisher::Impl {
  public:
   static const Impl& Of(const Publisher& publisher) { return *publisher.impl_; }
+  static Impl& Of(Publisher& publisher) { return *publisher.impl_; }
   static Publisher Handle(std::shared_ptr<Impl> impl) { return Publisher(std::move(impl)); }
 
   absl::Status Verify(Bytes bytes) const {
@@ -32,7 +34,8 @@ class Publisher::Impl {
     return verdict;
   }
 
-  [[gnu::always_inline]] absl::Status Publish(Offer& event, const PublishOptions& options) {
+  [[gnu::always_inline]] absl::Status Publish(Offer& event, const PublishOptions& options,
+                                              bool runs_rules = true) {
     if (options.time_ns.has_value() != takes_time) return WrongClock();
     if (const Limits& limits = root->settings.options.limits;
         event.bytes().size() > limits.event_bytes) {
@@ -42,11 +45,11 @@ class Publisher::Impl {
     if (check_size) DQUOB_RETURN_IF_ERROR(check_size(event.bytes().size()));
     Stamps stamps{options.time_ns.value_or(0), options.step};
     if (time != nullptr || step != nullptr) DQUOB_RETURN_IF_ERROR(Evaluate(event.bytes(), stamps));
-    root->scheduler.RunIfWorkerless();  // It may be what makes room.
+    if (runs_rules) root->scheduler.RunIfWorkerless();  // It may be what makes room.
     std::optional<BlockSource::Scope> scope;
     if (event.bytes().size() >= BlockSource::kLeastBytes) scope.emplace(root->network.blocks.get());
     absl::Status status = channel->Publish(event, stamps, options.timeout);
-    RunIfInline();
+    RunIfInline(runs_rules);
     return status;
   }
 
@@ -79,6 +82,7 @@ class Publisher::Impl {
   std::shared_ptr<Channel> channel;
   Schema schema;
   bool takes_time = false;
+  size_t earlier_jobs = 0;  // Those that the node had before the channel, such as its housekeeping.
   std::shared_ptr<Delivery> delivery;  // For the loop. Null unless it goes to a hub or a store.
   SizeCheck check_size;
   std::unique_ptr<Stamp> time;
@@ -90,10 +94,10 @@ class Publisher::Impl {
                               : "to give a time (time_ns) needs a channel with own_clock");
   }
 
-  void RunIfInline() const {
+  void RunIfInline(bool runs_rules = true) const {
     if (!root->settings.runs_inline()) return;
     channel->FlushProgress();
-    root->scheduler.RunIfWorkerless();
+    if (runs_rules) root->scheduler.RunIfWorkerless();
   }
 
   absl::Status Evaluate(Bytes record, Stamps& stamps) {
@@ -216,6 +220,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
                                             NewRun(std::move(spec), *root->env), impl->channel,
                                             stamping.from_clock);
   impl->schema = schema;
+  impl->earlier_jobs = root->scheduler.job_count();
   impl->takes_time = impl->time == nullptr && options.own_clock;
   DQUOB_RETURN_IF_ERROR(
       root->caller.Ask([&](const Done<>& done) { AddToNode(*root, *impl, options, done); }));
@@ -240,6 +245,18 @@ PublisherParts PartsOf(const Publisher& publisher) {
 
 const std::shared_ptr<BlockSource>& BlocksOf(const Publisher& publisher) {
   return Publisher::Impl::Of(publisher).root->network.blocks;
+}
+
+bool FeedsOneQueue(const Publisher& publisher) {
+  const Publisher::Impl& impl = Publisher::Impl::Of(publisher);
+  return impl.channel->tap_count() == 1 && impl.root->scheduler.job_count() <= impl.earlier_jobs + 1;
+}
+
+absl::Status PublishPostponed(Publisher& publisher, Bytes bytes, const PublishOptions& options) {
+  Publisher::Impl& impl = Publisher::Impl::Of(publisher);
+  DQUOB_RETURN_IF_ERROR(impl.Verify(bytes));
+  Offer event(impl.schema, bytes);
+  return impl.Publish(event, options, /*runs_rules=*/false);
 }
 
 Publisher::Publisher(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}

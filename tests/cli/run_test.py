@@ -3,6 +3,7 @@
 import gzip
 import os
 import pty
+import random
 import signal
 
 from rig import ToolTest
@@ -178,6 +179,35 @@ class OutputTest(ToolTest):
         with open("/dev/full", "w") as full:
             run = self.start("run", self.numbers(1), *ALL, stdout=full).finish(1)
         self.assertIn("standard output", run.err)
+
+
+class RunsTest(ToolTest):
+    """A single file is published in runs, unless an option such as --count rules that out."""
+
+    def test_the_answer_is_that_of_single_events(self) -> None:
+        chance = random.Random(3)
+        rows = [
+            {"k": chance.randrange(4), "v": chance.randrange(100), "s": "x" * (n % 97 == 0) * 3000}
+            for n in range(1000)
+        ]
+        rows_file = self.events_file("a", rows)
+        for sql in (
+            "SELECT k, v FROM a WHERE v > 30",
+            "SELECT k, sum(v) AS total FROM a WHERE v > 90 GROUP BY TUMBLE(7 STEPS), k",
+            "SELECT v FROM a WHERE k = 1 UNION ALL SELECT -v FROM a WHERE v < 50",
+            "SELECT x.v, y.v AS w FROM a x LEFT JOIN a y ON x.k = y.k AND y._step = x._step + 3",
+            "CREATE VIEW b AS SELECT v + 1 AS v FROM a; SELECT v FROM a UNION ALL SELECT v FROM b",
+        ):
+            with self.subTest(sql):
+                single = self.tool("run", rows_file, "-e", sql, "--count", "1000000").out
+                self.assertGreater(single.count("\n"), 50)
+                self.assertEqual(self.tool("run", rows_file, "-e", sql).out, single)
+
+    def test_the_rows_before_a_bad_one_are_answered(self) -> None:
+        self.write("t.fbs", "table T { n: int; }")
+        self.write("a.jsonl", '{"n": 1}\n{"n": 2}\n{"n": "three"}\n')
+        arguments = ("run", "a=a.jsonl", "--schema", "a=t.fbs", "-e", "SELECT n * 2 AS m FROM a")
+        self.assertEqual(self.tool(*arguments, code=2).column("m"), [2, 4])
 
 
 class EndingTest(ToolTest):
