@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <new>
 #include <utility>
@@ -30,19 +31,23 @@ class SpareBlocks {
 
   // It has no capacity if there is none.
   Entries Take() {
-    MutexLock lock(mutex_);
-    return count_ > 0 ? std::move(blocks_[--count_]) : Entries();
+    if (is_busy_.exchange(true, std::memory_order_acquire)) return {};
+    Entries entries = count_ > 0 ? std::move(blocks_[--count_]) : Entries();
+    is_busy_.store(false, std::memory_order_release);
+    return entries;
   }
   void Keep(Entries entries) {
     if (entries.capacity() != kMaxBlockEntries) return;
-    MutexLock lock(mutex_);
+    if (is_busy_.exchange(true, std::memory_order_acquire)) return;
     if (count_ < blocks_.size()) blocks_[count_++] = std::move(entries);
+    is_busy_.store(false, std::memory_order_release);
   }
 
  private:
-  Mutex mutex_;
-  std::array<Entries, 256> blocks_ ABSL_GUARDED_BY(mutex_);  // 2 MiB.
-  size_t count_ ABSL_GUARDED_BY(mutex_) = 0;
+  // Guards the rest. A thread that finds it set uses the heap, so none waits, even after a fork.
+  std::atomic<bool> is_busy_ = false;
+  std::array<Entries, 256> blocks_;  // 2 MiB.
+  size_t count_ = 0;
 };
 
 [[gnu::always_inline]] inline void PrefetchEntry(const Queue::Entry* entry) {

@@ -90,7 +90,11 @@ Instant Strand::Step(Instant now) {
   }
   latest_served_ = std::max(latest_served_, chosen_arrival_);
   // Another task's next event may have arrived before this one's.
-  return chosen_->Step(now, /*may_run=*/tasks_.size() == 1);
+  if (tasks_.size() > 1) return chosen_->Step(now, /*may_run=*/false);
+  const Instant ended = chosen_->Step(now, /*may_run=*/true);
+  // Any event that had arrived may have been in the run, which matters if another task joins.
+  latest_served_ = std::max(latest_served_, ended);
+  return ended;
 }
 
 }  // namespace dquob
