@@ -4,6 +4,23 @@
 #include <utility>
 
 namespace dquob {
+namespace {
+
+// A block of just one cache line gets a line to itself. It is then fetched whole, and its neighbour
+// may be in use on another core.
+constexpr size_t kCacheLineBytes = 64;
+
+void* Allocate(size_t bytes) {
+  return bytes == kCacheLineBytes ? ::operator new (bytes, std::align_val_t{kCacheLineBytes})
+                                  : ::operator new(bytes);
+}
+
+void Deallocate(void* block, size_t bytes) {
+  bytes == kCacheLineBytes ? ::operator delete (block, std::align_val_t{kCacheLineBytes})
+                           : ::operator delete(block);
+}
+
+}  // namespace
 
 Recycler::Header Recycler::closed_;
 
@@ -17,7 +34,7 @@ void* Recycler::Take(size_t bytes) {
     block = TakeReturned(bytes);
   }
   if (block == nullptr) {
-    block = new (::operator new(bytes)) Header{.bytes = bytes};
+    block = new (Allocate(bytes)) Header{.bytes = bytes};
     holds_.fetch_add(1, std::memory_order_relaxed);
   }
   block->home = this;
@@ -82,12 +99,15 @@ void Recycler::FreeSorted() {
 // For the owner, whose own hold outlasts those of the blocks.
 void Recycler::FreeList(Header* first) {
   size_t freed = 0;
-  for (; first != nullptr; ++freed) ::operator delete(std::exchange(first, first->next));
+  for (; first != nullptr; ++freed) {
+    Header* const block = std::exchange(first, first->next);
+    Deallocate(block, block->bytes);
+  }
   if (freed > 0) holds_.fetch_sub(freed, std::memory_order_relaxed);
 }
 
 void Recycler::Free(Header* block) {
-  ::operator delete(block);
+  Deallocate(block, block->bytes);
   DropHold();
 }
 
