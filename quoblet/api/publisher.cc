@@ -249,7 +249,8 @@ const std::shared_ptr<BlockSource>& BlocksOf(const Publisher& publisher) {
 
 bool FeedsOneQueue(const Publisher& publisher) {
   const Publisher::Impl& impl = Publisher::Impl::Of(publisher);
-  return impl.channel->tap_count() == 1 && impl.root->scheduler.job_count() <= impl.earlier_jobs + 1;
+  return impl.channel->tap_count() == 1 &&
+         impl.root->scheduler.job_count() <= impl.earlier_jobs + 1;
 }
 
 absl::Status PublishPostponed(Publisher& publisher, Bytes bytes, const PublishOptions& options) {
