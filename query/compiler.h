@@ -54,6 +54,9 @@ struct CompileOptions {
   // How long ASOF and NEAREST wait for an idle input, by Filter::Tick. If it is not set they wait
   // for progress alone, and no clock affects their answer.
   std::optional<Nanos> max_wait;
+  // Whether a rising key closes groups, and a bound from a column closes a join's rows. Without
+  // that, their results come when the stream ends, as some stored places take them to.
+  bool closes_early = true;
   // Whether predicates get outlines, by which a channel looks them up.
   bool outline = true;
   // If set, rules that are compiled with the same one do identical work on an event only once.

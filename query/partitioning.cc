@@ -8,9 +8,9 @@
 #include "base/status.h"
 #include "query/definitions.h"
 #include "query/join/planner.h"
+#include "query/join/replay.h"
 #include "query/logical/builder.h"
 #include "query/logical/partition_key.h"
-#include "query/join/replay.h"
 
 namespace dquob {
 namespace {
@@ -141,9 +141,13 @@ class Analyser {
     if (const auto* groups = node.As<logical::Aggregate>()) return Groups(node, groups->plan, held);
     const auto* window = node.As<logical::Over>();
     const bool limits = node.As<logical::Limit>() != nullptr;
+    if (limits && demands_.resumes && !demands_.splits_keys) {
+      return source_.Error(node.span,
+                           "LIMIT ends the query before its channels do, so it cannot go ",
+                           "on from a stored place");
+    }
     const bool goes_by_arrival =
-        limits ||
-        (window != nullptr && window->plan.pace == over::Pace::kArrival && !window->plan.distinct);
+        window != nullptr && window->plan.pace == over::Pace::kArrival && !window->plan.distinct;
     if (goes_by_arrival && demands_.resumes && !node.inputs[0]->properties.orderly) {
       return source_.Error(node.span,
                            "this goes by the order of a join's or union's rows, which a ",

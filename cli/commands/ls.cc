@@ -58,7 +58,8 @@ std::string AsJson(const ListedTopic& listed) {
 std::string AsText(const ListedTopic& listed) {
   const Topic& topic = listed.topic;
   if (!topic.problem.ok()) return Cat(Printable(ToStd(topic.problem.message())), "\n");
-  return Cat(Printable(topic.name), ": ", Counted(listed.events, "event"), "\n",
+  return Cat(Printable(topic.name), ": ", Counted(listed.events, "event"), " of ",
+             Printable(topic.schema.name()), "\n",
              Indented(PrintableLines(topic.schema.ToText()), 2));
 }
 

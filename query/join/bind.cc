@@ -216,7 +216,8 @@ absl::Status ApplyJoins(const ast::Select& select, expr::Scope& scope) {
 
 absl::StatusOr<BoundJoin> BindJoin(const ast::Select& select, const expr::Scope& scope,
                                    const CompileOptions& options) {
-  BoundJoin join{.memory = options.memory, .max_wait = options.max_wait};
+  BoundJoin join{
+      .memory = options.memory, .max_wait = options.max_wait, .closes_early = options.closes_early};
   for (const ast::Input& syntax : select.inputs) {
     const size_t index = join.inputs.size();
     const expr::Scope visible = ScopeOfOn(select, scope, index);

@@ -43,6 +43,7 @@ struct BoundJoin {
   std::vector<expr::Term> where;
   std::shared_ptr<MemoryBudget> memory;
   std::optional<Nanos> max_wait;
+  bool closes_early = true;  // As in CompileOptions.
 };
 
 // Refuses too many inputs, or two of one name.

@@ -91,7 +91,9 @@ class StagePlanner {
       plan.left_expiry = Best(bands, &Band::has_high).value_or(plan.index);
     }
     if (!plan.index.has_low()) plan.right_expiry = Best(bands, &Band::has_low).value_or(plan.index);
-    if (!plan.standing && input.join != ast::Join::kNearest) ChooseDeadlines(position, plan);
+    if (join_.closes_early && !plan.standing && input.join != ast::Join::kNearest) {
+      ChooseDeadlines(position, plan);
+    }
     DivideTerms(position, stage);
     return stage;
   }

@@ -48,7 +48,7 @@ class SelectBinder {
     if (lists_fields) project_.forwarded.reset();
     Clocks clocks = top_->properties.clocks;
     if (groups_) {
-      DQUOB_RETURN_IF_ERROR(groups_->BindKeys(clocks));
+      DQUOB_RETURN_IF_ERROR(groups_->BindKeys(options_.closes_early ? clocks : Clocks()));
       clocks = groups_->clocks();
     }
 
@@ -114,7 +114,8 @@ class SelectBinder {
     Rows rows{.scope = scope_, .forwarded = project_.forwarded, .syntax = &written_};
     if (inputs.size() > 1) {
       DQUOB_ASSIGN_OR_RETURN(rows.join, join::BindJoin(select_, scope_, options_));
-      DQUOB_ASSIGN_OR_RETURN(rows.envelopes, join::EnvelopeInputs(*rows.join, scope_, rows.forwarded));
+      DQUOB_ASSIGN_OR_RETURN(rows.envelopes,
+                             join::EnvelopeInputs(*rows.join, scope_, rows.forwarded));
     } else if (select_.where) {
       DQUOB_ASSIGN_OR_RETURN(rows.where, expr::BindTerms(*select_.where, scope_));
     }
@@ -262,7 +263,8 @@ absl::StatusOr<OpenSelect> BindSelect(const ast::Select& select, std::vector<Nod
     const ast::Input& input = select.inputs[i];
     expr::ScopeInput named{input.alias.value_or(input.channel).text, inputs[i]->type};
     if (named.alias.empty()) named.alias = ++unnamed == 1 ? "subquery" : Cat("subquery", unnamed);
-    if (input.query) named.channel.name = input.channel.text.empty() ? named.alias : input.channel.text;
+    if (input.query)
+      named.channel.name = input.channel.text.empty() ? named.alias : input.channel.text;
     scope.inputs.push_back(std::move(named));
   }
   DQUOB_RETURN_IF_ERROR(join::ApplyJoins(select, scope));

@@ -80,6 +80,16 @@ std::string PrintExtent(const ast::Expr& extent, bool steps) {
   return HasPrecedes(extent) ? Cat("(", Print(extent), ") STEPS") : Cat(Print(extent), " STEPS");
 }
 
+// A call of one of these would pass for a clause.
+std::string PrintKey(const ast::Expr& key) {
+  const std::string text = Print(key);
+  constexpr std::string_view kSession = "session(";
+  const bool has_length =
+      text.starts_with(kSession) && text.find_first_of("$.0123456789") == kSession.size();
+  const bool misleads = has_length || text.starts_with("rollup(") || text.starts_with("cube(");
+  return misleads ? Cat("(", text, ")") : text;
+}
+
 std::string PrintInput(const ast::Input& input) {
   const bool in_place = input.query && input.channel.text.empty();
   std::string text = in_place ? Cat("(", Print(*input.query), ")") : Qualified(input.channel);
@@ -137,7 +147,7 @@ std::string Print(const ast::Select& select) {
   std::vector<std::string> keys;
   if (window && !every) keys.push_back(Print(*window));
   if (select.group_all) keys.emplace_back("ALL");
-  for (const ast::Expr& key : select.group_keys) keys.push_back(Print(key));
+  for (const ast::Expr& key : select.group_keys) keys.push_back(PrintKey(key));
   if (!keys.empty()) text += " GROUP BY " + absl::StrJoin(keys, ", ");
   if (every) text += " " + Print(*window);
   if (select.having) text += " HAVING " + Print(*select.having);

@@ -197,7 +197,7 @@ Encoded Encode(const Place& place) {
   }
   const auto root = stored::CreatePlaceDirect(
       builder, kFormat, place.query, &cursors, place.done, place.input, place.message, place.at_end,
-      place.finished, place.min_time_ns, place.min_sequence);
+      place.finished, place.min_time_ns, place.min_sequence, place.closes_early);
   return Finished(builder, root, kPlaceMark);
 }
 
@@ -212,7 +212,8 @@ absl::StatusOr<Place> DecodePlace(Bytes bytes) {
               .at_end = note->at_end(),
               .finished = note->finished(),
               .min_time_ns = note->min_time(),
-              .min_sequence = note->min_sequence()};
+              .min_sequence = note->min_sequence(),
+              .closes_early = note->closes_early()};
   if (place.input >= CountOf(note->cursors())) return malformed;
   // Tables can share their parts, so a few bytes could stand for many.
   size_t copied = 0;

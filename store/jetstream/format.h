@@ -77,6 +77,7 @@ struct Place {
   bool finished = false;
   int64_t min_time_ns = Progress::kNone;
   uint64_t min_sequence = 0;
+  bool closes_early = true;
 };
 
 Encoded Encode(const Place& place);

@@ -179,7 +179,9 @@ absl::Status Store::Admit(const Description& wanted) {
         Cat("it is ", PartitionedBy(about_), ", and every producer must say the same"));
   }
   const ChannelType& type = wanted.type;
-  if (type.time_field != about_.type.time_field || type.step_field != about_.type.step_field) {
+  // The results of one query have the same times, whichever columns are known to hold those.
+  if (about_.query == 0 &&
+      (type.time_field != about_.type.time_field || type.step_field != about_.type.step_field)) {
     return absl::FailedPreconditionError("it takes its time or step from another field");
   }
   DQUOB_RETURN_IF_ERROR(CheckFeeds(type.schema, about_.type.schema));

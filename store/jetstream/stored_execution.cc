@@ -49,9 +49,14 @@ std::vector<Item> LossesOfReplay(const Store& store, const Reader::Delivery& del
 absl::StatusOr<std::unique_ptr<StoredExecution>> StoredExecution::Start(const StoredQuery& query,
                                                                         Place place,
                                                                         Reader::Ends ends) {
-  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules, query.Compile());
+  // A replay takes every result that it repeats to have been given.
+  StoredQuery as_stored = query;
+  as_stored.options.closes_early = place.closes_early;
+  if (!place.closes_early) DQUOB_RETURN_IF_ERROR(as_stored.Prepare(query.share, query.resumes));
+  DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> rules, as_stored.Compile());
   std::unique_ptr<StoredExecution> run(
       new StoredExecution(query, std::move(place), std::move(rules)));
+  run->reach_ = as_stored.traits.reach;
   for (size_t i = 0; i < query.stores.size(); ++i) {
     const Reader::Options options{.share = query.share,
                                   .ends = run->IsStanding(i) ? Reader::Ends::kNone : ends,
@@ -176,8 +181,7 @@ void StoredExecution::Forget() {
     const Progress progress = readers_[i]->progress();
     least = {std::min(least.time_ns, progress.time_ns), std::min(least.step, progress.step)};
   }
-  const Reach& reach = query_.traits.reach;
-  const Progress floor{Behind(least.time_ns, reach.time_ns), Behind(least.step, reach.steps)};
+  const Progress floor{Behind(least.time_ns, reach_.time_ns), Behind(least.step, reach_.steps)};
   for (size_t i = 0; i < readers_.size(); ++i) {
     if (!IsStanding(i)) readers_[i]->Forget(floor);
   }

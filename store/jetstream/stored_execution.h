@@ -47,6 +47,7 @@ class StoredExecution {
   void Forget();
 
   const StoredQuery& query_;
+  Reach reach_;
   Pipeline pipeline_;
   std::vector<std::unique_ptr<Reader>> readers_;
   std::vector<Item> results_;

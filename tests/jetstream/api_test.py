@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import struct
 from pathlib import Path
 
 from nats_rig import BUILD, NatsTest
@@ -23,6 +24,22 @@ class ApiTest(NatsTest):
         output = run.child.stdout.read()
         self.assertEqual(run.child.wait(), 0, output)
         self.assertNotRegex(output, r"SKIPPED|\b0 tests")
+
+    def test_a_place_from_before_rising_keys_closed_groups_is_still_owed_them(self):
+        rows = self.events_file("ns", ({"n": n} for n in range(3000)))
+        self.store(rows, "--time", "ns=n")
+        sql = "SELECT count(*) AS n FROM ns GROUP BY time_bucket(1000ns, _time)"
+        self.assertEqual(self.read(sql, "--durable", "d", "--count", "1").column("n"), [1000])
+        subject = "dquob.ns.notes.place.d"
+        note = self.server.api("STREAM.MSG.GET.dquob-notes_ns", {"last_by_subj": subject})
+        place = bytearray(base64.b64decode(note["message"]["data"]))
+        # Makes it the place of a reader that had been given nothing, without `closes_early`.
+        (table,) = struct.unpack_from("<I", place)
+        vtable = table - struct.unpack_from("<i", place, table)[0]
+        for field in (3, 10):
+            struct.pack_into("<H", place, vtable + 4 + 2 * field, 0)
+        self.server.request(subject, bytes(place))
+        self.assertEqual(self.read(sql, "--durable", "d").column("n"), [1000] * 3)
 
     def test_what_format_1_stored_still_opens(self):
         # Twelve rows of `ns` from a producer that was then killed; PAIRS, from a worker that had

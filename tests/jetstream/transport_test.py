@@ -281,6 +281,12 @@ class DurableTest(StoredTest):
         near = "a.k = b.k AND b.t BETWEEN a.t - 20 AND a.t + 9"
         for i, sql in enumerate([
             "SELECT t FROM a WHERE k > 0",
+            "SELECT t, sum(t) OVER (PARTITION BY k ORDER BY t RANGE BETWEEN 40 PRECEDING AND 20 "
+            "FOLLOWING) AS near, t - lag(t) OVER (PARTITION BY k) AS since FROM a",
+            "SELECT t, count(*) OVER (ORDER BY t RANGE 50 PRECEDING) AS n FROM a",
+            "SELECT k, count(*) AS n FROM a GROUP BY k EMIT EVERY 20ns",
+            "SELECT k, min(t) AS t, count(*) AS n FROM a WHERE t % 7 > 1 GROUP BY SESSION(20ns), k",
+            "SELECT t, k FROM a QUALIFY rank() OVER (PARTITION BY time_bucket(9ns, _time) ORDER BY k) < 2",
             "SELECT t FROM a UNION ALL SELECT t FROM b",
             f"SELECT a.t, b.t FROM a LEFT JOIN b ON {near}",
             "SELECT a.t, b.t FROM a ASOF JOIN b ON a.k = b.k AND a.t >= b.t",

@@ -282,6 +282,11 @@ class LayersTest(unittest.TestCase):
         ]
         self.assertEqual(faults, [])
 
+    def test_only_the_query_layer_sees_syntax(self):
+        seen = re.compile(r"query/syntax/|query/definitions\.h|\bast::|\btree\(\)")
+        outside = [file for file in library() if not relative(file).startswith("query/")]
+        self.assertEqual([relative(file) for file in outside if seen.search(file.read_text())], [])
+
     def test_no_two_classes_share_a_name(self):
         # The linker would silently give both the inline functions of one.
         names = Counter(name for file in library() for name in classes(file))
