@@ -9,6 +9,9 @@
 #include "query/expr/casts.h"
 #include "query/expr/compiled.h"
 #include "query/syntax/parser.h"
+#include "query/expr/field_filter.h"
+#include "schemas/access.h"
+#include "schemas/timestamp.h"
 
 namespace dquob {
 namespace {
@@ -19,9 +22,16 @@ class CompiledStamp final : public Stamp {
       : values_(std::span(&value, 1)),
         field_(std::move(field)),
         is_integer_(is_integer),
-        needs_vectors_(expr::DependsOnVectors(*value)) {}
+        needs_vectors_(expr::DependsOnVectors(*value)),
+        plain_(expr::RootScalar::Of(*value)) {}
 
   std::optional<int64_t> Of(const uint8_t* record) override {
+    if (plain_ && plain_->type == BaseType::kInt64) {
+      if (const uint8_t* at = FieldAt(Follow(record), plain_->slot)) {
+        const auto value = Load<int64_t>(at + plain_->offset);
+        if (value != kNotATime) return value;
+      }
+    }
     const expr::RowInput input{.record = record};
     const std::span<const expr::Value> result = values_.Evaluate({.inputs = {&input, 1}});
     if (result.empty() || result[0].null()) return std::nullopt;
@@ -37,6 +47,7 @@ class CompiledStamp final : public Stamp {
   std::string field_;
   bool is_integer_;
   bool needs_vectors_;
+  std::optional<expr::RootScalar> plain_;  // Set if it is just a field.
 };
 
 const expr::Node* FindEnvelope(const expr::Node& node) {

@@ -59,7 +59,7 @@ bool GroupTable::Open(Wide number, Windows::iterator& place) {
 }
 
 uint64_t GroupTable::AddToWindow(Window& window, std::string_view key, const Contribution& row) {
-  auto found = window.groups.find(ToAbsl(key));
+  auto found = window.groups.find(key);
   if (found == window.groups.end()) {
     if (window.sealed) return 1;
     found = window.groups.try_emplace(std::string(key), *layout_).first;

@@ -10,12 +10,12 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "query/aggregate/group.h"
 #include "query/aggregate/plan.h"
 #include "query/state/grid.h"
 #include "query/state/memory_budget.h"
+#include "query/state/key_map.h"
 
 namespace dquob::aggregate {
 
@@ -86,7 +86,7 @@ class GroupTable {
     uint64_t bytes = 0;  // What the account has been charged for it.
   };
   struct Window {
-    absl::flat_hash_map<std::string, Entry> groups;
+    KeyMap<std::string, Entry> groups;
     RowTime earliest;
     bool sealed = false;
   };

@@ -7,7 +7,7 @@
 namespace dquob::aggregate {
 
 Group* RunningTotals::Add(std::string_view key, Group& period) {
-  auto found = groups_.find(ToAbsl(key));
+  auto found = groups_.find(key);
   if (found != groups_.end()) {
     found->second.group.Merge(period);
   } else if (!sealed_) {
@@ -26,7 +26,7 @@ Group* RunningTotals::Add(std::string_view key, Group& period) {
 
 void RunningTotals::Lose(std::string_view key) {
   sealed_ = true;
-  const auto found = groups_.find(ToAbsl(key));
+  const auto found = groups_.find(key);
   if (found == groups_.end()) return;
   account_.Release(found->second.bytes);
   groups_.erase(found);

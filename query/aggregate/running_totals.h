@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "query/aggregate/group.h"
 #include "query/state/memory_budget.h"
+#include "query/state/key_map.h"
 
 namespace dquob::aggregate {
 
@@ -35,7 +35,7 @@ class RunningTotals {
     uint64_t bytes = 0;
   };
 
-  absl::flat_hash_map<std::string, Entry> groups_;
+  KeyMap<std::string, Entry> groups_;
   MemoryAccount account_;
   bool sealed_ = false;
 };

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "absl/container/btree_set.h"
-#include "absl/container/flat_hash_map.h"
 #include "base/status.h"
 #include "channels/late_join.h"
 #include "channels/stamping.h"
 #include "query/aggregate/aggregate.h"
 #include "query/aggregate/group_io.h"
 #include "query/state/until.h"
+#include "query/state/key_map.h"
 
 namespace dquob::aggregate {
 namespace {
@@ -125,7 +125,7 @@ class Sessions final : public RowStage {
   using Reminder = std::pair<int64_t, std::string>;
   struct State {
     MemoryAccount account;
-    absl::flat_hash_map<std::string, Open> keys;
+    KeyMap<std::string, Open> keys;
     std::priority_queue<Reminder, std::vector<Reminder>, std::greater<>> reminders;
     absl::btree_multiset<int64_t> starts;
     SpoiltKeys spoilt;
@@ -144,7 +144,7 @@ class Sessions final : public RowStage {
   void Add(const GroupIo::Input& input, const Envelope& envelope) {
     const int64_t at = clock_.Of(envelope);
     state_.latest = std::max(state_.latest, at);
-    Open& open = state_.keys[ToAbsl(input.key)];
+    Open& open = state_.keys[input.key];
     auto session =
         std::ranges::partition_point(open, [&](const Session& one) { return EndOf(one) <= at; });
     if (session == open.end() || at < session->first) {
@@ -187,7 +187,7 @@ class Sessions final : public RowStage {
   // A later row could join any of the key's sessions to the one that lacks a row, so all of them
   // go.
   void LoseKey(std::string_view key, int64_t at, Loss why, uint64_t rows) {
-    const auto found = state_.keys.find(ToAbsl(key));
+    const auto found = state_.keys.find(key);
     for (const Session& session : found->second) {
       rows += session.group.rows();
       at = std::max(at, session.last);

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include <array>
 
 #include "query/expr/compiled.h"
 #include "query/expr/field_filter.h"
@@ -121,23 +122,30 @@ class ScalarProjection final : public Projection {
   ScalarProjection(const Schema& schema, const Nodes& values, Bytes blank)
       : schema_(schema),
         blank_(blank.begin(), blank.end()),
-        stride_((blank.size() + AlignmentOf(schema) - 1) & -AlignmentOf(schema)) {
+        alignment_(AlignmentOf(schema)),
+        stride_((blank.size() + alignment_ - 1) & -alignment_) {
+    blank_.resize(stride_);
     const uint8_t* table = Follow(blank.data());
     const uint8_t* vtable = table - Load<int32_t>(table);
     Nodes computed;
+    Nodes texts;
     for (size_t i = 0; i < values.size(); ++i) {
       const Field& field = ModelOf(schema).root_table().fields[i];
       const Cell cell{.type = field.type.base,
-                      .size = ScalarSize(field.type.base),
+                      .size = InlineSize(ModelOf(schema), field.type),
                       .at = static_cast<size_t>(FieldAt(table, field.offset) - blank.data()),
                       .vtable_entry = static_cast<size_t>(vtable + field.offset - blank.data())};
-      if (const std::optional<CopiedColumn> copied = CopiedColumn::Of(*values[i], cell)) {
+      if (cell.type == BaseType::kString) {
+        texts.push_back(values[i]);
+        texts_.push_back(cell);
+      } else if (const std::optional<CopiedColumn> copied = CopiedColumn::Of(*values[i], cell)) {
         CopiedFrom(copied->field.input).columns.push_back(*copied);
       } else {
         computed.push_back(values[i]);
         computed_.push_back(cell);
       }
     }
+    computed.insert(computed.end(), texts.begin(), texts.end());
     if (!computed.empty()) values_.emplace(computed);
   }
 
@@ -149,6 +157,7 @@ class ScalarProjection final : public Projection {
       values = values_->Evaluate(row);
       if (values.empty()) return values_->error();
     }
+    if (!texts_.empty()) return WithTexts(row, values);
     if (left_in_batch_ == 0) StartBatch();
     uint8_t* record = std::exchange(next_, next_ + stride_);
     for (const CopiedInput& input : copied_) input.Fill(row, record);
@@ -158,6 +167,37 @@ class ScalarProjection final : public Projection {
   }
 
  private:
+  static size_t RoomFor(const Value& text) {
+    return text.null() ? 0 : (sizeof(uint32_t) + size_t{text.length()} + 4) & ~size_t{3};
+  }
+
+  // The texts follow the blank record.
+  absl::StatusOr<Record> WithTexts(const Row& row, std::span<const Value> values) {
+    const std::span<const Value> texts = values.subspan(computed_.size());
+    size_t size = stride_;
+    for (const Value& text : texts) size += RoomFor(text);
+    size = (size + alignment_ - 1) & -alignment_;
+    if (size >= INT32_MAX) return absl::ResourceExhaustedError("the record would pass 2 GiB");
+    std::array<uint8_t, 2048> nearby;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::vector<uint8_t> far(size > nearby.size() ? size : 0);
+    uint8_t* record = far.empty() ? nearby.data() : far.data();
+    std::memcpy(record, blank_.data(), stride_);
+    for (const CopiedInput& input : copied_) input.Fill(row, record);
+    for (size_t i = 0; i < computed_.size(); ++i) computed_[i].Write(values[i], record);
+    size_t end = stride_;
+    for (size_t i = 0; i < texts.size(); ++i) {
+      texts_[i].Write(texts[i].null() ? Value() : Value::Uint(end - texts_[i].at), record);
+      if (texts[i].null()) continue;
+      const uint32_t length = texts[i].length();
+      uint8_t* at = record + std::exchange(end, end + RoomFor(texts[i]));
+      std::memset(record + end - sizeof(uint32_t), 0, sizeof(uint32_t));
+      std::memcpy(at, &length, sizeof(length));
+      std::copy_n(texts[i].address(), length, at + sizeof(length));
+    }
+    std::memset(record + end, 0, size - end);
+    return TrustedRecord::Copy(schema_, {record, size});
+  }
+
   CopiedInput& CopiedFrom(size_t input) {
     const auto known = std::ranges::find(copied_, input, &CopiedInput::input);
     return known != copied_.end() ? *known : copied_.emplace_back(CopiedInput{input});
@@ -170,7 +210,6 @@ class ScalarProjection final : public Projection {
     }
     left_in_batch_ = batch_size_;
     batch_ = TrustedRecord::NewBatch(schema_, batch_size_ * stride_, next_);
-    std::memset(next_, 0, stride_);
     std::ranges::copy(blank_, next_);
     for (size_t done = stride_; done < batch_size_ * stride_; done *= 2) {
       std::memcpy(next_ + done, next_, done);
@@ -178,11 +217,13 @@ class ScalarProjection final : public Projection {
   }
 
   const Schema schema_;
-  const std::vector<uint8_t> blank_;
+  std::vector<uint8_t> blank_;
+  const size_t alignment_;
   const size_t stride_;
   std::vector<CopiedInput> copied_;
   std::vector<Cell> computed_;
-  std::optional<Values> values_;  // Those of `computed_`, if there are any.
+  std::vector<Cell> texts_;
+  std::optional<Values> values_;  // Those of `computed_` and then of `texts_`, if there are any.
 
   std::shared_ptr<const Schema> batch_;
   size_t batch_size_ = 1;
@@ -195,11 +236,14 @@ class ScalarProjection final : public Projection {
 std::unique_ptr<Projection> MakeScalarProjection(const Schema& schema, const Nodes& values) {
   const std::vector<Field>& fields = ModelOf(schema).root_table().fields;
   if (fields.size() != values.size() || fields.size() > kMaxScalarColumns) return nullptr;
+  // Texts are computed last, which would change the order of impure calls.
+  const bool is_pure = std::ranges::all_of(values, [](const NodePtr& one) { return one->facts.pure; });
   Builder builder;
   const Builder::Table table = builder.StartTable();
   for (const Field& field : fields) {
-    if (!IsScalar(field.type.base)) return nullptr;
-    builder.AddBits(field.offset, 0, ScalarSize(field.type.base));
+    const bool is_text = field.type.base == BaseType::kString;
+    if (is_text ? !is_pure : !IsScalar(field.type.base)) return nullptr;
+    builder.AddBits(field.offset, 0, InlineSize(ModelOf(schema), field.type));
   }
   const absl::StatusOr<Record> blank = builder.FinishRecord(builder.EndTable(table), schema);
   if (!blank.ok()) return nullptr;

@@ -48,7 +48,7 @@ class Over final : public RowStage {
         order_codec_(plan_.order),
         inputs_lie_in_records_(AnyLiesInRecord(setup_.input_kinds)),
         keeps_ties_(std::ranges::count(plan_.calls, Function::kRank, &Call::function) > 0),
-        state_{.table = PartitionTable(plan_.memory),
+        state_{.table = PartitionTable(plan_),
                .losses = LossReport(plan_.distinct
                                         ? LossReport::Words{"a SELECT DISTINCT", "sets of values"}
                                         : LossReport::Words{"a window function", "partitions"})} {
@@ -196,7 +196,7 @@ class Over final : public RowStage {
       return Settle(*found, fits);
     }
     held->row.Keep(events, row.supplied, plan_.slots);
-    state_.table.clocks().Add(held->envelope);
+    state_.table.Hold(part, *held);
     if (!state_.table.Charge(*held) || !state_.table.Charge(part)) {
       state_.table.Discard(*held);
       return Lose(*found, 1);
@@ -320,7 +320,7 @@ class Over final : public RowStage {
     const HeldRow row = std::move(held.row);
     held.row = HeldRow();
     std::ignore = state_.table.Charge(held);
-    state_.table.clocks().Remove(held.envelope);
+    state_.table.LetGo(held);
     inputs_.clear();
     held_events_.clear();
     for (const Event& event : row.events()) {
@@ -364,7 +364,7 @@ class Over final : public RowStage {
 
   void PassProgress(Emitter& out) {
     Progress progress = state_.emitted;
-    Raise(progress, state_.table.clocks().Limit(state_.progress));
+    Raise(progress, state_.table.Limit(state_.progress));
     if (progress == state_.emitted) return;
     state_.emitted = progress;
     state_.losses.Flush(next(), out);

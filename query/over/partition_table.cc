@@ -2,19 +2,21 @@
 
 #include <algorithm>
 #include <utility>
+#include <array>
+#include <tuple>
 
 namespace dquob::over {
 
 const PartPtr* PartitionTable::Find(const Setup& setup, Wide window, std::string_view key) {
   if (const auto open = windows_.find(window); open != windows_.end()) {
-    if (const auto found = open->second.find(key); found != open->second.end()) {
+    if (const auto found = open->second.parts.find(key); found != open->second.parts.end()) {
       return &found->second;
     }
   }
   if (sealed_until_ && window <= *sealed_until_) return nullptr;
   const auto part = std::make_shared<Part>(setup, window, key);
   part->spoilt_until = spoilt_until_;
-  return &windows_[window].emplace(part->key, part).first->second;
+  return &windows_[window].parts.emplace(part->key, part).first->second;
 }
 
 bool PartitionTable::Charge(Part& part) {
@@ -31,8 +33,21 @@ bool PartitionTable::Charge(WindowRow& row) {
                                            row.inputs.ExtraBytes() + row.row.ExtraBytes());
 }
 
+void PartitionTable::Hold(const Part& part, const WindowRow& row) {
+  const Envelope& own = row.envelope;
+  if (!holds_by_window_) return clocks_.Add(own);
+  Envelope& earliest = windows_.at(part.window).earliest;
+  const bool lowers_time = !own.late_time && (earliest.late_time || own.time_ns < earliest.time_ns);
+  const bool lowers_step = !own.late_step && (earliest.late_step || own.step < earliest.step);
+  if (!lowers_time && !lowers_step) return;
+  clocks_.Remove(earliest);
+  if (lowers_time) std::tie(earliest.time_ns, earliest.late_time) = std::pair(own.time_ns, false);
+  if (lowers_step) std::tie(earliest.step, earliest.late_step) = std::pair(own.step, false);
+  clocks_.Add(earliest);
+}
+
 void PartitionTable::Discard(WindowRow& row) {
-  clocks_.Remove(row.envelope);
+  LetGo(row);
   account_.Release(std::exchange(row.bytes, 0));
 }
 
@@ -47,8 +62,11 @@ uint64_t PartitionTable::Forget(const PartPtr& held) {
   for (const auto& [order, row] : std::exchange(part->unsorted, {})) Discard(*row);
   account_.Release(part->bytes + partition.BytesOfRows());
   const auto window = windows_.find(part->window);
-  window->second.erase(part->key);
-  if (window->second.empty()) windows_.erase(window);
+  window->second.parts.erase(part->key);
+  if (window->second.parts.empty()) {
+    clocks_.Remove(window->second.earliest);
+    windows_.erase(window);
+  }
   return rows;
 }
 
@@ -69,9 +87,20 @@ std::optional<Wide> PartitionTable::last_window() const {
 }
 
 std::vector<PartPtr> PartitionTable::PartsOf(Wide window) const {
+  // Beside each part is the start of its key, which spares most comparisons a visit to the part.
+  std::vector<std::pair<std::array<uint64_t, 3>, const PartPtr*>> order;
+  for (const auto& [key, part] : windows_.at(window).parts) {
+    std::array<uint64_t, 3> start{};
+    key.copy(reinterpret_cast<char*>(start.data()), sizeof(start));
+    for (uint64_t& word : start) word = __builtin_bswap64(word);
+    order.emplace_back(start, &part);
+  }
+  std::ranges::sort(order, [](const auto& a, const auto& b) {
+    return std::tie(a.first, (*a.second)->key) < std::tie(b.first, (*b.second)->key);
+  });
   std::vector<PartPtr> parts;
-  for (const auto& [key, part] : windows_.at(window)) parts.push_back(part);
-  std::ranges::sort(parts, {}, &Part::key);
+  parts.reserve(order.size());
+  for (const auto& [start, part] : order) parts.push_back(*part);
   return parts;
 }
 

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "query/over/held_clocks.h"
 #include "query/over/partition.h"
 #include "query/state/memory_budget.h"
+#include "query/state/key_map.h"
 
 namespace dquob::over {
 
@@ -37,7 +37,8 @@ using PartPtr = std::shared_ptr<Part>;
 // are in window 0.
 class PartitionTable {
  public:
-  explicit PartitionTable(std::shared_ptr<MemoryBudget> memory) : account_(std::move(memory)) {}
+  explicit PartitionTable(const Plan& plan)
+      : account_(plan.memory), holds_by_window_(plan.pace == Pace::kSorted) {}
 
   // Finds or starts one. Null if one that has been lost could have had this key.
   const PartPtr* Find(const Setup& setup, Wide window, std::string_view key);
@@ -52,6 +53,14 @@ class PartitionTable {
   uint64_t Forget(const PartPtr& part);
   // The same, for one whose rows to come would then have wrong results.
   uint64_t Lose(const Setup& setup, const PartPtr& part);
+  // From Hold until LetGo or Discard, the row holds back progress. With Pace::kSorted, it does so
+  // until its window has no partition, which costs less.
+  void Hold(const Part& part, const WindowRow& row);
+  void LetGo(const WindowRow& row) {
+    if (!holds_by_window_) clocks_.Remove(row.envelope);
+  }
+  // What the operator can promise, given its input's progress.
+  Progress Limit(Progress input) const { return clocks_.Limit(input); }
   // For a row that was waiting, and will have no result.
   void Discard(WindowRow& row);
 
@@ -64,12 +73,17 @@ class PartitionTable {
   void SealOnly(std::optional<Wide> last) { sealed_until_ = last; }
 
   std::optional<Wide> spoilt_until() const { return spoilt_until_; }
-  HeldClocks& clocks() { return clocks_; }
 
  private:
+  struct Window {
+    KeyMap<std::string_view, PartPtr> parts;  // The keys point into the parts.
+    // The least time and step that it holds back. A clock with none yet counts as late.
+    Envelope earliest{.late_time = true, .late_step = true};
+  };
+
   MemoryAccount account_;
-  // The keys point into the parts.
-  std::map<Wide, absl::flat_hash_map<std::string_view, PartPtr>> windows_;
+  bool holds_by_window_;
+  std::map<Wide, Window> windows_;
   HeldClocks clocks_;
   std::optional<Wide> sealed_until_;  // By window.
   std::optional<Wide> spoilt_until_;  // By clock, if the frames are bounded by that.

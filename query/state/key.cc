@@ -1,10 +1,11 @@
 #include "query/state/key.h"
 
-#include <array>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <algorithm>
+#include <cstring>
+#include <utility>
 
 namespace dquob {
 namespace {
@@ -41,9 +42,10 @@ uint64_t Mixed(uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
-void PutRank(uint64_t rank, std::string& bytes) {
-  const auto digits = std::bit_cast<std::array<char, sizeof(rank)>>(__builtin_bswap64(rank));
-  bytes.append(digits.data(), digits.size());
+char* PutRank(uint64_t rank, char* at) {
+  const uint64_t digits = __builtin_bswap64(rank);
+  std::memcpy(at, &digits, sizeof(digits));
+  return at + sizeof(digits);
 }
 
 uint64_t TakeRank(std::string_view& bytes) {
@@ -53,13 +55,17 @@ uint64_t TakeRank(std::string_view& bytes) {
   return rank;
 }
 
-void PutText(std::string_view text, std::string& bytes) {
+// Writes at most twice the text's bytes, and two more.
+char* PutText(std::string_view text, char* at) {
   for (size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
-    bytes.append(text.substr(0, zero + 1)).push_back(kZeroInText);
+    at = std::copy_n(text.data(), zero + 1, at);
+    *at++ = kZeroInText;
     text.remove_prefix(zero + 1);
   }
-  bytes.append(text).push_back('\0');
-  bytes.push_back(kEndOfText);
+  at = std::copy_n(text.data(), text.size(), at);
+  *at++ = '\0';
+  *at++ = kEndOfText;
+  return at;
 }
 
 void TakeText(std::string_view& bytes, std::string& text) {
@@ -111,25 +117,25 @@ KeyCodec::KeyCodec(std::span<const SortKey> keys)
     : kinds_(KindsOf(ValuesOf(keys))), order_(keys.begin(), keys.end()) {}
 
 std::string_view KeyCodec::Encode(std::span<const Value> keys) {
-  bytes_.clear();
+  size_t room = 0;
+  for (size_t i = 0; i < kinds_.size(); ++i) room += 1 + sizeof(uint64_t) + size_t{2} * keys[i].length();
+  if (bytes_.size() < room) bytes_.resize(room);
+  char* at = bytes_.data();
   for (size_t i = 0; i < kinds_.size(); ++i) {
     const Value& key = keys[i];
     const bool nulls_first = !order_.empty() && order_[i].nulls_first;
-    bytes_.push_back(key.null() != nulls_first ? kAbsent : kPresent);
+    *at++ = key.null() != nulls_first ? kAbsent : kPresent;
     if (key.null()) continue;
     const bool descends = !order_.empty() && order_[i].descending;
     if (kinds_[i] != Kind::kText) {
       const uint64_t rank = Rank(Value::Uint(KeyBits(key, kinds_[i])), kinds_[i]);
-      PutRank(descends ? ~rank : rank, bytes_);
+      at = PutRank(descends ? ~rank : rank, at);
       continue;
     }
-    const size_t begin = bytes_.size();
-    PutText(key.text(), bytes_);
-    for (size_t at = begin; descends && at < bytes_.size(); ++at) {
-      bytes_[at] = static_cast<char>(~bytes_[at]);
-    }
+    char* begin = std::exchange(at, PutText(key.text(), at));
+    for (; descends && begin < at; ++begin) *begin = static_cast<char>(~*begin);
   }
-  return bytes_;
+  return {bytes_.data(), at};
 }
 
 void KeyCodec::Decode(std::string_view bytes, std::span<Value> keys) {

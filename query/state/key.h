@@ -51,7 +51,7 @@ class KeyCodec {
  private:
   std::vector<expr::Kind> kinds_;
   std::vector<SortKey> order_;  // Empty if every key ascends, with NULL last.
-  std::string bytes_;
+  std::string bytes_;  // Its length is only room.
   std::vector<std::string> texts_;  // By key.
 };
 

@@ -17,12 +17,12 @@ class Messages : public testing::Test, public Rig {
 };
 
 TEST_F(Messages, WhatSqlHasIsNotTakenForAMisspelling) {
-  for (const char* missing : {"LAG(n)", "mode(n)", "fmod(n, 2)", "n::INT2", "n::TIMESTAMP_MS"}) {
+  for (const char* missing : {"NTH_VALUE(n)", "mode(n)", "fmod(n, 2)", "n::INT2", "n::TIMESTAMP_MS"}) {
     EXPECT_THAT(Value(missing), AllOf(HasSubstr("support"), Not(HasSubstr("did you mean"))));
   }
   EXPECT_THAT(Value("date_trunc('doy', _time)"),
               AllOf(HasSubstr("no unit"), Not(HasSubstr("did you mean"))));
-  CheckErrors({{"stddev_samp(n)", "here it is called stddev()"},
+  CheckErrors({{"stdev(n)", "here it is called stddev()"},
                {"epoch_ms(1.5)", "use to_timestamp(milliseconds / 1000)"},
                {"lgo(n)", "did you mean 'log'"},
                {"cuont(n)", "did you mean 'count'"}});

@@ -34,7 +34,7 @@ class ApiTest(NatsTest):
         note = self.server.api("STREAM.MSG.GET.dquob-notes_ns", {"last_by_subj": subject})
         place = bytearray(base64.b64decode(note["message"]["data"]))
         # Makes it the place of a reader that had been given nothing, without `closes_early`.
-        (table,) = struct.unpack_from("<I", place)
+        table = 4 + struct.unpack_from("<I", place, 4)[0]
         vtable = table - struct.unpack_from("<i", place, table)[0]
         for field in (3, 10):
             struct.pack_into("<H", place, vtable + 4 + 2 * field, 0)

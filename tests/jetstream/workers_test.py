@@ -146,8 +146,8 @@ class WorkersTest(NatsTest):
         self.store(self.numbers(1))
         group, half = ("--group", "g"), ("--partition", "0/2")
         for select, how, why in [
-            ("SELECT count(*) AS n FROM a", group, "cannot share a join or aggregate"),
-            ("SELECT a.t FROM a, b WHERE a.k = b.k", group, "cannot share a join or aggregate"),
+            ("SELECT count(*) AS n FROM a", group, "cannot share a join, an aggregate"),
+            ("SELECT a.t FROM a, b WHERE a.k = b.k", group, "cannot share a join, an aggregate"),
             ("SELECT t FROM a UNION ALL SELECT t FROM b", group, "reads one channel"),
             ("SELECT a.t FROM a, b WHERE a.v = b.v", half, "'a' is partitioned by k, and 'b' is"),
             ("SELECT a.t FROM a, b WHERE a.k = b.v", half, "partition keys equal"),
