@@ -13,6 +13,7 @@
 #include "query/plan/lower.h"
 #include "query/plan/order.h"
 #include "query/plan/rule.h"
+#include "query/push/flow.h"
 #include "query/syntax/ast.h"
 #include "query/syntax/printer.h"
 
@@ -35,6 +36,7 @@ class Compiler {
       DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, Plan(position));
       rules.push_back(std::move(rule));
     }
+    if (options_.reads_other_nodes) PassNeedsDown(flows_, rules);
     return rules;
   }
 
@@ -43,7 +45,12 @@ class Compiler {
     const ast::Statement& statement = script_.statements[position];
     DQUOB_RETURN_IF_ERROR(CheckOnList(statement, script_.source));
     DQUOB_ASSIGN_OR_RETURN(const logical::NodePtr plan, builder_.Build(position));
-    DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, Lower(*plan, options_));
+    NeedFlow& flow = flows_.emplace_back();
+    // An action is given the whole of each result.
+    flow.is_private = options_.has_private_views && statement.actions.empty() &&
+                      statement.kind != ast::Statement::Kind::kSelect &&
+                      position + 1 < script_.statements.size();
+    DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, Lower(*plan, options_, flow));
     const PlanContext context{script_.source, options_, definitions_, builder_.NewScope()};
     DQUOB_RETURN_IF_ERROR(PlanActions(statement.actions, context, rule));
     Describe(position, rule);
@@ -81,6 +88,7 @@ class Compiler {
   const CompileOptions& options_;
   const Definitions definitions_;
   logical::PlanBuilder builder_;
+  std::vector<NeedFlow> flows_;  // For each rule so far.
 };
 
 }  // namespace

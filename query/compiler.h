@@ -61,6 +61,12 @@ struct CompileOptions {
   bool outline = true;
   // If set, rules that are compiled with the same one do identical work on an event only once.
   std::shared_ptr<SharedWork> shared_work;
+  // Whether some channel may come from another node. Needs then have cuts, and pass through
+  // subqueries. A filter that inherits from another must have been compiled with the same value.
+  bool reads_other_nodes = false;
+  // Whether only the last statement has readers outside the script, so that needs can pass through
+  // the others too.
+  bool has_private_views = false;
 };
 
 struct CompiledInput {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
+#include "query/expr/annex.h"
 #include "query/expr/names.h"
 #include "query/syntax/printer.h"
 
@@ -38,9 +39,10 @@ absl::StatusOr<std::string> Shapes::LabelOf(const ast::Expr& syntax, bool of_row
   const bool is_name = syntax.kind == ast::Kind::kName || syntax.kind == ast::Kind::kField;
   if (is_name && of_row) {
     DQUOB_ASSIGN_OR_RETURN(const expr::NodePtr value, binder_.Bind(syntax, {rows_.source, true}));
+    const expr::Node& node = expr::Uncut(*value);
     const std::string field =
-        value->op == expr::Op::kField ? value->field->name : absl::AsciiStrToLower(syntax.text);
-    return Cat("name ", value->facts.inputs, " ", static_cast<int>(value->op), " ", field);
+        node.op == expr::Op::kField ? node.field->name : absl::AsciiStrToLower(syntax.text);
+    return Cat("name ", node.facts.inputs, " ", static_cast<int>(node.op), " ", field);
   }
   return Cat(static_cast<int>(syntax.kind), syntax.negated ? "!" : " ", syntax.integer, " ",
              syntax.kind == ast::Kind::kCall ? absl::AsciiStrToLower(syntax.text) : syntax.text);

@@ -15,6 +15,7 @@
 #include "query/expr/casts.h"
 #include "query/expr/comparison.h"
 #include "query/expr/constants.h"
+#include "query/expr/cuts.h"
 #include "query/expr/functions/functions.h"
 #include "query/expr/like.h"
 #include "query/expr/names.h"
@@ -170,8 +171,13 @@ std::vector<std::string> NamesOf(const Parameters* parameters) {
 
 Bound Binder::BindValue(const ast::Expr& syntax) {
   const Context context{scope_.source};
-  DQUOB_ASSIGN_OR_RETURN(const NodePtr value, Bind(syntax, context));
-  return Counted(Settle(context, value));
+  ++depth_;
+  Bound value = Bind(syntax, context);
+  --depth_;
+  if (value.ok()) value = Counted(Settle(context, *value));
+  if (value.ok() && scope_.cuts && MayBeCut(syntax, **value))
+    cuttable_.emplace_back(*value, &syntax);
+  return WithCuts(std::move(value));
 }
 
 Bound Binder::BindCondition(const ast::Expr& syntax) {
@@ -180,8 +186,24 @@ Bound Binder::BindCondition(const ast::Expr& syntax) {
   return Counted(Expect(context, value, Kind::kBool, "this clause"));
 }
 
-// Kept small, as it is on the stack once for each level of the syntax.
 Bound Binder::Bind(const ast::Expr& syntax, const Context& context) {
+  if (!scope_.cuts) return BindPart(syntax, context);
+  ++depth_;
+  Bound node = BindPart(syntax, context);
+  --depth_;
+  if (node.ok() && MayBeCut(syntax, **node)) cuttable_.emplace_back(*node, &syntax);
+  return WithCuts(std::move(node));
+}
+
+Bound Binder::WithCuts(Bound node) {
+  if (!scope_.cuts || depth_ > 0) return node;
+  if (node.ok()) node = scope_.cuts->Place(*node, scope_, cuttable_);
+  cuttable_.clear();
+  return node;
+}
+
+// Kept small, as it is on the stack once for each level of the syntax.
+Bound Binder::BindPart(const ast::Expr& syntax, const Context& context) {
   if (++visited_ > most_nodes_) return TooLarge(syntax.span);
   Bound result = BindSpecial(syntax, context);
   if (result.ok() && *result == nullptr) {

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "query/expr/coercion.h"
 #include "query/expr/scope.h"
@@ -33,6 +35,7 @@ class Binder {
  private:
   using Body = std::function<Bound(const NodePtr& value)>;
 
+  Bound BindPart(const ast::Expr& syntax, const Context& context);
   // For the kinds whose children are not all plain values; null for the rest.
   Bound BindSpecial(const ast::Expr& syntax, const Context& context);
   // For the rest, given their bound children.
@@ -57,12 +60,17 @@ class Binder {
   Bound Share(const Context& context, const NodePtr& value, const Body& body);
   absl::Status TooLarge(Span span) const;
   Bound Counted(Bound node);
+  // `node` with its cuts in place, if it is a whole expression and the scope asks for them.
+  Bound WithCuts(Bound node);
 
   const Scope& scope_;
   const uint64_t most_nodes_ = std::max<uint64_t>(kMaxBoundNodes, scope_.source->text.size());
   size_t locals_ = 0;
+  size_t depth_ = 0;      // The calls of Bind and BindValue that are under way.
   uint64_t visited_ = 0;  // Nodes of syntax, and of the open values that they stand for.
   uint64_t made_ = 0;     // Nodes in finished results.
+  // The parts of the expression in hand that may be cuts, with their syntax.
+  std::vector<std::pair<NodePtr, const ast::Expr*>> cuttable_;
 };
 
 // NOT, AND and OR of what may be open, or an array.

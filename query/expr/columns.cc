@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "query/expr/annex.h"
 #include "query/expr/binder.h"
 #include "query/expr/names.h"
 #include "query/expr/optimiser.h"
@@ -50,7 +51,7 @@ const ast::Expr& Stem(const ast::Expr& syntax) {
 
 // The last name of a path as its schema spells it, or `typed` if `value` is no such path.
 std::string SchemaSpelling(const Node& value, const std::string& typed) {
-  for (const Node* at = &value; !at->children.empty(); at = at->children[0].get()) {
+  for (const Node* at = &Uncut(value); !at->children.empty(); at = &Uncut(*at->children[0])) {
     if (at->op != Op::kField && at->op != Op::kMember) continue;
     const std::string& name = at->op == Op::kField ? at->field->name : at->name;
     return absl::AsciiStrToLower(name) == absl::AsciiStrToLower(typed) ? name : typed;

@@ -32,6 +32,8 @@ class EventBudget {
     return steps_ <= limits_.work;
   }
 
+  uint64_t steps() const { return steps_; }
+
   void CountResult(uint64_t bytes) { result_bytes_ += bytes; }
   // Whether a join may compare one more pair of rows, and pass on one more match. After a refusal,
   // every call is refused.

@@ -45,17 +45,40 @@ Value Frame::Keep(std::string_view text) {
 
 uint8_t* Frame::Allocate(size_t count, size_t element_size) {
   if (count <= limits().work_memory / element_size &&
-      arena_.used() + Arena::Footprint(count * element_size) <= limits().work_memory) {
+      array_bytes() + Arena::Footprint(count * element_size) <= limits().work_memory) {
     return arena_.Allocate(count * element_size);
   }
-  Fail(PastLimit(limits(), &Limits::work_memory, "a row needs too many bytes of computed arrays"));
+  FailForArrays();
   return nullptr;
+}
+
+Frame::Usage Frame::usage() const {
+  const EventBudget* budget = own_limits_ == nullptr ? EventBudget::Current() : nullptr;
+  return {budget != nullptr ? budget->steps() : steps_, array_bytes(), bytes_};
+}
+
+bool Frame::Charge(const Usage& usage) {
+  // A peer gives the numbers, so none may be able to wrap a total around.
+  constexpr uint64_t kMostSteps = uint64_t{1} << 48;
+  if (usage.steps > 0 && !Spend(std::min(usage.steps, kMostSteps))) return false;
+  if (usage.array_bytes > limits().work_memory - array_bytes()) {
+    FailForArrays();
+    return false;
+  }
+  if (!HasRoom(usage.text_bytes)) return false;
+  charged_array_bytes_ += usage.array_bytes;
+  bytes_ += usage.text_bytes;
+  return true;
+}
+
+void Frame::FailForArrays() {
+  Fail(PastLimit(limits(), &Limits::work_memory, "a row needs too many bytes of computed arrays"));
 }
 
 void Frame::Reset() {
   arena_.Reset();
   error_ = absl::OkStatus();
-  bytes_ = 0;
+  bytes_ = charged_array_bytes_ = 0;
   used_ = 0;
   if (blocks_.size() > 1) blocks_.erase(blocks_.begin(), blocks_.end() - 1);
   if (!blocks_.empty() && blocks_.back().size > kMaxKeptBytes) blocks_.clear();

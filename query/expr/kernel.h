@@ -29,7 +29,7 @@ class Frame {
   void Start(const Row& row) {
     row_ = &row;
     steps_ = 0;
-    if ((bytes_ | arena_.used()) != 0 || !error_.ok()) Reset();
+    if ((bytes_ | array_bytes()) != 0 || !error_.ok()) Reset();
   }
   const Row& row() const { return *row_; }
 
@@ -58,6 +58,16 @@ class Frame {
   // null.
   uint8_t* Allocate(size_t count, size_t element_size);
 
+  // What this evaluation has used of each limit.
+  struct Usage {
+    uint64_t steps = 0;
+    uint64_t array_bytes = 0;
+    uint64_t text_bytes = 0;
+  };
+  Usage usage() const;
+  // Counts what another node used to compute a part of it. Past a limit it fails, and gives false.
+  bool Charge(const Usage& usage);
+
  private:
   struct Block {
     std::unique_ptr<char[]> memory;
@@ -67,7 +77,9 @@ class Frame {
   const Limits& limits() const {
     return own_limits_ != nullptr ? *own_limits_ : EventBudget::CurrentLimits();
   }
+  uint64_t array_bytes() const { return arena_.used() + charged_array_bytes_; }
   void Reset();
+  void FailForArrays();
   bool FailForWork();
 
   const Limits* own_limits_ = nullptr;
@@ -75,6 +87,7 @@ class Frame {
   absl::Status error_;
   uint64_t steps_ = 0;
   uint64_t bytes_ = 0;
+  uint64_t charged_array_bytes_ = 0;
   std::string scratch_;
   std::vector<Block> blocks_;  // Each at least twice the one before.
   size_t used_ = 0;            // Of the last block.

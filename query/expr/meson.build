@@ -15,6 +15,7 @@ bundles += {
     'tree.cc',
     'type.cc',
   ),
+  'expr_cuts': files('annex.cc', 'annex_reader.cc', 'annex_writer.cc', 'cuts.cc'),
   'expr_kernels': files(
     'arithmetic.cc',
     'casts.cc',

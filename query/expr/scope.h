@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@
 #include "query/syntax/source.h"
 
 namespace dquob::expr {
+
+class CutLog;
 
 // What a bare name means after `USING (name)`.
 struct SharedColumn {
@@ -37,6 +40,8 @@ struct Scope {
   const Parameters* parameters = nullptr;
   const Registry* registry = nullptr;
   bool optimise = true;
+  // If set, each cut is bound so that it can take its value from a record's annex, and noted here.
+  std::shared_ptr<CutLog> cuts;
 
   // If set, is offered each expression, outermost first, before it is bound. It gives null to
   // decline, or the node to use. An aggregating operator answers its keys, aggregate calls and

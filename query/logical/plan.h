@@ -45,7 +45,6 @@ struct Rows {
   std::optional<size_t> forwarded;  // The input whose records become the results, if any does.
   // A row has the envelope of the first of these inputs that it has.
   std::vector<size_t> envelopes = {0};
-  std::vector<Need> needs;          // By input, but for the terms that are on it alone.
   const ast::Select* syntax = nullptr;
 };
 
@@ -76,6 +75,11 @@ struct Project {
   std::vector<SortKey> order;
   RowRange range;
   std::string order_text;
+  // What its select needs of each input, but for the terms that are on that input alone.
+  std::vector<Need> needs;
+  // The same, without what it only hands on: a forwarded record, and the fields that are whole
+  // columns. Empty if the select looks at those, as an aggregate or a sort does.
+  std::vector<Need> own_needs;
 };
 
 struct Union {};

@@ -14,6 +14,7 @@
 #include "query/aggregate/calls.h"
 #include "query/expr/call_names.h"
 #include "query/expr/comparison.h"
+#include "query/expr/cuts.h"
 #include "query/expr/optimiser.h"
 #include "query/expr/projection.h"
 #include "query/join/planner.h"
@@ -85,6 +86,7 @@ class SelectBinder {
     if (select_.distinct) DQUOB_RETURN_IF_ERROR(StackDistinct(distinct_slot));
     DQUOB_RETURN_IF_ERROR(BindRange());
     if (project_.forwarded) project_.columns.clear();
+    FindNeeds(select_, *top_, project_);
     return OpenSelect{top_, std::move(project_), select_.span};
   }
 
@@ -119,7 +121,6 @@ class SelectBinder {
     } else if (select_.where) {
       DQUOB_ASSIGN_OR_RETURN(rows.where, expr::BindTerms(*select_.where, scope_));
     }
-    rows.needs = FindNeeds(written_, scope_, rows.join, rows.where);
     top_ = Make({.op = std::move(rows), .inputs = std::move(inputs), .span = select_.span});
     return CheckHasTime(*top_);
   }
@@ -267,6 +268,7 @@ absl::StatusOr<OpenSelect> BindSelect(const ast::Select& select, std::vector<Nod
       named.channel.name = input.channel.text.empty() ? named.alias : input.channel.text;
     scope.inputs.push_back(std::move(named));
   }
+  if (options.reads_other_nodes) scope.cuts = std::make_shared<expr::CutLog>(inputs.size());
   DQUOB_RETURN_IF_ERROR(join::ApplyJoins(select, scope));
   DQUOB_ASSIGN_OR_RETURN(const ast::Select expanded, ExpandAliases(select, scope));
   return SelectBinder(select, expanded, scope, options).Run(std::move(inputs), lists_fields);

@@ -14,9 +14,10 @@ namespace {
 
 class NetworkPlanner {
  public:
-  explicit NetworkPlanner(const CompileOptions& options) : options_(options) {}
+  NetworkPlanner(const CompileOptions& options, NeedFlow& flow) : options_(options), flow_(flow) {}
 
   absl::StatusOr<CompiledRule> Run(const logical::Node& plan) {
+    top_ = &plan;
     DQUOB_RETURN_IF_ERROR(Add(plan, "").status());
     PassDemandsDown();
     // Alone, a select may need no filter. A network frees the state that is before a LIMIT.
@@ -45,7 +46,8 @@ class NetworkPlanner {
   absl::StatusOr<size_t> Add(const logical::Node& plan, const std::string& name) {
     if (const auto known = positions_.find(&plan); known != positions_.end()) return known->second;
     std::vector<const logical::Node*> streams;
-    DQUOB_ASSIGN_OR_RETURN(CompiledRule part, LowerOne(plan, options_, streams));
+    const bool carries = options_.reads_other_nodes && (&plan != top_ || flow_.is_private);
+    DQUOB_ASSIGN_OR_RETURN(CompiledRule part, LowerOne(plan, options_, carries, streams));
     NetworkNode node{.filter = std::move(part.filter),
                      .sources = std::vector<NetworkNode::Source>(streams.size())};
     Planned planned{.stateful = plan.properties.stateful};
@@ -60,6 +62,7 @@ class NetworkPlanner {
     }
     part.steps.insert(part.steps.begin(), tests.begin(), tests.end());
     AbsorbReports(part, name.empty() ? "" : Cat("in ", QuoteName(name), ": "), rule_);
+    if (options_.reads_other_nodes) AddFlow(plan, carries, node, part);
     for (size_t i = 0; i < streams.size(); ++i) {
       if (node.sources[i].is_node) continue;
       node.sources[i].index = rule_.inputs.size();
@@ -69,6 +72,20 @@ class NetworkPlanner {
     nodes_.push_back(std::move(node));
     planned_.push_back(std::move(planned));
     return positions_[&plan] = nodes_.size() - 1;
+  }
+
+  // The channels that `part` reads are about to become the rule's next inputs.
+  void AddFlow(const logical::Node& plan, bool carries, const NetworkNode& node,
+               const CompiledRule& part) {
+    std::vector<std::optional<Passage>> passages(part.inputs.size());
+    if (carries) passages = PassagesOf(plan);
+    std::vector<NeedFlow::Source>& sources = flow_.streams.emplace_back();
+    size_t next_input = rule_.inputs.size();
+    for (size_t i = 0; i < part.inputs.size(); ++i) {
+      const NetworkNode::Source& source = node.sources[i];
+      sources.push_back({source.is_node, source.is_node ? source.index : next_input++,
+                         part.inputs[i].need, std::move(passages[i])});
+    }
   }
 
   void PassDemandsDown() {
@@ -97,6 +114,8 @@ class NetworkPlanner {
   }
 
   const CompileOptions& options_;
+  NeedFlow& flow_;
+  const logical::Node* top_ = nullptr;
   CompiledRule rule_;
   std::vector<NetworkNode> nodes_;
   std::vector<Planned> planned_;  // By node.
@@ -105,8 +124,9 @@ class NetworkPlanner {
 
 }  // namespace
 
-absl::StatusOr<CompiledRule> Lower(const logical::Node& plan, const CompileOptions& options) {
-  DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, NetworkPlanner(options).Run(plan));
+absl::StatusOr<CompiledRule> Lower(const logical::Node& plan, const CompileOptions& options,
+                                   NeedFlow& flow) {
+  DQUOB_ASSIGN_OR_RETURN(CompiledRule rule, NetworkPlanner(options, flow).Run(plan));
   rule.output = plan.type;
   rule.stateful = plan.properties.stateful;
   rule.pure = plan.properties.pure;

@@ -7,16 +7,20 @@
 #include "absl/status/statusor.h"
 #include "query/compiler.h"
 #include "query/logical/plan.h"
+#include "query/push/flow.h"
 
 namespace dquob {
 
-// Compiles the plan of a statement into a rule with no name or actions.
-absl::StatusOr<CompiledRule> Lower(const logical::Node& plan, const CompileOptions& options);
+// Compiles the plan of a statement into a rule with no name or actions. If the options ask for
+// cuts, it fills in the streams of `flow`, which says already whether the results are private.
+absl::StatusOr<CompiledRule> Lower(const logical::Node& plan, const CompileOptions& options,
+                                   NeedFlow& flow);
 
 // The same for a Project or Union alone. The rule has an input for each stream that it reads, even
-// if that is a subquery, and those are added to `streams`.
+// if that is a subquery, and those are added to `streams`. With `carries`, the results keep the
+// values of cuts for their readers.
 absl::StatusOr<CompiledRule> LowerOne(const logical::Node& plan, const CompileOptions& options,
-                                      std::vector<const logical::Node*>& streams);
+                                      bool carries, std::vector<const logical::Node*>& streams);
 
 // Moves what the parts of a rule each add to it: their gauges, orderings and warnings. The steps of
 // `part` get `prefix`.

@@ -43,10 +43,14 @@ std::optional<AdaptiveCondition> PlanWhere(const logical::Rows& rows,
   return AdaptiveCondition(where, "terms on a worker", rule);
 }
 
-Project ProjectOf(const logical::Node& node) {
+Project ProjectOf(const logical::Node& node, bool carries) {
   const auto& project = *node.As<logical::Project>();
   const Schema& schema = node.type.schema;
-  if (!project.forwarded) return Project(expr::Projection::Compile(schema, project.columns));
+  if (!project.forwarded) {
+    std::unique_ptr<expr::Projection> list = expr::Projection::Compile(schema, project.columns);
+    if (carries) list = CarryingAnnexes(std::move(list), CarriedFields(node));
+    return Project(std::move(list));
+  }
   if (project.replacements.empty()) return Project(*project.forwarded);
   return Project(MakeReplacing(schema, *project.forwarded, project.replacements));
 }
@@ -92,11 +96,12 @@ void Describe(const logical::Node& node, CompiledRule& rule) {
 
 // What takes the rows of a select. Sets `needs_progress` if any part of that does.
 std::unique_ptr<RowSink> SinkOf(const logical::Node& top, const CompileOptions& options,
-                                bool& needs_progress) {
+                                bool carries, bool& needs_progress) {
   const auto& project = *top.As<logical::Project>();
-  std::unique_ptr<RowSink> sink = project.order.empty() ? MakeProjectSink(ProjectOf(top))
-                                                        : MakeSort(project.order, project.range,
-                                                                   ProjectOf(top), options.memory);
+  std::unique_ptr<RowSink> sink =
+      project.order.empty()
+          ? MakeProjectSink(ProjectOf(top, carries))
+          : MakeSort(project.order, project.range, ProjectOf(top, carries), options.memory);
   for (const logical::Node* node = top.inputs[0].get(); node->As<logical::Rows>() == nullptr;
        node = node->inputs[0].get()) {
     if (const auto* groups = node->As<logical::Aggregate>()) {
@@ -118,7 +123,8 @@ std::unique_ptr<RowSink> SinkOf(const logical::Node& top, const CompileOptions& 
   return sink;
 }
 
-absl::StatusOr<CompiledRule> LowerSelect(const logical::Node& top, const CompileOptions& options) {
+absl::StatusOr<CompiledRule> LowerSelect(const logical::Node& top, const CompileOptions& options,
+                                         bool carries) {
   const auto& rows = *top.Source().As<logical::Rows>();
   const auto& project = *top.As<logical::Project>();
   CompiledRule rule;
@@ -127,22 +133,22 @@ absl::StatusOr<CompiledRule> LowerSelect(const logical::Node& top, const Compile
     DQUOB_ASSIGN_OR_RETURN(join::JoinPlan plan,
                            join::PlanJoin(*rows.join, rows.scope, rows.forwarded, rule));
     Describe(top, rule);
-    rule.filter = join::MakeJoin(std::move(plan),
-                                 SinkOf(top, options, rule.inputs[rows.lead()].needs_progress));
+    rule.filter = join::MakeJoin(
+        std::move(plan), SinkOf(top, options, carries, rule.inputs[rows.lead()].needs_progress));
   } else if (std::optional<AdaptiveCondition> condition = PlanWhere(rows, where, rule);
              top.inputs[0]->As<logical::Rows>() == nullptr || !project.order.empty()) {
     Describe(top, rule);
-    rule.filter =
-        MakeScan(std::move(condition), SinkOf(top, options, rule.inputs[0].needs_progress));
+    rule.filter = MakeScan(std::move(condition),
+                           SinkOf(top, options, carries, rule.inputs[0].needs_progress));
   } else {
-    Project output = ProjectOf(top);
+    Project output = ProjectOf(top, carries);
     if (!output.forwards()) Describe(top, rule);
     if (condition || !output.forwards()) {
       rule.filter = MakeSelect(std::move(condition), std::move(output));
     }
-    ShareSelect(top, where, options, rule);
+    ShareSelect(top, where, options, carries, rule);
   }
-  SetNeeds(rows.needs, options.parameters, rule);
+  SetNeeds(project.needs, options.parameters, rule);
   return rule;
 }
 
@@ -157,15 +163,15 @@ void AbsorbReports(CompiledRule& part, std::string_view prefix, CompiledRule& ru
 }
 
 absl::StatusOr<CompiledRule> LowerOne(const logical::Node& plan, const CompileOptions& options,
-                                      std::vector<const logical::Node*>& streams) {
+                                      bool carries, std::vector<const logical::Node*>& streams) {
   if (plan.As<logical::Union>() == nullptr) {
     for (const logical::NodePtr& input : plan.Source().inputs) streams.push_back(input.get());
-    return LowerSelect(plan, options);
+    return LowerSelect(plan, options, carries);
   }
   CompiledRule rule;
   std::vector<UnionBranch> branches;
   for (const logical::NodePtr& select : plan.inputs) {
-    DQUOB_ASSIGN_OR_RETURN(CompiledRule branch, LowerOne(*select, options, streams));
+    DQUOB_ASSIGN_OR_RETURN(CompiledRule branch, LowerOne(*select, options, carries, streams));
     branches.push_back({.filter = std::move(branch.filter), .inputs = branch.inputs.size()});
     AbsorbReports(branch, Cat("branch ", branches.size(), ": "), rule);
     MoveAll(branch.inputs, rule.inputs);

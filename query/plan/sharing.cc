@@ -22,7 +22,7 @@ std::string Edition(const CompileOptions& options, const std::vector<std::string
 }  // namespace
 
 void ShareSelect(const logical::Node& select, std::span<const expr::Term> where,
-                 const CompileOptions& options, CompiledRule& rule) {
+                 const CompileOptions& options, bool carries, CompiledRule& rule) {
   const logical::Node& input = *select.Source().inputs[0];
   if (options.shared_work == nullptr || rule.filter == nullptr || !select.properties.pure ||
       input.As<logical::Scan>() == nullptr) {
@@ -31,6 +31,8 @@ void ShareSelect(const logical::Node& select, std::span<const expr::Term> where,
   std::string signature =
       Cat("select ", input.type.schema.fingerprint(), " ", select.type.schema.fingerprint(), " ");
   Sign(input.type.name, signature);
+  // Only one of the two ways takes an annex's word for a value, or hands it on.
+  Sign(Cat(options.reads_other_nodes ? "reads " : "", carries ? "carries" : ""), signature);
   // If the predicate tests all of WHERE, selects that differ only there do the same with an event.
   ast::Select syntax = *select.Source().As<logical::Rows>()->syntax;
   if (where.empty()) syntax.where.reset();

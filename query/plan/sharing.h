@@ -12,7 +12,7 @@ namespace dquob {
 // `rule` has just been compiled from `select`, a Project straight from the rows of one input.
 // `where` is what the predicate leaves to the filter.
 void ShareSelect(const logical::Node& select, std::span<const expr::Term> where,
-                 const CompileOptions& options, CompiledRule& rule);
+                 const CompileOptions& options, bool carries, CompiledRule& rule);
 
 // `step` has just been bound to `input` by `action`.
 void ShareCall(const Action& action, const Schema& input, const CompileOptions& options,

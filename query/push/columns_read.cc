@@ -4,6 +4,7 @@
 #include <span>
 
 #include "absl/strings/match.h"
+#include "query/expr/cuts.h"
 #include "query/expr/names.h"
 #include "query/push/needs.h"
 #include "schemas/model.h"
@@ -34,7 +35,19 @@ class ColumnFinder {
     if (syntax) Visit(*syntax);
   }
 
+  // Visits `column`, unless it is just an input or its fields.
+  void VisitComputed(const ast::Column& column) {
+    const ast::Expr& value = column.value;
+    if (value.kind == ast::Kind::kName || expr::Qualifier(scope_, value)) return;
+    if (value.kind != ast::Kind::kStar) return Visit(value);
+    for (const ast::Column& replacement : column.replaced) Visit(replacement.value);
+    if (!value.children.empty() && value.children[0].kind != ast::Kind::kName) {
+      Visit(value.children[0]);
+    }
+  }
+
   void Visit(const ast::Expr& syntax) {
+    if (scope_.cuts && scope_.cuts->Has(syntax)) return;
     if (const std::optional<size_t> owner = expr::Qualifier(scope_, syntax)) {
       Note(*owner, syntax.text);
     } else if (syntax.kind == ast::Kind::kName) {
@@ -76,11 +89,8 @@ class ColumnFinder {
   const std::span<Need> needs_;
 };
 
-}  // namespace
-
-void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs) {
+void NoteClauses(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs) {
   ColumnFinder finder(scope, needs);
-  for (const ast::Column& column : select.columns) finder.VisitColumn(column);
   finder.Visit(select.where);
   for (const ast::Expr& key : select.group_keys) finder.Visit(key);
   finder.Visit(select.having);
@@ -97,6 +107,20 @@ void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::s
     if (!input.window) continue;
     for (const ast::Expr& key : input.window->keys) in_from.Visit(key);
   }
+}
+
+}  // namespace
+
+void NoteColumnsRead(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs) {
+  ColumnFinder finder(scope, needs);
+  for (const ast::Column& column : select.columns) finder.VisitColumn(column);
+  NoteClauses(select, scope, needs);
+}
+
+void NoteColumnsUsed(const ast::Select& select, const expr::Scope& scope, std::span<Need> needs) {
+  ColumnFinder finder(scope, needs);
+  for (const ast::Column& column : select.columns) finder.VisitComputed(column);
+  NoteClauses(select, scope, needs);
 }
 
 }  // namespace dquob

@@ -93,7 +93,10 @@ class ParameterNamer {
 
 Portion Portion::Of(const Need& need) {
   Portion portion{.whole = need.whole};
-  if (!need.whole) portion.columns = need.columns;
+  if (!need.whole) {
+    portion.columns = need.columns;
+    portion.cuts = need.cuts;
+  }
   if (need.condition.empty()) return portion;
   absl::StatusOr<ast::Expr> condition = ParseExpression({.text = need.condition});
   if (!condition.ok()) return portion;
@@ -115,6 +118,8 @@ Portion Portion::Of(const Need& need) {
 
 bool Portion::Covers(const Portion& other) const {
   if (!whole && (other.whole || !std::ranges::includes(columns, other.columns))) return false;
+  const auto has = [&](const Cut& cut) { return cuts.contains(cut) || HasColumnsOf(columns, cut); };
+  if (!whole && !std::ranges::all_of(other.cuts, has)) return false;
   return std::ranges::all_of(other.rows, [&](const Alternative& narrow) {
     return rows.contains(narrow) || std::ranges::any_of(rows, [&](const Alternative& wide) {
              return std::includes(narrow.begin(), narrow.end(), wide.begin(), wide.end());
@@ -123,7 +128,7 @@ bool Portion::Covers(const Portion& other) const {
 }
 
 Need Portion::ToNeed() const {
-  Need need{.whole = whole, .columns = columns};
+  Need need{.whole = whole, .columns = columns, .cuts = cuts};
   if (rows.empty()) need.condition = Need::kNoRows;
   if (all_rows()) return need;
   ParameterNamer namer(need.parameters);

@@ -32,6 +32,7 @@ struct Portion {
   std::set<Alternative> rows = {Alternative()};
   bool whole = true;
   std::set<std::string> columns;
+  std::set<Cut> cuts;
 };
 
 }  // namespace dquob

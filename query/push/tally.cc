@@ -1,6 +1,7 @@
 #include "query/push/tally.h"
 
 #include "dquob/limits.h"
+#include "query/push/needs.h"
 
 namespace dquob {
 namespace {
@@ -20,6 +21,7 @@ void PortionTally::Add(const Portion& portion) {
   ++readers_;
   whole_ += portion.whole ? 1 : 0;
   for (const std::string& column : portion.columns) ++columns_[column];
+  for (const Cut& cut : portion.cuts) ++cuts_[cut];
   for (const Portion::Alternative& terms : portion.rows) {
     if (++alternatives_[terms] > 1) continue;
     for (const Portion::Term& term : terms) {
@@ -33,6 +35,7 @@ void PortionTally::Remove(const Portion& portion) {
   --readers_;
   whole_ -= portion.whole ? 1 : 0;
   for (const std::string& column : portion.columns) CountDown(columns_, column);
+  for (const Cut& cut : portion.cuts) CountDown(cuts_, cut);
   for (const Portion::Alternative& terms : portion.rows) {
     if (!CountDown(alternatives_, terms)) continue;
     for (const Portion::Term& term : terms) {
@@ -46,6 +49,7 @@ Portion PortionTally::Union() const {
   Portion all{.whole = whole_ > 0};
   if (!all.whole) {
     for (const auto& [column, count] : columns_) all.columns.insert(column);
+    AddCuts(all);
   }
   if (alternatives_.contains({})) return all;
   all.rows.clear();
@@ -55,6 +59,18 @@ Portion PortionTally::Union() const {
     for (const auto& [terms, count] : alternatives_) all.rows.insert(all.rows.end(), terms);
   }
   return all;
+}
+
+void PortionTally::AddCuts(Portion& all) const {
+  for (const auto& [cut, count] : cuts_) {
+    if (HasColumnsOf(all.columns, cut)) continue;
+    if (all.cuts.size() < Cut::kMaxInAFetch) {
+      all.cuts.insert(cut);
+    } else {
+      all.columns.insert(cut.columns.begin(), cut.columns.end());
+    }
+  }
+  std::erase_if(all.cuts, [&](const Cut& cut) { return HasColumnsOf(all.columns, cut); });
 }
 
 Portion::Alternative PortionTally::SharedTerms() const {

@@ -22,16 +22,18 @@ class PortionTally {
   void Remove(const Portion& portion);
 
   bool empty() const { return readers_ == 0; }
-  // Covers each of them.
+  // Covers each of them. It has no cut whose columns it has, and at most Cut::kMaxInAFetch.
   Portion Union() const;
 
  private:
   Portion::Alternative SharedTerms() const;
+  void AddCuts(Portion& all) const;
 
   size_t readers_ = 0;
   // These count readers.
   size_t whole_ = 0;
   std::map<std::string, size_t> columns_;
+  std::map<Cut, size_t> cuts_;
   std::map<Portion::Alternative, size_t> alternatives_;
   // These are of the distinct alternatives.
   std::map<std::string, size_t> terms_;

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "query/push/needs.h"
 #include "query/push/trim.h"
 #include "schemas/model.h"
 
@@ -71,7 +72,10 @@ absl::StatusOr<QueryRequest> FetchFor(const FeedSpec& spec, const Portion& porti
   for (const Field& field : ModelOf(spec.type.schema).root_table().fields) {
     if (absl::StartsWithIgnoreCase(spec.retain_key, field.name)) need.columns.insert(field.name);
   }
-  if (TrimsAnything(spec.type.schema, need.columns)) fetch.columns = std::move(need.columns);
+  if (!TrimsAnything(spec.type.schema, need.columns)) return fetch;
+  std::erase_if(need.cuts, [&](const Cut& cut) { return HasColumnsOf(need.columns, cut); });
+  fetch.columns = std::move(need.columns);
+  fetch.cuts = std::move(need.cuts);
   return fetch;
 }
 
@@ -95,8 +99,10 @@ std::string DescribeFetch(const QueryRequest& fetch) {
   const std::string where = fetch.text.script.SelectAllCondition().value_or("");
   std::string rows = where.empty() ? "every event" : "the events where " + where;
   if (!fetch.columns) return rows;
-  if (fetch.columns->empty()) return rows + ", with no columns";
-  return Cat(rows, ", with only ", absl::StrJoin(*fetch.columns, ", "));
+  std::vector<std::string> parts(fetch.columns->begin(), fetch.columns->end());
+  if (!fetch.cuts.empty()) parts.push_back(DescribeCuts(fetch.cuts));
+  if (parts.empty()) return rows + ", with no columns";
+  return Cat(rows, ", with only ", absl::StrJoin(parts, ", "));
 }
 
 }  // namespace dquob

@@ -19,12 +19,14 @@ RuleCompiler::RuleCompiler(const NodeSettings& settings, const Directory& direct
       join_memory_(std::make_shared<MemoryBudget>(settings.options.join_memory_bytes)),
       shared_work_(std::make_shared<SharedWork>(settings.options.queue_bytes)) {}
 
-CompileOptions RuleCompiler::NewOptions() const {
+CompileOptions RuleCompiler::NewOptions(const Suppliers& from) const {
   CompileOptions compile{
       .registry = &registry_,
       .optimise = settings_.optimisations.order_terms,
       .memory = std::make_shared<MemoryBudget>(
           std::min(settings_.options.limits.query_memory, join_memory_->limit()), join_memory_)};
+  compile.reads_other_nodes =
+      settings_.optimisations.push_back && !directory_.Searched(from).empty();
   compile.outline = settings_.optimisations.index_filters;
   if (settings_.optimisations.share_work) compile.shared_work = shared_work_;
   if (settings_.options.window_horizon)
@@ -33,6 +35,15 @@ CompileOptions RuleCompiler::NewOptions() const {
     compile.max_wait = ToNanos(settings_.options.max_wait);
   }
   return compile;
+}
+
+QueryText RuleCompiler::WithUserFunctions(QueryText text) const {
+  for (const std::string& name : text.script.Calls()) {
+    if (!registry_.FindFunction(name) || std::ranges::count(text.user_functions, name) > 0)
+      continue;
+    text.user_functions.push_back(name);
+  }
+  return text;
 }
 
 absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText& text,
@@ -55,7 +66,15 @@ absl::StatusOr<std::vector<CompiledRule>> RuleCompiler::Compile(const QueryText&
                   source.ok() ? absl::StatusOr<ChannelType>(source->spec->type) : source.status());
     if (source.ok()) sources.emplace(source->spec->type.name, *source);
   }
-  CompileOptions options = NewOptions();
+  for (const std::string& name : text.user_functions) {
+    if (registry_.FindFunction(name)) continue;
+    DQUOB_RETURN_IF_ERROR(missing);
+    return absl::UnimplementedError(Cat("there is no function '", name, "' on '",
+                                        settings_.options.name,
+                                        "'; register the subscriber's function there too"));
+  }
+  CompileOptions options = NewOptions(from);
+  options.has_private_views = text.has_private_views;
   options.check_switch = check_switch;
   options.parameters = text.parameters;
   if (text.is_built_in) options.registry = nullptr;

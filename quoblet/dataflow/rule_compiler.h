@@ -26,8 +26,11 @@ class RuleCompiler {
   const Registry& registry() const { return registry_; }
   const MemoryBudget& join_memory() const { return *join_memory_; }
 
-  // What every query that runs here is compiled with, but for its channels and parameters.
-  CompileOptions NewOptions() const;
+  // What every query that runs here is compiled with, but for its channels and parameters. `from`
+  // is as in QueryRequest.
+  CompileOptions NewOptions(const Suppliers& from = {}) const;
+  // `text`, with the calls that mean this node's own functions among its `user_functions`.
+  QueryText WithUserFunctions(QueryText text) const;
   // Compiles against the channels that `from` and `claims` lead to, and adds those that it finds to
   // `sources`.
   absl::StatusOr<std::vector<CompiledRule>> Compile(const QueryText& text, const Suppliers& from,

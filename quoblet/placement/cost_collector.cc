@@ -67,6 +67,8 @@ uint64_t CostCollector::AnswerDigest(const Script& script,
 void CostCollector::Survey(SurveyRequest request, const Answer& answer) {
   const auto visit = std::make_shared<Visit>();
   const auto own_rules_only = [](std::string_view rule) { return Invalid("no rule '", rule, "'"); };
+  if (!request.for_peer) request.text = compiler_.WithUserFunctions(std::move(request.text));
+  request.text.has_private_views = true;
   absl::StatusOr<std::vector<CompiledRule>> rules =
       compiler_.Compile(request.text, request.from, {}, own_rules_only, visit->sources);
   if (!rules.ok() && !absl::IsUnimplemented(rules.status())) return answer(rules.status());

@@ -95,6 +95,20 @@ absl::StatusOr<ParameterValue> FromWire(const wire::ParameterT& parameter) {
   return ParameterValue(std::move(list));
 }
 
+absl::StatusOr<std::set<Cut>> CutsOf(const wire::StreamT& stream) {
+  if (stream.cuts.size() > Cut::kMaxInAFetch) return Malformed("fetch");
+  std::set<Cut> cuts;
+  for (const std::unique_ptr<wire::CutT>& cut : stream.cuts) {
+    if (std::max(cut->text.size(), cut->form.size()) > Cut::kMaxBytes) return Malformed("cut");
+    // A cut's text names each parameter, and its form holds each value.
+    const Limits room{.query_bytes = 16 * Cut::kMaxBytes};
+    if (!CheckQueryBytes(0, cut->parameters, room).ok()) return Malformed("cut");
+    DQUOB_ASSIGN_OR_RETURN(Parameters parameters, dquob::FromWire(cut->parameters));
+    cuts.insert({cut->text, std::move(parameters), cut->columns, cut->form});
+  }
+  return cuts;
+}
+
 }  // namespace
 
 std::vector<uint8_t> ToWire(const Schema& schema) {
@@ -162,6 +176,7 @@ std::unique_ptr<wire::QueryT> ToWire(const QueryText& text) {
   query->text = text.script.Canonical();
   query->language = kLanguageVersion;
   query->parameters = ToWire(text.parameters);
+  query->user_functions = text.user_functions;
   return query;
 }
 
@@ -187,6 +202,12 @@ absl::StatusOr<QueryText> FromWire(const wire::QueryT* query, std::string_view o
   QueryText text;
   DQUOB_ASSIGN_OR_RETURN(text.script, Script::Parse(query->text, origin, limits));
   DQUOB_ASSIGN_OR_RETURN(text.parameters, FromWire(query->parameters));
+  // Only the names that the text calls are kept, so the text bounds them.
+  const std::set<std::string_view> named(query->user_functions.begin(),
+                                         query->user_functions.end());
+  text.user_functions = text.script.Calls();
+  std::erase_if(text.user_functions,
+                [&](const std::string& name) { return !named.contains(name); });
   return text;
 }
 
@@ -203,6 +224,13 @@ std::unique_ptr<wire::StreamT> ToWire(const QueryRequest& request, uint32_t stre
   result->progress = request.progress;
   result->trimmed = request.columns.has_value();
   if (request.columns) result->columns.assign(request.columns->begin(), request.columns->end());
+  for (const Cut& cut : request.cuts) {
+    wire::CutT& copy = *result->cuts.emplace_back(std::make_unique<wire::CutT>());
+    copy.text = cut.text;
+    copy.parameters = ToWire(cut.parameters);
+    copy.columns = cut.columns;
+    copy.form = cut.form;
+  }
   result->succeeds.assign(request.succeeds.begin(), request.succeeds.end());
   result->purpose = static_cast<wire::Purpose>(request.purpose);
   result->continues = request.continues;
@@ -229,6 +257,7 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
   if (stream.trimmed) columns.emplace(stream.columns.begin(), stream.columns.end());
   if (stream.purpose != wire::Purpose::Query && text.script.Sources().size() != 1)
     return Malformed("fetch");
+  DQUOB_ASSIGN_OR_RETURN(std::set<Cut> cuts, CutsOf(stream));
   Claims claims;
   for (const std::unique_ptr<wire::ClaimT>& claim : stream.claims) {
     if (claim->runs.size() + claim->had.size() > kMostRunsClaimed) {
@@ -251,6 +280,7 @@ absl::StatusOr<QueryRequest> FromWire(const wire::StreamT& stream, const Limits&
                       .purpose = static_cast<QueryRequest::Purpose>(stream.purpose),
                       .claims = std::move(claims),
                       .columns = std::move(columns),
+                      .cuts = std::move(cuts),
                       .continues = stream.continues,
                       .seam_key = stream.seam_key,
                       .moved = AsRemark(stream.moved)};

@@ -11,6 +11,7 @@
 #include "channels/seam.h"
 #include "dquob/parameter.h"
 #include "dquob/subscription.h"
+#include "query/need.h"
 #include "query/script.h"
 #include "quoblet/catalog/done.h"
 #include "quoblet/catalog/supply.h"
@@ -22,6 +23,10 @@ struct QueryText {
   Parameters parameters;
   // Whether each call means the built-in function, even if the node has one of that name.
   bool is_built_in = false;
+  // The calls that mean a user's function on the subscriber's node, in lower case. A node that
+  // lacks one cannot run the query, even if it has a built-in function of that name.
+  std::vector<std::string> user_functions;
+  bool has_private_views = false;  // As in CompileOptions.
 };
 
 // A subscription, as asked for by a peer or through the API.
@@ -48,6 +53,7 @@ struct QueryRequest {
   // For a fetch: the only fields that are needed, and the streams that this one replaces. Those are
   // named by their ids on the wire, and at the node that serves it by the ids of their parts.
   std::optional<std::set<std::string>> columns;
+  std::set<Cut> cuts;  // Needed besides `columns`.
   std::vector<uint64_t> succeeds;
   bool continues = false;  // Its reader is not new to the channel.
 

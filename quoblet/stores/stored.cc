@@ -37,6 +37,7 @@ absl::StatusOr<StoredQuery> OpenQuery(StoreContext& context, const jetstream::Ho
                          context.caller.Ask<absl::StatusOr<CompileOptions>>(
                              [&](const auto& done) { done(context.compiler.NewOptions()); }));
   options.parameters = parameters;
+  options.reads_other_nodes = false;
   return StoredQuery::Open(host, from, script, std::move(options), deadline);
 }
 

@@ -52,7 +52,9 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
                                 const QueryRequest& request, bool may_ship) {
   DQUOB_RETURN_IF_ERROR(compiler.CheckSubscription(request.text.script));
   Route route;
-  QueryText text = request.text;
+  QueryText& text = route.text =
+      request.for_peer ? request.text : compiler.WithUserFunctions(request.text);
+  text.has_private_views = true;
   text.is_built_in = request.purpose != QueryRequest::Purpose::kQuery;
   absl::StatusOr<std::vector<CompiledRule>> rules =
       compiler.Compile(text, request.from, request.claims, RefuseOutsideSwitch, route.sources);
@@ -86,7 +88,8 @@ absl::StatusOr<Route> PlanRoute(const RuleCompiler& compiler, const Optimisation
     for (const auto& [name, source] : route.sources) SpareWorkers(source.spec->type, route.rules);
   }
   if (request.columns) {
-    DQUOB_RETURN_IF_ERROR(TrimResults(request.text.script, *request.columns, route.rules[0]));
+    DQUOB_RETURN_IF_ERROR(
+        TrimResults(request.text.script, *request.columns, request.cuts, route.rules[0]));
   }
   KeepWorkAtRelay(request, route.rules);
   return route;
@@ -120,7 +123,7 @@ QueryRequest ShippedRequest(const QueryRequest& request, const Route& route) {
     Claim& claim = claims[name] = {.wait = source.wait};
     for (const Offering& run : source.runs) claim.runs.push_back(run.spec->run);
   }
-  return {.text = request.text,
+  return {.text = route.text,
           .placement = request.placement,
           .overflow = route.limits.overflow,
           .queue_bytes = route.limits.bytes,

@@ -15,6 +15,7 @@
 namespace dquob {
 
 struct Route {
+  QueryText text;  // As it was compiled, and as it is shipped.
   Sources sources;
   QueueLimits limits;
   // The node that is to run the whole query, or null for this one.

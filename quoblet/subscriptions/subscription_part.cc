@@ -224,7 +224,8 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
   // The channels are those that it already reads, whatever now goes by their names.
   std::vector<std::string> names;
   for (const auto& [name, feed] : local_->sources()) names.push_back(name);
-  CompileOptions options = compiler_.NewOptions();
+  CompileOptions options = compiler_.NewOptions(request_.from);
+  options.has_private_views = true;
   options.parameters = values;
   options.find_channel = [&](std::string_view name) -> absl::StatusOr<ChannelType> {
     const std::optional<size_t> match = FindName(name, names);
