@@ -15,6 +15,7 @@
 #include "query/syntax/parser.h"
 #include "query/syntax/printer.h"
 #include "query/syntax/walk.h"
+#include "schemas/lookup.h"
 
 namespace dquob::expr {
 namespace {
@@ -139,11 +140,14 @@ class CutSpeller {
 };
 
 std::string SlotsOf(const Cut& cut, const Schema& schema) {
-  const std::vector<Field>& fields = ModelOf(schema).root_table().fields;
+  const Object& table = ModelOf(schema).root_table();
   std::string slots;
   for (const std::string& column : cut.columns) {
-    const uint16_t slot = std::ranges::find(fields, column, &Field::name)->offset;
-    slots.append(reinterpret_cast<const char*>(&slot), sizeof(slot));
+    for (const size_t position : SpeltAlike(table, column)) {
+      const Field& field = table.fields[position];
+      if (field.name != column) continue;
+      slots.append(reinterpret_cast<const char*>(&field.offset), sizeof(field.offset));
+    }
   }
   return slots;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "query/expr/annex.h"
 #include "query/expr/kernel.h"
 #include "query/script.h"
 
@@ -124,6 +125,7 @@ bool DependsOnVectors(const Node& node) {
 }
 
 std::string PathOf(const Node& node) {
+  if (&Uncut(node) != &node) return PathOf(Uncut(node));
   if (node.op != Op::kField && node.op != Op::kMember && node.op != Op::kElement) return "";
   const Node& base = *node.children[0];
   if (base.op == Op::kInput) return QuoteName(node.field->name);

@@ -25,7 +25,7 @@ void Rig::Add(const std::string& alias, const Record& record, bool optional) {
 }
 
 Scope Rig::MakeScope(const Source& source) const {
-  return {&source, inputs, &parameters, registry.get(), optimise, intercept};
+  return {&source, inputs, &parameters, registry.get(), optimise, nullptr, intercept};
 }
 
 absl::StatusOr<Record> Rig::Select(const std::string& list) const {

@@ -14,12 +14,14 @@ test_sources += custom_target(
 
 test_sources += files(
   'compiler_test.cc',
+  'cuts_test.cc',
   'needs_test.cc',
   'plugin_test.cc',
   'runner/case.cc',
   'runner/direct_driver.cc',
   'runner/extensions.cc',
   'runner/node_driver.cc',
+  'runner/source.cc',
   'sql_test.cc',
   'syntax_property_test.cc',
   'syntax_test.cc',

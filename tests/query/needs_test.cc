@@ -144,7 +144,7 @@ TEST(Trim, LeavesAValidRecordOfTheSameType) {
   builder["choice"]["Inner"].Set("v", 4);
   const Script script = Must(Script::Parse("SELECT * FROM a", "q"));
   CompiledRule rule = CompileOverWide(script);
-  ASSERT_OK(TrimResults(script, {"x", "choice"}, rule));
+  ASSERT_OK(TrimResults(script, {"x", "choice"}, {}, rule));
   LastItem out;
   rule.filter->Consume(0, Event{.record = Must(builder.Finish())}, out);
 
@@ -157,7 +157,7 @@ TEST(Trim, LeavesAValidRecordOfTheSameType) {
 
   const Script other = Must(Script::Parse("SELECT k FROM a", "q"));
   rule = CompileOverWide(other);
-  EXPECT_FALSE(TrimResults(other, {"k"}, rule).ok());
+  EXPECT_FALSE(TrimResults(other, {"k"}, {}, rule).ok());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 test_sources += files(
   'access_test.cc',
   'costs_test.cc',
+  'cuts_test.cc',
   'key_changes_test.cc',
   'key_list_test.cc',
   'lifecycle_test.cc',

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "absl/strings/str_replace.h"
+#include "base/status.h"
 #include "tests/simulator/choose.h"
 
 namespace dquob::sim {
@@ -34,10 +35,13 @@ void ChooseActions(Dice& dice, Nanos crossing, const Scenario& scenario, Scenari
   Scenario::Query& query = reader.query;
   reader.placement = Placement::kAuto;
   reader.has_edition = query.kind == Scenario::Query::Kind::kEvents &&
+                       query.text.starts_with("SELECT *") &&
                        query.text.find("UNION") == std::string::npos && dice.Percent(50);
   if (reader.has_edition) {
+    const char* edition =
+        dice.Percent(50) ? "x.key - x.key + $edition" : "array_max(x.v[:$edition + 1])";
     query.text = absl::StrReplaceAll(
-        query.text, {{"SELECT *", "SELECT x.id AS id, x.key - x.key + $edition AS edition"}});
+        query.text, {{"SELECT *", Cat("SELECT x.id AS id, ", edition, " AS edition")}});
     query.selects_all = false;
   }
   for (size_t left = 1 + dice.Below(5); left > 0; --left) {

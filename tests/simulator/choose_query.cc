@@ -23,13 +23,18 @@ constexpr QueryForm kTotal = {
     QueryKind::kTotal,
     "SELECT min(x.id) AS id, count(*) AS n, sum(x.t) AS t FROM $X x WHERE $TRUE"};
 
-constexpr std::array<QueryForm, 8> kOnOneInput = {{
+constexpr std::array<QueryForm, 11> kOnOneInput = {{
     kSelectAll,
     kSelectAll,
     kSelectAll,
     kFilter,
     kFilter,
     kTotal,
+    {QueryKind::kEvents, "SELECT x.* REPLACE (x.v[:20] AS v) FROM $X x WHERE $TRUE"},
+    {QueryKind::kEvents, "SELECT * FROM $X x WHERE x.v[9] % 5 <> $K AND $TRUE"},
+    {QueryKind::kWindows,
+     "SELECT min(x.v[8]) AS id, window_start, sum(array_sum(x.v[x.v < $K])) AS total "
+     "FROM (SELECT * FROM $X) x WHERE $TRUE GROUP BY TUMBLE(10 STEPS)"},
     {QueryKind::kWindows,
      "SELECT min(x.id) AS id, window_start, count(*) AS n FROM $X x WHERE $TRUE "
      "GROUP BY TUMBLE(10 STEPS)"},
@@ -38,8 +43,17 @@ constexpr std::array<QueryForm, 8> kOnOneInput = {{
      "GROUP BY HOP(20ns, 10ns)"},
 }};
 
-constexpr std::array<QueryForm, 4> kOnTwoInputs = {{
+constexpr std::array<QueryForm, 7> kOnTwoInputs = {{
     {QueryKind::kEvents, "SELECT * FROM $X x WHERE $TRUE UNION ALL SELECT * FROM $Y"},
+    {QueryKind::kEvents,
+     "SELECT x.* REPLACE (x.v[:12] AS v) FROM $X x WHERE $TRUE UNION ALL "
+     "SELECT y.* REPLACE (y.v[:10 + $K] AS v) FROM $Y y"},
+    {QueryKind::kPairs,
+     "SELECT x.v[8] AS id, y.v[$K:9] AS other FROM $X x JOIN $Y y "
+     "ON x.key = y.key AND array_min(x.v) = array_min(y.v) WHERE $TRUE"},
+    {QueryKind::kPairs,
+     "SELECT id, other[7:9] AS other FROM (SELECT x.id, y.v AS other FROM $X x JOIN $Y y "
+     "ON x.key = y.key WHERE $TRUE)"},
     {QueryKind::kPairs,
      "SELECT x.id AS id, y.id AS other FROM $X x JOIN $Y y ON x.key = y.key WHERE $TRUE"},
     {QueryKind::kPairs,

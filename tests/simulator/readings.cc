@@ -1,5 +1,8 @@
 #include "tests/simulator/readings.h"
 
+#include <numeric>
+#include <vector>
+
 #include "base/status.h"
 #include "dquob/record_builder.h"
 #include "dquob/value_view.h"
@@ -8,7 +11,8 @@ namespace dquob::sim {
 
 const Schema& ReadingSchema() {
   static const Schema* const schema = new Schema(
-      Schema::FromText("table Reading { id: long; t: long; s: long; key: long; }").value());
+      Schema::FromText("table Reading { id: long; t: long; s: long; key: long; v: [long]; }")
+          .value());
   return *schema;
 }
 
@@ -17,7 +21,9 @@ ChannelOptions ReadingOptions() { return {.time = "t", .step = "s"}; }
 Record ToRecord(const Reading& reading) {
   RecordBuilder builder(ReadingSchema());
   builder.Set("id", reading.id).Set("t", reading.time).Set("s", reading.time);
-  return builder.Set("key", reading.key).Finish().value();
+  std::vector<int64_t> v(32, reading.id);
+  std::iota(v.begin(), v.begin() + 8, 0);
+  return builder.Set("key", reading.key).Set("v", v).Finish().value();
 }
 
 Row ToRow(const Event& event) {

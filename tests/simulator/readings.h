@@ -11,7 +11,8 @@
 
 namespace dquob::sim {
 
-// The one type of event in a simulation.
+// The one type of event in a simulation. Its record also has a vector `v`: 0 to 7, and then the id
+// many times.
 struct Reading {
   int64_t id = 0;    // Says whose it is, and differs from every other's.
   int64_t time = 0;  // Its timestamp and its step.

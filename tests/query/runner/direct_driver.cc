@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,19 +9,23 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "query/compiler.h"
+#include "query/expr/annex.h"
+#include "query/expr/event_budget.h"
 #include "query/registry.h"
 #include "query/script.h"
 #include "query/stamp.h"
 #include "tests/query/runner/driver.h"
 #include "tests/query/runner/extensions.h"
 #include "tests/query/runner/recorder.h"
+#include "tests/query/runner/source.h"
 
 namespace dquob {
 namespace {
 
 // What `rule` makes of an item on one input.
-Recorder Feed(CompiledRule& rule, size_t input, const Item& item) {
+Recorder Feed(CompiledRule& rule, size_t input, const Item& item, const Limits& limits) {
   Recorder out;
+  const expr::EventBudget budget(limits);
   const Event* event = item.event();
   Predicate* predicate = rule.inputs[input].predicate.get();
   if (event != nullptr && predicate != nullptr &&
@@ -107,15 +112,23 @@ class DirectDriver final : public Driver {
     return Compile(script, {.find_channel = find,
                             .registry = &TestRegistry(),
                             .parameters = parameters_,
-                            .optimise = options_.optimise});
+                            .optimise = options_.optimise,
+                            .reads_other_nodes = options_.push_down,
+                            .has_private_views = true});
   }
 
-  absl::StatusOr<bool> PassesPushdown(const CompiledInput& input, const Item& item) const {
-    if (!options_.push_down || input.need.condition.empty()) return true;
-    DQUOB_ASSIGN_OR_RETURN(std::vector<CompiledRule> upstream,
-                           CompileText(Cat("SELECT * FROM ", QuoteName(input.channel), " WHERE ",
-                                           input.need.condition)));
-    return !Feed(upstream[0], 0, item).items.empty();
+  // Nothing if it is left out.
+  absl::StatusOr<std::optional<Item>> Fetched(const CompiledInput& input, const Item& item) const {
+    const bool is_of_a_view = enabled_.contains(input.channel);
+    if (!options_.push_down || item.event() == nullptr || is_of_a_view) return item;
+    const ChannelType& type = *std::ranges::find(channels_, input.channel, &ChannelType::name);
+    DQUOB_ASSIGN_OR_RETURN(std::optional<Event> sent, AsSent(type, input.need, *item.event(),
+                                                             options_.relays, options_.limits));
+    if (!sent) return std::nullopt;
+    if (options_.annexes != nullptr && !expr::Annex(sent->record.bytes().data()).empty()) {
+      ++*options_.annexes;
+    }
+    return Item(*std::move(sent));
   }
 
   absl::Status Publish(const std::string& source, const Item& item) {
@@ -128,9 +141,9 @@ class DirectDriver final : public Driver {
       if (item.event() != nullptr && !enabled_[rule.output.name]) continue;
       for (size_t i = 0; i < rule.inputs.size(); ++i) {
         if (rule.inputs[i].channel != channel) continue;
-        DQUOB_ASSIGN_OR_RETURN(const bool wanted, PassesPushdown(rule.inputs[i], item));
-        if (!wanted) continue;
-        const Recorder out = Feed(rule, i, item);
+        DQUOB_ASSIGN_OR_RETURN(const std::optional<Item> fetched, Fetched(rule.inputs[i], item));
+        if (!fetched) continue;
+        const Recorder out = Feed(rule, i, *fetched, options_.limits);
         switches_.insert(switches_.end(), out.switches.begin(), out.switches.end());
         for (const Item& result : out.items) {
           if (rule.is_last) results_.push_back(result);

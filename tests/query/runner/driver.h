@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "dquob/item.h"
+#include "dquob/limits.h"
 #include "dquob/parameter.h"
 #include "dquob/record.h"
 #include "dquob/schema.h"
@@ -37,8 +38,11 @@ class Driver {
 
 struct DirectOptions {
   bool optimise = true;
-  // Drops the events that fail an input's `need` first, as another node may.
+  // Gives each input only what it needs, as another node may: its events, columns and cuts.
   bool push_down = false;
+  int relays = 0;             // Between that node and the query.
+  size_t* annexes = nullptr;  // If set, counts the events that come with one.
+  Limits limits;
 };
 
 // Calls Compile, and then the predicates and filters.
