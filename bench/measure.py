@@ -5,9 +5,9 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import mean, median
+from statistics import geometric_mean, mean, median
 
 from model import EVENT_RATE, Case, Curve, Figures, Metric, Ratio, Side, Tuning
 
@@ -48,6 +48,23 @@ class RatioResult:
     def worst(self) -> CaseResult:
         return min(self.cases, key=lambda case: self.ratio.target.margin(case.value))
 
+    @property
+    def overall(self) -> CaseResult:
+        """What gives the ratio its value. A mean is taken over the cases in each round."""
+        if not self.ratio.is_mean:
+            return self.worst
+        names = {case.over.arguments[0] for case in self.cases}
+        return replace(
+            self.cases[0],
+            over=Side(tuple(sorted(names))),
+            rounds=[
+                geometric_mean(round_)
+                for round_ in zip(*(case.rounds for case in self.cases), strict=True)
+            ],
+            side_figure=geometric_mean(case.side_figure for case in self.cases),
+            over_figure=geometric_mean(case.over_figure for case in self.cases),
+        )
+
 
 class Bench:
     def __init__(self, folder: Path, scale: float, verbose: bool) -> None:
@@ -57,10 +74,15 @@ class Bench:
         self._verbose = verbose
         self._history: dict[Side, list[Figures]] = defaultdict(list)
         self._chosen: dict[Tuning, dict[str, int]] = {}
+        self._last: tuple[Ratio, int, list[CaseResult]] | None = None
 
     def ratio(self, ratio: Ratio, count: int) -> RatioResult:
-        """Runs `count` rounds."""
-        cases = [self._case(case, ratio.metric, ratio.seconds, count) for case in ratio.cases]
+        """Runs `count` rounds, unless the ratio before has just run the very same cases."""
+        if self._last and self._last[0].cases is ratio.cases and self._last[1] == count:
+            cases = self._last[2]
+        else:
+            cases = [self._case(case, ratio.metric, ratio.seconds, count) for case in ratio.cases]
+        self._last = (ratio, count, cases)
         asides = [self._case(one.case, one.metric, ratio.seconds, count) for one in ratio.asides]
         return RatioResult(ratio, cases, asides)
 
@@ -113,9 +135,13 @@ class Bench:
         sides = [side.given(self._choose(side.tuning)) for side in (case.side, *case.over)]
         first, *others = sides
         figures: dict[Side, list[float]] = {side: [] for side in sides}
+        due: Figures = {}
         for _ in range(count):
             for side in sides:
                 run = self._run(side, seconds)
+                for key in case.agreed:
+                    if due.setdefault(key, run[key]) != run[key]:
+                        raise SideError(f"{key} is {run[key]} from {side}, {due[key]} from {first}")
                 if metric.key not in run:
                     raise SideError(f"no {metric.key} from {side}")
                 figures[side].append(run[metric.key])
@@ -137,6 +163,12 @@ class Bench:
     def _execute(self, side: Side, seconds: float) -> Figures:
         seconds *= self._scale
         name, *settings = side.arguments
+        if side.driver:
+            pairs = (word.split("=") for word in settings)
+            driven = side.driver(self._folder, {key: int(value) for key, value in pairs}, seconds)
+            if self._verbose:
+                print(f"{side}\n  {json.dumps(driven)}", file=sys.stderr)
+            return driven
         start = [str(self._folder / side.program), name]
         if name.endswith(".py"):
             python = sys.executable

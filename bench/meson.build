@@ -54,6 +54,12 @@ executable(
   cpp_pch: '../base/pch/library.h',
   build_by_default: false,
 )
+executable(
+  'dquob_nexmark',
+  'nexmark/main.cc',
+  dependencies: dquob_dep,
+  build_by_default: false,
+)
 
 if get_option('peers')
   subdir('peers')

@@ -12,6 +12,8 @@ MEDIUM = 304_084
 LARGE = 2_730_084
 
 Figures = dict[str, float]
+# Runs a side, given build/bench/, the side's settings and its length in seconds.
+Driver = Callable[[Path, Mapping[str, int], float], Figures]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Side:
     program: str = "dquob_bench"  # Under build/bench/.
     is_isolated: bool = False  # Whether it runs under peers/isolate.
     tuning: "Tuning | None" = None  # Gives it further settings.
+    driver: Driver | None = None  # If set, it is called in place of a program.
 
     def __str__(self) -> str:
         return " ".join(self.arguments)
@@ -72,6 +75,7 @@ class Case:
     over: Sequence[Side]
     label: str = ""
     is_fall: bool = False  # Whether its value is 1 less that quotient.
+    agreed: Sequence[str] = ()  # Figures that must be the same in every run of all these sides.
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,7 @@ class Aside:
 
 @dataclass(frozen=True)
 class Ratio:
-    """Its value is that of its worst case."""
+    """Its value is that of its worst case, or with `is_mean` the geometric mean of them all."""
 
     name: str
     metric: Metric
@@ -113,6 +117,7 @@ class Ratio:
     cases: Sequence[Case]
     seconds: float = 0.5  # Of each side in each round.
     asides: Sequence[Aside] = ()
+    is_mean: bool = False
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Runner:
             for stale in self._folder.glob(pattern):
                 stale.unlink()
         results = self.ratios(group.ratios)
-        values = {result.ratio.name: result.worst.value for result in results}
+        values = {result.ratio.name: result.overall.value for result in results}
         self._write(f"{group.name}.json", json.dumps(values, indent=2) + "\n")
         self._write(f"{group.name}.md", table.as_markdown(results, f"{self._command} {group.name}"))
         for curve in group.curves:

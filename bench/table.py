@@ -50,8 +50,8 @@ def rows(results: Sequence[RatioResult], code: str = "") -> list[list[str]]:
     table = []
     for result in results:
         target = result.ratio.target
-        table.append(row(f"{code}{result.ratio.name}{code}", target, result.worst, code))
-        if len(result.cases) > 1:
+        table.append(row(f"{code}{result.ratio.name}{code}", target, result.overall, code))
+        if len(result.cases) > 1 and not result.ratio.is_mean:
             table += [row(f"- {case.case.label}", target, case, code) for case in result.cases]
         table += [row(f"- {aside.case.label}", None, aside, code) for aside in result.asides]
     return table

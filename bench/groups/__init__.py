@@ -8,6 +8,7 @@ from groups import (
     growth,
     joins,
     local,
+    nexmark,
     papers,
     peers,
     python,
@@ -30,5 +31,6 @@ GROUPS = [
         papers,
         costs,
         storage,
+        nexmark,
     )
 ]

@@ -6,4 +6,5 @@ if [[ ! -x $DUCKDB_PREFIX/bin/python ]]; then
   echo "skipped: DuckDB is missing; with micromamba on PATH, ./dev test fetches it"
   exit 77
 fi
-exec "$DUCKDB_PREFIX/bin/python" -B -m unittest duckdb_test joins_test analytics_test "$@"
+export PYTHONPATH=$PWD/../../bench # For the generator and the queries of Nexmark.
+exec "$DUCKDB_PREFIX/bin/python" -B -m unittest duckdb_test joins_test analytics_test nexmark_test "$@"

@@ -1,0 +1,1 @@
+"""The Nexmark benchmark, which docs/nexmark.md describes."""

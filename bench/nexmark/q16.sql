@@ -1,0 +1,16 @@
+-- The figures of q15 for each channel, with the minute of its last bid.
+SELECT channel, date_trunc('day', time) AS day, strftime(max(time), '%H:%M') AS last_minute,
+       count(*) AS bids,
+       count(*) FILTER (WHERE price < 10_000) AS low_bids,
+       count(*) FILTER (WHERE price BETWEEN 10_000 AND 999_999) AS middle_bids,
+       count(*) FILTER (WHERE price >= 1_000_000) AS high_bids,
+       count(DISTINCT bidder) AS bidders,
+       count(DISTINCT bidder) FILTER (WHERE price < 10_000) AS low_bidders,
+       count(DISTINCT bidder) FILTER (WHERE price BETWEEN 10_000 AND 999_999) AS middle_bidders,
+       count(DISTINCT bidder) FILTER (WHERE price >= 1_000_000) AS high_bidders,
+       count(DISTINCT auction) AS auctions,
+       count(DISTINCT auction) FILTER (WHERE price < 10_000) AS low_auctions,
+       count(DISTINCT auction) FILTER (WHERE price BETWEEN 10_000 AND 999_999) AS middle_auctions,
+       count(DISTINCT auction) FILTER (WHERE price >= 1_000_000) AS high_auctions
+FROM bid
+GROUP BY channel, day
