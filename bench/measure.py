@@ -74,15 +74,15 @@ class Bench:
         self._verbose = verbose
         self._history: dict[Side, list[Figures]] = defaultdict(list)
         self._chosen: dict[Tuning, dict[str, int]] = {}
-        self._last: tuple[Ratio, int, list[CaseResult]] | None = None
+        self._results: list[tuple[object, list[CaseResult]]] = []
 
     def ratio(self, ratio: Ratio, count: int) -> RatioResult:
-        """Runs `count` rounds, unless the ratio before has just run the very same cases."""
-        if self._last and self._last[0].cases is ratio.cases and self._last[1] == count:
-            cases = self._last[2]
-        else:
+        """Runs `count` rounds, unless an earlier ratio has measured just the same cases."""
+        plan = (ratio.cases, ratio.metric, ratio.seconds, count)
+        cases = next((results for earlier, results in self._results if earlier == plan), None)
+        if cases is None:
             cases = [self._case(case, ratio.metric, ratio.seconds, count) for case in ratio.cases]
-        self._last = (ratio, count, cases)
+            self._results.append((plan, cases))
         asides = [self._case(one.case, one.metric, ratio.seconds, count) for one in ratio.asides]
         return RatioResult(ratio, cases, asides)
 

@@ -29,6 +29,8 @@ STREAMS = {
     # It has every hour of the day.
     "sparse": Stream(3000, SEED, rate=0.025),
 }
+# The join memory of those queries for which 2 MiB is too little or too much to tell.
+MEMORY = {3: "1MiB", 6: "256KiB", 13: "16MiB", 16: "8MiB", 18: "8MiB", 19: "8MiB", 20: "8MiB"}
 TIMES = ("time", "expires")
 
 
@@ -103,16 +105,16 @@ class NexmarkTest(unittest.TestCase):
         self.assertEqual(answered, set(ANSWERS))
 
     def test_only_the_bounded_queries_fit_a_long_stream_in_a_small_memory(self):
-        # Windows of 10 seconds hold few events, and the stream lasts for weeks.
-        folder = self.generate(Stream(150_000, SEED, rate=0.05))
+        # The short stream has a whole day, and the long one has weeks.
+        short, long = (self.generate(Stream(n, SEED, rate=0.05)) for n in (7500, 150_000))
         for query in QUERIES:
-            with self.subTest(query.name, seed=SEED):
-                memory = {13: "16MiB", 16: "8MiB", 3: "1MiB", 6: "256KiB"}.get(query.number, "2MiB")
-                summary = folder / "summary.json"
-                done = run(query, folder, "--join-memory", memory, "--summary", summary)
-                is_complete = json.loads(summary.read_text())["complete"]
-                self.assertEqual(is_complete, query.is_bounded, done.stderr)
-                self.assertEqual("memory" in done.stderr, not query.is_bounded, done.stderr)
+            memory = MEMORY.get(query.number, "2MiB")
+            for folder, fits in ((short, True), (long, query.is_bounded)):
+                with self.subTest(query.name, is_long=folder == long, seed=SEED):
+                    summary = folder / "summary.json"
+                    done = run(query, folder, "--join-memory", memory, "--summary", summary)
+                    self.assertEqual(json.loads(summary.read_text())["complete"], fits, done.stderr)
+                    self.assertEqual("memory" in done.stderr, not fits, done.stderr)
 
     def test_the_generator_has_nexmarks_proportions_hot_keys_and_sizes(self):
         stream = Stream(50_000, SEED)
