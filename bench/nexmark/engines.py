@@ -29,7 +29,7 @@ JAVA_OPTIONS = [
 
 
 def files_for(query: Query, build: Path, seconds: float) -> Path:
-    """The folder that holds that many seconds of the query's inputs. They are kept for next time."""
+    """The folder that holds that many seconds of the query's inputs. They are kept there."""
     events = round(seconds * generator.Stream.rate)
     if "bid" not in query.inputs:
         events *= LONGER_WITHOUT_BIDS

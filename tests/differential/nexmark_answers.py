@@ -58,7 +58,8 @@ ANSWERS = {
             GROUP BY bidder, session""",
     12: f"""SELECT bidder, count(*), time_bucket({TEN}, time) AS start, start + {TEN}
             FROM bid GROUP BY bidder, start""",
-    13: "SELECT auction, bidder, price, b.time, value FROM bid b, label WHERE auction % 10000 = key",
+    13: """SELECT auction, bidder, price, b.time, value
+           FROM bid b JOIN label ON auction % 10000 = key""",
     14: """SELECT auction, bidder, price * 0.908e0 AS euros,
                   CASE WHEN hour(time) <= 6 OR hour(time) >= 20 THEN 'night'
                        WHEN hour(time) >= 8 AND hour(time) <= 18 THEN 'day' ELSE 'twilight' END,

@@ -12,11 +12,11 @@ from pathlib import Path
 from statistics import mean
 
 import duckdb
+
+from engines import BUILD
 from nexmark import generator
 from nexmark.generator import Stream
 from nexmark.queries import QUERIES, SCHEMA
-
-from engines import BUILD
 from nexmark_answers import ANSWERS
 
 SEED = int(os.environ.get("DQUOB_SEED", "1"))
@@ -30,7 +30,7 @@ STREAMS = {
     "sparse": Stream(3000, SEED, rate=0.025),
 }
 # The join memory of those queries for which 2 MiB is too little or too much to tell.
-MEMORY = {3: "1MiB", 6: "256KiB", 13: "16MiB", 16: "8MiB", 18: "8MiB", 19: "8MiB", 20: "8MiB"}
+MEMORY = {3: "1MiB", 6: "1MiB", 13: "16MiB", 16: "8MiB", 18: "8MiB", 19: "8MiB", 20: "8MiB"}
 TIMES = ("time", "expires")
 
 
@@ -56,7 +56,7 @@ def load(stream, folder):
         times = ", ".join(f"make_timestamp({t} // 1000) AS {t}" for t in TIMES if t in types)
         db.execute(
             f"""CREATE TABLE {name} AS SELECT * REPLACE ({times})
-                FROM read_csv(?, columns = ?, header = false, auto_detect = false, nullstr = '-')""",
+                FROM read_csv(?, columns = ?, auto_detect = false, nullstr = '-')""",
             [str(folder / "rows.csv"), types],
         )
     return db

@@ -1,0 +1,3 @@
+# Nexmark's generator, schema and queries.
+mkdir -p bench
+cp -r "$DQUOB_ROOT/bench/nexmark" bench
