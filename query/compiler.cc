@@ -16,6 +16,7 @@
 #include "query/push/flow.h"
 #include "query/syntax/ast.h"
 #include "query/syntax/printer.h"
+#include "query/cautions.h"
 
 namespace dquob {
 namespace {
@@ -23,7 +24,7 @@ namespace {
 class Compiler {
  public:
   Compiler(const Script& script, const CompileOptions& options)
-      : facts_(script.statements()),
+      : text_(script),
         script_(script.tree()),
         options_(options),
         definitions_(script_),
@@ -70,8 +71,9 @@ class Compiler {
     rule.position = position;
     rule.is_last = position + 1 == script_.statements.size();
     rule.text = Print(statement);
-    rule.calls = facts_[position].calls;
-    rule.has_parameters = !facts_[position].parameters.empty();
+    for (std::string& caution : CautionsOf(text_, position)) rule.warnings.push_back(std::move(caution));
+    rule.calls = text_.statements()[position].calls;
+    rule.has_parameters = !text_.statements()[position].parameters.empty();
     if (rule.named) {
       rule.output.name = statement.name.text;
     } else if (rule.is_last) {
@@ -83,7 +85,7 @@ class Compiler {
     }
   }
 
-  const std::vector<Script::Statement>& facts_;
+  const Script& text_;
   const ast::Script& script_;
   const CompileOptions& options_;
   const Definitions definitions_;

@@ -12,5 +12,5 @@ subdir('logical')
 subdir('plan')
 subdir('push')
 bundles += {
-  'compiler': files('compiler.cc', 'definitions.cc', 'list_parameters.cc', 'partitioning.cc', 'registry.cc', 'run/pipeline.cc', 'script.cc', 'stamp.cc'),
+  'compiler': files('cautions.cc', 'compiler.cc', 'definitions.cc', 'list_parameters.cc', 'partitioning.cc', 'registry.cc', 'run/pipeline.cc', 'script.cc', 'stamp.cc'),
 }

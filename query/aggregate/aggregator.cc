@@ -71,7 +71,7 @@ class Distinct final : public Aggregator {
     std::ranges::sort(values, [&](const auto& a, const auto& b) { return Order(a, b, kind_) < 0; });
     for (const expr::Value& value : values) {
       std::ranges::fill(inputs_, value);
-      Update(state, {.inputs = inputs_.data()});
+      Update(state, {.inputs = inputs_.data(), .arrival = UINT64_MAX});
     }
   }
 

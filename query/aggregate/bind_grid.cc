@@ -25,11 +25,24 @@ absl::StatusOr<Parameter> BindExtent(const ast::GroupWindow& window, const ast::
   return expr::BindLength(syntax, scope, /*takes_steps=*/true);
 }
 
+// The nanoseconds by which a zone such as "+05:30" is ahead.
+std::optional<int64_t> AheadOfUtc(const std::string& zone) {
+  absl::Time midnight;
+  if (zone.size() != 6 || zone[3] != ':' || !absl::ParseTime("%Ez", zone, &midnight, nullptr)) {
+    return std::nullopt;
+  }
+  return -absl::ToUnixNanos(midnight);
+}
+
 absl::Status Align(const ast::GroupWindow& window, const expr::Scope& scope, Grid& grid) {
   const ast::Expr& syntax = *window.alignment;
   const Source& source = *scope.source;
   const absl::StatusOr<Parameter> given = expr::BindConstant(syntax, scope);
   const std::string* name = given.ok() ? std::get_if<std::string>(&*given) : nullptr;
+  if (const std::optional<int64_t> ahead = name != nullptr ? AheadOfUtc(*name) : std::nullopt; ahead && !window.steps) {
+    grid.offset = grid.first_month ? -*ahead : -*ahead % grid.slide;
+    return absl::OkStatus();
+  }
   // A parameter's text may spell an offset too.
   if (name != nullptr && !name->empty() && absl::ascii_isalpha((*name)[0]) && !window.steps) {
     const absl::StatusOr<absl::TimeZone> zone = FindTimeZone(*name);

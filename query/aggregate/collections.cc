@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include <tuple>
 
 #include "query/aggregate/typed_aggregator.h"
 #include "schemas/access.h"
@@ -23,6 +24,7 @@ class Collection {
     std::string key;
     std::string text;
     uint64_t bits = 0;
+    uint64_t arrival = 0;
   };
   struct State {
     size_t ExtraBytes() const { return members.capacity() * sizeof(Member) + text_bytes; }
@@ -45,6 +47,7 @@ class Collection {
     Member& member = state.members.emplace_back();
     member.key = codec_.Encode({row.inputs + 1, call_.order.size()});
     member.bits = value.bits();
+    member.arrival = row.arrival;
     if (kind_ == Kind::kText) member.text = value.text();
     state.text_bytes += member.key.size() + member.text.size();
   }
@@ -57,7 +60,8 @@ class Collection {
   Value Finish(State& state, Results& results) {
     std::vector<Member>& members = state.members;
     if (members.empty()) return {};
-    if (!call_.order.empty()) std::ranges::stable_sort(members, {}, &Member::key);
+    const auto place = [](const Member& member) { return std::tie(member.key, member.arrival); };
+    if (!std::ranges::is_sorted(members, {}, place)) std::ranges::stable_sort(members, {}, place);
     // As with any value that does not fit its type, the result is then NULL.
     constexpr size_t kMostBytes = size_t{1} << 30;
     if (state.text_bytes + members.size() * call_.separator.size() > kMostBytes) return {};

@@ -1,4 +1,5 @@
 #include "query/aggregate/group_io.h"
+#include "query/expr/event_budget.h"
 
 #include <algorithm>
 
@@ -33,7 +34,7 @@ std::optional<GroupIo::Input> GroupIo::Read(const expr::Row& row,
     next_.TakeMark(FailureGap(values_.error()), out);
     return std::nullopt;
   }
-  return Input{codec_.Encode(values.first(keys_)), {events, values.data() + keys_}};
+  return Input{codec_.Encode(values.first(keys_)), {events, values.data() + keys_, read_++}};
 }
 
 void GroupIo::SetWindow(Wide start, Wide end) {
@@ -44,6 +45,8 @@ void GroupIo::SetWindow(Wide start, Wide end) {
 void GroupIo::Emit(std::string_view key, Group& group, Envelope envelope, Emitter& out) {
   codec_.Decode(key, std::span(results_.values).subspan(kFirstKeySlot));
   group.Finish(results_);
+  // The group has the limits of one event, however many close together.
+  const expr::EventBudget budget(expr::EventBudget::CurrentLimits());
   const expr::Row row{.supplied = results_.values};
   if (!having_ || having_->Test(row)) {
     envelope.sequence = emitted_++;
@@ -59,6 +62,7 @@ void GroupIo::Emit(std::string_view key, Group& group, Envelope envelope, Emitte
 
 void GroupIo::Inherit(const GroupIo& previous) {
   producer_ = previous.producer_;
+  read_ = previous.read_;
   emitted_ = previous.emitted_;
 }
 

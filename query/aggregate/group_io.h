@@ -50,6 +50,7 @@ class GroupIo {
   Results results_;
   std::vector<const Event*> anchors_;
   std::optional<Producer> producer_;  // That of the first row.
+  uint64_t read_ = 0;
   uint64_t emitted_ = 0;
 };
 

@@ -18,12 +18,12 @@ using expr::Value;
 class Keeper {
  public:
   explicit Keeper(const Call& call)
-      : kinds_(KindsOf(call.arguments)), slots_(call.slots), in_record_(AnyLiesInRecord(kinds_)) {}
+      : kinds_(KindsOf(call.arguments)), slots_(call.slots), keeps_events_(call.function <= Function::kLast && !std::ranges::all_of(kinds_, expr::IsComparable)) {}
 
   std::span<const Kind> kinds() const { return kinds_; }
 
   void Keep(const Contribution& row, HeldRow& held) const {
-    held.Keep(row.events.first(in_record_ ? row.events.size() : 0), {row.inputs, kinds_.size()},
+    held.Keep(row.events, keeps_events_ ? row.events.size() : 0, {row.inputs, kinds_.size()},
               kinds_);
   }
 
@@ -48,7 +48,7 @@ class Keeper {
  private:
   std::vector<Kind> kinds_;
   std::vector<size_t> slots_;
-  bool in_record_;
+  bool keeps_events_;  // All of them, whose bytes settle a tie.
   std::vector<const Event*> events_;
 };
 
@@ -142,6 +142,7 @@ class PickByKey {
     size_t ExtraBytes() const { return key.capacity() + row.ExtraBytes(); }
 
     std::string key;
+    uint64_t arrival = 0;
     HeldRow row;
   };
 
@@ -154,7 +155,10 @@ class PickByKey {
     Offer(state, codec_.Encode(keys), row);
   }
   void Merge(State& state, const State& later) {
-    if (!later.row.values().empty()) Offer(state, later.key, keeper_.Recall(later.row));
+    if (later.row.values().empty()) return;
+    Contribution row = keeper_.Recall(later.row);
+    row.arrival = later.arrival;
+    Offer(state, later.key, row);
   }
   Value Finish(const State& state, Results& results) const {
     return keeper_.Give(state.row, results);
@@ -164,9 +168,10 @@ class PickByKey {
   void Offer(State& state, std::string_view key, const Contribution& row) const {
     const int order = key.compare(state.key);
     const bool wins =
-        order == 0 ? call_.later_wins : (order < 0) == (call_.function == Function::kLeast);
+        order == 0 ? call_.later_wins == (row.arrival >= state.arrival) : (order < 0) == (call_.function == Function::kLeast);
     if (!wins && !state.row.values().empty()) return;
     state.key = key;
+    state.arrival = row.arrival;
     keeper_.Keep(row, state.row);
   }
 

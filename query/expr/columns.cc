@@ -14,6 +14,7 @@
 #include "query/expr/optimiser.h"
 #include "query/expr/paths.h"
 #include "query/script.h"
+#include "query/syntax/walk.h"
 
 namespace dquob::expr {
 namespace {
@@ -64,8 +65,8 @@ class ListBinder {
   explicit ListBinder(const Scope& scope) : scope_(scope), binder_(scope) {}
 
   absl::Status Add(const ast::Column& column) {
-    DQUOB_RETURN_IF_ERROR(column.value.kind == ast::Kind::kStar ? AddStar(column)
-                                                                : AddValue(column));
+    has_parameter_ = HoldsParameter(column.value);
+    DQUOB_RETURN_IF_ERROR(column.value.kind == ast::Kind::kStar ? AddStar(column) : AddValue(column));
     if (drafts_.size() <= kMaxColumns) return absl::OkStatus();
     return scope_.source->At(
         column.value.span,
@@ -88,7 +89,7 @@ class ListBinder {
   Draft& Push(std::string name, const NodePtr& value) {
     Draft& draft = drafts_.emplace_back();
     // Before optimising, so that no parameter's value can change it.
-    draft.column = {std::move(name), scope_.optimise ? Optimise(value) : value, value->nullable};
+    draft.column = {std::move(name), scope_.optimise ? Optimise(value) : value, value->nullable, has_parameter_};
     if (scope_.inputs.size() > 1 && std::has_single_bit(value->facts.inputs)) {
       draft.alias = scope_.inputs[std::countr_zero(value->facts.inputs)].alias;
     }
@@ -150,7 +151,9 @@ class ListBinder {
         if (change->second == nullptr) continue;
         DQUOB_ASSIGN_OR_RETURN(value, binder_.BindValue(*change->second));
       }
-      Push(field.name, value).parent = parent;
+      Draft& draft = Push(field.name, value);
+      draft.parent = parent;
+      draft.column.has_parameter |= changes.contains(&field) && HoldsParameter(*changes.at(&field));
     }
     return absl::OkStatus();
   }
@@ -222,6 +225,7 @@ class ListBinder {
 
   const Scope& scope_;
   Binder binder_;
+  bool has_parameter_ = false;  // Of the item in hand.
   std::vector<Draft> drafts_;
   absl::flat_hash_set<std::string> taken_;
 };
@@ -276,7 +280,7 @@ absl::Status AlignColumns(std::span<std::vector<Column>> lists, const Source& so
     DQUOB_RETURN_IF_ERROR(
         Unify({&source}, values, Cat("the column '", name, "' of a UNION ALL")).status());
     optional |= values != before;
-    for (size_t j = 0; j < lists.size(); ++j) lists[j][i] = {name, values[j], optional};
+    for (size_t j = 0; j < lists.size(); ++j) lists[j][i] = {name, values[j], optional, lists[j][i].has_parameter};
   }
   return absl::OkStatus();
 }

@@ -20,6 +20,7 @@ struct Column {
   std::string name;
   NodePtr value;
   bool optional = false;  // Declared so, even if `value` is never NULL.
+  bool has_parameter = false;  // Then what `value` is can change while a query runs.
 };
 
 // The input whose bytes the list forwards unchanged: for `*` of one input, or `alias.*` or a lone

@@ -11,6 +11,8 @@
 namespace dquob::logical {
 namespace {
 
+constexpr uint64_t kMaxPaths = 1000;
+
 const expr::Scope& ScopeOf(const OpenSelect& select) {
   return select.rows->Source().As<Rows>()->scope;
 }
@@ -66,6 +68,12 @@ absl::StatusOr<NodePtr> PlanBuilder::Input(const ast::Input& input) {
   if (input.query) {
     if (!subqueries_.contains(input.query.get())) {
       DQUOB_ASSIGN_OR_RETURN(NodePtr plan, Query(*input.query));
+      // Names that each read the last one twice would double the work for an event every time.
+      const uint64_t most = std::max<uint64_t>(kMaxPaths, script_.source.text.size());
+      if (plan->properties.paths > most) {
+        return script_.source.At(input.channel.span, absl::ResourceExhaustedError(
+            Cat("this reads its channels by more ways than the limit of ", most, "; use views")));
+      }
       subqueries_[input.query.get()] = std::move(plan);
     }
     return subqueries_[input.query.get()];

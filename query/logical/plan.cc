@@ -38,6 +38,7 @@ Clocks ClocksOfRecords(const Project& project, const Clocks& rows) {
     }
   }
   for (const expr::Column& column : project.columns) {
+    if (column.has_parameter) continue;
     if (const std::optional<ClockReading> reading = rows.ReadingOf(*column.value)) {
       records.holders.push_back({.path = QuoteName(column.name), .reading = *reading});
     }
@@ -102,7 +103,7 @@ struct Deriver {
     const Rows& rows = *node.Source().As<Rows>();
     node.type.no_time = rows.scope.inputs[rows.lead()].channel.no_time;
     if (project.order.empty()) return;
-    own.stateful = own.has_own_order = true;
+    own.stateful = own.has_own_order = own.orderly = true;
     own.reach = Reach::Unbounded();
   }
 
@@ -164,7 +165,9 @@ NodePtr Make(Node node) {
   Properties& own = node.properties;
   if (!node.inputs.empty()) own = node.inputs[0]->properties;
   own.reach = {};
+  own.paths = node.inputs.empty() ? 1 : 0;
   for (const NodePtr& input : node.inputs) {
+    own.paths += input->properties.paths;
     own.pure &= input->properties.pure;
     own.stateful |= input->properties.stateful;
     own.multiplies |= input->properties.multiplies;

@@ -93,6 +93,7 @@ struct Properties {
   bool orderly = true;
   // Whether that order is one of its own making, which the envelopes do not show.
   bool has_own_order = false;
+  uint64_t paths = 1;  // The ways by which an event can come from a scan.
   Clocks clocks;
   // Of this operator alone, unless it is a join.
   Reach reach;

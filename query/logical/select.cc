@@ -108,6 +108,7 @@ class SelectBinder {
   absl::Status StackOver(Over stage) {
     stage.plan.slots = slots_;
     stage.plan.memory = options_.memory;
+    stage.plan.breaks_ties = !stage.plan.order.empty() && !top_->properties.orderly;
     const Span span = stage.span;
     return Stack(std::move(stage), span);
   }
@@ -182,7 +183,12 @@ class SelectBinder {
           column != nullptr ? column->value : binder.BindValue(select_.order[i].children[0]));
       DQUOB_RETURN_IF_ERROR(aggregate::CheckKey(*value, source_));
       if (groups_) DQUOB_RETURN_IF_ERROR(groups_->CheckGrouped(*value));
-      if (column != nullptr) DQUOB_RETURN_IF_ERROR(CheckRepeatable(*value, "ORDER BY"));
+      if (column != nullptr) {
+        DQUOB_RETURN_IF_ERROR(CheckRepeatable(*value, "ORDER BY"));
+      } else if (value->op == expr::Op::kConstant) {
+        return source_.Error(key.span, "this is a value, which is the same in every row; to sort by ",
+                             "a column, write its name with no single quotes");
+      }
       project_.order.push_back({Optimised(value), key.negated, key.integer != 0});
       texts.push_back(Print(key));
     }

@@ -49,7 +49,7 @@ class LossReport {
     if (any_) Report(next, out);
   }
 
-  Gap GapFor(Loss loss, uint64_t count, std::optional<Progress> until) const;
+  
 
  private:
   static constexpr uint64_t kRowsPerGap = 1024;
@@ -59,6 +59,7 @@ class LossReport {
     std::optional<Progress> until;
   };
 
+  Gap GapFor(Loss loss, uint64_t count, std::optional<Progress> until) const;
   Pending& Pend(Loss loss);
   void Report(RowSink& next, Emitter& out);
   std::string Explain(Loss loss) const;

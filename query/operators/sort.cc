@@ -12,6 +12,8 @@
 #include "query/operators/loss_report.h"
 #include "query/state/until.h"
 #include "schemas/trusted_record.h"
+#include "base/option_names.h"
+#include "base/status.h"
 
 namespace dquob {
 namespace {
@@ -19,12 +21,20 @@ namespace {
 // The number of rows up to the last in the range.
 uint64_t EndOf(RowRange range) { return range.limit ? range.offset + *range.limit : UINT64_MAX; }
 
+std::string Explain(Loss why) {
+  if (why == Loss::kResized) return "a parameter raised the LIMIT after these rows had been left out";
+  if (why == Loss::kAbandoned) return "the rule was replaced or dropped before its rows were sorted";
+  if (why == Loss::kCutShort) return "an input failed before the rows were sorted";
+  return Cat("memory is spent, so ORDER BY left out its last rows; add a LIMIT, or raise ",
+             OptionName(OptionId::kJoinMemory));
+}
+
 class Sort final : public RowSink {
  public:
-  Sort(const std::vector<SortKey>& keys, RowRange range, Project project,
+  Sort(const std::vector<SortKey>& keys, bool breaks_ties, RowRange range, Project project,
        std::shared_ptr<MemoryBudget> memory)
       : values_(ValuesOf(keys)),
-        codec_(keys),
+        codec_(keys), breaks_ties_(breaks_ties),
         range_(range),
         project_(std::move(project)),
         state_{.account = MemoryAccount(std::move(memory))} {}
@@ -33,7 +43,9 @@ class Sort final : public RowSink {
                Emitter& out) override {
     const std::span<const expr::Value> values = values_.Evaluate(row);
     if (values.empty()) return out.Emit(FailureGap(values_.error()));
-    const std::string_view key = codec_.Encode(values);
+    key_ = codec_.Encode(values);
+    if (breaks_ties_) AppendTieBreak(events, envelope, key_);
+    const std::string_view key = key_;
     if (state_.cutoff && key >= *state_.cutoff) {
       ++state_.left_out;
       return;
@@ -127,11 +139,13 @@ class Sort final : public RowSink {
     state_.rows.clear();
     state_.left_out = 0;
     state_.account.Release(state_.account.held());
-    if (to > from) out.Emit(LossReport({"an ORDER BY", "places"}).GapFor(why, to - from, kForEver));
+    if (to > from) out.Emit(Gap{Gap::Reason::kEvicted, to - from, Explain(why), kForEver});
   }
 
   expr::Values values_;
   KeyCodec codec_;
+  const bool breaks_ties_;
+  std::string key_;
   const RowRange range_;
   Project project_;
   State state_;
@@ -181,9 +195,9 @@ class FirstRows final : public RowStage {
 
 }  // namespace
 
-std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, RowRange range, Project project,
+std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, bool breaks_ties, RowRange range, Project project,
                                   std::shared_ptr<MemoryBudget> memory) {
-  return std::make_unique<Sort>(keys, range, std::move(project), std::move(memory));
+  return std::make_unique<Sort>(keys, breaks_ties, range, std::move(project), std::move(memory));
 }
 
 std::unique_ptr<RowSink> MakeLimit(RowRange range, std::unique_ptr<RowSink> next) {

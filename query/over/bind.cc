@@ -12,6 +12,8 @@
 #include "query/over/calls.h"
 #include "query/syntax/printer.h"
 #include "query/syntax/walk.h"
+#include "absl/strings/match.h"
+#include "query/expr/call_names.h"
 
 namespace dquob::over {
 namespace {
@@ -84,7 +86,7 @@ void OptimisePlan(Plan& plan) {
 // Those that need the rows in the order of publication go first, and those that disturb it last.
 int TurnOf(const BoundOver& over) {
   if (over.plan.pace != Pace::kArrival) return over.plan.pace == Pace::kClock ? 2 : 3;
-  return Lookout(over.plan).waits() ? 1 : 0;
+  return over.may_wait ? 1 : 0;
 }
 
 }  // namespace
@@ -179,13 +181,12 @@ expr::Bound OverBinder::Add(const ast::Expr& syntax) {
   const bool has_frame = has_over && syntax.children[3].kind == ast::Kind::kFrame;
   over.calls.push_back(Print(has_over ? syntax.children[0] : syntax) +
                        (has_frame ? Cat(" (", Print(syntax.children[3]), ")") : ""));
-  const bool picks = call.aggregate && call.aggregate->function == aggregate::Function::kLeast &&
-                     call.aggregate->order.empty();
-  if (call.aggregate && !picks && !has_frame && over.plan.order.empty()) {
-    over.warnings.push_back(
-        Cat(text, " covers the rows so far. Write ROWS UNBOUNDED PRECEDING to say so, or ROWS ",
-            "BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING to wait for the whole partition"));
-  }
+  const auto follows = [](const ast::Expr& end) {
+    return end.integer > static_cast<int64_t>(ast::FrameEnd::kCurrentRow);
+  };
+  over.may_wait |= absl::EqualsIgnoreCase(expr::BareCall(syntax).text, "lead") ||
+                   (call.aggregate && has_frame && (follows(syntax.children[3].children[1]) || call.frame.to.unbounded)) ||
+                   (call.function >= Function::kPercentRank && call.function <= Function::kNtile);
   auto result = std::make_shared<expr::Node>(*MakeSupplied(call.slot, bound.type, syntax.span));
   result->nullable = bound.nullable;
   over.plan.calls.push_back(std::move(call));

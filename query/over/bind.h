@@ -18,11 +18,12 @@ namespace dquob::over {
 struct BoundOver {
   Plan plan;
   Span span;
+  bool may_wait = false;  // For later rows, with some value of its parameters.
   // For `explain`.
   std::vector<std::string> calls;
   std::string window;      // "PARTITION BY k ORDER BY t"
   std::string rising_key;  // If the plan has a grid.
-  std::vector<std::string> warnings;
+  
 };
 
 // What it does, when it emits, and what bounds its state.

@@ -196,8 +196,10 @@ class CallBinder {
       DQUOB_ASSIGN_OR_RETURN(frame.from, BindEdge(syntax.children[0]));
       DQUOB_ASSIGN_OR_RETURN(frame.to, BindEdge(syntax.children[1]));
     }
-    // In the order of publication, no row has a peer.
-    if (stage_.order.empty()) frame.by_range = false;
+    if (!stage_.order.empty()) return absl::OkStatus();
+    // With no order, every row is in the RANGE of every other. The default is the rows so far.
+    if (syntax.kind == ast::Kind::kFrame && frame.by_range) frame.from = frame.to = {.unbounded = true};
+    frame.by_range = false;
     return absl::OkStatus();
   }
 

@@ -46,7 +46,7 @@ class Over final : public RowStage {
         values_(AllValues(plan_)),
         key_codec_(KindsOf(plan_.keys)),
         order_codec_(plan_.order),
-        inputs_lie_in_records_(AnyLiesInRecord(setup_.input_kinds)),
+        
         keeps_ties_(std::ranges::count(plan_.calls, Function::kRank, &Call::function) > 0),
         state_{.table = PartitionTable(plan_),
                .losses = LossReport(plan_.distinct
@@ -59,6 +59,7 @@ class Over final : public RowStage {
                Emitter& out) override {
     if (state_.finished) return;
     state_.inputs = row.inputs.size();
+    state_.latest = std::max(plan_.clock.Of(envelope), state_.latest.value_or(Progress::kNone));
     if (const std::optional<Wide> window = WindowOf(envelope)) {
       Add(*window, row, events, envelope, out);
       if (plan_.memory != nullptr && plan_.memory->must_shed()) Shed();
@@ -101,11 +102,13 @@ class Over final : public RowStage {
       *before.setup_.uses[i].layout = std::move(*setup_.uses[i].layout);
       setup_.uses[i].layout = before.setup_.uses[i].layout;
     }
-    const std::optional<Wide> last = state_.table.last_window();
-    if (!last || HoldAlike(before.plan_, plan_)) return;
+    if (!state_.latest || HoldAlike(before.plan_, plan_)) return;
     state_.losses.AddUncounted(Loss::kResized);
     state_.losses.Add(Loss::kResized, LoseAll(), kForEver);
-    state_.table.SealOnly(plan_.grid || plan_.top ? last : std::nullopt);
+    const Wide last = plan_.grid ? plan_.grid->LastBegun(*state_.latest) : 0;
+    state_.table.Unseal();
+    // Even the partitions that had been forgotten may have had rows in the new frames.
+    if (plan_.grid || plan_.top || setup_.lookout.clock_behind) state_.table.Spoil(setup_, last, *state_.latest);
     state_.sealed_by = Loss::kStraddled;
   }
 
@@ -143,6 +146,7 @@ class Over final : public RowStage {
     uint64_t arrivals = 0;
     size_t inputs = 0;  // Of each row.
     Progress progress;  // Of the rows.
+    std::optional<int64_t> latest;  // By the clock.
     Progress emitted;
     Progress unseen;  // The rows that came before the query did.
     Loss sealed_by = Loss::kMemory;
@@ -184,8 +188,10 @@ class Over final : public RowStage {
     held->envelope.late_time |= envelope.time_ns < state_.emitted.time_ns;
     held->envelope.late_step |= envelope.step < state_.emitted.step;
     held->order = order;
+    held->key_bytes = order.size();
+    if (plan_.breaks_ties) AppendTieBreak(events, envelope, held->order);
     if (!keys.empty() && plan_.order[0].value->kind() != expr::Kind::kText) held->range = keys[0];
-    held->inputs.Keep(events.first(inputs_lie_in_records_ ? events.size() : 0),
+    held->inputs.Keep(events, 0,
                       values.subspan(plan_.keys.size() + keys.size()), setup_.input_kinds);
     if (plan_.pace == Pace::kArrival && !setup_.lookout.waits()) {
       WindowRow& pushed = *held;
@@ -195,7 +201,7 @@ class Over final : public RowStage {
       PassOn(part, row, events, out);
       return Settle(*found, fits);
     }
-    held->row.Keep(events, row.supplied, plan_.slots);
+    held->row.Keep(events, row.inputs.size(), row.supplied, plan_.slots);
     state_.table.Hold(part, *held);
     if (!state_.table.Charge(*held) || !state_.table.Charge(part)) {
       state_.table.Discard(*held);
@@ -221,14 +227,17 @@ class Over final : public RowStage {
 
   bool IsBeyondTop(const Part& part, std::string_view order) const {
     if (part.unsorted.size() < *plan_.top) return false;
-    const std::string_view last = part.unsorted.rbegin()->first;
-    return keeps_ties_ ? order > last : order >= last;
+    const std::string_view last = part.unsorted.rbegin()->second->keys();
+    return keeps_ties_ || plan_.breaks_ties ? order > last : order >= last;
   }
 
   void KeepTop(Part& part) {
     auto& rows = part.unsorted;
     auto last = std::prev(rows.end(), static_cast<ptrdiff_t>(rows.size() - *plan_.top + 1));
-    for (auto beyond = keeps_ties_ ? rows.upper_bound(last->first) : ++last; beyond != rows.end();
+    const auto after_ties = [&] {
+      return rows.upper_bound(std::string(last->second->keys()).append(kTieBreakBytes, '\xff'));
+    };
+    for (auto beyond = keeps_ties_ ? after_ties() : std::next(last); beyond != rows.end();
          beyond = rows.erase(beyond)) {
       state_.table.Discard(*beyond->second);
       spare_ = std::move(beyond->second);
@@ -432,7 +441,7 @@ class Over final : public RowStage {
   expr::Values values_;  // The keys, the order's keys, and the inputs of the calls.
   KeyCodec key_codec_;
   KeyCodec order_codec_;
-  const bool inputs_lie_in_records_;
+  
   const bool keeps_ties_;
   State state_;
   // The window of every row from `from` until before `to`.

@@ -5,6 +5,7 @@
 #include <compare>
 #include <optional>
 #include <utility>
+#include <iterator>
 
 #include "query/expr/numbers.h"
 
@@ -52,7 +53,7 @@ struct Partition::CallState {
   std::vector<Group> heads;
   size_t head_bytes = 0;
   std::optional<Group> both;
-  HeldRow last;  // For throttle() and changed(): what they last passed.
+  HeldRow last;  // What throttle() or changed() last passed, or an aggregate last gave.
 };
 
 Partition::Partition(const Setup& setup) {
@@ -68,8 +69,8 @@ Partition::Partition(Partition&&) noexcept = default;
 Partition::~Partition() = default;
 
 void Partition::Push(RowPtr row) {
-  if (count_ == 0 || row->order != last_order_) {
-    last_order_ = row->order;
+  if (count_ == 0 || row->keys() != last_order_) {
+    last_order_ = row->keys();
     first_peer_ = count_;
     ++peer_groups_;
   }
@@ -110,7 +111,7 @@ void Partition::Feed(Setup& setup, size_t call, uint64_t position, Group& group)
   setup.events.clear();
   for (const Event& event : inputs.events())
     setup.events.push_back(event.record ? &event : nullptr);
-  group.Add({setup.events, inputs.values().data() + setup.uses[call].first_input});
+  group.Add({setup.events, inputs.values().data() + setup.uses[call].first_input, position});
 }
 
 void Partition::Aggregate(Setup& setup, size_t call, aggregate::Results& results) {
@@ -119,6 +120,15 @@ void Partition::Aggregate(Setup& setup, size_t call, aggregate::Results& results
   CallState& state = *states_[call];
   const uint64_t from = Seek(setup, frame, frame.from, /*past=*/false, state.from);
   const uint64_t to = Seek(setup, frame, frame.to, /*past=*/true, std::max(from, state.to));
+  // Peers share a frame, and to finish a state that holds its rows takes long.
+  const bool may_repeat = layout.growth() == aggregate::Aggregator::Growth::kWithRows &&
+                          (frame.by_range || frame.to.unbounded);
+  const Call& own = setup.plan.calls[call];
+  if (may_repeat && !state.last.values().empty() && from == state.from && to == state.to) {
+    results.values[own.slot] = state.last.values()[0];
+    std::ranges::copy(state.last.events(), std::back_inserter(results.anchors));
+    return;
+  }
   for (; state.from < from && !state.heads.empty(); ++state.from) {
     state.head_bytes -= state.heads.back().ExtraBytes();
     state.heads.pop_back();
@@ -137,7 +147,12 @@ void Partition::Aggregate(Setup& setup, size_t call, aggregate::Results& results
     }
   }
   for (; state.to < to; ++state.to) Feed(setup, call, state.to, *state.tail);
-  if (state.heads.empty()) return state.tail->Finish(results);
+  if (state.heads.empty()) {
+    state.tail->Finish(results);
+    if (!may_repeat) return;
+    const Event* anchor = results.anchors.empty() ? nullptr : &results.anchors.back();
+    return state.last.Keep({&anchor, 1}, 0, {&results.values[own.slot], 1}, {&own.aggregate->type.kind, 1});
+  }
   state.both ? state.both->Reset() : static_cast<void>(state.both.emplace(layout));
   state.both->Merge(state.heads.back());
   state.both->Merge(*state.tail);
@@ -206,7 +221,7 @@ void Partition::Compute(Setup& setup, aggregate::Results& results) {
                                            Wide{time.integer()} - last.values()[0].integer() >=
                                                call.amount
                                      : HasChanged(call, seen, last.values()));
-      if (result.boolean()) last.Keep({}, {seen, 1}, {&kind, 1});
+      if (result.boolean()) last.Keep({}, 0, {seen, 1}, {&kind, 1});
     }
   }
   ++next_;

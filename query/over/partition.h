@@ -14,10 +14,13 @@
 namespace dquob::over {
 
 struct WindowRow {
+  std::string_view keys() const { return {order.data(), key_bytes}; }
+
   HeldRow inputs;  // Those of each call in turn.
   HeldRow row;     // Its events and supplied values, while it waits for its results.
   Envelope envelope;
-  std::string order;  // Its keys, as a KeyCodec gives them.
+  std::string order;  // Its keys, as a KeyCodec gives them, and then any tie-break.
+  size_t key_bytes = 0;
   expr::Value range;  // The first of them, if that is no text.
   uint64_t first_peer = 0;
   uint64_t peer_groups = 0;  // Up to and with its own.

@@ -70,11 +70,15 @@ uint64_t PartitionTable::Forget(const PartPtr& held) {
   return rows;
 }
 
-uint64_t PartitionTable::Lose(const Setup& setup, const PartPtr& part) {
+void PartitionTable::Spoil(const Setup& setup, Wide window, int64_t at) {
   const std::optional<int64_t> behind = setup.lookout.clock_behind;
   std::optional<Wide>& until = behind ? spoilt_until_ : sealed_until_;
-  const Wide own = behind ? Wide{part->last_clock} + *behind : part->window;
+  const Wide own = behind ? Wide{at} + *behind : window;
   until = std::max(own, until.value_or(own));
+}
+
+uint64_t PartitionTable::Lose(const Setup& setup, const PartPtr& part) {
+  Spoil(setup, part->window, part->last_clock);
   return Forget(part);
 }
 

@@ -69,8 +69,10 @@ class PartitionTable {
   // In order of key.
   std::vector<PartPtr> PartsOf(Wide window) const;
 
-  // Lets partitions start afresh outside the windows up to `last`.
-  void SealOnly(std::optional<Wide> last) { sealed_until_ = last; }
+  // Keeps new partitions from giving results that would lack a row of `window`, at or before `at`.
+  void Spoil(const Setup& setup, Wide window, int64_t at);
+  // Lets any partition start afresh.
+  void Unseal() { sealed_until_.reset(); }
 
   std::optional<Wide> spoilt_until() const { return spoilt_until_; }
 

@@ -10,13 +10,14 @@ namespace {
 
 using expr::Value;
 
-// `value` as it lies in `to`, a copy of `from`; or unchanged, if it is not in `from`.
-Value Moved(const Value& value, expr::Kind kind, Bytes from, Bytes to) {
+bool LiesIn(const Value& value, Bytes record) {
   // Nothing lies at a record's first byte, but an empty vector can lie at its end.
   const std::less<> before;
-  if (!before(from.data(), value.address()) || before(from.data() + from.size(), value.address())) {
-    return value;
-  }
+  return before(record.data(), value.address()) && !before(record.data() + record.size(), value.address());
+}
+
+// `value` as it lies in `to`, a copy of `from`.
+Value Moved(const Value& value, expr::Kind kind, Bytes from, Bytes to) {
   const auto move = [&](const uint8_t* at) { return to.data() + (at - from.data()); };
   if (kind == expr::Kind::kObject) return Value::At(move(value.address()));
   if (kind == expr::Kind::kUnion) return Value::Union(value.tag(), move(value.address()));
@@ -26,11 +27,7 @@ Value Moved(const Value& value, expr::Kind kind, Bytes from, Bytes to) {
 
 }  // namespace
 
-bool AnyLiesInRecord(std::span<const expr::Kind> kinds) {
-  return !std::ranges::all_of(kinds, expr::IsComparable);
-}
-
-void HeldRow::Keep(std::span<const Event* const> events, std::span<const Value> values,
+void HeldRow::Keep(std::span<const Event* const> events, size_t required, std::span<const Value> values,
                    std::span<const expr::Kind> kinds) {
   values_.assign(values.begin(), values.end());
   size_t text_bytes = 0;
@@ -44,17 +41,26 @@ void HeldRow::Keep(std::span<const Event* const> events, std::span<const Value> 
     values_[i] = Value::Text({next, values[i].length()});
     next = std::ranges::copy(values[i].text(), next).out;
   }
-  events_.resize(events.size());
-  for (size_t at = 0; at < events.size(); ++at) {
-    Event& kept = events_[at] = events[at] != nullptr ? *events[at] : Event();
-    if (events[at] == nullptr) continue;
-    // One small record could otherwise keep alive a whole batch, which no budget has counted.
-    TrustedRecord::Unbatch(kept.record);
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (IsComparable(kinds[i])) continue;
-      values_[i] = Moved(values_[i], kinds[i], events[at]->record.bytes(), kept.record.bytes());
-    }
+  events_.clear();
+  for (const Event* event : events.first(required)) Add(event);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (IsComparable(kinds[i]) || values[i].null()) continue;
+    const auto holds = [&](const Event* event) {
+      return event != nullptr && LiesIn(values[i], event->record.bytes());
+    };
+    const auto holder = std::ranges::find_if(events, holds);
+    if (holder == events.end()) continue;
+    const auto at = static_cast<size_t>(holder - events.begin());
+    const Event& kept = at < required ? events_[at] : Add(*holder);
+    values_[i] = Moved(values[i], kinds[i], (*holder)->record.bytes(), kept.record.bytes());
   }
+}
+
+const Event& HeldRow::Add(const Event* event) {
+  if (event == nullptr) return events_.emplace_back();
+  // One small record could otherwise keep alive a whole batch, which no budget has counted.
+  TrustedRecord::Unbatch(events_.emplace_back(*event).record);
+  return events_.back();
 }
 
 size_t HeldRow::ExtraBytes() const {

@@ -20,7 +20,8 @@ class HeldRow {
 
   // Replaces what it held. `kinds` has at least one kind for each value. Text is copied; a table or
   // vector must lie in one of `events`, of which any may be null.
-  void Keep(std::span<const Event* const> events, std::span<const expr::Value> values,
+  // It keeps the first `required` of those, and any other in which a value lies.
+  void Keep(std::span<const Event* const> events, size_t required, std::span<const expr::Value> values,
             std::span<const expr::Kind> kinds);
 
   // One that was null has no record.
@@ -30,13 +31,12 @@ class HeldRow {
   size_t ExtraBytes() const;
 
  private:
+  const Event& Add(const Event* event);
+
   std::vector<Event> events_;
   std::vector<expr::Value> values_;
   std::vector<char> text_;
 };
-
-// Whether a value of any of these kinds lies in a record, which must then be kept with it.
-bool AnyLiesInRecord(std::span<const expr::Kind> kinds);
 
 }  // namespace dquob
 

@@ -113,6 +113,18 @@ uint64_t HashOfValue(const Value& value, Kind kind) {
   return kind == Kind::kText ? StableHash(value.text()) : Mixed(KeyBits(value, kind));
 }
 
+void AppendTieBreak(std::span<const Event* const> events, const Envelope& envelope, std::string& key) {
+  constexpr size_t kSampleBytes = 256;
+  uint64_t hash = Mixed(envelope.time_ns);
+  for (const Event* event : events) {
+    const Bytes bytes = event != nullptr ? event->record.bytes() : Bytes();
+    const std::string_view sample(reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), kSampleBytes));
+    hash = Mixed(hash + StableHash(sample) + (event != nullptr ? event->envelope.sequence : 0));
+  }
+  key.resize(key.size() + kTieBreakBytes);
+  PutRank(hash, PutRank(envelope.sequence, &key[key.size() - kTieBreakBytes]));
+}
+
 KeyCodec::KeyCodec(std::span<const SortKey> keys)
     : kinds_(KindsOf(ValuesOf(keys))), order_(keys.begin(), keys.end()) {}
 

@@ -8,6 +8,7 @@
 #include "quoblet/client/upstream.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/rules/rule_book.h"
+#include "query/cautions.h"
 
 namespace dquob {
 
@@ -47,6 +48,7 @@ absl::StatusOr<Texts> Deploy(NodeRoot& root, std::string_view text, const Deploy
   DQUOB_ASSIGN_OR_RETURN(request.text.script,
                          Script::Parse(text, options.text_name, root.settings.options.limits));
   return root.caller.Ask<absl::StatusOr<Texts>>([&](const Answer& done) {
+    for (const std::string& caution : CautionsOf(request.text.script)) root.settings.Warn(caution);
     if (options.target.endpoint.empty()) {
       return root.rules.Deploy(request, root.env->clock().After(options.target.timeout), done);
     }

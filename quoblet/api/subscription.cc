@@ -12,6 +12,7 @@
 #include "quoblet/api/result_stream.h"
 #include "quoblet/api/subscriber.h"
 #include "quoblet/stores/stored.h"
+#include "query/cautions.h"
 
 namespace dquob {
 
@@ -65,6 +66,12 @@ absl::StatusOr<std::vector<Subscription>> OpenSubscriptions(
     DQUOB_ASSIGN_OR_RETURN(const Script script,
                            Script::Parse(sql, options.text_name, node->settings.options.limits));
     DQUOB_RETURN_IF_ERROR(CheckLists(script, options.parameters));
+    for (const std::string& caution : CautionsOf(script)) {
+      DQUOB_RETURN_IF_ERROR(node->caller.Ask<absl::Status>([&](const auto& done) {
+        node->settings.Warn(caution);
+        done(absl::OkStatus());
+      }));
+    }
     const auto impl = impls.emplace_back(std::make_shared<Subscription::Impl>());
     impl->node = node;
     DQUOB_ASSIGN_OR_RETURN(const bool is_stored, ReadsStored(options));

@@ -125,6 +125,67 @@ TEST(Analytics, AChangeOfParameterKeepsTheStateOrGivesAGap) {
   EXPECT_THAT(AcrossAChange("SELECT count(*) FROM A GROUP BY SESSION($n)", "3ns", "2ns"), gives(true));
 }
 
+TEST(Analytics, AParameterNeverChangesWhichOperatorHasWhichState) {
+  EXPECT_THAT(AcrossAChange("SELECT sum(v) OVER (ROWS UNBOUNDED PRECEDING), lead(v, $n) OVER "
+                            "(PARTITION BY k) FROM A QUALIFY v = 5", "0", "1").first,
+              ElementsAre("15 6"));
+  constexpr const char* kClockOrNot =
+      "SELECT c, count(*) FROM (SELECT CASE WHEN $n THEN t ELSE 2 END AS c FROM A) GROUP BY c";
+  EXPECT_THAT(AcrossAChange(kClockOrNot, "false", "true").first, ElementsAre("2 4", "5 1", "6 1"));
+  EXPECT_THAT(AcrossAChange(kClockOrNot, "true", "false").first, ElementsAre("1 1", "2 3", "3 1", "4 1"));
+}
+
+TEST(Analytics, AWiderRangeGivesNoResultThatLacksForgottenRows) {
+  EXPECT_THAT(AcrossAChange("SELECT sum(v) OVER (ORDER BY t RANGE $n PRECEDING) FROM A WHERE v IN (1, 6)",
+                            "1ns", "9ns"),
+              testing::Pair(ElementsAre("1"), true));
+}
+
+TEST(Analytics, RowsOfAUnionThatTieHaveOneOrderHoweverTheyCome) {
+  for (const char* rest : {"QUALIFY row_number() OVER (ORDER BY t) = 1",
+                           "QUALIFY row_number() OVER (ORDER BY k) = 1", "ORDER BY k LIMIT 1"}) {
+    const auto first = [&](std::string_view channels) {
+      JoinRig rig(Cat("SELECT v FROM (SELECT * FROM A UNION ALL SELECT * FROM B) ", rest));
+      for (const char channel : channels) rig.Push(channel, {.v = channel});
+      for (const char channel : channels) rig.Close(channel);
+      return rig.TakeRows();
+    };
+    EXPECT_THAT(first("AB"), testing::AllOf(testing::SizeIs(1), first("BA"))) << rest;
+  }
+}
+
+TEST(Analytics, NoShortTextMultipliesTheWorkOrMemoryOfAnEvent) {
+  std::string doubling = "WITH a0 AS (SELECT v FROM A)";
+  std::string lags = "SELECT 0";
+  for (int i = 0; i < 30; ++i) {
+    doubling += Cat(", a", i + 1, " AS (SELECT v FROM a", i, " UNION ALL SELECT v FROM a", i, ")");
+    lags += Cat(" + (lag(x) OVER (PARTITION BY k + ", i, " ORDER BY t)).v");
+  }
+  EXPECT_TRUE(FailsWith(CompileOverSamples(doubling + " SELECT v FROM a30"),
+                        absl::StatusCode::kResourceExhausted, "more ways than the limit"));
+  JoinRig rig(lags + " FROM A x", {.memory = std::make_shared<MemoryBudget>(1 << 20)});
+  for (const int64_t v : {1, 2}) rig.Push('A', {.t = v, .v = v});
+  rig.Close('A');
+  EXPECT_THAT(rig.TakeRows(), ElementsAre("null", "30"));
+}
+
+TEST(Analytics, MergedGroupsKeepTheOrderInWhichTheirRowsCame) {
+  for (const char* window : {"GROUP BY SESSION(6ns)", "EMIT EVERY 4ns HAVING count(*) = 3"}) {
+    JoinRig rig(Cat("SELECT list(id), any_value(id), arg_max(id, v) FROM A ", window));
+    int64_t id = 0;
+    for (const int64_t t : {10, 0, 5}) rig.Push('A', {.id = ++id, .t = t});
+    rig.Close('A');
+    EXPECT_THAT(rig.TakeRows(), ElementsAre("[1,2,3] 1 1")) << window;
+  }
+}
+
+TEST(Analytics, ARunningValueThatLooksLikeATotalIsWarnedOf) {
+  const auto warnings = [](const char* call) { return JoinRig(Cat("SELECT ", call, " FROM A")).rule().warnings.size(); };
+  EXPECT_EQ(warnings("v / sum(v) OVER ()"), 1);
+  EXPECT_EQ(warnings("last_value(v) OVER (PARTITION BY k)"), 1);
+  EXPECT_EQ(warnings("sum(v) OVER (ROWS UNBOUNDED PRECEDING) + lag(v) OVER ()"), 0);
+}
+
 TEST(Analytics, WindowsOfAZoneTileTimeAcrossChangesOfItsClocks) {
   constexpr int64_t kHour = 3'600'000'000'000;
   for (const char* name : {"Europe/Oslo", "Australia/Lord_Howe", "Pacific/Apia", "America/Havana"}) {
