@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "query/push/needs.h"
 
 namespace dquob {
 namespace {
@@ -41,7 +42,13 @@ std::weak_ptr<ChannelCopy> ChannelCopy::Weak() {
 }
 
 bool ChannelCopy::Brings(const Need& need) const {
-  return IsFetched() && demand_.Union().Covers(Portion::Of(need));
+  if (!IsFetched()) return false;
+  const Portion brought = demand_.Union();
+  std::set<std::string> read = brought.columns;
+  for (const Cut& cut : brought.cuts) read.insert(cut.columns.begin(), cut.columns.end());
+  Portion wanted = Portion::Of(need);
+  std::erase_if(wanted.cuts, [&](const Cut& cut) { return HasColumnsOf(read, cut); });
+  return brought.Covers(wanted);
 }
 
 void ChannelCopy::WantProgress() {

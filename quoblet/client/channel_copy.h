@@ -34,7 +34,8 @@ class ChannelCopy final : public Feed {
   RemoteStream* stream() const {
     return segments_.empty() ? nullptr : segments_.front().stream.get();
   }
-  // Whether another reader with this need would add nothing to what is asked for.
+  // Whether another reader with this need would add nothing to what is asked for, but for cuts of
+  // columns that others read. However many those are, they take no more than their columns.
   bool Brings(const Need& need) const;
 
   void WantProgress() override;

@@ -59,7 +59,7 @@ std::vector<std::string> AllOfP(Subscription& subscription) {
   }
 }
 
-// a -> relay -> sink <- b
+// a -> relay -> joiner <- b, and relay -> sink
 class Cutting : public testing::Test {
  protected:
   static Publisher Traces(Node& node, std::string_view name) {
@@ -86,6 +86,8 @@ class Cutting : public testing::Test {
   Publisher a_ = Traces(first_, "a");
   Publisher b_ = Traces(second_, "b");
   Node relay_ = RelayOf(first_);
+  // Its links outlast its subscriptions, and so do their statistics.
+  Node joiner_ = Must(Node::Create({.upstreams = {EndpointOf(relay_), EndpointOf(second_)}}));
   // It measures nothing, so an `auto` query on one channel runs at the relay.
   Node sink_ = Must(CreateNode({.name = "viewer"}, {.introspect = false}));
 };
@@ -93,6 +95,7 @@ class Cutting : public testing::Test {
 uint64_t BytesReceived(Node& node) {
   uint64_t bytes = 0;
   for (const LinkStats& link : Must(node.Stats()).links) bytes += link.bytes_in;
+  EXPECT_GT(bytes, 0);
   return bytes;
 }
 
@@ -106,22 +109,22 @@ void PrintTo(const Shape& shape, std::ostream* out) { *out << shape.sql; }
 class CuttingShapes : public Cutting, public testing::WithParamInterface<Shape> {};
 
 TEST_P(CuttingShapes, SendLessThanOneVector) {
-  Subscription cut = Must(sink_.Subscribe(GetParam().sql, FromBoth()));
+  Subscription cut = Must(joiner_.Subscribe(GetParam().sql, FromBoth()));
   PublishTraces(a_, 0, 2);
   PublishTraces(b_, 10, 12);
   Close();
   EXPECT_THAT(AllOfP(cut), testing::UnorderedElementsAreArray(GetParam().results));
-  EXPECT_LT(BytesReceived(sink_), kVectorBytes);
+  EXPECT_LT(BytesReceived(joiner_), kVectorBytes);
   EXPECT_LT(BytesReceived(relay_), kVectorBytes);
 }
 
 TEST_P(CuttingShapes, GiveTheSameFromWholeEventsAtTheSink) {
-  Subscription whole = Must(sink_.Subscribe(GetParam().sql, FromBoth(Placement::kSink)));
+  Subscription whole = Must(joiner_.Subscribe(GetParam().sql, FromBoth(Placement::kSink)));
   PublishTraces(a_, 0, 2);
   PublishTraces(b_, 10, 12);
   Close();
   EXPECT_THAT(AllOfP(whole), testing::UnorderedElementsAreArray(GetParam().results));
-  EXPECT_GT(BytesReceived(sink_), 4 * kVectorBytes);
+  EXPECT_GT(BytesReceived(joiner_), 4 * kVectorBytes);
   EXPECT_GT(BytesReceived(relay_), 2 * kVectorBytes);
 }
 
@@ -147,7 +150,7 @@ TEST_F(Cutting, NewValuesOfAParameterCutFromTheNextEventOn) {
   SubscribeOptions options = FromBoth();
   options.parameters = {{"n", int64_t{1}}};
   Subscription cut =
-      Must(sink_.Subscribe("SELECT v[:$n] AS p FROM a UNION ALL SELECT v[:$n] FROM b", options));
+      Must(joiner_.Subscribe("SELECT v[:$n] AS p FROM a UNION ALL SELECT v[:$n] FROM b", options));
   PublishTraces(a_, 0, 1);
   EXPECT_EQ(Spelt(Must(cut.Next(kPatience))), "[0]");
   PublishTraces(b_, 10, 11);
@@ -156,13 +159,13 @@ TEST_F(Cutting, NewValuesOfAParameterCutFromTheNextEventOn) {
   PublishTraces(b_, 11, 12);
   Close();
   EXPECT_THAT(AllOfP(cut), UnorderedElementsAre("[10]", "[1,2]", "[11,12]"));
-  EXPECT_LT(BytesReceived(sink_), kVectorBytes);
+  EXPECT_LT(BytesReceived(joiner_), kVectorBytes);
 }
 
 TEST_F(Cutting, ARowThatAJoinHoldsIsCutByTheNewValue) {
   SubscribeOptions options = FromBoth();
   options.parameters = {{"n", int64_t{1}}};
-  Subscription cut = Must(sink_.Subscribe("SELECT b.v[:$n] AS p FROM a, b", options));
+  Subscription cut = Must(joiner_.Subscribe("SELECT b.v[:$n] AS p FROM a, b", options));
   PublishTraces(b_, 10, 11);
   PublishTraces(a_, 0, 1);
   EXPECT_EQ(Spelt(Must(cut.Next(kPatience))), "[10]");
@@ -201,13 +204,13 @@ TEST_F(Cutting, ARetainedEventIsFetchedAgainForAnotherCut) {
 
 TEST_F(Cutting, EachProducerOfANameCutsItsOwnEvents) {
   Publisher also_a = Traces(second_, "a");
-  Subscription cut = Must(sink_.Subscribe("SELECT v[:2] AS p FROM a", FromBoth()));
+  Subscription cut = Must(joiner_.Subscribe("SELECT v[:2] AS p FROM a", FromBoth()));
   PublishTraces(a_, 0, 1);
   PublishTraces(also_a, 10, 11);
   ASSERT_OK(also_a.Close());
   Close();
   EXPECT_THAT(AllOfP(cut), UnorderedElementsAre("[0,1]", "[10,11]"));
-  EXPECT_LT(BytesReceived(sink_), kVectorBytes);
+  EXPECT_LT(BytesReceived(joiner_), kVectorBytes);
 }
 
 TEST_F(Cutting, ALimitCostsOnlyTheRowsThatReachTheCut) {
@@ -231,10 +234,10 @@ TEST_F(Cutting, ALimitCostsOnlyTheRowsThatReachTheCut) {
 
 TEST_F(Cutting, ExplainSaysWhatEachSourceComputes) {
   const std::string sql = "SELECT a.v[:4], array_max(b.v) FROM a JOIN b USING (n)";
-  EXPECT_THAT(Must(sink_.Explain(sql, FromBoth())).ToText(),
+  EXPECT_THAT(Must(joiner_.Explain(sql, FromBoth())).ToText(),
               AllOf(HasSubstr("compute v[:4]\n"), HasSubstr("compute array_max(v)\n"),
                     HasSubstr("receive from second every event, with only n, array_max(v)")));
-  EXPECT_THAT(Must(sink_.Explain(sql, FromBoth(Placement::kSink))).ToText(),
+  EXPECT_THAT(Must(joiner_.Explain(sql, FromBoth(Placement::kSink))).ToText(),
               Not(HasSubstr("compute")));
 }
 
