@@ -110,6 +110,7 @@ bundles += {
     'catalog/held_run.cc',
     'catalog/input_watch.cc',
     'catalog/merged_feed.cc',
+    'catalog/repeat_filter.cc',
     'catalog/supply.cc',
   ),
   'quoblet_copies': files(

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "channels/late_join.h"
+#include "channels/stamping.h"
 #include "channels/wire/marks.h"
 
 namespace dquob {
@@ -82,6 +84,7 @@ void Sender::AddEvent(Offer& event, bool hold, Outbox& out, const EventTiming* t
   }
   epoch_ = event.envelope.producer.epoch();
   ++level_.events;
+  if (is_movable_) Raise(unsent_.back().reach, {event.envelope.time_ns, event.envelope.step});
 
   // However large it is, waking many readers is best left to the thread that flushes.
   const size_t held = event.has_several_readers
@@ -219,6 +222,7 @@ void Sender::MoveTo(uint32_t stream, Outbox& out) {
   is_suspended_ = false;
   next_item_ = charged_ = acknowledged_charge_ = 0;
   limit_ = window_bytes_;
+  if (dequeued_reach_ != Progress()) losses_.Add(LateJoin(dequeued_reach_));
   progress_is_held_ = unsent_.empty() && progress_ != Progress();
   Transmit(out);
 }
@@ -233,6 +237,7 @@ void Sender::Enqueue(Unsent frame) {
 Sender::Unsent Sender::Dequeue() {
   Unsent frame = std::move(unsent_.front());
   unsent_.pop_front();
+  Raise(dequeued_reach_, frame.reach);
   level_.bytes -= frame.charge();
   if (frame.kind == FrameKind::kEvents) level_.events -= frame.count;
   return frame;
@@ -253,6 +258,7 @@ void Sender::DropOldest(Overflow policy, const char* why) {
   Unsent oldest = Dequeue();
   shared_bytes_ -= oldest.share.bytes();
   if (oldest.gap) return losses_.Add(*std::move(oldest.gap));
+  if (is_movable_) losses_.Add(LateJoin(oldest.reach));
   losses_.AddDropped(policy, oldest.count, why);
   level_.lost += oldest.count;
 }

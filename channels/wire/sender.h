@@ -59,7 +59,9 @@ class Sender {
   bool OnAck(const Ack& ack, Outbox& out);
 
   // For a stream that may lose its session and go on in another. Call it before the first event.
-  void MakeMovable() { frames_stand_alone_ = true; }
+  // It then tells its receiver, with a LateJoin, how far the events reach that it has dropped or
+  // has sent in an earlier session.
+  void MakeMovable() { is_movable_ = frames_stand_alone_ = true; }
   // The session is lost. What it had not acknowledged becomes a Gap, and nothing is sent.
   void Suspend(const std::string& why);
   // Goes on as a new stream, numbered from 0.
@@ -92,6 +94,7 @@ class Sender {
     bool is_shared = false;
     uint32_t count = 0;
     Progress progress;
+    Progress reach;  // The greatest time and step of its events.
     std::optional<Gap> gap;
     QueueMemory::Share share;
 
@@ -140,10 +143,12 @@ class Sender {
   size_t batch_bytes_ = 0;
   // Where frames may be dropped, none can rely on the one before it.
   bool frames_stand_alone_;
+  bool is_movable_ = false;
   size_t shared_bytes_ = 0;  // Of the frames that are unsent or unacknowledged.
 
   PendingGaps losses_;  // They come before `unsent_`.
   std::deque<Unsent> unsent_;
+  Progress dequeued_reach_;  // Of all the frames that have been sent or dropped.
   QueueLevel level_;
   bool batch_is_held_ = false;  // The last of `unsent_`.
   size_t last_batch_bytes_ = 0;

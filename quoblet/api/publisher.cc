@@ -207,6 +207,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
                           .from_clock = impl->time == nullptr && !options.own_clock,
                           .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
                           .step_lateness = options.step_lateness};
+  if (!options.to.empty() && !is_stored) spec.pushed_epoch = stamping.producer.epoch();
   DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, root->env->clock(), stamping));
   if (!root->settings.optimisations.introspect) impl->channel->StopTiming();
   if (options.inline_limit != absl::InfiniteDuration() && !root->settings.runs_inline()) {

@@ -11,13 +11,15 @@ namespace dquob {
 // It holds nothing, and counts as full while the channel is.
 class Confluence::Branch final : public Sink, public std::enable_shared_from_this<Branch> {
  public:
-  Branch(std::shared_ptr<Confluence> owner, uint64_t id, std::string origin)
+  Branch(std::shared_ptr<Confluence> owner, uint64_t id, std::string origin, Gate gate)
       : Sink({owner->blocks_ ? Overflow::kBlock : Overflow::kDrop, 1}),
         owner_(std::move(owner)),
         id_(id),
-        origin_(std::move(origin)) {}
+        origin_(std::move(origin)),
+        gate_(std::move(gate)) {}
 
   void PutEvent(Offer& event) override {
+    if (gate_ && !gate_(event.envelope)) return;
     // The channel may mark the event late, and the stream's other taps must not see that.
     const Envelope envelope = event.envelope;
     owner_->has_items_ = true;
@@ -53,13 +55,15 @@ class Confluence::Branch final : public Sink, public std::enable_shared_from_thi
   const std::shared_ptr<Confluence> owner_;
   const uint64_t id_;
   const std::string origin_;
+  const Gate gate_;
   bool is_stalled_ = false;
 };
 
-std::shared_ptr<Sink> Confluence::NewBranch(std::string origin) {
+std::shared_ptr<Sink> Confluence::NewBranch(std::string origin, Gate gate) {
   flowing_.Set(++last_branch_, {});
   ++unsealed_;
-  return std::make_shared<Branch>(shared_from_this(), last_branch_, std::move(origin));
+  return std::make_shared<Branch>(shared_from_this(), last_branch_, std::move(origin),
+                                  std::move(gate));
 }
 
 bool Confluence::OnMark(uint64_t branch, const std::string& origin, const Item& mark) {

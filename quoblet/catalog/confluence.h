@@ -2,6 +2,7 @@
 #define DQUOB_QUOBLET_CATALOG_CONFLUENCE_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,8 +23,11 @@ class Confluence : public std::enable_shared_from_this<Confluence> {
   Confluence(Env& env, std::shared_ptr<Channel> channel, bool blocks)
       : loop_(env.loop()), channel_(std::move(channel)), blocks_(blocks) {}
 
+  // Says whether an event is to be passed on.
+  using Gate = std::function<bool(const Envelope&)>;
+
   // A sink for one more stream. Make all the first ones before any is attached.
-  std::shared_ptr<Sink> NewBranch(std::string origin);
+  std::shared_ptr<Sink> NewBranch(std::string origin, Gate gate = nullptr);
   // Calls `notify` when every branch has been sealed.
   void OnAllSealed(std::function<void()> notify) { on_all_sealed_ = std::move(notify); }
 

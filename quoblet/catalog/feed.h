@@ -45,6 +45,9 @@ struct FeedSpec {
   std::optional<absl::Status> end;  // In a catalog, once it has ended.
   // In a catalog: it is on offer only to the readers that were waiting by then.
   Instant closed_at = kNever;
+  bool is_hosted = false;  // Its origin is a hub.
+  // The epoch of its producer, if that also pushes the events to a hub.
+  std::optional<uint64_t> pushed_epoch;
 };
 
 // For a queue that is filled from the channel: it blocks if the producer allows that, or else

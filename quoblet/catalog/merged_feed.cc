@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "quoblet/catalog/repeat_filter.h"
 #include "schemas/compatible.h"
 
 namespace dquob {
@@ -28,6 +29,23 @@ class SharedPredicate final : public Predicate {
  private:
   const std::shared_ptr<Predicate> shared_;
 };
+
+// Null for a run whose events no other run can have.
+Confluence::Gate GateAgainstRepeats(const FeedSpec& run,
+                                    const std::shared_ptr<RepeatFilter>& repeats) {
+  using Route = RepeatFilter::Route;
+  if (run.is_hosted) {
+    return [repeats](const Envelope& event) {
+      return repeats->Admits(Route::kThroughHub, event.producer.epoch(), event.sequence);
+    };
+  }
+  if (!run.pushed_epoch) return nullptr;
+  // Replayed events keep their recorded epochs, so two different streams may have the same ones.
+  return [repeats, epoch = *run.pushed_epoch](const Envelope& event) {
+    return event.producer.epoch() != epoch ||
+           repeats->Admits(Route::kDirect, epoch, event.sequence);
+  };
+}
 
 void AddOffered(const TapStats& more, TapStats& sum) {
   sum.offered += more.offered;
@@ -128,12 +146,16 @@ std::shared_ptr<void> MergedFeed::Demand(const Need& need, const Wait* wait, Str
   return demanded;
 }
 
-MergedFeed::Reader MergedFeed::NewReader(const std::shared_ptr<Tap>& tap) {
+MergedFeed::Reader MergedFeed::NewReader(const std::shared_ptr<Tap>& tap, const Reader* replaced) {
   const auto own = std::make_shared<Channel>(env_.clock());
   Reader reader{.confluence = std::make_shared<Confluence>(env_, own, tap->blocks()),
                 .predicate = tap->TakePredicate(),
                 .mode = tap->mode()};
   const TapStart start = std::exchange(tap->start(), {});
+  // The members change taps at different events, so the old tap may have had what the new one gets.
+  const bool carries_on =
+      replaced != nullptr && !start.takes_retained && start.since.value_or(kNever) == kNever;
+  reader.repeats = carries_on ? replaced->repeats : std::make_shared<RepeatFilter>();
   // The members' taps do the muting, each between two of its own events.
   own->SetMode(*tap, {.wants_progress = true});
   own->Attach(tap);
@@ -147,9 +169,11 @@ std::shared_ptr<Tap> MergedFeed::NewTap(Reader& reader, uint64_t member, const T
   if (reader.predicate != nullptr) {
     predicate = std::make_unique<SharedPredicate>(reader.predicate, reader.taps.empty());
   }
-  return reader.taps[member] = std::make_shared<Tap>(
-             std::move(predicate),
-             reader.confluence->NewBranch(members_.at(member).offered->origin), reader.mode, start);
+  const FeedSpec& run = *members_.at(member).offered;
+  std::shared_ptr<Sink> branch =
+      reader.confluence->NewBranch(run.origin, GateAgainstRepeats(run, reader.repeats));
+  return reader.taps[member] =
+             std::make_shared<Tap>(std::move(predicate), std::move(branch), reader.mode, start);
 }
 
 void MergedFeed::Rewire(Channel::Taps remove, Channel::Taps add) {
@@ -161,7 +185,9 @@ void MergedFeed::Rewire(Channel::Taps remove, Channel::Taps add) {
   std::vector<const Reader*> joining;
   for (const std::shared_ptr<Tap>& tap : add) {
     reader_of_[tap.get()] = ++last_reader_;
-    joining.push_back(&(readers_[last_reader_] = NewReader(tap)));
+    const Reader* replaced =
+        leaving.empty() ? nullptr : &leaving[std::min(joining.size(), leaving.size() - 1)];
+    joining.push_back(&(readers_[last_reader_] = NewReader(tap, replaced)));
   }
   for (const auto& [id, member] : members_) {
     std::vector<std::shared_ptr<Tap>> old_taps;

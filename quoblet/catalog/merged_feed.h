@@ -14,6 +14,8 @@
 
 namespace dquob {
 
+class RepeatFilter;
+
 // The one channel that several nodes' runs of a name make. Its own Channel carries nothing: each of
 // its taps stands for a tap on every member, and gets their items through a Confluence. So whatever
 // a member does for a reader, such as narrowing its request or giving it a kept start, it still
@@ -47,6 +49,7 @@ class MergedFeed final : public Feed {
     std::shared_ptr<Confluence> confluence;
     std::shared_ptr<Predicate> predicate;
     TapMode mode;
+    std::shared_ptr<RepeatFilter> repeats;
     std::map<uint64_t, std::shared_ptr<Tap>> taps;  // By member.
     TapStats of_departed;
   };
@@ -56,7 +59,8 @@ class MergedFeed final : public Feed {
   };
 
   absl::StatusOr<std::shared_ptr<Feed>> Open(const Offering& run) const;
-  Reader NewReader(const std::shared_ptr<Tap>& tap);
+  // `replaced` is the reader whose place it takes, or null.
+  Reader NewReader(const std::shared_ptr<Tap>& tap, const Reader* replaced);
   std::shared_ptr<Tap> NewTap(Reader& reader, uint64_t member, const TapStart& start);
   void ForgetEnded();
 

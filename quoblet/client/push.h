@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "quoblet/catalog/deliveries.h"
@@ -48,7 +49,8 @@ class Push : public std::enable_shared_from_this<Push> {
   std::shared_ptr<Outbound> out_;
   std::shared_ptr<Tap> tap_;
   std::shared_ptr<Delivery> delivery_;
-  bool is_acknowledged_ = false;  // Up to its End.
+  bool is_acknowledged_ = false;           // Up to its End.
+  std::optional<uint64_t> hosted_family_;  // Of the channel that last accepted it.
   // Of the present stream.
   std::shared_ptr<Dialer> dialer_;
   uint32_t stream_ = 0;

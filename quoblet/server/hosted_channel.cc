@@ -77,7 +77,8 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& netwo
                 .allow_blocking = wanted.allow_blocking,
                 .retain = wanted.retain,
                 .retain_key = wanted.retain_key,
-                .origin = network.node_name};
+                .origin = network.node_name,
+                .is_hosted = true};
   spec.run = spec.family = network.env.RandomId();
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(spec, network.clock));
   auto hosted = std::make_shared<HostedChannel>(network, directory, barrier, std::move(channel));
@@ -121,7 +122,7 @@ absl::Status HostedChannel::Widen(const ChannelType& producer) {
 }
 
 int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
-                            std::shared_ptr<Inbound> stream, bool from_clock) {
+                            std::shared_ptr<Inbound> stream, Joining joining) {
   // Deliver all of a finished producer's events before any of this producer's.
   std::vector<std::shared_ptr<Pump>> finished;
   for (const auto& [id, member] : members_) {
@@ -133,19 +134,26 @@ int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
   const auto pump = Pump::Start(network_, std::move(stream), spec_->type.schema, channel_,
                                 std::bind_front(&HostedChannel::OnMark, this, id));
   pump->HoldFirstEventIf(std::bind_front(&HostedChannel::HoldsFirstEvent, this, id));
-  members_[id] = {producer->name(), producer, from_clock, pump};
+  members_[id] = {.name = producer->name(),
+                  .client = producer,
+                  .from_clock = joining.from_clock,
+                  .pump = pump,
+                  .began_elsewhere = joining.began_elsewhere};
   members_progress_.Set(id, {});
-  if (!from_clock) clock_.reset();
+  if (!joining.from_clock) clock_.reset();
   return std::max<int64_t>(progress_.step, 0);
 }
 
 bool HostedChannel::OnMark(uint64_t id, const Item& mark) {
+  const auto found = members_.find(id);
+  if (const Progress* unseen = AsLateJoin(mark)) {
+    return found == members_.end() || OnUnseen(found->second, *unseen);
+  }
   if (const Gap* gap = mark.gap()) {
     // A producer only ever reports losses, whatever its bytes say.
     return gap->reason == kLateJoin || gap->reason == kSeam ||
            channel_->Forward(Gap{gap->reason, gap->count, gap->detail});
   }
-  const auto found = members_.find(id);
   if (found == members_.end()) return true;
   if (const End* end = mark.end()) {
     OnEnd(id, *end);
@@ -156,6 +164,22 @@ bool HostedChannel::OnMark(uint64_t id, const Item& mark) {
       clock_ = {progress.time_ns, network_.Now()};
   }
   return members_.empty() || Advance(members_progress_.least());
+}
+
+bool HostedChannel::OnUnseen(Member& member, Progress unseen) {
+  Raise(member.unseen, unseen);
+  if (!std::exchange(member.began_elsewhere, false)) {
+    // The present readers have had those events, or get a Gap for them.
+    channel_->NoteUnseen(unseen);
+    return true;
+  }
+  // A reader of the other producers' events may already have given a window that lacks this one's.
+  if (channel_->events_in() > 0 && channel_->tap_count() > 0) {
+    channel_->Forward(
+        Gap{.reason = Gap::Reason::kMissedStart,
+            .detail = Cat("'", member.name, "' sent its first events to a hub that was lost")});
+  }
+  return channel_->Forward(LateJoin(unseen));
 }
 
 void HostedChannel::OnEnd(uint64_t id, const End& end) {

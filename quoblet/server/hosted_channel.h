@@ -31,9 +31,17 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
                 std::shared_ptr<Channel> channel)
       : network_(network), directory_(directory), barrier_(barrier), channel_(std::move(channel)) {}
 
+  struct Joining {
+    bool from_clock = false;
+    // Whether it first pushed to another channel, such as the one that a restarted hub had before.
+    bool began_elsewhere = false;
+  };
+
+  uint64_t family() const { return spec_->family; }
+
   // Gives the step from which the producer is to count, if it declares none.
   int64_t Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream,
-               bool from_clock);
+               Joining joining);
   // Admits the producers that are held, if they may go now. Call it when a producer's node is
   // pinged.
   void ReviewHeld();
@@ -56,6 +64,8 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
     Envelope first;                           // Of its first event.
     std::optional<FramesHeard> heard_before;  // When that was found to be behind.
     bool began_behind = false;
+    bool began_elsewhere = false;  // Until the readers have been told.
+    Progress unseen;  // How far those of its events reach that did not come in this stream.
   };
   struct ClockReading {
     int64_t time_ns = 0;
@@ -66,6 +76,7 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
   bool IsInUse() const;
   absl::Status Widen(const ChannelType& producer);
   bool OnMark(uint64_t id, const Item& mark);
+  bool OnUnseen(Member& member, Progress unseen);
   void OnEnd(uint64_t id, const End& end);
   bool Advance(Progress progress);
   void WantProgress();

@@ -96,6 +96,7 @@ void HostedChannel::BeginAgain(const Member& member) {
   if (before == nullptr || before->channel() != channel_) return;
   directory_.NoteDeparture(*before);
   channel_->ForgetPast();
+  channel_->NoteUnseen(member.unseen);
   FeedSpec next = *spec_;
   next.run = network_.env.RandomId();
   List(std::move(next));

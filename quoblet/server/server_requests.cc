@@ -140,8 +140,11 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   const QueueLimits queue{.bytes = request.queue_bytes,
                           .window_bytes = node_.network.memory->NextWindow()};
   reply.window_bytes = WindowFor(queue);
+  reply.family = (*hosted)->family();
   reply.first_step = (*hosted)->Join(
-      peer.client, peer.client->session().OpenInbound(request.stream, queue), request.from_clock);
+      peer.client, peer.client->session().OpenInbound(request.stream, queue),
+      {.from_clock = request.from_clock,
+       .began_elsewhere = request.earlier_family.value_or(reply.family) != reply.family});
   answer(std::move(reply));
   return absl::OkStatus();
 }

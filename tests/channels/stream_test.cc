@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "channels/late_join.h"
 #include "channels/wire/decoder.h"
 #include "channels/wire/receiver.h"
 #include "channels/wire/sender.h"
@@ -106,6 +107,34 @@ TEST(Stream, AnEventGoesAtOnceUnlessItIsHeld) {
   EXPECT_THAT(link.frames, SizeIs(3));
   EXPECT_EQ(link.Settle(), NumbersThenEnd(0, 8));
   EXPECT_TRUE(link.sender.finished());
+}
+
+TEST(Stream, AMovableStreamSaysHowFarTheEventsOfItsEarlierSessionReach) {
+  Link link(kRoomy);
+  link.sender.MakeMovable();
+  link.Add(Sample(0), /*hold=*/true, {.time_ns = 30, .step = 1});
+  link.Add(Sample(1), /*hold=*/true, {.time_ns = 20, .step = 2});
+  link.sender.Flush(link.frames);
+  link.frames.clear();
+  link.sender.Suspend("lost");
+  link.Add(Sample(2), /*hold=*/false, {.time_ns = 40, .step = 3});
+  link.sender.MoveTo(1, link.frames);
+  ASSERT_THAT(link.Settle(), ElementsAre("gap 2", "gap 0", "2"));
+  EXPECT_THAT(AsLateJoin(link.items[1]), testing::Pointee(Progress{30, 2}));
+}
+
+TEST(Stream, AMovableStreamSaysHowFarTheEventsThatItDroppedReach) {
+  Link link({Overflow::kDrop, 4096});
+  link.sender.MakeMovable();
+  for (int n = 0; n < 200; ++n) link.Add(Sample(n), /*hold=*/false, {.time_ns = n, .step = n});
+  link.Settle();
+  const auto mark = std::ranges::find_if(link.items, AsLateJoin);
+  ASSERT_NE(mark, link.items.end());
+  const auto next = std::ranges::find_if(mark, link.items.end(),
+                                         [](const Item& item) { return item.event() != nullptr; });
+  ASSERT_NE(next, link.items.end());
+  const int64_t last_dropped = next->event()->envelope.step - 1;
+  EXPECT_EQ(*AsLateJoin(*mark), (Progress{last_dropped, last_dropped}));
 }
 
 TEST(Stream, ALargePayloadIsNotCopied) {

@@ -1,6 +1,7 @@
 test_sources += files(
   '../support/cutter.cc',
   'early_reader_test.cc',
+  'hub_routes_test.cc',
   'restart_test.cc',
   'session_test.cc',
   'silent_upstream_test.cc',

@@ -54,6 +54,8 @@ foreach shard : [0, 1]
     timeout: 600,
   )
 endforeach
+# A hub restarts in the middle of a window, and a reader comes afterwards.
+test('node_simulator_restarted_hub', node_simulator, args: ['--seed', '4181'])
 test(
   'node_simulator_crowd',
   node_simulator,
