@@ -132,6 +132,7 @@ NodePtr FromAnnexOr(const NodePtr& cut, const NodePtr& root, std::string_view fo
 
 const Node& Uncut(const Node& node) {
   const bool is_cut = node.op == Op::kCase && node.children[0]->kernel == IsInAnnex;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): nodes live in their trees.
   return is_cut ? *node.children[2] : node;
 }
 
