@@ -61,8 +61,9 @@ constexpr std::string_view kWindowFunctions[] = {
 }  // namespace
 
 const ast::Expr& BareCall(const ast::Expr& syntax) {
-  const bool wraps = syntax.kind >= ast::Kind::kOrdered && syntax.kind <= ast::Kind::kOver;
-  return wraps ? BareCall(syntax.children[0]) : syntax;
+  const ast::Expr* call = &syntax;
+  while (call->kind >= ast::Kind::kOrdered && call->kind <= ast::Kind::kOver) call = call->children.data();
+  return *call;
 }
 
 CallRole RoleOf(const ast::Expr& syntax, const Registry* registry) {

@@ -135,7 +135,12 @@ class SelectBinder {
       DQUOB_ASSIGN_OR_RETURN(project_.columns, groups_->BindList(list));
     } else if (!project_.forwarded || select_.distinct || !first.replaced.empty() ||
                std::ranges::any_of(select_.order, is_position)) {
-      DQUOB_ASSIGN_OR_RETURN(project_.columns, expr::BindColumns(select_.columns, list));
+      std::vector<ast::Column> columns = select_.columns;
+      // The name of an input, alone, stands for its fields.
+      if (top_->As<Rows>()->forwarded && first.value.kind != ast::Kind::kStar) {
+        columns[0].value = {.kind = ast::Kind::kStar, .span = first.value.span, .children = {first.value}};
+      }
+      DQUOB_ASSIGN_OR_RETURN(project_.columns, expr::BindColumns(columns, list));
     }
     if (!project_.forwarded) return absl::OkStatus();
     DQUOB_ASSIGN_OR_RETURN(project_.replacements,
