@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <optional>
 #include <random>
 #include <string>
@@ -91,6 +92,21 @@ TEST_F(DirectAndThroughAHub, AHubThatAlsoRelaysItsProducerGivesEachEventOnce) {
   AwaitOffersAt(hub);
   Subscription reader =
       Must(sink_.Subscribe("SELECT n FROM s", {.from = {EndpointOf(hub)}, .timeout = kPatience}));
+  ExpectEachEventOnce(publisher, reader, hub);
+}
+
+TEST_F(DirectAndThroughAHub, AReaderThatComesBeforeThePushReadsOn) {
+  Node hub = Listening({.listen = {FreshEndpoint("tcp")},
+                        .upstreams = {EndpointOf(origin_)},
+                        .accept_channels = true});
+  Cutter link(EndpointOf(hub));
+  link.Freeze();
+  auto pushed =
+      std::async(std::launch::async, [&] { return PushSamples(origin_, link.endpoint()); });
+  Subscription reader =
+      Must(sink_.Subscribe("SELECT n FROM s", {.from = {EndpointOf(hub)}, .timeout = kPatience}));
+  link.Thaw();
+  Publisher publisher = pushed.get();
   ExpectEachEventOnce(publisher, reader, hub);
 }
 
