@@ -76,7 +76,7 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   request.push->channel = ToWire(*feed_->spec(), network_.node_id);
   request.push->queue_bytes = limits.bytes;
   request.push->from_clock = feed_->from_clock();
-  if (hosted_family_) request.push->earlier_family = *hosted_family_;
+  request.push->earlier_family = hosted_family_;
   host_->Call(
       std::move(request), deadline,
       [self = shared_from_this(), deadline, done, window = WindowFor(limits)](const auto& reply) {

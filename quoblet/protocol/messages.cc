@@ -132,7 +132,7 @@ std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sende
   entry->family = spec.family;
   entry->may_merge = spec.may_merge;
   entry->is_hosted = spec.is_hosted;
-  if (spec.pushed_epoch) entry->pushed_epoch = *spec.pushed_epoch;
+  entry->pushed_epoch = spec.pushed_epoch;
   if (spec.end) entry->end = ToWire(*spec.end);
   if (spec.closed_at <= now) entry->closed_for_ns = Nanos(now - spec.closed_at).count();
   return entry;
@@ -145,21 +145,20 @@ absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry, Instant now)
   Instant closed_at = kNever;
   if (entry.closed_for_ns)
     closed_at = now - Nanos(std::min(*entry.closed_for_ns, kLongestClosedNs));
-  return FeedSpec{
-      .type = {entry.name, std::move(schema), entry.time_field, entry.step_field},
-      .allow_blocking = entry.allow_blocking,
-      .retain = entry.retain,
-      .retain_key = entry.retain_key,
-      .is_rule = entry.is_rule,
-      .origin = entry.origin,
-      .path = entry.path,
-      .run = entry.run,
-      .family = entry.family,
-      .may_merge = entry.may_merge,
-      .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt,
-      .closed_at = closed_at,
-      .is_hosted = entry.is_hosted,
-      .pushed_epoch = entry.pushed_epoch ? std::optional(*entry.pushed_epoch) : std::nullopt};
+  return FeedSpec{.type = {entry.name, std::move(schema), entry.time_field, entry.step_field},
+                  .allow_blocking = entry.allow_blocking,
+                  .retain = entry.retain,
+                  .retain_key = entry.retain_key,
+                  .is_rule = entry.is_rule,
+                  .origin = entry.origin,
+                  .path = entry.path,
+                  .run = entry.run,
+                  .family = entry.family,
+                  .may_merge = entry.may_merge,
+                  .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt,
+                  .closed_at = closed_at,
+                  .is_hosted = entry.is_hosted,
+                  .pushed_epoch = entry.pushed_epoch};
 }
 
 WireParameters ToWire(const Parameters& parameters) {
