@@ -28,9 +28,10 @@ std::vector<std::string> CautionsOf(const Script& script, size_t statement) {
   std::vector<std::string> cautions;
   const auto look = [&](const ast::Expr& part) {
     if (cautions.size() < kMostCautions && CoversRowsSoFar(part)) {
-      cautions.push_back(
-          Cat(Print(part), " covers the rows so far. Write ROWS UNBOUNDED PRECEDING to say so, or ROWS ",
-              "BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING to wait for the whole partition"));
+      cautions.push_back(Cat(
+          Print(part),
+          " covers the rows so far. Write ROWS UNBOUNDED PRECEDING to say so, or ROWS ",
+          "BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING to wait for the whole partition"));
     }
     return false;
   };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "query/cautions.h"
 #include "query/definitions.h"
 #include "query/logical/builder.h"
 #include "query/plan/context.h"
@@ -16,7 +17,6 @@
 #include "query/push/flow.h"
 #include "query/syntax/ast.h"
 #include "query/syntax/printer.h"
-#include "query/cautions.h"
 
 namespace dquob {
 namespace {
@@ -71,7 +71,8 @@ class Compiler {
     rule.position = position;
     rule.is_last = position + 1 == script_.statements.size();
     rule.text = Print(statement);
-    for (std::string& caution : CautionsOf(text_, position)) rule.warnings.push_back(std::move(caution));
+    for (std::string& caution : CautionsOf(text_, position))
+      rule.warnings.push_back(std::move(caution));
     rule.calls = text_.statements()[position].calls;
     rule.has_parameters = !text_.statements()[position].parameters.empty();
     if (rule.named) {

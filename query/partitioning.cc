@@ -136,7 +136,7 @@ class Analyser {
         DQUOB_RETURN_IF_ERROR(Stream(*input).status());
       return rows->join ? Join(node) : KeysOf(node, 0);
     }
-    DQUOB_ASSIGN_OR_RETURN(const expr::Nodes held, Rows(*node.inputs[0]));
+    DQUOB_ASSIGN_OR_RETURN(expr::Nodes held, Rows(*node.inputs[0]));
     traits_.reach += node.properties.reach;
     if (const auto* groups = node.As<logical::Aggregate>()) return Groups(node, groups->plan, held);
     const auto* window = node.As<logical::Over>();

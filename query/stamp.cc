@@ -8,8 +8,8 @@
 #include "query/expr/bind.h"
 #include "query/expr/casts.h"
 #include "query/expr/compiled.h"
-#include "query/syntax/parser.h"
 #include "query/expr/field_filter.h"
+#include "query/syntax/parser.h"
 #include "schemas/access.h"
 #include "schemas/timestamp.h"
 

@@ -17,7 +17,8 @@ namespace dquob::aggregate {
 struct Contribution {
   std::span<const Event* const> events;  // As for a RowSink.
   const expr::Value* inputs = nullptr;   // The values of Call::Inputs.
-  uint64_t arrival = 0;  // Rises from row to row, so that merged states keep the order of their rows.
+  uint64_t arrival =
+      0;  // Rises from row to row, so that merged states keep the order of their rows.
 };
 
 // Where results go. Each stays valid until its state changes or Clear is called.

@@ -39,7 +39,8 @@ absl::Status Align(const ast::GroupWindow& window, const expr::Scope& scope, Gri
   const Source& source = *scope.source;
   const absl::StatusOr<Parameter> given = expr::BindConstant(syntax, scope);
   const std::string* name = given.ok() ? std::get_if<std::string>(&*given) : nullptr;
-  if (const std::optional<int64_t> ahead = name != nullptr ? AheadOfUtc(*name) : std::nullopt; ahead && !window.steps) {
+  if (const std::optional<int64_t> ahead = name != nullptr ? AheadOfUtc(*name) : std::nullopt;
+      ahead && !window.steps) {
     grid.offset = grid.first_month ? -*ahead : -*ahead % grid.slide;
     return absl::OkStatus();
   }

@@ -3,8 +3,8 @@
 #include <limits>
 #include <memory>
 #include <string>
-#include <vector>
 #include <tuple>
+#include <vector>
 
 #include "query/aggregate/typed_aggregator.h"
 #include "schemas/access.h"

@@ -47,7 +47,8 @@ class Group {
   void Add(const Contribution& row) {
     ++rows_;
     for (const Layout::Part& part : layout_->parts_) {
-      part.aggregator->Update(&states_[part.state], {row.events, row.inputs + part.first_input, row.arrival});
+      part.aggregator->Update(&states_[part.state],
+                              {row.events, row.inputs + part.first_input, row.arrival});
     }
   }
   void Merge(const Group& later);

@@ -1,7 +1,8 @@
 #include "query/aggregate/group_io.h"
-#include "query/expr/event_budget.h"
 
 #include <algorithm>
+
+#include "query/expr/event_budget.h"
 
 namespace dquob::aggregate {
 namespace {

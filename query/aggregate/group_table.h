@@ -14,8 +14,8 @@
 #include "query/aggregate/group.h"
 #include "query/aggregate/plan.h"
 #include "query/state/grid.h"
-#include "query/state/memory_budget.h"
 #include "query/state/key_map.h"
+#include "query/state/memory_budget.h"
 
 namespace dquob::aggregate {
 

@@ -18,7 +18,10 @@ using expr::Value;
 class Keeper {
  public:
   explicit Keeper(const Call& call)
-      : kinds_(KindsOf(call.arguments)), slots_(call.slots), keeps_events_(call.function <= Function::kLast && !std::ranges::all_of(kinds_, expr::IsComparable)) {}
+      : kinds_(KindsOf(call.arguments)),
+        slots_(call.slots),
+        keeps_events_(call.function <= Function::kLast &&
+                      !std::ranges::all_of(kinds_, expr::IsComparable)) {}
 
   std::span<const Kind> kinds() const { return kinds_; }
 
@@ -167,8 +170,8 @@ class PickByKey {
  private:
   void Offer(State& state, std::string_view key, const Contribution& row) const {
     const int order = key.compare(state.key);
-    const bool wins =
-        order == 0 ? call_.later_wins == (row.arrival >= state.arrival) : (order < 0) == (call_.function == Function::kLeast);
+    const bool wins = order == 0 ? call_.later_wins == (row.arrival >= state.arrival)
+                                 : (order < 0) == (call_.function == Function::kLeast);
     if (!wins && !state.row.values().empty()) return;
     state.key = key;
     state.arrival = row.arrival;

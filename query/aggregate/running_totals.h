@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "query/aggregate/group.h"
-#include "query/state/memory_budget.h"
 #include "query/state/key_map.h"
+#include "query/state/memory_budget.h"
 
 namespace dquob::aggregate {
 

@@ -15,8 +15,8 @@
 #include "channels/stamping.h"
 #include "query/aggregate/aggregate.h"
 #include "query/aggregate/group_io.h"
-#include "query/state/until.h"
 #include "query/state/key_map.h"
+#include "query/state/until.h"
 
 namespace dquob::aggregate {
 namespace {

@@ -11,7 +11,8 @@ namespace dquob::expr {
 namespace {
 
 // No function of a user's takes the place of these.
-constexpr std::string_view kCore[] = {"avg", "count", "first", "last", "max", "min", "stddev", "sum"};
+constexpr std::string_view kCore[] = {"avg", "count", "first",  "last",
+                                      "max", "min",   "stddev", "sum"};
 // Both are sorted.
 constexpr std::string_view kAggregates[] = {"any_value",
                                             "approx_count_distinct",
@@ -62,7 +63,8 @@ constexpr std::string_view kWindowFunctions[] = {
 
 const ast::Expr& BareCall(const ast::Expr& syntax) {
   const ast::Expr* call = &syntax;
-  while (call->kind >= ast::Kind::kOrdered && call->kind <= ast::Kind::kOver) call = call->children.data();
+  while (call->kind >= ast::Kind::kOrdered && call->kind <= ast::Kind::kOver)
+    call = call->children.data();
   return *call;
 }
 
@@ -74,7 +76,8 @@ CallRole RoleOf(const ast::Expr& syntax, const Registry* registry) {
   CallRole role = name == "unnest" ? CallRole::kUnnest : CallRole::kScalar;
   if (std::ranges::binary_search(kAggregates, name)) role = CallRole::kAggregate;
   if (std::ranges::binary_search(kWindowFunctions, name)) role = CallRole::kWindow;
-  const bool is_hidden = role != CallRole::kScalar && std::ranges::count(kCore, name) == 0 && registry != nullptr && registry->FindFunction(name);
+  const bool is_hidden = role != CallRole::kScalar && std::ranges::count(kCore, name) == 0 &&
+                         registry != nullptr && registry->FindFunction(name);
   return is_hidden ? CallRole::kScalar : role;
 }
 

@@ -19,7 +19,8 @@ enum class CallRole : uint8_t { kScalar, kAggregate, kWindow, kUnnest };
 // The call itself, within its ORDER BY, FILTER and OVER.
 const ast::Expr& BareCall(const ast::Expr& syntax);
 
-// kWindow for anything with OVER, and kScalar for what is no call. A user's function hides any but the core aggregates. `registry` may be null.
+// kWindow for anything with OVER, and kScalar for what is no call. A user's function hides any but
+// the core aggregates. `registry` may be null.
 CallRole RoleOf(const ast::Expr& syntax, const Registry* registry);
 
 // In lower case: the names of all that are not kScalar.

@@ -66,7 +66,8 @@ class ListBinder {
 
   absl::Status Add(const ast::Column& column) {
     has_parameter_ = HoldsParameter(column.value);
-    DQUOB_RETURN_IF_ERROR(column.value.kind == ast::Kind::kStar ? AddStar(column) : AddValue(column));
+    DQUOB_RETURN_IF_ERROR(column.value.kind == ast::Kind::kStar ? AddStar(column)
+                                                                : AddValue(column));
     if (drafts_.size() <= kMaxColumns) return absl::OkStatus();
     return scope_.source->At(
         column.value.span,
@@ -89,7 +90,8 @@ class ListBinder {
   Draft& Push(std::string name, const NodePtr& value) {
     Draft& draft = drafts_.emplace_back();
     // Before optimising, so that no parameter's value can change it.
-    draft.column = {std::move(name), scope_.optimise ? Optimise(value) : value, value->nullable, has_parameter_};
+    draft.column = {std::move(name), scope_.optimise ? Optimise(value) : value, value->nullable,
+                    has_parameter_};
     if (scope_.inputs.size() > 1 && std::has_single_bit(value->facts.inputs)) {
       draft.alias = scope_.inputs[std::countr_zero(value->facts.inputs)].alias;
     }
@@ -280,7 +282,8 @@ absl::Status AlignColumns(std::span<std::vector<Column>> lists, const Source& so
     DQUOB_RETURN_IF_ERROR(
         Unify({&source}, values, Cat("the column '", name, "' of a UNION ALL")).status());
     optional |= values != before;
-    for (size_t j = 0; j < lists.size(); ++j) lists[j][i] = {name, values[j], optional, lists[j][i].has_parameter};
+    for (size_t j = 0; j < lists.size(); ++j)
+      lists[j][i] = {name, values[j], optional, lists[j][i].has_parameter};
   }
   return absl::OkStatus();
 }

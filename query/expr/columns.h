@@ -19,7 +19,7 @@ namespace dquob::expr {
 struct Column {
   std::string name;
   NodePtr value;
-  bool optional = false;  // Declared so, even if `value` is never NULL.
+  bool optional = false;       // Declared so, even if `value` is never NULL.
   bool has_parameter = false;  // Then what `value` is can change while a query runs.
 };
 

@@ -1,6 +1,7 @@
 #include "query/expr/scalar_projection.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -8,7 +9,6 @@
 #include <span>
 #include <utility>
 #include <vector>
-#include <array>
 
 #include "query/expr/compiled.h"
 #include "query/expr/field_filter.h"
@@ -237,7 +237,8 @@ std::unique_ptr<Projection> MakeScalarProjection(const Schema& schema, const Nod
   const std::vector<Field>& fields = ModelOf(schema).root_table().fields;
   if (fields.size() != values.size() || fields.size() > kMaxScalarColumns) return nullptr;
   // Texts are computed last, which would change the order of impure calls.
-  const bool is_pure = std::ranges::all_of(values, [](const NodePtr& one) { return one->facts.pure; });
+  const bool is_pure =
+      std::ranges::all_of(values, [](const NodePtr& one) { return one->facts.pure; });
   Builder builder;
   const Builder::Table table = builder.StartTable();
   for (const Field& field : fields) {

@@ -10,7 +10,8 @@
 namespace dquob::expr {
 
 // A projection whose records all have one layout, so that it only fills in a blank one. `values`
-// are those of the root's fields, in order. Null unless they are all scalars or text, and not too many.
+// are those of the root's fields, in order. Null unless they are all scalars or text, and not too
+// many.
 std::unique_ptr<Projection> MakeScalarProjection(const Schema& schema, const Nodes& values);
 
 }  // namespace dquob::expr

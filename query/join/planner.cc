@@ -104,7 +104,7 @@ void ChooseLead(const BoundJoin& join, const std::vector<Position>& positions,
 }  // namespace
 
 absl::StatusOr<std::vector<size_t>> EnvelopeInputs(const BoundJoin& join, const expr::Scope& scope,
-                              std::optional<size_t> forwarded) {
+                                                   std::optional<size_t> forwarded) {
   DQUOB_ASSIGN_OR_RETURN(const std::vector<Position> positions, Place(join, scope));
   JoinPlan plan;
   ChooseLead(join, positions, forwarded, plan);

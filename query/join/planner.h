@@ -17,8 +17,8 @@ namespace dquob::join {
 absl::StatusOr<JoinPlan> PlanJoin(const BoundJoin& join, const expr::Scope& scope,
                                   std::optional<size_t> forwarded, CompiledRule& rule);
 
-// The inputs whose envelopes the join's rows will have: its lead, and then those that stand in where
-// that is absent.
+// The inputs whose envelopes the join's rows will have: its lead, and then those that stand in
+// where that is absent.
 absl::StatusOr<std::vector<size_t>> EnvelopeInputs(const BoundJoin& join, const expr::Scope& scope,
                                                    std::optional<size_t> forwarded);
 

@@ -71,8 +71,10 @@ absl::StatusOr<NodePtr> PlanBuilder::Input(const ast::Input& input) {
       // Names that each read the last one twice would double the work for an event every time.
       const uint64_t most = std::max<uint64_t>(kMaxPaths, script_.source.text.size());
       if (plan->properties.paths > most) {
-        return script_.source.At(input.channel.span, absl::ResourceExhaustedError(
-            Cat("this reads its channels by more ways than the limit of ", most, "; use views")));
+        return script_.source.At(
+            input.channel.span,
+            absl::ResourceExhaustedError(Cat(
+                "this reads its channels by more ways than the limit of ", most, "; use views")));
       }
       subqueries_[input.query.get()] = std::move(plan);
     }

@@ -138,7 +138,8 @@ class SelectBinder {
       std::vector<ast::Column> columns = select_.columns;
       // The name of an input, alone, stands for its fields.
       if (top_->As<Rows>()->forwarded && first.value.kind != ast::Kind::kStar) {
-        columns[0].value = {.kind = ast::Kind::kStar, .span = first.value.span, .children = {first.value}};
+        columns[0].value = {
+            .kind = ast::Kind::kStar, .span = first.value.span, .children = {first.value}};
       }
       DQUOB_ASSIGN_OR_RETURN(project_.columns, expr::BindColumns(columns, list));
     }
@@ -191,7 +192,8 @@ class SelectBinder {
       if (column != nullptr) {
         DQUOB_RETURN_IF_ERROR(CheckRepeatable(*value, "ORDER BY"));
       } else if (value->op == expr::Op::kConstant) {
-        return source_.Error(key.span, "this is a value, which is the same in every row; to sort by ",
+        return source_.Error(key.span,
+                             "this is a value, which is the same in every row; to sort by ",
                              "a column, write its name with no single quotes");
       }
       project_.order.push_back({Optimised(value), key.negated, key.integer != 0});

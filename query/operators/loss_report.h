@@ -49,8 +49,6 @@ class LossReport {
     if (any_) Report(next, out);
   }
 
-  
-
  private:
   static constexpr uint64_t kRowsPerGap = 1024;
 

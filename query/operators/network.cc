@@ -117,7 +117,12 @@ class Network final : public Filter {
           !predicate->Accepts(event->record.bytes().data(), event->envelope)) {
         continue;
       }
-      Give(port, &port == &readers_[node].back() ? std::move(item) : Item(item), out);
+      if (&port != &readers_[node].back()) {
+        Give(port, Item(item), out);
+        continue;
+      }
+      Give(port, std::move(item), out);
+      break;
     }
     if (is_released) is_for_event_ = false;
   }

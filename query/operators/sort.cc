@@ -6,14 +6,14 @@
 #include <string>
 #include <utility>
 
+#include "base/option_names.h"
+#include "base/status.h"
 #include "channels/late_join.h"
 #include "query/expr/compiled.h"
 #include "query/operators/inner_emitter.h"
 #include "query/operators/loss_report.h"
 #include "query/state/until.h"
 #include "schemas/trusted_record.h"
-#include "base/option_names.h"
-#include "base/status.h"
 
 namespace dquob {
 namespace {
@@ -22,8 +22,10 @@ namespace {
 uint64_t EndOf(RowRange range) { return range.limit ? range.offset + *range.limit : UINT64_MAX; }
 
 std::string Explain(Loss why) {
-  if (why == Loss::kResized) return "a parameter raised the LIMIT after these rows had been left out";
-  if (why == Loss::kAbandoned) return "the rule was replaced or dropped before its rows were sorted";
+  if (why == Loss::kResized)
+    return "a parameter raised the LIMIT after these rows had been left out";
+  if (why == Loss::kAbandoned)
+    return "the rule was replaced or dropped before its rows were sorted";
   if (why == Loss::kCutShort) return "an input failed before the rows were sorted";
   return Cat("memory is spent, so ORDER BY left out its last rows; add a LIMIT, or raise ",
              OptionName(OptionId::kJoinMemory));
@@ -34,7 +36,8 @@ class Sort final : public RowSink {
   Sort(const std::vector<SortKey>& keys, bool breaks_ties, RowRange range, Project project,
        std::shared_ptr<MemoryBudget> memory)
       : values_(ValuesOf(keys)),
-        codec_(keys), breaks_ties_(breaks_ties),
+        codec_(keys),
+        breaks_ties_(breaks_ties),
         range_(range),
         project_(std::move(project)),
         state_{.account = MemoryAccount(std::move(memory))} {}
@@ -195,7 +198,8 @@ class FirstRows final : public RowStage {
 
 }  // namespace
 
-std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, bool breaks_ties, RowRange range, Project project,
+std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, bool breaks_ties,
+                                  RowRange range, Project project,
                                   std::shared_ptr<MemoryBudget> memory) {
   return std::make_unique<Sort>(keys, breaks_ties, range, std::move(project), std::move(memory));
 }

@@ -18,9 +18,10 @@ struct RowRange {
   std::optional<uint64_t> limit;
 };
 
-// Emits `project` of the rows in `range`, in order, at a clean end. Rows that tie keep their order, unless it `breaks_ties`.
-// It emits no progress. When memory is spent, the last rows become a Gap.
-std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, bool breaks_ties, RowRange range, Project project,
+// Emits `project` of the rows in `range`, in order, at a clean end. Rows that tie keep their order,
+// unless it `breaks_ties`. It emits no progress. When memory is spent, the last rows become a Gap.
+std::unique_ptr<RowSink> MakeSort(const std::vector<SortKey>& keys, bool breaks_ties,
+                                  RowRange range, Project project,
                                   std::shared_ptr<MemoryBudget> memory);
 
 // Passes on the rows in `range` as they come, and then End.

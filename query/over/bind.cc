@@ -5,15 +5,15 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "query/aggregate/calls.h"
+#include "query/expr/call_names.h"
 #include "query/expr/optimiser.h"
 #include "query/over/calls.h"
 #include "query/syntax/printer.h"
 #include "query/syntax/walk.h"
-#include "absl/strings/match.h"
-#include "query/expr/call_names.h"
 
 namespace dquob::over {
 namespace {
@@ -185,7 +185,8 @@ expr::Bound OverBinder::Add(const ast::Expr& syntax) {
     return end.integer > static_cast<int64_t>(ast::FrameEnd::kCurrentRow);
   };
   over.may_wait |= absl::EqualsIgnoreCase(expr::BareCall(syntax).text, "lead") ||
-                   (call.aggregate && has_frame && (follows(syntax.children[3].children[1]) || call.frame.to.unbounded)) ||
+                   (call.aggregate && has_frame &&
+                    (follows(syntax.children[3].children[1]) || call.frame.to.unbounded)) ||
                    (call.function >= Function::kPercentRank && call.function <= Function::kNtile);
   auto result = std::make_shared<expr::Node>(*MakeSupplied(call.slot, bound.type, syntax.span));
   result->nullable = bound.nullable;

@@ -23,7 +23,6 @@ struct BoundOver {
   std::vector<std::string> calls;
   std::string window;      // "PARTITION BY k ORDER BY t"
   std::string rising_key;  // If the plan has a grid.
-  
 };
 
 // What it does, when it emits, and what bounds its state.

@@ -198,7 +198,8 @@ class CallBinder {
     }
     if (!stage_.order.empty()) return absl::OkStatus();
     // With no order, every row is in the RANGE of every other. The default is the rows so far.
-    if (syntax.kind == ast::Kind::kFrame && frame.by_range) frame.from = frame.to = {.unbounded = true};
+    if (syntax.kind == ast::Kind::kFrame && frame.by_range)
+      frame.from = frame.to = {.unbounded = true};
     frame.by_range = false;
     return absl::OkStatus();
   }

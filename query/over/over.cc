@@ -46,7 +46,7 @@ class Over final : public RowStage {
         values_(AllValues(plan_)),
         key_codec_(KindsOf(plan_.keys)),
         order_codec_(plan_.order),
-        
+
         keeps_ties_(std::ranges::count(plan_.calls, Function::kRank, &Call::function) > 0),
         state_{.table = PartitionTable(plan_),
                .losses = LossReport(plan_.distinct
@@ -108,7 +108,8 @@ class Over final : public RowStage {
     const Wide last = plan_.grid ? plan_.grid->LastBegun(*state_.latest) : 0;
     state_.table.Unseal();
     // Even the partitions that had been forgotten may have had rows in the new frames.
-    if (plan_.grid || plan_.top || setup_.lookout.clock_behind) state_.table.Spoil(setup_, last, *state_.latest);
+    if (plan_.grid || plan_.top || setup_.lookout.clock_behind)
+      state_.table.Spoil(setup_, last, *state_.latest);
     state_.sealed_by = Loss::kStraddled;
   }
 
@@ -144,8 +145,8 @@ class Over final : public RowStage {
     std::deque<Visit> due;
     std::deque<Visit> expiring;
     uint64_t arrivals = 0;
-    size_t inputs = 0;  // Of each row.
-    Progress progress;  // Of the rows.
+    size_t inputs = 0;              // Of each row.
+    Progress progress;              // Of the rows.
     std::optional<int64_t> latest;  // By the clock.
     Progress emitted;
     Progress unseen;  // The rows that came before the query did.
@@ -191,8 +192,8 @@ class Over final : public RowStage {
     held->key_bytes = order.size();
     if (plan_.breaks_ties) AppendTieBreak(events, envelope, held->order);
     if (!keys.empty() && plan_.order[0].value->kind() != expr::Kind::kText) held->range = keys[0];
-    held->inputs.Keep(events, 0,
-                      values.subspan(plan_.keys.size() + keys.size()), setup_.input_kinds);
+    held->inputs.Keep(events, 0, values.subspan(plan_.keys.size() + keys.size()),
+                      setup_.input_kinds);
     if (plan_.pace == Pace::kArrival && !setup_.lookout.waits()) {
       WindowRow& pushed = *held;
       part.partition.Push(std::move(held));
@@ -441,7 +442,7 @@ class Over final : public RowStage {
   expr::Values values_;  // The keys, the order's keys, and the inputs of the calls.
   KeyCodec key_codec_;
   KeyCodec order_codec_;
-  
+
   const bool keeps_ties_;
   State state_;
   // The window of every row from `from` until before `to`.

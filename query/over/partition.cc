@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <compare>
+#include <iterator>
 #include <optional>
 #include <utility>
-#include <iterator>
 
 #include "query/expr/numbers.h"
 
@@ -151,7 +151,8 @@ void Partition::Aggregate(Setup& setup, size_t call, aggregate::Results& results
     state.tail->Finish(results);
     if (!may_repeat) return;
     const Event* anchor = results.anchors.empty() ? nullptr : &results.anchors.back();
-    return state.last.Keep({&anchor, 1}, 0, {&results.values[own.slot], 1}, {&own.aggregate->type.kind, 1});
+    return state.last.Keep({&anchor, 1}, 0, {&results.values[own.slot], 1},
+                           {&own.aggregate->type.kind, 1});
   }
   state.both ? state.both->Reset() : static_cast<void>(state.both.emplace(layout));
   state.both->Merge(state.heads.back());

@@ -1,9 +1,9 @@
 #include "query/over/partition_table.h"
 
 #include <algorithm>
-#include <utility>
 #include <array>
 #include <tuple>
+#include <utility>
 
 namespace dquob::over {
 

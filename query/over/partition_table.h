@@ -11,8 +11,8 @@
 
 #include "query/over/held_clocks.h"
 #include "query/over/partition.h"
-#include "query/state/memory_budget.h"
 #include "query/state/key_map.h"
+#include "query/state/memory_budget.h"
 
 namespace dquob::over {
 

@@ -80,7 +80,7 @@ struct Plan {
   // last of them if any call is a rank.
   std::optional<uint64_t> top;
   std::vector<expr::Kind> slots;  // The kind of each value in Row::supplied, for every operator.
-  bool breaks_ties = false;  // The order in which rows come is not repeatable.
+  bool breaks_ties = false;       // The order in which rows come is not repeatable.
   bool distinct = false;          // It runs a SELECT DISTINCT.
   std::shared_ptr<MemoryBudget> memory;
 };

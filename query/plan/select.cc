@@ -69,7 +69,7 @@ void Describe(const logical::Node& node, CompiledRule& rule) {
     steps.insert(steps.end(), groups->steps.begin(), groups->steps.end());
   } else if (const auto* window = node.As<logical::Over>()) {
     steps.push_back(Describe(*window));
-    
+
   } else if (const auto* keep = node.As<logical::Keep>()) {
     if (!keep->text.empty()) steps.push_back(keep->text);
   } else if (const auto* unnest = node.As<logical::Unnest>()) {
@@ -99,9 +99,9 @@ std::unique_ptr<RowSink> SinkOf(const logical::Node& top, const CompileOptions& 
                                 bool carries, bool& needs_progress) {
   const auto& project = *top.As<logical::Project>();
   std::unique_ptr<RowSink> sink =
-      project.order.empty()
-          ? MakeProjectSink(ProjectOf(top, carries))
-          : MakeSort(project.order, !top.inputs[0]->properties.orderly, project.range, ProjectOf(top, carries), options.memory);
+      project.order.empty() ? MakeProjectSink(ProjectOf(top, carries))
+                            : MakeSort(project.order, !top.inputs[0]->properties.orderly,
+                                       project.range, ProjectOf(top, carries), options.memory);
   for (const logical::Node* node = top.inputs[0].get(); node->As<logical::Rows>() == nullptr;
        node = node->inputs[0].get()) {
     if (const auto* groups = node->As<logical::Aggregate>()) {

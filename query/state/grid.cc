@@ -71,7 +71,8 @@ absl::StatusOr<absl::TimeZone> FindTimeZone(std::string_view name) {
     return zone;
   }
   return Invalid("this node knows no time zone '", name,
-                 "'; give a name such as 'Europe/Oslo', from the package tzdata, or a fixed zone such as '+02:00'");
+                 "'; give a name such as 'Europe/Oslo', from the package tzdata, or a fixed zone "
+                 "such as '+02:00'");
 }
 
 }  // namespace dquob

@@ -13,7 +13,8 @@ using expr::Value;
 bool LiesIn(const Value& value, Bytes record) {
   // Nothing lies at a record's first byte, but an empty vector can lie at its end.
   const std::less<> before;
-  return before(record.data(), value.address()) && !before(record.data() + record.size(), value.address());
+  return before(record.data(), value.address()) &&
+         !before(record.data() + record.size(), value.address());
 }
 
 // `value` as it lies in `to`, a copy of `from`.
@@ -27,8 +28,8 @@ Value Moved(const Value& value, expr::Kind kind, Bytes from, Bytes to) {
 
 }  // namespace
 
-void HeldRow::Keep(std::span<const Event* const> events, size_t required, std::span<const Value> values,
-                   std::span<const expr::Kind> kinds) {
+void HeldRow::Keep(std::span<const Event* const> events, size_t required,
+                   std::span<const Value> values, std::span<const expr::Kind> kinds) {
   values_.assign(values.begin(), values.end());
   size_t text_bytes = 0;
   for (size_t i = 0; i < values.size(); ++i) {

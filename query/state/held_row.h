@@ -21,8 +21,8 @@ class HeldRow {
   // Replaces what it held. `kinds` has at least one kind for each value. Text is copied; a table or
   // vector must lie in one of `events`, of which any may be null.
   // It keeps the first `required` of those, and any other in which a value lies.
-  void Keep(std::span<const Event* const> events, size_t required, std::span<const expr::Value> values,
-            std::span<const expr::Kind> kinds);
+  void Keep(std::span<const Event* const> events, size_t required,
+            std::span<const expr::Value> values, std::span<const expr::Kind> kinds);
 
   // One that was null has no record.
   std::span<const Event> events() const { return events_; }

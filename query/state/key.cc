@@ -1,9 +1,9 @@
 #include "query/state/key.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -113,12 +113,14 @@ uint64_t HashOfValue(const Value& value, Kind kind) {
   return kind == Kind::kText ? StableHash(value.text()) : Mixed(KeyBits(value, kind));
 }
 
-void AppendTieBreak(std::span<const Event* const> events, const Envelope& envelope, std::string& key) {
+void AppendTieBreak(std::span<const Event* const> events, const Envelope& envelope,
+                    std::string& key) {
   constexpr size_t kSampleBytes = 256;
   uint64_t hash = Mixed(envelope.time_ns);
   for (const Event* event : events) {
     const Bytes bytes = event != nullptr ? event->record.bytes() : Bytes();
-    const std::string_view sample(reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), kSampleBytes));
+    const std::string_view sample(reinterpret_cast<const char*>(bytes.data()),
+                                  std::min(bytes.size(), kSampleBytes));
     hash = Mixed(hash + StableHash(sample) + (event != nullptr ? event->envelope.sequence : 0));
   }
   key.resize(key.size() + kTieBreakBytes);
@@ -130,7 +132,8 @@ KeyCodec::KeyCodec(std::span<const SortKey> keys)
 
 std::string_view KeyCodec::Encode(std::span<const Value> keys) {
   size_t room = 0;
-  for (size_t i = 0; i < kinds_.size(); ++i) room += 1 + sizeof(uint64_t) + size_t{2} * keys[i].length();
+  for (size_t i = 0; i < kinds_.size(); ++i)
+    room += 1 + sizeof(uint64_t) + size_t{2} * keys[i].length();
   if (bytes_.size() < room) bytes_.resize(room);
   char* at = bytes_.data();
   for (size_t i = 0; i < kinds_.size(); ++i) {

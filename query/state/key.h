@@ -36,10 +36,11 @@ uint64_t HashOfValue(const expr::Value& value, expr::Kind kind);
 // The bits of a value that is neither text nor NULL, with one pattern for values that are one key.
 uint64_t KeyBits(const expr::Value& value, expr::Kind kind);
 
-// Appends bytes that put rows whose keys tie in an order that owes nothing to how they came: by their
-// sequence numbers, and then by a sample of their records.
+// Appends bytes that put rows whose keys tie in an order that owes nothing to how they came: by
+// their sequence numbers, and then by a sample of their records.
 inline constexpr size_t kTieBreakBytes = 16;
-void AppendTieBreak(std::span<const Event* const> events, const Envelope& envelope, std::string& key);
+void AppendTieBreak(std::span<const Event* const> events, const Envelope& envelope,
+                    std::string& key);
 
 // Turns the keys of a group into bytes that sort as the keys do, and back. Both zeros are one key.
 // What a call gives is valid until it is next made.
@@ -55,8 +56,8 @@ class KeyCodec {
 
  private:
   std::vector<expr::Kind> kinds_;
-  std::vector<SortKey> order_;  // Empty if every key ascends, with NULL last.
-  std::string bytes_;  // Its length is only room.
+  std::vector<SortKey> order_;      // Empty if every key ascends, with NULL last.
+  std::string bytes_;               // Its length is only room.
   std::vector<std::string> texts_;  // By key.
 };
 

@@ -42,8 +42,11 @@ void QueryParser::GroupBy(ast::Select& select) {
 
 // A user's function may be called `session`. As a key it would begin with a field, not a length.
 bool QueryParser::AtSession() const {
-  return in_.At("SESSION") && (in_.At(Token::Kind::kNumber, 2) ||
-                               in_.At(Token::Kind::kParameter, 2) || (in_.At("INTERVAL", 2) && (in_.At(Token::Kind::kNumber, 3) || in_.At(Token::Kind::kString, 3) || in_.At(Token::Kind::kParameter, 3) || in_.At("(", 3))));
+  return in_.At("SESSION") &&
+         (in_.At(Token::Kind::kNumber, 2) || in_.At(Token::Kind::kParameter, 2) ||
+          (in_.At("INTERVAL", 2) &&
+           (in_.At(Token::Kind::kNumber, 3) || in_.At(Token::Kind::kString, 3) ||
+            in_.At(Token::Kind::kParameter, 3) || in_.At("(", 3))));
 }
 
 ast::GroupWindow QueryParser::GroupWindow() {

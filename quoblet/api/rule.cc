@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "base/status.h"
+#include "query/cautions.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/client/upstream.h"
 #include "quoblet/protocol/messages.h"
 #include "quoblet/rules/rule_book.h"
-#include "query/cautions.h"
 
 namespace dquob {
 

@@ -7,12 +7,12 @@
 
 #include "base/status.h"
 #include "dquob/replay.h"
+#include "query/cautions.h"
 #include "query/list_parameters.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/result_stream.h"
 #include "quoblet/api/subscriber.h"
 #include "quoblet/stores/stored.h"
-#include "query/cautions.h"
 
 namespace dquob {
 

@@ -26,7 +26,8 @@ std::string WhyEnded(const RunningRule& rule) {
   if (!end) return "";
   const auto has_ended = [](const Reader& reader) { return reader.feed->channel()->ended(); };
   const auto& readers = rule.readers();
-  if (end->ok() && !readers.empty() && std::ranges::none_of(readers, has_ended)) return "it has reached its LIMIT";
+  if (end->ok() && !readers.empty() && std::ranges::none_of(readers, has_ended))
+    return "it has reached its LIMIT";
   return end->ok() ? "its input has ended" : Cat("its input has failed: ", end->message());
 }
 

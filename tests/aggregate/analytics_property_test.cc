@@ -47,8 +47,8 @@ Question Sessions(Disorder& in) {
         if (rows.back().t + silence > reached) continue;
         std::set<int64_t> values;
         for (const Sample& row : rows) values.insert(row.v);
-        lines.insert(Cat(key, " ", rows.front().t, " ", rows.back().t + silence, " ", rows.size(), " ",
-                         values.size(), " ", std::ranges::max(rows, {}, &Sample::id).v));
+        lines.insert(Cat(key, " ", rows.front().t, " ", rows.back().t + silence, " ", rows.size(),
+                         " ", values.size(), " ", std::ranges::max(rows, {}, &Sample::id).v));
       }
     }
     return lines;
@@ -78,9 +78,10 @@ Question RunningTotals(Disorder& in) {
     }
     return lines;
   };
-  return {Cat("SELECT window_end::BIGINT, k, sum(v), count(DISTINCT v) FROM A GROUP BY k EMIT EVERY ",
-              period, "ns"),
-          answer};
+  return {
+      Cat("SELECT window_end::BIGINT, k, sum(v), count(DISTINCT v) FROM A GROUP BY k EMIT EVERY ",
+          period, "ns"),
+      answer};
 }
 
 Question MovingRange(Disorder& in) {
@@ -101,10 +102,11 @@ Question MovingRange(Disorder& in) {
     }
     return lines;
   };
-  return {Cat("SELECT id, sum(v) OVER w, min(v) OVER w, count(DISTINCT v) OVER w FROM A WINDOW w AS ",
-              "(PARTITION BY k ORDER BY t RANGE BETWEEN ", behind, " PRECEDING AND ", ahead,
-              " FOLLOWING)"),
-          answer, true, true};
+  return {
+      Cat("SELECT id, sum(v) OVER w, min(v) OVER w, count(DISTINCT v) OVER w FROM A WINDOW w AS ",
+          "(PARTITION BY k ORDER BY t RANGE BETWEEN ", behind, " PRECEDING AND ", ahead,
+          " FOLLOWING)"),
+      answer, true, true};
 }
 
 Question Neighbours(Disorder& in) {
@@ -122,9 +124,10 @@ Question Neighbours(Disorder& in) {
     }
     return lines;
   };
-  return {"SELECT id, row_number() OVER w, lag(v, 2, 99) OVER w, lead(id) OVER w FROM A "
-          "WINDOW w AS (PARTITION BY k ORDER BY _time)",
-          answer};
+  return {
+      "SELECT id, row_number() OVER w, lag(v, 2, 99) OVER w, lead(id) OVER w FROM A "
+      "WINDOW w AS (PARTITION BY k ORDER BY _time)",
+      answer};
 }
 
 Question TopOfEachStep(Disorder& in) {
@@ -139,8 +142,9 @@ Question TopOfEachStep(Disorder& in) {
     }
     return lines;
   };
-  return {Cat("SELECT id, rank() OVER (PARTITION BY s ORDER BY v DESC) AS r FROM A QUALIFY r <= ", top),
-          answer, false, true};
+  return {
+      Cat("SELECT id, rank() OVER (PARTITION BY s ORDER BY v DESC) AS r FROM A QUALIFY r <= ", top),
+      answer, false, true};
 }
 
 Question Thinned(Disorder& in) {
@@ -160,15 +164,16 @@ Question Thinned(Disorder& in) {
     }
     return lines;
   };
-  return {Cat("SELECT id FROM A QUALIFY throttle(", pause, "ns) OVER (PARTITION BY k) OR changed(v, ",
-              delta, ") OVER (PARTITION BY k)"),
+  return {Cat("SELECT id FROM A QUALIFY throttle(", pause,
+              "ns) OVER (PARTITION BY k) OR changed(v, ", delta, ") OVER (PARTITION BY k)"),
           answer, false};
 }
 
 Question FirstOfEach(Disorder& in) {
   const auto answer = [&in](int64_t /*reached*/) {
     std::set<std::string> lines;
-    for (const Sample& row : in.samples) lines.insert(Cat(row.s, " ", KeyText(row), " ", row.v % 2));
+    for (const Sample& row : in.samples)
+      lines.insert(Cat(row.s, " ", KeyText(row), " ", row.v % 2));
     return Lines(lines.begin(), lines.end());
   };
   return {"SELECT DISTINCT s, k, v % 2 FROM A", answer, false};
@@ -181,7 +186,8 @@ Question Greatest(Disorder& in) {
     std::vector<Sample> rows = in.samples;
     std::ranges::stable_sort(rows, std::greater<>(), &Sample::v);
     Lines lines;
-    for (int64_t i = offset; reached == kAtTheEnd && i < std::min<int64_t>(offset + limit, 60); ++i) {
+    for (int64_t i = offset; reached == kAtTheEnd && i < std::min<int64_t>(offset + limit, 60);
+         ++i) {
       lines.insert(Cat(rows[i].id));
     }
     return lines;
@@ -192,16 +198,19 @@ Question Greatest(Disorder& in) {
 Question CountsOfASubquery(Disorder& in) {
   const auto answer = [&in](int64_t reached) {
     std::map<int64_t, std::set<std::string>> keys;
-    for (const Sample& row : in.InOrder()) keys[expr::FloorDivide<int64_t>(row.t, 10)].insert(KeyText(row));
+    for (const Sample& row : in.InOrder())
+      keys[expr::FloorDivide<int64_t>(row.t, 10)].insert(KeyText(row));
     Lines lines;
     for (const auto& [window, own] : keys) {
       if (window * 10 + 10 <= reached) lines.insert(Cat(window * 10 + 10, " ", own.size()));
     }
     return lines;
   };
-  return {"SELECT window_end::BIGINT, count(*) FROM (SELECT window_end, k FROM A GROUP BY TUMBLE(10ns), k) "
-          "GROUP BY window_end",
-          answer, true, true};
+  return {
+      "SELECT window_end::BIGINT, count(*) FROM (SELECT window_end, k FROM A GROUP BY "
+      "TUMBLE(10ns), k) "
+      "GROUP BY window_end",
+      answer, true, true};
 }
 
 using Asker = Question (*)(Disorder&);
@@ -297,7 +306,8 @@ TEST_P(AnalyticsProperty, AFailedInputGivesAGapForWhatIsStillOwed) {
   EXPECT_EQ(rig.gaps().empty(), lines == question.answer(kAtTheEnd));
 }
 
-INSTANTIATE_TEST_SUITE_P(Operators, AnalyticsProperty, testing::Range<size_t>(0, std::size(kAskers)));
+INSTANTIATE_TEST_SUITE_P(Operators, AnalyticsProperty,
+                         testing::Range<size_t>(0, std::size(kAskers)));
 
 }  // namespace
 }  // namespace dquob

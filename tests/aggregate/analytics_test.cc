@@ -49,7 +49,8 @@ TEST(Analytics, BoundedStateStaysWithinASmallBudget) {
 
 TEST(Analytics, ExplainSaysWhatBoundsEachState) {
   for (const auto& [sql, said] : std::vector<std::pair<const char*, const char*>>{
-           {"SELECT sum(v) OVER (ORDER BY t RANGE 9 PRECEDING) FROM A", "only the rows in the frames"},
+           {"SELECT sum(v) OVER (ORDER BY t RANGE 9 PRECEDING) FROM A",
+            "only the rows in the frames"},
            {"SELECT lag(v) OVER (PARTITION BY k) FROM A", "only the number of keys bounds"},
            {"SELECT rank() OVER (ORDER BY v) FROM A", "nothing bounds"},
            {"SELECT * FROM A QUALIFY rank() OVER (PARTITION BY s ORDER BY v) < 4",
@@ -58,16 +59,18 @@ TEST(Analytics, ExplainSaysWhatBoundsEachState) {
            {"SELECT * FROM A ORDER BY v LIMIT 2", "hold only those"},
            {"SELECT median(v) FROM A", "nothing bounds"},
            {"SELECT count(*) FROM A GROUP BY year(_time)", "progress passes each year(_time)"},
-           {"SELECT * FROM (SELECT sum(v) FROM A GROUP BY k) totals", "in totals: aggregate sum(v)"},
+           {"SELECT * FROM (SELECT sum(v) FROM A GROUP BY k) totals",
+            "in totals: aggregate sum(v)"},
        }) {
     EXPECT_THAT(absl::StrJoin(JoinRig(sql).rule().steps, "\n"), HasSubstr(said));
   }
 }
 
 TEST(Analytics, EstimatesAreClose) {
-  JoinRig rig("SELECT abs(approx_count_distinct(id) / 20000 - 1) < 0.05, "
-              "abs(approx_quantile(v, 0.99) - 990000) < 3000, "
-              "abs(approx_quantile(v, 0.5) - 500000) < 15000, approx_count_distinct(k) FROM A");
+  JoinRig rig(
+      "SELECT abs(approx_count_distinct(id) / 20000 - 1) < 0.05, "
+      "abs(approx_quantile(v, 0.99) - 990000) < 3000, "
+      "abs(approx_quantile(v, 0.5) - 500000) < 15000, approx_count_distinct(k) FROM A");
   std::mt19937 random(1);
   for (int64_t i = 0; i < 40'000; ++i) {
     rig.Push('A', {.id = i / 2, .k = i % 300, .v = static_cast<int64_t>(random() % 1'000'000)});
@@ -110,7 +113,9 @@ std::pair<std::vector<std::string>, bool> AcrossAChange(const char* sql, const c
 }
 
 TEST(Analytics, AChangeOfParameterKeepsTheStateOrGivesAGap) {
-  const auto gives = [](bool gap, const auto&... rows) { return testing::Pair(ElementsAre(rows...), gap); };
+  const auto gives = [](bool gap, const auto&... rows) {
+    return testing::Pair(ElementsAre(rows...), gap);
+  };
   constexpr const char* kLeast = "SELECT v FROM A ORDER BY v LIMIT $n";
   constexpr const char* kTop = "SELECT v FROM A QUALIFY row_number() OVER (ORDER BY v) <= $n";
   EXPECT_THAT(AcrossAChange(kLeast, "3", "2"), gives(false, "1", "2"));
@@ -122,23 +127,28 @@ TEST(Analytics, AChangeOfParameterKeepsTheStateOrGivesAGap) {
   EXPECT_THAT(AcrossAChange("SELECT quantile_disc(v, $n) FROM A", "0", "1"), gives(false, "6"));
   EXPECT_THAT(AcrossAChange("SELECT sum(v) FROM A EMIT EVERY $n", "3ns", "6ns"),
               gives(false, "3", "15", "21"));
-  EXPECT_THAT(AcrossAChange("SELECT count(*) FROM A GROUP BY SESSION($n)", "3ns", "2ns"), gives(true));
+  EXPECT_THAT(AcrossAChange("SELECT count(*) FROM A GROUP BY SESSION($n)", "3ns", "2ns"),
+              gives(true));
 }
 
 TEST(Analytics, AParameterNeverChangesWhichOperatorHasWhichState) {
   EXPECT_THAT(AcrossAChange("SELECT sum(v) OVER (ROWS UNBOUNDED PRECEDING), lead(v, $n) OVER "
-                            "(PARTITION BY k) FROM A QUALIFY v = 5", "0", "1").first,
+                            "(PARTITION BY k) FROM A QUALIFY v = 5",
+                            "0", "1")
+                  .first,
               ElementsAre("15 6"));
   constexpr const char* kClockOrNot =
       "SELECT c, count(*) FROM (SELECT CASE WHEN $n THEN t ELSE 2 END AS c FROM A) GROUP BY c";
   EXPECT_THAT(AcrossAChange(kClockOrNot, "false", "true").first, ElementsAre("2 4", "5 1", "6 1"));
-  EXPECT_THAT(AcrossAChange(kClockOrNot, "true", "false").first, ElementsAre("1 1", "2 3", "3 1", "4 1"));
+  EXPECT_THAT(AcrossAChange(kClockOrNot, "true", "false").first,
+              ElementsAre("1 1", "2 3", "3 1", "4 1"));
 }
 
 TEST(Analytics, AWiderRangeGivesNoResultThatLacksForgottenRows) {
-  EXPECT_THAT(AcrossAChange("SELECT sum(v) OVER (ORDER BY t RANGE $n PRECEDING) FROM A WHERE v IN (1, 6)",
-                            "1ns", "9ns"),
-              testing::Pair(ElementsAre("1"), true));
+  EXPECT_THAT(
+      AcrossAChange("SELECT sum(v) OVER (ORDER BY t RANGE $n PRECEDING) FROM A WHERE v IN (1, 6)",
+                    "1ns", "9ns"),
+      testing::Pair(ElementsAre("1"), true));
 }
 
 TEST(Analytics, RowsOfAUnionThatTieHaveOneOrderHoweverTheyCome) {
@@ -180,7 +190,9 @@ TEST(Analytics, MergedGroupsKeepTheOrderInWhichTheirRowsCame) {
 }
 
 TEST(Analytics, ARunningValueThatLooksLikeATotalIsWarnedOf) {
-  const auto warnings = [](const char* call) { return JoinRig(Cat("SELECT ", call, " FROM A")).rule().warnings.size(); };
+  const auto warnings = [](const char* call) {
+    return JoinRig(Cat("SELECT ", call, " FROM A")).rule().warnings.size();
+  };
   EXPECT_EQ(warnings("v / sum(v) OVER ()"), 1);
   EXPECT_EQ(warnings("last_value(v) OVER (PARTITION BY k)"), 1);
   EXPECT_EQ(warnings("sum(v) OVER (ROWS UNBOUNDED PRECEDING) + lag(v) OVER ()"), 0);
@@ -188,9 +200,11 @@ TEST(Analytics, ARunningValueThatLooksLikeATotalIsWarnedOf) {
 
 TEST(Analytics, WindowsOfAZoneTileTimeAcrossChangesOfItsClocks) {
   constexpr int64_t kHour = 3'600'000'000'000;
-  for (const char* name : {"Europe/Oslo", "Australia/Lord_Howe", "Pacific/Apia", "America/Havana"}) {
+  for (const char* name :
+       {"Europe/Oslo", "Australia/Lord_Howe", "Pacific/Apia", "America/Havana"}) {
     for (const int64_t hours : {1, 2, 24}) {
-      const Grid grid{.size = hours * kHour, .slide = hours * kHour, .zone = Must(FindTimeZone(name))};
+      const Grid grid{
+          .size = hours * kHour, .slide = hours * kHour, .zone = Must(FindTimeZone(name))};
       // All of 2011, in which Samoa left out a day.
       for (int64_t at = 359'400 * kHour; at < 368'200 * kHour; at += kHour / 2) {
         const Wide window = grid.LastBegun(at);
@@ -198,7 +212,8 @@ TEST(Analytics, WindowsOfAZoneTileTimeAcrossChangesOfItsClocks) {
       }
     }
   }
-  for (const char* name : {"", "/etc/passwd", "Europe/../UTC", "localtime", "Europe", "Mars/Base"}) {
+  for (const char* name :
+       {"", "/etc/passwd", "Europe/../UTC", "localtime", "Europe", "Mars/Base"}) {
     EXPECT_FALSE(FindTimeZone(name).ok()) << name;
   }
 }
@@ -213,24 +228,30 @@ absl::StatusOr<Traits> StoredTraits(const char* sql, Demands demands) {
 }
 
 TEST(Analytics, AStoredQueryIsSplitAndReplayedOnlyIfItsAnswerSurvives) {
-  const auto reach = [](const char* sql) { return Must(StoredTraits(sql, {true, true})).reach.time_ns; };
+  const auto reach = [](const char* sql) {
+    return Must(StoredTraits(sql, {true, true})).reach.time_ns;
+  };
   EXPECT_EQ(reach("SELECT sum(v) OVER (PARTITION BY k ORDER BY t RANGE 9 PRECEDING) FROM A"), 10);
   EXPECT_EQ(reach("SELECT DISTINCT k FROM A"), std::nullopt);
   EXPECT_EQ(reach("SELECT count(*) FROM A GROUP BY SESSION(5ns), k"), std::nullopt);
   EXPECT_EQ(reach("SELECT count(*) FROM A GROUP BY k EMIT EVERY 5ns"), std::nullopt);
-  EXPECT_EQ(reach("SELECT max(n) FROM (SELECT k AS j, count(*) AS n FROM A GROUP BY TUMBLE(5ns), k) "
-                  "GROUP BY TUMBLE(20ns), j"),
-            25);
+  EXPECT_EQ(
+      reach("SELECT max(n) FROM (SELECT k AS j, count(*) AS n FROM A GROUP BY TUMBLE(5ns), k) "
+            "GROUP BY TUMBLE(20ns), j"),
+      25);
   for (const auto& [sql, why] : std::vector<std::pair<const char*, const char*>>{
-           {"SELECT lag(v) OVER (PARTITION BY v) FROM A", "PARTITION BY must hold the partition key"},
+           {"SELECT lag(v) OVER (PARTITION BY v) FROM A",
+            "PARTITION BY must hold the partition key"},
            {"SELECT DISTINCT v FROM A", "DISTINCT must hold the partition key"},
            {"SELECT * FROM A LIMIT 3", "LIMIT needs all the rows"},
            {"SELECT * FROM A ORDER BY v", "ORDER BY needs all the rows"},
-           {"SELECT count(*) FROM (SELECT * REPLACE (k % 2 AS k) FROM A) GROUP BY k", "has no column"},
+           {"SELECT count(*) FROM (SELECT * REPLACE (k % 2 AS k) FROM A) GROUP BY k",
+            "has no column"},
            {"SELECT lag(v) OVER (PARTITION BY k) FROM (SELECT * FROM A UNION ALL SELECT * FROM B)",
             "a replay would not repeat"},
        }) {
-    EXPECT_TRUE(FailsWith(StoredTraits(sql, {true, true}), absl::StatusCode::kInvalidArgument, why)) << sql;
+    EXPECT_TRUE(FailsWith(StoredTraits(sql, {true, true}), absl::StatusCode::kInvalidArgument, why))
+        << sql;
   }
 }
 

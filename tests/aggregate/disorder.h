@@ -35,8 +35,8 @@ struct Disorder {
     return low + static_cast<int64_t>(random() % static_cast<uint64_t>(high - low + 1));
   }
 
-  // Delivers the events from `first` on, with progress and changes of parameters at random, and then
-  // the last progress.
+  // Delivers the events from `first` on, with progress and changes of parameters at random, and
+  // then the last progress.
   void Feed(JoinRig& rig, size_t first = 0) {
     for (size_t i = first; i < samples.size(); ++i) {
       Event event = EventOf(samples[i]);

@@ -20,7 +20,10 @@ SCHEMA = """table T { id: long; t: long; s: long; k: long = null; v: long = null
 
 # These give the same whatever the order of their rows.
 AGGREGATES = [
-    *(f"{name}(v)" for name in ("sum", "avg", "min", "max", "count", "median", "stddev", "var_pop")),
+    *(
+        f"{name}(v)"
+        for name in ("sum", "avg", "min", "max", "count", "median", "stddev", "var_pop")
+    ),
     *(f"{name}(x)" for name in ("sum", "min", "stddev_pop", "var_samp")),
     "count(*)",
     "count(DISTINCT v)",
@@ -49,8 +52,20 @@ IN_GROUPS = [
     "string_agg(DISTINCT w ORDER BY w)",
 ]
 RANKS = ["rank()", "dense_rank()", "percent_rank()", "cume_dist()"]
-POSITIONS = ["row_number()", "ntile(3)", "lag(v)", "lead(w, 2)", "lag(x, 3, -1)", "lag(v IGNORE NULLS)"]
-ENDS = ["first_value(v)", "last_value(w)", "last_value(v IGNORE NULLS)", "first_value(x IGNORE NULLS)"]
+POSITIONS = [
+    "row_number()",
+    "ntile(3)",
+    "lag(v)",
+    "lead(w, 2)",
+    "lag(x, 3, -1)",
+    "lag(v IGNORE NULLS)",
+]
+ENDS = [
+    "first_value(v)",
+    "last_value(w)",
+    "last_value(v IGNORE NULLS)",
+    "first_value(x IGNORE NULLS)",
+]
 EDGES = ["UNBOUNDED PRECEDING", "4 PRECEDING", "1 PRECEDING", "CURRENT ROW", "1 FOLLOWING",
          "3 FOLLOWING", "UNBOUNDED FOLLOWING"]  # fmt: skip
 
@@ -113,10 +128,14 @@ def make_nested(dice):
     ties = ", id" if rank == "row_number()" else ""
     sql = dice.choice(
         [
-            f"SELECT id, {rank} OVER (PARTITION BY s ORDER BY v DESC{ties}) AS r FROM a QUALIFY r <= {n}",
-            f"SELECT id FROM a QUALIFY {rank} OVER (PARTITION BY k ORDER BY w{ties}) = {n} AND v > 0",
-            f"SELECT s, k, sum(v) AS n FROM a GROUP BY s, k QUALIFY rank() OVER (PARTITION BY s ORDER BY n) < {n}",
-            "SELECT s, sum(v) - lag(sum(v)) OVER (ORDER BY s), sum(count(*)) OVER (ORDER BY s) FROM a GROUP BY s",
+            f"SELECT id, {rank} OVER (PARTITION BY s ORDER BY v DESC{ties}) AS r FROM a "
+            f"QUALIFY r <= {n}",
+            f"SELECT id FROM a QUALIFY {rank} OVER (PARTITION BY k ORDER BY w{ties}) = {n} "
+            "AND v > 0",
+            "SELECT s, k, sum(v) AS n FROM a GROUP BY s, k "
+            f"QUALIFY rank() OVER (PARTITION BY s ORDER BY n) < {n}",
+            "SELECT s, sum(v) - lag(sum(v)) OVER (ORDER BY s), sum(count(*)) OVER (ORDER BY s) "
+            "FROM a GROUP BY s",
             f"SELECT id, x FROM a ORDER BY x DESC NULLS FIRST, 1 LIMIT {3 * n} OFFSET {n}",
             f"SELECT w FROM a UNION ALL SELECT w || 'x' FROM a ORDER BY w LIMIT {20 * n}",
             f"SELECT DISTINCT s, v % {n}, w FROM a",

@@ -17,7 +17,8 @@ class Messages : public testing::Test, public Rig {
 };
 
 TEST_F(Messages, WhatSqlHasIsNotTakenForAMisspelling) {
-  for (const char* missing : {"NTH_VALUE(n)", "mode(n)", "fmod(n, 2)", "n::INT2", "n::TIMESTAMP_MS"}) {
+  for (const char* missing :
+       {"NTH_VALUE(n)", "mode(n)", "fmod(n, 2)", "n::INT2", "n::TIMESTAMP_MS"}) {
     EXPECT_THAT(Value(missing), AllOf(HasSubstr("support"), Not(HasSubstr("did you mean"))));
   }
   EXPECT_THAT(Value("date_trunc('doy', _time)"),

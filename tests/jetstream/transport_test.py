@@ -286,7 +286,8 @@ class DurableTest(StoredTest):
             "SELECT t, count(*) OVER (ORDER BY t RANGE 50 PRECEDING) AS n FROM a",
             "SELECT k, count(*) AS n FROM a GROUP BY k EMIT EVERY 20ns",
             "SELECT k, min(t) AS t, count(*) AS n FROM a WHERE t % 7 > 1 GROUP BY SESSION(20ns), k",
-            "SELECT t, k FROM a QUALIFY rank() OVER (PARTITION BY time_bucket(9ns, _time) ORDER BY k) < 2",
+            "SELECT t, k FROM a "
+            "QUALIFY rank() OVER (PARTITION BY time_bucket(9ns, _time) ORDER BY k) < 2",
             "SELECT t FROM a UNION ALL SELECT t FROM b",
             f"SELECT a.t, b.t FROM a LEFT JOIN b ON {near}",
             "SELECT a.t, b.t FROM a ASOF JOIN b ON a.k = b.k AND a.t >= b.t",

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/status.h"
-#include "query/script.h"
 #include "query/partitioning.h"
+#include "query/script.h"
 #include "tests/join/rig.h"
 #include "tests/support/status_matchers.h"
 
@@ -24,7 +24,7 @@ absl::StatusOr<Traits> TraitsOf(const std::string& sql) {
   DQUOB_ASSIGN_OR_RETURN(const Script script, Script::Parse(sql, "query"));
   DQUOB_ASSIGN_OR_RETURN(const std::vector<CompiledRule> rules, Compile(script, options));
   return Analyse(script, options, rules, {{"A", "k"}, {"B", "k"}},
-                            {.splits_keys = true, .resumes = true});
+                 {.splits_keys = true, .resumes = true});
 }
 
 TEST(JoinReplay, StartsWithinABoundOnlyIfThePlanHasOne) {

@@ -105,7 +105,7 @@ bool IsUnsupported(std::string_view name) {
   const auto is_of = [&](std::string_view family) { return name.starts_with(family); };
   const std::vector<absl::string_view> others =
       absl::StrSplit(ToAbsl(kUnsupported), ' ', absl::SkipEmpty());
-  return          std::ranges::count(others, ToAbsl(name)) != 0 ||
+  return std::ranges::count(others, ToAbsl(name)) != 0 ||
          std::ranges::any_of(kUnsupportedFamilies, is_of) || name.ends_with("_privilege");
 }
 
