@@ -63,6 +63,8 @@ class Entitler {
     if (!deployment.sender.empty()) {
       const Nanos arrival = is_stormy_ ? kNotYet : std::max(rule.asked, servers_up_) + settle_;
       in_place = std::min(rule.confirmed, arrival);
+      // A server that restarts has dropped the rules that were sent to it.
+      rule_was_dropped_ |= WasRestarted(deployment.server);
       rule_may_be_lost_ |= WasRestarted(deployment.server);
       // Deploying it again on the server's next life begins in the middle of a run.
       may_have_holes_ |= WasRestarted(deployment.server) && !deployment.changes.empty();
