@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "query/state/until.h"
 #include "quoblet/catalog/held_run.h"
+#include "quoblet/catalog/merged_feed.h"
 #include "quoblet/rules/state_folder.h"
 
 namespace dquob {
@@ -48,6 +49,15 @@ Gap LostRows(const std::string& rule, const std::string& channel) {
           .detail = Cat("'", rule, "' has started again without the rows of '", channel,
                         "' that it held"),
           .until = kForEver};
+}
+
+// The runs that `feed` carries, which are several if it merges them.
+std::set<uint64_t> RunsOf(const Feed& feed) {
+  const auto* const merged = dynamic_cast<const MergedFeed*>(&feed);
+  if (merged == nullptr) return {feed.spec()->run};
+  std::set<uint64_t> runs;
+  for (const std::shared_ptr<Feed>& member : merged->members()) runs.insert(member->spec()->run);
+  return runs;
 }
 
 }  // namespace
@@ -211,13 +221,19 @@ void RuleBook::Commit(Deployment deployment, Instant deadline, const Answer& don
 }
 
 bool RuleBook::RunsAlready(const PlannedRule& planned, const Feeds& feeds) const {
-  if (planned.replaced == nullptr || planned.replaced->outputs().front()->Finishing()) return false;
-  if (ReadsHeldRunOnItsWay(*planned.replaced->outputs().front())) return true;
+  if (planned.replaced == nullptr) return false;
+  const Feed& output = *planned.replaced->outputs().front();
+  // A rule that has finished would only give a new, empty run of the same inputs, and so restart
+  // the rules that read it. One that has failed is tried again.
+  const bool has_finished = output.Finishing();
+  if (has_finished && !output.channel()->end_status().value_or(absl::OkStatus()).ok()) return false;
+  if (!has_finished && ReadsHeldRunOnItsWay(output)) return true;
   const auto is_same = [&](const CompiledInput& input, const Reader& reader) {
     const Feed& offered = *feeds.at(input.channel);
     const bool is_held = dynamic_cast<const HeldRun*>(reader.feed.get()) != nullptr;
-    return is_held ? offered.spec()->run == reader.feed->spec()->run
-                   : offered.channel() == reader.feed->channel();
+    if (is_held) return offered.spec()->run == reader.feed->spec()->run;
+    if (has_finished) return std::ranges::includes(RunsOf(*reader.feed), RunsOf(offered));
+    return offered.channel() == reader.feed->channel();
   };
   return std::ranges::equal(planned.rule.inputs, planned.replaced->readers(), is_same);
 }

@@ -54,6 +54,8 @@ foreach shard : [0, 1]
     timeout: 600,
   )
 endforeach
+# A view that has finished is deployed again, while a join still holds its rows.
+test('node_simulator_same_text_again', node_simulator, args: ['--seed', '2787'])
 # A hub restarts in the middle of a window, and a reader comes afterwards.
 test('node_simulator_restarted_hub', node_simulator, args: ['--seed', '4181'])
 test(
