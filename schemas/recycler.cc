@@ -15,9 +15,13 @@ void* Allocate(size_t bytes) {
                                   : ::operator new(bytes);
 }
 
+// Not written with `?:`, since Clang then calls both.
 void Deallocate(void* block, size_t bytes) {
-  bytes == kCacheLineBytes ? ::operator delete (block, std::align_val_t{kCacheLineBytes})
-                           : ::operator delete(block);
+  if (bytes == kCacheLineBytes) {
+    ::operator delete (block, std::align_val_t{kCacheLineBytes});
+  } else {
+    ::operator delete(block);
+  }
 }
 
 }  // namespace
