@@ -47,7 +47,10 @@ class Distinct final : public Aggregator {
   size_t state_bytes() const override { return sizeof(Seen) + inner_->state_bytes(); }
   Growth growth() const override { return Growth::kWithRows; }
 
-  void Init(void* state) const override { inner_->Init(new (state) Seen() + 1); }
+  void Init(void* state) const override {
+    Seen* const seen = new (state) Seen();
+    inner_->Init(seen + 1);
+  }
 
   void Update(void* state, const Contribution& row) override {
     Seen* seen = static_cast<Seen*>(state);
