@@ -209,6 +209,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   bool has_gaps_ ABSL_GUARDED_BY(mutex_) = false;
   std::function<void()> on_full_ ABSL_GUARDED_BY(mutex_);
   std::vector<Gap> lasting_gaps_ ABSL_GUARDED_BY(mutex_);
+  // The latest Gap for events that a queue dropped, and how many events came before it.
+  std::optional<std::pair<Gap::Reason, uint64_t>> last_drop_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> on_lasting_gap_ ABSL_GUARDED_BY(mutex_);
   bool tells_missed_starts_ ABSL_GUARDED_BY(mutex_) = true;
   size_t blocked_publishers_ ABSL_GUARDED_BY(mutex_) = 0;

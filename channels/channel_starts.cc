@@ -35,6 +35,13 @@ void Channel::GiveWhatIsOwed(Tap& tap) {
     if (owed.unseen) tap.sink_->PutMark(LateJoin(*owed.unseen));
     if (owed.missed && tells_missed_starts_) tap.sink_->PassMark(*owed.missed);
     for (const Gap& gap : lasting_gaps_) tap.sink_->PassMark(gap);
+    // Only the next event shows how far dropped ones reach, and so which windows they leave
+    // partial.
+    if (last_drop_ && last_drop_->second == in_.events && tap.mode_.wants_progress && !end_ &&
+        !owed.missed && owed.kept.empty()) {
+      tap.sink_->PassMark(
+          Gap{.reason = last_drop_->first, .detail = "just before this reader came"});
+    }
   }
   if (tap.start_.takes_retained) GiveRetained(tap, owed);
   for (const StartLog::Entry* entry : owed.kept) Give(tap, entry->item, entry->arrival);
@@ -75,6 +82,9 @@ void Channel::NoteGap(const Gap& gap) {
   log_.Note(gap);
   if (gap.reason == kLateJoin) return;
   has_gaps_ = true;
+  if (gap.reason == Gap::Reason::kSlowSubscriber || gap.reason == Gap::Reason::kSuperseded) {
+    last_drop_ = {gap.reason, in_.events};
+  }
   if (!gap.until) return;
   if (on_lasting_gap_) std::exchange(on_lasting_gap_, nullptr)();
   ExpireLastingGaps();
@@ -121,6 +131,7 @@ void Channel::ForgetPast() {
     MutexLock lock(mutex_);
     log_.Clear();
     lasting_gaps_.clear();
+    last_drop_.reset();
   }
   RoomFreed();
 }

@@ -82,8 +82,10 @@ void Queue::SetShortcut(Shortcut* shortcut) {
     if (spare_.capacity() == 0 && newest_.entries.size() >= kMaxBlockEntries) {
       spare_ = SpareBlocks::Shared().Take();
     }
-    full_.push_back(std::exchange(newest_, {std::exchange(spare_, {})}));
-    newest_.entries.reserve(full_.back().entries.size());
+    // The room is made first, so that a failure to allocate it loses no entry.
+    Block& last = full_.emplace_back();
+    last = std::exchange(newest_, {std::exchange(spare_, {})});
+    newest_.entries.reserve(last.entries.size());
   }
 }
 

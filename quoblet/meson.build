@@ -76,6 +76,8 @@ bundles += {
     'server/announcements.cc',
     'server/hosted_channel.cc',
     'server/hosted_channel_order.cc',
+    'server/hosted_channel_team.cc',
+    'server/producer_team.cc',
     'server/key_quota.cc',
     'server/peer_interest.cc',
     'server/server.cc',

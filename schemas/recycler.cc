@@ -49,8 +49,9 @@ void* Recycler::Take(size_t bytes) {
 Recycler::Header* Recycler::TakeReturned(size_t bytes) {
   constexpr int kMostLooks = 4;
   if (unsorted_ == nullptr && returned_.load(std::memory_order_relaxed) != nullptr) {
-    returned_bytes_.store(0, std::memory_order_relaxed);
     unsorted_ = returned_.exchange(nullptr, std::memory_order_acquire);
+    // In the other order, the count could stay at its limit over an empty list.
+    returned_bytes_.store(0, std::memory_order_relaxed);
   }
   for (int looks = 0; looks < kMostLooks && unsorted_ != nullptr; ++looks) {
     Header* const block = std::exchange(unsorted_, unsorted_->next);

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "channels/seam.h"
+
 namespace dquob {
 namespace {
+
+// Leaving out a further one only calls off a move.
+constexpr size_t kMostSeams = 1024;
 
 bool IsProgress(const DeferredBacklog::Entry& entry) {
   return !entry.change && entry.item.progress() != nullptr;
@@ -42,6 +47,10 @@ void DeferredBacklog::Add(Entry entry, size_t blockers) {
     level_.bytes += sizeof(Entry) + bytes;
     account_.Set(level_.bytes, shared_bytes_);
   } else {
+    if (AsSeam(entry.item)) {
+      if (seams_ == kMostSeams) return;
+      ++seams_;
+    }
     AppendTo(entries_, std::move(entry));
   }
 }
@@ -76,9 +85,10 @@ DeferredBacklog::Entry DeferredBacklog::PopFront() {
 }
 
 std::optional<DeferredBacklog::Entry> DeferredBacklog::Take() {
-  if (overtaken_.empty()) return entries_.empty() ? std::nullopt : std::optional(PopFront());
-  Entry entry = std::move(overtaken_.front());
-  overtaken_.pop_front();
+  if (empty()) return std::nullopt;
+  Entry entry = overtaken_.empty() ? PopFront() : std::move(overtaken_.front());
+  if (!overtaken_.empty()) overtaken_.pop_front();
+  if (AsSeam(entry.item)) --seams_;
   return entry;
 }
 

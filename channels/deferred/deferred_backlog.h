@@ -56,6 +56,7 @@ class DeferredBacklog {
   std::shared_ptr<QueueMemory> memory_;  // Until the first event, since most backlogs have none.
   QueueMemory::Account account_;
   size_t shared_bytes_ = 0;
+  size_t seams_ = 0;
   // What came before the last event to be dropped, with Gaps in the place of its events.
   std::deque<Entry> overtaken_;
   std::deque<Entry> entries_;

@@ -34,6 +34,7 @@ class Pump : public std::enable_shared_from_this<Pump> {
 
   // Verifies the events to come as `schema`, which extends the one before.
   void Widen(Schema schema) { decoder_.Widen(std::move(schema)); }
+  void RefuseAnnexes() { decoder_.RefuseAnnexes(); }
   // As Inbound::IdleAt, for the events that it has passed on.
   Instant IdleAt() const { return stalled_ || held_ ? Instant::min() : from_->IdleAt(); }
 

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "channels/stamping.h"
 #include "channels/wire/marks.h"
+#include "schemas/annex_mark.h"
 #include "schemas/limit_table.h"
 #include "schemas/model.h"
 
@@ -130,6 +131,9 @@ Decoder::Found Decoder::CheckPayload(size_t bytes_sent) {
   }
   if (const absl::Status verdict = schema_.Verify(payload_); !verdict.ok()) {
     return Refuse(1, std::string(verdict.message()));
+  }
+  if (refuses_annexes_ && HasAnnexMark(payload_.data())) {
+    return Refuse(1, std::string(AnnexRefused().message()));
   }
   --items_left_;
   return Found::kEvent;

@@ -28,6 +28,8 @@ class Decoder {
 
   // Verifies later events as `schema`.
   void Widen(Schema schema);
+  // For a stream from a producer: a record with an annex counts as malformed.
+  void RefuseAnnexes() { refuses_annexes_ = true; }
   // After kEvent: verifies that event again, as the schema may have been widened since.
   Found VerifyAgain();
 
@@ -53,6 +55,7 @@ class Decoder {
   Schema schema_;
   size_t alignment_;
   const Limits limits_;
+  bool refuses_annexes_ = false;
 
   ReceivedFrame current_;
   Bytes rest_;

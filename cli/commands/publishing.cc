@@ -16,18 +16,21 @@
 namespace dquob::cli {
 
 OptionGroup PublishingGroup() {
-  return {"Publishing",
-          {ListenOption(),
-           {"--wait", "N",
-            "Start once N subscribers are in place, here or behind relays, and let them block "
-            "(default 1)"},
-           {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
-           {"--no-blocking", "",
-            "Never wait for a slow subscriber or hub: drop events instead, with a gap"},
-           {"--no-rules", "", "Refuse the rules that peers deploy, and their commands to rules"},
-           InsecureOption(),
-           {"--to", "EP", "Push into this running node, or store on nats:// servers"},
-           TimeoutOption()}};
+  return {
+      "Publishing",
+      {ListenOption(),
+       {"--wait", "N",
+        "Start once N subscribers are in place, here or behind relays, and let them block "
+        "(default 1)"},
+       {"--allow-blocking", "", "Let subscribers block even with --wait 0"},
+       {"--no-blocking", "",
+        "Never wait for a slow subscriber or hub: drop events instead, with a gap"},
+       {"--no-rules", "", "Refuse the rules that peers deploy, and their commands to rules"},
+       InsecureOption(),
+       {"--to", "EP", "Push into this running node, or store on nats:// servers"},
+       {"--producers", "N",
+        "With --to: this run has N producers. Progress waits for all, and it ends when all have"},
+       TimeoutOption()}};
 }
 
 absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
@@ -45,6 +48,8 @@ absl::StatusOr<Publishing> ReadPublishing(const Arguments& arguments) {
   channel.allow_blocking = !arguments.Has("--no-blocking") &&
                            (pushes || publishing.wait > 0 || arguments.Has("--allow-blocking"));
   channel.to = arguments.One("--to").value_or("");
+  if (arguments.Has("--producers") && !pushes) return Invalid("--producers: it needs --to");
+  DQUOB_RETURN_IF_ERROR(Read(arguments, "--producers", ParseFew, channel.producers));
   DQUOB_ASSIGN_OR_RETURN(channel.store, ReadStoreOptions(arguments));
   DQUOB_RETURN_IF_ERROR(Read(arguments, "--timeout", ParseTimeout, channel.timeout));
   DQUOB_ASSIGN_OR_RETURN(publishing.node, ReadNodeOptions(arguments));

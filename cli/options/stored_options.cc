@@ -16,12 +16,6 @@
 namespace dquob::cli {
 namespace {
 
-absl::StatusOr<uint32_t> ParseFew(std::string_view text) {
-  uint32_t count = 0;
-  if (absl::SimpleAtoi(ToAbsl(text), &count) && count > 0) return count;
-  return Invalid("expected a number from 1, not '", text, "'");
-}
-
 absl::StatusOr<Partition> ParsePartition(std::string_view text) {
   const size_t slash = text.find('/');
   Partition share;

@@ -69,6 +69,12 @@ absl::StatusOr<uint64_t> ParseCount(std::string_view text) {
   return Invalid("expected a whole number, 0 or more, not '", text, "'");
 }
 
+absl::StatusOr<uint32_t> ParseFew(std::string_view text) {
+  uint32_t count = 0;
+  if (absl::SimpleAtoi(ToAbsl(text), &count) && count > 0) return count;
+  return Invalid("expected a number from 1, not '", text, "'");
+}
+
 absl::StatusOr<double> ParsePositive(std::string_view text) {
   double number = 0;
   if (absl::SimpleAtod(ToAbsl(text), &number) && std::isfinite(number) && number > 0) return number;

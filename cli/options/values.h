@@ -25,6 +25,8 @@ absl::StatusOr<absl::Duration> ParseTimeout(std::string_view text);
 absl::StatusOr<size_t> ParseSize(std::string_view text);
 // From 0 to 2^63 - 1.
 absl::StatusOr<uint64_t> ParseCount(std::string_view text);
+// A whole number from 1.
+absl::StatusOr<uint32_t> ParseFew(std::string_view text);
 // A finite number above 0.
 absl::StatusOr<double> ParsePositive(std::string_view text);
 

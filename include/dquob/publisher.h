@@ -51,6 +51,9 @@ struct ChannelOptions {
   absl::Duration timeout = absl::Seconds(10);
   // For a `to` that is a nats:// endpoint.
   StoreOptions store;
+  // For a `to` that is a hub: how many producers this run of the channel has. Its progress waits
+  // for all of them, and it ends when all have. With 0, producers come and go, and it never ends.
+  uint32_t producers = 0;
 };
 
 struct PublishOptions {

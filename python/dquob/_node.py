@@ -163,6 +163,7 @@ class Node:
         producer: str | None = None,
         inline_limit: Seconds | None = None,
         to: str | None = None,
+        producers: int | None = None,
         store: StoreOptions | None = None,
         timeout: Seconds | None = 10,
     ) -> Publisher:
@@ -183,6 +184,7 @@ class Node:
             "producer": producer,
             "inline_limit": inline_limit,
             "to": to,
+            "producers": producers,
             "store": _jetstream.store_options(store),
             "timeout": timeout,
         }

@@ -226,6 +226,7 @@ ChannelOptions ToChannelOptions(const py::dict& values) {
   given.Read("retain_key", options.retain_key);
   given.Read("producer", options.producer);
   given.Read("to", options.to);
+  given.Read("producers", options.producers);
   options.store = ToStoreOptions(Given(given["store"]));
   options.timeout = ToDuration(given["timeout"]);
   return options;

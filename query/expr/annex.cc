@@ -6,15 +6,14 @@
 
 #include "base/status.h"
 #include "schemas/access.h"
+#include "schemas/annex_mark.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::expr {
 namespace {
 
-// After the offset of the root table and the file identifier come the mark and the annex's length.
-constexpr size_t kMarkAt = 8;
-constexpr uint64_t kMark = 0xA7'78'65'6E'6E'61'F3'D9;
-constexpr size_t kLengthAt = kMarkAt + sizeof(kMark);
+// The annex's length follows its mark.
+constexpr size_t kLengthAt = kAnnexMarkAt + sizeof(kAnnexMark);
 constexpr size_t kEntriesAt = kLengthAt + sizeof(uint32_t);
 
 template <typename T>
@@ -78,7 +77,7 @@ class Carrying final : public Projection {
 Annex::Annex(const uint8_t* record) {
   if (record == nullptr) return;
   const size_t root = Load<uint32_t>(record);
-  if (root < kEntriesAt || Load<uint64_t>(record + kMarkAt) != kMark) return;
+  if (root < kEntriesAt || !HasAnnexMark(record)) return;
   const size_t length = Load<uint32_t>(record + kLengthAt);
   if (length > root - kEntriesAt) return;
   rest_ = {reinterpret_cast<const char*>(record) + kEntriesAt, length};
@@ -114,10 +113,10 @@ Record AnnexBuilder::Attach(const Record& record) {
   // Offsets are relative, so the record is valid wherever it keeps its alignment.
   const size_t alignment = std::max<size_t>(AlignmentOf(record.schema()), 16);
   const size_t shift = (kEntriesAt + entries_.size() + alignment - 1) / alignment * alignment;
-  whole_ = plain.substr(0, kMarkAt);
+  whole_ = plain.substr(0, kAnnexMarkAt);
   whole_.resize(kEntriesAt);
   StoreAt(whole_.data(), static_cast<uint32_t>(shift + Load<uint32_t>(bytes.data())));
-  StoreAt(&whole_[kMarkAt], kMark);
+  StoreAt(&whole_[kAnnexMarkAt], kAnnexMark);
   StoreAt(&whole_[kLengthAt], static_cast<uint32_t>(entries_.size()));
   whole_ += entries_;
   whole_.resize(shift);

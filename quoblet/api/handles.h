@@ -27,6 +27,7 @@ absl::StatusOr<Publisher> AdvertiseWithNoTime(Node& node, std::string_view chann
 struct PublisherParts {
   NodeRoot& root;
   Channel& channel;
+  bool is_pushed;  // To a hub.
 };
 PublisherParts PartsOf(const Publisher& publisher);
 

@@ -13,8 +13,10 @@
 #include "quoblet/client/push.h"
 #include "quoblet/dataflow/deferred_taps_job.h"
 #include "quoblet/rules/rule_book.h"
+#include "quoblet/server/producer_team.h"
 #include "quoblet/stores/stored.h"
 #include "quoblet/subscriptions/census.h"
+#include "schemas/annex_mark.h"
 #include "schemas/compatible.h"
 #include "schemas/limit_table.h"
 #include "schemas/model.h"
@@ -41,6 +43,10 @@ class Publisher::Impl {
         event.bytes().size() > limits.event_bytes) {
       channel->CountRefused();
       return EventTooLarge(limits, event.bytes().size());
+    }
+    if (HasAnnexMark(event.bytes().data())) [[unlikely]] {
+      channel->CountRefused();
+      return AnnexRefused();
     }
     if (check_size) DQUOB_RETURN_IF_ERROR(check_size(event.bytes().size()));
     Stamps stamps{options.time_ns.value_or(0), options.step};
@@ -147,7 +153,7 @@ void PushToHub(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& opti
   const absl::StatusOr<std::shared_ptr<Upstream>> host = root.upstreams.Connect(options.to);
   if (!host.ok()) return finish(host.status());
   Push::Start(*host, root.waits, root.deliveries, impl.feed,
-              {root.settings.options.queue_bytes, options.timeout}, finish);
+              {root.settings.options.queue_bytes, options.timeout, options.producers}, finish);
 }
 
 void AddToNode(NodeRoot& root, Publisher::Impl& impl, const ChannelOptions& options,
@@ -190,6 +196,10 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
   if (!is_stored && options.store != StoreOptions()) {
     return Invalid("replicas, limits on storage and partitions need a nats:// endpoint to go to");
   }
+  if (options.producers > 0 && (options.to.empty() || is_stored)) {
+    return Invalid("a number of producers needs a hub to go to");
+  }
+  DQUOB_RETURN_IF_ERROR(CheckProducerCount(options.producers));
   const std::string& node = root->settings.options.name;
   FeedSpec spec{
       .type = {.name = std::string(channel), .schema = schema, .no_time = std::string(no_time)},
@@ -207,7 +217,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
                           .from_clock = impl->time == nullptr && !options.own_clock,
                           .lateness_ns = absl::ToInt64Nanoseconds(options.lateness),
                           .step_lateness = options.step_lateness};
-  if (!options.to.empty() && !is_stored) spec.pushed_epoch = stamping.producer.epoch();
+  spec.is_pushed = !options.to.empty() && !is_stored;
   DQUOB_ASSIGN_OR_RETURN(impl->channel, NewChannel(spec, root->env->clock(), stamping));
   if (!root->settings.optimisations.introspect) impl->channel->StopTiming();
   if (options.inline_limit != absl::InfiniteDuration() && !root->settings.runs_inline()) {
@@ -241,7 +251,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
 
 PublisherParts PartsOf(const Publisher& publisher) {
   const Publisher::Impl& impl = Publisher::Impl::Of(publisher);
-  return {*impl.root, *impl.channel};
+  return {*impl.root, *impl.channel, impl.feed->spec()->is_pushed};
 }
 
 const std::shared_ptr<BlockSource>& BlocksOf(const Publisher& publisher) {

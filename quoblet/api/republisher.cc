@@ -7,6 +7,7 @@
 #include "quoblet/api/handles.h"
 #include "quoblet/api/node_root.h"
 #include "quoblet/monitor/stats.h"
+#include "schemas/annex_mark.h"
 #include "schemas/limit_table.h"
 
 namespace dquob {
@@ -28,11 +29,15 @@ absl::StatusOr<Republisher> Republisher::Open(Node& node, std::string_view chann
   options.step = topic.step_field;
   options.own_clock = true;
   DQUOB_ASSIGN_OR_RETURN(Publisher publisher, node.Advertise(channel, topic.schema, options));
-  return Republisher(std::move(publisher));
+  // Readers of a hub take events with one epoch and sequence number for copies of one event.
+  const PublisherParts parts = PartsOf(publisher);
+  return Republisher(std::move(publisher), parts.is_pushed ? parts.root.env->RandomId() : 0);
 }
 
-Republisher::Republisher(Publisher publisher)
-    : publisher_(std::move(publisher)), room_(std::make_shared<Room>()) {}
+Republisher::Republisher(Publisher publisher, uint64_t epoch_shift)
+    : publisher_(std::move(publisher)),
+      epoch_shift_(epoch_shift),
+      room_(std::make_shared<Room>()) {}
 
 absl::Status Republisher::CheckOpen() const {
   const std::optional<absl::Status> end = PartsOf(publisher_).channel.end_status();
@@ -62,7 +67,7 @@ bool Republisher::AwaitRoom(absl::Duration timeout) {
 }
 
 absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
-  const auto [root, channel] = PartsOf(publisher_);
+  const auto [root, channel, is_pushed] = PartsOf(publisher_);
   const Event* event = item.event();
   if (event != nullptr && is_full_) {
     root.scheduler.RunIfWorkerless();  // It may be what makes room.
@@ -72,6 +77,10 @@ absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
   DQUOB_RETURN_IF_ERROR(CheckOpen());
   if (event == nullptr) {
     is_full_ |= !channel.Forward(item);
+  } else if (HasAnnexMark(event->record.bytes().data())) {
+    channel.CountRefused();
+    is_full_ |=
+        !channel.Forward(Gap{Gap::Reason::kMalformed, 1, std::string(AnnexRefused().message())});
   } else {
     const size_t bytes = event->record.bytes().size();
     if (bytes > root.settings.options.limits.event_bytes) {
@@ -80,6 +89,9 @@ absl::Status Republisher::Publish(const Item& item, absl::Duration timeout) {
     }
     Offer offer(event->record);
     offer.envelope = event->envelope;
+    const Producer& recorded = event->envelope.producer;
+    if (is_pushed)
+      offer.envelope.producer = Producer(recorded.name(), recorded.epoch() + epoch_shift_);
     is_full_ = !channel.Forward(offer);
   }
   root.scheduler.RunIfWorkerless();

@@ -1,6 +1,7 @@
 #ifndef DQUOB_QUOBLET_API_REPUBLISHER_H_
 #define DQUOB_QUOBLET_API_REPUBLISHER_H_
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -12,8 +13,9 @@
 
 namespace dquob {
 
-// The producing end of a channel whose items were stamped long ago. Envelopes pass unchanged, and
-// only Progress items advance it. One thread uses it at a time.
+// The producing end of a channel whose items were stamped long ago. Only Progress items advance it.
+// Envelopes pass unchanged, except that those which go to a hub get new epochs. One thread uses it
+// at a time.
 class Republisher {
  public:
   // The channel has the topic's type and declared clocks.
@@ -33,10 +35,11 @@ class Republisher {
  private:
   struct Room;
 
-  explicit Republisher(Publisher publisher);
+  Republisher(Publisher publisher, uint64_t epoch_shift);
   bool AwaitRoom(absl::Duration timeout);
 
   Publisher publisher_;
+  uint64_t epoch_shift_;
   std::shared_ptr<Room> room_;
   bool is_full_ = false;
 };

@@ -146,6 +146,7 @@ absl::StatusOr<Advertisement> ReadAdvertisement(const char* const* list) {
                                         {"retain_key", Into(channel.retain_key)},
                                         {"producer", Into(channel.producer)},
                                         {"to", Into(channel.to)},
+                                        {"producers", Into(channel.producers)},
                                         {"timeout", Into(channel.timeout)}}));
   return out;
 }

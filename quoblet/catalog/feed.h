@@ -46,8 +46,7 @@ struct FeedSpec {
   // In a catalog: it is on offer only to the readers that were waiting by then.
   Instant closed_at = kNever;
   bool is_hosted = false;  // Its origin is a hub.
-  // The epoch of its producer, if that also pushes the events to a hub.
-  std::optional<uint64_t> pushed_epoch;
+  bool is_pushed = false;  // Its producer also pushes the events to a hub.
 };
 
 // For a queue that is filled from the channel: it blocks if the producer allows that, or else
@@ -92,6 +91,9 @@ class Feed : public std::enable_shared_from_this<Feed> {
   virtual std::shared_ptr<Feed> ForReader(bool /*is_rule*/) { return shared_from_this(); }
   // Whether it is one channel with other nodes' channels of its name. If not, it hides them.
   virtual bool SharesItsName() const { return false; }
+
+  // A feed for each run that it carries: itself, unless it merges several.
+  virtual std::vector<std::shared_ptr<Feed>> members() { return {shared_from_this()}; }
 
   // Progress costs wakes and frames, so it flows only once some reader has asked for it.
   virtual void WantProgress() {}

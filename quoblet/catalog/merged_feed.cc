@@ -34,16 +34,10 @@ class SharedPredicate final : public Predicate {
 Confluence::Gate GateAgainstRepeats(const FeedSpec& run,
                                     const std::shared_ptr<RepeatFilter>& repeats) {
   using Route = RepeatFilter::Route;
-  if (run.is_hosted) {
-    return [repeats](const Envelope& event) {
-      return repeats->Admits(Route::kThroughHub, event.producer.epoch(), event.sequence);
-    };
-  }
-  if (!run.pushed_epoch) return nullptr;
-  // Replayed events keep their recorded epochs, so two different streams may have the same ones.
-  return [repeats, epoch = *run.pushed_epoch](const Envelope& event) {
-    return event.producer.epoch() != epoch ||
-           repeats->Admits(Route::kDirect, epoch, event.sequence);
+  if (!run.is_hosted && !run.is_pushed) return nullptr;
+  return [repeats,
+          route = run.is_hosted ? Route::kThroughHub : Route::kDirect](const Envelope& event) {
+    return repeats->Admits(route, event.producer.epoch(), event.sequence);
   };
 }
 
@@ -122,7 +116,7 @@ bool MergedFeed::Has(const Offering& run) const {
   });
 }
 
-std::vector<std::shared_ptr<Feed>> MergedFeed::members() const {
+std::vector<std::shared_ptr<Feed>> MergedFeed::members() {
   std::vector<std::shared_ptr<Feed>> feeds;
   feeds.reserve(members_.size());
   for (const auto& [id, member] : members_) feeds.push_back(member.feed);
@@ -177,16 +171,20 @@ std::shared_ptr<Tap> MergedFeed::NewTap(Reader& reader, uint64_t member, const T
 }
 
 void MergedFeed::Rewire(Channel::Taps remove, Channel::Taps add) {
-  std::vector<Reader> leaving;
+  std::erase_if(former_, [](const auto& entry) { return entry.second.tap.expired(); });
+  std::vector<const Reader*> leaving;
   for (const std::shared_ptr<Tap>& tap : remove) {
     const auto known = reader_of_.extract(tap.get());
-    if (known) leaving.push_back(std::move(readers_.extract(known.mapped()).mapped()));
+    if (!known) continue;
+    Former& former =
+        former_[tap.get()] = {tap, std::move(readers_.extract(known.mapped()).mapped())};
+    leaving.push_back(&former.reader);
   }
   std::vector<const Reader*> joining;
   for (const std::shared_ptr<Tap>& tap : add) {
     reader_of_[tap.get()] = ++last_reader_;
     const Reader* replaced =
-        leaving.empty() ? nullptr : &leaving[std::min(joining.size(), leaving.size() - 1)];
+        leaving.empty() ? nullptr : leaving[std::min(joining.size(), leaving.size() - 1)];
     joining.push_back(&(readers_[last_reader_] = NewReader(tap, replaced)));
   }
   for (const auto& [id, member] : members_) {
@@ -194,7 +192,7 @@ void MergedFeed::Rewire(Channel::Taps remove, Channel::Taps add) {
     std::vector<std::shared_ptr<Tap>> new_taps;
     old_taps.reserve(leaving.size());
     new_taps.reserve(joining.size());
-    for (const Reader& reader : leaving) old_taps.push_back(reader.taps.at(id));
+    for (const Reader* reader : leaving) old_taps.push_back(reader->taps.at(id));
     for (const Reader* reader : joining) new_taps.push_back(reader->taps.at(id));
     member.feed->Rewire(old_taps, new_taps);
   }
@@ -208,15 +206,27 @@ void MergedFeed::SetMode(const std::shared_ptr<Tap>& tap, TapMode mode) {
   for (const auto& [id, own] : reader.taps) members_.at(id).feed->SetMode(own, mode);
 }
 
+const MergedFeed::Reader* MergedFeed::Find(const Tap& tap) const {
+  if (const auto known = reader_of_.find(&tap); known != reader_of_.end())
+    return &readers_.at(known->second);
+  const auto former = former_.find(&tap);
+  return former != former_.end() && !former->second.tap.expired() ? &former->second.reader
+                                                                  : nullptr;
+}
+
 TapStats MergedFeed::StatsOf(const Tap& tap) const {
-  const auto known = reader_of_.find(&tap);
-  if (known == reader_of_.end()) return {};
-  const Reader& reader = readers_.at(known->second);
-  const TapStats passed = reader.confluence->channel()->StatsOf(tap);
-  TapStats stats = reader.of_departed;
+  const Reader* const reader = Find(tap);
+  if (reader == nullptr) return {};
+  const TapStats passed = reader->confluence->channel()->StatsOf(tap);
+  TapStats stats = reader->of_departed;
   stats.passed = passed.passed;
   stats.queue = passed.queue;
-  for (const auto& [id, own] : reader.taps) AddOffered(members_.at(id).feed->StatsOf(*own), stats);
+  for (const auto& [id, own] : reader->taps) {
+    const auto member = members_.find(id);
+    AddOffered(member != members_.end() ? member->second.feed->StatsOf(*own)
+                                        : own->FinalStats().value_or(TapStats()),
+               stats);
+  }
   return stats;
 }
 

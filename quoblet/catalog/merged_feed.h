@@ -28,7 +28,8 @@ class MergedFeed final : public Feed {
   absl::Status Add(const Offering& run, const Wait& wait, StreamBatch& batch);
   // Whether it has that run's family, and has not lost it to an offer that has since been renewed.
   bool Has(const Offering& run) const;
-  std::vector<std::shared_ptr<Feed>> members() const;
+
+  std::vector<std::shared_ptr<Feed>> members() override;
 
   void WantProgress() override;
   std::shared_ptr<void> Demand(const Need& need, const Wait* wait, StreamBatch& batch) override;
@@ -53,6 +54,11 @@ class MergedFeed final : public Feed {
     std::map<uint64_t, std::shared_ptr<Tap>> taps;  // By member.
     TapStats of_departed;
   };
+  // A reader that has left. Its members' taps count on until the change reaches them.
+  struct Former {
+    std::weak_ptr<Tap> tap;
+    Reader reader;
+  };
   struct Demanded {
     Need need;
     std::map<uint64_t, std::shared_ptr<void>> handles;  // By member.
@@ -63,6 +69,7 @@ class MergedFeed final : public Feed {
   Reader NewReader(const std::shared_ptr<Tap>& tap, const Reader* replaced);
   std::shared_ptr<Tap> NewTap(Reader& reader, uint64_t member, const TapStart& start);
   void ForgetEnded();
+  const Reader* Find(const Tap& tap) const;
 
   Env& env_;
   const CopyOptions copies_;
@@ -70,6 +77,7 @@ class MergedFeed final : public Feed {
   uint64_t last_member_ = 0;
   std::map<uint64_t, Reader> readers_;  // In the order in which they came.
   std::map<const Tap*, uint64_t> reader_of_;
+  std::map<const Tap*, Former> former_;  // While anybody still has the tap.
   uint64_t last_reader_ = 0;
   std::vector<std::weak_ptr<Demanded>> demands_;
   bool wants_progress_ = false;

@@ -11,6 +11,7 @@ namespace {
 
 // Leaves room to count on.
 constexpr int64_t kMaxFirstStep = int64_t{1} << 62;
+constexpr Nanos kAskAgainAfter = std::chrono::milliseconds(100);
 
 }  // namespace
 
@@ -77,21 +78,36 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   request.push->queue_bytes = limits.bytes;
   request.push->from_clock = feed_->from_clock();
   request.push->earlier_family = hosted_family_;
+  request.push->producers = options_.producers;
+  request.push->producer = feed_->spec()->run;
   host_->Call(
       std::move(request), deadline,
       [self = shared_from_this(), deadline, done, window = WindowFor(limits)](const auto& reply) {
         if (reply.ok()) {
           self->out_->SetWindow(std::clamp<uint64_t>((*reply)->window_bytes, 1, window));
           self->hosted_family_ = (*reply)->family;
+          self->turn_due_by_.reset();
           return done((*reply)->first_step);
         }
         self->host_->connection().CloseStream(self->stream_);
+        if (absl::IsAborted(reply.status())) return self->AwaitTurn(reply.status(), done);
         // The session was lost under the request, and the host may be back in time.
         const bool may_return =
             self->dialer_ != self->host_->connection().dialer() && IsLoss(reply.status());
         if (may_return && self->network_.Now() < deadline) return self->Ask(deadline, done);
         done(reply.status());
       });
+}
+
+void Push::AwaitTurn(const absl::Status& busy, const Done<absl::StatusOr<int64_t>>& done) {
+  const Instant now = network_.Now();
+  if (!turn_due_by_)
+    turn_due_by_ = network_.clock.After(options_.patience + absl::FromChrono(network_.lease));
+  if (now >= *turn_due_by_) return done(absl::FailedPreconditionError(busy.message()));
+  waits_.Until([] { return false; }, now + kAskAgainAfter,
+               [self = shared_from_this(), done](bool /*held*/) {
+                 self->Ask(self->network_.clock.After(self->options_.patience), done);
+               });
 }
 
 void Push::AwaitEnd() {

@@ -21,6 +21,7 @@ class Push : public std::enable_shared_from_this<Push> {
   struct Options {
     size_t queue_bytes = 0;
     absl::Duration patience;  // For the host to answer, at first and after each loss.
+    uint32_t producers = 0;   // As ChannelOptions::producers.
   };
 
   // `done` is called when the host has accepted or refused the channel.
@@ -35,6 +36,8 @@ class Push : public std::enable_shared_from_this<Push> {
   // Gives the step from which a producer that declares none is to count.
   void Ask(Instant deadline, const Done<absl::StatusOr<int64_t>>& done);
   void Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done);
+  // The host is there, but its channel is in another run, which may be that of a killed job.
+  void AwaitTurn(const absl::Status& busy, const Done<absl::StatusOr<int64_t>>& done);
   void AwaitEnd();
   void Reconnect(Instant deadline);
   void Finish(const absl::Status& result);
@@ -51,6 +54,7 @@ class Push : public std::enable_shared_from_this<Push> {
   std::shared_ptr<Delivery> delivery_;
   bool is_acknowledged_ = false;           // Up to its End.
   std::optional<uint64_t> hosted_family_;  // Of the channel that last accepted it.
+  std::optional<Instant> turn_due_by_;
   // Of the present stream.
   std::shared_ptr<Dialer> dialer_;
   uint32_t stream_ = 0;

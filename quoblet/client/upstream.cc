@@ -124,7 +124,7 @@ void Upstream::Put(FeedSpec spec, Instant seen) {
     if (IsRelayed()) directory_.NoteNewRun();
   }
   // Its producer may be about to push it to this very node.
-  spec.may_merge |= spec.pushed_epoch && settings_.options.accept_channels && IsRelayed();
+  spec.may_merge |= spec.is_pushed && settings_.options.accept_channels && IsRelayed();
   directory_.Touch(key.first);
   catalog_[key] = std::make_shared<const FeedSpec>(std::move(spec));
 }

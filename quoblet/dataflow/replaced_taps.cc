@@ -16,11 +16,10 @@ void AddCounts(const TapStats& more, TapStats& sum) {
 }  // namespace
 
 TapStats ReplacedTaps::Leaving::Stats() const {
-  std::optional<TapStats> latest = tap->FinalStats();
-  if (const std::shared_ptr<Feed> alive = feed.lock(); !latest && alive != nullptr)
-    latest = alive->StatsOf(*tap);
-  // A merged feed counts a tap's rejected events itself, and forgets them when the tap leaves.
-  return latest && latest->offered.events >= when_replaced.offered.events ? *latest : when_replaced;
+  // The feed is asked first, since one that merges runs counts the rejected events itself.
+  if (const std::shared_ptr<Feed> alive = feed.lock()) return alive->StatsOf(*tap);
+  const TapStats last = tap->FinalStats().value_or(when_replaced);
+  return last.offered.events >= when_replaced.offered.events ? last : when_replaced;
 }
 
 void ReplacedTaps::Add(const Reader& reader) {

@@ -132,7 +132,7 @@ std::unique_ptr<wire::ChannelEntryT> ToWire(const FeedSpec& spec, uint64_t sende
   entry->family = spec.family;
   entry->may_merge = spec.may_merge;
   entry->is_hosted = spec.is_hosted;
-  entry->pushed_epoch = spec.pushed_epoch;
+  entry->is_pushed = spec.is_pushed;
   if (spec.end) entry->end = ToWire(*spec.end);
   if (spec.closed_at <= now) entry->closed_for_ns = Nanos(now - spec.closed_at).count();
   return entry;
@@ -158,7 +158,7 @@ absl::StatusOr<FeedSpec> FromWire(const wire::ChannelEntryT& entry, Instant now)
                   .end = entry.end ? std::optional(FromWire(*entry.end)) : std::nullopt,
                   .closed_at = closed_at,
                   .is_hosted = entry.is_hosted,
-                  .pushed_epoch = entry.pushed_epoch};
+                  .is_pushed = entry.is_pushed};
 }
 
 WireParameters ToWire(const Parameters& parameters) {

@@ -8,7 +8,6 @@
 #include "base/status.h"
 #include "query/state/until.h"
 #include "quoblet/catalog/held_run.h"
-#include "quoblet/catalog/merged_feed.h"
 #include "quoblet/rules/state_folder.h"
 
 namespace dquob {
@@ -25,7 +24,7 @@ bool IsSameChannel(const Feed& feed, const FeedSpec& spec) {
 std::string WhyEnded(const RunningRule& rule) {
   const std::optional<absl::Status> end = rule.outputs().front()->channel()->end_status();
   if (!end) return "";
-  const auto has_ended = [](const Reader& reader) { return reader.feed->channel()->ended(); };
+  const auto has_ended = [](const Reader& reader) { return reader.feed->end().has_value(); };
   const auto& readers = rule.readers();
   if (end->ok() && !readers.empty() && std::ranges::none_of(readers, has_ended))
     return "it has reached its LIMIT";
@@ -51,12 +50,9 @@ Gap LostRows(const std::string& rule, const std::string& channel) {
           .until = kForEver};
 }
 
-// The runs that `feed` carries, which are several if it merges them.
-std::set<uint64_t> RunsOf(const Feed& feed) {
-  const auto* const merged = dynamic_cast<const MergedFeed*>(&feed);
-  if (merged == nullptr) return {feed.spec()->run};
+std::set<uint64_t> RunsOf(Feed& feed) {
   std::set<uint64_t> runs;
-  for (const std::shared_ptr<Feed>& member : merged->members()) runs.insert(member->spec()->run);
+  for (const std::shared_ptr<Feed>& member : feed.members()) runs.insert(member->spec()->run);
   return runs;
 }
 
@@ -229,7 +225,7 @@ bool RuleBook::RunsAlready(const PlannedRule& planned, const Feeds& feeds) const
   if (has_finished && !output.channel()->end_status().value_or(absl::OkStatus()).ok()) return false;
   if (!has_finished && ReadsHeldRunOnItsWay(output)) return true;
   const auto is_same = [&](const CompiledInput& input, const Reader& reader) {
-    const Feed& offered = *feeds.at(input.channel);
+    Feed& offered = *feeds.at(input.channel);
     const bool is_held = dynamic_cast<const HeldRun*>(reader.feed.get()) != nullptr;
     if (is_held) return offered.spec()->run == reader.feed->spec()->run;
     if (has_finished) return std::ranges::includes(RunsOf(*reader.feed), RunsOf(offered));

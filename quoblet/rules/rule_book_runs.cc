@@ -15,8 +15,7 @@ namespace {
 std::vector<std::shared_ptr<ChannelCopy>> CopiesReadBy(const RunningRule& rule) {
   std::vector<std::shared_ptr<ChannelCopy>> copies;
   for (const Reader& reader : rule.readers()) {
-    const auto merged = std::dynamic_pointer_cast<MergedFeed>(reader.feed);
-    for (const auto& feed : merged != nullptr ? merged->members() : std::vector{reader.feed}) {
+    for (const std::shared_ptr<Feed>& feed : reader.feed->members()) {
       if (auto copy = std::dynamic_pointer_cast<ChannelCopy>(feed))
         copies.push_back(std::move(copy));
     }

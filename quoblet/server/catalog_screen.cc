@@ -14,8 +14,6 @@ std::unique_ptr<wire::ChannelEntryT> Screened(const wire::ChannelEntryT& entry,
   const bool shows_end =
       !entry.is_rule && !entry.may_merge && may.May(Role::kSubscribe, entry.name);
   if (entry.end && !shows_end) copy->end = ToWire(WithoutCause(FromWire(*entry.end)));
-  // With the epoch, a key that may only publish could have a producer's events taken for repeats.
-  if (!may.May(Role::kSubscribe, entry.name)) copy->pushed_epoch.reset();
   return copy;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "channels/late_join.h"
+#include "query/state/until.h"
 #include "schemas/common_type.h"
 #include "schemas/limit_table.h"
 
@@ -44,19 +45,21 @@ class HostedChannel::Listing final : public Feed {
   const std::shared_ptr<HostedChannel> hosted_;
 };
 
-absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& network,
-                                                                  Directory& directory,
-                                                                  StartBarrier& barrier,
-                                                                  FeedSpec wanted) {
+absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(const Services& node,
+                                                                  FeedSpec wanted,
+                                                                  const Joining& joining) {
+  Network& network = node.network;
   const std::string name = wanted.type.name;
   DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
-  if (const std::shared_ptr<Feed> known = directory.Local(name)) {
+  DQUOB_RETURN_IF_ERROR(CheckProducerCount(joining.producers));
+  if (const std::shared_ptr<Feed> known = node.directory.Local(name)) {
     const auto listing = std::dynamic_pointer_cast<Listing>(known);
     if (listing == nullptr) {
       return absl::AlreadyExistsError(
           Cat("'", network.node_name, "' has a channel or rule of its own named '", name, "'"));
     }
     std::shared_ptr<HostedChannel> hosted = listing->hosted();
+    DQUOB_RETURN_IF_ERROR(hosted->CheckPlaceFor(joining));
     const auto is_unread = [](const auto& member) { return member.second.pump->HasAllArrived(); };
     if (std::ranges::count_if(hosted->members_, is_unread) >= kMostUnreadProducers) {
       return absl::ResourceExhaustedError(Cat("the readers of '", name,
@@ -81,7 +84,7 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(Network& netwo
                 .is_hosted = true};
   spec.run = spec.family = network.env.RandomId();
   DQUOB_ASSIGN_OR_RETURN(std::shared_ptr<Channel> channel, NewChannel(spec, network.clock));
-  auto hosted = std::make_shared<HostedChannel>(network, directory, barrier, std::move(channel));
+  auto hosted = std::make_shared<HostedChannel>(node, std::move(channel));
   hosted->List(std::move(spec));
   return hosted;
 }
@@ -95,8 +98,14 @@ void HostedChannel::List(FeedSpec spec) {
   directory_.Changed();
 }
 
+std::shared_ptr<Feed> HostedChannel::Listed() const {
+  const std::shared_ptr<Feed> feed = directory_.Local(spec_->type.name);
+  return feed != nullptr && feed->channel() == channel_ ? feed : nullptr;
+}
+
 bool HostedChannel::IsInUse() const {
-  return !members_.empty() || channel_->tap_count() > 0 || barrier_.Guards(spec_->type.name);
+  return !members_.empty() || team_ || channel_->tap_count() > 0 ||
+         barrier_.Guards(spec_->type.name);
 }
 
 absl::Status HostedChannel::Widen(const ChannelType& producer) {
@@ -122,7 +131,7 @@ absl::Status HostedChannel::Widen(const ChannelType& producer) {
 }
 
 int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
-                            std::shared_ptr<Inbound> stream, Joining joining) {
+                            std::shared_ptr<Inbound> stream, const Joining& joining) {
   // Deliver all of a finished producer's events before any of this producer's.
   std::vector<std::shared_ptr<Pump>> finished;
   for (const auto& [id, member] : members_) {
@@ -133,13 +142,16 @@ int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
   const uint64_t id = ++last_member_;
   const auto pump = Pump::Start(network_, std::move(stream), spec_->type.schema, channel_,
                                 std::bind_front(&HostedChannel::OnMark, this, id));
+  pump->RefuseAnnexes();
   pump->HoldFirstEventIf(std::bind_front(&HostedChannel::HoldsFirstEvent, this, id));
   members_[id] = {.name = producer->name(),
                   .client = producer,
+                  .id_in_team = joining.producer,
                   .from_clock = joining.from_clock,
                   .pump = pump,
-                  .began_elsewhere = joining.began_elsewhere};
+                  .began_elsewhere = joining.earlier_family.value_or(family()) != family()};
   members_progress_.Set(id, {});
+  JoinTeam(joining);
   if (!joining.from_clock) clock_.reset();
   return std::max<int64_t>(progress_.step, 0);
 }
@@ -189,13 +201,18 @@ void HostedChannel::OnEnd(uint64_t id, const End& end) {
   if (effects.tell_of_loss) {
     is_complete_ = false;
     channel_->Forward(Gap{.reason = Gap::Reason::kProducerLost,
-                          .detail = Cat(member.name, ": ", end.status.message())});
+                          .detail = Cat(member.name, ": ", end.status.message()),
+                          // The rest of a team's run lacks this part, for later readers too.
+                          .until = team_ ? std::optional(kForEver) : std::nullopt});
+  } else if (team_) {
+    team_->Finish(member.id_in_team);
   }
   if (!effects.leave) return;
   members_.erase(id);
   members_progress_.Erase(id);
   WantProgress();
   BeginAgainIfUnbound();
+  EndIfTeamIsOver();
   if (held_ > 0) network_.loop.Post(IfAlive(weak_from_this(), &HostedChannel::ReviewHeld));
 }
 
@@ -205,14 +222,14 @@ bool HostedChannel::Advance(Progress progress) {
 }
 
 void HostedChannel::WantProgress() {
-  if (!members_.empty() || !clock_ || std::exchange(ticking_, true)) return;
+  if (!members_.empty() || team_ || !clock_ || std::exchange(ticking_, true)) return;
   network_.loop.At(network_.Now() + kIdleProgressPeriod,
                    IfAlive(weak_from_this(), &HostedChannel::Tick));
 }
 
 void HostedChannel::Tick() {
   ticking_ = false;
-  if (!members_.empty() || !clock_) return;
+  if (!members_.empty() || team_ || !clock_) return;
   const Nanos idle = network_.Now() - clock_->at - kIdleClockLag;
   if (int64_t time_ns = 0; !__builtin_add_overflow(clock_->time_ns, idle.count(), &time_ns)) {
     Advance({.time_ns = time_ns});

@@ -2,6 +2,7 @@
 #define DQUOB_QUOBLET_SERVER_HOSTED_CHANNEL_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,35 +14,55 @@
 #include "quoblet/catalog/directory.h"
 #include "quoblet/catalog/least_progress.h"
 #include "quoblet/catalog/start_barrier.h"
+#include "quoblet/catalog/waits.h"
 #include "quoblet/server/producer_lifecycle.h"
+#include "quoblet/server/producer_team.h"
 
 namespace dquob {
 
 // A channel that other nodes push into. Each producer keeps its order, progress is the least of
-// theirs, and the channel outlives them all. The directory lists it as a Feed, and as a new Feed on
-// the same Channel whenever its type grows or its progress begins again. For the loop's thread
-// only.
+// theirs, and the channel outlives them all, unless they are a ProducerTeam. The directory lists it
+// as a Feed, and as a new Feed on the same Channel whenever its type grows or its progress begins
+// again. For the loop's thread only.
 class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
  public:
-  // The channel that a producer of `wanted` may join, which is made or widened if need be.
-  static absl::StatusOr<std::shared_ptr<HostedChannel>> For(Network& network, Directory& directory,
-                                                            StartBarrier& barrier, FeedSpec wanted);
-
-  HostedChannel(Network& network, Directory& directory, StartBarrier& barrier,
-                std::shared_ptr<Channel> channel)
-      : network_(network), directory_(directory), barrier_(barrier), channel_(std::move(channel)) {}
-
+  struct Services {
+    const NodeSettings& settings;
+    Network& network;
+    Waits& waits;
+    Directory& directory;
+    StartBarrier& barrier;
+    // Called with the channel's name, when its run is over and it is listed no longer.
+    std::function<void(const std::string&)> on_gone;
+  };
   struct Joining {
     bool from_clock = false;
-    // Whether it first pushed to another channel, such as the one that a restarted hub had before.
-    bool began_elsewhere = false;
+    // The channel that it last pushed to. It is another if, say, the hub has restarted.
+    std::optional<uint64_t> earlier_family;
+    // As in ProducerTeam, if `producers` is not 0.
+    uint32_t producers = 0;
+    uint64_t producer = 0;
   };
+
+  // The channel that a producer of `wanted` may join, which is made or widened if need be. Aborted
+  // means that the producer may join once the present run is over.
+  static absl::StatusOr<std::shared_ptr<HostedChannel>> For(const Services& node, FeedSpec wanted,
+                                                            const Joining& joining);
+
+  HostedChannel(const Services& node, std::shared_ptr<Channel> channel)
+      : settings_(node.settings),
+        network_(node.network),
+        waits_(node.waits),
+        directory_(node.directory),
+        barrier_(node.barrier),
+        on_gone_(node.on_gone),
+        channel_(std::move(channel)) {}
 
   uint64_t family() const { return spec_->family; }
 
   // Gives the step from which the producer is to count, if it declares none.
   int64_t Join(const std::shared_ptr<Client>& producer, std::shared_ptr<Inbound> stream,
-               Joining joining);
+               const Joining& joining);
   // Admits the producers that are held, if they may go now. Call it when a producer's node is
   // pinged.
   void ReviewHeld();
@@ -58,6 +79,7 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
 
     std::string name;
     std::weak_ptr<Client> client;
+    uint64_t id_in_team = 0;
     bool from_clock = false;
     std::shared_ptr<Pump> pump;
     ProducerLifecycle lifecycle;
@@ -73,6 +95,8 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
   };
 
   void List(FeedSpec spec);
+  // Null if another channel has taken its name, or it has been withdrawn.
+  std::shared_ptr<Feed> Listed() const;
   bool IsInUse() const;
   absl::Status Widen(const ChannelType& producer);
   bool OnMark(uint64_t id, const Item& mark);
@@ -92,15 +116,25 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
   void BeginAgainIfUnbound();
   void BeginAgain(const Member& member);
 
+  // In hosted_channel_team.cc.
+  absl::Status CheckPlaceFor(const Joining& joining) const;
+  void JoinTeam(const Joining& joining);
+  void EndIfTeamIsOver();
+  void WithdrawOnceRead();
+
+  const NodeSettings& settings_;
   Network& network_;
+  Waits& waits_;
   Directory& directory_;
   StartBarrier& barrier_;
+  const std::function<void(const std::string&)> on_gone_;
   const std::shared_ptr<Channel> channel_;
   std::shared_ptr<const FeedSpec> spec_;    // As it is listed now.
   std::vector<std::weak_ptr<Feed>> feeds_;  // An earlier one lives for as long as it has readers.
 
   std::map<uint64_t, Member> members_;
   LeastProgress members_progress_;
+  std::optional<ProducerTeam> team_;
   uint64_t last_member_ = 0;
   size_t held_ = 0;
   Progress progress_;

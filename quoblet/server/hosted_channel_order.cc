@@ -92,8 +92,8 @@ void HostedChannel::BeginAgain(const Member& member) {
   is_complete_ = true;
   clock_.reset();
   for (auto& [id, each] : members_) each.began_behind = false;
-  const std::shared_ptr<Feed> before = directory_.Local(name);
-  if (before == nullptr || before->channel() != channel_) return;
+  const std::shared_ptr<Feed> before = Listed();
+  if (before == nullptr) return;
   directory_.NoteDeparture(*before);
   channel_->ForgetPast();
   channel_->NoteUnseen(member.unseen);

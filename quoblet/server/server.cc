@@ -28,7 +28,6 @@ Server::Server(Services services)
 std::shared_ptr<Server> Server::Start(Services services, std::shared_ptr<Socket> socket) {
   auto server = std::make_shared<Server>(std::move(services));
   server->node_.directory.OnChange(IfAlive(std::weak_ptr(server), &Server::OnChannelsChanged));
-  // A hosted channel stays for as long as the node does, so only rules give room back.
   server->node_.rules.OnDropped(IfAlive(std::weak_ptr(server), &Server::OnRuleDropped));
   server->listener_ = std::make_shared<Listener>(server->node_.network, std::move(socket), *server);
   // Rules that were restored may read what their keys no longer may.

@@ -130,8 +130,13 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   DQUOB_RETURN_IF_ERROR(CheckSchemaLimits(limits, spec.type.schema));
   const auto room = pushed_.Reserve(peer.client->identity(), {spec.type.name}, limits.channels);
   if (!room) return PastLimit(limits, &Limits::channels, "too many channels have been pushed");
-  absl::StatusOr<std::shared_ptr<HostedChannel>> hosted =
-      HostedChannel::For(node_.network, node_.directory, node_.barrier, std::move(spec));
+  const HostedChannel::Joining joining{request.from_clock, request.earlier_family,
+                                       request.producers, request.producer};
+  const auto release = IfAlive(
+      weak_from_this(), [](Server& self, const std::string& name) { self.pushed_.Release(name); });
+  absl::StatusOr<std::shared_ptr<HostedChannel>> hosted = HostedChannel::For(
+      {node_.settings, node_.network, node_.waits, node_.directory, node_.barrier, release},
+      std::move(spec), joining);
   pushed_.Settle(*room);
   DQUOB_RETURN_IF_ERROR(hosted.status());
   peer.weight += peer.weights[request.stream] = 1;
@@ -142,9 +147,7 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   reply.window_bytes = WindowFor(queue);
   reply.family = (*hosted)->family();
   reply.first_step = (*hosted)->Join(
-      peer.client, peer.client->session().OpenInbound(request.stream, queue),
-      {.from_clock = request.from_clock,
-       .began_elsewhere = request.earlier_family.value_or(reply.family) != reply.family});
+      peer.client, peer.client->session().OpenInbound(request.stream, queue), joining);
   answer(std::move(reply));
   return absl::OkStatus();
 }

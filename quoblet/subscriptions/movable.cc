@@ -19,6 +19,9 @@ std::string WhyFixed(const Script& script, std::span<const CompiledRule> rules,
   const std::vector<std::string> sources = script.Sources();
   if (sources.size() != 1) return kSeveralInputs;
   if (IsSystemName(sources.front())) return "it reads a node's own statistics";
+  // A query that is already running keeps the earlier definition, which it would lose by coming
+  // here.
+  if (registry.EditionOf(script.Calls()) > 0) return "a function that it calls has been replaced";
   const std::string impure = FirstImpureCall(script, registry);
   return impure.empty() ? "" : Cat(impure, " is not pure");
 }

@@ -17,6 +17,9 @@ namespace {
 // Each has its own compiled query, and may hold an event.
 constexpr size_t kMostChangesInWaiting = 1024;
 
+constexpr int kMostSeamsAtOnce = 256;
+constexpr Nanos kTimeForASeam = std::chrono::milliseconds(10);
+
 // Stands for the results of a query that another node runs.
 class ShippedResults final : public Feed {
  public:
@@ -256,6 +259,11 @@ void SubscriptionPart::SetParameters(const Parameters& changes, const Done<>& do
 void SubscriptionPart::PutSeam(Seam seam, const Done<>& done) {
   if (seam_key() == 0 || (seam_key() != seam.key && seam_key() != kEverySeam))
     return done(absl::FailedPreconditionError("the stream does not carry that seam"));
+  // A seam takes room in the queues that other readers share.
+  const Instant now = engine_.env.Now();
+  if (seams_paid_off_at_ > now + kMostSeamsAtOnce * kTimeForASeam)
+    return done(absl::ResourceExhaustedError("the stream has asked for too many seams"));
+  seams_paid_off_at_ = std::max(seams_paid_off_at_, now) + kTimeForASeam;
   if (shipped_ != nullptr) return shipped_->PutSeam(seam, done);
   if (local_ == nullptr) return done(absl::FailedPreconditionError("the stream has ended"));
   local_->sources().begin()->second->PutSeam(seam, done);

@@ -129,6 +129,7 @@ class SubscriptionPart {
   std::shared_ptr<RemoteStream> shipped_;
   bool is_direct_ = false;
   uint64_t edition_ = 0;  // Registry::EditionOf the text, when it began to run here.
+  Instant seams_paid_off_at_;
   std::unique_ptr<LocalQuery> local_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "flatbuffers/flatbuffers.h"
+#include "schemas/annex_mark.h"
 #include "schemas/limit_table.h"
 #include "schemas/trusted_record.h"
 #include "store/jetstream/stored_generated.h"
@@ -138,9 +139,9 @@ std::string_view Clipped(const flatbuffers::String* text) {
 
 Item ToItem(const stored::Entry& entry, Bytes bytes, const stored::Producer& producer,
             const Schema& schema, const Limits& limits) {
-  const absl::Status verdict = bytes.size() > limits.event_bytes
-                                   ? EventTooLarge(limits, bytes.size())
-                                   : schema.Verify(bytes);
+  absl::Status verdict = bytes.size() > limits.event_bytes ? EventTooLarge(limits, bytes.size())
+                                                           : schema.Verify(bytes);
+  if (verdict.ok() && HasAnnexMark(bytes.data())) verdict = AnnexRefused();
   if (!verdict.ok()) return Gap{Gap::Reason::kMalformed, 1, std::string(verdict.message())};
   return Event{{.time_ns = entry.time(),
                 .step = entry.step(),

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "channels/late_join.h"
 #include "channels/queue.h"
 #include "schemas/field_key.h"
 #include "tests/support/samples.h"
@@ -68,6 +69,25 @@ TEST_F(ChannelTest, PublishIsAllOrNothing) {
   ASSERT_OK(Publish(1));
   EXPECT_EQ(tiny->Front()->item.event()->envelope.sequence, 1);
   EXPECT_THAT(Read(*roomy), ElementsAre("0", "1"));
+}
+
+TEST_F(ChannelTest, AWindowThatJoinsJustAfterADropIsToldOfIt) {
+  const auto losses_on_joining = [&](TapMode mode) {
+    const auto queue = std::make_shared<Queue>(QueueLimits{Overflow::kDrop, kRoomy});
+    channel_->Attach(std::make_shared<Tap>(nullptr, queue, mode, TapStart{.since = kNever}));
+    int losses = 0;
+    while (queue->Front() != nullptr) {
+      const Item item = queue->Pop();
+      losses += item.gap() != nullptr && AsLateJoin(item) == nullptr ? 1 : 0;
+    }
+    return losses;
+  };
+  PublishRange(0, 2);
+  channel_->Forward(Gap{.reason = Gap::Reason::kSlowSubscriber, .count = 5});
+  EXPECT_EQ(losses_on_joining({.wants_progress = true}), 1);
+  EXPECT_EQ(losses_on_joining({}), 0);
+  PublishRange(7, 8);
+  EXPECT_EQ(losses_on_joining({.wants_progress = true}), 0);
 }
 
 TEST_F(ChannelTest, AFullQueueHoldsUpOnlyTheEventsThatItWants) {

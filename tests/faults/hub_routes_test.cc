@@ -127,6 +127,38 @@ TEST_F(DirectAndThroughAHub, ARelayOfBothGivesEachEventOnce) {
   ExpectEachEventOnce(publisher, reader, hub);
 }
 
+class RuleOnTwoUpstreams : public testing::Test {
+ protected:
+  RuleOnTwoUpstreams() {
+    Must(relay_.Deploy("CREATE VIEW v AS SELECT n FROM s WHERE n % 2 = 0"));
+    reader_ = Must(relay_.Subscribe("SELECT n FROM v", {.timeout = kPatience}));
+  }
+
+  Node east_ = Listening();
+  Node west_ = Listening();
+  Publisher from_east_ = Samples(east_, "s");
+  Publisher from_west_ = Samples(west_, "s");
+  Node relay_ = Listening({.upstreams = {EndpointOf(east_), EndpointOf(west_)}});
+  std::optional<Subscription> reader_;
+};
+
+TEST_F(RuleOnTwoUpstreams, SaysThatItsInputHasEnded) {
+  ASSERT_OK(from_east_.Close(absl::OkStatus(), kPatience));
+  ASSERT_OK(from_west_.Close(absl::OkStatus(), kPatience));
+  EXPECT_EQ(NextItem(*reader_), "end");
+  EXPECT_EQ(RuleNamed(relay_, "v").waiting, "its input has ended");
+}
+
+TEST_F(RuleOnTwoUpstreams, KeepsItsCountWhenItIsReplaced) {
+  PublishRange(from_east_, 0, 5);
+  EXPECT_THAT(NextItems(*reader_, 3), ElementsAre("0", "2", "4"));
+  const uint64_t before = RuleNamed(relay_, "v").counters.events_in;
+  Must(relay_.Deploy("CREATE OR REPLACE VIEW v AS SELECT n FROM s WHERE n % 4 = 0"));
+  PublishRange(from_west_, 8, 9);
+  EXPECT_EQ(NextItem(*reader_), "8");
+  EXPECT_EQ(RuleNamed(relay_, "v").counters.events_in, before + 1);
+}
+
 // The first hub takes the steps 0 to 2. The producer finds the second once the link is thawed.
 class RestartedHub : public testing::Test {
  protected:

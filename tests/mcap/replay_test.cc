@@ -51,6 +51,33 @@ void RecordNumbers(const TempPath& path, int64_t count, int64_t period_ns = 1) {
   ASSERT_OK(writer.Close());
 }
 
+TEST(Replay, AReaderOfBothAReplayAndItsHubGetsEachReplayOnce) {
+  const TempPath path;
+  RecordNumbers(path, 3);
+  Node hub = Listening({.accept_channels = true});
+  Node origin = Listening();
+  Node other = Must(Node::Create());
+  Node sink = Must(Node::Create());
+  const auto replay_on = [&](Node& node) {
+    return Must(Replay::Create(
+        node, Must(RecordingReader::Open(path.str())),
+        {.channel = {.allow_blocking = true, .to = EndpointOf(hub), .timeout = kPatience}}));
+  };
+  Replay first = replay_on(origin);
+  Subscription reader = Must(sink.Subscribe(
+      "SELECT n FROM s", {.from = {EndpointOf(origin), EndpointOf(hub)}, .timeout = kPatience}));
+  ASSERT_OK(first.Run());
+  ASSERT_OK(origin.Drain(kPatience));
+  ASSERT_OK(replay_on(other).Run());
+  ASSERT_OK(other.Drain(kPatience));
+  Publisher last =
+      Must(sink.Advertise("s", SampleSchema(), {.to = EndpointOf(hub), .timeout = kPatience}));
+  PublishRange(last, 9, 10);
+  std::vector<std::string> items(7);
+  for (std::string& item : items) item = NextItem(reader);
+  EXPECT_THAT(items, testing::UnorderedElementsAre("0", "1", "2", "0", "1", "2", "9"));
+}
+
 TEST(Replay, JoinsAndAggregatesGiveTheLiveAnswerLateEventsAndAll) {
   const std::string_view queries[] = {
       "SELECT a.n, b.n AS m FROM a JOIN b ON a.key = b.key AND abs(a.n - b.n) <= 4",

@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "base/status.h"
+#include "channels/channel.h"
 #include "dquob/extension.h"
 #include "dquob/node.h"
 #include "dquob/record_builder.h"
+#include "query/expr/annex.h"
 #include "quoblet/api/create_node.h"
+#include "quoblet/api/handles.h"
 #include "tests/support/nodes.h"
 #include "tests/support/status_matchers.h"
 
@@ -258,6 +261,24 @@ TEST_F(Cutting, AUsersFunctionIsNeverTakenForTheBuiltInOfItsName) {
   PublishTraces(a_, 6, 7);
   Close();
   for (Subscription& reader : readers) EXPECT_THAT(AllOfP(reader), ElementsAre("-7"));
+}
+
+TEST(Annex, NoProducerMayBringOne) {
+  expr::AnnexBuilder forger;
+  forger.Add("form", "", 0);
+  const Record forged = forger.Attach(Must(RecordBuilder(Trace()).Set("n", 1).Finish()));
+  Node hub = Listening({.accept_channels = true});
+  Node node = Must(Node::Create());
+  Publisher publisher =
+      Must(node.Advertise("a", Trace(), {.to = EndpointOf(hub), .timeout = kPatience}));
+  EXPECT_TRUE(FailsWith(publisher.Publish(forged), absl::StatusCode::kInvalidArgument, "annex"));
+
+  Subscription at_hub = Must(hub.Subscribe("SELECT * FROM a"));
+  Offer unchecked(forged);
+  PartsOf(publisher).channel.Forward(unchecked);
+  const Item item = Must(at_hub.Next(kPatience));
+  ASSERT_NE(item.gap(), nullptr);
+  EXPECT_THAT(item.gap()->detail, HasSubstr("annex"));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ test_sources += files(
   'move_policy_test.cc',
   'moves_test.cc',
   'optimisations_test.cc',
+  'producer_team_test.cc',
   'protocol_test.cc',
   'push_back_test.cc',
   'relay_test.cc',

@@ -302,6 +302,22 @@ TEST_F(Moves, AreRefusedToAQueryThatCouldTell) {
   EXPECT_TRUE(absl::IsFailedPrecondition(BeginMove(fixed.results, Placement::kSink)));
 }
 
+TEST_F(Moves, NeverGoToAPlaceThatHasReplacedAFunction) {
+  Function same = Identity("same", /*pure=*/true);
+  same.replaceable = true;
+  for (Machine* machine : {&source_, &sink_}) ASSERT_OK(machine->node.Register(same));
+  PublishEvery(10ms);
+  const Viewer& viewer = View(source_, "SELECT same(n) AS n FROM s");
+  const Placement began = viewer.results.placement().placement;
+  same.call = [](std::span<const Function::Argument>) { return Function::Result(int64_t{-1}); };
+  for (Machine* machine : {&source_, &sink_}) ASSERT_OK(machine->node.Register(same));
+  BeginMove(viewer.results, began == Placement::kSink ? Placement::kSource : Placement::kSink)
+      .IgnoreError();
+  Run(2s);
+  EXPECT_THAT(viewer.moves, IsEmpty());
+  EXPECT_THAT(viewer.items, AllOf(testing::Not(IsEmpty()), testing::Not(Contains("-1"))));
+}
+
 TEST_F(Moves, AreStoppedByTheNodeThatSeesStateWhichTheSubscriberCannot) {
   for (Machine* machine : {&source_, &relay_})
     ASSERT_OK(machine->node.Register(Identity("far", /*pure=*/true)));
