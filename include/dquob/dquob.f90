@@ -11,7 +11,7 @@ module dquob
   private
   public :: dquob_open, dquob_endpoint, dquob_advertise, dquob_wait_for_subscribers, dquob_set
   public :: dquob_publish, dquob_publish_bytes, dquob_advance, dquob_end, dquob_close, dquob_error
-  public :: dquob_reload_keys, dquob_borrow, dquob_wants
+  public :: dquob_reload_keys, dquob_borrow, dquob_wants, dquob_set_block
 
   integer, parameter, public :: DQUOB_OK = 0, DQUOB_INVALID = 1, DQUOB_TIMEOUT = 2
   integer, parameter, public :: DQUOB_LIMIT = 3, DQUOB_DENIED = 4, DQUOB_FAILED = 5
@@ -34,6 +34,13 @@ module dquob
   interface dquob_set
     module procedure set_int8, set_int16, set_int32, set_int64, set_float32, set_float64
     module procedure set_logical, set_text
+  end interface
+
+  ! As dquob_set, for a block of a larger array. `start` has the subscripts, from 1, of the block's
+  ! first element in that array, and `whole` has that array's shape. Both are in Fortran's order.
+  interface dquob_set_block
+    module procedure block_int8, block_int16, block_int32, block_int64
+    module procedure block_float32, block_float64
   end interface
 
   ! Points `elements` at a field of the next event, which has the shape `lengths`. Write all of them
@@ -86,6 +93,15 @@ module dquob
         bind(c, name='dquob_set_array')
       import
       type(c_ptr), value :: channel, data
+      character(kind=c_char), intent(in) :: field(*)
+      integer(c_int), value :: element
+      integer(c_size_t), value :: rank
+      integer(c_size_t), intent(in) :: lengths(*)
+    end subroutine
+    subroutine c_set_block(channel, field, element, data, rank, lengths, start, whole) &
+        bind(c, name='dquob_set_block')
+      import
+      type(c_ptr), value :: channel, data, start, whole
       character(kind=c_char), intent(in) :: field(*)
       integer(c_int), value :: element
       integer(c_size_t), value :: rank
@@ -333,6 +349,77 @@ contains
     if (all(lengths > 0)) address = c_loc(value)
     call c_set_array(channel%handle, trim(field)//c_null_char, element, address, &
                      size(lengths, kind=c_size_t), reversed)
+  end subroutine
+
+  subroutine block_int8(channel, field, value, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int8_t), intent(in), contiguous, target :: value(..)
+    integer, intent(in) :: start(:), whole(:)
+    call block_elements(channel, field, int8_type, value, shape(value, c_size_t), start, whole)
+  end subroutine
+
+  subroutine block_int16(channel, field, value, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int16_t), intent(in), contiguous, target :: value(..)
+    integer, intent(in) :: start(:), whole(:)
+    call block_elements(channel, field, int16_type, value, shape(value, c_size_t), start, whole)
+  end subroutine
+
+  subroutine block_int32(channel, field, value, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int32_t), intent(in), contiguous, target :: value(..)
+    integer, intent(in) :: start(:), whole(:)
+    call block_elements(channel, field, int32_type, value, shape(value, c_size_t), start, whole)
+  end subroutine
+
+  subroutine block_int64(channel, field, value, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int64_t), intent(in), contiguous, target :: value(..)
+    integer, intent(in) :: start(:), whole(:)
+    call block_elements(channel, field, int64_type, value, shape(value, c_size_t), start, whole)
+  end subroutine
+
+  subroutine block_float32(channel, field, value, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    real(c_float), intent(in), contiguous, target :: value(..)
+    integer, intent(in) :: start(:), whole(:)
+    call block_elements(channel, field, float32_type, value, shape(value, c_size_t), start, whole)
+  end subroutine
+
+  subroutine block_float64(channel, field, value, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    real(c_double), intent(in), contiguous, target :: value(..)
+    integer, intent(in) :: start(:), whole(:)
+    call block_elements(channel, field, float64_type, value, shape(value, c_size_t), start, whole)
+  end subroutine
+
+  subroutine block_elements(channel, field, element, value, lengths, start, whole)
+    type(dquob_channel), intent(in) :: channel
+    character(*), intent(in) :: field
+    integer(c_int), intent(in) :: element
+    type(*), intent(in), target :: value(..)
+    integer(c_size_t), intent(in) :: lengths(:)
+    integer, intent(in) :: start(:), whole(:)
+    integer(c_size_t), target :: reversed(size(lengths)), offsets(size(start)), extents(size(whole))
+    type(c_ptr) :: address, offsets_address, extents_address
+    reversed = lengths(size(lengths):1:-1)
+    offsets = int(start(size(start):1:-1), c_size_t) - 1
+    extents = whole(size(whole):1:-1)
+    address = c_null_ptr
+    if (all(lengths > 0)) address = c_loc(value)
+    ! C refuses a null, and so reports a vector of the wrong length.
+    offsets_address = c_null_ptr
+    extents_address = c_null_ptr
+    if (size(lengths) > 0 .and. size(start) == size(lengths)) offsets_address = c_loc(offsets)
+    if (size(lengths) > 0 .and. size(whole) == size(lengths)) extents_address = c_loc(extents)
+    call c_set_block(channel%handle, trim(field)//c_null_char, element, address, &
+                     size(lengths, kind=c_size_t), reversed, offsets_address, extents_address)
   end subroutine
 
   subroutine borrow_int8(channel, field, elements, lengths, stat)

@@ -90,6 +90,13 @@ void dquob_set_text(dquob_channel* channel, const char* field, const char* text)
 void dquob_set_array(dquob_channel* channel, const char* field, int type, const void* data,
                      size_t rank, const size_t* shape);
 
+// As dquob_set_array, for a block of a larger array, such as one process's part of a grid. `start`
+// is the position of its first element, from 0, and `whole` has the larger array's lengths. The
+// block must lie inside it. The schema needs integer vectors with "_shape", "_start" and "_whole"
+// added to the field's name, and a query joins the blocks with assemble(x, x_start, x_whole).
+void dquob_set_block(dquob_channel* channel, const char* field, int type, const void* data,
+                     size_t rank, const size_t* shape, const size_t* start, const size_t* whole);
+
 // As dquob_set_array, but gives the field's own elements, for the caller to write, all of them,
 // before dquob_publish. Nothing is copied. `type` must be the vector's own. The pointer is valid
 // until the event is published or found unwanted. It is NULL after a mistake, which dquob_error

@@ -128,6 +128,31 @@ absl::Status NextEvent::SetArray(std::string_view path, int type, const void* da
   return absl::OkStatus();
 }
 
+absl::Status NextEvent::PlaceBlock(std::string_view path, size_t rank, const size_t* shape,
+                                   const size_t* start, const size_t* whole) {
+  if (rank == 0) return Invalid("a block needs a rank of at least 1");
+  if (shape == nullptr || start == nullptr || whole == nullptr) {
+    return Invalid("a block needs a shape, a start and a whole shape, each as long as its rank");
+  }
+  for (const char* suffix : {"_shape", "_start", "_whole"}) {
+    if (!Has(Cat(path, suffix))) {
+      return Invalid("a block needs the field '", path, suffix,
+                     "'; add it to the schema as [long]");
+    }
+  }
+  for (size_t axis = 0; axis < rank; ++axis) {
+    // Fortran's integers are signed, so a start before the first element comes as a huge one.
+    const auto first = static_cast<int64_t>(start[axis]);
+    const auto length = static_cast<int64_t>(whole[axis]);
+    if (first >= 0 && first <= length && shape[axis] <= whole[axis] - start[axis]) continue;
+    return Invalid("the block does not lie inside the whole: ", shape[axis],
+                   " elements at an offset of ", first, " along an axis of ", length);
+  }
+  Field(Cat(path, "_start")).Set(std::span(start, rank));
+  Field(Cat(path, "_whole")).Set(std::span(whole, rank));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<void*> NextEvent::BorrowArray(std::string_view path, int type, size_t rank,
                                              const size_t* shape) {
   DQUOB_ASSIGN_OR_RETURN(const Elements* elements, ElementsOf(type));

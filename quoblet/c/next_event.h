@@ -25,7 +25,10 @@ class NextEvent {
   // The arguments are those of dquob_set_array.
   absl::Status SetArray(std::string_view path, int type, const void* data, size_t rank,
                         const size_t* shape);
-  // Those of dquob_borrow_array.
+  // Checks and sets the position that dquob_set_block is given.
+  absl::Status PlaceBlock(std::string_view path, size_t rank, const size_t* shape,
+                          const size_t* start, const size_t* whole);
+  // The arguments are those of dquob_borrow_array.
   absl::StatusOr<void*> BorrowArray(std::string_view path, int type, size_t rank,
                                     const size_t* shape);
   // Makes Finish fail, unless `status` is OK.

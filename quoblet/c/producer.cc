@@ -216,6 +216,14 @@ void dquob_set_array(dquob_channel* channel, const char* field, int type, const 
               [&] { return channel->next.SetArray(field, type, data, rank, shape); });
 }
 
+void dquob_set_block(dquob_channel* channel, const char* field, int type, const void* data,
+                     size_t rank, const size_t* shape, const size_t* start, const size_t* whole) {
+  c::SetField(channel, field, [&] {
+    DQUOB_RETURN_IF_ERROR(channel->next.PlaceBlock(field, rank, shape, start, whole));
+    return channel->next.SetArray(field, type, data, rank, shape);
+  });
+}
+
 void* dquob_borrow_array(dquob_channel* channel, const char* field, int type, size_t rank,
                          const size_t* shape) {
   void* first = nullptr;

@@ -5,7 +5,8 @@ program calls
   implicit none
   character(*), parameter :: schema = 'table T { grid: [float]; grid_shape: [int]; part: [long]; &
     &none: [double]; none_shape: [int]; tiny: byte; small: [short]; mask: [bool]; flag: bool; &
-    &label: string; x: double; }'
+    &label: string; x: double; &
+    &tile: [int]; tile_shape: [int]; tile_start: [int]; tile_whole: [int]; }'
   ! A table with no field set.
   integer(int8), parameter :: empty(12) = int([8, 0, 0, 0, 4, 0, 4, 0, 4, 0, 0, 0], int8)
   character(20) :: label = 'padded'
@@ -30,12 +31,20 @@ program calls
   call dquob_wait_for_subscribers(channel, 1, timeout=100)
 
   numbers = reshape([(i, i=1, 12)], shape(numbers))
+  call dquob_set_block(channel, 'tile', numbers, start=[0, 1], whole=shape(numbers))
+  call dquob_publish(channel, time_ns=0, stat=stat)
+  print '(i0, 1x, a)', stat, dquob_error()
+  call dquob_set_block(channel, 'tile', numbers, start=[1], whole=shape(numbers))
+  call dquob_publish(channel, time_ns=0, stat=stat)
+  print '(i0, 1x, a)', stat, dquob_error()
+
   call dquob_wants(channel, wanted, time_ns=10_int64**18, step=3)
   if (.not. wanted) error stop 'the subscriber takes everything'
   call dquob_borrow(channel, 'grid', elements, [3, 2, 1])
   grid(1:3, 1:2, 1:1) => elements
   grid = reshape([(real(i), i=1, 6)], shape(grid))
   call dquob_set(channel, 'part', numbers(1:4:2, 2:3))
+  call dquob_set_block(channel, 'tile', numbers(2:4, 3:3), start=[2, 3], whole=shape(numbers))
   call dquob_set(channel, 'none', none)
   call dquob_set(channel, 'tiny', -7_int8)
   call dquob_set(channel, 'small', [1_int16, -2_int16])

@@ -112,6 +112,31 @@ TEST_F(CProducer, FieldsAreSetByPathAndArraysBringTheirShape) {
                     R"("flat":[1.0,2.0,3.0,4.0,5.0,6.0]})");
 }
 
+TEST_F(CProducer, ABlockBringsItsPlaceAndMustLieInsideTheWhole) {
+  ASSERT_EQ(Advertise("table B { x: [int]; x_shape: [int]; x_start: [int]; x_whole: [long]; "
+                      "y: [int]; y_shape: [int]; }"),
+            DQUOB_OK);
+  ASSERT_TRUE(Subscribe("SELECT x, x_shape, x_start, x_whole FROM c").ok());
+  using Axes = std::vector<size_t>;
+  const auto publish = [&](const char* field, const Axes& start, const Axes& whole) {
+    const int32_t cells[] = {1, 2, 3, 4, 5, 6};
+    const size_t shape[] = {2, 3};
+    dquob_set_block(channel_, field, DQUOB_INT32, cells, whole.size(), shape, start.data(),
+                    whole.data());
+    return Publish();
+  };
+  ExpectFailure(publish("x", {2, 6}, {4, 8}), DQUOB_INVALID,
+                "x: the block does not lie inside the whole: 3 elements at an offset of 6 along "
+                "an axis of 8");
+  ExpectFailure(publish("x", {SIZE_MAX, 0}, {4, 8}), DQUOB_INVALID, "at an offset of -1");
+  ExpectFailure(publish("x", {5, 0}, {4, 8}), DQUOB_INVALID, "at an offset of 5");
+  ExpectFailure(publish("x", {}, {4, 8}), DQUOB_INVALID, "a block needs a shape, a start");
+  ExpectFailure(publish("x", {}, {}), DQUOB_INVALID, "a rank of at least 1");
+  ExpectFailure(publish("y", {0, 0}, {4, 8}), DQUOB_INVALID, "needs the field 'y_start'");
+  ASSERT_EQ(publish("x", {2, 5}, {4, 8}), DQUOB_OK);
+  EXPECT_EQ(Next(), R"({"x":[1,2,3,4,5,6],"x_shape":[2,3],"x_start":[2,5],"x_whole":[4,8]})");
+}
+
 TEST_F(CProducer, EachElementTypeIsReadAtItsOwnWidthAndSign) {
   ASSERT_EQ(Advertise("table T { v: [double]; x: double; }"), DQUOB_OK);
   ASSERT_TRUE(Subscribe("SELECT v[0] = x AND v[1] = 1 AS same, x < 0 AS minus FROM c").ok());

@@ -51,6 +51,8 @@ class ProgramsTest(ToolTest):
         sql = "SELECT *, _time AS time, _step AS step, _source AS source FROM t"
         reader = self.subscribe(producer.line(), sql).finish(code=1)
         self.assertIn("diverged", reader.err)
+        self.assertRegex(producer.line(), "^1 tile: .* at an offset of -1 along an axis of 4")
+        self.assertRegex(producer.line(), "^1 tile: .*each as long as its rank")
         full, empty = reader.events()
         self.assertEqual(
             full,
@@ -66,6 +68,10 @@ class ProgramsTest(ToolTest):
                 "flag": True,
                 "label": "padded",
                 "x": 2**40,
+                "tile": [10, 11, 12],
+                "tile_shape": [1, 3],
+                "tile_start": [2, 1],
+                "tile_whole": [3, 4],
                 "time": "2001-09-09T01:46:40Z",
                 "step": 3,
                 "source": "model",
