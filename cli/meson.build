@@ -17,6 +17,7 @@ cli_bundles = {
     'io/feed.cc',
     'io/input.cc',
     'options/input_options.cc',
+    'options/netcdf_options.cc',
     'io/results.cc',
     'io/time_advice.cc',
     'commands/running_node.cc',
@@ -35,6 +36,7 @@ cli_bundles = {
 }
 cli_sources = []
 subdir('demo')
+subdir('netcdf')
 subdir('watch')
 
 foreach name, parts : cli_bundles
@@ -44,7 +46,7 @@ dquob_tool = executable(
   'dquob',
   cli_sources,
   cpp_args: '-DDQUOB_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [dquob_dep, metrics_deps, dependency('CLI11', include_type: 'system')],
+  dependencies: [dquob_dep, metrics_deps, netcdf_dep, dependency('CLI11', include_type: 'system')],
   cpp_pch: '../base/pch/library.h',
   # A parent project builds the tool only if it runs it.
   build_by_default: not meson.is_subproject(),

@@ -7,9 +7,9 @@ BUILD_PACKAGES=(
   libabsl-dev libflatbuffers-dev flatbuffers-compiler libzmq3-dev cppzmq-dev
   tzdata libsimdjson-dev libutf8proc-dev zlib1g-dev libhwy-dev libcli11-dev libgtest-dev libgmock-dev
   libre2-dev libmd-dev libnats-dev nats-server openssl
-  libzstd-dev liblz4-dev prometheus-cpp-dev libmicrohttpd-dev curl
+  libzstd-dev liblz4-dev libnetcdf-dev prometheus-cpp-dev libmicrohttpd-dev curl
   pybind11-dev python3-dev python3-numpy python3-pytest
-  python3-flatbuffers python3-pandas python3-netcdf4 python3-matplotlib
+  python3-flatbuffers python3-pandas python3-netcdf4 python3-xarray python3-matplotlib
 )
 
 is_installed() {

@@ -66,7 +66,8 @@ Command PubCommand() {
                 "NAME=FILE... --to EP [OPTION...]"},
       .details =
           "Each FILE becomes the channel NAME. It may be CSV, TSV, JSON Lines, JSON or binary "
-          "FlatBuffers, gzipped or not, or an MCAP recording; - is standard input, published as it "
+          "FlatBuffers, gzipped or not, NetCDF, or an MCAP recording; - is standard input, "
+          "published as it "
           "arrives. Subscribers' queries run here, so only their results cross the network. It "
           "exits once every subscriber has the end of its stream. Without --time, events take the "
           "clock's time.",

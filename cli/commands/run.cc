@@ -90,7 +90,8 @@ Command RunCommand() {
       .usage = {"NAME=FILE... (-e TEXT | -f FILE) [OPTION...]"},
       .details =
           "Each FILE becomes the channel NAME. It may be CSV, TSV, JSON Lines, JSON or binary "
-          "FlatBuffers, gzipped or not, or an MCAP recording; - is standard input. Several files "
+          "FlatBuffers, gzipped or not, NetCDF, or an MCAP recording; - is standard input. Several "
+          "files "
           "are merged by time, which without --time is the row number; a window or join that goes "
           "by time needs --time. Everything runs on one "
           "thread, whatever --workers says, so the same command always prints the same answer.",

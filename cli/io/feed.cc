@@ -36,6 +36,10 @@ absl::Duration SteadyNow() {
   return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
 }
 
+absl::Status SpeedNeedsTime(std::string_view input) {
+  return Invalid("--speed follows the events' own time: give --time ", input, "=EXPR");
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Feed>> Feed::Create(const Arguments& arguments) {
@@ -44,8 +48,8 @@ absl::StatusOr<std::unique_ptr<Feed>> Feed::Create(const Arguments& arguments) {
   std::unique_ptr<Feed> feed(new Feed(pace));
   feed->extents_.resize(inputs.size());
   for (InputOptions& input : inputs) {
-    if (pace.speed && input.time.empty() && !input.recording) {
-      return Invalid("--speed follows the events' own time: give --time ", input.name, "=EXPR");
+    if (pace.speed && input.time.empty() && !input.recording && !input.netcdf) {
+      return SpeedNeedsTime(input.name);
     }
     input.read.on_warning = Warn;
     input.read.on_read = [self = feed.get(), index = feed->inputs_.size()](
@@ -71,6 +75,7 @@ absl::Status Feed::Advertise(Node& node, const ChannelOptions& options) {
       if (input.live() != live) continue;
       activity_ = "inferring the schema of ";
       DQUOB_RETURN_IF_ERROR(input.Open());
+      if (pace_.speed && !input.timed()) return SpeedNeedsTime(input.name());
       activity_ = "measuring the disorder of ";
       DQUOB_RETURN_IF_ERROR(input.MeasureDisorder());
       DQUOB_RETURN_IF_ERROR(input.Advertise(node, options));

@@ -18,10 +18,12 @@
 #include "base/status.h"
 #include "cli/io/recorded_input.h"
 #include "cli/io/time_advice.h"
+#include "cli/netcdf/reader.h"
 #include "cli/options/input_options.h"
 #include "dquob/buffer.h"
 #include "dquob/node.h"
 #include "dquob/publisher.h"
+#include "query/script.h"
 #include "query/stamp.h"
 #include "quoblet/api/handles.h"
 #include "quoblet/api/postponed_publishing.h"
@@ -91,7 +93,26 @@ absl::Status Input::CheckTimeUnit(Bytes record) {
 
 bool Input::damaged() const { return recorded_ != nullptr && recorded_->damaged(); }
 
+absl::Status Input::OpenNetcdf() {
+  DQUOB_ASSIGN_OR_RETURN(netcdf::Opened opened,
+                         netcdf::Open(options_.path, *options_.netcdf, options_.read));
+  reader_ = std::move(opened.reader);
+  if (timed()) return absl::OkStatus();
+  if (!opened.time_field.empty()) {
+    options_.time = QuoteName(opened.time_field);
+    options_.lateness = options_.lateness.value_or(opened.disorder);
+  } else if (options_.lateness) {
+    return Invalid("--lateness for ", name(), " needs --time for it too, as it has no timestamps");
+  } else if (options_.netcdf->along.empty() && options_.read.on_warning) {
+    options_.read.on_warning(Cat(options_.path, ": its time dimension has no timestamps, so _time ",
+                                 "is not the file's; to make it so, give --time ", name(),
+                                 "=EXPR"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Input::OpenReader() {
+  if (options_.netcdf) return OpenNetcdf();
   if (options_.recording) {
     DQUOB_ASSIGN_OR_RETURN(std::unique_ptr<RecordedInput> recorded, RecordedInput::Open(options_));
     recorded_ = recorded.get();

@@ -59,6 +59,7 @@ class Input {
 
  private:
   absl::Status OpenReader();
+  absl::Status OpenNetcdf();
   // Checks the unit of the first record that has a time.
   absl::Status CheckTimeUnit(Bytes record);
   absl::StatusOr<std::unique_ptr<Stamp>> CompileStamp(std::string_view option,

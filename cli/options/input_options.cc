@@ -15,6 +15,7 @@
 #include "base/names.h"
 #include "base/status.h"
 #include "cli/options/command.h"
+#include "cli/options/netcdf_options.h"
 #include "cli/options/recording_options.h"
 #include "cli/options/values.h"
 #include "dquob/schema.h"
@@ -105,13 +106,20 @@ bool IsRecording(const Arguments& own, const std::string& path) {
   return own.Has("--topic") || path.ends_with(".mcap") || mcap::StartsAsMcap(path);
 }
 
-absl::Status ApplyToRecording(const Arguments& own, const Arguments& all, InputOptions& input) {
+// `kind` is what the input is, such as "a recording".
+absl::Status RefuseTextOptions(const Arguments& own, std::string_view input,
+                               std::string_view kind) {
   std::vector<std::string> refused = {"--schema"};
   for (const ReadFlag& flag : ReadFlags()) refused.push_back(Cat("--", flag.name));
   for (const std::string& option : refused) {
     if (!own.Has(option) || option == "--input-format") continue;
-    return Invalid(option, " is not for ", input.name, ": a recording holds its own schema");
+    return Invalid(option, " is not for ", input, ": ", kind, " holds its own schema");
   }
+  return absl::OkStatus();
+}
+
+absl::Status ApplyToRecording(const Arguments& own, const Arguments& all, InputOptions& input) {
+  DQUOB_RETURN_IF_ERROR(RefuseTextOptions(own, input.name, "a recording"));
   DQUOB_ASSIGN_OR_RETURN(input.recording, ReadRecordingOptions(all));
   input.recording->topics = {own.One("--topic").value_or(input.name)};
   if (input.time.empty()) input.recording->lateness = input.lateness;
@@ -121,8 +129,14 @@ absl::Status ApplyToRecording(const Arguments& own, const Arguments& all, InputO
 absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& input) {
   DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--root", "--schema", input.name));
   DQUOB_RETURN_IF_ERROR(CheckExclusive(own, "--schema", "--type"));
-  const bool is_recording = IsRecording(own, input.path);
-  if (!is_recording) DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--lateness", "--time", input.name));
+  const bool is_netcdf = IsNetcdf(own, input.path);
+  const bool is_recording = !is_netcdf && IsRecording(own, input.path);
+  if (!is_recording && !is_netcdf) {
+    DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--lateness", "--time", input.name));
+  }
+  for (const Option& flag : NetcdfFlags()) {
+    if (!is_netcdf && own.Has(flag.name)) return Invalid(flag.name, " is only for a NetCDF file");
+  }
   DQUOB_RETURN_IF_ERROR(CheckNeeds(own, "--step-lateness", "--step", input.name));
   input.time = own.One("--time").value_or("");
   input.step = own.One("--step").value_or("");
@@ -132,6 +146,10 @@ absl::Status Apply(const Arguments& own, const Arguments& all, InputOptions& inp
   input.retain_key = own.One("--retain").value_or("");
   if (is_recording) return ApplyToRecording(own, all, input);
   if (own.Has("--topic")) return Invalid("--topic is only for a recording");
+  if (is_netcdf) {
+    input.netcdf = ReadNetcdfOptions(own);
+    return RefuseTextOptions(own, input.name, "a NetCDF file");
+  }
   input.read.nulls = all.All("--null");
   for (const ReadFlag& flag : ReadFlags()) {
     for (const std::string& value : own.All(Cat("--", flag.name))) {
@@ -162,6 +180,7 @@ OptionGroup InputGroup() {
        {"--step-lateness", "NAME=N", "Likewise for --step"},
        {"--topic", "NAME=TOPIC", "The topic to read from an MCAP recording (default: NAME)"},
        {"--null", "TEXT", "Another spelling of NULL, in every CSV column"}}};
+  for (Option& option : NetcdfFlags()) group.options.push_back(std::move(option));
   for (Option& option : group.options) option.repeats = true;
   for (Option& option : TimeRangeOptions()) group.options.push_back(std::move(option));
   return group;
@@ -170,7 +189,7 @@ OptionGroup InputGroup() {
 OptionGroup TextGroup() {
   OptionGroup group = {"Reading (most of this is otherwise detected)", {}};
   for (const ReadFlag& flag : ReadFlags()) {
-    const std::string_view more = flag.name == "input-format" ? "|mcap" : "";
+    const std::string_view more = flag.name == "input-format" ? "|mcap|netcdf" : "";
     group.options.push_back({Cat("--", flag.name), Cat("NAME=", flag.values, more),
                              std::string(flag.help), /*repeats=*/true});
   }

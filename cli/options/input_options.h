@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "cli/options/command.h"
+#include "cli/options/netcdf_options.h"
 #include "dquob/recording.h"
 #include "schemas/formats/text/reader.h"
 
@@ -20,6 +21,7 @@ struct InputOptions {
   std::string path;
   ReadOptions read;
   std::optional<RecordingReaderOptions> recording;  // If it is one.
+  std::optional<NetcdfOptions> netcdf;              // Likewise.
   // Expressions; empty if not given.
   std::string time;
   std::string step;

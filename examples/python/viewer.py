@@ -188,7 +188,9 @@ def main() -> None:
     corners: dict[str, Any] = {"type": float, "nargs": 4, "metavar": sides}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("endpoint", nargs="?", default="tcp://127.0.0.1:7400")
-    parser.add_argument("--channel", help="another channel, such as one of replay_netcdf.py")
+    parser.add_argument(
+        "--channel", help="another channel, such as a NetCDF file that dquob pub serves"
+    )
     parser.add_argument("--field", help="its array; by default, data")
     parser.add_argument("--shape", help="SQL for its dimensions; by default, FIELD_shape")
     parser.add_argument("--index", type=int, nargs="*", help="along each axis but the last two")

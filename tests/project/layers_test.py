@@ -38,7 +38,7 @@ SUBFOLDERS = {
         "api",
         "c",
     ],
-    "cli": ["options", "io", "watch", "demo", "commands", ""],
+    "cli": ["options", "netcdf", "io", "watch", "demo", "commands", ""],
 }
 
 # Each public header has that of the folder that implements it.

@@ -12,6 +12,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DQUOB_BUILD", ROOT / "build"))
 ANY_PORT = "tcp://127.0.0.1:*"
 PATIENCE = 120
+needs_netcdf = pytest.mark.skipif(
+    os.environ.get("DQUOB_NETCDF") == "false", reason="the tool was built without libnetcdf"
+)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ test(
   env: {
     'PYTHONPATH': python_path,
     'DQUOB_BUILD': meson.project_build_root(),
+    'DQUOB_NETCDF': has_netcdf.to_string(),
     'DQUOB_JETSTREAM': nats_dep.found().to_string(),
   },
   depends: [python_native, python_copies, dquob_tool],

@@ -23,13 +23,18 @@ struct ForeignFormat {
   std::string_view advice;
 };
 
-constexpr std::array<ForeignFormat, 10> kForeignFormats = {{
+constexpr std::string_view kNetcdfAdvice =
+    "a NetCDF or HDF5 file, which cannot be read from a pipe, gzipped or as text; unpack it, and "
+    "give its path";
+
+constexpr std::array<ForeignFormat, 11> kForeignFormats = {{
     {"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "an Excel workbook; save the sheet as CSV"},
     {"PAR1\x15", "a Parquet file; convert it to CSV or JSON Lines"},
-    {"\x89HDF", "an HDF5 or NetCDF file; convert it to CSV or JSON Lines"},
-    {"CDF\x01", "a NetCDF file; convert it to CSV or JSON Lines"},
-    {"CDF\x02", "a NetCDF file; convert it to CSV or JSON Lines"},
+    {"\x89HDF", kNetcdfAdvice},
+    {"CDF\x01", kNetcdfAdvice},
+    {"CDF\x02", kNetcdfAdvice},
+    {"CDF\x05", kNetcdfAdvice},
     {"\x89MCAP", "an MCAP recording; unzip it, or on a pipe give --input-format NAME=mcap"},
     {"\x28\xB5\x2F\xFD", "compressed with zstd; pipe it through zstdcat"},
     {"\xFD\x37zXZ", "compressed with xz; pipe it through xzcat"},
