@@ -1,6 +1,7 @@
 """Publish/subscribe with SQL in the stream. Start with `dquob.Node`."""
 
 from dquob import _native
+from dquob._blocks import block
 from dquob._errors import (
     AbortedError,
     AlreadyExistsError,
@@ -65,6 +66,7 @@ __all__ = [
     "UnauthenticatedError",
     "UnavailableError",
     "UnimplementedError",
+    "block",
 ]
 
 # Tracebacks and pickles then give the public names.

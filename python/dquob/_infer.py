@@ -10,7 +10,7 @@ from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
-from dquob import _values
+from dquob import _labelled, _values
 from dquob._errors import InvalidArgumentError
 
 # These numbers are those of FlatBuffers' reflection.
@@ -229,11 +229,16 @@ def objects(example: object, name: str) -> list[Object]:
     inference = _Inference()
     if _values.is_frame(example):
         inference.table_of_columns(_frame_columns(example), name, "", 0)
-    elif _values.is_row(example) or _values.as_mapping(example) is not None:
+    elif (
+        _values.is_row(example)
+        or _labelled.is_labelled(example)
+        or _values.as_mapping(example) is not None
+    ):
         inference.table([_values.fields(example)], name, "", 0)
     else:
         raise TypeError(
-            "a schema is a Schema, the path of a .fbs or .bfbs file, a DataFrame, or a mapping of "
-            f"fields to their types or to example values; not {type(example).__name__}"
+            "a schema is a Schema, the path of a .fbs or .bfbs file, a DataFrame, an xarray "
+            "object, or a mapping of fields to their types or to example values; "
+            f"not {type(example).__name__}"
         )
     return inference.objects

@@ -1,5 +1,14 @@
 import os
-from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import (
+    Callable,
+    ItemsView,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    Sequence,
+    ValuesView,
+)
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -50,6 +59,7 @@ class Record(Mapping[str, Any]):
     def buffer(self) -> memoryview: ...
     def to_dict(self) -> dict[str, Any]: ...
     def to_json(self) -> str: ...
+    def to_xarray(self, *, dims: Mapping[str, Sequence[str]] | None = None) -> Any: ...
 
 class Event(Record):
     @property

@@ -6,9 +6,9 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, Literal, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
-from dquob import _callbacks, _gaps, _jetstream, _lifetime, _native, _values
+from dquob import _callbacks, _gaps, _jetstream, _labelled, _lifetime, _native, _values
 from dquob._errors import CancelledError, Error, InvalidArgumentError, log_warning
 from dquob._jetstream import NatsAccess, StoreOptions
 from dquob._marks import Progress
@@ -19,12 +19,15 @@ from dquob._rule import Rule
 from dquob._subscription import Subscription
 from dquob._values import Parameters, Path, Seconds, Time
 
+if TYPE_CHECKING:
+    import xarray
+
 Endpoints: TypeAlias = str | Iterable[str]
 Key: TypeAlias = PublicKey | Path
 # By "subscribe", "publish" or "admin", each perhaps with patterns, as in "subscribe:air,lab_*".
 Allowed: TypeAlias = Mapping[str, Key | Iterable[Key]]
 Placement: TypeAlias = Literal["auto", "source", "relay", "sink"]
-SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Record | Path
+SchemaLike: TypeAlias = "Schema | Mapping[Any, Any] | Record | Path | xarray.DataArray"
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -170,8 +173,12 @@ class Node:
         """Opens a channel. `schema` is a Schema, a .fbs or .bfbs file, or an example.
 
         An example is an event or a DataFrame, and is not published. The options are those of the
-        C++ `ChannelOptions`.
+        C++ `ChannelOptions`. If the example is an xarray object at one time, that coordinate is the
+        default of `time`.
         """
+        if time is None and not own_clock and _labelled.is_labelled(schema):
+            moment = _labelled.time_coordinate(schema)
+            time = moment and '"{}"'.format(moment.replace('"', '""'))
         options = {
             "allow_blocking": allow_blocking,
             "time": time,

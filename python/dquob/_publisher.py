@@ -4,12 +4,15 @@ import contextlib
 import operator
 from collections.abc import Mapping, Sequence
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dquob import _native
 from dquob._errors import Error, InvalidArgumentError, describe
 from dquob._native import Record, Schema
 from dquob._values import Seconds, Time, nanoseconds
+
+if TYPE_CHECKING:
+    import xarray
 
 # How long a `with` block that failed waits for another node to hear of it.
 FAILURE_SECONDS = 1.0
@@ -52,7 +55,7 @@ class Publisher:
 
     def publish(
         self,
-        event: Mapping[str, Any] | Record | bytes | bytearray | memoryview,
+        event: Mapping[Any, Any] | Record | bytes | bytearray | memoryview | xarray.DataArray,
         *,
         time: Time | None = None,
         step: int | None = None,
@@ -62,7 +65,7 @@ class Publisher:
 
         Its arrays are copied, so they may be changed as soon as this returns; those of a `Draft`
         are not, and become read-only. `time` needs a channel with `own_clock`. Only blocking
-        subscribers are waited for.
+        subscribers are waited for. An xarray DataArray or Dataset brings its coordinates.
         """
         if time is not None or step is not None:
             time, step = _stamps(time, step)

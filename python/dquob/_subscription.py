@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from dquob import _gaps, _native, _values
@@ -12,6 +12,9 @@ from dquob._values import Seconds
 
 if TYPE_CHECKING:
     import pandas
+    import xarray
+
+    from dquob._frames import Rows
 
 
 def _deadline(timeout: Seconds | None) -> float | None:
@@ -60,7 +63,7 @@ class Subscription:
         """The next event, or None if there are no more. Raises TimeoutError if none comes."""
         return self._receive(_deadline(timeout))
 
-    def _receive(self, deadline: float | None) -> Event | None:
+    def _receive(self, deadline: float | None, depth: int = 3) -> Event | None:
         while True:
             try:
                 item = self._open().next(None if deadline is None else deadline - time.monotonic())
@@ -74,7 +77,7 @@ class Subscription:
                 if self._on_progress is not None:
                     self._on_progress(item)
             else:
-                _gaps.report(item, self._on_gap, stacklevel=3)
+                _gaps.report(item, self._on_gap, stacklevel=depth)
 
     def __iter__(self) -> Subscription:
         return self
@@ -96,18 +99,50 @@ class Subscription:
         from dquob._frames import Rows  # Here, since pandas is optional.
 
         rows = Rows(self.schema, envelope)
+        try:
+            self._collect(rows, limit, timeout)
+        except BaseException as error:
+            vars(error)["partial"] = rows.frame()
+            raise
+        return rows.frame()
+
+    def to_xarray(
+        self,
+        limit: int | None = None,
+        *,
+        timeout: Seconds | None = None,
+        dim: str = "time",
+        dims: Mapping[str, Sequence[str]] | None = None,
+    ) -> xarray.Dataset:
+        """Collects events as `to_pandas` does, into a Dataset in which they lie along `dim`.
+
+        The coordinate of `dim` is the field of that name, or else `_time`. An array's axes are
+        named by `dims`, or by its field `NAME_dims`, or else after the coordinates of their
+        lengths. Whatever it raises, the exception's `partial` is the list of events so far.
+        """
+        from dquob._datasets import of_events  # Here, since xarray is optional.
+
+        events: list[Event] = []
+        try:
+            self._collect(events, limit, timeout)
+            dataset: xarray.Dataset = of_events(self.schema, events, dim, dims)
+        except BaseException as error:
+            vars(error)["partial"] = events
+            raise
+        return dataset
+
+    def _collect(
+        self, into: Rows | list[Event], limit: int | None, timeout: Seconds | None
+    ) -> None:
         deadline = _deadline(timeout)
         try:
-            while len(rows) != limit and (event := self._receive(deadline)) is not None:
-                rows.append(event)
+            while len(into) != limit and (event := self._receive(deadline, depth=4)) is not None:
+                into.append(event)
                 if deadline is not None and time.monotonic() >= deadline and timeout:
                     break
-        except BaseException as error:
-            timed_out = deadline is not None and time.monotonic() >= deadline
-            if not (timed_out and isinstance(error, DeadlineExceededError)):
-                vars(error)["partial"] = rows.frame()
+        except DeadlineExceededError:
+            if deadline is None or time.monotonic() < deadline:
                 raise
-        return rows.frame()
 
     def set_parameters(self, values: _values.Parameters | None = None, /, **named: Any) -> None:
         """Changes `$parameters`. Whatever is published after it returns is judged by them."""

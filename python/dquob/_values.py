@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from dquob import _labelled
+
 Path: TypeAlias = str | os.PathLike[str]
 Seconds: TypeAlias = float | timedelta
 Time: TypeAlias = int | date | np.datetime64
@@ -106,7 +108,9 @@ def is_frame(value: object) -> bool:
     return pandas is not None and isinstance(value, pandas.DataFrame)
 
 
-def fields(event: Any) -> dict[str, Any]:
+def fields(event: Any, schema: Any = None) -> dict[str, Any]:
+    if _labelled.is_labelled(event):
+        return _labelled.fields(event, None if schema is None else schema.fields)
     found = as_mapping(dict(event.items()) if is_row(event) else event)
     if found is None:
         raise TypeError(f"an event is a mapping, a Record or bytes, not {type(event).__name__}")

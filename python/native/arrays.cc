@@ -50,6 +50,10 @@ void BindArrays(py::module_& module) {
 
 bool IsPlainArray(py::handle value) { return py::type::handle_of(value).is(numpy.ndarray); }
 
+bool IsFieldOfRecord(py::handle value) {
+  return IsPlainArray(value) && py::isinstance<Memory>(value.attr("base"));
+}
+
 py::object ToDatetime64(int64_t nanoseconds) { return numpy.datetime64(nanoseconds, "ns"); }
 
 py::object DtypeOf(BaseType scalar) {

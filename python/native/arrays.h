@@ -17,6 +17,8 @@ namespace dquob::python {
 void BindArrays(py::module_& module);
 
 bool IsPlainArray(py::handle value);
+// Whether `value` is an array that ToArray made, and so a field of some record.
+bool IsFieldOfRecord(py::handle value);
 
 py::object ToDatetime64(int64_t nanoseconds);
 

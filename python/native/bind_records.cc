@@ -88,6 +88,13 @@ void BindRecords(py::module_& module) {
           "The FlatBuffer itself, with no copy.")
       .def("to_dict", ReadAll, "Every field. Arrays are still views.")
       .def(
+          "to_xarray",
+          [](py::handle self, py::handle dims) {
+            return py::module_::import("dquob._datasets").attr("of_record")(self, dims);
+          },
+          py::kw_only(), py::arg("dims") = py::none(),
+          "The fields as an xarray Dataset. `dims` is as for Subscription.to_xarray.")
+      .def(
           "to_json", [](const Record& self) { return ToStr(self.ToJson()); }, "One line of JSON.")
       .def(py::pickle(
           [](const Record& self) { return py::make_tuple(Schema(self.schema()), BytesOf(self)); },

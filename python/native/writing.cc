@@ -233,14 +233,18 @@ class Writer {
     for (const auto& [field, value] : vectors) PutShape(place, type, *field, fields, value);
   }
 
-  // A flat array leaves a shape that was given beside it as it is.
+  // A shape that was given beside the array stays. One that was carried over from another record,
+  // as by `{**event, "x": x.T}`, describes that record's array, and yields to this one's axes.
   void PutShape(Place table, const Object& type, const Field& field, const py::dict& fields,
                 py::handle array) {
     const Field* target = ShapeField(type, field);
     if (target == nullptr || array.is_none() || IsNan(array.ptr()) || !draft_.ok()) return;
     const py::object shape =
         IsPlainArray(array) ? array.attr("shape") : ValueHelper("shape")(array);
-    if (py::len(shape) < 2 && fields.contains(ToStr(target->name))) return;
+    if (const py::object name = ToStr(target->name); fields.contains(name)) {
+      const py::object given = fields[name];
+      if (py::len(shape) < 2 || (!given.is_none() && !IsFieldOfRecord(given))) return;
+    }
     Put(draft_.Child(table, target->name), target->type, shape);
   }
 
@@ -319,14 +323,14 @@ Record ToRecord(const Schema& schema, py::handle value,
     OrRaise(schema.Verify(copy.bytes()));
     return copy;
   }
-  return Writer(schema, blocks).Write(ValueHelper("fields")(value));
+  return Writer(schema, blocks).Write(ValueHelper("fields")(value, Schema(schema)));
 }
 
 Record ToScalars(const Schema& schema, py::handle fields) {
   const Nesting nesting;
   return Writer(schema).WriteScalars(PyDict_Check(fields.ptr())
                                          ? py::reinterpret_borrow<py::object>(fields)
-                                         : ValueHelper("fields")(fields));
+                                         : ValueHelper("fields")(fields, Schema(schema)));
 }
 
 struct Draft::State {

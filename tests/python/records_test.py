@@ -100,6 +100,33 @@ def test_an_arrays_own_axes_go_before_a_stale_shape():
     assert record.schema.record({"a": [1, 2]})["a_shape"].tolist() == [2]
 
 
+@pytest.mark.parametrize("shape", [[3, 2], (6,), np.array([1, 2, 3]), [40, 60]])
+def test_a_shape_that_is_given_is_kept(shape):
+    record = stored({"a": np.zeros((2, 3)), "a_shape": shape})
+    assert record["a_shape"].tolist() == list(shape)
+
+
+def test_a_shape_from_another_record_or_none_yields_to_the_arrays_axes():
+    record = stored({"a": np.arange(6).reshape(2, 3)})
+    for shape in (record["a_shape"], None):
+        turned = record.schema.record({"a": record["a"].T, "a_shape": shape})
+        assert np.array_equal(turned["a"], record["a"].T)
+
+
+def test_a_block_brings_its_place():
+    grid = np.arange(32.0).reshape(4, 8)
+    record = stored({"rank": 3, **dquob.block("t", grid[2:, 5:], start=(2, 5), whole=grid.shape)})
+    assert record == {
+        "rank": 3, "t": grid[2:, 5:], "t_shape": [2, 3], "t_start": [2, 5], "t_whole": [4, 8],
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize("start", [(2, 6), (-1, 0), (0,), (0, 0, 0)])
+def test_a_block_must_lie_inside_the_whole(start):
+    with pytest.raises(dquob.InvalidArgumentError, match=r"t: a block of shape \[2, 3\]"):
+        dquob.block("t", np.zeros((2, 3)), start=start, whole=(4, 8))
+
+
 def test_masked_reals_become_nan_and_masked_integers_are_refused():
     reals = np.ma.masked_equal([[1.0, 9.0]], 9)
     assert np.array_equal(stored({"a": reals})["a"], [[1, np.nan]], equal_nan=True)
