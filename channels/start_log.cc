@@ -48,10 +48,14 @@ void StartLog::UpdateCurrent() {
   keeps_current_ = !starts_.empty() && (keeps_all || starts_[current_].is_kept);
 }
 
-void StartLog::KeepEvent(Offer& event) {
-  QueueMemory::Share share = account_.Hold(event.record().bytes());
+void StartLog::HoldShareOf(const Record& record) {
+  QueueMemory::Share share = account_.Hold(record.bytes());
   shared_bytes_ += share.bytes();
   if (share.bytes() > 0) shares_.push_back(std::move(share));
+}
+
+void StartLog::KeepEvent(Offer& event) {
+  HoldShareOf(event.record());
   ++starts_[current_].kept;
   Append(Event{event.envelope, event.record()}, event.bytes().size());
 }
@@ -85,8 +89,32 @@ void StartLog::Keep(const Keeping& keeping, std::function<bool(size_t)> give_way
     GiveUp();
   }
   if (keeping.what != Keeping::What::kEverything) has_given_up_ = false;
+  const bool kept_everything = keeping_.what == Keeping::What::kEverything;
   keeping_ = keeping;
+  // A later reader would otherwise be given these, and then miss the events that follow them.
+  if (kept_everything && keeping.what == Keeping::What::kStarts) KeepOnlyStarts();
   UpdateCurrent();
+}
+
+void StartLog::KeepOnlyStarts() {
+  const auto is_of_a_start = [&](const Event& event) {
+    const auto start = by_epoch_.find(event.envelope.producer.epoch());
+    return start != by_epoch_.end() && starts_[start->second].is_kept;
+  };
+  std::erase_if(kept_, [&](const Entry& entry) {
+    const Event* event = entry.item.event();
+    if (event == nullptr || is_of_a_start(*event)) return false;
+    NoteUnseen({event->envelope.time_ns, event->envelope.step});
+    kept_bytes_ -= sizeof(Entry) + event->record.bytes().size();
+    return true;
+  });
+  for (Start& start : starts_) start.kept = start.is_kept ? start.kept : 0;
+  shares_.clear();
+  shared_bytes_ = 0;
+  for (const Entry& entry : kept_) {
+    if (const Event* event = entry.item.event()) HoldShareOf(event->record);
+  }
+  account_.Set(kept_bytes_, shared_bytes_);
 }
 
 void StartLog::GiveUp() {

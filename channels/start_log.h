@@ -110,7 +110,9 @@ class StartLog {
   void SwitchTo(uint64_t epoch);
   void Count();
   void ForgetOldest();
+  void HoldShareOf(const Record& record);
   void KeepEvent(Offer& event);
+  void KeepOnlyStarts();
   void Append(Item item, size_t bytes);
   void UpdateCurrent();
 

@@ -13,5 +13,6 @@ test_sources += files(
   'seam_test.cc',
   'shared_batches_test.cc',
   'socket_test.cc',
+  'start_log_test.cc',
   'stream_test.cc',
 )
