@@ -12,7 +12,7 @@ bench_bundles = {
     'sides/zeromq.cc',
   ),
   'placement_sides': files('sides/placement.cc'),
-  'rule_sides': files('sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
+  'rule_sides': files('sides/array_jobs.cc', 'sides/arrays.cc', 'sides/rules.cc', 'sides/workers.cc'),
   'filter_sides': files('sides/many_filters.cc'),
   'growth_sides': files('sides/growth.cc'),
   'reorder_sides': files('sides/reorder.cc'),

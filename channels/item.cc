@@ -1,6 +1,7 @@
 #include "dquob/item.h"
 
 #include "base/status.h"
+#include "channels/warning.h"
 
 namespace dquob {
 namespace {
@@ -32,6 +33,7 @@ std::string_view Describe(Gap::Reason reason) {
 }  // namespace
 
 std::string Gap::ToString() const {
+  if (IsWarning(*this)) return detail.empty() ? "a query gave a warning" : detail;
   // What an operator gives up is rows or groups, and not always for want of room.
   if (reason == Reason::kEvicted && count && !detail.empty()) {
     return Cat(*count, *count == 1 ? " row" : " rows", " given up: ", detail);

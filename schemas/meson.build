@@ -27,6 +27,7 @@ bundles += {
     'record_builder.cc',
     'record_draft.cc',
     'recycler.cc',
+    'shape_fields.cc',
     'trusted_record.cc',
     'value_view.cc',
     'verifier.cc',

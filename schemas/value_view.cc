@@ -9,6 +9,7 @@
 #include "schemas/formats/json/json_writer.h"
 #include "schemas/lookup.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 #include "schemas/view.h"
 
 namespace dquob {
@@ -130,7 +131,7 @@ std::vector<std::string_view> ValueView::field_names() const {
   std::vector<std::string_view> names;
   if (kind() != Kind::kObject) return names;
   for (const Field& field : model_->objects[ValueReader::Place(*this).type.index].fields) {
-    if (!field.deprecated) names.push_back(field.name);
+    if (IsShown(field)) names.push_back(field.name);
   }
   return names;
 }

@@ -2,6 +2,7 @@
 
 from groups import (
     adapt,
+    arrays,
     channels,
     costs,
     files,
@@ -23,6 +24,7 @@ GROUPS = [
         peers,
         local,
         rules,
+        arrays,
         joins,
         adapt,
         growth,

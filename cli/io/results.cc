@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/status.h"
+#include "channels/warning.h"
 #include "cli/io/console.h"
 #include "cli/io/format.h"
 #include "cli/io/interrupt.h"
@@ -118,6 +119,8 @@ absl::Status Results::Count(const Item& item) {
   if (const Event* event = item.event()) {
     counts_->received.store(++received_, std::memory_order_relaxed);
     received_late_ += event->envelope.late_time || event->envelope.late_step;
+  } else if (item.gap() != nullptr && IsWarning(*item.gap())) {
+    Warn(item.gap()->ToString());
   } else if (const Gap* gap = item.gap()) {
     losses_.Add(*gap);
     counts_->lost = losses_.lost();

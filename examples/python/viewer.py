@@ -43,8 +43,7 @@ class Grid:
         region = f"{array}[{fixed}$south:$north, $west:$east]"
         return f"""
             SELECT {rows} AS height, {columns} AS width, {stride} AS stride,
-                   {overview} AS overview, shape({overview}) AS overview_shape,
-                   {region} AS region, shape({region}) AS region_shape,
+                   {overview} AS overview, {region} AS region,
                    CAST($south AS BIGINT) AS south, CAST($west AS BIGINT) AS west,
                    CAST($request AS BIGINT) AS request
             FROM "{self.channel}"

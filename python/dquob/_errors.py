@@ -76,7 +76,7 @@ class GapError(Error):
 
 
 class GapWarning(RuntimeWarning):
-    """Events were lost, on a subscription with `on_gap="warn"`."""
+    """Events were lost, on a subscription with `on_gap="warn"`; or a query gave a warning."""
 
 
 # By absl::StatusCode.

@@ -20,7 +20,7 @@ def checked(on_gap: OnGap) -> OnGap:
 def report(gap: Gap, on_gap: OnGap, stacklevel: int) -> None:
     if callable(on_gap):
         on_gap(gap)
-    elif on_gap == "warn":
+    elif on_gap == "warn" or (gap.reason == "action_failed" and gap.count == 0):
         # `warnings.warn` keeps a registry, which hides a gap that reads like an earlier one.
         frame = sys._getframe()
         for _ in range(stacklevel):

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <utility>
 
-#include "schemas/lookup.h"
-
 namespace dquob::python {
 namespace {
 
@@ -95,18 +93,6 @@ py::object ArrayOver(py::handle memory, py::handle dtype, size_t count) {
 }
 
 void MakeReadOnly(py::handle memory) { memory.cast<Memory&>().is_writable = false; }
-
-const Field* ShapeField(const Object& table, const Field& field) {
-  const std::string name = field.name + "_shape";
-  for (const size_t position : SpeltAlike(table, name)) {
-    const Field& found = table.fields[position];
-    if (found.name == name && !found.deprecated && found.nested_root < 0 &&
-        found.type.base == BaseType::kVector && IsInteger(found.type.element)) {
-      return &found;
-    }
-  }
-  return nullptr;
-}
 
 Borrowed::Borrowed(py::handle object)
     : lent_(PyObject_GetBuffer(object.ptr(), &view_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0) {

@@ -37,9 +37,6 @@ py::object ToWritableMemory(Buffer buffer);
 py::object ArrayOver(py::handle memory, py::handle dtype, size_t count);
 void MakeReadOnly(py::handle memory);
 
-// The field that gives the dimensions of the vector `field`: `NAME_shape`, a vector of integers.
-const Field* ShapeField(const Object& table, const Field& field);
-
 // The memory of an object that lends it as one C-ordered block.
 class Borrowed {
  public:

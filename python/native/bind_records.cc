@@ -7,6 +7,7 @@
 #include "python/native/reading.h"
 #include "python/native/writing.h"
 #include "schemas/lookup.h"
+#include "schemas/shape_fields.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::python {
@@ -29,7 +30,7 @@ py::object GetItem(const Record& record, py::handle name) {
 py::list FieldNames(const Record& record) {
   py::list names;
   for (const Field& field : ModelOf(record.schema()).root_table().fields) {
-    if (!field.deprecated) names.append(ToStr(field.name));
+    if (IsShown(field)) names.append(ToStr(field.name));
   }
   return names;
 }

@@ -9,6 +9,7 @@
 #include "python/native/bindings.h"
 #include "python/native/writing.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob::python {
 namespace {
@@ -55,7 +56,7 @@ py::dict FieldTypes(const Schema& schema) {
   const SchemaModel& model = ModelOf(schema);
   py::dict types;
   for (const Field& field : model.root_table().fields) {
-    if (field.deprecated) continue;
+    if (!IsShown(field)) continue;
     const char* const time = IsScalar(field.type.base) ? "timestamp" : "[timestamp]";
     types[ToStr(field.name)] = ToStr(field.type.timestamp ? time : TypeName(model, field.type));
   }

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "python/native/arrays.h"
+#include "schemas/shape_fields.h"
 #include "schemas/trusted_record.h"
 #include "schemas/view.h"
 
@@ -37,7 +38,7 @@ class Reader {
     if (value.is_null() || value.type.base != BaseType::kVector || !IsDense(value)) {
       return Value(value);
     }
-    const Field* shape = ShapeField(model_.objects[object.type.index], field);
+    const Field* shape = FindShapeField(model_.objects[object.type.index], field);
     return Dense(value, shape == nullptr ? View() : FieldView(model_, object, *shape));
   }
 
@@ -48,7 +49,7 @@ class Reader {
     if (value.is_series()) return IsDense(value) ? Dense(value, View()) : List(value);
     py::dict fields;
     for (const Field& field : model_.objects[value.type.index].fields) {
-      if (!field.deprecated) fields[ToStr(field.name)] = Member(value, field);
+      if (IsShown(field)) fields[ToStr(field.name)] = Member(value, field);
     }
     return fields;
   }

@@ -11,6 +11,7 @@
 #include "python/native/arrays.h"
 #include "schemas/lookup.h"
 #include "schemas/record_draft.h"
+#include "schemas/shape_fields.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob::python {
@@ -237,7 +238,7 @@ class Writer {
   // as by `{**event, "x": x.T}`, describes that record's array, and yields to this one's axes.
   void PutShape(Place table, const Object& type, const Field& field, const py::dict& fields,
                 py::handle array) {
-    const Field* target = ShapeField(type, field);
+    const Field* target = FindShapeField(type, field);
     if (target == nullptr || array.is_none() || IsNan(array.ptr()) || !draft_.ok()) return;
     const py::object shape =
         IsPlainArray(array) ? array.attr("shape") : ValueHelper("shape")(array);

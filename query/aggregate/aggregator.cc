@@ -119,7 +119,10 @@ class Distinct final : public Aggregator {
 };
 
 std::unique_ptr<Aggregator> MakePlain(const Call& call) {
-  if (call.function <= Function::kMax) return MakeTotal(call);
+  if (call.function == Function::kAssemble) return MakeAssembly(call);
+  if (call.function <= Function::kMax) {
+    return call.type.kind == expr::Kind::kArray ? MakeArrayTotal(call) : MakeTotal(call);
+  }
   if (call.function <= Function::kCovariancePop) return MakeSpread(call);
   if (call.function <= Function::kGreatest) return MakePick(call);
   if (call.function <= Function::kQuantileDisc) return MakeQuantile(call);

@@ -70,6 +70,8 @@ std::unique_ptr<Aggregator> MakePick(const Call& call);
 std::unique_ptr<Aggregator> MakeQuantile(const Call& call);
 std::unique_ptr<Aggregator> MakeSketch(const Call& call);
 std::unique_ptr<Aggregator> MakeCollection(const Call& call);
+std::unique_ptr<Aggregator> MakeArrayTotal(const Call& call);
+std::unique_ptr<Aggregator> MakeAssembly(const Call& call);
 
 }  // namespace dquob::aggregate
 

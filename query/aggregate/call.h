@@ -38,6 +38,7 @@ enum class Function : uint8_t {
   kApproxDistinct,
   kStringAgg,
   kList,
+  kAssemble,  // Its arguments are the block, its start and the whole shape.
 };
 
 // One use of an aggregate.

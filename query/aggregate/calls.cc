@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
+#include "query/aggregate/bind_arrays.h"
 #include "query/expr/bind.h"
 #include "query/expr/call_names.h"
 #include "query/expr/optimiser.h"
@@ -48,6 +49,7 @@ constexpr Signature kSignatures[] = {
     {"argmax", Function::kGreatest, Takes::kAnything},
     {"argmin", Function::kLeast, Takes::kAnything},
     {"array_agg", Function::kList, Takes::kKey},
+    {"assemble", Function::kAssemble, Takes::kAnything},
     {"avg", Function::kAvg, Takes::kMeasure},
     {"bool_and", Function::kMin, Takes::kCondition},
     {"bool_or", Function::kMax, Takes::kCondition},
@@ -100,13 +102,6 @@ std::string_view Wanted(Takes takes, Kind kind) {
     default:
       return "";
   }
-}
-
-// What does the same over the elements of one array, if anything does.
-std::string_view ForArrays(Function function) {
-  constexpr std::string_view kNames[] = {"array_sum", "array_mean", "array_min", "array_max"};
-  if (function < Function::kSum || function > Function::kMax) return "";
-  return kNames[static_cast<size_t>(function) - static_cast<size_t>(Function::kSum)];
 }
 
 // Whether its value lies in the record of an input, and so lives as long as that does.
@@ -176,7 +171,9 @@ class CallBinder {
               .distinct = (bare_.integer & ast::kDistinctValues) != 0} {}
 
   absl::StatusOr<Call> Run() {
-    DQUOB_RETURN_IF_ERROR(call_.function == Function::kCount ? BindCount() : BindArguments());
+    DQUOB_RETURN_IF_ERROR(call_.function == Function::kCount      ? BindCount()
+                          : call_.function == Function::kAssemble ? BindBlock()
+                                                                  : BindArguments());
     const ast::Expr* inner = &syntax_;
     if (inner->kind == ast::Kind::kFilter) {
       DQUOB_ASSIGN_OR_RETURN(call_.filter, rows_.BindCondition(inner->children[1]));
@@ -185,6 +182,12 @@ class CallBinder {
     if (inner->kind == ast::Kind::kOrdered) DQUOB_RETURN_IF_ERROR(BindOrder(*inner));
     DQUOB_RETURN_IF_ERROR(BindIgnoreNulls());
     if (call_.distinct) DQUOB_RETURN_IF_ERROR(CheckDistinct());
+    if (call_.function == Function::kAssemble || IsTotalOfArrays(*call_.arguments[0])) {
+      DQUOB_RETURN_IF_ERROR(call_.function == Function::kAssemble
+                                ? BindAssembly(context_, call_)
+                                : BindArrayTotal(context_, Cat(name_, "()"), call_));
+      return std::move(call_);
+    }
     absl::StatusOr<ValueType> type = ResultType(call_.function, call_.arguments[0]->type);
     DQUOB_RETURN_IF_ERROR(scope_.source->At(syntax_.span, type.status()));
     call_.type = *std::move(type);
@@ -215,6 +218,21 @@ class CallBinder {
     return absl::OkStatus();
   }
 
+  bool IsTotalOfArrays(const expr::Node& argument) const {
+    return call_.function >= Function::kSum && call_.function <= Function::kMax &&
+           IsSequence(argument.kind());
+  }
+
+  absl::Status BindBlock() {
+    if (bare_.children.size() != 3) {
+      return context_.Error(bare_.span, "assemble() takes a block, its start and the whole shape");
+    }
+    for (const ast::Expr& argument : bare_.children) {
+      DQUOB_ASSIGN_OR_RETURN(call_.arguments.emplace_back(), rows_.BindValue(argument));
+    }
+    return absl::OkStatus();
+  }
+
   expr::Bound BindArgument(const ast::Expr& syntax) {
     const std::string who = Cat(name_, "()");
     DQUOB_ASSIGN_OR_RETURN(NodePtr value, rows_.Bind(syntax, context_));
@@ -223,19 +241,14 @@ class CallBinder {
     DQUOB_ASSIGN_OR_RETURN(value, signature_.takes < Takes::kKey && value->kind() == Kind::kOpen
                                       ? Beside(context_, value, ValueType::Of(Kind::kDouble))
                                       : Settle(context_, value));
+    if (IsTotalOfArrays(*value)) return value;
     const std::string_view wanted = Wanted(signature_.takes, value->kind());
     if (wanted.empty()) {
       DQUOB_RETURN_IF_ERROR(CheckKeepable(*value, who, *scope_.source));
       return value;
     }
-    std::string hint;
-    if (IsSequence(value->kind()) && !ForArrays(call_.function).empty()) {
-      hint = Cat("; it cannot combine the arrays of several rows. Use ", name_, "(v[i]) for one ",
-                 "element over the rows; ", ForArrays(call_.function), "(v) is instead over the ",
-                 "elements of one row");
-    }
     return context_.Error(syntax.span, who, " needs ", wanted, ", but this is ",
-                          value->type.Describe(), hint);
+                          value->type.Describe());
   }
 
   absl::Status BindArguments() {
@@ -291,6 +304,9 @@ class CallBinder {
   }
 
   absl::Status BindOrder(const ast::Expr& ordered) {
+    if (call_.function == Function::kAssemble) {
+      return context_.Error(ordered.token, "assemble() does not take ORDER BY");
+    }
     DQUOB_ASSIGN_OR_RETURN(
         const std::vector<SortKey> keys,
         BindSortKeys(std::span(ordered.children).subspan(1), rows_, *scope_.source));

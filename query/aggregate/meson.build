@@ -2,6 +2,7 @@ bundles += {
   'aggregate': files(
     'aggregate.cc',
     'bind.cc',
+    'bind_arrays.cc',
     'bind_grid.cc',
     'calls.cc',
     'group.cc',
@@ -13,6 +14,7 @@ bundles += {
   ),
   'aggregators': files(
     'aggregator.cc',
+    'arrays.cc',
     'collections.cc',
     'picks.cc',
     'quantiles.cc',

@@ -6,6 +6,7 @@
 #include "query/expr/annex.h"
 #include "query/expr/array/array.h"
 #include "query/expr/kernel.h"
+#include "query/expr/warnings.h"
 #include "schemas/access.h"
 
 namespace dquob::expr {
@@ -92,8 +93,9 @@ AnnexWriter::AnnexWriter(std::vector<BoundCut> cuts)
 
 std::optional<size_t> AnnexWriter::Compute(const Event& event) {
   const RowInput input = RowInput::Of(event);
+  const uint64_t warnings = Warnings::attempts();
   results_ = values_.Evaluate({.inputs = {&input, 1}});
-  if (results_.empty()) return std::nullopt;
+  if (results_.empty() || Warnings::attempts() != warnings) return std::nullopt;
   size_t total = AnnexBuilder::kOverhead;
   for (size_t i = 0; i < cuts_.size(); ++i) {
     const BoundCut& cut = cuts_[i];

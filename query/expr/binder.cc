@@ -160,6 +160,12 @@ Bound BindSubscripts(const Context& context, const NodePtr& base,
   return MakeElement(base, std::move(position), span);
 }
 
+// Whether it gives an array, or takes one.
+bool HasArray(const Node& node) {
+  return node.kind() == Kind::kArray ||
+         std::ranges::count(node.children, Kind::kArray, &Node::kind) > 0;
+}
+
 std::vector<std::string> NamesOf(const Parameters* parameters) {
   std::vector<std::string> names;
   if (parameters == nullptr) return names;
@@ -218,6 +224,7 @@ Bound Binder::BindPart(const ast::Expr& syntax, const Context& context) {
     result = Combine(syntax, context, children);
   }
   if (!result.ok()) return result;
+  if (!*scope_.has_arrays && HasArray(**result)) *scope_.has_arrays = true;
   const uint64_t nodes = (*result)->facts.nodes;
   if ((*result)->kind() == Kind::kOpen) visited_ += nodes;
   // A costly call counts at once, and not only when all its siblings have been bound.
@@ -241,7 +248,12 @@ Bound Binder::BindSpecial(const ast::Expr& syntax, const Context& context) {
       return BindChoices(syntax, context);
     case Syntax::kCall:
       DQUOB_RETURN_IF_ERROR(CheckFunctionName(scope_, syntax));
+      if (std::ranges::count(syntax.children, Syntax::kNamed, &ast::Expr::kind) > 0) {
+        return BindNamedCall(syntax, context);
+      }
       break;
+    case Syntax::kNamed:
+      return context.Error(syntax.token, "this function takes no argument by name");
     case Syntax::kOver:
       return context.Error(syntax.span,
                            "a window function can only be in the select list, QUALIFY ",
@@ -363,6 +375,27 @@ Bound Binder::BindParameter(const ast::Expr& syntax) const {
                                 " is a list, which can only follow IN, as in x IN $", syntax.text);
   }
   return MakeParameter(found->first, found->second, syntax.span);
+}
+
+Bound Binder::BindNamedCall(const ast::Expr& syntax, const Context& context) {
+  const std::string name = absl::AsciiStrToLower(syntax.text);
+  const std::string_view known = OptionOfFunction(scope_, name);
+  Nodes arguments;
+  NodePtr option;
+  for (const ast::Expr& child : syntax.children) {
+    const bool is_named = child.kind == Syntax::kNamed;
+    if (is_named && child.text != known) {
+      return context.Error(child.token, name, "() takes ",
+                           known.empty() ? "no argument" : Cat("only '", known, "'"), " by name");
+    }
+    if (option != nullptr) {
+      return context.Error(child.span, "'", known,
+                           "' must be given once, after the other arguments");
+    }
+    DQUOB_ASSIGN_OR_RETURN(NodePtr value, Bind(is_named ? child.children[0] : child, context));
+    (is_named ? option : arguments.emplace_back()) = std::move(value);
+  }
+  return BindFunctionWithOption(context, name, arguments, option, syntax.span);
 }
 
 Bound Binder::BindChoices(const ast::Expr& syntax, const Context& context) {

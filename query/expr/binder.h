@@ -49,6 +49,8 @@ class Binder {
   Bound BindChoices(const ast::Expr& syntax, const Context& context);
   Bound BindIndex(const ast::Expr& syntax, const Context& context);
   Bound BindCall(const ast::Expr& syntax, const Context& context, Nodes& arguments);
+  // A call of which some arguments are kNamed.
+  Bound BindNamedCall(const ast::Expr& syntax, const Context& context);
   Bound BindBetween(const Context& context, const Nodes& children, Span span);
   Bound BindIn(const Context& context, const Nodes& children, Span span);
   Bound BindCaseOf(const Context& context, const Nodes& children, Span span);

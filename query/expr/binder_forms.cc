@@ -39,6 +39,12 @@ Bound Both(const Context& context, const Bound& first, const Bound& second, Span
 }
 
 Bound BindCoalesce(const Context& context, Nodes values, std::string_view who, Span span) {
+  const auto is_elementwise = [](const NodePtr& n) {
+    return IsSequence(n->kind()) && IsScalar(n->type.stored.element);
+  };
+  if (std::ranges::any_of(values, is_elementwise)) {
+    return BindArrayCoalesce(context, std::move(values), who, span);
+  }
   const Nodes written = values;
   DQUOB_ASSIGN_OR_RETURN(const ValueType type, Unify(context, values, who));
   const auto may_not_fit = [&](const NodePtr& n) { return MayNotFit(*n, type); };
@@ -80,12 +86,9 @@ Bound BindCase(const Context& context, Nodes children, Span span, std::string_vi
   const std::string_view who = function.empty() ? "CASE" : function;
   Nodes results;
   for (size_t i = 0; i + 1 < children.size(); i += 2) {
-    const Node& condition = *children[i];
-    if (IsSequence(condition.kind()) && condition.type.stored.element == BaseType::kBool) {
-      return context.Error(condition.span, who, " cannot choose element by element; keep some ",
-                           "elements with v[mask], or test the whole mask with array_any() or ",
-                           "array_all()");
-    }
+    if (IsMask(*children[i])) return BindArrayCase(context, children, who, span);
+  }
+  for (size_t i = 0; i + 1 < children.size(); i += 2) {
     DQUOB_ASSIGN_OR_RETURN(children[i], Expect(context, children[i], Kind::kBool,
                                                function.empty() ? "WHEN" : function));
     results.push_back(children[i + 1]);

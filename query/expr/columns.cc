@@ -9,12 +9,14 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "query/expr/annex.h"
+#include "query/expr/array/hooks.h"
 #include "query/expr/binder.h"
 #include "query/expr/names.h"
 #include "query/expr/optimiser.h"
 #include "query/expr/paths.h"
 #include "query/script.h"
 #include "query/syntax/walk.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob::expr {
 namespace {
@@ -87,7 +89,8 @@ class ListBinder {
   }
 
  private:
-  Draft& Push(std::string name, const NodePtr& value) {
+  Draft& Push(std::string name, const NodePtr& written) {
+    const NodePtr value = WithHiddenShape(written);
     Draft& draft = drafts_.emplace_back();
     // Before optimising, so that no parameter's value can change it.
     draft.column = {std::move(name), scope_.optimise ? Optimise(value) : value, value->nullable,
@@ -147,7 +150,7 @@ class ListBinder {
     const std::string parent = input ? "" : Stem(star.children[0]).text;
     DQUOB_ASSIGN_OR_RETURN(const Changes changes, FindChanges(column, object));
     for (const Field& field : object->type.object().fields) {
-      if (field.deprecated || IsTag(field)) continue;
+      if (!IsShown(field) || IsTag(field)) continue;
       NodePtr value = MakeField(object, field, star.span);
       if (const auto change = changes.find(&field); change != changes.end()) {
         if (change->second == nullptr) continue;

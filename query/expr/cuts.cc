@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/names.h"
 #include "base/status.h"
+#include "query/expr/array/hooks.h"
 #include "query/expr/binder.h"
 #include "query/expr/names.h"
 #include "query/expr/optimiser.h"
@@ -83,6 +84,7 @@ class CutSpeller {
     ast::Expr form = syntax;
     if (!Rename(text, form)) return std::nullopt;
     cut_.text = Print(text);
+    NoteShapes(node);
     const ValueType& type = node.type;
     cut_.form = Cat(Print(form), " ", static_cast<int>(type.kind), " ",
                     static_cast<int>(type.stored.element), " ", type.rank, values_);
@@ -114,6 +116,14 @@ class CutSpeller {
     text = {.kind = ast::Kind::kName, .span = text.span, .token = text.token, .text = name};
     form = {.kind = ast::Kind::kName, .text = Cat("c", position)};
     return true;
+  }
+
+  // The fields that the text does not name, since they only give another its shape.
+  void NoteShapes(const Node& node) {
+    if (IsRootField(node) && std::ranges::count(cut_.columns, node.field->name) == 0) {
+      cut_.columns.push_back(node.field->name);
+    }
+    for (const NodePtr& child : node.children) NoteShapes(*child);
   }
 
   bool NoteParameter(const ast::Expr& text, ast::Expr& form) {
@@ -169,7 +179,7 @@ bool MayBeCut(const ast::Expr& syntax, const Node& node) {
     return false;
   }
   if (syntax.kind == ast::Kind::kIndex) return true;
-  return (IsComparable(node.kind()) || node.name == "shape") && TakesSequence(node);
+  return (IsComparable(node.kind()) || Summarises(node)) && TakesSequence(node);
 }
 
 class CutLog::Placer {

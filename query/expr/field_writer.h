@@ -22,6 +22,7 @@ class FieldWriter {
   void Write(const ValueType& type, const Field& field, const Value& value);
 
   Builder& builder() { return builder_; }
+  ArrayWriter& arrays() { return arrays_; }
   Copier& copier() { return copier_; }
 
  private:

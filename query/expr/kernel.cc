@@ -44,9 +44,12 @@ Value Frame::Keep(std::string_view text) {
 }
 
 uint8_t* Frame::Allocate(size_t count, size_t element_size) {
-  if (count <= limits().work_memory / element_size &&
-      array_bytes() + Arena::Footprint(count * element_size) <= limits().work_memory) {
-    return arena_.Allocate(count * element_size);
+  if (count <= limits().work_memory / element_size) {
+    const size_t bytes = count * element_size;
+    if (uint8_t* room = arena_.Reuse(bytes)) return room;
+    if (array_bytes() + Arena::Footprint(bytes) <= limits().work_memory) {
+      return arena_.Allocate(bytes);
+    }
   }
   FailForArrays();
   return nullptr;

@@ -57,6 +57,8 @@ class Frame {
   // Room for an array, as Arena gives it, until the next Start. Past the limit it fails, and gives
   // null.
   uint8_t* Allocate(size_t count, size_t element_size);
+  // Lets a later Allocate of this evaluation reuse what one gave, which nothing reads any more.
+  void Release(const uint8_t* room, size_t bytes) { arena_.Release(room, bytes); }
 
   // What this evaluation has used of each limit.
   struct Usage {

@@ -9,9 +9,11 @@
 #include "absl/strings/match.h"
 #include "base/names.h"
 #include "base/status.h"
+#include "query/expr/array/hooks.h"
 #include "query/expr/paths.h"
 #include "query/script.h"
 #include "schemas/lookup.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob::expr {
 namespace {
@@ -50,7 +52,7 @@ std::vector<const Field*> FindFields(const Object& object, std::string_view name
 
 void AddFieldNames(const Object& object, Names& names) {
   for (const Field& field : object.fields) {
-    if (!field.deprecated) names.push_back(field.name);
+    if (IsShown(field)) names.push_back(field.name);
   }
 }
 
@@ -294,6 +296,12 @@ Bound BindField(const Context& context, const NodePtr& base, const ast::Expr& fi
     if (value->kind() == Kind::kUnion) return WithinUnion(context, value, field);
     if (value->kind() == Kind::kObject) {
       return FieldOf(context, value, value->type.object().name, field);
+    }
+    if (IsSequence(value->kind()) && value->type.stored.element == BaseType::kObject) {
+      const NodePtr element = MakeSupplied(0, value->type.element(), value->span);
+      DQUOB_ASSIGN_OR_RETURN(const NodePtr of_one,
+                             FieldOf(context, element, element->type.object().name, field));
+      return BindArrayField(context, value, of_one);
     }
     return context.Error(field.token, value->type.Describe(), " has no field '", field.text, "'",
                          IsSequence(value->kind()) ? "; choose an element first, as in [0]" : "");

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "base/status.h"
 #include "query/expr/compiled.h"
 #include "query/expr/field_writer.h"
@@ -13,6 +14,7 @@
 #include "schemas/builder.h"
 #include "schemas/copy.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 #include "schemas/type_importer.h"
 
 namespace dquob::expr {
@@ -45,10 +47,12 @@ class SchemaMaker {
         field.default_integer = EnumDefault(model_.enums[field.type.index]);
       }
     }
+    if (type.kind == Kind::kArray && type.rank != 1) shaped_.push_back(root_.fields.size());
     AppendField(root_, std::move(field));
   }
 
   absl::StatusOr<Schema> Finish() {
+    AddHiddenShapes();
     root_.name = kRootName;
     model_.root = static_cast<int32_t>(model_.objects.size());
     model_.objects.push_back(std::move(root_));
@@ -56,6 +60,19 @@ class SchemaMaker {
   }
 
  private:
+  // They come last, so that each column has the id of its place in the list.
+  void AddHiddenShapes() {
+    if (shaped_.empty()) return;
+    absl::flat_hash_set<std::string> names;
+    for (const Field& field : root_.fields) names.insert(field.name);
+    for (const size_t position : shaped_) {
+      std::string name = Cat(root_.fields[position].name, kHiddenShapeSuffix);
+      if (names.contains(name) || names.contains(root_.fields[position].name + "_shape")) continue;
+      AppendField(root_, {.name = std::move(name),
+                          .type = {.base = BaseType::kVector, .element = BaseType::kUint32}});
+    }
+  }
+
   // A default must be one of the enum's values.
   static int64_t EnumDefault(const Enum& type) {
     const bool zero_serves = type.bit_flags || type.values.empty() ||
@@ -78,16 +95,26 @@ class SchemaMaker {
   SchemaModel model_;
   TypeImporter importer_{model_};
   Object root_;
+  std::vector<size_t> shaped_;  // The fields whose arrays may have several axes.
 };
 
 class TableProjection final : public Projection {
  public:
   TableProjection(Schema schema, const Nodes& values)
       : schema_(std::move(schema)), values_(values) {
-    for (const Field& field : ModelOf(schema_).root_table().fields) {
+    const Object& table = ModelOf(schema_).root_table();
+    for (const Field& field : table.fields) {
+      if (outputs_.size() == values.size()) break;
       const bool is_tag =
           field.type.base == BaseType::kUnionTag || field.type.element == BaseType::kUnionTag;
-      if (!is_tag) outputs_.push_back({values[outputs_.size()]->type, &field});
+      if (is_tag) continue;
+      const Node& value = *values[outputs_.size()];
+      const Field* shape = value.kind() == Kind::kArray ? FindHiddenShape(table, field) : nullptr;
+      outputs_.push_back({value.type, &field, shape, IsDeferred(value)});
+    }
+    // A column may have taken a hidden field's name.
+    for (Output& output : outputs_) {
+      if (output.shape != nullptr && output.shape <= outputs_.back().field) output.shape = nullptr;
     }
   }
 
@@ -100,7 +127,16 @@ class TableProjection final : public Projection {
     builder.Clear();
     const Builder::Table table = builder.StartTable();
     for (size_t i = 0; i < values.size(); ++i) {
-      if (!values[i].null()) writer_.Write(outputs_[i].type, *outputs_[i].field, values[i]);
+      const Output& output = outputs_[i];
+      if (values[i].null()) continue;
+      if (output.is_deferred) {
+        builder.AddRef(output.field->offset, writer_.arrays().WriteDeferred(values[i]));
+      } else {
+        writer_.Write(output.type, *output.field, values[i]);
+      }
+      if (output.shape != nullptr) {
+        builder.AddRef(output.shape->offset, writer_.arrays().WriteShape(values[i]));
+      }
     }
     return builder.FinishRecord(builder.EndTable(table), schema_);
   }
@@ -109,6 +145,8 @@ class TableProjection final : public Projection {
   struct Output {
     ValueType type;
     const Field* field;
+    const Field* shape;  // Its hidden one, or null.
+    bool is_deferred;
   };
 
   Schema schema_;
@@ -130,6 +168,7 @@ std::unique_ptr<Projection> Projection::Compile(const Schema& schema,
   Nodes values;
   for (const Column& column : columns) values.push_back(column.value);
   if (std::unique_ptr<Projection> scalar = MakeScalarProjection(schema, values)) return scalar;
+  for (NodePtr& value : values) value = Deferred(value);
   return std::make_unique<TableProjection>(schema, values);
 }
 

@@ -15,6 +15,7 @@
 #include "query/expr/optimiser.h"
 #include "query/expr/paths.h"
 #include "schemas/access.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob::expr {
 namespace {
@@ -72,6 +73,10 @@ class Replacing final : public Projection {
       }
       copied_.push_back(&field);
     }
+    for (const Replacement& replacement : replacements_) {
+      shapes_.push_back(FindHiddenShape(ModelOf(schema_).root_table(), *replacement.field));
+      std::erase(copied_, shapes_.back());
+    }
   }
 
   const Schema& schema() const override { return schema_; }
@@ -86,6 +91,10 @@ class Replacing final : public Projection {
     for (const Field* field : copied_) writer_.copier().AddField(ModelOf(schema_), *field, root);
     for (size_t i = 0; i < values.size(); ++i) {
       const Field& field = *replacements_[i].field;
+      if (shapes_[i] != nullptr && replacements_[i].value->kind() == Kind::kArray &&
+          !values[i].null()) {
+        builder.AddRef(shapes_[i]->offset, writer_.arrays().WriteShape(values[i]));
+      }
       if (Write(replacements_[i].value->type, field, values[i])) continue;
       return Invalid("REPLACE gave ", values[i].null() ? "NULL" : "a value",
                      ", which does not fit the field '", field.name, "' of type ",
@@ -136,6 +145,7 @@ class Replacing final : public Projection {
   const std::vector<Replacement> replacements_;
   Values values_;
   std::vector<const Field*> copied_;
+  std::vector<const Field*> shapes_;  // For each replacement, its hidden shape or null.
   FieldWriter writer_;
 };
 
@@ -161,6 +171,7 @@ absl::StatusOr<std::vector<Replacement>> BindReplacements(const ast::Column& sta
                            old->field->name, "' is ", old->type.Describe(), ", but this is ",
                            value->type.Describe(), "; use CAST, or list the columns");
     }
+    if (WithHiddenShape(old) != old) value = Shaped(value);
     replacements.push_back({old->field, scope.optimise ? Optimise(value) : value});
   }
   return replacements;

@@ -42,6 +42,8 @@ struct Scope {
   bool optimise = true;
   // If set, each cut is bound so that it can take its value from a record's annex, and noted here.
   std::shared_ptr<CutLog> cuts;
+  // Set once an array is bound in this scope or a copy of it. Only arrays give warnings.h anything.
+  std::shared_ptr<bool> has_arrays = std::make_shared<bool>();
 
   // If set, is offered each expression, outermost first, before it is bound. It gives null to
   // decline, or the node to use. An aggregating operator answers its keys, aggregate calls and

@@ -11,5 +11,6 @@ bundles += {
     'sort.cc',
     'union_all.cc',
     'unnest.cc',
+    'warner.cc',
   ),
 }

@@ -17,6 +17,7 @@
 #include "query/join/planner.h"
 #include "query/operators/scan.h"
 #include "query/operators/union_all.h"
+#include "query/operators/warner.h"
 #include "query/over/over.h"
 #include "query/plan/lower.h"
 #include "query/plan/sharing.h"
@@ -148,6 +149,7 @@ absl::StatusOr<CompiledRule> LowerSelect(const logical::Node& top, const Compile
     }
     ShareSelect(top, where, options, carries, rule);
   }
+  if (*rows.scope.has_arrays && rule.filter) rule.filter = MakeWarner(std::move(rule.filter));
   SetNeeds(project.needs, options.parameters, rule);
   return rule;
 }

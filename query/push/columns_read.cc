@@ -8,6 +8,7 @@
 #include "query/expr/names.h"
 #include "query/push/needs.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob {
 namespace {
@@ -80,8 +81,12 @@ class ColumnFinder {
   }
 
   void Note(size_t input, const std::string& name) {
-    for (const Field& field : ModelOf(scope_.inputs[input].channel.schema).root_table().fields) {
-      if (absl::EqualsIgnoreCase(field.name, name)) needs_[input].columns.insert(field.name);
+    const Object& table = ModelOf(scope_.inputs[input].channel.schema).root_table();
+    for (const Field& field : table.fields) {
+      if (!absl::EqualsIgnoreCase(field.name, name)) continue;
+      needs_[input].columns.insert(field.name);
+      if (const Field* shape = FindShapeField(table, field))
+        needs_[input].columns.insert(shape->name);
     }
   }
 

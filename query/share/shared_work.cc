@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "query/expr/warnings.h"
 #include "query/operators/inner_emitter.h"
 #include "query/share/memo.h"
 
@@ -24,8 +25,9 @@ class SharedFilter final : public Filter {
         if (result.event() == nullptr) return failures_.push_back(std::move(result));
         records.push_back(std::move(result.event()->record));
       });
+      const uint64_t warnings = expr::Warnings::attempts();
       filter_->Consume(input, item, collect);
-      return failures_.empty();
+      return failures_.empty() && expr::Warnings::attempts() == warnings;
     });
     for (Record& record : records_) out.Emit(Event{event->envelope, std::move(record)});
     for (Item& failure : failures_) out.Emit(std::move(failure));

@@ -19,7 +19,8 @@ void SignBits(std::string& signature, Scalars... scalars) {
 bool IsTransparent(const expr::Node& node) {
   if (node.data == nullptr && node.make_state == nullptr) return true;
   return node.op == expr::Op::kConstant || node.op == expr::Op::kIn ||
-         node.op == expr::Op::kElement || node.name == "LIKE" || node.name == "ILIKE";
+         node.op == expr::Op::kElement || node.name == "LIKE" || node.name == "ILIKE" ||
+         (node.make_state == nullptr && node.name.starts_with("array_"));
 }
 
 bool SignNode(const expr::Node& node, std::string& signature) {

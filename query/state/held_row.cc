@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <new>
 
+#include "query/expr/array/array.h"
 #include "schemas/trusted_record.h"
 
 namespace dquob {
@@ -26,17 +28,41 @@ Value Moved(const Value& value, expr::Kind kind, Bytes from, Bytes to) {
                        value.tags() != nullptr ? move(value.tags()) : nullptr);
 }
 
+// What CopyArray takes, which leaves the next copy aligned.
+size_t CopyBytes(const Value& value) {
+  const expr::Array& array = ArrayOf(value);
+  constexpr size_t kAlignment = alignof(expr::Array);
+  return sizeof(array) +
+         (array.Count() * array.element_size + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+Value CopyArray(const Value& value, char* room) {
+  auto* copy = new (room) expr::Array(ArrayOf(value));
+  auto* elements = reinterpret_cast<uint8_t*>(copy + 1);
+  expr::Cursor(*copy).Copy(copy->Count(), elements);
+  copy->data = elements;
+  copy->LayOut(static_cast<ptrdiff_t>(copy->element_size));
+  return Value::At(copy);
+}
+
 }  // namespace
 
 void HeldRow::Keep(std::span<const Event* const> events, size_t required,
                    std::span<const Value> values, std::span<const expr::Kind> kinds) {
   values_.assign(values.begin(), values.end());
+  size_t array_bytes = 0;
   size_t text_bytes = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     if (kinds[i] == expr::Kind::kText) text_bytes += values[i].length();
+    if (kinds[i] == expr::Kind::kArray && !values[i].null()) array_bytes += CopyBytes(values[i]);
   }
-  text_.resize(text_bytes);
+  text_.resize(array_bytes + text_bytes);
   char* next = text_.data();
+  for (size_t i = 0; array_bytes > 0 && i < values.size(); ++i) {
+    if (kinds[i] != expr::Kind::kArray || values[i].null()) continue;
+    values_[i] = CopyArray(values[i], next);
+    next += CopyBytes(values[i]);
+  }
   for (size_t i = 0; i < values.size(); ++i) {
     if (kinds[i] != expr::Kind::kText || values[i].null()) continue;
     values_[i] = Value::Text({next, values[i].length()});
@@ -45,7 +71,7 @@ void HeldRow::Keep(std::span<const Event* const> events, size_t required,
   events_.clear();
   for (const Event* event : events.first(required)) Add(event);
   for (size_t i = 0; i < values.size(); ++i) {
-    if (IsComparable(kinds[i]) || values[i].null()) continue;
+    if (IsComparable(kinds[i]) || kinds[i] == expr::Kind::kArray || values[i].null()) continue;
     const auto holds = [&](const Event* event) {
       return event != nullptr && LiesIn(values[i], event->record.bytes());
     };

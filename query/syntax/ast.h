@@ -97,6 +97,8 @@ enum class Kind : uint8_t {
   kSortKey,   // (value). `negated` is DESC, and `integer` is 1 for NULLS FIRST.
   kFrame,     // (kFrameEnd, kFrameEnd). `text` is "ROWS" or "RANGE".
   kFrameEnd,  // `integer` is a FrameEnd. (distance) for kPreceding and kFollowing.
+
+  kNamed,  // (value) for `text => value`, with `text` in lower case. Only as an argument.
 };
 
 inline constexpr int64_t kDistinctValues = 1;  // count(DISTINCT x)

@@ -53,6 +53,7 @@ class ExpressionParser {
   ast::Expr Interval();
   ast::Expr Case();
   ast::Expr Call();
+  ast::Expr Argument();
   void Extract(ast::Expr& call);
   void Position(ast::Expr& call);
   void Trim(ast::Expr& call);

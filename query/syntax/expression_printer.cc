@@ -113,6 +113,10 @@ class ExpressionPrinter {
       case Kind::kOver:
         Over(children);
         break;
+      case Kind::kNamed:
+        out_ += PrintName(expr.text) + " => ";
+        Write(children[0]);
+        break;
       case Kind::kSortKey:
         Write(children[0]);
         out_ += Cat(expr.negated ? " DESC" : "", expr.integer != 0 ? " NULLS FIRST" : "");

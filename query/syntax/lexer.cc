@@ -15,8 +15,8 @@
 namespace dquob {
 namespace {
 
-constexpr std::array<std::string_view, 11> kPairs = {"<=", ">=", "<>", "!=", "==", "<<",
-                                                     ">>", "||", "//", "::", "**"};
+constexpr std::array<std::string_view, 12> kPairs = {"<=", ">=", "<>", "!=", "==", "<<",
+                                                     ">>", "||", "//", "::", "**", "=>"};
 constexpr std::string_view kSingles = "()[],;.:+-*/%^<>=&|~";
 
 // These arrive with text that is pasted from a document.

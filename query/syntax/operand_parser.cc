@@ -167,7 +167,9 @@ Expr ExpressionParser::Call() {
     Adopt(call, Leaf(Kind::kStar));
   } else if (!in_.At(")")) {
     if (in_.Accept("DISTINCT")) call.integer = ast::kDistinctValues;
-    List(call);
+    do {
+      Adopt(call, Argument());
+    } while (in_.Accept(","));
     if (name == "SUBSTRING" && call.children.size() == 1 && in_.Accept("FROM")) {
       Adopt(call, Enclosed());
       if (in_.Accept("FOR")) Adopt(call, Enclosed());
@@ -180,6 +182,16 @@ Expr ExpressionParser::Call() {
     AfterCall(call);
   }
   return call;
+}
+
+Expr ExpressionParser::Argument() {
+  if (!in_.At("=>", 1) || !in_.AtName()) return Enclosed();
+  const Span first = in_.Peek().span;
+  Expr named = Leaf(Kind::kNamed, absl::AsciiStrToLower(in_.Take()));
+  in_.Skip();
+  Adopt(named, Enclosed());
+  named.span = in_.From(first);
+  return named;
 }
 
 void ExpressionParser::Extract(Expr& call) {

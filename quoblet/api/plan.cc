@@ -10,6 +10,7 @@
 #include "dquob/report.h"
 #include "schemas/formats/text/escape.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob {
 namespace {
@@ -47,7 +48,7 @@ std::string Plan::ToText() const {
     for (const Field& field : ModelOf(schema).root_table().fields) {
       const bool is_tag =
           field.type.base == BaseType::kUnionTag || field.type.element == BaseType::kUnionTag;
-      if (!field.deprecated && !is_tag) columns.push_back(Printable(field.name));
+      if (IsShown(field) && !is_tag) columns.push_back(Printable(field.name));
     }
     text += Cat("columns: ", absl::StrJoin(columns, ", "), "\n");
   }

@@ -1,4 +1,6 @@
 test_sources += files(
+  'array_functions_property_test.cc',
+  'array_functions_test.cc',
   'array_model.cc',
   'array_property_test.cc',
   'arrays_test.cc',
@@ -12,6 +14,7 @@ test_sources += files(
   'property_test.cc',
   'reference.cc',
   'rig.cc',
+  'tensor.cc',
   'terms_test.cc',
   'text_functions_test.cc',
   'values_test.cc',

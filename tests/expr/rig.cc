@@ -25,7 +25,12 @@ void Rig::Add(const std::string& alias, const Record& record, bool optional) {
 }
 
 Scope Rig::MakeScope(const Source& source) const {
-  return {&source, inputs, &parameters, registry.get(), optimise, nullptr, intercept};
+  return {.source = &source,
+          .inputs = inputs,
+          .parameters = &parameters,
+          .registry = registry.get(),
+          .optimise = optimise,
+          .intercept = intercept};
 }
 
 absl::StatusOr<Record> Rig::Select(const std::string& list) const {

@@ -43,7 +43,15 @@ SUBFOLDERS = {
 
 # Each public header has that of the folder that implements it.
 PUBLIC_HEADERS = {
-    "schemas": ["buffer.h", "limits.h", "record.h", "record_builder.h", "schema.h", "value_view.h"],
+    "schemas": [
+        "buffer.h",
+        "limits.h",
+        "record.h",
+        "record_builder.h",
+        "schema.h",
+        "shape.h",
+        "value_view.h",
+    ],
     # The lowest folder of channels/ needs Item, and nothing in these two depends on the rest.
     "channels/index": ["item.h", "security.h"],
     "query": ["extension.h", "parameter.h", "plugin.h"],

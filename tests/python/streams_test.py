@@ -168,6 +168,19 @@ def lossy(node, **options):
     return events
 
 
+def test_a_result_has_its_axes_and_a_mismatch_only_warns(node):
+    grid = np.arange(6.0).reshape(2, 3)
+    out = node.advertise("a", {"x": grid, "y": grid})
+    events = node.subscribe("SELECT transpose(x) + y AS z FROM a")
+    out.publish({"x": grid, "y": grid.T})
+    out.publish({"x": grid, "y": grid})
+    out.close()
+    with pytest.warns(dquob.GapWarning, match=r"\[3, 2\] and \[2, 3\]"):
+        first, second = events
+    assert list(first) == ["z"] and first["z"].tolist() == (2 * grid.T).tolist()
+    assert second["z"] is None
+
+
 def test_a_gap_raises_and_the_stream_goes_on(node):
     events = lossy(node)
     with pytest.raises(dquob.GapError, match="4") as caught:

@@ -28,12 +28,12 @@ using Random = std::mt19937_64;
 const Schema& Pulse() {
   static const Schema* const schema = new Schema(Must(Schema::FromText(R"(
     struct Point { x: float; y: short; }
-    table Image { data: [ubyte]; }
+    table Image { data: [ubyte]; data_shape: [int]; }
     table Reals { value: [double]; }
     table Counts { value: [int]; }
     union Held { Reals, Counts }
     table Pulse { k: int; n: int; v: [double]; w: [int] (required); dims: [long]; names: [string];
-                  points: [Point]; image: Image; held: Held; }
+                  points: [Point]; image: Image; held: Held; w_shape: [int]; }
     root_type Pulse;
     file_identifier "puls";)")));
   return *schema;
@@ -54,6 +54,8 @@ Record NewPulse(Random& random, size_t length) {
   for (int& each : w) each = static_cast<int>(Below(random, 100));
   if (Below(random, 8) > 0) builder.Set("v", v);
   builder.Set("w", w).Set("dims", std::vector<int64_t>{2, -1, 3});
+  const std::vector<size_t> shape = {length % 2 == 0 ? 2U : 1U, length / (2 - length % 2)};
+  builder.Set("w_shape", shape)["image"].Set("data_shape", shape);
   builder["image"].Set("data", std::vector<uint8_t>(w.begin(), w.end()));
   Below(random, 2) == 0 ? builder["held"]["Reals"].Set("value", v)
                         : builder["held"]["Counts"].Set("value", w);
@@ -101,6 +103,14 @@ TEST(Cuts, AreFoundInEveryClause) {
               ElementsAre(" / array_min(v); w[0]"));
   EXPECT_THAT(AskedFor("SELECT points[1].x, array_max(held.value), image.data[:2] FROM a"),
               ElementsAre(" / array_max(held.value); image.data[:2]; points[1].x"));
+}
+
+TEST(Cuts, IncludeWhatReducesAnArray) {
+  EXPECT_THAT(AskedFor("SELECT sum(array_histogram(v, 0, 9, 3)), max(coarsen(v, [9])) FROM a"),
+              ElementsAre(" / array_histogram(v, 0, 9, 3); coarsen(v, [9])"));
+  EXPECT_THAT(AskedFor("SELECT array_mean(w, axis => 1) * 2, points.y FROM a"),
+              ElementsAre(" / array_mean(w, axis => 1); points.y"));
+  EXPECT_THAT(AskedFor("SELECT transpose(w) FROM a"), ElementsAre(" / w; w_shape"));
 }
 
 TEST(Cuts, LeaveAloneWhatAnotherNodeCannotDoOrWouldEnlarge) {
@@ -228,7 +238,7 @@ std::string RandomValue(Random& random) {
                         "@w[[0, @n]]",
                         "@image.data[:3]",
                         "list_contains(@w, $p)",
-                        "@points[0]"});
+                        "@points[0]", "array_sum(@image.data, axis => 1)", "array_histogram(@v, 0, 100, $p + 1)", "coarsen(@image.data, [1, 30])", "@points.y"});
 }
 
 std::string RandomInput(Random& random, const std::string& channel, std::string& views) {

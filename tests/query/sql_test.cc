@@ -12,6 +12,7 @@
 
 #include "base/status.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 #include "tests/query/runner/case.h"
 #include "tests/query/runner/driver.h"
 #include "tests/support/status_matchers.h"
@@ -49,7 +50,7 @@ std::vector<std::string> CaseFiles() {
 std::string ColumnsOf(const Schema& schema) {
   std::string names;
   for (const Field& field : ModelOf(schema).root_table().fields) {
-    names += (names.empty() ? "" : " ") + field.name;
+    if (IsShown(field)) names += (names.empty() ? "" : " ") + field.name;
   }
   return names;
 }
@@ -59,8 +60,10 @@ std::string Describe(const Item& item, const Schema& schema,
                      const std::vector<std::string>& expected) {
   if (const Gap* gap = item.gap()) {
     const auto suits = [&](const std::string& line) {
-      return line.starts_with("gap ") && gap->reason == Gap::Reason::kActionFailed &&
-             gap->count == 1 && gap->detail.find(line.substr(4)) != std::string::npos;
+      const bool is_warning = line.starts_with("warning ");
+      return (is_warning || line.starts_with("gap ")) &&
+             gap->reason == Gap::Reason::kActionFailed && gap->count == (is_warning ? 0 : 1) &&
+             gap->detail.find(line.substr(line.find(' ') + 1)) != std::string::npos;
     };
     const auto line = std::ranges::find_if(expected, suits);
     return line == expected.end() ? gap->ToString() : *line;

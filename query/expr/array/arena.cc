@@ -1,5 +1,6 @@
 #include "query/expr/array/arena.h"
 
+#include <algorithm>
 #include <memory>
 
 namespace dquob::expr {
@@ -8,6 +9,8 @@ namespace {
 // One huge event must not pin memory for the life of the query.
 constexpr size_t kAlwaysKeptBytes = size_t{1} << 20;
 constexpr int kMaxLeanEvaluations = 64;
+// Each allocation searches the released pieces.
+constexpr size_t kMaxReleased = 16;
 
 std::unique_ptr<uint8_t[]> NewMemory(size_t bytes) {
   return std::make_unique_for_overwrite<uint8_t[]>(bytes + Arena::kAlignment);
@@ -26,7 +29,21 @@ uint8_t* Arena::Allocate(size_t bytes) {
   return Aligned(overflow_.emplace_back(NewMemory(Footprint(bytes))).get());
 }
 
+void Arena::Release(const uint8_t* piece, size_t bytes) {
+  if (released_.size() == kMaxReleased) released_.erase(released_.begin());
+  released_.push_back({const_cast<uint8_t*>(piece), Footprint(bytes)});
+}
+
+uint8_t* Arena::Reuse(size_t bytes) {
+  const auto found = std::ranges::find(released_, Footprint(bytes), &Piece::footprint);
+  if (found == released_.end()) return nullptr;
+  uint8_t* piece = found->at;
+  released_.erase(found);
+  return piece;
+}
+
 void Arena::Reset() {
+  released_.clear();
   const bool lean = capacity_ > kAlwaysKeptBytes && used_ < capacity_ / 4;
   lean_evaluations_ = lean ? lean_evaluations_ + 1 : 0;
   if (used_ > capacity_ || lean_evaluations_ > kMaxLeanEvaluations) {

@@ -25,6 +25,10 @@ class Arena {
 
   // Uninitialised, and valid until Reset.
   uint8_t* Allocate(size_t bytes);
+  // Offers a piece of `bytes` to Reuse.
+  void Release(const uint8_t* piece, size_t bytes);
+  // A released piece of the same footprint, or null. It adds nothing to used().
+  uint8_t* Reuse(size_t bytes);
   void Reset();
 
   size_t used() const { return used_; }
@@ -33,9 +37,15 @@ class Arena {
  private:
   using Memory = std::unique_ptr<uint8_t[]>;
 
+  struct Piece {
+    uint8_t* at;
+    size_t footprint;
+  };
+
   Memory main_;
   size_t capacity_ = 0;
   std::vector<Memory> overflow_;  // Pieces that did not fit `main_`.
+  std::vector<Piece> released_;
   size_t used_ = 0;
   int lean_evaluations_ = 0;  // How many in a row have used little of `main_`.
 };

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "query/expr/array/broadcast.h"
 #include "query/expr/paths.h"
 #include "schemas/access.h"
+#include "schemas/builder.h"
 
 namespace dquob::expr {
 namespace {
@@ -17,6 +19,8 @@ inline void Gather(Stretch stretch, size_t size, uint8_t* out) {
     std::memcpy(out + i * size, stretch.first + offset, size);
   }
 }
+
+}  // namespace
 
 void CopyStretch(const Stretch& stretch, size_t size, uint8_t* out) {
   if (stretch.stride == static_cast<ptrdiff_t>(size)) {
@@ -37,8 +41,6 @@ void CopyStretch(const Stretch& stretch, size_t size, uint8_t* out) {
       return Gather(stretch, size, out);
   }
 }
-
-}  // namespace
 
 Array Array::Flat(const uint8_t* data, size_t count, size_t element_size) {
   Array array{.data = data, .element_size = element_size};
@@ -100,6 +102,14 @@ Value LoadElement(const Array& array, const uint8_t* at, BaseType type, bool is_
   return Value::At(is_struct ? at : array.Target(at));
 }
 
+void StoreElement(BaseType type, const Value& value, uint8_t* at) {
+  if (IsReal(type)) {
+    StoreReal(type, value.real(), at);
+  } else {
+    StoreInteger(type, value.integer(), at);
+  }
+}
+
 Stretch Cursor::Take(size_t limit) {
   size_t axis = array_.rank - 1;
   const Axis& row = array_.axes[axis];
@@ -139,6 +149,16 @@ void Cursor::Restart(const uint8_t* data) {
   array_.data = data;
   position_ = {};
   row_ = 0;
+}
+
+uint8_t* AllocateArray(Array& array, size_t element_size, Frame& frame) {
+  uint8_t* room = frame.Allocate(SafeCount(array), element_size);
+  if (room == nullptr) return nullptr;
+  array.data = room;
+  array.element_size = element_size;
+  array.holds_pointers = false;
+  array.LayOut(static_cast<ptrdiff_t>(element_size));
+  return room;
 }
 
 bool MakeContiguous(Array& array, bool holds_references, Frame& frame) {

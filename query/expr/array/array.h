@@ -14,6 +14,8 @@
 namespace dquob::expr {
 
 inline constexpr uint32_t kMaxRank = 8;
+// No vector is longer, so only an empty array could have a longer axis.
+inline constexpr uint32_t kMaxLength = 0x7fff'ffff;
 
 struct Axis {
   size_t length = 0;
@@ -54,12 +56,18 @@ inline const Array& ArrayOf(const Value& value) {
 // The element of `type` at `at`, which lies in `array`.
 Value LoadElement(const Array& array, const uint8_t* at, BaseType type, bool is_struct = false);
 
+// Writes a scalar, which is not NULL, as an element of `type`.
+void StoreElement(BaseType type, const Value& value, uint8_t* at);
+
 // Elements that are evenly spaced.
 struct Stretch {
   const uint8_t* first = nullptr;
   size_t count = 0;
   ptrdiff_t stride = 0;
 };
+
+// Copies the elements of `stretch`, which have `size` bytes, side by side.
+void CopyStretch(const Stretch& stretch, size_t size, uint8_t* out);
 
 // Walks an array in row-major order. The caller must not take more elements than it has.
 class Cursor {
@@ -82,6 +90,10 @@ class Cursor {
   std::array<size_t, kMaxRank> position_{};
   ptrdiff_t row_ = 0;  // From the first element to the first of the current row.
 };
+
+// Makes `array` a new, contiguous one of the same lengths in the frame's arena, and gives its
+// memory for the caller to fill. Null if the evaluation has failed.
+uint8_t* AllocateArray(Array& array, size_t element_size, Frame& frame);
 
 // A contiguous copy of `array` in the frame's arena, in which strings and tables are held by
 // pointer. False if the evaluation has failed.

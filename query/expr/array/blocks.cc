@@ -14,11 +14,9 @@ bool IsAligned(const void* data, size_t size) {
 
 }  // namespace
 
-BlockReader::BlockReader(const Array& array, BaseType type, BaseType lane, bool exact)
-    : cursor_(array), size_(array.element_size) {
+LaneConversion::LaneConversion(BaseType type, BaseType lane, bool exact) {
   if (type == lane) return;
-  if (type != BaseType::kUint64 || lane != BaseType::kInt64)
-    convert_ = ConversionKernel(type, lane);
+  if (type != BaseType::kUint64 || lane != BaseType::kInt64) kernel_ = ConversionKernel(type, lane);
   if (!exact || (type != BaseType::kInt64 && type != BaseType::kUint64)) return;
   constexpr uint64_t kExactInDouble = uint64_t{1} << 53;
   if (lane == BaseType::kInt64) excess_ = uint64_t{1} << 63;
@@ -28,31 +26,32 @@ BlockReader::BlockReader(const Array& array, BaseType type, BaseType lane, bool 
   }
 }
 
-const void* BlockReader::Next(size_t count) {
-  const uint8_t* elements = Gather(count);
-  if (!Fits(elements, count)) return nullptr;
-  if (convert_ == nullptr) return elements;
-  convert_(elements, nullptr, converted_, WholeGranules(count));
-  return converted_;
+bool LaneConversion::Fits(const void* elements, size_t count) const {
+  return excess_ == 0 || (CombinedBits(elements, count, bias_) & excess_) == 0;
 }
 
-const uint8_t* BlockReader::Gather(size_t count) {
-  const uint8_t* adjacent = cursor_.TakeAdjacent(count);
+void PadBlock(uint8_t* block, size_t size, size_t count) {
+  for (size_t i = count; i < WholeGranules(count); ++i) std::memcpy(block + i * size, block, size);
+}
+
+const uint8_t* GatherBlock(Cursor& cursor, size_t size, size_t count, uint8_t* room) {
+  const uint8_t* adjacent = cursor.TakeAdjacent(count);
   if (adjacent == nullptr) {
-    cursor_.Copy(count, gathered_);
-  } else if (count % kGranule == 0 && IsAligned(adjacent, size_)) {
+    cursor.Copy(count, room);
+  } else if (count % kGranule == 0 && IsAligned(adjacent, size)) {
     return adjacent;
   } else {
-    std::memcpy(gathered_, adjacent, count * size_);
+    std::memcpy(room, adjacent, count * size);
   }
-  for (size_t i = count; i < WholeGranules(count); ++i) {
-    std::memcpy(gathered_ + i * size_, gathered_, size_);
-  }
-  return gathered_;
+  PadBlock(room, size, count);
+  return room;
 }
 
-bool BlockReader::Fits(const uint8_t* elements, size_t count) const {
-  return excess_ == 0 || (CombinedBits(elements, count, bias_) & excess_) == 0;
+const void* BlockReader::Next(size_t count) {
+  const uint8_t* elements = GatherBlock(cursor_, size_, count, gathered_);
+  if (conversion_.kernel() == nullptr) return elements;
+  conversion_.kernel()(elements, nullptr, converted_, WholeGranules(count));
+  return converted_;
 }
 
 void ForEachBlock(const Array& array, BaseType type, BaseType lane,

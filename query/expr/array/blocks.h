@@ -15,26 +15,45 @@ namespace dquob::expr {
 // In elements: few enough for the operands and the result to stay in the first-level cache.
 inline constexpr size_t kBlock = 1024;
 
-class BlockReader {
+// How elements of one type are given to a kernel that takes a `lane`.
+class LaneConversion {
  public:
-  // `array` holds elements of `type`, to be read as `lane`. If `exact`, a 64-bit integer that
-  // `lane` might not hold is refused.
-  BlockReader(const Array& array, BaseType type, BaseType lane, bool exact = false);
+  LaneConversion() = default;
+  // If `exact`, a 64-bit integer that `lane` might not hold is refused.
+  LaneConversion(BaseType type, BaseType lane, bool exact = false);
 
-  // The next `count` elements, which is at most kBlock: adjacent, aligned, and padded with copies
-  // of the first to whole granules. They are copied only if they must be. Null if one is refused.
-  const void* Next(size_t count);
+  // Null if the elements serve as they are.
+  BlockKernel kernel() const { return kernel_; }
+  bool may_refuse() const { return excess_ != 0; }
+  bool Fits(const void* elements, size_t count) const;
 
  private:
-  const uint8_t* Gather(size_t count);
-  bool Fits(const uint8_t* elements, size_t count) const;
-
-  Cursor cursor_;
-  size_t size_;
-  BlockKernel convert_ = nullptr;
+  BlockKernel kernel_ = nullptr;
   // An element fits if it has none of the `excess_` bits once `bias_` is added.
   uint64_t bias_ = 0;
   uint64_t excess_ = 0;
+};
+
+// Follows `count` elements of `size` bytes with copies of the first, up to whole granules.
+void PadBlock(uint8_t* block, size_t size, size_t count);
+
+// The next `count` elements, which is at most kBlock: adjacent, aligned and padded. They are copied
+// into `room` only if they must be.
+const uint8_t* GatherBlock(Cursor& cursor, size_t size, size_t count, uint8_t* room);
+
+class BlockReader {
+ public:
+  // `array` holds elements of `type`, to be read as `lane`.
+  BlockReader(const Array& array, BaseType type, BaseType lane)
+      : cursor_(array), size_(array.element_size), conversion_(type, lane) {}
+
+  // As GatherBlock.
+  const void* Next(size_t count);
+
+ private:
+  Cursor cursor_;
+  size_t size_;
+  LaneConversion conversion_;
   alignas(64) uint8_t gathered_[kBlock * sizeof(uint64_t)];
   alignas(64) uint8_t converted_[kBlock * sizeof(uint64_t)];
 };

@@ -12,19 +12,55 @@
 namespace dquob::expr {
 namespace {
 
+constexpr size_t kMany = ~size_t{0};
+
+enum Traits : uint8_t {
+  kYields = 1,  // Users may have taken its name first.
+  kSummarises = 2,
+};
+
 struct ArrayFunction {
   std::string_view name;
-  size_t arguments;  // Or, for reshape(), the least number of them.
-  Bound (*bind)(const Context& context, std::string_view name, const Nodes& arguments, Span span);
+  size_t least_arguments;
+  size_t most_arguments;
+  Bound (*bind)(const Context& context, const ArrayArguments& call);
+  int traits = 0;
+  std::string_view option;
 };
 
 constexpr ArrayFunction kFunctions[] = {
-    {"array_all", 1, BindReduction},   {"array_any", 1, BindReduction},
-    {"array_count", 1, BindReduction}, {"array_max", 1, BindReduction},
-    {"array_mean", 1, BindReduction},  {"array_min", 1, BindReduction},
-    {"array_sum", 1, BindReduction},   {"reshape", 2, BindReshape},
-    {"shape", 1, BindShape},           {"view", 2, BindView},
+    {"array_all", 1, 1, BindReduction, kSummarises, "axis"},
+    {"array_any", 1, 1, BindReduction, kSummarises, "axis"},
+    {"array_argmax", 1, 1, BindReduction, kYields | kSummarises, "axis"},
+    {"array_argmin", 1, 1, BindReduction, kYields | kSummarises, "axis"},
+    {"array_bincount", 2, 2, BindBincount, kYields | kSummarises, "weights"},
+    {"array_concat", 1, kMany, BindConcat, kYields, "axis"},
+    {"array_count", 1, 1, BindReduction, kSummarises, "axis"},
+    {"array_cumsum", 1, 1, BindCumulativeSum, kYields, "axis"},
+    {"array_histogram", 4, 4, BindHistogram, kYields | kSummarises, "weights"},
+    {"array_max", 1, 1, BindReduction, kSummarises, "axis"},
+    {"array_mean", 1, 1, BindReduction, kSummarises, "axis"},
+    {"array_min", 1, 1, BindReduction, kSummarises, "axis"},
+    {"array_stddev", 1, 1, BindReduction, kYields | kSummarises, "axis"},
+    {"array_sum", 1, 1, BindReduction, kSummarises, "axis"},
+    {"bytes", 1, 1, BindBytes, kYields},
+    {"coarsen", 2, 3, BindCoarsen, kYields | kSummarises},
+    {"lon_range", 3, 3, BindLongitudeRange, kYields},
+    {"reshape", 2, kMany, BindReshape},
+    {"shape", 1, 1, BindShape, kSummarises},
+    {"transpose", 1, 2, BindTranspose, kYields},
+    {"view", 2, 2, BindView},
 };
+
+const ArrayFunction* FindArrayFunction(std::string_view name) {
+  const auto* function = std::ranges::find(kFunctions, name, &ArrayFunction::name);
+  return function != std::end(kFunctions) ? function : nullptr;
+}
+
+bool HasTrait(std::string_view name, Traits trait) {
+  const ArrayFunction* function = FindArrayFunction(name);
+  return function != nullptr && (function->traits & trait) != 0;
+}
 
 // An array of scalars as a kVector, which is contiguous and aligned.
 Value AsVector(const Call& call) {
@@ -49,21 +85,44 @@ std::vector<std::string> ArrayFunctionNames() {
   return names;
 }
 
+bool ArrayFunctionYields(std::string_view name) { return HasTrait(name, kYields); }
+
+std::string_view ArrayFunctionOption(std::string_view name) {
+  const ArrayFunction* function = FindArrayFunction(name);
+  return function != nullptr ? function->option : "";
+}
+
+bool Summarises(const Node& node) {
+  // The field of a union is the first of its members' that is not NULL.
+  if (node.op == Op::kCoalesce) return Summarises(*node.children[0]);
+  return node.op == Op::kCall && (node.field != nullptr || HasTrait(node.name, kSummarises));
+}
+
 Bound BindArrayCall(const Context& context, std::string_view name, const Nodes& arguments,
-                    Span span) {
-  if (name == "len") return BindLen(context, name, arguments, span);
-  const auto* function = std::ranges::find(kFunctions, name, &ArrayFunction::name);
-  if (function == std::end(kFunctions)) return BindEachElement(context, name, arguments, span);
-  const size_t least = function->arguments;
-  const bool takes_more = function->bind == BindReshape;
-  if (arguments.size() < least || (arguments.size() > least && !takes_more)) {
-    return context.Error(span, name, "() takes ", takes_more ? "at least " : "", least,
-                         least == 1 ? " argument" : " arguments", ", not ", arguments.size());
+                    Span span, const NodePtr& option) {
+  if (name == "len") return BindLen(context, arguments[0], span);
+  const ArrayFunction* function = FindArrayFunction(name);
+  if (function == nullptr) return BindEachElement(context, name, arguments, span);
+  const size_t least = function->least_arguments;
+  const size_t most = function->most_arguments;
+  if (arguments.size() < least || arguments.size() > most) {
+    const bool may_be_option = arguments.size() > most && !function->option.empty();
+    return context.Error(
+        span, name, "() takes ", most == kMany ? "at least " : "", least,
+        most > least && most != kMany ? Cat(" or ", most) : "",
+        most == 1 || (least == 1 && most == kMany) ? " argument" : " arguments", ", not ",
+        arguments.size(),
+        may_be_option ? Cat("; name the next, as in ", function->option, " => ...") : "");
+  }
+  const auto is_impure = [](const NodePtr& n) { return n != nullptr && !n->facts.pure; };
+  ArrayArguments call{name, arguments, option, span};
+  // Bound for each member of a union, the other arguments would each be computed as often.
+  if (is_impure(option) || std::any_of(arguments.begin() + 1, arguments.end(), is_impure)) {
+    return function->bind(context, call);
   }
   return ForEachMember(arguments[0], [&](const NodePtr& member) {
-    Nodes settled = arguments;
-    settled[0] = member;
-    return function->bind(context, name, settled, span);
+    call.values[0] = member;
+    return function->bind(context, call);
   });
 }
 
@@ -133,6 +192,22 @@ Ref ArrayWriter::Write(const ValueType& type, const Value& value) {
       count, size, IsScalar(type.stored.element) ? size : type.object().alignment);
   cursor.Copy(count, space.data);
   return space.ref;
+}
+
+Ref ArrayWriter::WriteDeferred(const Value& value) {
+  const Array& array = ArrayOf(value);
+  const Builder::Space space =
+      builder_.UninitializedVector(array.Count(), array.element_size, array.element_size);
+  ComputeDeferred(value, space.data);
+  return space.ref;
+}
+
+Ref ArrayWriter::WriteShape(const Value& value) {
+  const Array& array = ArrayOf(value);
+  std::array<uint32_t, kMaxRank> lengths{};
+  for (uint32_t i = 0; i < array.rank; ++i)
+    lengths[i] = static_cast<uint32_t>(array.axes[i].length);
+  return builder_.Vector(lengths.data(), array.rank, sizeof(uint32_t), sizeof(uint32_t));
 }
 
 }  // namespace dquob::expr

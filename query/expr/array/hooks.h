@@ -28,6 +28,19 @@ struct Subscript {
   Span span;
 };
 
+inline bool IsMask(const Node& node) {
+  return IsSequence(node.kind()) && node.type.stored.element == BaseType::kBool;
+}
+
+// `node`; but if it is a vector with a shape field beside it, or is computed element by element
+// from such, the same with that shape. See schemas/shape_fields.h.
+NodePtr Shaped(const NodePtr& node);
+// The same, but only of a field whose shape is hidden, so that a select list hands that on.
+NodePtr WithHiddenShape(const NodePtr& node);
+
+// `objects.name`, given that field of one of the tables or structs.
+Bound BindArrayField(const Context& context, const NodePtr& objects, const NodePtr& of_one);
+
 // Any subscripts of a sequence, except one scalar of a kVector.
 Bound BindArraySubscript(const Context& context, const NodePtr& base,
                          std::span<const Subscript> subscripts, Span span);
@@ -48,6 +61,11 @@ Bound BindArrayLogic(const Context& context, Op op, const Nodes& terms, Span spa
 Bound BindArrayUnary(const Context& context, Op op, const NodePtr& value, Span span);
 Bound BindArrayBitNot(const Context& context, const NodePtr& value, Span span);
 
+// (when, then, ..., else), where some condition is a mask. Errors begin with `who`.
+Bound BindArrayCase(const Context& context, const Nodes& children, std::string_view who, Span span);
+// Some of `values` are sequences.
+Bound BindArrayCoalesce(const Context& context, Nodes values, std::string_view who, Span span);
+
 // `CAST(value AS type_name)`, where the name is a known one.
 Bound BindArrayCast(const Context& context, const NodePtr& value, std::string_view type_name,
                     Span span);
@@ -57,15 +75,27 @@ Bound BindArrayList(const Context& context, const Nodes& elements, Span span);
 
 // The functions that exist only for arrays, in lower case.
 std::vector<std::string> ArrayFunctionNames();
+// Whether `name` is one of those that a user function hides.
+bool ArrayFunctionYields(std::string_view name);
+// The argument that the function takes by name, such as "axis"; empty if there is none.
+std::string_view ArrayFunctionOption(std::string_view name);
+// Whether `node` is a call that tends to give less than it reads, and so is worth a cut.
+bool Summarises(const Node& node);
 // A call of one of those, or of a built-in function with a sequence among its arguments.
 Bound BindArrayCall(const Context& context, std::string_view name, const Nodes& arguments,
-                    Span span);
+                    Span span, const NodePtr& option = nullptr);
 
 // `value` as a kVector of `element`, for a user function. Gives `value` itself if it is one.
 Bound BindArrayArgument(const Context& context, const NodePtr& value, BaseType element);
 
 // If `nodes` are sequences or NULL, and one type of array can hold them all, converts them to that.
 void UnifySequences(Nodes& nodes);
+
+// `node`; but if its elements can be computed straight into a record, a node whose Array has only a
+// shape until ComputeDeferred. That must come before its program runs again.
+NodePtr Deferred(const NodePtr& node);
+bool IsDeferred(const Node& node);
+void ComputeDeferred(const Value& value, uint8_t* out);
 
 // Copies arrays into a record, a stretch of elements at a time.
 class ArrayWriter {
@@ -74,6 +104,10 @@ class ArrayWriter {
 
   // Writes a value of Kind::kArray, which is not NULL, as a flat vector.
   Ref Write(const ValueType& type, const Value& value);
+  // The same for the value of a Deferred node.
+  Ref WriteDeferred(const Value& value);
+  // Writes the lengths of its axes, as a vector of uint32.
+  Ref WriteShape(const Value& value);
 
  private:
   Builder& builder_;

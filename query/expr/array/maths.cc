@@ -140,8 +140,8 @@ BaseType RealLane(const Nodes& arguments) {
              : BaseType::kDouble;
 }
 
-Bound ExpectNumbers(const Context& context, const NodePtr& node, BaseType lane,
-                    std::string_view who) {
+Bound ExpectReals(const Context& context, const NodePtr& node, BaseType lane,
+                  std::string_view who) {
   if (IsSequence(node->kind())) {
     const ValueType element = node->type.element();
     if (IsNumber(element.kind)) return ExpectArray(context, node, who);
@@ -156,7 +156,7 @@ Bound BindReal(const Context& context, const RealFunction& function, BaseType la
                Span span) {
   const std::string who = Cat(function.name, "()");
   for (NodePtr& operand : operands) {
-    DQUOB_ASSIGN_OR_RETURN(operand, ExpectNumbers(context, operand, lane, who));
+    DQUOB_ASSIGN_OR_RETURN(operand, ExpectReals(context, operand, lane, who));
   }
   if (function.simd == RealOp::kNullIf && operands[1]->kind() != Kind::kArray) {
     // Nothing equals a fill value that is NULL, just as nothing equals NaN.
@@ -168,14 +168,16 @@ Bound BindReal(const Context& context, const RealFunction& function, BaseType la
   const bool tests = function.simd >= RealOp::kIsNan && function.simd <= RealOp::kIsFinite;
   Elementwise how{.result = ScalarType(tests ? BaseType::kBool : lane), .lane = lane};
   how.kernel = lane == BaseType::kFloat ? function.of_floats : function.of_doubles;
+  how.costly = !function.simd;
   if (function.simd) how.kernel = RealKernel(*function.simd, lane);
-  return BindElementwise(context, who, std::move(how), std::move(operands), span);
+  return BindElementwise(context, Cat(who, static_cast<int>(lane)), std::move(how),
+                         std::move(operands), span);
 }
 
 // least() or greatest() of any number of reals, in halves so that the tree stays shallow.
 Bound BindExtreme(const Context& context, const RealFunction& function, BaseType lane,
                   std::span<const NodePtr> operands, Span span) {
-  if (operands.size() == 1) return ExpectNumbers(context, operands[0], lane, function.name);
+  if (operands.size() == 1) return ExpectReals(context, operands[0], lane, function.name);
   const size_t half = operands.size() / 2;
   Nodes pair(2);
   DQUOB_ASSIGN_OR_RETURN(pair[0], BindExtreme(context, function, lane, operands.first(half), span));
@@ -222,6 +224,14 @@ Bound BindEachElement(const Context& context, std::string_view name, const Nodes
   Nodes operands = form.operands();
   Elementwise how{.result = form.type()};
   std::string signature = form.Signature();
+  const auto is_long = [](const NodePtr& n) { return IsInteger(HeldAs(*n)) && !HoldsTimes(*n); };
+  if ((name == "least" || name == "greatest") && kind == Kind::kInt && operands.size() == 2 &&
+      form.length() == 1 && std::ranges::all_of(operands, is_long)) {
+    how.of_integers = name == "least" ? IntegerOp::kLeast : IntegerOp::kGreatest;
+    how.lane = BaseType::kInt64;
+    how.exact = true;
+    how.kernel = IntegerKernel(*how.of_integers, how.lane);
+  }
   if (name == "abs" && kind == Kind::kInt) {
     how.kernel = AbsIntegers;
     how.lane = BaseType::kInt64;

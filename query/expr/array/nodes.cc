@@ -78,6 +78,13 @@ Bound ExpectScalars(const Context& context, const NodePtr& node, std::string_vie
                        array->type.element().Describe());
 }
 
+Bound ExpectNumbers(const Context& context, const NodePtr& node, std::string_view who) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectScalars(context, node, who));
+  if (!HoldsTimes(*array)) return array;
+  return context.Error(array->span, who, " needs numbers, but these are timestamps; subtract one ",
+                       "first, as in v - v[0]");
+}
+
 bool IsWholeVector(const Node& array) { return array.kernel == DescribeVector; }
 
 }  // namespace dquob::expr

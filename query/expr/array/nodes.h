@@ -29,6 +29,10 @@ inline BaseType ElementOf(const Node& sequence) { return sequence.type.stored.el
 inline bool HoldsTimes(const Node& node) {
   return IsSequence(node.kind()) && node.type.stored.timestamp;
 }
+// Whether `node` is a constant other than NULL that no parameter can change.
+inline bool IsWritten(const Node& node) {
+  return node.op == Op::kConstant && node.name.empty() && !node.constant.null();
+}
 // Whether the elements are strings or tables.
 bool HoldsReferences(const ValueType& sequence);
 
@@ -44,23 +48,64 @@ NodePtr AsArray(const NodePtr& sequence);
 Bound ExpectArray(const Context& context, const NodePtr& node, std::string_view who);
 // The same, of numbers, bools or timestamps.
 Bound ExpectScalars(const Context& context, const NodePtr& node, std::string_view who);
+// The same, of numbers or bools.
+Bound ExpectNumbers(const Context& context, const NodePtr& node, std::string_view who);
 // Whether `array` is a whole vector, made into an array by AsArray.
 bool IsWholeVector(const Node& array);
 
 // subscripts.cc: whether `array` is `v[a:b]` of a whole vector.
 bool IsPlainSlice(const Node& array);
 
-// shapes.cc. Each takes as many arguments as hooks.cc allows it.
-Bound BindReshape(const Context& context, std::string_view name, const Nodes& arguments, Span span);
-Bound BindShape(const Context& context, std::string_view name, const Nodes& arguments, Span span);
-Bound BindLen(const Context& context, std::string_view name, const Nodes& arguments, Span span);
-Bound BindView(const Context& context, std::string_view name, const Nodes& arguments, Span span);
+// Lets the arena reuse the arrays that were computed only for `call`. Its result must not be a view
+// of one.
+void ReleaseOperands(const Call& call);
+
+// A call of one of the functions in hooks.cc, with as many values as that allows it.
+struct ArrayArguments {
+  std::string_view name;
+  Nodes values;
+  NodePtr option;  // Its `axis` or `weights`, or null.
+  Span span;
+};
+
+// shapes.cc
+Bound BindReshape(const Context& context, const ArrayArguments& call);
+Bound BindShape(const Context& context, const ArrayArguments& call);
+Bound BindLen(const Context& context, const NodePtr& value, Span span);
+// The flat `array` with the vector `lengths` as its shape, unless that is NULL or empty.
+NodePtr MakeShaped(const NodePtr& array, const NodePtr& lengths);
 // Whether `array` is the direct result of reshape().
 bool IsReshaped(const Node& array);
+bool IsList(const Node& array);
+// The length of `vector` if it is the same for every event; otherwise kUnknownRank.
+size_t FixedLength(const Node& vector);
+// The last lengths of `node`, as far as the text shows them. One that it does not show is 1.
+Array KnownShape(const Node& node);
+std::string KnownShapeText(const Array& shape);
+
+// bytes.cc
+Bound BindView(const Context& context, const ArrayArguments& call);
+Bound BindBytes(const Context& context, const ArrayArguments& call);
 
 // reductions.cc: array_min() and the others.
-Bound BindReduction(const Context& context, std::string_view name, const Nodes& arguments,
-                    Span span);
+Bound BindReduction(const Context& context, const ArrayArguments& call);
+
+// along_axes.cc. The first is for a reduction with an `axis`.
+Bound BindAlongAxes(const Context& context, const ArrayArguments& call);
+Bound BindCoarsen(const Context& context, const ArrayArguments& call);
+
+// rearrange.cc
+Bound BindTranspose(const Context& context, const ArrayArguments& call);
+Bound BindConcat(const Context& context, const ArrayArguments& call);
+Bound BindCumulativeSum(const Context& context, const ArrayArguments& call);
+Bound BindLongitudeRange(const Context& context, const ArrayArguments& call);
+
+// histograms.cc
+Bound BindHistogram(const Context& context, const ArrayArguments& call);
+Bound BindBincount(const Context& context, const ArrayArguments& call);
+
+// choices.cc: whether `array` fills one array from another.
+bool IsArrayCoalesce(const Node& array);
 
 // maths.cc: a function of scalars, applied to each element.
 Bound BindEachElement(const Context& context, std::string_view name, const Nodes& arguments,

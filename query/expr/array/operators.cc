@@ -101,6 +101,14 @@ Bound ExpectConditions(const Context& context, const NodePtr& term, std::string_
                        term->type.element().Describe(), "; compare it, as in v <> 0");
 }
 
+std::optional<IntegerOp> AsIntegerOp(Arithmetic op) {
+  if (op == Arithmetic::kAdd) return IntegerOp::kAdd;
+  if (op == Arithmetic::kSubtract) return IntegerOp::kSubtract;
+  if (op == Arithmetic::kMultiply) return IntegerOp::kMultiply;
+  if (op == Arithmetic::kIntegerDivide) return IntegerOp::kDivideByConstant;
+  return std::nullopt;
+}
+
 Elementwise Logic(Op op) {
   return {.result = ValueType::Of(Kind::kBool), .kernel = LogicKernel(op), .lane = BaseType::kBool};
 }
@@ -137,9 +145,11 @@ Bound BindArrayArithmetic(const Context& context, Arithmetic op, const NodePtr& 
     const bool of_integers = !IsFloating(KindOfEach(*left)) && !IsFloating(KindOfEach(*right));
     if (of_integers && op == kDivide) {
       how.kernel = RealKernel(RealOp::kDivideIntegers, how.lane);
+      how.may_lack_results = true;
       name += " of integers";
     } else {
       how.kernel = ArithmeticKernel(op, how.lane);
+      how.costly = op == kModulo;
     }
   } else {
     how.lane = BaseType::kInt64;
@@ -148,6 +158,7 @@ Bound BindArrayArithmetic(const Context& context, Arithmetic op, const NodePtr& 
     if (how.kernel == nullptr || AnyHeldAs(operands, BaseType::kUint64) || HoldsTimes(*left) ||
         HoldsTimes(*right))
       how.form = std::move(form);
+    if (!how.form) how.of_integers = AsIntegerOp(op);
   }
   return BindElementwise(context, std::move(name), std::move(how), std::move(operands), span);
 }
@@ -254,6 +265,7 @@ NodePtr ConvertArray(const NodePtr& array, BaseType to, Span span) {
     how.lane = IsReal(from) ? BaseType::kDouble : BaseType::kInt64;
     how.kernel = IsReal(from) ? NarrowingTo<double>(to) : NarrowingTo<int64_t>(to);
     how.exact = from == BaseType::kUint64;
+    how.casts_integers = !IsReal(from);
   }
   return MakeElementwise(Cat("cast:", static_cast<int>(to)), std::move(how), {array}, span);
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "base/status.h"
 #include "query/expr/array/blocks.h"
 #include "query/expr/array/nodes.h"
+#include "query/expr/array/reducer.h"
 #include "query/expr/numbers.h"
 #include "query/expr/paths.h"
 #include "schemas/builder.h"
@@ -18,20 +20,11 @@
 namespace dquob::expr {
 namespace {
 
-using Reduction = Value (*)(const Array& array, BaseType type);
-
 RealSum SumOfReals(const Array& array, BaseType type) {
   RealSum sum;
   ForEachBlock(array, type, type,
                [&](const void* data, size_t count) { AddReals(type, data, count, sum); });
   return sum;
-}
-
-double Total(RealSum sum) {
-  for (size_t half = kGranule / 2; half > 0; half /= 2) {
-    for (size_t i = 0; i < half; ++i) sum.parts[i] += sum.parts[i + half];
-  }
-  return sum.parts[0];
 }
 
 Wide SumOfIntegers(const Array& array, BaseType type) {
@@ -66,14 +59,14 @@ Value Extreme(const Array& array, BaseType type) {
 }
 
 Value Sum(const Array& array, BaseType type) {
-  if (IsReal(type)) return Value::Real(Total(SumOfReals(array, type)));
+  if (IsReal(type)) return Value::Real(SumOfReals(array, type).Total());
   return Fit(SumOfIntegers(array, type), type == BaseType::kUint64 ? Kind::kUint : Kind::kInt);
 }
 
 Value Mean(const Array& array, BaseType type) {
   if (IsReal(type)) {
     const RealSum sum = SumOfReals(array, type);
-    return sum.count == 0 ? Value() : Value::Real(Total(sum) / static_cast<double>(sum.count));
+    return sum.count == 0 ? Value() : Value::Real(sum.Total() / static_cast<double>(sum.count));
   }
   if (array.Count() == 0) return {};
   return Value::Real(static_cast<double>(SumOfIntegers(array, type)) /
@@ -130,55 +123,125 @@ Value All(const Array& array, BaseType type) {
   return Value::Bool(SumOfIntegers(array, type) == array.Count());
 }
 
-template <Reduction kReduction>
-Value Reduce(const Call& call) {
-  const Array& array = ArrayOf(call[0]);
-  if (!call.frame->Spend(array.Count())) return {};
-  return kReduction(array, ElementOf(*call.node->children[0]));
+// Calls `visit` with each element, as a T that `lane` stands for.
+template <typename T, typename Visit>
+void ForEachElement(const Array& array, BaseType type, BaseType lane, Visit visit) {
+  ForEachBlock(array, type, lane, [&](const void* data, size_t count) {
+    for (const T x : std::span(static_cast<const T*>(data), count)) visit(x);
+  });
 }
 
-Value CountElements(const Call& call) { return Value::Uint(ArrayOf(call[0]).Count()); }
+Value Deviation(const Array& array, BaseType type) {
+  const Value mean = Mean(array, type);
+  if (mean.null()) return {};
+  double squares = 0;
+  uint64_t count = 0;
+  ForEachElement<double>(array, type, BaseType::kDouble, [&](double x) {
+    if (std::isnan(x)) return;
+    squares += (x - mean.real()) * (x - mean.real());
+    ++count;
+  });
+  return Value::Real(PlainNan(std::sqrt(squares / static_cast<double>(count))));
+}
+
+// The position of the first element that equals what `kExtreme` gives.
+template <Value (*kExtreme)(const Array&, BaseType)>
+Value PositionOf(const Array& array, BaseType type) {
+  const Value extreme = kExtreme(array, type);
+  if (extreme.null()) return {};
+  size_t position = 0;
+  bool found = false;
+  const auto search = [&]<typename T>(BaseType lane, T wanted) {
+    ForEachBlock(array, type, lane, [&](const void* data, size_t count) {
+      if (found) return;
+      const auto* first = static_cast<const T*>(data);
+      const auto before = static_cast<size_t>(std::find(first, first + count, wanted) - first);
+      position += before;
+      found = before < count;
+    });
+  };
+  IsReal(type) ? search(BaseType::kDouble, extreme.real())
+               : search(BaseType::kInt64, extreme.integer());
+  return Value::Uint(position);
+}
+
+Value CountElements(const Array& array, BaseType /*type*/) { return Value::Uint(array.Count()); }
+
+Value ReduceWhole(const Call& call) {
+  const Array& array = ArrayOf(call[0]);
+  if (!call.frame->Spend(array.Count())) return {};
+  const auto& reducer = call.data<Reducer>();
+  const Value result = reducer.whole(array, reducer.element.stored.base);
+  ReleaseOperands(call);
+  return result;
+}
+
+Value CountWhole(const Call& call) { return Value::Uint(ArrayOf(call[0]).Count()); }
 
 }  // namespace
 
-Bound BindReduction(const Context& context, std::string_view name, const Nodes& arguments,
-                    Span span) {
-  const std::string who = Cat(name, "()");
-  DQUOB_ASSIGN_OR_RETURN(NodePtr array, name == "array_count"
-                                            ? ExpectArray(context, arguments[0], who)
-                                            : ExpectScalars(context, arguments[0], who));
-  const ValueType element = array->type.element();
-  const auto call = [&](Kind result, Kernel kernel, Facts facts = kScanFacts) {
-    return MakeCall(name, result, kernel, {array}, span, facts);
+bool Reducer::Store(const Array& part, uint8_t* out) const {
+  Value value = whole(part, element.stored.base);
+  if (value.null() && IsFloating(result.kind)) value = Value::Real(std::nan(""));
+  if (value.null() && result.kind == Kind::kTimestamp) value = Value::Int(kNotATime);
+  if (!value.null()) StoreElement(result.stored.base, value, out);
+  return !value.null();
+}
+
+absl::StatusOr<Reducer> FindReducer(const Context& context, std::string_view name,
+                                    std::string_view who, const Node& array, Span span) {
+  const ValueType element = array.type.element();
+  const bool times = HoldsTimes(array);
+  const auto folding = [&](Fold fold, decltype(Reducer::whole) whole) {
+    return Reducer{element, FoldedType(fold, element), whole, fold};
   };
-  if (HoldsTimes(*array)) {
-    if (name == "array_count") return call(Kind::kInt, Reduce<CountTimes>);
-    if (name == "array_mean") return call(Kind::kTimestamp, Reduce<MeanTime>);
-    if (name == "array_min")
-      return WithType(call(element.kind, Reduce<ExtremeTime<false>>), element);
-    if (name == "array_max")
-      return WithType(call(element.kind, Reduce<ExtremeTime<true>>), element);
-  }
+  const auto giving = [&](Kind result, decltype(Reducer::whole) whole) {
+    return Reducer{element, ValueType::Of(result), whole};
+  };
   if (name == "array_count") {
-    return IsFloating(element.kind) ? call(Kind::kInt, Reduce<CountNumbers>)
-                                    : call(Kind::kInt, CountElements, kViewFacts);
+    if (times) return folding(Fold::kCount, CountTimes);
+    return folding(Fold::kCount, IsFloating(element.kind) ? CountNumbers : CountElements);
   }
-  if (name == "array_min") return WithType(call(element.kind, Reduce<Extreme<false>>), element);
-  if (name == "array_max") return WithType(call(element.kind, Reduce<Extreme<true>>), element);
-  if (name == "array_mean") return call(Kind::kDouble, Reduce<Mean>);
-  if (name == "array_sum") {
-    if (element.kind == Kind::kTimestamp) {
+  if (name == "array_mean") return folding(Fold::kMean, times ? MeanTime : Mean);
+  if (name == "array_min") return folding(Fold::kMin, times ? ExtremeTime<false> : Extreme<false>);
+  if (name == "array_max") return folding(Fold::kMax, times ? ExtremeTime<true> : Extreme<true>);
+  if (name == "array_argmin") {
+    return giving(Kind::kInt, times ? PositionOf<ExtremeTime<false>> : PositionOf<Extreme<false>>);
+  }
+  if (name == "array_argmax") {
+    return giving(Kind::kInt, times ? PositionOf<ExtremeTime<true>> : PositionOf<Extreme<true>>);
+  }
+  if (name == "array_sum" || name == "array_stddev") {
+    if (times) {
       return context.Error(span, who, " cannot add timestamps; subtract one first, as in v - v[0]");
     }
-    if (IsFloating(element.kind)) return call(Kind::kDouble, Reduce<Sum>);
-    if (element.is_days()) return WithType(call(Kind::kInt, Reduce<Sum>), element);
-    return call(element.kind == Kind::kUint ? Kind::kUint : Kind::kInt, Reduce<Sum>);
+    return name == "array_sum" ? folding(Fold::kSum, Sum) : giving(Kind::kDouble, Deviation);
   }
   if (element.kind != Kind::kBool) {
-    return context.Error(array->span, who, " needs conditions, but each element here is ",
+    return context.Error(array.span, who, " needs conditions, but each element here is ",
                          element.Describe(), "; compare it, as in v <> 0");
   }
-  return call(Kind::kBool, name == "array_any" ? Reduce<Any> : Reduce<All>);
+  return giving(Kind::kBool, name == "array_any" ? Any : All);
+}
+
+Bound BindReduction(const Context& context, const ArrayArguments& call) {
+  if (call.option) return BindAlongAxes(context, call);
+  const std::string who = Cat(call.name, "()");
+  const bool counts = call.name == "array_count";
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array,
+                         (counts ? ExpectArray : ExpectScalars)(context, call.values[0], who));
+  if (counts && !IsReal(ElementOf(*array)) && !HoldsTimes(*array)) {
+    return MakeCall(call.name, Kind::kInt, CountWhole, {array}, call.span, kViewFacts);
+  }
+  DQUOB_ASSIGN_OR_RETURN(Reducer reducer, FindReducer(context, call.name, who, *array, call.span));
+  return Make({.op = Op::kCall,
+               .type = reducer.result,
+               .children = {std::move(array)},
+               .span = call.span,
+               .facts = kScanFacts,
+               .name = std::string(call.name),
+               .kernel = ReduceWhole,
+               .data = std::make_shared<const Reducer>(reducer)});
 }
 
 }  // namespace dquob::expr

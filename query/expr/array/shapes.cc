@@ -1,26 +1,22 @@
-// reshape(), view(), shape(), len() and lists: what makes or tells an array's shape.
+// reshape(), shape(), len() and lists: what makes or tells an array's shape.
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <memory>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "base/names.h"
 #include "base/status.h"
+#include "query/expr/array/broadcast.h"
+#include "query/expr/array/elementwise.h"
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/paths.h"
-#include "schemas/builder.h"
 
 namespace dquob::expr {
 namespace {
-
-// No vector is longer, so only an empty array could have a longer axis.
-constexpr int64_t kMaxLength = std::numeric_limits<int32_t>::max();
 
 // Gives `array` the `lengths`, of which one may be -1. False if they do not fit its elements.
 bool SetLengths(std::span<const int64_t> lengths, Array& array) {
@@ -35,7 +31,7 @@ bool SetLengths(std::span<const int64_t> lengths, Array& array) {
     }
     if (length < 0 || length > kMaxLength) return false;
     array.AddAxis({static_cast<size_t>(length)});
-    product = std::min<size_t>(product * static_cast<size_t>(length), kMaxLength + 1);
+    product = std::min<size_t>(product * static_cast<size_t>(length), size_t{kMaxLength} + 1);
   }
   if (inferred == nullptr) return product == count;
   if (product == 0 || count % product != 0) return false;
@@ -72,19 +68,10 @@ Value Reshape(const Call& call) {
   return Value::At(&array);
 }
 
-// The node's `index` is the size of a new element.
-Value View(const Call& call) {
-  Array& array = Result(call) = ArrayOf(call[0]);
-  const size_t size = call.node->index;
-  if (array.rank == 0 || array.axes[array.rank - 1].length % size != 0) return {};
-  Axis& row = array.axes[array.rank - 1];
-  if (row.stride != 1 && row.length > 1 && array.Count() != 0 &&
-      !MakeContiguous(array, false, *call.frame)) {
-    return {};
-  }
-  row = {row.length / size, static_cast<ptrdiff_t>(size)};
-  array.element_size = size;
-  return Value::At(&array);
+// The array and its lengths may each be NULL.
+Value TakeShape(const Call& call) {
+  if (call[0].null() || call[1].null() || ArrayOf(call[1]).Count() == 0) return call[0];
+  return Reshape(call);
 }
 
 struct ShapeState {
@@ -119,56 +106,60 @@ Value List(const Call& call) {
   const auto type = static_cast<BaseType>(call.node->index);
   auto* data = reinterpret_cast<uint8_t*>(state.memory.data());
   for (size_t i = 0; i < call.size; ++i) {
-    uint8_t* at = data + i * ScalarSize(type);
-    if (IsReal(type)) {
-      StoreReal(type, call[i].real(), at);
-    } else {
-      StoreInteger(type, call[i].integer(), at);
-    }
+    StoreElement(type, call[i], data + i * ScalarSize(type));
   }
   state.array = Array::Flat(data, call.size, ScalarSize(type));
   return Value::At(&state.array);
 }
 
-// The length of `vector` if it is the same for every event; otherwise kUnknownRank.
+}  // namespace
+
+bool IsList(const Node& array) { return array.kernel == List; }
+
 size_t FixedLength(const Node& vector) {
   if (vector.kernel == List) return vector.children.size();
   if (vector.kernel == Shape) return vector.children[0]->type.rank;
   return IsWholeVector(vector) ? vector.children[0]->type.stored.fixed_length : kUnknownRank;
 }
 
-struct ViewType {
-  std::string_view name;  // As NumPy has it.
-  std::string_view schema_name;
-  BaseType type;
-};
-
-constexpr ViewType kViewTypes[] = {
-    {"bool", "bool", BaseType::kBool},        {"int8", "byte", BaseType::kInt8},
-    {"uint8", "ubyte", BaseType::kUint8},     {"int16", "short", BaseType::kInt16},
-    {"uint16", "ushort", BaseType::kUint16},  {"int32", "int", BaseType::kInt32},
-    {"uint32", "uint", BaseType::kUint32},    {"int64", "long", BaseType::kInt64},
-    {"uint64", "ulong", BaseType::kUint64},   {"float32", "float", BaseType::kFloat},
-    {"float64", "double", BaseType::kDouble},
-};
-
-absl::StatusOr<BaseType> ViewTypeOf(const Context& context, const Node& argument) {
-  if (!argument.literal || argument.kind() != Kind::kText) {
-    return context.Error(argument.span, "view() needs the name of a type, such as 'float32'");
+// A stride of 1 marks a length that is known.
+Array KnownShape(const Node& node) {
+  constexpr uint64_t kMostNodes = 256;
+  Array shape;
+  if (node.kind() != Kind::kArray || node.facts.nodes > kMostNodes) return shape;
+  if (IsElementwise(node)) {
+    for (const NodePtr& child : node.children) WidenToFit(shape, KnownShape(*child));
+  } else if (!IsReshaped(node)) {
+    if (FixedLength(node) != kUnknownRank) shape.AddAxis({FixedLength(node), 1});
+  } else if (const Node& first = *node.children[1]; IsList(first) || !IsSequence(first.kind())) {
+    for (const NodePtr& length :
+         IsList(first) ? std::span(first.children) : std::span(node.children).subspan(1)) {
+      const bool is_known = IsWritten(*length) && length->constant.integer() >= 0;
+      shape.AddAxis(is_known ? Axis{length->constant.bits(), 1} : Axis{1, 0});
+    }
   }
-  const std::string name = absl::AsciiStrToLower(ToAbsl(argument.constant.text()));
-  std::string known;
-  for (const ViewType& type : kViewTypes) {
-    if (name == type.name || name == type.schema_name) return type.type;
-    known += Cat(known.empty() ? "" : ", ", type.name);
-  }
-  return context.Error(argument.span, "view() knows no such type; it has ", known);
+  return shape;
 }
 
-}  // namespace
+std::string KnownShapeText(const Array& shape) {
+  std::string text;
+  for (const Axis& axis : shape.shape()) {
+    text += Cat(text.empty() ? "" : ", ",
+                axis.length == 1 && axis.stride == 0 ? "?" : Cat(axis.length));
+  }
+  return Cat("[", text, "]");
+}
 
-Bound BindReshape(const Context& context, std::string_view name, const Nodes& arguments,
-                  Span span) {
+NodePtr MakeShaped(const NodePtr& array, const NodePtr& lengths) {
+  Node node = ArrayCall("shaped", ArrayType(array->type.element(), kUnknownRank), TakeShape,
+                        {array, lengths}, array->span, kViewFacts);
+  node.strict = false;
+  return Make(std::move(node));
+}
+
+Bound BindReshape(const Context& context, const ArrayArguments& call) {
+  const Nodes& arguments = call.values;
+  const Span span = call.span;
   Nodes children = arguments;
   DQUOB_ASSIGN_OR_RETURN(children[0], ExpectArray(context, arguments[0], "reshape()"));
   size_t rank = arguments.size() - 1;
@@ -190,38 +181,23 @@ Bound BindReshape(const Context& context, std::string_view name, const Nodes& ar
   }
   const ValueType type = ArrayType(children[0]->type.element(), static_cast<uint32_t>(rank));
   const bool never_copies = children[0]->type.rank == 1 || IsReshaped(*children[0]);
-  return Make(ArrayCall(std::string(name), type, Reshape, std::move(children), span,
+  return Make(ArrayCall("reshape", type, Reshape, std::move(children), span,
                         never_copies ? kViewFacts : kScanFacts));
 }
 
 bool IsReshaped(const Node& array) { return array.kernel == Reshape; }
 
-Bound BindView(const Context& context, std::string_view name, const Nodes& arguments, Span span) {
-  DQUOB_ASSIGN_OR_RETURN(NodePtr bytes, ExpectArray(context, arguments[0], "view()"));
-  if (ElementOf(*bytes) != BaseType::kUint8 && ElementOf(*bytes) != BaseType::kInt8) {
-    return context.Error(bytes->span,
-                         "view() needs a vector of ubyte or byte; to convert numbers, use CAST");
-  }
-  DQUOB_ASSIGN_OR_RETURN(const BaseType element, ViewTypeOf(context, *arguments[1]));
-  const ValueType type = ArrayType(ScalarType(element), bytes->type.rank);
-  const bool never_copies = IsWholeVector(*bytes) || IsPlainSlice(*bytes);
-  Node node = ArrayCall(std::string(name), type, View, {std::move(bytes)}, span,
-                        never_copies ? kViewFacts : kScanFacts);
-  node.index = ScalarSize(element);
-  return Make(std::move(node));
-}
-
-Bound BindShape(const Context& context, std::string_view name, const Nodes& arguments, Span span) {
-  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, arguments[0], "shape()"));
-  Node node = ArrayCall(std::string(name), ArrayType(ValueType::Of(Kind::kInt), 1), Shape,
-                        {std::move(array)}, span, kViewFacts);
+Bound BindShape(const Context& context, const ArrayArguments& call) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, call.values[0], "shape()"));
+  Node node = ArrayCall("shape", ArrayType(ValueType::Of(Kind::kInt), 1), Shape, {std::move(array)},
+                        call.span, kViewFacts);
   node.make_state = [] { return std::make_shared<ShapeState>(); };
   return Make(std::move(node));
 }
 
-Bound BindLen(const Context& context, std::string_view name, const Nodes& arguments, Span span) {
-  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, arguments[0], "len()"));
-  return MakeCall(name, Kind::kInt, Len, {std::move(array)}, span);
+Bound BindLen(const Context& context, const NodePtr& value, Span span) {
+  DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, value, "len()"));
+  return MakeCall("len", Kind::kInt, Len, {std::move(array)}, span);
 }
 
 Bound BindArrayList(const Context& context, const Nodes& elements, Span span) {

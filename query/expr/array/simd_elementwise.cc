@@ -186,6 +186,8 @@ bool RealBinary(const void* a, const void* b, void* out, size_t count) {
     const auto y = LoadAt<T>(b, i);
     if constexpr (kOp == RealOp::kNullIf) {
       StoreAt<T>(hn::IfThenElse(hn::Eq(x, y), nan, x), out, i);
+    } else if constexpr (kOp == RealOp::kCoalesce) {
+      StoreAt<T>(hn::IfThenElse(hn::Eq(x, x), x, y), out, i);
     } else if constexpr (kOp == RealOp::kDivideIntegers) {
       if (!hn::AllFalse(d, hn::Eq(y, hn::Zero(d)))) return false;
       StoreAt<T>(hn::Div(x, y), out, i);
@@ -261,11 +263,11 @@ BlockKernel ComparisonOf(Comparison comparison) {
 template <typename T>
 BlockKernel RealOf(RealOp op) {
   using enum RealOp;
-  constexpr BlockKernel kKernels[] = {RealUnary<T, kNegate>,     RealUnary<T, kAbs>,
-                                      RealUnary<T, kSqrt>,       RealUnary<T, kIsNan>,
-                                      RealUnary<T, kIsInfinite>, RealUnary<T, kIsFinite>,
-                                      RealBinary<T, kNullIf>,    RealBinary<T, kLeast>,
-                                      RealBinary<T, kGreatest>,  RealBinary<T, kDivideIntegers>};
+  constexpr BlockKernel kKernels[] = {
+      RealUnary<T, kNegate>,          RealUnary<T, kAbs>,        RealUnary<T, kSqrt>,
+      RealUnary<T, kIsNan>,           RealUnary<T, kIsInfinite>, RealUnary<T, kIsFinite>,
+      RealBinary<T, kNullIf>,         RealBinary<T, kLeast>,     RealBinary<T, kGreatest>,
+      RealBinary<T, kDivideIntegers>, RealBinary<T, kCoalesce>};
   return kKernels[static_cast<size_t>(op)];
 }
 
@@ -300,10 +302,12 @@ BlockKernel FindReal(RealOp op, BaseType lane) {
 }
 
 BlockKernel FindConversion(BaseType from, BaseType lane) {
-  if (lane == BaseType::kInt32) return ConversionTo<int32_t>(from);
-  if (lane == BaseType::kUint32) return ConversionTo<uint32_t>(from);
-  if (lane == BaseType::kInt64) return ConversionTo<int64_t>(from);
-  return lane == BaseType::kFloat ? ConversionTo<float>(from) : ConversionTo<double>(from);
+  if (lane == BaseType::kFloat) return ConversionTo<float>(from);
+  if (lane == BaseType::kDouble) return ConversionTo<double>(from);
+  // The bits of an integer are the same whether it is signed or not.
+  if (ScalarSize(lane) == 1) return ConversionTo<uint8_t>(from);
+  if (ScalarSize(lane) == 2) return ConversionTo<uint16_t>(from);
+  return ScalarSize(lane) == 4 ? ConversionTo<uint32_t>(from) : ConversionTo<uint64_t>(from);
 }
 
 }  // namespace

@@ -113,14 +113,18 @@ using Doubles = hn::CappedTag<double, kQuarter>;
 using Counts = hn::RebindToUnsigned<Doubles>;
 
 template <typename T>
+HWY_INLINE hn::Vec<Doubles> LoadDoubles(const T* at) {
+  if constexpr (std::is_same_v<T, float>) {
+    return hn::PromoteTo(Doubles(), hn::LoadU(hn::Rebind<float, Doubles>(), at));
+  } else {
+    return hn::LoadU(Doubles(), at);
+  }
+}
+
+template <typename T>
 HWY_INLINE void Accumulate(const T* at, hn::Vec<Doubles>& sum, hn::Vec<Counts>& count) {
   const Doubles d;
-  hn::Vec<Doubles> x;
-  if constexpr (std::is_same_v<T, float>) {
-    x = hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, Doubles>(), at));
-  } else {
-    x = hn::LoadU(d, at);
-  }
+  const auto x = LoadDoubles(at);
   const auto is_number = hn::VecFromMask(d, hn::Eq(x, x));
   sum = hn::Add(sum, hn::And(is_number, x));
   count = hn::Sub(count, hn::BitCast(Counts(), is_number));  // All ones is -1.
@@ -160,6 +164,62 @@ void AddRealsAs(const T* data, size_t count, RealSum& sum) {
 void AddRealsOf(BaseType type, const void* data, size_t count, RealSum* sum) {
   if (type == BaseType::kFloat) return AddRealsAs(static_cast<const float*>(data), count, *sum);
   AddRealsAs(static_cast<const double*>(data), count, *sum);
+}
+
+// What RealSum::Total gives if no element is NaN, and otherwise NaN. It needs vectors of a quarter
+// of a granule, and reads on to the end of the last that it needs.
+template <typename T>
+HWY_INLINE double SumWithoutNan(const T* data, size_t count, hn::Mask<Doubles> in_last) {
+  const Doubles d;
+  auto v0 = hn::Zero(d);
+  auto v1 = v0;
+  auto v2 = v0;
+  auto v3 = v0;
+  for (; count >= kGranule; count -= kGranule, data += kGranule) {
+    v0 = hn::Add(v0, LoadDoubles(data));
+    v1 = hn::Add(v1, LoadDoubles(data + kQuarter));
+    v2 = hn::Add(v2, LoadDoubles(data + 2 * kQuarter));
+    v3 = hn::Add(v3, LoadDoubles(data + 3 * kQuarter));
+  }
+  const auto add_rest = [&](hn::Vec<Doubles>& sum, size_t start) HWY_ATTR {
+    if (count <= start) return;
+    const auto x = LoadDoubles(data + start);
+    sum = hn::Add(sum, count < start + kQuarter ? hn::IfThenElseZero(in_last, x) : x);
+  };
+  add_rest(v0, 0);
+  add_rest(v1, kQuarter);
+  add_rest(v2, 2 * kQuarter);
+  add_rest(v3, 3 * kQuarter);
+  double parts[kQuarter] = {};
+  hn::StoreU(hn::Add(hn::Add(v0, v2), hn::Add(v1, v3)), d, parts);
+  return (parts[0] + parts[2]) + (parts[1] + parts[3]);
+}
+
+template <typename T>
+void SumRowsAs(const Rows& rows, bool averages, double* out) {
+  const auto in_last = hn::FirstN(Doubles(), rows.length % kQuarter);
+  // A row may be read past its end only as far as the last row reaches.
+  const auto excess = static_cast<ptrdiff_t>(-rows.length % kQuarter * sizeof(T));
+  const size_t length = rows.length;
+  bool expects_nan = hn::Lanes(Doubles()) != kQuarter;
+  for (size_t i = 0; i < rows.count; ++i) {
+    const auto* row =
+        reinterpret_cast<const T*>(rows.first + static_cast<ptrdiff_t>(i) * rows.stride);
+    if (!expects_nan &&
+        (excess == 0 || static_cast<ptrdiff_t>(rows.count - 1 - i) * rows.stride >= excess)) {
+      const double sum = SumWithoutNan(row, length, in_last);
+      out[i] = averages ? sum / static_cast<double>(length) : sum;
+      if (!std::isnan(sum)) continue;
+    }
+    RealSum sum;
+    AddRealsAs(row, length, sum);
+    out[i] = averages ? PlainNan(sum.Total() / static_cast<double>(sum.count)) : sum.Total();
+    expects_nan = sum.count < length || hn::Lanes(Doubles()) != kQuarter;
+  }
+}
+
+void SumRowsOf(BaseType type, const Rows& rows, bool averages, double* out) {
+  (type == BaseType::kFloat ? SumRowsAs<float> : SumRowsAs<double>)(rows, averages, out);
 }
 
 // The two halves of each element are summed apart, so neither sum can overflow.
@@ -242,6 +302,7 @@ namespace dquob::expr {
 
 HWY_EXPORT(FoldExtremeOf);
 HWY_EXPORT(AddRealsOf);
+HWY_EXPORT(SumRowsOf);
 HWY_EXPORT(SumIntegersOf);
 HWY_EXPORT(CountTrueOf);
 HWY_EXPORT(CompressOf);
@@ -252,6 +313,10 @@ void FoldExtreme(BaseType type, bool greatest, const void* data, size_t count, v
 
 void AddReals(BaseType type, const void* data, size_t count, RealSum& sum) {
   HWY_DYNAMIC_DISPATCH(AddRealsOf)(type, data, count, &sum);
+}
+
+void SumRows(BaseType type, const Rows& rows, bool averages, double* out) {
+  HWY_DYNAMIC_DISPATCH(SumRowsOf)(type, rows, averages, out);
 }
 
 Wide SumIntegers(BaseType type, const void* data, size_t count) {

@@ -30,7 +30,7 @@ struct SubscriptPlan {
   BaseType element = BaseType::kNone;
   bool holds_references = false;
   bool holds_times = false;
-  // NumPy puts the axis of a mask or list first if a slice parts it from an index.
+  // NumPy puts the axis of a lone mask or list first if a slice parts it from an index.
   bool moves_selection = false;
 };
 
@@ -81,8 +81,8 @@ bool Apply(const Call& call, Array& view) {
   view = base;
   view.rank = 0;
   uint32_t next = 0;
-  const Item* selection = nullptr;
-  uint32_t selection_axis = 0;
+  std::array<std::pair<const Item*, uint32_t>, kMaxRank> selections;  // With their axes.
+  size_t selected = 0;
   for (const Item& item : call.data<SubscriptPlan>().items) {
     if (next == base.rank) return false;
     const Value& value = call[item.arguments[0]];
@@ -97,13 +97,19 @@ bool Apply(const Call& call, Array& view) {
     } else {
       const uint32_t rank = ArrayOf(value).rank;
       if (rank == 0 || rank > (item.sort == Sort::kMask ? base.rank - next : 1)) return false;
-      selection = &item;
-      selection_axis = view.rank;
+      selections[selected++] = {&item, view.rank};
       for (uint32_t i = 0; i < rank; ++i) view.AddAxis(base.axes[next++]);
     }
   }
   while (next < base.rank) view.AddAxis(base.axes[next++]);
-  return selection == nullptr || Select(call, *selection, selection_axis, view);
+  if (selected == 0) return true;
+  // From the last, since a mask of several axes renumbers those after it.
+  for (; selected > 0; --selected) {
+    const auto [item, axis] = selections[selected - 1];
+    if (!Select(call, *item, axis, view)) return false;
+  }
+  ReleaseOperands(call);
+  return true;
 }
 
 Value TakeArray(const Call& call) {
@@ -152,7 +158,7 @@ class SubscriptBinder {
     const auto is_slice = [](const Item& item) { return item.sort == Sort::kSlice; };
     const auto first = std::ranges::find_if_not(plan_.items, is_slice);
     const auto gap = std::find_if(first, plan_.items.end(), is_slice);
-    plan_.moves_selection = !std::all_of(gap, plan_.items.end(), is_slice);
+    plan_.moves_selection = selections_ == 1 && !std::all_of(gap, plan_.items.end(), is_slice);
 
     const bool rank_known = type_.rank != kUnknownRank && mask_rank_known_;
     const uint32_t rank = rank_known ? type_.rank - used_ + kept_ : kUnknownRank;
@@ -162,7 +168,7 @@ class SubscriptBinder {
         kept_ == 0 && (rank_known ? rank == 0 : used_ > 1 || !IsReshaped(*children_[0]));
     Node node = ArrayCall(name_, is_element ? type_.element() : ArrayType(type_.element(), rank),
                           is_element ? TakeElement : TakeArray, std::move(children_), span,
-                          selects_ ? kScanFacts : kViewFacts);
+                          selections_ > 0 ? kScanFacts : kViewFacts);
     node.data = std::make_shared<const SubscriptPlan>(std::move(plan_));
     return Make(std::move(node));
   }
@@ -187,16 +193,13 @@ class SubscriptBinder {
   }
 
   absl::Status AddSelection(const NodePtr& value, Item& item) {
-    if (std::exchange(selects_, true)) {
-      return context_.Error(value->span,
-                            "one pair of brackets takes one mask or list; write x[m][:, n]");
-    }
+    ++selections_;
     DQUOB_ASSIGN_OR_RETURN(NodePtr chooser, ExpectArray(context_, value, "a subscript"));
     const ValueType element = chooser->type.element();
     const uint32_t rank = chooser->type.rank;
     if (element.kind == Kind::kBool) {
       item.sort = Sort::kMask;
-      mask_rank_known_ = rank != kUnknownRank;
+      mask_rank_known_ &= rank != kUnknownRank;
     } else if (!IsIntegral(element.kind) || rank > 1) {
       return context_.Error(value->span,
                             "an array in brackets must be a mask, such as v > 0, or a vector of "
@@ -222,7 +225,7 @@ class SubscriptBinder {
   std::string name_ = "subscript ";
   uint32_t used_ = 0;  // The axes that the items so far take.
   uint32_t kept_ = 0;  // The axes that they give.
-  bool selects_ = false;
+  uint32_t selections_ = 0;
   bool mask_rank_known_ = true;
 };
 
@@ -231,7 +234,9 @@ class SubscriptBinder {
 Bound BindArraySubscript(const Context& context, const NodePtr& base,
                          std::span<const Subscript> subscripts, Span span) {
   DQUOB_ASSIGN_OR_RETURN(NodePtr array, ExpectArray(context, base, "a slice or mask"));
-  SubscriptBinder binder(context, std::move(array));
+  const NodePtr& first = subscripts[0].value;
+  const bool covers_axes = first != nullptr && IsMask(*first) && first->type.rank != 1;
+  SubscriptBinder binder(context, subscripts.size() > 1 || covers_axes ? Shaped(array) : array);
   for (const Subscript& subscript : subscripts) DQUOB_RETURN_IF_ERROR(binder.Add(subscript));
   return binder.Finish(span);
 }

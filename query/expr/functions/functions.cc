@@ -52,6 +52,7 @@ const Special* FindSpecial(std::string_view name) {
 }
 
 bool YieldsToUsers(std::string_view name) {
+  if (ArrayFunctionYields(name)) return true;
   return std::ranges::any_of(Libraries(), [&](const Library& library) {
     return library.yields && std::ranges::count(library.specials, name, &Special::name) +
                                      std::ranges::count(library.aliases, name, &Alias::name) !=
@@ -182,6 +183,17 @@ Bound BindOverload(const Context& context, std::string_view name, Nodes argument
                            Expect(context, arguments[i], best->arguments.kinds()[i], who));
   }
   return MakeCall(name, best->result, best->kernel, std::move(arguments), span, best->facts);
+}
+
+std::string_view OptionOfFunction(const Scope& scope, std::string_view name) {
+  const bool is_hidden =
+      scope.registry != nullptr && YieldsToUsers(name) && scope.registry->FindFunction(name);
+  return is_hidden ? "" : ArrayFunctionOption(Meaning(name));
+}
+
+Bound BindFunctionWithOption(const Context& context, std::string_view name, const Nodes& arguments,
+                             const NodePtr& option, Span span) {
+  return BindArrayCall(context, Meaning(name), arguments, span, option);
 }
 
 Bound BindFunction(const Scope& scope, const Context& context, std::string_view name,

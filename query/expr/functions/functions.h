@@ -26,6 +26,12 @@ bool FunctionTakesEachMember(std::string_view name);
 Bound BindFunction(const Scope& scope, const Context& context, std::string_view name,
                    Nodes arguments, Span span);
 
+// The argument that the function `name` takes by name; empty if there is none.
+std::string_view OptionOfFunction(const Scope& scope, std::string_view name);
+// As BindFunction, with that argument.
+Bound BindFunctionWithOption(const Context& context, std::string_view name, const Nodes& arguments,
+                             const NodePtr& option, Span span);
+
 // `left || right`
 Bound BindConcatenation(const Context& context, Nodes operands, Span span);
 

@@ -34,6 +34,7 @@ constexpr std::string_view kUnrepeatable[] = {
 // These exist under another name.
 constexpr Alias kOtherNames[] = {
     {"array_avg", "array_mean"},
+    {"array_std", "array_stddev"},
     {"date_format", "strftime"},
     {"from_unixtime", "to_timestamp"},
     {"iif", "if"},
@@ -45,7 +46,7 @@ constexpr Alias kOtherNames[] = {
 constexpr std::string_view kUnsupported =
     "add age aggregate alias apply approx_top_k arbitrary arg_max_null arg_max_nulls_last "
     "arg_min_null arg_min_nulls_last array_aggr array_aggregate array_append array_apply "
-    "array_cat array_concat array_cosine_distance array_cosine_similarity array_cross_product "
+    "array_cat array_cosine_distance array_cosine_similarity array_cross_product "
     "array_distance array_distinct array_dot_product array_extract array_filter array_grade_up "
     "array_has_all array_has_any array_indexof array_inner_product array_intersect "
     "array_negative_dot_product array_negative_inner_product array_pop_back array_pop_front "

@@ -6,6 +6,7 @@
 #include "schemas/formats/text/escape.h"
 #include "schemas/formats/text/formula.h"
 #include "schemas/model.h"
+#include "schemas/shape_fields.h"
 
 namespace dquob {
 namespace {
@@ -28,7 +29,7 @@ void CsvWriter::Write(Bytes record, std::string& out) {
   const size_t start = out.size();
   bool first = true;
   for (const Field& field : model.root_table().fields) {
-    if (field.deprecated) continue;
+    if (!IsShown(field)) continue;
     if (!std::exchange(first, false)) out += ',';
     WriteCell(FieldView(model, root, field), out);
   }
@@ -40,7 +41,7 @@ void CsvWriter::WriteHeaderOnce(std::string& out) {
   if (std::exchange(has_header_, true)) return;
   bool first = true;
   for (const Field& field : ModelOf(schema_).root_table().fields) {
-    if (field.deprecated) continue;
+    if (!IsShown(field)) continue;
     if (!std::exchange(first, false)) out += ',';
     WriteText(field.name, out);
   }

@@ -5,6 +5,7 @@
 
 #include "schemas/formats/text/escape.h"
 #include "schemas/number_text.h"
+#include "schemas/shape_fields.h"
 #include "schemas/timestamp.h"
 
 namespace dquob {
@@ -95,7 +96,7 @@ class JsonPrinter {
     out_ += '{';
     bool first = true;
     for (const Field& field : model_.objects[object.type.index].fields) {
-      if (field.deprecated) continue;
+      if (!IsShown(field)) continue;
       if (!first) out_ += ',';
       first = false;
       if (out_.size() > stop_at_) {

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "schemas/formats/json/json_writer.h"
 #include "schemas/formats/text/escape.h"
+#include "schemas/shape_fields.h"
 #include "schemas/view.h"
 
 namespace dquob {
@@ -22,7 +23,7 @@ constexpr std::string_view kEllipsis = "...";
 
 TableWriter::TableWriter(Schema schema) : schema_(std::move(schema)) {
   for (const Field& field : ModelOf(schema_).root_table().fields) {
-    if (field.deprecated) continue;
+    if (!IsShown(field)) continue;
     const Type& type = field.type;
     header_.push_back(MakeCell(field.name));
     columns_.push_back({

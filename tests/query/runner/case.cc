@@ -81,8 +81,8 @@ absl::Status Apply(const std::string& verb, std::string rest, SqlCase& to) {
     to.sql += (to.sql.empty() ? "" : "\n") + rest;
   } else if (verb == "columns") {
     to.columns = rest;
-  } else if (verb == "expect" || verb == "gap") {
-    to.results.push_back(verb == "gap" ? "gap " + rest : rest);
+  } else if (verb == "expect" || verb == "gap" || verb == "warning") {
+    to.results.push_back(verb == "expect" ? rest : Cat(verb, " ", rest));
   } else if (verb == "error") {
     to.errors.push_back(rest);
   } else if (verb == "unordered" || verb == "lockstep") {
