@@ -14,6 +14,7 @@
 #include "query/expr/array/blocks.h"
 #include "query/expr/array/broadcast.h"
 #include "query/expr/array/cells.h"
+#include "query/expr/array/huge_pages.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/warnings.h"
 #include "schemas/timestamp.h"
@@ -36,6 +37,7 @@ Value NewResult(const Array& shape, size_t element_size, Results& results, uint8
   owned->memory = std::make_unique_for_overwrite<uint64_t[]>(
       shape.Count() * element_size / sizeof(uint64_t) + 1);
   room = reinterpret_cast<uint8_t*>(owned->memory.get());
+  expr::PreferHugePages(room, shape.Count() * element_size);
   owned->array = {
       .data = room, .element_size = element_size, .rank = shape.rank, .axes = shape.axes};
   owned->array.LayOut(static_cast<ptrdiff_t>(element_size));

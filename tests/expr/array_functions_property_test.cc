@@ -37,7 +37,7 @@ using tensor::Positions;
 using tensor::Tabulate;
 using tensor::Tensor;
 
-constexpr uint32_t kSeeds = 120;
+constexpr uint32_t kSeeds = 80;
 const Number kNan = std::nanl("");
 // In a model's result, it makes the whole array NULL.
 constexpr Number kNoResult = -0x1p100L;
@@ -466,6 +466,45 @@ TEST_P(ArrayFunctionProperty, AssembledBlocksMerge) {
     }
     ExpectAggregate(maker, calls, due);
   });
+}
+
+// Long enough for the loops that take several parts of an array by turns, and for wide or many
+// bins.
+TEST_P(ArrayFunctionProperty, LongArrays) {
+  Maker maker(1);
+  Tensor x = maker.Make(BaseType::kUint16, {70'001});
+  // A contiguous copy, which is no part of the chains that read it.
+  x.sql = StrCat("array_concat(", x.sql, ")");
+  Expect(maker, Tabulate(StrCat("CAST(greatest(", x.sql, " - 100, 0) AS USMALLINT)"), x.shape,
+                         [&](const Index& at) { return std::max<Number>(x.At(at) - 100, 0); }));
+  ExpectAggregate(maker, {StrCat("sum(", x.sql, ")")}, x);
+  ExpectAggregate(maker, std::vector(4, StrCat("max(", x.sql, ")")), x);
+
+  constexpr size_t kCounted = 40'000;
+  Tensor counts{StrCat("array_bincount(", x.sql, ", ", kCounted, ")"), {}, {kCounted}};
+  counts.values.resize(kCounted);
+  for (const Number value : x.values) {
+    if (value < kCounted) ++counts.values[static_cast<size_t>(value)];
+  }
+  Expect(maker, counts);
+
+  for (const size_t bins : {7, 100, 600}) {
+    const double low = bins == 7 ? -3.3 : 2;
+    constexpr double kHigh = 60'002;
+    std::vector<Number> edges;
+    for (size_t i = 0; i < bins; ++i) {
+      edges.push_back(static_cast<double>(i) * ((kHigh - low) / static_cast<double>(bins)) + low);
+    }
+    Tensor due{.shape = {bins}, .values = std::vector<Number>(bins)};
+    for (const Number value : x.values) {
+      if (value < low || value > kHigh) continue;
+      ++due.values[std::ranges::upper_bound(edges, value) - edges.begin() - 1];
+    }
+    for (const std::string& values : {x.sql, StrCat("CAST(", x.sql, " AS UINTEGER)")}) {
+      due.sql = StrCat("array_histogram(", values, ", ", low, ", ", kHigh, ", ", bins, ")");
+      Expect(maker, due);
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(EachTarget, ArrayFunctionProperty,

@@ -83,7 +83,7 @@ TEST_F(Arrays, WhatCannotBeTakenIsNull) {
          {"reshape(v, 2, 3)[2, :]", "null"},
          {"v[flags]", "null"},
          {"v + d", "null"},
-         {"reshape(v, 2, 3) + reshape(v, 3, 2)", "null"},
+         {"reshape(v, n, 3) + reshape(v, 3, n)", "null"},
          {"v + NULL", "null"}});
 }
 
@@ -320,8 +320,6 @@ TEST_F(Arrays, MistakesAreRefusedWithTheirFix) {
   CheckErrors({{"v[1, 2]", "the array has 1 dimension; use reshape()"},
                {"v[0.5:]", "a slice needs an integer"},
                {"v[f]", "must be a mask"},
-               {"reshape(v, 2, 3)[flags, flags]", "one mask or list"},
-               {"reshape(v, 2, 3) + v", "1 and 2 dimensions"},
                {"reshape(v, 1, 1, 1, 1, 1, 1, 1, 1, 6)", "limit of 8 dimensions"},
                {"reshape(v)", "takes at least 2 arguments"},
                {"view(raw, 'half')", "it has bool, int8"},

@@ -30,8 +30,8 @@ TEST_F(Messages, WhatSqlHasIsNotTakenForAMisspelling) {
 }
 
 TEST_F(Messages, IfIsCalledByItsOwnName) {
-  CheckErrors({{"if(v > 3, v, 0)", "if() cannot choose element by element"},
-               {"CASE WHEN v > 3 THEN v END", "CASE cannot choose element by element"},
+  CheckErrors({{"if(v > 3, s, s)", "if() chooses elements that are numbers"},
+               {"CASE WHEN v > 3 THEN s END", "CASE chooses elements that are numbers"},
                {"if(s, 1, 2)", "if() needs a condition"},
                {"if(n > 1, s, n)", "if() cannot mix"}});
 }

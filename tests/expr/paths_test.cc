@@ -123,7 +123,7 @@ TEST(Paths, AWrongPathIsExplained) {
   Animal().CheckErrors({{"mother.nme", "zoo.Animal has no field 'nme'; did you mean 'name'?"},
                         {"old", "is deprecated"},
                         {"home.Cag", "did you mean 'Cage'?"},
-                        {"young.id", "choose an element first"},
+                        {"young.young", "choose an element first"},
                         {"id.x", "an integer has no field 'x'"},
                         {"name[0]", "use substring"},
                         {"meals[0.5]", "an index needs an integer"},

@@ -115,7 +115,7 @@ TEST(Cuts, IncludeWhatReducesAnArray) {
 
 TEST(Cuts, LeaveAloneWhatAnotherNodeCannotDoOrWouldEnlarge) {
   EXPECT_THAT(AskedFor("SELECT v[:4], v FROM a"), ElementsAre(" / v"));
-  EXPECT_THAT(AskedFor("SELECT v * 2, CAST(w AS DOUBLE) FROM a"), ElementsAre(" / v; w"));
+  EXPECT_THAT(AskedFor("SELECT v * 2, CAST(w AS DOUBLE) FROM a"), ElementsAre(" / v; w; w_shape"));
   EXPECT_THAT(AskedFor("SELECT a.v[:b.n] FROM a, b"), ElementsAre(" / v", " / n"));
   EXPECT_THAT(AskedFor("SELECT v[_step:] FROM a"), ElementsAre(" / v"));
   EXPECT_THAT(AskedFor("SELECT v[:CAST(twice(n) AS INTEGER)] FROM a"), ElementsAre(" / n; v"));
@@ -238,7 +238,11 @@ std::string RandomValue(Random& random) {
                         "@w[[0, @n]]",
                         "@image.data[:3]",
                         "list_contains(@w, $p)",
-                        "@points[0]", "array_sum(@image.data, axis => 1)", "array_histogram(@v, 0, 100, $p + 1)", "coarsen(@image.data, [1, 30])", "@points.y"});
+                        "@points[0]",
+                        "array_sum(@image.data, axis => 1)",
+                        "array_histogram(@v, 0, 100, $p + 1)",
+                        "coarsen(@image.data, [1, 30])",
+                        "@points.y"});
 }
 
 std::string RandomInput(Random& random, const std::string& channel, std::string& views) {

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "query/expr/array/blocks.h"
+#include "query/expr/array/huge_pages.h"
 #include "query/expr/paths.h"
 #include "schemas/access.h"
 #include "schemas/timestamp.h"
@@ -16,24 +17,6 @@ namespace {
 // How many rows of 16 bits fit a sum of 32, and how many of 32 fit one of 64.
 constexpr uint64_t kRowsInInt32 = (uint64_t{1} << 15) - 1;
 constexpr uint64_t kRowsInInt64 = (uint64_t{1} << 31) - 1;
-
-// Sums or means of whole groups. A `kGroup` other than 0 is `group`, and unrolls the loop.
-template <size_t kGroup>
-void FinishSmallSums(const int32_t* sums, size_t groups, size_t group, uint64_t rows, bool averages,
-                     uint8_t* out) {
-  if constexpr (kGroup != 0) group = kGroup;
-  const auto count = static_cast<double>(rows * group);
-  for (size_t i = 0; i < groups; ++i, sums += group) {
-    int64_t total = 0;
-#pragma GCC unroll 4
-    for (size_t j = 0; j < group; ++j) total += sums[j];
-    if (averages) {
-      reinterpret_cast<double*>(out)[i] = static_cast<double>(total) / count;
-    } else {
-      reinterpret_cast<int64_t*>(out)[i] = total;
-    }
-  }
-}
 
 }  // namespace
 
@@ -62,7 +45,12 @@ void Cells::Reset(size_t width) {
   if (kind_ == Partial::kExtreme) size = ScalarSize(type_);
   width_ = width;
   rows_ = partial_rows_ = 0;
-  partial_.assign(kind_ == Partial::kNothing ? 0 : width * size / sizeof(uint64_t) + 1, 0);
+  const size_t words = kind_ == Partial::kNothing ? 0 : width * size / sizeof(uint64_t) + 1;
+  if (words > partial_.capacity()) {
+    partial_.reserve(words);
+    PreferHugePages(partial_.data(), words * sizeof(uint64_t));
+  }
+  partial_.assign(words, 0);
   wide_.assign(kind_ == Partial::kNothing ? width : 0, 0);
   missing_.clear();
 }
@@ -182,13 +170,11 @@ bool Cells::Finish(size_t group, uint8_t* out) const {
     return true;
   }
   size_t done = 0;
-  if (kind_ == Partial::kInt32 && wide_.empty() && fold_ != Fold::kCount && rows_ > 0) {
-    auto* finish = FinishSmallSums<0>;
-    if (group == 1) finish = FinishSmallSums<1>;
-    if (group == 2) finish = FinishSmallSums<2>;
-    if (group == 4) finish = FinishSmallSums<4>;
+  if (kind_ == Partial::kInt32 && fold_ != Fold::kCount && rows_ > 0 && wide_.empty() &&
+      rows_ * group <= kRowsInInt32) {
     done = width_ / group;
-    finish(partial<int32_t>(), done, group, rows_, fold_ == Fold::kMean, out);
+    const double divisor = fold_ == Fold::kMean ? static_cast<double>(rows_ * group) : 0;
+    SumGroups(partial<int32_t>(), done, group, divisor, out);
   }
   for (; done * group < width_; ++done) {
     const Value total = Total(done * group, std::min(group, width_ - done * group));

@@ -64,6 +64,8 @@ struct ChainPlan {
   size_t slots = 0;
   size_t element_size = 0;  // Of the result.
   bool has_every_result = true;
+  // Whether it is one step that needs no room, and so may take contiguous arrays whole.
+  bool needs_no_blocks = false;
 };
 
 ChainPlan PlanChain(std::shared_ptr<const Link> root, const Nodes& children);
@@ -79,6 +81,7 @@ class ChainRunner : public Array {
 
  private:
   void SpreadScalars(size_t count);
+  size_t RunWhole(size_t count, uint8_t* out);
   void ReadArrays(size_t count);
   bool RunKernel(const ChainPlan::Step& step, size_t count, uint8_t* out);
   bool RunForm(size_t step, size_t count, uint8_t* out);

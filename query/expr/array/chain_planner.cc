@@ -52,6 +52,12 @@ class ChainPlanner {
       const BaseType held = result.operand.type;
       Emit({.kernel = ConversionKernel(held, type)}, {result}, held, type);
     }
+    const ChainPlan::Step& first = plan_.steps[0];
+    plan_.needs_no_blocks = plan_.steps.size() == 1 && first.how == nullptr &&
+                            !first.operands[0].scalar &&
+                            std::ranges::all_of(first.operands, [](const ChainPlan::Operand& one) {
+                              return one.conversion.kernel() == nullptr;
+                            });
     plan_.root = std::move(root);
     plan_.element_size = ScalarSize(type);
     return std::move(plan_);
@@ -123,7 +129,7 @@ class ChainPlanner {
       const std::optional<IntegerRange> range = RangeOfResult(*how.of_integers, a, b);
       if (!range || !IsWithin(*range, lane)) continue;
       const size_t scalars = plan_.scalars.size();
-      Held result = Emit({.kernel = IntegerKernel(*how.of_integers, lane)}, inputs, lane, lane);
+      Held result = EmitNarrow(*how.of_integers, inputs, lane);
       result.range = *range;
       if (how.of_integers == IntegerOp::kSubtract && IsWithin(a, BaseType::kUint16) &&
           IsWithin(b, BaseType::kUint16)) {
@@ -141,11 +147,15 @@ class ChainPlanner {
     // The undone step freed the slots of its operands, which are in use again.
     for (const Held& input : undone.inputs) std::erase(free_, input.operand.slot);
     free_.push_back(difference.operand.slot);
-    Held result = Emit({.kernel = IntegerKernel(IntegerOp::kSubtractToZero, BaseType::kUint16)},
-                       undone.inputs, BaseType::kUint16, BaseType::kUint16);
+    Held result = EmitNarrow(IntegerOp::kSubtractToZero, undone.inputs, BaseType::kUint16);
     result.range = {std::max<Wide>(difference.range.min, 0),
                     std::max<Wide>(difference.range.max, 0)};
     return result;
+  }
+
+  Held EmitNarrow(IntegerOp op, const std::vector<Held>& inputs, BaseType lane) {
+    const BlockKernel kernel = IntegerKernel(op, lane, inputs[1].operand.scalar.has_value());
+    return Emit({.kernel = kernel}, inputs, lane, lane);
   }
 
   Held Emit(ChainPlan::Step step, const std::vector<Held>& inputs, BaseType lane, BaseType type) {

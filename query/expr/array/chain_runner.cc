@@ -84,19 +84,19 @@ bool ChainRunner::Compute(uint8_t* out) {
   SpreadScalars(WholeGranules(std::min(count, kBlock)));
   const bool is_aligned = reinterpret_cast<uintptr_t>(out) % element_size == 0;
   const size_t last = plan_->steps.size() - 1;
-  for (size_t done = 0; done < count; done += kBlock, out += kBlock * element_size) {
+  size_t done = is_aligned && plan_->needs_no_blocks ? RunWhole(count, out) : 0;
+  for (; done < count; done += kBlock) {
+    uint8_t* const to = out + done * element_size;
     const size_t size = std::min(kBlock, count - done);
     const bool is_direct = is_aligned && size % kGranule == 0;
     ReadArrays(size);
     for (size_t i = 0; i <= last; ++i) {
       const ChainPlan::Step& step = plan_->steps[i];
-      uint8_t* block = i == last && is_direct ? out : Room(step.slot);
+      uint8_t* block = i == last && is_direct ? to : Room(step.slot);
       if (!RunKernel(step, size, block) && !RunForm(i, size, block)) return false;
       blocks_[step.slot] = block;
     }
-    if (is_direct) continue;
-    std::memcpy(out, blocks_[plan_->steps[last].slot], size * element_size);
-    if (size < kBlock) break;
+    if (!is_direct) std::memcpy(to, blocks_[plan_->steps[last].slot], size * element_size);
   }
   return true;
 }
@@ -115,6 +115,23 @@ void ChainRunner::SpreadScalars(size_t count) {
     Repeat(room, ScalarSize(leaf.lane), count * ScalarSize(leaf.lane));
     blocks_[leaf.slot] = room;
   }
+}
+
+// Gives the number of elements that it has computed.
+size_t ChainRunner::RunWhole(size_t count, uint8_t* out) {
+  const size_t whole = count / kGranule * kGranule;
+  for (const ChainPlan::Leaf& leaf : plan_->arrays) {
+    const Array& array = ArrayOf(call_[leaf.child]);
+    if (whole <= kBlock || array.Count() != count || !array.IsContiguous() ||
+        reinterpret_cast<uintptr_t>(array.data) % array.element_size != 0) {
+      return 0;
+    }
+  }
+  for (size_t i = 0; i < cursors_.size(); ++i) {
+    blocks_[plan_->arrays[i].slot] = cursors_[i].Take(whole).first;
+  }
+  RunKernel(plan_->steps[0], whole, out);
+  return whole;
 }
 
 void ChainRunner::ReadArrays(size_t count) {

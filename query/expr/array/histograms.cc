@@ -41,14 +41,25 @@ class Tally {
     out_ = AllocateArray(Result(call_), sizeof(int64_t), *call_.frame);
     if (out_ == nullptr || !call_.frame->Spend(bins_ + 2 * values.Count())) return false;
     std::memset(out_, 0, size_t{bins_} * sizeof(int64_t));
-    return true;
+    if (reader_ || bins_ <= kBinsInCache || values.Count() < bins_ / 4) return true;
+    low_bytes_ = call_.frame->Allocate(size_t{bins_} + 1, 1);
+    if (low_bytes_ != nullptr) std::memset(low_bytes_, 0, size_t{bins_} + 1);
+    return low_bytes_ != nullptr;
   }
 
   void Add(const uint32_t* bins, size_t count) {
     const uint32_t end = bins_;
+    // What is left out goes to the arena's slack, which spares a branch.
+    auto* counts = reinterpret_cast<uint64_t*>(out_);
+    if (uint8_t* const low_bytes = low_bytes_) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; ++i) {
+        const uint32_t bin = std::min(bins[i], end);
+        if (++low_bytes[bin] == 0) counts[bin] += 256;
+      }
+      return;
+    }
     if (!reader_) {
-      auto* counts = reinterpret_cast<int64_t*>(out_);
-      // What is left out goes to the arena's slack, which spares a branch.
 #pragma GCC unroll 8
       for (size_t i = 0; i < count; ++i) ++counts[std::min(bins[i], end)];
       return;
@@ -63,6 +74,10 @@ class Tally {
   }
 
   Value Finish() const {
+    if (low_bytes_ != nullptr) {
+      AddBytes(low_bytes_, bins_, reinterpret_cast<uint64_t*>(out_));
+      call_.frame->Release(low_bytes_, size_t{bins_} + 1);
+    }
     ReleaseOperands(call_);
     return Value::At(&Result(call_));
   }
@@ -74,11 +89,15 @@ class Tally {
   }
 
  private:
+  static constexpr uint32_t kBinsInCache = 1 << 15;
+
   const Call& call_;
   const size_t weights_;
   std::optional<BlockReader> reader_;
   uint32_t bins_ = 0;
   uint8_t* out_ = nullptr;
+  // With many bins, the last byte of each count is kept apart, where more of them fit the cache.
+  uint8_t* low_bytes_ = nullptr;
 };
 
 // Calls `visit` with the values of `call` as `lane`, a padded block at a time.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "query/expr/array/huge_pages.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/numbers.h"
 
@@ -190,6 +191,7 @@ Ref ArrayWriter::Write(const ValueType& type, const Value& value) {
   const size_t size = array.element_size;
   const Builder::Space space = builder_.UninitializedVector(
       count, size, IsScalar(type.stored.element) ? size : type.object().alignment);
+  PreferHugePages(space.data, count * size);
   cursor.Copy(count, space.data);
   return space.ref;
 }
@@ -198,6 +200,7 @@ Ref ArrayWriter::WriteDeferred(const Value& value) {
   const Array& array = ArrayOf(value);
   const Builder::Space space =
       builder_.UninitializedVector(array.Count(), array.element_size, array.element_size);
+  PreferHugePages(space.data, array.Count() * array.element_size);
   ComputeDeferred(value, space.data);
   return space.ref;
 }

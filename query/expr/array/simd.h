@@ -19,6 +19,14 @@ namespace dquob::expr {
 // No vector holds more elements than this.
 inline constexpr size_t kGranule = 16;
 
+// A loop over more than the caches hold takes this many parts of it by turns, which keeps more
+// loads from memory in flight.
+inline constexpr size_t kStreams = 4;
+// The length of each such part, in whole cache lines; 0 if `count` elements are too few.
+constexpr size_t StreamLength(size_t count) {
+  return count < (size_t{1} << 16) ? 0 : count / (kStreams * 64) * 64;
+}
+
 constexpr size_t WholeGranules(size_t count) {
   return (count + kGranule - 1) / kGranule * kGranule;
 }
@@ -62,7 +70,8 @@ enum class IntegerOp : uint8_t {
 };
 // `lane` is kUint16, kInt32 or kUint32, and holds every result. For kLeast and kGreatest it may
 // also be kInt64.
-BlockKernel IntegerKernel(IntegerOp op, BaseType lane);
+// If `b_is_scalar`, it reads only the first of `b`.
+BlockKernel IntegerKernel(IntegerOp op, BaseType lane, bool b_is_scalar = false);
 
 // Takes each element of `size` bytes from `a` where `mask` is true, and otherwise from `b`. `count`
 // is a multiple of kGranule, and `out` is apart from the rest.
@@ -95,6 +104,10 @@ inline double PlainNan(double x) {
 bool AddToReals(BaseType type, const void* data, size_t count, double* sums);
 // `sums` has int32 for a `type` of up to 16 bits, and int64 for one of 32.
 void AddToIntegers(BaseType type, const void* data, size_t count, void* sums);
+void AddBytes(const uint8_t* bytes, size_t count, uint64_t* sums);
+// Adds up each `group` of adjacent `sums`, whose total fits an int32. It writes the totals as int64
+// if `divisor` is 0, and otherwise their quotients as doubles.
+void SumGroups(const int32_t* sums, size_t groups, size_t group, double divisor, void* out);
 // Replaces each of `best` that its element beats. NaN, or NaT among `times`, loses to anything.
 void KeepExtremes(BaseType type, bool times, bool greatest, const void* data, size_t count,
                   void* best);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <type_traits>
 
 #include "query/expr/array/simd.h"
@@ -71,10 +72,17 @@ bool AddToRealsOf(BaseType type, const void* data, size_t count, double* sums) {
 template <typename From, typename To, typename Combine>
 HWY_INLINE void CombineEach(const From* HWY_RESTRICT from, size_t count, To* HWY_RESTRICT to,
                             Combine combine) {
-  for (; count >= kGranule; count -= kGranule, from += kGranule, to += kGranule) {
-    for (size_t i = 0; i < kGranule; ++i) to[i] = combine(to[i], from[i]);
+  const size_t part = StreamLength(count);
+  for (size_t i = 0; i < part; i += kGranule) {
+    for (size_t at = i; at < kStreams * part; at += part) {
+      for (size_t j = 0; j < kGranule; ++j) to[at + j] = combine(to[at + j], from[at + j]);
+    }
   }
-  for (size_t i = 0; i < count; ++i) to[i] = combine(to[i], from[i]);
+  size_t at = kStreams * part;
+  for (; at + kGranule <= count; at += kGranule) {
+    for (size_t j = 0; j < kGranule; ++j) to[at + j] = combine(to[at + j], from[at + j]);
+  }
+  for (; at < count; ++at) to[at] = combine(to[at], from[at]);
 }
 
 template <typename From, typename To, bool kIsBool = false>
@@ -100,6 +108,46 @@ void AddToIntegersOf(BaseType type, const void* data, size_t count, void* sums) 
     default:
       return AddAs<uint8_t, int32_t>(data, count, sums);
   }
+}
+
+void AddBytesOf(const uint8_t* bytes, size_t count, uint64_t* sums) {
+  AddAs<uint8_t, uint64_t>(bytes, count, sums);
+}
+
+// A `kGroup` other than 0 is `group`, and lets the compiler vectorise the loop of fixed length.
+template <size_t kGroup, typename To>
+HWY_NOINLINE void SumGroupsAs(const int32_t* HWY_RESTRICT sums, size_t groups, size_t group,
+                              double divisor, To* HWY_RESTRICT out) {
+  const auto finish = [&](int32_t total) -> To {
+    if constexpr (std::is_same_v<To, double>) return total / divisor;
+    return total;
+  };
+  size_t at = 0;
+  for (; kGroup != 0 && at + kGranule <= groups; at += kGranule) {
+    const int32_t* from = sums + at * kGroup;
+    int32_t totals[kGranule];
+    for (size_t j = 0; j < kGranule; ++j) {
+      totals[j] = from[j * kGroup];
+      if constexpr (kGroup >= 2) totals[j] += from[j * kGroup + 1];
+      if constexpr (kGroup == 4) totals[j] += from[j * kGroup + 2] + from[j * kGroup + 3];
+    }
+    for (size_t j = 0; j < kGranule; ++j) out[at + j] = finish(totals[j]);
+  }
+  for (; at < groups; ++at)
+    out[at] = finish(std::reduce(sums + at * group, sums + (at + 1) * group));
+}
+
+template <typename To>
+void SumGroupsTo(const int32_t* sums, size_t groups, size_t group, double divisor, void* out) {
+  auto* sum = SumGroupsAs<0, To>;
+  if (group == 1) sum = SumGroupsAs<1, To>;
+  if (group == 2) sum = SumGroupsAs<2, To>;
+  if (group == 4) sum = SumGroupsAs<4, To>;
+  sum(sums, groups, group, divisor, static_cast<To*>(out));
+}
+
+void SumGroupsOf(const int32_t* sums, size_t groups, size_t group, double divisor, void* out) {
+  (divisor == 0 ? SumGroupsTo<int64_t> : SumGroupsTo<double>)(sums, groups, group, divisor, out);
 }
 
 template <typename T, bool kGreatest, bool kTimes>
@@ -207,11 +255,42 @@ void FindBinsAs(const Bins& bins, const T* data, size_t count, uint32_t* out) {
   }
 }
 
+// The same in floats, of which a vector holds twice as many. `margin` is twice what rounding can
+// add to a position, so only a value nearer than that to an edge needs FindBinsAs.
+template <typename T>
+void FindBinsOfIntegers(const Bins& bins, const T* data, size_t count, uint32_t* out) {
+  const double bins_per_unit = bins.count / (bins.high - bins.low);
+  const double reach = std::max(std::fabs(bins.low), std::fabs(bins.high));
+  const double margin = 0x1p-21 * (reach * bins_per_unit + bins.count);
+  if (!(margin < 1.0 / 128 && reach < 0x1p30 && bins_per_unit < 1.0 / 64)) {
+    return FindBinsAs<T, false>(bins, data, count, out);
+  }
+  const hn::CappedTag<float, kGranule> d;
+  const hn::RebindToSigned<decltype(d)> ints;
+  const hn::RebindToUnsigned<decltype(d)> words;
+  const auto low = hn::Set(d, static_cast<float>(bins.low));
+  const auto scale = hn::Set(d, static_cast<float>(bins_per_unit));
+  const auto doubt = hn::Set(d, static_cast<float>(margin));
+  const auto outside = hn::Set(words, bins.count);
+  for (size_t start = 0; start < count; start += kGranule) {
+    auto is_sure = hn::Eq(low, low);
+    for (size_t i = start; i < start + kGranule; i += hn::Lanes(d)) {
+      auto bits = hn::LoadU(words, reinterpret_cast<const uint32_t*>(data + i));
+      if constexpr (std::is_unsigned_v<T>) bits = hn::Min(bits, hn::Set(words, 0x7fff'ffff));
+      const auto position = hn::Mul(hn::Sub(hn::ConvertTo(d, hn::BitCast(ints, bits)), low), scale);
+      const auto bin = hn::Floor(hn::Add(position, doubt));
+      is_sure = hn::And(is_sure, hn::Le(bin, hn::Sub(position, doubt)));
+      hn::StoreU(hn::Min(hn::BitCast(words, hn::ConvertTo(ints, bin)), outside), words, out + i);
+    }
+    if (!hn::AllTrue(d, is_sure)) FindBinsAs<T, false>(bins, data + start, kGranule, out + start);
+  }
+}
+
 void FindBinsOf(const Bins& bins, BaseType lane, const void* data, size_t count, uint32_t* out) {
   if (lane == BaseType::kInt32) {
-    FindBinsAs<int32_t, false>(bins, static_cast<const int32_t*>(data), count, out);
+    FindBinsOfIntegers(bins, static_cast<const int32_t*>(data), count, out);
   } else if (lane == BaseType::kUint32) {
-    FindBinsAs<uint32_t, false>(bins, static_cast<const uint32_t*>(data), count, out);
+    FindBinsOfIntegers(bins, static_cast<const uint32_t*>(data), count, out);
   } else if (bins.of_floats) {
     FindBinsAs<double, true>(bins, static_cast<const double*>(data), count, out);
   } else {
@@ -229,6 +308,8 @@ namespace dquob::expr {
 
 HWY_EXPORT(AddToRealsOf);
 HWY_EXPORT(AddToIntegersOf);
+HWY_EXPORT(AddBytesOf);
+HWY_EXPORT(SumGroupsOf);
 HWY_EXPORT(KeepExtremesOf);
 HWY_EXPORT(FindBinsOf);
 
@@ -238,6 +319,14 @@ bool AddToReals(BaseType type, const void* data, size_t count, double* sums) {
 
 void AddToIntegers(BaseType type, const void* data, size_t count, void* sums) {
   HWY_DYNAMIC_DISPATCH(AddToIntegersOf)(type, data, count, sums);
+}
+
+void AddBytes(const uint8_t* bytes, size_t count, uint64_t* sums) {
+  HWY_DYNAMIC_DISPATCH(AddBytesOf)(bytes, count, sums);
+}
+
+void SumGroups(const int32_t* sums, size_t groups, size_t group, double divisor, void* out) {
+  HWY_DYNAMIC_DISPATCH(SumGroupsOf)(sums, groups, group, divisor, out);
 }
 
 void KeepExtremes(BaseType type, bool times, bool greatest, const void* data, size_t count,

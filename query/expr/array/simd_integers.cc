@@ -24,12 +24,14 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <typename T, IntegerOp kOp>
+template <typename T, IntegerOp kOp, bool kScalar>
 bool Combine(const void* a, const void* b, void* out, size_t count) {
   const hn::CappedTag<T, kGranule> d;
-  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+  if (count == 0) return true;
+  const auto scalar = hn::Set(d, *static_cast<const T*>(b));
+  const auto step = [&](size_t i) HWY_ATTR {
     auto x = hn::LoadU(d, static_cast<const T*>(a) + i);
-    const auto y = hn::LoadU(d, static_cast<const T*>(b) + i);
+    const auto y = kScalar ? scalar : hn::LoadU(d, static_cast<const T*>(b) + i);
     if constexpr (kOp == IntegerOp::kAdd) x = hn::Add(x, y);
     if constexpr (kOp == IntegerOp::kSubtract) x = hn::Sub(x, y);
     if constexpr (kOp == IntegerOp::kMultiply) x = hn::Mul(x, y);
@@ -37,7 +39,15 @@ bool Combine(const void* a, const void* b, void* out, size_t count) {
     if constexpr (kOp == IntegerOp::kGreatest) x = hn::Max(x, y);
     if constexpr (kOp == IntegerOp::kSubtractToZero) x = hn::Sub(hn::Max(x, y), y);
     hn::StoreU(x, d, static_cast<T*>(out) + i);
+  };
+  constexpr size_t kLine = 64 / sizeof(T);
+  const size_t part = StreamLength(count);
+  for (size_t i = 0; i < part; i += kLine) {
+    for (size_t at = i; at < kStreams * part; at += part) {
+      for (size_t j = 0; j < kLine; j += hn::Lanes(d)) step(at + j);
+    }
   }
+  for (size_t i = kStreams * part; i < count; i += hn::Lanes(d)) step(i);
   return true;
 }
 
@@ -59,21 +69,28 @@ bool DivideByConstant(const void* a, const void* b, void* out, size_t count) {
   return true;
 }
 
-template <typename T>
+template <typename T, bool kScalar>
 BlockKernel IntegerKernelAs(IntegerOp op) {
   using enum IntegerOp;
   constexpr BlockKernel kKernels[] = {
-      Combine<T, kAdd>,      Combine<T, kSubtract>, Combine<T, kMultiply>,      Combine<T, kLeast>,
-      Combine<T, kGreatest>, DivideByConstant<T>,   Combine<T, kSubtractToZero>};
+      Combine<T, kAdd, kScalar>,           Combine<T, kSubtract, kScalar>,
+      Combine<T, kMultiply, kScalar>,      Combine<T, kLeast, kScalar>,
+      Combine<T, kGreatest, kScalar>,      DivideByConstant<T>,
+      Combine<T, kSubtractToZero, kScalar>};
   return kKernels[static_cast<size_t>(op)];
 }
 
-BlockKernel FindInteger(IntegerOp op, BaseType lane) {
-  if (lane == BaseType::kUint16) return IntegerKernelAs<uint16_t>(op);
-  if (lane == BaseType::kInt32) return IntegerKernelAs<int32_t>(op);
-  if (lane == BaseType::kUint32) return IntegerKernelAs<uint32_t>(op);
-  return op == IntegerOp::kLeast ? Combine<int64_t, IntegerOp::kLeast>
-                                 : Combine<int64_t, IntegerOp::kGreatest>;
+template <bool kScalar>
+BlockKernel IntegerKernelOf(IntegerOp op, BaseType lane) {
+  if (lane == BaseType::kUint16) return IntegerKernelAs<uint16_t, kScalar>(op);
+  if (lane == BaseType::kInt32) return IntegerKernelAs<int32_t, kScalar>(op);
+  if (lane == BaseType::kUint32) return IntegerKernelAs<uint32_t, kScalar>(op);
+  return op == IntegerOp::kLeast ? Combine<int64_t, IntegerOp::kLeast, kScalar>
+                                 : Combine<int64_t, IntegerOp::kGreatest, kScalar>;
+}
+
+BlockKernel FindInteger(IntegerOp op, BaseType lane, bool b_is_scalar) {
+  return b_is_scalar ? IntegerKernelOf<true>(op, lane) : IntegerKernelOf<false>(op, lane);
 }
 
 // The compiler vectorises the loop of fixed length, which has no branch.
@@ -108,8 +125,8 @@ namespace dquob::expr {
 HWY_EXPORT(FindInteger);
 HWY_EXPORT(FindChoice);
 
-BlockKernel IntegerKernel(IntegerOp op, BaseType lane) {
-  return HWY_DYNAMIC_DISPATCH(FindInteger)(op, lane);
+BlockKernel IntegerKernel(IntegerOp op, BaseType lane, bool b_is_scalar) {
+  return HWY_DYNAMIC_DISPATCH(FindInteger)(op, lane, b_is_scalar);
 }
 
 ChoiceKernel ChoiceKernelOf(size_t size) { return HWY_DYNAMIC_DISPATCH(FindChoice)(size); }

@@ -197,24 +197,36 @@ HWY_INLINE double SumWithoutNan(const T* data, size_t count, hn::Mask<Doubles> i
 
 template <typename T>
 void SumRowsAs(const Rows& rows, bool averages, double* out) {
-  const auto in_last = hn::FirstN(Doubles(), rows.length % kQuarter);
-  // A row may be read past its end only as far as the last row reaches.
-  const auto excess = static_cast<ptrdiff_t>(-rows.length % kQuarter * sizeof(T));
   const size_t length = rows.length;
-  bool expects_nan = hn::Lanes(Doubles()) != kQuarter;
-  for (size_t i = 0; i < rows.count; ++i) {
-    const auto* row =
-        reinterpret_cast<const T*>(rows.first + static_cast<ptrdiff_t>(i) * rows.stride);
-    if (!expects_nan &&
-        (excess == 0 || static_cast<ptrdiff_t>(rows.count - 1 - i) * rows.stride >= excess)) {
-      const double sum = SumWithoutNan(row, length, in_last);
-      out[i] = averages ? sum / static_cast<double>(length) : sum;
-      if (!std::isnan(sum)) continue;
+  const auto in_last = hn::FirstN(Doubles(), length % kQuarter);
+  const auto row = [first = rows.first, stride = rows.stride](size_t i) {
+    return reinterpret_cast<const T*>(first + static_cast<ptrdiff_t>(i) * stride);
+  };
+  // A row may be read past its end only as far as the next one reaches.
+  const auto excess = static_cast<ptrdiff_t>(-length % kQuarter * sizeof(T));
+  size_t quick = excess == 0 ? rows.count : rows.stride >= excess ? rows.count - 1 : 0;
+  if (hn::Lanes(Doubles()) != kQuarter) quick = 0;
+  const size_t part = quick / kStreams;
+  for (size_t i = 0; i < part; ++i) {
+    for (size_t at = i; at < kStreams * part; at += part) {
+      out[at] = SumWithoutNan(row(at), length, in_last);
+    }
+  }
+  for (size_t i = kStreams * part; i < quick; ++i) out[i] = SumWithoutNan(row(i), length, in_last);
+  const Doubles d;
+  const auto divisor = hn::Set(d, averages ? static_cast<double>(length) : 1);
+  for (size_t i = 0; i < rows.count;) {
+    if (i + kQuarter <= quick) {
+      const auto sums = hn::LoadU(d, out + i);
+      if (hn::AllTrue(d, hn::Eq(sums, sums))) {
+        hn::StoreU(hn::Div(sums, divisor), d, out + i);
+        i += kQuarter;
+        continue;
+      }
     }
     RealSum sum;
-    AddRealsAs(row, length, sum);
-    out[i] = averages ? PlainNan(sum.Total() / static_cast<double>(sum.count)) : sum.Total();
-    expects_nan = sum.count < length || hn::Lanes(Doubles()) != kQuarter;
+    AddRealsAs(row(i), length, sum);
+    out[i++] = averages ? PlainNan(sum.Total() / static_cast<double>(sum.count)) : sum.Total();
   }
 }
 
