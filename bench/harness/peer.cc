@@ -15,16 +15,10 @@
 #include "bench/harness/side.h"
 
 namespace dquob::bench {
-namespace {
-
-// For every side that takes messages from a socket, the product's included. Otherwise glibc returns
-// each large message to the kernel, and has to fault the next one in.
 void KeepFreedMemory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
-
-}  // namespace
 
 void Link::Send(std::string_view message) const {
   MustCall(send(socket_, message.data(), message.size(), MSG_NOSIGNAL), "writing to the peer");

@@ -14,6 +14,10 @@
 
 namespace dquob::bench {
 
+// For every side that takes messages from a socket or makes large arrays, the product's included.
+// Otherwise glibc returns each large block to the kernel, and has to fault the next one in.
+void KeepFreedMemory();
+
 // Listens on loopback, at a port that the system chooses.
 inline constexpr const char* kAnyLoopbackPort = "tcp://127.0.0.1:*";
 

@@ -9,6 +9,7 @@
 
 #include "absl/time/time.h"
 #include "base/status.h"
+#include "bench/harness/peer.h"
 #include "bench/harness/product.h"
 #include "bench/harness/side.h"
 #include "bench/harness/stream.h"
@@ -66,6 +67,7 @@ double JobChecksum(const ValueView& result) {
 
 Numbers RunArrayJob(const Settings& settings) {
   if (settings["job"] >= std::size(kArrayJobs)) Fail("job is from 0 to 5");
+  KeepFreedMemory();
   const ArrayJob& job = kArrayJobs[settings["job"]];
   const Schema schema = Must(Schema::FromText(Cat("table Arrays { x: [", job.element, "]; }")));
   std::vector<Record> pool;
@@ -97,8 +99,10 @@ Numbers RunArrayJob(const Settings& settings) {
   return figures;
 }
 
-const Registration kArrayJob(
-    {"dquob_array_job", "A histogram, or another of six jobs on arrays", {{"job", 0}}, RunArrayJob});
+const Registration kArrayJob({"dquob_array_job",
+                              "A histogram, or another of six jobs on arrays",
+                              {{"job", 0}},
+                              RunArrayJob});
 
 }  // namespace
 }  // namespace dquob::bench

@@ -92,15 +92,20 @@ class ArrayTotal {
  private:
   bool Admits(State& state, const Array& array) const {
     if (state.is_spoilt) return false;
+    if (!state.cells && !FitsWorkMemory(array, sizeof(expr::Wide))) {
+      return Spoil(state, Cat("the shape ", ShapeText(array), " passes the limit work_memory"));
+    }
     if (!state.cells) {
       state.shape = array;
       state.cells.emplace(fold_, element_).Reset(array.Count());
     }
     if (array.HasShape(state.shape.shape())) return true;
-    expr::Warnings::Add(span_, [&] {
-      return Cat("an aggregate of arrays gave NULL, since its rows have the shapes ",
-                 ShapeText(state.shape), " and ", ShapeText(array));
-    });
+    return Spoil(
+        state, Cat("its rows have the shapes ", ShapeText(state.shape), " and ", ShapeText(array)));
+  }
+
+  bool Spoil(State& state, const std::string& reason) const {
+    expr::Warnings::Add(span_, [&] { return "an aggregate of arrays gave NULL, since " + reason; });
     state = {.is_spoilt = true};
     return false;
   }

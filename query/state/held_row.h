@@ -18,9 +18,9 @@ class HeldRow {
   HeldRow(HeldRow&&) = default;
   HeldRow& operator=(HeldRow&&) = default;
 
-  // Replaces what it held. `kinds` has at least one kind for each value. Text is copied; a table or
-  // vector must lie in one of `events`, of which any may be null.
-  // It keeps the first `required` of those, and any other in which a value lies.
+  // Replaces what it held. `kinds` has at least one kind for each value. Text and arrays are
+  // copied; a table or vector must lie in one of `events`, of which any may be null. It keeps the
+  // first `required` of those, and any other in which a value lies.
   void Keep(std::span<const Event* const> events, size_t required,
             std::span<const expr::Value> values, std::span<const expr::Kind> kinds);
 

@@ -68,6 +68,8 @@ bool AddToRealsOf(BaseType type, const void* data, size_t count, double* sums) {
   return AddToRealsAs(static_cast<const double*>(data), count, sums);
 }
 
+constexpr size_t kLookAheadBytes = 16 << 10;
+
 // The compiler vectorises the loop of fixed length.
 template <typename From, typename To, typename Combine>
 HWY_INLINE void CombineEach(const From* HWY_RESTRICT from, size_t count, To* HWY_RESTRICT to,
@@ -80,6 +82,8 @@ HWY_INLINE void CombineEach(const From* HWY_RESTRICT from, size_t count, To* HWY
   }
   size_t at = kStreams * part;
   for (; at + kGranule <= count; at += kGranule) {
+    // Short rows tend to follow each other, and the processor does not look past a page.
+    __builtin_prefetch(reinterpret_cast<const char*>(from + at) + kLookAheadBytes, 0, 2);
     for (size_t j = 0; j < kGranule; ++j) to[at + j] = combine(to[at + j], from[at + j]);
   }
   for (; at < count; ++at) to[at] = combine(to[at], from[at]);
