@@ -48,10 +48,8 @@ Ref FieldWriter::CopyVector(const ValueType& type, const Field& field, const Val
   const auto start = [](const uint8_t* first) { return first - sizeof(uint32_t); };
   if (type.nested_root >= 0) return copier_.NestedBuffer(start(vector.address()));
   if (type.stored.element != BaseType::kUnion) {
-    // An array of numbers that a function gave belongs to no schema.
-    static const SchemaModel* const no_types = new SchemaModel;
-    const SchemaModel& model = type.schema ? type.model() : *no_types;
-    return copier_.Elements(model, type.stored.ElementType(), vector.address(), vector.length());
+    return copier_.Elements(type.model(), type.stored.ElementType(), vector.address(),
+                            vector.length());
   }
   const Type tags{
       .base = BaseType::kVector, .element = BaseType::kUnionTag, .index = type.stored.index};

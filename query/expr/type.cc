@@ -126,4 +126,9 @@ ValueType WithUnitOf(const ValueType& operand, ValueType result) {
   return result;
 }
 
+const SchemaModel& ValueType::NoTypes() {
+  static const SchemaModel* const none = new SchemaModel;
+  return *none;
+}
+
 }  // namespace dquob::expr

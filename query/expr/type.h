@@ -52,7 +52,9 @@ struct ValueType {
   // A duration that has been stored, as by a view, and so reads as an integer.
   bool is_stored_duration() const { return kind == Kind::kInt && stored.duration; }
 
-  const SchemaModel& model() const { return ModelOf(schema); }
+  // It has no types if there is no schema, as for an array that a function gave.
+  const SchemaModel& model() const { return schema ? ModelOf(schema) : NoTypes(); }
+  static const SchemaModel& NoTypes();
   // The enum whose values it takes, or null. A union's tag counts.
   const Enum* enumeration() const;
   // Of a kObject.
