@@ -43,6 +43,7 @@ compile() {
 # run_tests FOLDER [MESON_TEST_ARGUMENT...]: the last line printed is "N passed, N failed".
 run_tests() {
   local log=$1/meson-logs/testlog.json status=0
+  install_missing "${TEST_PACKAGES[@]}"
   install_duckdb
   install_promtool
   install_current_nats_server

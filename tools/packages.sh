@@ -9,8 +9,10 @@ BUILD_PACKAGES=(
   libre2-dev libmd-dev libnats-dev nats-server openssl
   libzstd-dev liblz4-dev libnetcdf-dev prometheus-cpp-dev libmicrohttpd-dev curl
   pybind11-dev python3-dev python3-numpy python3-pytest
-  python3-flatbuffers python3-pandas python3-netcdf4 python3-xarray python3-matplotlib
+  python3-flatbuffers python3-pandas python3-netcdf4 python3-matplotlib
 )
+# shellcheck disable=SC2034  # Only the tests need these, so the demo does not wait for them.
+TEST_PACKAGES=(python3-xarray openmpi-bin libopenmpi-dev)
 
 is_installed() {
   # Before Debian 12 and Ubuntu 23.04, cppzmq came as a part of libzmq3-dev.
