@@ -71,7 +71,8 @@ def dark_subtraction() -> list[Spelling]:
 def binning() -> list[Spelling]:
     def columns(rows: Array) -> Array:
         pairs = rows[:, 0::2] + rows[:, 1::2]
-        return np.add(pairs[:, 0::2], pairs[:, 1::2])
+        fours: Array = pairs[:, 0::2] + pairs[:, 1::2]
+        return fours
 
     def by_slices(x: Array) -> Array:
         frame = x.reshape(SIDE, SIDE)
@@ -95,7 +96,8 @@ def running_mean() -> list[Spelling]:
             total[:] = 0
             for frame in islice(events, FRAMES_IN_A_MEAN):
                 np.add(total, frame, out=total)
-            return np.true_divide(total, FRAMES_IN_A_MEAN)
+            result: Array = total / FRAMES_IN_A_MEAN
+            return result
 
         return mean
 

@@ -81,8 +81,10 @@ TEST_F(ArrayFunctions, OneSubscriptAndLenSeeAShapedFieldFlat) {
 }
 
 TEST_F(ArrayFunctions, AResultCarriesItsShapeUnseen) {
-  const Record record = Select("t[:, 1:] AS box, row, t[:, :] AS own, [3, 2] AS own_shape, "
-                               "absent[1:] AS nothing, n").value();
+  const Record record = Select(
+                            "t[:, 1:] AS box, row, t[:, :] AS own, [3, 2] AS own_shape, "
+                            "absent[1:] AS nothing, n")
+                            .value();
   EXPECT_THAT(ShapeOf(record, "box").value(), ElementsAre(2, 2));
   EXPECT_THAT(ShapeOf(record, "row").value(), ElementsAre(3));
   EXPECT_THAT(ShapeOf(record, "own").value(), ElementsAre(3, 2));
@@ -112,7 +114,8 @@ TEST_F(ArrayFunctions, WhatAnEventMakesImpossibleIsNullWithAWarning) {
   EXPECT_THAT(WarningsOf("transpose(t, [0])"), ElementsAre(HasSubstr("each axis")));
   EXPECT_THAT(WarningsOf("array_histogram(t, n, 0, 3)"), ElementsAre(HasSubstr("from 2 to 0")));
   EXPECT_THAT(WarningsOf("array_bincount(t, -n)"), ElementsAre(HasSubstr("-2 bins")));
-  EXPECT_THAT(WarningsOf("array_bincount(t, 3, weights => f)"), ElementsAre(HasSubstr("[6] and [4]")));
+  EXPECT_THAT(WarningsOf("array_bincount(t, 3, weights => f)"),
+              ElementsAre(HasSubstr("[6] and [4]")));
   EXPECT_THAT(WarningsOf("view(raw, other)"), ElementsAre(HasSubstr("no type 'c_string'")));
 }
 
@@ -190,7 +193,13 @@ TEST_F(ArrayFunctions, BoundsAreThoseOfNumPyAndTheGlobe) {
 }
 
 TEST_F(ArrayFunctions, AUserFunctionKeepsItsName) {
-  ASSERT_OK(registry->Add(Function{.name = "transpose", .arguments = {Function::Type::kInteger}, .result = Function::Type::kInteger, .call = [](std::span<const Function::Argument> arguments) -> Function::Result { return -std::get<int64_t>(arguments[0]); }}));
+  ASSERT_OK(registry->Add(
+      Function{.name = "transpose",
+               .arguments = {Function::Type::kInteger},
+               .result = Function::Type::kInteger,
+               .call = [](std::span<const Function::Argument> arguments) -> Function::Result {
+                 return -std::get<int64_t>(arguments[0]);
+               }}));
   Check({{"transpose(n)", "-2"}});
 }
 
