@@ -9,6 +9,7 @@
 #include "absl/container/inlined_vector.h"
 #include "base/if_alive.h"
 #include "channels/late_join.h"
+#include "channels/warning.h"
 #include "query/expr/event_budget.h"
 
 namespace dquob {
@@ -486,7 +487,8 @@ void Task::Emit(Item item) {
   if (current_.carries_on && AsLateJoin(item) != nullptr) return;
   const Gap* gap = item.gap();
   if (gap != nullptr) room_ = 0;
-  if (gap != nullptr && gap->reason == Gap::Reason::kActionFailed && !forwards_gap_) {
+  if (gap != nullptr && gap->reason == Gap::Reason::kActionFailed && !forwards_gap_ &&
+      !IsWarning(*gap)) {
     meter_.Failed();
   }
   for (const auto& output : current_.outputs) stalled_ |= !output->Forward(item);
