@@ -1,6 +1,6 @@
 // The fields that give vectors their shapes. For a vector `x`, that is `x_shape`, a vector of
-// integers, or else the hidden `x__shape: [uint]` that a query adds to a result of several axes.
-// Nothing that lists or prints the fields of a record shows a hidden one.
+// integers, or else the hidden `x__dquob_shape: [uint]` that a query adds to a result of several
+// axes. Nothing that lists or prints the fields of a record shows a hidden one.
 #ifndef DQUOB_SCHEMAS_SHAPE_FIELDS_H_
 #define DQUOB_SCHEMAS_SHAPE_FIELDS_H_
 
@@ -10,7 +10,7 @@
 
 namespace dquob {
 
-inline constexpr std::string_view kHiddenShapeSuffix = "__shape";
+inline constexpr std::string_view kHiddenShapeSuffix = "__dquob_shape";
 
 inline bool IsHiddenShape(const Field& field) {
   return field.type.element == BaseType::kUint32 && field.type.base == BaseType::kVector &&

@@ -1,12 +1,14 @@
 #include "query/expr/replacement.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <utility>
 
 #include "base/status.h"
 #include "query/expr/array/array.h"
+#include "query/expr/array/nodes.h"
 #include "query/expr/binder.h"
 #include "query/expr/compiled.h"
 #include "query/expr/field_writer.h"
@@ -54,6 +56,11 @@ Value Fitted(const Value& value, Kind kind, BaseType to) {
   return n >= range.min && n <= range.max ? Value::Uint(static_cast<uint64_t>(n)) : Value();
 }
 
+Array ElementsOf(const ValueType& type, const Value& sequence) {
+  if (type.kind == Kind::kArray) return ArrayOf(sequence);
+  return Array::Flat(sequence.address(), sequence.length(), ElementSize(type));
+}
+
 Nodes ValuesOf(const std::vector<Replacement>& replacements) {
   Nodes values;
   for (const Replacement& replacement : replacements) values.push_back(replacement.value);
@@ -74,7 +81,8 @@ class Replacing final : public Projection {
       copied_.push_back(&field);
     }
     for (const Replacement& replacement : replacements_) {
-      shapes_.push_back(FindHiddenShape(ModelOf(schema_).root_table(), *replacement.field));
+      const Field* shape = FindShapeField(ModelOf(schema_).root_table(), *replacement.field);
+      shapes_.push_back(std::ranges::count(copied_, shape) > 0 ? shape : nullptr);
       std::erase(copied_, shapes_.back());
     }
   }
@@ -91,11 +99,12 @@ class Replacing final : public Projection {
     for (const Field* field : copied_) writer_.copier().AddField(ModelOf(schema_), *field, root);
     for (size_t i = 0; i < values.size(); ++i) {
       const Field& field = *replacements_[i].field;
-      if (shapes_[i] != nullptr && replacements_[i].value->kind() == Kind::kArray &&
-          !values[i].null()) {
-        builder.AddRef(shapes_[i]->offset, writer_.arrays().WriteShape(values[i]));
+      if (Write(replacements_[i].value->type, field, values[i])) {
+        if (shapes_[i] == nullptr || WriteShape(replacements_[i], values[i], *shapes_[i], root))
+          continue;
+        return Invalid("REPLACE gave '", field.name, "' a shape that does not fit the field '",
+                       shapes_[i]->name, "'");
       }
-      if (Write(replacements_[i].value->type, field, values[i])) continue;
       return Invalid("REPLACE gave ", values[i].null() ? "NULL" : "a value",
                      ", which does not fit the field '", field.name, "' of type ",
                      TypeName(ModelOf(schema_), field.type));
@@ -104,6 +113,29 @@ class Replacing final : public Projection {
   }
 
  private:
+  // Flat elements that are as many as the old ones keep the old shape.
+  bool WriteShape(const Replacement& replacement, const Value& value, const Field& shape,
+                  const uint8_t* root) {
+    const auto length_of = [root](const Field& vector) -> size_t {
+      const uint8_t* at = FieldAt(root, vector.offset);
+      return at != nullptr ? VectorLength(Follow(at)) : 0;
+    };
+    const ValueType& type = replacement.value->type;
+    const Array array = value.null() ? Array() : ElementsOf(type, value);
+    const bool is_flat =
+        type.kind != Kind::kArray || type.rank == 1 || (array.rank == 1 && length_of(shape) == 0);
+    if (value.null() || (is_flat && array.Count() == length_of(*replacement.field))) {
+      writer_.copier().AddField(ModelOf(schema_), shape, root);
+      return true;
+    }
+    std::array<int64_t, kMaxRank> lengths{};
+    for (uint32_t i = 0; i < array.rank; ++i)
+      lengths[i] = static_cast<int64_t>(array.axes[i].length);
+    const Array list =
+        Array::Flat(reinterpret_cast<const uint8_t*>(lengths.data()), array.rank, sizeof(int64_t));
+    return Convert(ArrayType(ValueType::Of(Kind::kInt), 1), shape, Value::At(&list));
+  }
+
   bool Write(const ValueType& type, const Field& field, const Value& value) {
     if (value.null()) return IsScalar(field.type.base) ? field.optional : !field.required;
     if (IsNumber(type.kind)) {
@@ -121,9 +153,7 @@ class Replacing final : public Projection {
   }
 
   bool Convert(const ValueType& type, const Field& field, const Value& value) {
-    const Array array = type.kind == Kind::kArray
-                            ? ArrayOf(value)
-                            : Array::Flat(value.address(), value.length(), ElementSize(type));
+    const Array array = ElementsOf(type, value);
     const BaseType to = field.type.element;
     const Kind kind = type.element().kind;
     const size_t size = ScalarSize(to);
@@ -145,7 +175,8 @@ class Replacing final : public Projection {
   const std::vector<Replacement> replacements_;
   Values values_;
   std::vector<const Field*> copied_;
-  std::vector<const Field*> shapes_;  // For each replacement, its hidden shape or null.
+  std::vector<const Field*>
+      shapes_;  // For each replacement, the field of its shape, unless that is replaced too.
   FieldWriter writer_;
 };
 
@@ -171,7 +202,9 @@ absl::StatusOr<std::vector<Replacement>> BindReplacements(const ast::Column& sta
                            old->field->name, "' is ", old->type.Describe(), ", but this is ",
                            value->type.Describe(), "; use CAST, or list the columns");
     }
-    if (WithHiddenShape(old) != old) value = Shaped(value);
+    // Another field brings its own shape.
+    if (Shaped(old) != old && (value->kind() != Kind::kArray || WithHiddenShape(old) != old))
+      value = Shaped(value);
     replacements.push_back({old->field, scope.optimise ? Optimise(value) : value});
   }
   return replacements;

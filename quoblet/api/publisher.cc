@@ -13,7 +13,6 @@
 #include "quoblet/client/push.h"
 #include "quoblet/dataflow/deferred_taps_job.h"
 #include "quoblet/rules/rule_book.h"
-#include "quoblet/server/producer_team.h"
 #include "quoblet/stores/stored.h"
 #include "quoblet/subscriptions/census.h"
 #include "schemas/annex_mark.h"
@@ -199,7 +198,7 @@ absl::StatusOr<Publisher> OpenPublisher(const std::shared_ptr<NodeRoot>& root,
   if (options.producers > 0 && (options.to.empty() || is_stored)) {
     return Invalid("a number of producers needs a hub to go to");
   }
-  DQUOB_RETURN_IF_ERROR(CheckProducerCount(options.producers));
+
   const std::string& node = root->settings.options.name;
   FeedSpec spec{
       .type = {.name = std::string(channel), .schema = schema, .no_time = std::string(no_time)},

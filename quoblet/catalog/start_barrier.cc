@@ -126,8 +126,10 @@ bool StartBarrier::Holds(const Feed& feed, bool only_peers) {
   const auto guarded = guarded_.find(feed.name());
   if (guarded == guarded_.end() || guarded->second.channel.lock() != feed.channel()) return false;
   const bool is_awaited = WantedOf(feed, only_peers).urgency != Await::Urgency::kPassive;
-  const bool may_be_dialled =
-      !only_peers && feed.spec()->is_rule && !feed.Lost() && ExpectsDiallers();
+  const bool is_expected =
+      feed.spec()->is_rule ? ExpectsDiallers()
+                           : feed.spec()->is_hosted && env_.Now() < guarded->second.returns_until;
+  const bool may_be_dialled = !only_peers && !feed.Lost() && is_expected;
   if (guarded->second.has_given_up || (!is_awaited && !may_be_dialled)) return false;
   BeginPatience(feed.name());
   return true;

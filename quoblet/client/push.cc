@@ -1,6 +1,7 @@
 #include "quoblet/client/push.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "base/status.h"
@@ -13,6 +14,14 @@ namespace {
 constexpr int64_t kMaxFirstStep = int64_t{1} << 62;
 constexpr Nanos kAskAgainAfter = std::chrono::milliseconds(100);
 
+// The user's name for the parallel job, or else its launcher's.
+std::string JobOfThisProcess() {
+  for (const char* variable : {"DQUOB_JOB", "PMIX_NAMESPACE", "SLURM_JOB_ID"}) {
+    if (const char* name = std::getenv(variable)) return name;
+  }
+  return "";
+}
+
 }  // namespace
 
 Push::Push(std::shared_ptr<Upstream> host, Waits& waits, Deliveries& deliveries,
@@ -23,6 +32,7 @@ Push::Push(std::shared_ptr<Upstream> host, Waits& waits, Deliveries& deliveries,
       deliveries_(deliveries),
       feed_(std::move(feed)),
       options_(options),
+      job_(options.producers > 0 ? JobOfThisProcess() : ""),
       watch_(host_->Watch()) {}
 
 void Push::Start(std::shared_ptr<Upstream> host, Waits& waits, Deliveries& deliveries,
@@ -80,6 +90,7 @@ void Push::Send(Instant deadline, const Done<absl::StatusOr<int64_t>>& done) {
   request.push->earlier_family = hosted_family_;
   request.push->producers = options_.producers;
   request.push->producer = feed_->spec()->run;
+  request.push->job = job_;
   host_->Call(
       std::move(request), deadline,
       [self = shared_from_this(), deadline, done, window = WindowFor(limits)](const auto& reply) {

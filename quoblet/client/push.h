@@ -48,6 +48,7 @@ class Push : public std::enable_shared_from_this<Push> {
   Deliveries& deliveries_;
   const std::shared_ptr<SourceFeed> feed_;
   const Options options_;
+  const std::string job_;
   const std::shared_ptr<void> watch_;
   std::shared_ptr<Outbound> out_;
   std::shared_ptr<Tap> tap_;

@@ -51,7 +51,7 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(const Services
   Network& network = node.network;
   const std::string name = wanted.type.name;
   DQUOB_RETURN_IF_ERROR(CheckChannelName(name));
-  DQUOB_RETURN_IF_ERROR(CheckProducerCount(joining.producers));
+  DQUOB_RETURN_IF_ERROR(CheckTeam(joining.producers, joining.job));
   if (const std::shared_ptr<Feed> known = node.directory.Local(name)) {
     const auto listing = std::dynamic_pointer_cast<Listing>(known);
     if (listing == nullptr) {
@@ -59,7 +59,8 @@ absl::StatusOr<std::shared_ptr<HostedChannel>> HostedChannel::For(const Services
           Cat("'", network.node_name, "' has a channel or rule of its own named '", name, "'"));
     }
     std::shared_ptr<HostedChannel> hosted = listing->hosted();
-    DQUOB_RETURN_IF_ERROR(hosted->CheckPlaceFor(joining));
+    hosted->CatchUpWithFinished();
+    DQUOB_RETURN_IF_ERROR(hosted->FindPlaceFor(joining));
     const auto is_unread = [](const auto& member) { return member.second.pump->HasAllArrived(); };
     if (std::ranges::count_if(hosted->members_, is_unread) >= kMostUnreadProducers) {
       return absl::ResourceExhaustedError(Cat("the readers of '", name,
@@ -130,15 +131,17 @@ absl::Status HostedChannel::Widen(const ChannelType& producer) {
   return absl::OkStatus();
 }
 
-int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
-                            std::shared_ptr<Inbound> stream, const Joining& joining) {
-  // Deliver all of a finished producer's events before any of this producer's.
+// Deliver all of a finished producer's events before any of a new producer's.
+void HostedChannel::CatchUpWithFinished() {
   std::vector<std::shared_ptr<Pump>> finished;
   for (const auto& [id, member] : members_) {
     if (member.pump->HasAllArrived()) finished.push_back(member.pump);
   }
   for (const std::shared_ptr<Pump>& pump : finished) pump->CatchUp();
+}
 
+int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
+                            std::shared_ptr<Inbound> stream, const Joining& joining) {
   const uint64_t id = ++last_member_;
   const auto pump = Pump::Start(network_, std::move(stream), spec_->type.schema, channel_,
                                 std::bind_front(&HostedChannel::OnMark, this, id));
@@ -151,7 +154,7 @@ int64_t HostedChannel::Join(const std::shared_ptr<Client>& producer,
                   .pump = pump,
                   .began_elsewhere = joining.earlier_family.value_or(family()) != family()};
   members_progress_.Set(id, {});
-  JoinTeam(joining);
+  JoinTeam(joining, members_[id]);
   if (!joining.from_clock) clock_.reset();
   return std::max<int64_t>(progress_.step, 0);
 }
@@ -212,7 +215,7 @@ void HostedChannel::OnEnd(uint64_t id, const End& end) {
   members_progress_.Erase(id);
   WantProgress();
   BeginAgainIfUnbound();
-  EndIfTeamIsOver();
+  ReviewTeam();
   if (held_ > 0) network_.loop.Post(IfAlive(weak_from_this(), &HostedChannel::ReviewHeld));
 }
 

@@ -42,6 +42,7 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
     // As in ProducerTeam, if `producers` is not 0.
     uint32_t producers = 0;
     uint64_t producer = 0;
+    std::string job;
   };
 
   // The channel that a producer of `wanted` may join, which is made or widened if need be. Aborted
@@ -97,6 +98,7 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
   void List(FeedSpec spec);
   // Null if another channel has taken its name, or it has been withdrawn.
   std::shared_ptr<Feed> Listed() const;
+  void CatchUpWithFinished();
   bool IsInUse() const;
   absl::Status Widen(const ChannelType& producer);
   bool OnMark(uint64_t id, const Item& mark);
@@ -117,9 +119,11 @@ class HostedChannel : public std::enable_shared_from_this<HostedChannel> {
   void BeginAgain(const Member& member);
 
   // In hosted_channel_team.cc.
-  absl::Status CheckPlaceFor(const Joining& joining) const;
-  void JoinTeam(const Joining& joining);
-  void EndIfTeamIsOver();
+  ProducerTeam::Identity TeamOf(const Joining& joining) const;
+  absl::Status FindPlaceFor(const Joining& joining);
+  void JoinTeam(const Joining& joining, const Member& member);
+  void ReviewTeam();
+  void EndTeam();
   void WithdrawOnceRead();
 
   const NodeSettings& settings_;

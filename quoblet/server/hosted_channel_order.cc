@@ -52,7 +52,8 @@ HostedChannel::Input HostedChannel::Decide(Member& member) {
     if (&earlier == &member) break;
     if (earlier.pump->HasAllArrived()) return Input::kMustWait;
   }
-  if (!IsBehind(member)) return Input::kMayGo;
+  // A team began progress afresh, and it has waited for each of them.
+  if (team_ || !IsBehind(member)) return Input::kMayGo;
   if (std::ranges::none_of(members_,
                            [](const auto& entry) { return entry.second.is(State::kAdmitted); })) {
     BeginAgain(member);

@@ -12,7 +12,12 @@ constexpr uint64_t kAbsentees = 0;
 
 }  // namespace
 
-absl::Status HostedChannel::CheckPlaceFor(const Joining& joining) const {
+ProducerTeam::Identity HostedChannel::TeamOf(const Joining& joining) const {
+  return {joining.producers, joining.job,
+          joining.earlier_family != family() ? joining.earlier_family : std::nullopt};
+}
+
+absl::Status HostedChannel::FindPlaceFor(const Joining& joining) {
   const auto busy = [&](const auto&... why) {
     return absl::AbortedError(Cat("'", spec_->type.name, "' ", why...));
   };
@@ -21,17 +26,26 @@ absl::Status HostedChannel::CheckPlaceFor(const Joining& joining) const {
     if (joining.producers == 0 || members_.empty()) return absl::OkStatus();
     return busy("has producers that did not give their number");
   }
-  if (joining.producers != team_->size()) {
-    return busy("is in a run of ", team_->size(), " producers, and this one ",
-                joining.producers == 0 ? "gives no number" : Cat("says ", joining.producers));
+  const ProducerTeam::Identity& team = team_->identity();
+  const ProducerTeam::Identity own = TeamOf(joining);
+  if (own.size != team.size) {
+    return busy("is in a run of ", team.size, " producers, and this one ",
+                own.size == 0 ? "gives no number" : Cat("says ", own.size));
   }
-  if (team_->HasPlaceFor(joining.producer)) return absl::OkStatus();
-  return busy("already has the ", team_->size(), " producers of its run");
+  if (own.job != team.job) {
+    if (members_.empty()) EndTeam();
+    return busy("is in a run of another job; if it is this one's, give them all one DQUOB_JOB");
+  }
+  if (team_->Has(joining.producer)) return absl::OkStatus();
+  if (own.job.empty() && own.began_in != team.began_in) return busy("is in another run");
+  if (team_->is_complete()) return busy("already has the ", team.size, " producers of its run");
+  return absl::OkStatus();
 }
 
-void HostedChannel::JoinTeam(const Joining& joining) {
+void HostedChannel::JoinTeam(const Joining& joining, const Member& member) {
   if (joining.producers == 0) return;
-  if (!team_) team_.emplace(joining.producers);
+  if (!team_ && progress_ != Progress()) BeginAgain(member);
+  if (!team_) team_.emplace(TeamOf(joining));
   team_->Join(joining.producer);
   if (team_->is_complete()) {
     members_progress_.Erase(kAbsentees);
@@ -40,14 +54,24 @@ void HostedChannel::JoinTeam(const Joining& joining) {
   }
 }
 
-void HostedChannel::EndIfTeamIsOver() {
+void HostedChannel::ReviewTeam() {
+  if (!team_ || !members_.empty()) return;
+  if (team_->IsOver()) return EndTeam();
+  // The others may never come, and the next job's producers must not be taken for them.
+  network_.loop.At(network_.Now() + network_.lease,
+                   IfAlive(weak_from_this(), [last = last_member_](HostedChannel& self) {
+                     if (self.last_member_ == last) self.EndTeam();
+                   }));
+}
+
+void HostedChannel::EndTeam() {
   // A node that is stopping ends its channels with an error of its own.
-  if (!team_ || !members_.empty() || !team_->IsOver() || settings_.is_stopping) return;
+  if (channel_->ended() || settings_.is_stopping) return;
   channel_->Forward(End{team_->Outcome()});
+  if (const std::shared_ptr<Feed> feed = Listed()) feed->CloseToNewcomers(network_.Now());
   network_.loop.Post(IfAlive(weak_from_this(), &HostedChannel::WithdrawOnceRead));
 }
 
-// Readers that come later are to wait for the next run.
 void HostedChannel::WithdrawOnceRead() {
   const std::shared_ptr<HostedChannel> self = shared_from_this();
   const auto is_read = [self] {

@@ -2,24 +2,36 @@
 #define DQUOB_QUOBLET_SERVER_PRODUCER_TEAM_H_
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 
 namespace dquob {
 
-absl::Status CheckProducerCount(uint64_t producers);
+absl::Status CheckTeam(uint64_t producers, std::string_view job);
 
 // The producers of a run whose number is declared, such as the ranks of a parallel job. Each has an
 // id, and may come back under it after a lost session.
 class ProducerTeam {
  public:
-  explicit ProducerTeam(uint32_t size) : size_(size) {}
+  // What all the producers of one team have in common.
+  struct Identity {
+    uint32_t size = 0;
+    std::string job;
+    // The family of the channel in which their run began, if that has gone.
+    std::optional<uint64_t> began_in;
+  };
 
-  uint32_t size() const { return size_; }
+  explicit ProducerTeam(Identity identity) : identity_(std::move(identity)) {}
+
+  const Identity& identity() const { return identity_; }
+  bool Has(uint64_t id) const { return has_finished_.contains(id); }
   // Whether all have joined, whatever has become of them since.
-  bool is_complete() const { return has_finished_.size() == size_; }
-  bool HasPlaceFor(uint64_t id) const { return !is_complete() || has_finished_.contains(id); }
+  bool is_complete() const { return has_finished_.size() == identity_.size; }
 
   void Join(uint64_t id) { has_finished_.try_emplace(id, false); }
   void Finish(uint64_t id) { has_finished_.at(id) = true; }
@@ -33,7 +45,7 @@ class ProducerTeam {
  private:
   size_t CountFinished() const;
 
-  uint32_t size_;
+  Identity identity_;
   absl::flat_hash_map<uint64_t, bool> has_finished_;  // By id.
 };
 

@@ -131,7 +131,7 @@ absl::Status Server::Push(Peer& peer, const wire::PushT& request, const Answer& 
   const auto room = pushed_.Reserve(peer.client->identity(), {spec.type.name}, limits.channels);
   if (!room) return PastLimit(limits, &Limits::channels, "too many channels have been pushed");
   const HostedChannel::Joining joining{request.from_clock, request.earlier_family,
-                                       request.producers, request.producer};
+                                       request.producers, request.producer, request.job};
   const auto release = IfAlive(
       weak_from_this(), [](Server& self, const std::string& name) { self.pushed_.Release(name); });
   absl::StatusOr<std::shared_ptr<HostedChannel>> hosted = HostedChannel::For(

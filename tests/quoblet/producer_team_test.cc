@@ -3,10 +3,12 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <cstdlib>
 #include <future>
 #include <string>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "dquob/node.h"
 #include "tests/faults/support.h"
 #include "tests/support/samples.h"
@@ -41,6 +43,14 @@ class Ranks : public testing::Test {
 
   Subscription Read(const std::string& sql = kCounts) {
     return Must(sink_.Subscribe(sql, {.from = {EndpointOf(hub_)}, .timeout = kPatience}));
+  }
+
+  static absl::Status EndWithoutResults(Subscription& reader) {
+    while (true) {
+      const Item item = Must(reader.Next(kPatience));
+      EXPECT_EQ(item.event(), nullptr);
+      if (const End* end = item.end()) return end->status;
+    }
   }
 
   Node hub_ = Listening({.accept_channels = true});
@@ -88,12 +98,8 @@ TEST_F(Ranks, AJobThatFailsBeforeAllHaveComeIsNotMixedWithTheNext) {
   Subscription before = Read();
   PublishRange(failed, 0, 1);
   ASSERT_OK(failed.Close(absl::InternalError("out of fuel"), kPatience));
-  Item item;
-  while (item.end() == nullptr) {
-    item = Must(before.Next(kPatience));
-    ASSERT_EQ(item.event(), nullptr);
-  }
-  EXPECT_TRUE(FailsWith(item.end()->status, StatusCode::kUnavailable, "1 came and 0 finished"));
+  EXPECT_TRUE(
+      FailsWith(EndWithoutResults(before), StatusCode::kUnavailable, "1 came and 0 finished"));
 
   Publisher first = Join(1, 2);
   Subscription after = Read();
@@ -101,6 +107,46 @@ TEST_F(Ranks, AJobThatFailsBeforeAllHaveComeIsNotMixedWithTheNext) {
   Publisher second = Join(2, 2);
   Finish(second, 1);
   EXPECT_THAT(NextItems(after, 2), ElementsAre("2", "end"));
+}
+
+TEST_F(Ranks, AJobThatLacksOneIsNotCompletedByTheNext) {
+  const absl::Cleanup forget = [] { unsetenv("DQUOB_JOB"); };
+  setenv("DQUOB_JOB", "monday", /*overwrite=*/1);
+  Publisher stray = Join(0, 2);
+  Subscription before = Read();
+  Finish(stray, 1);
+
+  setenv("DQUOB_JOB", "tuesday", /*overwrite=*/1);
+  Publisher first = Join(1, 2);
+  EXPECT_TRUE(
+      FailsWith(EndWithoutResults(before), StatusCode::kUnavailable, "1 came and 1 finished"));
+  Subscription after = Read();
+  Finish(first, 1);
+  Publisher second = Join(2, 2);
+  Finish(second, 1);
+  EXPECT_THAT(NextItems(after, 2), ElementsAre("2", "end"));
+}
+
+TEST_F(Ranks, AJobWhoseOthersNeverComeFailsAfterALease) {
+  hub_ = Listening({.accept_channels = true, .lease = absl::Seconds(2)});
+  Publisher stray = Join(0, 2);
+  Subscription counts = Read();
+  Finish(stray, 1);
+  EXPECT_TRUE(FailsWith(EndWithoutResults(counts), StatusCode::kUnavailable, "1 came"));
+}
+
+TEST_F(Ranks, TheyInheritNoProgressFromAnEarlierProducer) {
+  Publisher plain = Join(0, 0);
+  Finish(plain, 3);
+  Publisher ahead = Join(1, 2);
+  Subscription counts = Read();
+  PublishRange(ahead, 5, 6);
+  Finish(ahead, 0);
+  Publisher behind = Join(2, 2);
+  PublishRange(behind, 0, 1);
+  PublishRange(behind, 5, 6);
+  Finish(behind, 0);
+  EXPECT_THAT(NextItems(counts, 3), ElementsAre("1", "2", "end"));
 }
 
 TEST_F(Ranks, OneTooManyWaitsForTheNextRun) {

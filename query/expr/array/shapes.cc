@@ -14,6 +14,7 @@
 #include "query/expr/array/hooks.h"
 #include "query/expr/array/nodes.h"
 #include "query/expr/paths.h"
+#include "query/expr/warnings.h"
 
 namespace dquob::expr {
 namespace {
@@ -71,7 +72,14 @@ Value Reshape(const Call& call) {
 // The array and its lengths may each be NULL.
 Value TakeShape(const Call& call) {
   if (call[0].null() || call[1].null() || ArrayOf(call[1]).Count() == 0) return call[0];
-  return Reshape(call);
+  const Value shaped = Reshape(call);
+  if (shaped.null()) {
+    Warnings::Add(call.node->span, [&] {
+      return Cat("an array gave NULL, since its ", ArrayOf(call[0]).Count(),
+                 " elements do not fit its shape field");
+    });
+  }
+  return shaped;
 }
 
 struct ShapeState {
