@@ -72,11 +72,12 @@ void Recycler::Sort(Header* block) {
   block->next = std::exchange(sorted_[block->bytes / kGrain], block);
   sorted_bytes_ += block->bytes;
   // All of them go, so that sizes which are no longer asked for cannot fill the list for good.
-  if (sorted_bytes_ > kListBytes) FreeSorted();
+  if (sorted_bytes_ > list_bytes_.load(std::memory_order_relaxed)) FreeSorted();
 }
 
 void Recycler::Return(Header* block) {
-  if (returned_bytes_.load(std::memory_order_relaxed) + block->bytes > kListBytes) {
+  if (returned_bytes_.load(std::memory_order_relaxed) + block->bytes >
+      list_bytes_.load(std::memory_order_relaxed)) {
     return Free(block);
   }
   // Counted first, since the recycler may be deleted as soon as the block is in the list.

@@ -34,6 +34,10 @@ class Recycler {
   // For any thread. `own` is the calling thread's recycler, or null.
   static void GiveUp(void* block, const Recycler* own);
 
+  // For a program that watches its heap for leaks, which spare blocks would look like. From now on,
+  // every block that is given up is freed.
+  static void KeepNoSpares() { list_bytes_.store(0, std::memory_order_relaxed); }
+
   // How many of its blocks exist, in use or spare.
   size_t blocks() const { return holds_.load() - 1; }
 
@@ -59,6 +63,7 @@ class Recycler {
   void Free(Header* block);
   void DropHold();
 
+  static inline std::atomic<size_t> list_bytes_ = kListBytes;
   static Header closed_;  // Heads the returned blocks once the owner has gone.
 
   // The owner's.

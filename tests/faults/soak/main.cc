@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "schemas/recycler.h"
 #include "tests/faults/soak/soak.h"
 #include "tests/support/status_matchers.h"
 
@@ -24,6 +25,10 @@ constexpr int kPeriods = 10;
 // Timers and leases take this long to reach a steady state, so memory is judged only after it.
 constexpr absl::Duration kWarmUp = absl::Seconds(45);
 constexpr size_t kAllowedGrowthKib = 256;
+// Channels and readers remember each producer and run, up to limits that take half an hour to
+// reach.
+constexpr size_t kBytesRememberedOfARestart = 256;
+constexpr size_t kRestartsRemembered = 4096;
 constexpr size_t kAllowedNewDescriptors = 16;
 
 // The least in use during a period, which leaves out what queues hold for a moment.
@@ -101,7 +106,10 @@ void Soak(absl::Duration duration) {
     std::cout << "It was too short to judge memory.\n";
     return;
   }
-  Require(steady.back().heap_kib <= steady.front().heap_kib + kAllowedGrowthKib, "the heap grew");
+  const size_t remembered_kib =
+      std::min<size_t>(site.restarts, kRestartsRemembered) * kBytesRememberedOfARestart >> 10;
+  Require(steady.back().heap_kib <= steady.front().heap_kib + kAllowedGrowthKib + remembered_kib,
+          "the heap grew");
   Require(steady.back().descriptors <= steady.front().descriptors + kAllowedNewDescriptors,
           "descriptors were left open");
   std::cout << "Memory is flat.\n";
@@ -111,6 +119,7 @@ void Soak(absl::Duration duration) {
 }  // namespace dquob::soak
 
 int main(int argc, char** argv) {
+  dquob::Recycler::KeepNoSpares();
   absl::Duration duration = absl::Minutes(5);
   if (argc > 2 || (argc == 2 && !absl::ParseDuration(argv[1], &duration))) {
     std::cerr << "Usage: ./dev soak [DURATION], such as 90s or 2h\n";
