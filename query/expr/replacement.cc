@@ -61,6 +61,19 @@ Array ElementsOf(const ValueType& type, const Value& sequence) {
   return Array::Flat(sequence.address(), sequence.length(), ElementSize(type));
 }
 
+// The product of the lengths in the field `shape` of `table`; nothing if it has none.
+std::optional<double> CellsOf(const Field& shape, const uint8_t* table) {
+  const uint8_t* at = FieldAt(table, shape.offset);
+  if (at == nullptr || VectorLength(Follow(at)) == 0) return std::nullopt;
+  const uint8_t* lengths = VectorData(Follow(at));
+  double cells = 1;
+  for (size_t i = 0; i < VectorLength(Follow(at)); ++i) {
+    cells *= static_cast<double>(
+        LoadInteger(shape.type.element, lengths + i * ScalarSize(shape.type.element)));
+  }
+  return cells;
+}
+
 Nodes ValuesOf(const std::vector<Replacement>& replacements) {
   Nodes values;
   for (const Replacement& replacement : replacements) values.push_back(replacement.value);
@@ -113,18 +126,15 @@ class Replacing final : public Projection {
   }
 
  private:
-  // Flat elements that are as many as the old ones keep the old shape.
+  // Flat elements keep the old shape if they fit it. The old elements may have been trimmed away.
   bool WriteShape(const Replacement& replacement, const Value& value, const Field& shape,
                   const uint8_t* root) {
-    const auto length_of = [root](const Field& vector) -> size_t {
-      const uint8_t* at = FieldAt(root, vector.offset);
-      return at != nullptr ? VectorLength(Follow(at)) : 0;
-    };
     const ValueType& type = replacement.value->type;
     const Array array = value.null() ? Array() : ElementsOf(type, value);
-    const bool is_flat =
-        type.kind != Kind::kArray || type.rank == 1 || (array.rank == 1 && length_of(shape) == 0);
-    if (value.null() || (is_flat && array.Count() == length_of(*replacement.field))) {
+    const std::optional<double> cells = CellsOf(shape, root);
+    const bool is_flat = type.kind != Kind::kArray || type.rank == 1;
+    if (value.null() ||
+        (cells ? is_flat && *cells == static_cast<double>(array.Count()) : array.rank == 1)) {
       writer_.copier().AddField(ModelOf(schema_), shape, root);
       return true;
     }
