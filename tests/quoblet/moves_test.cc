@@ -314,8 +314,9 @@ TEST_F(Moves, NeverGoToAPlaceThatHasReplacedAFunction) {
   BeginMove(viewer.results, began == Placement::kSink ? Placement::kSource : Placement::kSink)
       .IgnoreError();
   Run(2s);
+  Finish();
   EXPECT_THAT(viewer.moves, IsEmpty());
-  EXPECT_THAT(viewer.items, AllOf(testing::Not(IsEmpty()), testing::Not(Contains("-1"))));
+  ExpectAllSinceItsFirst(viewer);
 }
 
 TEST_F(Moves, AreStoppedByTheNodeThatSeesStateWhichTheSubscriberCannot) {
