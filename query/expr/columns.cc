@@ -155,6 +155,13 @@ class ListBinder {
       if (const auto change = changes.find(&field); change != changes.end()) {
         if (change->second == nullptr) continue;
         DQUOB_ASSIGN_OR_RETURN(value, binder_.BindValue(*change->second));
+        const Field* shape = FindShapeField(object->type.object(), field);
+        if (!column.excluded.empty() && value->kind() == Kind::kArray && value->type.rank != 1 &&
+            shape != nullptr && IsShown(*shape) && !changes.contains(shape)) {
+          return scope_.source->Error(
+              change->second->span, "'", shape->name,
+              "' would still have the old shape; exclude or replace it too");
+        }
       }
       Draft& draft = Push(field.name, value);
       draft.parent = parent;
